@@ -1,0 +1,1 @@
+//! lair's agent loop, with its policy and limits.

@@ -1,0 +1,1 @@
+//! lair's layered settings, secrets, project trust and agent files.

@@ -1,0 +1,18 @@
+//! The messages, events and traits that lair's parts share. Nothing here does I/O.
+//!
+//! A front end sends [`Request`]s and reads [`Event`]s. The loop between them sees a model as a
+//! [`Provider`] and everything that a model can do as a [`Tool`].
+
+mod event;
+mod id;
+mod message;
+mod provider;
+mod request;
+mod tool;
+
+pub use event::{Ending, Event, NoticeLevel, Record, Stream};
+pub use id::{SessionId, mint_id};
+pub use message::{Author, Image, Message, Reply, Stop, ToolCall, ToolResult, Usage, UserMessage};
+pub use provider::{ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind};
+pub use request::{Answer, Permission, Question, Remember, Request};
+pub use tool::{Arguments, MAX_RESULT_BYTES, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};

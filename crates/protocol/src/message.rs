@@ -1,0 +1,210 @@
+//! The conversation as a model sees it, in no vendor's shape.
+
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Arguments;
+
+/// One entry of the history. Each call of an `Assistant` message is followed by exactly one `Tool` message.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    User(UserMessage),
+    Assistant(Reply),
+    Tool(ToolResult),
+}
+
+/// Anything that the model reads in the user's role.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct UserMessage {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    #[serde(default)]
+    pub author: Author,
+}
+
+impl UserMessage {
+    /// The user's own words.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self::by(Author::User, text)
+    }
+
+    pub fn by(author: Author, text: impl Into<String>) -> Self {
+        Self { text: text.into(), images: Vec::new(), author }
+    }
+}
+
+/// Who wrote a [`UserMessage`]. Only the user's own words survive compaction verbatim.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Author {
+    #[default]
+    User,
+    /// A failed check, a warning about a loop, a summary.
+    Lair,
+    /// The output of a command that the user ran in the chat.
+    Shell,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
+    pub media_type: String,
+    /// The file's bytes in standard base64.
+    pub data: String,
+}
+
+/// One whole reply of a model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    /// All text, joined as sent, without reasoning.
+    pub text: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reasoning: String,
+    /// In the log, each call is an event of its own.
+    #[serde(skip)]
+    pub calls: Vec<ToolCall>,
+    /// The `provider/model` that wrote the reply.
+    #[serde(default)]
+    pub model: String,
+    /// What the dialect must send back unaltered, such as signed reasoning. It goes only to `model`,
+    /// and is dropped when the history before it changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Value>,
+    #[serde(default)]
+    pub stop: Stop,
+    #[serde(default)]
+    pub usage: Usage,
+}
+
+/// Why a reply ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stop {
+    /// The model said all that it meant to, with or without calls.
+    #[default]
+    Finished,
+    /// The output limit cut it off. None of its calls is run.
+    OutputLimit,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// A provider passes on what the model sent. The loop replaces an empty or repeated id before it is recorded.
+    pub call_id: String,
+    pub name: String,
+    pub arguments: Arguments,
+    /// Why the model's arguments could not be read. `arguments` is then empty, so that the history stays valid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub malformed: Option<String>,
+}
+
+impl ToolCall {
+    /// Reads arguments as a model wrote them. Empty text means none; anything else must be a JSON object.
+    pub fn from_text(call_id: String, name: String, arguments: &str) -> Self {
+        if arguments.trim().is_empty() {
+            return Self { call_id, name, ..Self::default() };
+        }
+        match serde_json::from_str(arguments) {
+            Ok(value) => Self::from_value(call_id, name, value),
+            Err(error) => {
+                let malformed = Some(format!("they are not valid JSON ({error})"));
+                Self { call_id, name, malformed, ..Self::default() }
+            }
+        }
+    }
+
+    /// Like [`from_text`](Self::from_text), for dialects that deliver arguments already parsed.
+    pub fn from_value(call_id: String, name: String, arguments: Value) -> Self {
+        match arguments {
+            Value::Object(arguments) => Self { call_id, name, arguments, malformed: None },
+            Value::Null => Self { call_id, name, ..Self::default() },
+            // Some servers encode the object twice.
+            Value::String(text) => Self::from_text(call_id, name, &text),
+            _ => {
+                let malformed = Some("they are not a JSON object".to_owned());
+                Self { call_id, name, malformed, ..Self::default() }
+            }
+        }
+    }
+
+    /// The argument `key`, if it is a string.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.arguments.get(key)?.as_str()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub call_id: String,
+    /// The tool's name, which some dialects want back.
+    #[serde(default)]
+    pub name: String,
+    pub is_error: bool,
+    pub content: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    /// A unified diff of what the call changed. It is for people; the model does not get it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+}
+
+/// Tokens and money, for one reply or summed over many.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// All input, including what was read from or written to a cache.
+    pub input_tokens: u64,
+    pub cached_tokens: u64,
+    pub cache_write_tokens: u64,
+    /// All output, including reasoning.
+    pub output_tokens: u64,
+    /// Absent when the model's price is unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        // The counts come from a server, so they may be anything.
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        if let Some(cost) = other.cost_usd {
+            *self.cost_usd.get_or_insert(0.0) += cost;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(arguments: &str) -> ToolCall {
+        ToolCall::from_text("id".into(), "tool".into(), arguments)
+    }
+
+    #[test]
+    fn empty_arguments_are_none_and_not_an_error() {
+        for text in ["", " \n", "{}", "null", r#""""#] {
+            assert_eq!((read(text).arguments.len(), read(text).malformed), (0, None), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn broken_arguments_are_marked_and_not_taken_for_none() {
+        for text in [r#"{"a": "#, "[1]", "7", "{}{}", r#""prose""#] {
+            assert!(read(text).malformed.is_some(), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn an_object_encoded_twice_is_read() {
+        assert_eq!(read(r#""{\"a\": \"b\"}""#).text("a"), Some("b"));
+    }
+}

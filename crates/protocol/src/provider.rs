@@ -1,0 +1,98 @@
+//! What the loop needs from a model.
+
+use async_trait::async_trait;
+
+use crate::{Message, Reply, SessionId, ToolSpec};
+
+/// A model, however it is reached.
+#[async_trait]
+pub trait Provider: Send + Sync {
+    /// `provider/model`.
+    fn model(&self) -> &str;
+
+    /// What the model can hold. The first call may ask the server; it never fails.
+    async fn limits(&self) -> ModelLimits;
+
+    /// Gets one whole reply, retrying as the provider sees fit. Dropping the future cancels the request.
+    async fn reply(
+        &self,
+        prompt: Prompt<'_>,
+        progress: &(dyn for<'a> Fn(Progress<'a>) + Sync),
+    ) -> Result<Reply, ProviderError>;
+}
+
+/// One request to a model.
+#[derive(Clone, Copy, Debug)]
+pub struct Prompt<'a> {
+    /// Also the key under which a provider may cache the prompt.
+    pub session: SessionId,
+    pub system: &'a str,
+    pub tools: &'a [ToolSpec],
+    pub messages: &'a [Message],
+    /// False when only text is wanted. The tools are still declared, so that the cached prefix holds.
+    pub may_call_tools: bool,
+}
+
+impl<'a> Prompt<'a> {
+    pub fn new(session: SessionId, system: &'a str, tools: &'a [ToolSpec], messages: &'a [Message]) -> Self {
+        Self { session, system, tools, messages, may_call_tools: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ModelLimits {
+    /// The tokens that a request and its reply may take together. Without it, only an overflow error compacts.
+    pub context_window: Option<u64>,
+}
+
+/// What happens while a reply is under way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    Text(&'a str),
+    Reasoning(&'a str),
+    /// An attempt failed and another follows, so its deltas are void. The text says why, and how long the wait is.
+    Retry(&'a str),
+    /// Something that the user should know, such as a change to a fallback model.
+    Notice(&'a str),
+}
+
+/// A request that failed for good. The message names the cause and the next step, and holds no key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ProviderError {
+    pub kind: ProviderErrorKind,
+    pub message: String,
+}
+
+impl ProviderError {
+    pub fn new(kind: ProviderErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ProviderErrorKind {
+    /// The key is missing, wrong or not allowed to do this.
+    Auth,
+    /// The account has no credit left.
+    Quota,
+    RateLimited,
+    ContextOverflow,
+    /// No connection could be made.
+    Unreachable,
+    /// The server failed, went silent or cut the reply short.
+    Unavailable,
+    /// A content filter, or the model itself, declined.
+    Refused,
+    /// The server rejects this request, and would again.
+    Rejected,
+}
+
+impl ProviderErrorKind {
+    /// Whether the same request may succeed later.
+    pub fn is_transient(self) -> bool {
+        matches!(self, Self::RateLimited | Self::Unreachable | Self::Unavailable)
+    }
+}

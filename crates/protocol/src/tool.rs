@@ -1,0 +1,88 @@
+//! What the loop needs from a tool, and what a tool gets from the loop.
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Image, Permission, Stream};
+
+/// The most that one result may hold. The loop cuts the middle out of anything longer.
+pub const MAX_RESULT_BYTES: usize = 50_000;
+
+pub type Arguments = Map<String, Value>;
+
+/// A tool as it is declared to the model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema whose root is an object.
+    pub parameters: Value,
+}
+
+/// Something that a model can do. Arguments have been checked against the schema before a method gets them.
+#[async_trait]
+pub trait Tool: Send + Sync {
+    fn spec(&self) -> ToolSpec;
+
+    /// A read-only tool runs beside its like, and changes nothing that undo would have to restore.
+    fn is_read_only(&self) -> bool {
+        false
+    }
+
+    /// What must be approved before this call runs.
+    fn needs(&self, _arguments: &Arguments) -> Vec<Permission> {
+        Vec::new()
+    }
+
+    /// Whether this call waits for something that is still going on, so that repeating it is no loop.
+    fn is_waiting(&self, _arguments: &Arguments) -> bool {
+        false
+    }
+
+    async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError>;
+}
+
+/// A running call's line to the user.
+#[async_trait]
+pub trait ToolContext: Send + Sync {
+    /// Shows output as it appears. It is not stored, and may be thinned under a flood.
+    fn output(&self, stream: Stream, text: &str);
+
+    /// Puts a question to the user. `None` means that nobody can or will answer.
+    async fn ask(&self, question: &str, context: Option<&str>) -> Option<String>;
+
+    /// Fires on an interrupt. The tool then has a tenth of a second to return what it has, before it is dropped.
+    fn interrupted(&self) -> &CancellationToken;
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ToolOutput {
+    pub content: String,
+    pub images: Vec<Image>,
+    /// A unified diff of what the call changed, for people.
+    pub diff: Option<String>,
+}
+
+impl ToolOutput {
+    pub fn text(content: impl Into<String>) -> Self {
+        Self { content: content.into(), ..Self::default() }
+    }
+
+    pub fn with_image(mut self, image: Image) -> Self {
+        self.images.push(image);
+        self
+    }
+
+    pub fn with_diff(mut self, diff: String) -> Self {
+        self.diff = Some(diff);
+        self
+    }
+}
+
+/// A call that failed. The model reads the text, and the turn goes on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ToolError(pub String);

@@ -1,0 +1,1 @@
+//! lair's model providers: wire dialects, stream framing and retries.

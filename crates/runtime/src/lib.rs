@@ -1,0 +1,1 @@
+//! The lair agent runtime, as a library.

@@ -1,0 +1,1 @@
+//! lair's sandbox: the one place that resolves paths and starts processes.

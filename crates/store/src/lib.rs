@@ -1,0 +1,1 @@
+//! lair's storage: the event log and workspace snapshots.

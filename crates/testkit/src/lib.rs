@@ -1,0 +1,1 @@
+//! A scripted model server and fixtures for lair's tests.

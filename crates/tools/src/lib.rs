@@ -1,0 +1,1 @@
+//! lair's built-in tools: files, search and the shell.

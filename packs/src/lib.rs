@@ -1,0 +1,1 @@
+//! lair's built-in agents, embedded from plain files.
