@@ -32,7 +32,7 @@ pub trait Tool: Send + Sync {
     }
 
     /// What must be approved before this call runs.
-    fn needs(&self, _arguments: &Arguments) -> Vec<Permission> {
+    async fn needs(&self, _arguments: &Arguments) -> Vec<Permission> {
         Vec::new()
     }
 
