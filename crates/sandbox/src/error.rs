@@ -1,0 +1,43 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Each message is written to be read by a user or a model as it is.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{} does not exist", .0.display())]
+    NotFound(PathBuf),
+    #[error("{} is a folder, not a file", .0.display())]
+    IsFolder(PathBuf),
+    #[error("{} is {kind}, not a regular file", .path.display())]
+    Special { path: PathBuf, kind: &'static str },
+    #[error("the sandbox does not allow access to {}: {reason}", .path.display())]
+    Denied { path: PathBuf, reason: Denial },
+    #[error("cannot {action} {}: {source}", .path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    /// The policy cannot be put in force.
+    #[error("{0}")]
+    Policy(String),
+}
+
+/// Why the policy refuses a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Denial {
+    #[error("it may hold credentials or lair's own data")]
+    Hidden,
+    #[error("it is outside the workspace. Write in the workspace, or ask the user for --writable DIR")]
+    Outside,
+    #[error("this session is read-only. Describe the change instead")]
+    ReadOnly,
+    #[error("git's own files are read-only. Run git with git_write instead")]
+    Git,
+    #[error("it configures lair. Ask the user to change it")]
+    Protected,
+}
+
+impl Error {
+    pub(crate) fn io(action: &'static str, path: &Path, source: impl Into<io::Error>) -> Self {
+        Self::Io { action, path: path.to_owned(), source: source.into() }
+    }
+}

@@ -1,0 +1,175 @@
+//! File access for tools, under the same rules as commands. Everything here blocks.
+//!
+//! A model's path is first resolved to a real one, which has no links in it. The policy judges that path,
+//! and it is then opened without following any link, so one that is swapped in meanwhile leads nowhere.
+
+mod links;
+mod write;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, FileType, OFlags, Stat};
+use rustix::io::Errno;
+
+pub(crate) use links::{follow_links, open_real};
+
+use crate::layout::{TMP, is_normal};
+use crate::{Denial, Error, Sandbox};
+
+pub(crate) type WriteObserver = Box<dyn Fn(&Path) -> io::Result<()> + Send + Sync>;
+
+impl Sandbox {
+    /// The real path behind a relative, absolute or `~` path, if it may be read. It need not exist.
+    pub fn resolve_read(&self, path: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        let real = self.resolve(path.as_ref())?;
+        self.check_read(&real)?;
+        Ok(real)
+    }
+
+    /// The real path behind a relative, absolute or `~` path, if it may be written. It need not exist.
+    pub fn resolve_write(&self, path: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        let real = self.resolve(path.as_ref())?;
+        self.check_write(&real)?;
+        Ok(real)
+    }
+
+    /// How to name a real path to the model: relative in the workspace, else absolute.
+    pub fn display(&self, real: &Path) -> String {
+        self.shown(real).display().to_string()
+    }
+
+    /// For walkers, which start at a resolved path and follow no links. Does no I/O.
+    pub fn is_readable(&self, real: &Path) -> bool {
+        self.layout.check_read(real).is_ok()
+    }
+
+    /// Opens a regular file by its real path. Never waits for a FIFO or a device.
+    pub fn open(&self, real: &Path) -> Result<File, Error> {
+        self.check_read(real)?;
+        let failed = |errno| self.file_error("read", real, errno);
+        // Merely opening a device can have an effect, so look first, and again at what was opened.
+        self.require_regular(real, &rustix::fs::stat(real).map_err(failed)?)?;
+        let file = open_real(real, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY).map_err(failed)?;
+        self.require_regular(real, &rustix::fs::fstat(&file).map_err(failed)?)?;
+        Ok(file.into())
+    }
+
+    /// Replaces or creates a file, and its missing parents. A failure leaves the old content.
+    /// Permissions, owner and hard links are kept, and a symbolic link's target is what gets written.
+    pub fn write(&self, path: impl AsRef<Path>, content: &[u8]) -> Result<(), Error> {
+        let real = self.resolve_write(path)?;
+        if let Ok(stat) = rustix::fs::lstat(&real) {
+            self.require_regular(&real, &stat)?;
+        }
+        self.before_change(&real)?;
+        write::replace(&real, content).map_err(|error| Error::io("write", &self.shown(&real), error))
+    }
+
+    /// Removes a file. A symbolic link is itself removed, not its target.
+    pub fn remove(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+            return Err(Error::IsFolder(path.to_owned()));
+        };
+        let parent = self.resolve(parent)?;
+        let real = parent.join(name);
+        self.check_write(&real)?;
+        let failed = |errno| self.file_error("remove", &real, errno);
+        let folder = links::open_folder(&parent, false).map_err(failed)?;
+        let stat = rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).map_err(failed)?;
+        if FileType::from_raw_mode(stat.st_mode).is_dir() {
+            return Err(Error::IsFolder(self.shown(&real)));
+        }
+        self.before_change(&real)?;
+        rustix::fs::unlinkat(&folder, name, AtFlags::empty()).map_err(failed)
+    }
+
+    /// Calls `observer` with the real path before each write or removal. Its error stops the change.
+    pub fn on_write(&self, observer: impl Fn(&Path) -> io::Result<()> + Send + Sync + 'static) {
+        crate::lock(&self.observers).push(Box::new(observer));
+    }
+
+    fn before_change(&self, real: &Path) -> Result<(), Error> {
+        if real.starts_with(&self.layout.temp) {
+            self.temp_folder()?;
+        }
+        let observed = crate::lock(&self.observers).iter().try_for_each(|observer| observer(real));
+        observed.map_err(|error| Error::io("change", &self.shown(real), error))
+    }
+
+    fn resolve(&self, path: &Path) -> Result<PathBuf, Error> {
+        let absolute = match (path.strip_prefix("~"), &self.layout.home) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            (Ok(_), None) => return Err(Error::io("resolve", path, io::Error::other("HOME is not set"))),
+            (Err(_), _) => self.layout.workspace.join(path),
+        };
+        // Passing through /tmp on the way to a workspace must not cost a look at the back end.
+        let locate = |seen: &Path| if seen == Path::new(TMP) { seen.to_owned() } else { self.on_host(seen) };
+        let seen = follow_links(&absolute, locate).map_err(|error| Error::io("resolve", path, error))?;
+        let real = self.on_host(&seen);
+        if real == self.layout.temp {
+            self.temp_folder()?;
+        }
+        Ok(real)
+    }
+
+    /// Where the path that commands see really is.
+    fn on_host(&self, seen: &Path) -> PathBuf {
+        match self.layout.loose_in_tmp(seen) {
+            Some(rest) if self.replaces_tmp() => self.layout.temp.iter().chain(rest).collect(),
+            _ => seen.to_owned(),
+        }
+    }
+
+    fn shown(&self, real: &Path) -> PathBuf {
+        match real.strip_prefix(&self.layout.workspace) {
+            Ok(rest) if rest.as_os_str().is_empty() => ".".into(),
+            // Without the dot it would read as the home folder.
+            Ok(rest) if rest.starts_with("~") => Path::new(".").join(rest),
+            Ok(rest) => rest.to_owned(),
+            Err(_) => real.to_owned(),
+        }
+    }
+
+    fn check_read(&self, real: &Path) -> Result<(), Error> {
+        if !is_normal(real) {
+            return Err(Error::io("open", real, io::Error::other("the path has not been resolved")));
+        }
+        self.layout.check_read(real).map_err(|reason| Error::Denied { path: self.shown(real), reason })
+    }
+
+    fn check_write(&self, real: &Path) -> Result<(), Error> {
+        match self.layout.check_write(real) {
+            Err(Denial::Outside) if self.layout.loose_in_tmp(real).is_some() && self.shares_tmp() => Ok(()),
+            checked => checked.map_err(|reason| Error::Denied { path: self.shown(real), reason }),
+        }
+    }
+
+    fn require_regular(&self, real: &Path, stat: &Stat) -> Result<(), Error> {
+        let kind = match FileType::from_raw_mode(stat.st_mode) {
+            FileType::RegularFile => return Ok(()),
+            FileType::Directory => return Err(Error::IsFolder(self.shown(real))),
+            FileType::Fifo => "a named pipe",
+            FileType::Socket => "a socket",
+            FileType::Symlink => "a link",
+            _ => "a device",
+        };
+        Err(Error::Special { path: self.shown(real), kind })
+    }
+
+    fn file_error(&self, action: &'static str, real: &Path, errno: Errno) -> Error {
+        match errno {
+            Errno::NOENT => Error::NotFound(self.shown(real)),
+            _ => Error::io(action, &self.shown(real), errno),
+        }
+    }
+}
+
+/// The start of a settings file, if it is a regular file and text.
+pub(crate) fn read_small(path: &Path) -> Option<String> {
+    let mut text = String::new();
+    path.is_file().then(|| File::open(path).ok())??.take(1 << 20).read_to_string(&mut text).ok()?;
+    Some(text)
+}

@@ -1,0 +1,209 @@
+//! A policy turned into real paths. File tools and every back end take their rules from here.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::repository::git_paths;
+use crate::{Denial, Error, Mode, Policy};
+
+pub(crate) const TMP: &str = "/tmp";
+
+/// Credentials, relative to the user's home folder.
+const CREDENTIALS: &[&str] = &[
+    ".aws",
+    ".azure",
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
+    ".claude.json",
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    ".config/chromium",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/git/credentials",
+    ".config/github-copilot",
+    ".config/google-chrome",
+    ".docker/config.json",
+    ".gem/credentials",
+    ".git-credentials",
+    ".gnupg",
+    ".kube",
+    ".local/share/keyrings",
+    ".mozilla",
+    ".netrc",
+    ".npmrc",
+    ".password-store",
+    ".pgpass",
+    ".pypirc",
+    ".ssh",
+    ".terraform.d/credentials.tfrc.json",
+    ".vault-token",
+    "Library/Keychains",
+];
+
+/// What configures lair, relative to the workspace.
+const SETTINGS: &[&str] = &[".agentful", ".lair", ".mcp.json", ".vscode/mcp.json"];
+
+/// Every path is absolute and was free of links when the session began. Not all of them exist.
+pub(crate) struct Layout {
+    pub mode: Mode,
+    pub workspace: PathBuf,
+    pub home: Option<PathBuf>,
+    pub temp: PathBuf,
+    pub cache: Option<PathBuf>,
+    /// Includes the temp folder and the caches.
+    pub writable: Vec<PathBuf>,
+    pub hidden: Vec<PathBuf>,
+    pub protected: Vec<PathBuf>,
+    /// The repository's folders, which may lie outside the workspace, and the `.git` files that lead to them.
+    pub git: Vec<PathBuf>,
+    /// The entries of the host's `/tmp` that hold something which the policy names.
+    pub kept_in_tmp: Vec<PathBuf>,
+}
+
+impl Layout {
+    pub fn new(policy: &Policy) -> Result<Self, Error> {
+        let workspace = existing_folder(&policy.workspace, "use the workspace")?;
+        let real = |path: &PathBuf| real_path(&workspace.join(path));
+        let home = policy.user_home.as_ref().map(real);
+        let temp = crate::temp::new_name(policy);
+        let cache = (!policy.cache_dir.as_os_str().is_empty()).then(|| real(&policy.cache_dir));
+
+        let mut writable: Vec<_> = cache.iter().chain([&temp]).cloned().collect();
+        if policy.mode == Mode::Workspace {
+            writable.push(workspace.clone());
+            for folder in &policy.writable {
+                writable.push(existing_folder(&workspace.join(folder), "allow writing to")?);
+            }
+        }
+
+        let credentials = home.iter().flat_map(|home| CREDENTIALS.iter().map(|name| home.join(name)));
+        let hidden = policy.hidden.iter().cloned().chain(credentials).map(|path| real(&path));
+        // A dotfile that is switched off by a link to /dev/null must not take the device with it.
+        let hidden: Vec<_> = hidden.filter(|path| path != Path::new("/dev/null")).collect();
+        if policy.mode != Mode::Off && hidden.contains(&workspace) {
+            return Err(Error::Policy(format!(
+                "{} holds credentials or lair's own data, so it cannot be the workspace. \
+                 Start in another folder, or pass --sandbox off",
+                workspace.display()
+            )));
+        }
+
+        let settings = SETTINGS.iter().map(PathBuf::from).chain(policy.protected.iter().cloned());
+        let protected = settings.map(|path| real(&path)).collect();
+        let git = git_paths(&workspace);
+        let mut layout = Self {
+            mode: policy.mode,
+            workspace,
+            home,
+            temp,
+            cache,
+            writable,
+            hidden,
+            protected,
+            git,
+            kept_in_tmp: Vec::new(),
+        };
+        layout.kept_in_tmp = layout.named_in_tmp(policy);
+        Ok(layout)
+    }
+
+    fn named_in_tmp(&self, policy: &Policy) -> Vec<PathBuf> {
+        let programs: Vec<_> = policy.var("PATH").into_iter().flat_map(std::env::split_paths).collect();
+        let named =
+            [&self.writable, &self.hidden, &self.protected, &self.git, &programs].into_iter().flatten();
+        let named = named.chain(&self.home).chain([&self.workspace, &policy.helper]);
+        let mut entries: Vec<_> = named
+            .filter_map(|path| Some(Path::new(TMP).join(path.strip_prefix(TMP).ok()?.components().next()?)))
+            .collect();
+        entries.sort();
+        entries.dedup();
+        entries
+    }
+
+    /// Whether the temp folder can stand in for `/tmp`: not if the user works in `/tmp` itself.
+    pub fn can_replace_tmp(&self) -> bool {
+        let is_named = |folder: &PathBuf| Path::new(TMP).starts_with(folder);
+        !is_named(&self.workspace) && !self.writable.iter().any(is_named)
+    }
+
+    /// Whether a back end that cannot replace `/tmp` may leave it writable, as many programs expect.
+    /// It may not if that would open anything which the policy names.
+    pub fn can_share_tmp(&self) -> bool {
+        self.mode == Mode::Workspace && self.kept_in_tmp.iter().all(|entry| self.temp.starts_with(entry))
+    }
+
+    /// The part of `path` below `/tmp`, if its meaning depends on the back end.
+    pub fn loose_in_tmp<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let rest = path.strip_prefix(TMP).ok()?;
+        let is_kept = self.kept_in_tmp.iter().any(|entry| path.starts_with(entry));
+        (self.mode != Mode::Off && self.can_replace_tmp() && !is_kept).then_some(rest)
+    }
+
+    pub fn check_read(&self, path: &Path) -> Result<(), Denial> {
+        if self.mode == Mode::Off {
+            return Ok(());
+        }
+        // The nearer rule wins, so a workspace may lie inside a hidden folder.
+        let is_reopened = |hidden: &PathBuf| {
+            let mut open = self.writable.iter().chain([&self.workspace]);
+            open.any(|folder| folder != hidden && is_within(folder, hidden) && is_within(path, folder))
+        };
+        let is_hidden = self.hidden.iter().any(|hidden| is_within(path, hidden) && !is_reopened(hidden));
+        if is_hidden || describes_a_process(path) { Err(Denial::Hidden) } else { Ok(()) }
+    }
+
+    pub fn check_write(&self, path: &Path) -> Result<(), Denial> {
+        self.check_read(path)?;
+        if self.mode == Mode::Off || path.starts_with(&self.temp) {
+            return Ok(());
+        }
+        let roots = self.writable.iter().filter(|root| path.starts_with(root));
+        let Some(root) = roots.max_by_key(|root| root.as_os_str().len()) else {
+            return Err(if self.mode == Mode::ReadOnly { Denial::ReadOnly } else { Denial::Outside });
+        };
+        let covers =
+            |guarded: &PathBuf| is_within(path, guarded) && (guarded == root || !is_within(root, guarded));
+        let mut names = path.iter().skip(root.iter().count());
+        if names.any(|name| name.eq_ignore_ascii_case(".git")) || self.git.iter().any(covers) {
+            Err(Denial::Git)
+        } else if self.protected.iter().any(covers) {
+            Err(Denial::Protected)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// `starts_with` for paths in normal form: quick enough for every file of a search, and blind to case
+/// where file systems usually are.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let folder = folder.as_os_str().as_encoded_bytes();
+    let Some((start, rest)) = path.as_os_str().as_encoded_bytes().split_at_checked(folder.len()) else {
+        return false;
+    };
+    (matches!(rest.first(), None | Some(b'/')) || folder == b"/")
+        && if cfg!(target_os = "macos") { start.eq_ignore_ascii_case(folder) } else { start == folder }
+}
+
+/// File tools run in lair's process, to which `/proc/PID` shows keys and open files.
+fn describes_a_process(path: &Path) -> bool {
+    is_within(path, Path::new("/proc"))
+        && path.iter().nth(2).is_some_and(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit))
+}
+
+fn existing_folder(path: &Path, action: &'static str) -> Result<PathBuf, Error> {
+    let real = path.canonicalize().map_err(|error| Error::io(action, path, error))?;
+    if real.is_dir() { Ok(real) } else { Err(Error::io(action, path, std::io::ErrorKind::NotADirectory)) }
+}
+
+/// An absolute path without its links, as far as it exists.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    crate::files::follow_links(path, Path::to_owned).unwrap_or_else(|_| path.components().collect())
+}
+
+/// Whether `path` is absolute and has no `..`, `.` or doubled slash.
+pub(crate) fn is_normal(path: &Path) -> bool {
+    path.is_absolute()
+        && path.components().all(|part| part != Component::ParentDir)
+        && path.components().collect::<PathBuf>().as_os_str() == path.as_os_str()
+}

@@ -1,0 +1,70 @@
+//! What a caller decides about a sandbox.
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+/// How much commands and file tools may change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Only the temp folder and the package caches are writable.
+    ReadOnly,
+    /// So are the workspace and the policy's `writable` folders.
+    #[default]
+    Workspace,
+    /// Nothing is confined. Commands still get no secrets, and still end with lair.
+    Off,
+}
+
+/// One session's rules. Relative paths start at the workspace.
+#[derive(Clone)]
+pub struct Policy {
+    pub mode: Mode,
+    pub workspace: PathBuf,
+    /// Further writable folders.
+    pub writable: Vec<PathBuf>,
+    /// Whether every command shares the host's network.
+    pub network: bool,
+    /// What `~` means, and where the user's credentials are looked for.
+    pub user_home: Option<PathBuf>,
+    /// Neither readable nor writable. `~/.ssh` and the like are added.
+    pub hidden: Vec<PathBuf>,
+    /// Read-only even in a writable folder. `.git` and the files that configure lair are added.
+    pub protected: Vec<PathBuf>,
+    /// This project's package caches. It is made when the first command runs.
+    pub cache_dir: PathBuf,
+    /// lair's own environment, from which that of commands is derived.
+    pub env: Vec<(OsString, OsString)>,
+    /// Variables that no command gets, in any mode.
+    pub secret_vars: Vec<String>,
+    /// Variables that commands get although their names look like those of secrets.
+    pub pass_vars: Vec<String>,
+    /// An executable whose `main` begins with [`run_if_helper`](crate::run_if_helper).
+    pub helper: PathBuf,
+}
+
+impl Policy {
+    /// The default mode, with no network, home folder or package caches, and only the system's `PATH`.
+    /// Commands need a `helper` too.
+    pub fn new(workspace: impl Into<PathBuf>) -> Self {
+        Self {
+            mode: Mode::default(),
+            workspace: workspace.into(),
+            writable: Vec::new(),
+            network: false,
+            user_home: None,
+            hidden: Vec::new(),
+            protected: Vec::new(),
+            cache_dir: PathBuf::new(),
+            env: vec![("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into())],
+            secret_vars: Vec::new(),
+            pass_vars: Vec::new(),
+            helper: PathBuf::new(),
+        }
+    }
+
+    /// A variable of lair's environment, unless it is empty.
+    pub(crate) fn var(&self, name: &str) -> Option<&OsStr> {
+        let (_, value) = self.env.iter().rfind(|(key, _)| key == name)?;
+        (!value.is_empty()).then_some(value)
+    }
+}
