@@ -1,1 +1,3 @@
 //! lair's built-in tools: files, search and the shell.
+
+mod args;

@@ -1,0 +1,110 @@
+//! A tool's arguments are one Rust type: it gives the schema that the model sees, and reads the model's call.
+
+use lair_protocol::{Arguments, ToolError, ToolSpec};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// Declares a tool that takes `Args`. A doc comment on a field becomes its description.
+pub(crate) fn spec<Args: JsonSchema>(name: &str, description: &str) -> ToolSpec {
+    let mut schema = SchemaSettings::draft07()
+        .with(|settings| settings.inline_subschemas = true)
+        .with_transform(RecursiveTransform(compact))
+        .into_generator()
+        .into_root_schema_for::<Args>();
+    schema.remove("description");
+    // Some servers reject an object without `properties`.
+    schema.ensure_object().entry("properties").or_insert_with(|| Value::Object(Arguments::new()));
+    ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters: schema.to_value() }
+}
+
+/// Reads a call's arguments.
+pub(crate) fn parse<Args: DeserializeOwned>(arguments: &Arguments) -> Result<Args, ToolError> {
+    let arguments = arguments.iter().map(|(key, value)| (key.clone(), whole_number(value))).collect();
+    serde_json::from_value(Value::Object(arguments))
+        .map_err(|error| ToolError(format!("Invalid arguments: {error}.")))
+}
+
+/// Keeps what every provider accepts and a model can use. The schema is sent with each request.
+fn compact(schema: &mut Schema) {
+    for key in ["$schema", "title", "format", "default"] {
+        schema.remove(key);
+    }
+    if schema.get("minimum").is_some_and(|minimum| minimum == 0) {
+        schema.remove("minimum");
+    }
+    if let Some(Value::Array(values)) = schema.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
+    if let Some(kinds) = schema.get_mut("type")
+        && let Some(kind) = kinds.as_array().and_then(|kinds| kinds.iter().find(|kind| *kind != "null"))
+    {
+        *kinds = kind.clone();
+    }
+    if let Some(Value::String(description)) = schema.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
+}
+
+/// To JSON Schema `3.0` is an integer, and some models write it so. To serde it is not.
+fn whole_number(value: &Value) -> Value {
+    match value.as_f64() {
+        Some(number) if value.is_f64() && number.fract() == 0.0 => Value::from(number as i64),
+        _ => value.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+    use serde_json::json;
+
+    use super::*;
+
+    /// Not for the model.
+    #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+    struct Example {
+        /// Wrapped
+        /// text
+        title: String,
+        count: Option<u64>,
+        #[serde(default)]
+        default: bool,
+        side: Option<Side>,
+    }
+
+    #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+    enum Side {
+        Left,
+        Right,
+    }
+
+    fn read(arguments: Value) -> Result<Example, ToolError> {
+        parse(arguments.as_object().unwrap())
+    }
+
+    #[test]
+    fn a_schema_is_inlined_and_holds_nothing_spare() {
+        let expected = json!({
+            "type": "object",
+            "properties": {
+                "title": {"description": "Wrapped text", "type": "string"},
+                "count": {"type": "integer"},
+                "default": {"type": "boolean"},
+                "side": {"type": "string", "enum": ["Left", "Right"]},
+            },
+            "required": ["title"],
+        });
+        assert_eq!(spec::<Example>("example", "").parameters, expected);
+    }
+
+    #[test]
+    fn a_whole_number_may_have_a_decimal_point() {
+        assert_eq!(read(json!({"title": "", "count": 3.0})).unwrap().count, Some(3));
+    }
+
+    #[test]
+    fn a_bad_value_is_an_error_that_shows_it() {
+        assert!(read(json!({"title": "", "count": -2})).unwrap_err().0.contains("-2"));
+    }
+}
