@@ -1,5 +1,7 @@
 //! What happens in a session. The stored events are the session: every other view is a fold over them.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Answer, Question, Reply, SessionId, ToolCall, ToolResult, ToolSpec, Usage, UserMessage};
@@ -24,14 +26,11 @@ pub enum Event {
         session_id: SessionId,
     },
     /// The agent, model, prompt and tools now in force.
-    ContextSet {
-        agent: String,
-        model: String,
-        system: String,
-        tools: Vec<ToolSpec>,
+    ContextSet(Context),
+    /// A turn begins or, when `resumed`, the one before goes on.
+    TurnStarted {
+        resumed: bool,
     },
-    /// A turn begins, or one that was cut short goes on.
-    TurnStarted,
     UserMessage(UserMessage),
     /// Live.
     TextDelta {
@@ -55,7 +54,11 @@ pub enum Event {
         text: String,
     },
     ToolResult(ToolResult),
-    /// The call waits for the user, until a `request_answered` with the same id.
+    /// Content hashes of files as the agent last read or wrote them, by path.
+    FilesSeen {
+        files: BTreeMap<String, String>,
+    },
+    /// The call waits for the user, until a `request_answered` with the same id. A restart opens it again.
     RequestOpened {
         request_id: String,
         call_id: String,
@@ -103,6 +106,24 @@ pub enum Event {
         text: String,
         usage: Usage,
     },
+}
+
+/// What a session works with. A resumed session keeps it, unless its flags say otherwise.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    pub agent: String,
+    pub model: String,
+    pub system: String,
+    pub tools: Vec<ToolSpec>,
+    /// Whether `system` tells the model that it can only plan.
+    pub read_only: bool,
+    /// The `--base-url` flag, unless it may hold a credential.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    /// The `--verify` flag.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verify: Option<String>,
 }
 
 /// Why a turn ended.

@@ -10,7 +10,7 @@ mod provider;
 mod request;
 mod tool;
 
-pub use event::{Ending, Event, NoticeLevel, Record, Stream};
+pub use event::{Context, Ending, Event, NoticeLevel, Record, Stream};
 pub use id::{SessionId, mint_id};
 pub use message::{Author, Image, Message, Reply, Stop, ToolCall, ToolResult, Usage, UserMessage};
 pub use provider::{ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind};

@@ -121,6 +121,10 @@ impl ToolCall {
     /// Like [`from_text`](Self::from_text), for dialects that deliver arguments already parsed.
     pub fn from_value(call_id: String, name: String, arguments: Value) -> Self {
         match arguments {
+            _ if depth(&arguments) > MAX_DEPTH => {
+                let malformed = Some(format!("they are nested more than {MAX_DEPTH} levels deep"));
+                Self { call_id, name, malformed, ..Self::default() }
+            }
             Value::Object(arguments) => Self { call_id, name, arguments, malformed: None },
             Value::Null => Self { call_id, name, ..Self::default() },
             // Some servers encode the object twice.
@@ -135,6 +139,17 @@ impl ToolCall {
     /// The argument `key`, if it is a string.
     pub fn text(&self, key: &str) -> Option<&str> {
         self.arguments.get(key)?.as_str()
+    }
+}
+
+/// Well below the JSON parser's limit, so that arguments can still be read back from inside an event.
+const MAX_DEPTH: usize = 64;
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 
@@ -201,6 +216,12 @@ mod tests {
         for text in [r#"{"a": "#, "[1]", "7", "{}{}", r#""prose""#] {
             assert!(read(text).malformed.is_some(), "{text:?}");
         }
+    }
+
+    #[test]
+    fn arguments_too_deep_to_store_are_marked() {
+        let deep = format!(r#"{{"a": {}{}}}"#, "[".repeat(126), "]".repeat(126));
+        assert!(read(&deep).malformed.unwrap().contains("nested"));
     }
 
     #[test]

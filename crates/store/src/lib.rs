@@ -1,1 +1,10 @@
-//! lair's storage: the event log and workspace snapshots.
+//! lair's storage: the event log in SQLite, and snapshots of workspaces.
+
+mod database;
+mod error;
+mod sessions;
+mod writer;
+
+pub use error::Error;
+pub use sessions::{SessionInfo, Store};
+pub use writer::Writer;

@@ -1,0 +1,120 @@
+//! Finding, reading and deleting sessions.
+
+use std::{
+    ffi::OsString,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use lair_protocol::{Record, SessionId};
+use rusqlite::{Params, Row, params, types::Type};
+
+use crate::{Error, Writer, database::Database};
+
+/// The sessions in one data folder. Clones share a connection.
+#[derive(Clone)]
+pub struct Store {
+    pub(crate) database: Arc<Database>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SessionInfo {
+    pub id: SessionId,
+    pub workspace: PathBuf,
+    /// The start of the first message.
+    pub title: String,
+    pub created_at: SystemTime,
+    /// When the last event was stored.
+    pub updated_at: SystemTime,
+}
+
+impl Store {
+    /// Opens the database in `folder`, creating or upgrading it. One from a newer lair is refused untouched.
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        Ok(Self { database: Arc::new(Database::open(folder)?) })
+    }
+
+    /// Starts a session. It is listed once it has an event, so a chat that is closed at once leaves nothing.
+    pub fn create(&self, workspace: &Path) -> Result<Writer, Error> {
+        Writer::for_new(self.clone(), workspace)
+    }
+
+    /// Becomes the one writer of an existing session.
+    pub fn claim(&self, id: SessionId) -> Result<Writer, Error> {
+        Writer::for_existing(self.clone(), id)
+    }
+
+    /// The sessions of one workspace, or of all, most recently used first.
+    pub fn list(&self, workspace: Option<&Path>) -> Result<Vec<SessionInfo>, Error> {
+        match workspace {
+            Some(path) => self.select("workspace = ?1", [path.as_os_str().as_bytes()]),
+            None => self.select("TRUE", []),
+        }
+    }
+
+    /// The one session whose id starts with `prefix`.
+    pub fn find(&self, prefix: &str) -> Result<SessionInfo, Error> {
+        let start = prefix.trim().to_lowercase();
+        let mut found = self.select("?1 != '' AND substr(id, 1, length(?1)) = ?1", [start])?;
+        match found.pop() {
+            None => Err(Error::NotFound(prefix.to_owned())),
+            Some(session) if found.is_empty() => Ok(session),
+            Some(_) => Err(Error::Ambiguous(prefix.to_owned())),
+        }
+    }
+
+    /// Up to `limit` events that follow the event `after`.
+    pub fn read(&self, id: SessionId, after: u64, limit: u32) -> Result<Vec<Record>, Error> {
+        let sql = "SELECT seq, body FROM events WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND seq > ?2
+                   ORDER BY seq LIMIT ?3";
+        let after = i64::try_from(after).unwrap_or(i64::MAX);
+        self.database.with(|connection| {
+            let mut query = connection.prepare_cached(sql)?;
+            let records = query.query_map(params![id.to_string(), after, limit], |row| {
+                let seq = row.get::<_, i64>(0)?.unsigned_abs();
+                Ok(match serde_json::from_str(row.get_ref(1)?.as_str()?) {
+                    Ok(event) => Ok(Record { event, seq: Some(seq) }),
+                    Err(source) => Err(Error::Event { session: id, seq, source }),
+                })
+            })?;
+            records.collect()
+        })?
+    }
+
+    pub fn read_all(&self, id: SessionId) -> Result<Vec<Record>, Error> {
+        self.read(id, 0, u32::MAX)
+    }
+
+    /// Deletes a session that no process is writing, and overwrites its text on disk.
+    pub fn delete(&self, id: SessionId) -> Result<(), Error> {
+        let _claim = self.claim(id)?;
+        self.database.with(|connection| {
+            connection.execute("DELETE FROM sessions WHERE id = ?1", [id.to_string()])?;
+            connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+        })
+    }
+
+    fn select(&self, condition: &'static str, values: impl Params) -> Result<Vec<SessionInfo>, Error> {
+        let sql = format!(
+            "SELECT id, workspace, title, created_at,
+                    (SELECT at FROM events WHERE session = key ORDER BY seq DESC LIMIT 1) AS updated_at
+             FROM sessions WHERE {condition} ORDER BY updated_at DESC, key DESC"
+        );
+        self.database.with(|connection| connection.prepare(&sql)?.query_map(values, session_info)?.collect())
+    }
+}
+
+fn session_info(row: &Row<'_>) -> rusqlite::Result<SessionInfo> {
+    let time = |millis: i64| SystemTime::UNIX_EPOCH + Duration::from_millis(millis.unsigned_abs());
+    let id = row.get_ref(0)?.as_str()?.parse();
+    Ok(SessionInfo {
+        id: id.map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, Box::new(error)))?,
+        workspace: OsString::from_vec(row.get(1)?).into(),
+        title: row.get(2)?,
+        created_at: time(row.get(3)?),
+        updated_at: time(row.get(4)?),
+    })
+}

@@ -1,0 +1,137 @@
+//! Appending to one session's log.
+
+use std::{
+    fs::{self, File, TryLockError},
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use lair_protocol::{Event, SessionId};
+use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
+
+use crate::{Error, Store, database::private_file};
+
+/// The owner of every session that was not started through a user account.
+const OPERATOR: &str = "operator";
+const TITLE_CHARS: usize = 72;
+
+/// The right to append to a session. An OS lock makes it exclusive, so it ends with the process.
+pub struct Writer {
+    store: Store,
+    id: SessionId,
+    row: Row,
+    last_seq: u64,
+    _lock: Lock,
+}
+
+enum Row {
+    Stored { key: i64 },
+    New { workspace: PathBuf },
+}
+
+impl Writer {
+    pub(crate) fn for_new(store: Store, workspace: &Path) -> Result<Self, Error> {
+        let id = SessionId::random();
+        let lock = Lock::take(&store, id)?;
+        Ok(Self { store, id, row: Row::New { workspace: workspace.to_owned() }, last_seq: 0, _lock: lock })
+    }
+
+    pub(crate) fn for_existing(store: Store, id: SessionId) -> Result<Self, Error> {
+        let lock = Lock::take(&store, id)?;
+        let sql = "SELECT key, (SELECT max(seq) FROM events WHERE session = key) FROM sessions WHERE id = ?1";
+        let found: Option<(i64, i64)> = store.database.with(|connection| {
+            connection.query_row(sql, [id.to_string()], |row| row.try_into()).optional()
+        })?;
+        let (key, last_seq) = found.ok_or_else(|| Error::NotFound(id.to_string()))?;
+        Ok(Self { store, id, row: Row::Stored { key }, last_seq: last_seq.unsigned_abs(), _lock: lock })
+    }
+
+    pub fn id(&self) -> SessionId {
+        self.id
+    }
+
+    /// The `seq` of the newest event, or 0.
+    pub fn last_seq(&self) -> u64 {
+        self.last_seq
+    }
+
+    /// Commits all of `events` or none. They get the numbers after [`last_seq`](Self::last_seq).
+    pub fn append(&mut self, events: &[Event]) -> Result<(), Error> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        let first = self.last_seq + 1;
+        let bodies = events.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>();
+        let bodies = bodies.map_err(|source| Error::Event { session: self.id, seq: first, source })?;
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+        let key = self.store.database.with(|connection| {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let key = self.key(&transaction, events, now)?;
+            for (seq, body) in (first as i64..).zip(&bodies) {
+                transaction
+                    .prepare_cached("INSERT INTO events (session, seq, at, body) VALUES (?1, ?2, ?3, ?4)")?
+                    .execute(params![key, seq, now, body])?;
+            }
+            transaction.commit().map(|()| key)
+        })?;
+        self.row = Row::Stored { key };
+        self.last_seq += events.len() as u64;
+        Ok(())
+    }
+
+    /// The session's row, which is inserted together with its first events.
+    fn key(&self, transaction: &Transaction<'_>, events: &[Event], now: i64) -> rusqlite::Result<i64> {
+        match &self.row {
+            Row::Stored { key } => Ok(*key),
+            Row::New { workspace } => transaction
+                .prepare("INSERT INTO sessions (id, owner, workspace, title, created_at) VALUES (?1, ?2, ?3, ?4, ?5)")?
+                .insert(params![self.id.to_string(), OPERATOR, workspace.as_os_str().as_bytes(), title(events), now]),
+        }
+    }
+}
+
+fn title(events: &[Event]) -> String {
+    let first_line = events.iter().find_map(|event| match event {
+        Event::UserMessage(message) => message.text.trim().lines().next(),
+        _ => None,
+    });
+    let line = first_line.unwrap_or_default();
+    match line.char_indices().nth(TITLE_CHARS) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line.to_owned(),
+    }
+}
+
+/// A locked file that removes itself, so that lock files do not pile up.
+struct Lock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Lock {
+    fn take(store: &Store, id: SessionId) -> Result<Self, Error> {
+        let path = store.database.lock_path(&id.to_string());
+        loop {
+            let file = private_file(&path)?;
+            match file.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => return Err(Error::InUse(id)),
+                Err(TryLockError::Error(source)) => return Err(Error::Io { path, source }),
+            }
+            // The last holder may have removed the file between our opening and locking it.
+            match file.metadata() {
+                Ok(metadata) if metadata.nlink() == 0 => {}
+                Ok(_) => return Ok(Self { path, _file: file }),
+                Err(source) => return Err(Error::Io { path, source }),
+            }
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // A file that stays behind is harmless: only its lock counts.
+        let _ = fs::remove_file(&self.path);
+    }
+}
