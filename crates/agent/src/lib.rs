@@ -1,1 +1,24 @@
-//! lair's agent loop, with its policy and limits.
+//! lair's agent loop: ask a model, run its calls, repeat until the work is verified or a limit is reached.
+//!
+//! The loop keeps no state of its own that matters. It asks the [`Conversation`], a fold over the log, what
+//! comes next, so a turn that is resumed after a crash takes the same path as one that never stopped.
+//! Storage, processes and the user are behind the traits in `ports`.
+
+mod calls;
+mod checks;
+mod compaction;
+mod conversation;
+mod policy;
+mod ports;
+mod repeats;
+mod requests;
+mod size;
+mod toolbox;
+mod turn;
+
+pub use checks::{Hook, Hooks};
+pub use conversation::{Conversation, in_force};
+pub use policy::{Approve, Policy, RuleError, Rules};
+pub use ports::{Checkpoints, Job, JobOutcome, Log, LogError, User, Workspace};
+pub use toolbox::Toolbox;
+pub use turn::{Agent, Limits, Opening};

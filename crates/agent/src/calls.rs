@@ -1,0 +1,179 @@
+//! Running a reply's calls, so that each gets exactly one result.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures_util::{StreamExt, stream::FuturesOrdered};
+use lair_protocol::{
+    Answer, Arguments, Event, MAX_RESULT_BYTES, Question, Stream, Tool, ToolCall, ToolContext, ToolError,
+    ToolOutput, ToolResult,
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Agent,
+    repeats::Repeats,
+    size::clip,
+    turn::{Halt, Turn},
+};
+
+/// Read-only calls that run side by side.
+const MAX_CONCURRENT: usize = 16;
+/// How long an interrupted tool has to return what it has.
+const GRACE: Duration = Duration::from_millis(100);
+
+const NOT_RUN: &str = "Not run: the turn stopped before this call.";
+const INTERRUPTED: &str = "Interrupted by the user. It may have done part of its work.";
+const OUTCOME_UNKNOWN: &str = "Outcome unknown: lair stopped while this call was under way. It may have done all, \
+                               part or none of its work, so check before you repeat it.";
+
+impl Turn<'_> {
+    /// Runs neighbouring read-only calls together, and every other call alone, in the order given.
+    pub(crate) async fn run_calls(&self, calls: &[ToolCall], repeats: &mut Repeats) -> Result<(), Halt> {
+        let is_read_only = |call: &ToolCall| self.agent.tools.is_read_only(&call.name);
+        let groups = calls.chunk_by(|a, b| is_read_only(a) && is_read_only(b));
+        for group in groups.flat_map(|group| group.chunks(MAX_CONCURRENT)) {
+            let mut running: FuturesOrdered<_> = group.iter().map(|call| self.run_call(call)).collect();
+            for call in group {
+                let Some((result, was_waiting)) = running.next().await else { break };
+                if !was_waiting {
+                    repeats.note(call, &result);
+                }
+                self.log.commit(vec![Event::ToolResult(result)])?;
+            }
+        }
+        if self.interrupt.is_cancelled() {
+            return Err(Halt::interrupted());
+        }
+        repeats.end_step()?.map_or(Ok(()), |warning| Ok(self.tell_model(warning)?))
+    }
+
+    /// The call's result, and whether it only waited for something else.
+    async fn run_call(&self, call: &ToolCall) -> (ToolResult, bool) {
+        let (mut result, was_waiting) = match self.admit(call).await {
+            Ok((tool, arguments)) => {
+                let was_waiting = tool.is_waiting(&arguments);
+                let mut result = result_of(call, self.execute(call, tool, &arguments).await);
+                self.run_after_hooks(call, &mut result).await;
+                (result, was_waiting)
+            }
+            Err(refusal) => (failure(call, refusal), false),
+        };
+        let limit = self.result_limit().await;
+        if result.content.len() > limit {
+            result.content = clip(&result.content, limit).into_owned();
+        }
+        (result, was_waiting)
+    }
+
+    /// Everything that stands between a call and its tool. The error is what the model is told.
+    async fn admit(&self, call: &ToolCall) -> Result<(&dyn Tool, Arguments), String> {
+        let not_run = |_: Halt| NOT_RUN.to_owned();
+        let (tool, arguments) = self.agent.tools.resolve(call)?;
+        let needs = self.unless_interrupted(tool.needs(&arguments)).await.map_err(not_run)?;
+        self.approve(call, needs).await.map_err(not_run)??;
+        if !tool.is_read_only() {
+            self.before_change().await.map_err(not_run)?;
+        }
+        self.run_before_hooks(call).await.map_err(not_run)??;
+        if self.interrupt.is_cancelled() { Err(NOT_RUN.to_owned()) } else { Ok((tool, arguments)) }
+    }
+
+    async fn execute(
+        &self,
+        call: &ToolCall,
+        tool: &dyn Tool,
+        arguments: &Arguments,
+    ) -> Result<ToolOutput, ToolError> {
+        let context = CallContext { turn: self, call_id: &call.call_id };
+        let out_of_time = async {
+            self.interrupt.cancelled().await;
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            biased;
+            outcome = tool.run(arguments, &context) => outcome,
+            () = out_of_time => Err(ToolError(INTERRUPTED.to_owned())),
+        }
+    }
+
+    /// One result may take about a third of a small window. More would be summarised before the model read it.
+    async fn result_limit(&self) -> usize {
+        let window = self.window().await.ok().flatten().and_then(|tokens| usize::try_from(tokens).ok());
+        window.unwrap_or(usize::MAX).clamp(2_000, MAX_RESULT_BYTES)
+    }
+}
+
+impl Agent {
+    /// Whether the next call was waiting for the user, and has done nothing that must not be done twice.
+    pub(crate) fn is_waiting(&self) -> bool {
+        let conversation = self.log.conversation();
+        conversation.open_request().is_some_and(|request| {
+            let is_harmless =
+                |call: &ToolCall| call.call_id == request.call_id && self.tools.is_read_only(&call.name);
+            matches!(request.question, Question::Approval { .. })
+                || conversation.unanswered().iter().any(is_harmless)
+        })
+    }
+
+    /// The events that close whatever a crash or a failure left open. Nothing is run again.
+    pub(crate) fn settle_leftovers(&self) -> Vec<Event> {
+        let is_waiting = self.is_waiting();
+        let conversation = self.log.conversation();
+        let dropped = conversation.open_request().map(|request| Event::RequestAnswered {
+            request_id: request.request_id,
+            answer: Answer::Deny { reason: Some("the turn stopped".to_owned()) },
+        });
+        // A result is committed before the next call starts, so only the first can have changed anything.
+        let results = conversation.unanswered().into_iter().enumerate().map(|(index, call)| {
+            let may_have_run = index == 0 && !is_waiting && call.malformed.is_none();
+            Event::ToolResult(failure(&call, if may_have_run { OUTCOME_UNKNOWN } else { NOT_RUN }))
+        });
+        dropped.into_iter().chain(results).collect()
+    }
+}
+
+fn result_of(call: &ToolCall, outcome: Result<ToolOutput, ToolError>) -> ToolResult {
+    let (is_error, output) = match outcome {
+        Ok(output) => (false, output),
+        Err(ToolError(text)) => (true, ToolOutput::text(text)),
+    };
+    let ToolOutput { content, images, diff, .. } = output;
+    ToolResult { call_id: call.call_id.clone(), name: call.name.clone(), is_error, content, images, diff }
+}
+
+fn failure(call: &ToolCall, text: impl Into<String>) -> ToolResult {
+    result_of(call, Err(ToolError(text.into())))
+}
+
+struct CallContext<'a> {
+    turn: &'a Turn<'a>,
+    call_id: &'a str,
+}
+
+#[async_trait]
+impl ToolContext for CallContext<'_> {
+    fn output(&self, stream: Stream, text: &str) {
+        self.turn.log.emit(Event::ToolOutput {
+            call_id: self.call_id.to_owned(),
+            stream,
+            text: text.to_owned(),
+        });
+    }
+
+    async fn ask(&self, question: &str, context: Option<&str>) -> Option<String> {
+        if !self.turn.agent.user.is_present() {
+            return None;
+        }
+        let question =
+            Question::Question { question: question.to_owned(), context: context.map(str::to_owned) };
+        match self.turn.ask(self.call_id, question).await {
+            Ok(Answer::Text { text }) => Some(text),
+            _ => None,
+        }
+    }
+
+    fn interrupted(&self) -> &CancellationToken {
+        self.turn.interrupt
+    }
+}

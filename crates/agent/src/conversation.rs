@@ -1,0 +1,317 @@
+//! The fold from a session's events to what the model sees and what the loop does next.
+
+use std::{
+    collections::{BTreeSet, HashSet, VecDeque},
+    sync::Arc,
+};
+
+use lair_protocol::{
+    Answer, Author, Context, Ending, Event, Message, Permission, Question, Record, Remember, Reply, Stop,
+    ToolCall, ToolResult, Usage, UserMessage,
+};
+
+use crate::size;
+
+#[derive(Default)]
+pub struct Conversation {
+    history: History,
+    // Undo takes back none of these.
+    context: Option<Arc<Context>>,
+    call_ids: HashSet<String>,
+    approved: HashSet<Permission>,
+    usage: Usage,
+}
+
+#[derive(Default)]
+struct History {
+    /// Shared with the request under way, so that no step copies it.
+    messages: Arc<Vec<Message>>,
+    unanswered: VecDeque<ToolCall>,
+    open_request: Option<OpenRequest>,
+    /// The user's own words in the messages that summaries replaced.
+    earlier_words: Vec<String>,
+    changed_files: BTreeSet<String>,
+    /// The provider's own count of the first so many messages, prompt and tools included.
+    counted: Option<(usize, u64)>,
+    is_unfinished: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct OpenRequest {
+    pub request_id: String,
+    pub call_id: String,
+    pub question: Question,
+}
+
+/// What the history calls for.
+pub(crate) enum Next {
+    Reply,
+    Calls(Vec<ToolCall>),
+    /// The last reply stopped at the output limit.
+    Rest,
+    /// The model has given this answer.
+    Finish(String),
+}
+
+/// For each stored event, whether it is part of the conversation now: undo takes events out, and redo puts them back.
+pub fn in_force(records: &[Record]) -> Vec<bool> {
+    let mut kept = vec![false; records.len()];
+    let mut end = records.len();
+    while let Some(last) = end.checked_sub(1) {
+        end = match records[last].event {
+            Event::Rewound { to_seq, .. } => {
+                records[..last].partition_point(|record| record.seq <= Some(to_seq))
+            }
+            _ => {
+                kept[last] = true;
+                last
+            }
+        };
+    }
+    kept
+}
+
+impl Conversation {
+    /// Folds a whole log.
+    pub fn replay(records: Vec<Record>) -> Self {
+        let mut conversation = Self::default();
+        for (is_in_force, record) in in_force(&records).into_iter().zip(records) {
+            if is_in_force {
+                conversation.apply(record.event);
+            } else {
+                conversation.tally(&record.event);
+            }
+        }
+        conversation
+    }
+
+    /// Folds in the next event. A `rewound` event needs the whole log, and so a [`replay`](Self::replay).
+    pub fn apply(&mut self, event: Event) {
+        self.tally(&event);
+        self.history.apply(event);
+    }
+
+    fn tally(&mut self, event: &Event) {
+        match event {
+            Event::ContextSet(context) => {
+                let same_prompt =
+                    |old: &Arc<Context>| old.system == context.system && old.tools == context.tools;
+                if !self.context.as_ref().is_none_or(same_prompt) {
+                    self.history.break_prefix();
+                }
+                self.context = Some(Arc::new(context.clone()));
+            }
+            Event::AssistantMessage(Reply { usage, .. }) | Event::Compacted { usage, .. } => {
+                self.usage += *usage
+            }
+            Event::ToolCall(call) => {
+                self.call_ids.insert(call.call_id.clone());
+            }
+            _ => {}
+        }
+        if let Event::RequestOpened { request_id, call_id, question } = event {
+            let (request_id, call_id) = (request_id.clone(), call_id.clone());
+            self.history.open_request = Some(OpenRequest { request_id, call_id, question: question.clone() });
+        }
+        // An approval for always is not kept here, so that revoking it reaches old sessions too.
+        if let Event::RequestAnswered { answer, .. } = event
+            && let Some(OpenRequest { question: Question::Approval { permissions }, .. }) =
+                self.history.open_request.take()
+            && *answer == (Answer::Approve { remember: Remember::Session })
+        {
+            self.approved.extend(permissions);
+        }
+    }
+
+    pub fn context(&self) -> Option<Arc<Context>> {
+        self.context.clone()
+    }
+
+    /// What the whole session has used, undone turns included.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    /// Whether the last turn stopped short of `done`.
+    pub fn is_unfinished(&self) -> bool {
+        self.history.is_unfinished
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.history.messages.is_empty()
+    }
+
+    /// The size of the next request: the provider's last count, plus an estimate of what came since.
+    pub fn tokens(&self) -> u64 {
+        let fixed = || (0, self.context.as_deref().map_or(0, size::fixed_tokens));
+        let (messages, tokens) = self.history.counted.unwrap_or_else(fixed);
+        tokens.saturating_add(size::total_tokens(&self.history.messages[messages..]))
+    }
+
+    pub(crate) fn next(&self) -> Next {
+        match self.history.messages.last() {
+            _ if !self.history.unanswered.is_empty() => Next::Calls(self.unanswered()),
+            Some(Message::Assistant(reply)) if reply.stop == Stop::OutputLimit => Next::Rest,
+            Some(Message::Assistant(_)) => Next::Finish(self.history.answer()),
+            _ => Next::Reply,
+        }
+    }
+
+    pub(crate) fn messages(&self) -> Arc<Vec<Message>> {
+        self.history.messages.clone()
+    }
+
+    pub(crate) fn unanswered(&self) -> Vec<ToolCall> {
+        self.history.unanswered.iter().cloned().collect()
+    }
+
+    pub(crate) fn open_request(&self) -> Option<OpenRequest> {
+        self.history.open_request.clone()
+    }
+
+    pub(crate) fn has_call(&self, call_id: &str) -> bool {
+        self.call_ids.contains(call_id)
+    }
+
+    pub(crate) fn is_approved(&self, permission: &Permission) -> bool {
+        self.approved.contains(permission)
+    }
+
+    /// Everything that the user wrote before the message at `end`.
+    pub(crate) fn words_before(&self, end: usize) -> Vec<String> {
+        self.history.earlier_words.iter().cloned().chain(own_words(&self.history.messages[..end])).collect()
+    }
+
+    pub(crate) fn changed_files(&self) -> Vec<String> {
+        self.history.changed_files.iter().cloned().collect()
+    }
+}
+
+impl History {
+    fn apply(&mut self, event: Event) {
+        match event {
+            Event::TurnStarted { .. } => self.is_unfinished = true,
+            Event::TurnFinished { reason, .. } => self.is_unfinished = reason != Ending::Done,
+            Event::UserMessage(message) => self.push(Message::User(message)),
+            Event::AssistantMessage(reply) => {
+                let Usage { input_tokens, .. } = reply.usage;
+                if input_tokens > 0 {
+                    self.counted = Some((self.messages.len(), input_tokens));
+                }
+                self.push(Message::Assistant(reply));
+            }
+            Event::ToolCall(call) => {
+                if let Some(Message::Assistant(reply)) = Arc::make_mut(&mut self.messages).last_mut() {
+                    reply.calls.push(call.clone());
+                    self.unanswered.push_back(call);
+                }
+            }
+            Event::ToolResult(result) => self.answer_call(result),
+            Event::Compacted { summary, kept, .. } => self.compact(summary, kept),
+            _ => {}
+        }
+    }
+
+    fn push(&mut self, message: Message) {
+        Arc::make_mut(&mut self.messages).push(message);
+    }
+
+    fn answer_call(&mut self, mut result: ToolResult) {
+        let position = self.unanswered.iter().position(|call| call.call_id == result.call_id);
+        let Some(call) = position.and_then(|position| self.unanswered.remove(position)) else { return };
+        if result.diff.take().is_some() {
+            self.changed_files.extend(call.text("file_path").map(str::to_owned));
+        }
+        self.push(Message::Tool(result));
+    }
+
+    fn compact(&mut self, summary: String, kept: usize) {
+        let end = self.messages.len().saturating_sub(kept);
+        self.earlier_words.extend(own_words(&self.messages[..end]));
+        Arc::make_mut(&mut self.messages)
+            .splice(..end, [Message::User(UserMessage::by(Author::Lair, summary))]);
+        self.break_prefix();
+    }
+
+    /// Signed reasoning and token counts hold only for the exact text that came before them.
+    fn break_prefix(&mut self) {
+        self.counted = None;
+        for message in Arc::make_mut(&mut self.messages) {
+            if let Message::Assistant(reply) = message {
+                reply.replay = None;
+            }
+        }
+    }
+
+    /// The last reply's text, joined to the parts before it that the output limit cut off.
+    fn answer(&self) -> String {
+        let mut parts = Vec::new();
+        for message in self.messages.iter().rev() {
+            match message {
+                Message::Assistant(reply) if parts.is_empty() || reply.stop == Stop::OutputLimit => {
+                    parts.push(reply.text.as_str());
+                }
+                Message::User(note) if note.author == Author::Lair => {}
+                _ => break,
+            }
+        }
+        parts.into_iter().rev().collect()
+    }
+}
+
+fn own_words(messages: &[Message]) -> impl Iterator<Item = String> {
+    messages.iter().filter_map(|message| match message {
+        Message::User(message) if message.author == Author::User => Some(message.text.clone()),
+        _ => None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn replay(events: Vec<Event>) -> Conversation {
+        Conversation::replay(
+            events.into_iter().zip(1..).map(|(event, seq)| Record { event, seq: Some(seq) }).collect(),
+        )
+    }
+
+    fn said(text: &str) -> Event {
+        Event::UserMessage(UserMessage::new(text))
+    }
+
+    fn words(events: Vec<Event>) -> Vec<String> {
+        let conversation = replay(events);
+        conversation.words_before(conversation.messages().len())
+    }
+
+    #[test]
+    fn undo_and_redo_return_to_any_earlier_state() {
+        let undo = |to_seq| Event::Rewound { to_seq, redo: false };
+        let mut log = vec![said("a"), said("b"), said("c"), undo(2), undo(1)];
+        assert_eq!(words(log.clone()), ["a"]);
+        log.push(Event::Rewound { to_seq: 4, redo: true });
+        assert_eq!(words(log.clone()), ["a", "b"]);
+        log.push(said("d"));
+        assert_eq!(words(log.clone()), ["a", "b", "d"]);
+        log.push(undo(0));
+        assert!(words(log).is_empty());
+    }
+
+    #[test]
+    fn undone_replies_still_cost_money() {
+        let reply = Reply { usage: Usage { cost_usd: Some(0.5), ..Usage::default() }, ..Reply::default() };
+        let conversation =
+            replay(vec![Event::AssistantMessage(reply), Event::Rewound { to_seq: 0, redo: false }]);
+        assert_eq!((conversation.is_empty(), conversation.usage().cost_usd), (true, Some(0.5)));
+    }
+
+    #[test]
+    fn compaction_keeps_the_users_words_and_drops_signed_reasoning() {
+        let signed = Event::AssistantMessage(Reply { replay: Some("signature".into()), ..Reply::default() });
+        let compacted = |kept| Event::Compacted { summary: "summary".into(), kept, usage: Usage::default() };
+        let conversation = replay(vec![said("a"), compacted(0), said("b"), signed, compacted(1)]);
+        assert_eq!(conversation.words_before(2), ["a", "b"]);
+        assert_eq!(conversation.messages()[1], Message::Assistant(Reply::default()));
+    }
+}

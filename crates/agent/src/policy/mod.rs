@@ -1,0 +1,47 @@
+//! Who decides whether a call runs: the user's rules first, then the approval mode.
+
+mod rules;
+mod script;
+
+pub use rules::{RuleError, Rules};
+
+#[derive(Debug)]
+pub struct Policy {
+    pub approve: Approve,
+    pub rules: Rules,
+}
+
+/// What happens to a call that needs an approval which nobody has given yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approve {
+    Ask,
+    All,
+    None,
+}
+
+/// Whether `text` is `pattern`, with any text in place of each `*`.
+pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = text.strip_prefix(prefix).and_then(|text| text.strip_suffix(suffix));
+    between
+        .and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)))
+        .is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::wildcard;
+
+    #[test]
+    fn a_star_stands_for_any_text_and_nothing_else_does() {
+        for (pattern, text) in
+            [("a", "a"), ("*", ""), ("a*", "a/b c"), ("*b*d", "abcd"), ("a*b*c*d", "a b c d")]
+        {
+            assert!(wildcard(pattern, text), "{pattern} {text}");
+        }
+        for (pattern, text) in [("a", "ab"), ("a*a", "a"), ("a?", "ab"), ("a*c*b*d", "abcd")] {
+            assert!(!wildcard(pattern, text), "{pattern} {text}");
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The user's allow, ask and deny rules, such as `run_command(git push *)` or `edit_file(*.lock)`.
+
+use globset::{GlobBuilder, GlobMatcher};
+use lair_protocol::{Permission, ToolCall};
+
+use super::{script::Script, wildcard};
+
+#[derive(Debug, Default)]
+pub struct Rules {
+    allow: Vec<Rule>,
+    ask: Vec<Rule>,
+    deny: Vec<Rule>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the rule {rule:?} {fault}. A rule is TOOL or TOOL(PATTERN), such as \"run_command(git push *)\"")]
+pub struct RuleError {
+    rule: String,
+    fault: String,
+}
+
+#[derive(Debug)]
+struct Rule {
+    text: String,
+    target: Target,
+    pattern: Option<Pattern>,
+}
+
+#[derive(Debug)]
+enum Target {
+    Tools(String),
+    /// Any command that asks for this step of wider access.
+    Access(Permission),
+}
+
+#[derive(Debug)]
+struct Pattern {
+    text: String,
+    /// The same pattern, read as a glob over paths.
+    glob: Option<GlobMatcher>,
+}
+
+/// What a call acts on.
+enum Subject {
+    Script(Script),
+    /// As the model wrote it, and where that leads.
+    Path {
+        given: String,
+        real: Option<String>,
+    },
+    Nothing,
+}
+
+impl Rules {
+    /// A rule that names none of `tools` is refused: a misspelt deny rule would otherwise guard nothing.
+    pub fn parse(
+        allow: &[String],
+        ask: &[String],
+        deny: &[String],
+        tools: &[&str],
+    ) -> Result<Self, RuleError> {
+        let parse =
+            |texts: &[String]| texts.iter().map(|text| Rule::parse(text, tools)).collect::<Result<_, _>>();
+        Ok(Self { allow: parse(allow)?, ask: parse(ask)?, deny: parse(deny)? })
+    }
+
+    /// What a call still needs approved, or the rule that denies it. The strictest rule on any part wins.
+    pub(crate) fn judge(
+        &self,
+        call: &ToolCall,
+        needs: Vec<Permission>,
+        real_name: impl Fn(&str) -> Option<String>,
+    ) -> Result<Vec<Permission>, &str> {
+        if self.allow.is_empty() && self.ask.is_empty() && self.deny.is_empty() {
+            return Ok(needs);
+        }
+        let subject = Subject::of(call, real_name);
+        let possible = subject.possible_parts();
+        let catches = |rule: &&Rule| {
+            rule.concerns(call, &needs)
+                && (rule.pattern.is_none() || possible.iter().any(|part| rule.matches(&subject, part)))
+        };
+        if let Some(rule) = self.deny.iter().find(catches) {
+            return Err(&rule.text);
+        }
+        let asked = self.ask.iter().filter(catches).map(|rule| Permission::Rule(rule.text.clone()));
+        let open = needs.iter().filter(|need| !self.allows(call, &subject, need)).cloned();
+        Ok(open.chain(asked).collect())
+    }
+
+    fn allows(&self, call: &ToolCall, subject: &Subject, need: &Permission) -> bool {
+        let rules: Vec<_> = self.allow.iter().filter(|rule| rule.grants(call, need)).collect();
+        let is_allowed = |part: &String| rules.iter().any(|rule| rule.matches(subject, part));
+        rules.iter().any(|rule| rule.pattern.is_none())
+            || subject.certain_parts().is_some_and(|parts| parts.iter().all(is_allowed))
+    }
+}
+
+impl Rule {
+    fn parse(text: &str, tools: &[&str]) -> Result<Self, RuleError> {
+        let error = |fault: String| RuleError { rule: text.to_owned(), fault };
+        let (name, pattern) = match text.trim().split_once('(') {
+            None => (text.trim(), None),
+            Some((name, rest)) => match rest.strip_suffix(')').map(str::trim) {
+                None => return Err(error("does not end with a closing bracket".to_owned())),
+                Some("") => return Err(error("has an empty pattern".to_owned())),
+                Some(pattern) => (name.trim(), Some(Pattern::new(pattern))),
+            },
+        };
+        let target = match name {
+            "network" => Target::Access(Permission::Network),
+            "git_write" => Target::Access(Permission::GitWrite),
+            "unsandboxed" => Target::Access(Permission::Unsandboxed),
+            _ if name.contains('*') || tools.contains(&name) => Target::Tools(name.to_owned()),
+            _ => {
+                return Err(error(format!(
+                    "names none of {}, network, git_write, unsandboxed",
+                    tools.join(", ")
+                )));
+            }
+        };
+        Ok(Self { text: text.trim().to_owned(), target, pattern })
+    }
+
+    fn concerns(&self, call: &ToolCall, needs: &[Permission]) -> bool {
+        match &self.target {
+            Target::Tools(pattern) => wildcard(pattern, &call.name),
+            Target::Access(permission) => needs.contains(permission),
+        }
+    }
+
+    /// Allowing `cargo *` must not let a build script out of the sandbox, so only its own rule grants that.
+    fn grants(&self, call: &ToolCall, need: &Permission) -> bool {
+        match &self.target {
+            Target::Tools(pattern) => *need != Permission::Unsandboxed && wildcard(pattern, &call.name),
+            Target::Access(permission) => permission == need,
+        }
+    }
+
+    fn matches(&self, subject: &Subject, part: &str) -> bool {
+        self.pattern.as_ref().is_some_and(|pattern| match subject {
+            // `git push *` also means `git push` alone.
+            Subject::Script(_) => {
+                wildcard(&pattern.text, part) || wildcard(&pattern.text, &format!("{part} "))
+            }
+            _ => pattern.glob.as_ref().map_or(pattern.text == part, |glob| glob.is_match(part)),
+        })
+    }
+}
+
+impl Pattern {
+    /// Paths match as in `.gitignore`: a pattern without a slash at any depth, and a folder with all below it.
+    fn new(text: &str) -> Self {
+        let path = text.trim_end_matches('/');
+        let depth = if path.contains('/') { "" } else { "**/" };
+        let path = path.trim_start_matches("./");
+        let glob =
+            GlobBuilder::new(&format!("{{{depth}{path},{depth}{path}/**}}")).literal_separator(true).build();
+        Self { text: text.to_owned(), glob: glob.ok().map(|glob| glob.compile_matcher()) }
+    }
+}
+
+impl Subject {
+    fn of(call: &ToolCall, real_name: impl Fn(&str) -> Option<String>) -> Self {
+        // By the tool's name, so that an argument which it ignores cannot stand in for the one that it uses.
+        let path = match call.name.as_str() {
+            "run_command" => return Self::Script(Script::parse(call.text("command").unwrap_or_default())),
+            "list_files" | "search_code" => call.text("directory"),
+            _ => call.text("file_path"),
+        };
+        path.map_or(Self::Nothing, |path| Self::Path { given: path.to_owned(), real: real_name(path) })
+    }
+
+    fn possible_parts(&self) -> Vec<String> {
+        match self {
+            Self::Script(script) => script.possible_commands(),
+            Self::Path { given, real } => [given].into_iter().chain(real).cloned().collect(),
+            Self::Nothing => Vec::new(),
+        }
+    }
+
+    fn certain_parts(&self) -> Option<Vec<String>> {
+        match self {
+            Self::Script(script) => script.certain_commands(),
+            Self::Path { real, .. } => Some(vec![real.clone()?]),
+            Self::Nothing => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,90 @@
+//! Everything that the loop needs from outside, besides a model and tools.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use lair_protocol::{Answer, Event, NoticeLevel, Permission, SessionId, Stream, UserMessage};
+use parking_lot::MappedMutexGuard;
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+
+use crate::Conversation;
+
+/// A session's events.
+pub trait Log: Send + Sync {
+    fn session(&self) -> SessionId;
+
+    /// Stores all of `events` or none, then folds and publishes them.
+    fn commit(&self, events: Vec<Event>) -> Result<(), LogError>;
+
+    /// Publishes an event without storing it.
+    fn emit(&self, event: Event);
+
+    /// The fold over all that is committed. Drop it before the next call to the log.
+    fn conversation(&self) -> MappedMutexGuard<'_, Conversation>;
+
+    fn notify(&self, level: NoticeLevel, text: String) {
+        self.emit(Event::Notice { level, text });
+    }
+}
+
+/// Nothing can be recorded, so nothing more may be done.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct LogError(pub String);
+
+/// The person behind whichever front end.
+pub trait User: Send + Sync {
+    /// Whether anyone can answer a question.
+    fn is_present(&self) -> bool;
+
+    /// Starts to listen for the answer to a request. It is called before the request is published.
+    fn expect_answer(&self, request_id: &str) -> oneshot::Receiver<Answer>;
+
+    /// What the user has typed since the last call.
+    fn take_messages(&self) -> Vec<UserMessage>;
+
+    /// What the user has approved for every session of this workspace.
+    fn remembered(&self) -> Vec<Permission>;
+
+    fn remember(&self, permissions: &[Permission]) -> Result<(), String>;
+}
+
+/// The folder that the agent works in, seen through the sandbox.
+#[async_trait]
+pub trait Workspace: Send + Sync {
+    /// Runs a verify command or a hook. An error means that it could not start.
+    async fn run(
+        &self,
+        job: Job<'_>,
+        output: &(dyn for<'a> Fn(Stream, &'a str) + Sync),
+        interrupt: &CancellationToken,
+    ) -> Result<JobOutcome, String>;
+
+    /// The file that a model's path really names, relative to the workspace if it lies inside.
+    fn real_name(&self, path: &str) -> Option<String>;
+}
+
+/// A shell line that the user configured. Details reach it as data, never as part of the line.
+pub struct Job<'a> {
+    pub command: &'a str,
+    pub timeout: Duration,
+    pub env: Vec<(&'static str, String)>,
+    pub stdin: Option<String>,
+}
+
+pub struct JobOutcome {
+    pub succeeded: bool,
+    /// Its bounded output and, after a failure, how it ended.
+    pub report: String,
+}
+
+/// Told when files may change, so that a turn can be undone.
+#[async_trait]
+pub trait Checkpoints: Send + Sync {
+    /// Comes before the first call, hook or check of a turn that may change a file. An interrupt drops the future.
+    async fn before_change(&self) -> Result<(), LogError>;
+
+    /// Comes before every `turn_finished`, whether or not `before_change` did.
+    async fn turn_ended(&self) -> Result<(), LogError>;
+}

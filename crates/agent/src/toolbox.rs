@@ -1,0 +1,89 @@
+//! An agent's tools, and the check that a call fits one of them.
+
+use std::sync::{Arc, OnceLock};
+
+use jsonschema::Validator;
+use lair_protocol::{Arguments, Tool, ToolCall, ToolSpec};
+use serde_json::Value;
+
+use crate::size::clip;
+
+pub struct Toolbox {
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    tool: Arc<dyn Tool>,
+    spec: ToolSpec,
+    /// Compiled on first use, which keeps it out of the time to the first request.
+    validator: OnceLock<Result<Validator, String>>,
+}
+
+impl Toolbox {
+    /// Of two tools with one name, the later replaces the earlier.
+    pub fn new(tools: impl IntoIterator<Item = Arc<dyn Tool>>) -> Self {
+        let mut entries: Vec<Entry> = Vec::new();
+        for tool in tools {
+            let spec = tool.spec();
+            entries.retain(|entry| entry.spec.name != spec.name);
+            entries.push(Entry { tool, spec, validator: OnceLock::new() });
+        }
+        Self { entries }
+    }
+
+    pub fn specs(&self) -> Vec<ToolSpec> {
+        self.entries.iter().map(|entry| entry.spec.clone()).collect()
+    }
+
+    pub(crate) fn is_read_only(&self, name: &str) -> bool {
+        self.entry(name).is_some_and(|entry| entry.tool.is_read_only())
+    }
+
+    /// The tool that a call names and its checked arguments, or what the model got wrong.
+    pub(crate) fn resolve(&self, call: &ToolCall) -> Result<(&dyn Tool, Arguments), String> {
+        let Some(entry) = self.entry(&call.name) else {
+            let names: Vec<_> = self.entries.iter().map(|entry| entry.spec.name.as_str()).collect();
+            return Err(format!("There is no tool {:?}. The tools are: {}.", call.name, names.join(", ")));
+        };
+        let bad = |why: &str| format!("Not run: bad arguments for {}: {why}.", call.name);
+        if let Some(why) = &call.malformed {
+            return Err(bad(why));
+        }
+        let arguments = entry.without_unset(&call.arguments);
+        entry.check(&Value::Object(arguments.clone())).map_err(|why| bad(&why))?;
+        Ok((&*entry.tool, arguments))
+    }
+
+    fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.spec.name == name)
+    }
+}
+
+impl Entry {
+    /// Models often send `null` for an optional argument that they do not mean to give.
+    fn without_unset(&self, arguments: &Arguments) -> Arguments {
+        let required = self.spec.parameters.get("required").and_then(Value::as_array);
+        let is_required = |key: &str| required.is_some_and(|names| names.iter().any(|name| name == key));
+        let mut arguments = arguments.clone();
+        arguments.retain(|key, value| !value.is_null() || is_required(key));
+        arguments
+    }
+
+    fn check(&self, arguments: &Value) -> Result<(), String> {
+        let compile = || {
+            jsonschema::draft202012::new(&self.spec.parameters)
+                .map_err(|error| format!("the tool's own schema is invalid ({error})"))
+        };
+        let validator = self.validator.get_or_init(compile).as_ref()?;
+        let faults: Vec<_> = validator.iter_errors(arguments).take(5).map(|error| describe(&error)).collect();
+        if faults.is_empty() { Ok(()) } else { Err(faults.join("; ")) }
+    }
+}
+
+fn describe(error: &jsonschema::ValidationError<'_>) -> String {
+    let fault = clip(&error.to_string(), 300).into_owned();
+    match error.instance_path().to_string().strip_prefix('/') {
+        Some(place) => format!("{place}: {fault}"),
+        None => fault,
+    }
+}

@@ -1,0 +1,275 @@
+//! One turn: from the user's message to a named ending.
+
+use std::sync::Arc;
+
+use lair_protocol::{
+    Author, Context, Ending, Event, NoticeLevel, Progress, Prompt, Provider, ProviderError,
+    ProviderErrorKind, Reply, Stop, Usage, UserMessage, mint_id,
+};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Checkpoints, Hooks, Log, LogError, Policy, Toolbox, User, Workspace, conversation::Next, repeats::Repeats,
+};
+
+/// Replies in a row that may end at the output limit.
+const MAX_CUT_OFFS: u32 = 3;
+const ASK_FOR_THE_REST: &str = "Your reply was cut off at the output limit. Go on exactly where it stopped.";
+
+/// A model with its tools and rules, ready to take turns in one session.
+pub struct Agent {
+    pub provider: Arc<dyn Provider>,
+    pub context: Context,
+    pub tools: Toolbox,
+    pub policy: Policy,
+    pub hooks: Hooks,
+    pub limits: Limits,
+    pub log: Arc<dyn Log>,
+    pub user: Arc<dyn User>,
+    pub workspace: Arc<dyn Workspace>,
+    pub checkpoints: Arc<dyn Checkpoints>,
+}
+
+/// What one turn may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub max_steps: u32,
+    pub max_cost: Option<f64>,
+}
+
+/// How a turn begins.
+pub enum Opening {
+    Messages(Vec<UserMessage>),
+    /// Go on from where the log ends.
+    Resume,
+}
+
+/// Why a turn ends before its work is done.
+pub(crate) struct Halt {
+    pub reason: Ending,
+    pub text: String,
+}
+
+impl Halt {
+    pub fn failed(text: impl ToString) -> Self {
+        Self { reason: Ending::Failed, text: text.to_string() }
+    }
+
+    pub fn interrupted() -> Self {
+        Self { reason: Ending::Interrupted, text: "Interrupted.".to_owned() }
+    }
+}
+
+impl From<LogError> for Halt {
+    fn from(error: LogError) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<ProviderError> for Halt {
+    fn from(error: ProviderError) -> Self {
+        Self::failed(error)
+    }
+}
+
+/// What a turn's parts share while it runs.
+pub(crate) struct Turn<'a> {
+    pub agent: &'a Agent,
+    pub log: &'a dyn Log,
+    pub interrupt: &'a CancellationToken,
+    /// Set once files may have changed.
+    pub checkpoint: OnceCell<()>,
+    /// Held while a request is open, so that the user gets one at a time.
+    pub asking: tokio::sync::Mutex<()>,
+    usage: Mutex<Usage>,
+}
+
+/// The counts behind a turn's limits.
+#[derive(Default)]
+struct Counts {
+    steps: u32,
+    cut_offs: u32,
+    failed_checks: u32,
+    repeats: Repeats,
+}
+
+impl Agent {
+    /// Takes one turn. However it ends, its last event is `turn_finished`.
+    pub async fn take_turn(&self, opening: Opening, interrupt: &CancellationToken) -> Ending {
+        let turn = Turn::new(self, interrupt);
+        let outcome = turn.run(opening).await;
+        turn.close(outcome).await
+    }
+
+    /// Adds a message between turns, for the model to read in the next one.
+    pub fn add_message(&self, message: UserMessage) -> Result<(), LogError> {
+        let mut events = self.settle_leftovers();
+        events.extend(self.context_change());
+        events.push(Event::UserMessage(message));
+        self.log.commit(events)
+    }
+
+    pub(crate) fn context_change(&self) -> Option<Event> {
+        let is_in_force = self.log.conversation().context().as_deref() == Some(&self.context);
+        (!is_in_force).then(|| Event::ContextSet(self.context.clone()))
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(agent: &'a Agent, interrupt: &'a CancellationToken) -> Self {
+        let (checkpoint, asking, usage) = Default::default();
+        Self { agent, log: &*agent.log, interrupt, checkpoint, asking, usage }
+    }
+
+    async fn run(&self, opening: Opening) -> Result<String, Halt> {
+        let resumed = matches!(opening, Opening::Resume);
+        self.open(opening)?;
+        let mut counts = Counts::default();
+        loop {
+            let next = self.log.conversation().next();
+            match next {
+                Next::Calls(calls) => self.run_calls(&calls, &mut counts.repeats).await?,
+                _ if self.interrupt.is_cancelled() => return Err(Halt::interrupted()),
+                _ if self.steer()? => {}
+                Next::Reply => self.step(&mut counts).await?,
+                Next::Rest => self.tell_model(ASK_FOR_THE_REST)?,
+                Next::Finish(answer) => {
+                    // Checks take a while, and the user may have had more to say meanwhile.
+                    if self.passes_checks(resumed, &mut counts.failed_checks).await? && !self.steer()? {
+                        return Ok(answer);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Commits the opening as one, so that a crash never leaves a turn without its message.
+    fn open(&self, opening: Opening) -> Result<(), LogError> {
+        let (resumed, messages) = match opening {
+            Opening::Messages(messages) => (false, messages),
+            Opening::Resume => (true, Vec::new()),
+        };
+        // Calls that were waiting for the user have done nothing yet, so a resumed turn can take them up.
+        let mut events =
+            if resumed && self.agent.is_waiting() { Vec::new() } else { self.agent.settle_leftovers() };
+        events.push(Event::TurnStarted { resumed });
+        events.extend(self.agent.context_change());
+        events.extend(messages.into_iter().map(Event::UserMessage));
+        self.log.commit(events)
+    }
+
+    async fn close(&self, outcome: Result<String, Halt>) -> Ending {
+        let (reason, text) =
+            outcome.map_or_else(|halt| (halt.reason, halt.text), |answer| (Ending::Done, answer));
+        let usage = *self.usage.lock();
+        let mut events = self.agent.settle_leftovers();
+        if reason != Ending::Done {
+            // Kept for the next turn. After `done` they start one instead.
+            events.extend(self.agent.user.take_messages().into_iter().map(Event::UserMessage));
+        }
+        events.push(Event::TurnFinished { reason, text, usage });
+        match self.agent.checkpoints.turn_ended().await.and_then(|()| self.log.commit(events)) {
+            Ok(()) => reason,
+            Err(error) => {
+                self.log.emit(Event::TurnFinished { reason: Ending::Failed, text: error.0, usage });
+                Ending::Failed
+            }
+        }
+    }
+
+    /// Asks the model once, and records its reply.
+    async fn step(&self, counts: &mut Counts) -> Result<(), Halt> {
+        let max_steps = self.agent.limits.max_steps;
+        if counts.steps >= max_steps {
+            let text = format!("Stopped at the limit of {max_steps} steps (--max-steps).");
+            return Err(Halt { reason: Ending::MaxSteps, text });
+        }
+        counts.steps += 1;
+        self.compact_if_full().await?;
+        let reply = match self.next_reply().await? {
+            Err(error) if error.kind == ProviderErrorKind::ContextOverflow && self.compact_now().await? => {
+                self.next_reply().await??
+            }
+            reply => reply?,
+        };
+        counts.cut_offs = if reply.stop == Stop::OutputLimit { counts.cut_offs + 1 } else { 0 };
+        self.record(reply)?;
+        if counts.cut_offs >= MAX_CUT_OFFS {
+            return Err(Halt::failed(format!(
+                "{MAX_CUT_OFFS} replies in a row were cut off at the model's output limit. \
+                 Raise max_output_tokens, or ask for less at once."
+            )));
+        }
+        Ok(())
+    }
+
+    async fn next_reply(&self) -> Result<Result<Reply, ProviderError>, Halt> {
+        let Context { system, tools, .. } = &self.agent.context;
+        let messages = self.log.conversation().messages();
+        self.request(Prompt::new(self.log.session(), system, tools, &messages)).await
+    }
+
+    /// The one way to a model. The outer error ends the turn; the caller may get over the inner one.
+    pub async fn request(&self, prompt: Prompt<'_>) -> Result<Result<Reply, ProviderError>, Halt> {
+        let spent = self.usage.lock().cost_usd.unwrap_or(0.0);
+        if let Some(limit) = self.agent.limits.max_cost.filter(|&limit| spent >= limit) {
+            let text = format!("Stopped at the limit of ${limit} (--max-cost), having spent ${spent:.4}.");
+            return Err(Halt { reason: Ending::MaxCost, text });
+        }
+        let progress = |progress: Progress<'_>| match progress {
+            Progress::Retry(reason) => self.log.emit(Event::ReplyDiscarded { reason: reason.to_owned() }),
+            Progress::Notice(text) => self.log.notify(NoticeLevel::Warning, text.to_owned()),
+            // A summary is no reply to the user.
+            _ if !prompt.may_call_tools => {}
+            Progress::Text(text) => self.log.emit(Event::TextDelta { text: text.to_owned() }),
+            Progress::Reasoning(text) => self.log.emit(Event::ReasoningDelta { text: text.to_owned() }),
+            _ => {}
+        };
+        let reply = self.unless_interrupted(self.agent.provider.reply(prompt, &progress)).await?;
+        Ok(reply.inspect(|reply| *self.usage.lock() += reply.usage))
+    }
+
+    /// Commits a reply together with its calls, before any of them starts.
+    fn record(&self, mut reply: Reply) -> Result<(), LogError> {
+        let mut calls = std::mem::take(&mut reply.calls);
+        for index in 0..calls.len() {
+            let id = &calls[index].call_id;
+            let is_taken = calls[..index].iter().any(|call| call.call_id == *id);
+            if id.is_empty() || is_taken || self.log.conversation().has_call(id) {
+                calls[index].call_id = mint_id("call");
+            }
+            if reply.stop == Stop::OutputLimit {
+                calls[index].malformed =
+                    Some("the reply was cut off at the output limit; send less at once".into());
+            }
+        }
+        self.log.commit(
+            [Event::AssistantMessage(reply)]
+                .into_iter()
+                .chain(calls.into_iter().map(Event::ToolCall))
+                .collect(),
+        )
+    }
+
+    /// Takes in what the user typed meanwhile, and says whether there was anything.
+    fn steer(&self) -> Result<bool, LogError> {
+        let events: Vec<_> = self.agent.user.take_messages().into_iter().map(Event::UserMessage).collect();
+        if events.is_empty() { Ok(false) } else { self.log.commit(events).map(|()| true) }
+    }
+
+    pub fn tell_model(&self, text: impl Into<String>) -> Result<(), LogError> {
+        self.log.commit(vec![Event::UserMessage(UserMessage::by(Author::Lair, text))])
+    }
+
+    pub async fn before_change(&self) -> Result<(), Halt> {
+        let once = self.checkpoint.get_or_try_init(|| self.agent.checkpoints.before_change());
+        self.unless_interrupted(once).await??;
+        Ok(())
+    }
+
+    pub async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {
+        self.interrupt.run_until_cancelled(work).await.ok_or_else(Halt::interrupted)
+    }
+}
