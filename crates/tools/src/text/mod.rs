@@ -1,0 +1,76 @@
+//! Text files as people save them. A model sees plain UTF-8; a change is spliced into the file's own bytes.
+
+mod format;
+mod stream;
+
+use std::{borrow::Cow, ops::Range};
+
+use format::Format;
+pub(crate) use format::Unencodable;
+pub(crate) use stream::{Buffers, Decoder};
+
+/// A whole text file.
+pub(crate) struct Text<'a> {
+    format: Format,
+    /// The bytes after the byte order mark.
+    body: &'a [u8],
+    decoded: Cow<'a, str>,
+}
+
+/// A part of a file's next version.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Piece {
+    /// This range of the decoded text stays as it is. The ranges of one version ascend.
+    Kept(Range<usize>),
+    New(String),
+}
+
+impl<'a> Text<'a> {
+    /// Returns `None` for a binary file.
+    pub fn decode(bytes: &'a [u8]) -> Option<Self> {
+        let format = Format::detect(bytes)?;
+        let body = &bytes[format.bom.len()..];
+        Some(Self { format, body, decoded: format.decode(body) })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.decoded
+    }
+
+    /// The bytes of the next version. What is kept is copied, never encoded again.
+    pub fn assemble(&self, pieces: &[Piece]) -> Result<Vec<u8>, Unencodable> {
+        let mut characters = self.format.characters(self.body);
+        let (mut in_text, mut in_file) = (0, 0);
+        let mut file_offset = |text_offset: usize| {
+            if matches!(self.decoded, Cow::Borrowed(_)) {
+                return text_offset;
+            }
+            while in_text < text_offset
+                && let Some((character, width)) = characters.next()
+            {
+                in_text += character.len_utf8();
+                in_file += width;
+            }
+            in_file
+        };
+        let mut bytes = self.format.bom.to_vec();
+        for piece in pieces {
+            match piece {
+                Piece::Kept(range) => {
+                    bytes.extend(&self.body[file_offset(range.start)..file_offset(range.end)])
+                }
+                Piece::New(text) => self.format.encode(text, &mut bytes)?,
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+/// At most `limit` bytes of a line, and a mark if there was more.
+pub(crate) fn shorten(line: &str, limit: usize) -> Cow<'_, str> {
+    if line.len() <= limit {
+        line.into()
+    } else {
+        format!("{}…", &line[..line.floor_char_boundary(limit)]).into()
+    }
+}

@@ -1,0 +1,72 @@
+//! The tools that address the user.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::args;
+
+/// `ask_user` and `display_text`.
+pub fn user_tools() -> Vec<Arc<dyn Tool>> {
+    vec![Arc::new(AskUser), Arc::new(DisplayText)]
+}
+
+struct AskUser;
+
+#[derive(Deserialize, JsonSchema)]
+struct Question {
+    question: String,
+    context: Option<String>,
+}
+
+#[async_trait]
+impl Tool for AskUser {
+    fn spec(&self) -> ToolSpec {
+        args::spec::<Question>("ask_user", "Ask the user something that only they can decide.")
+    }
+
+    fn is_read_only(&self) -> bool {
+        true
+    }
+
+    async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
+        let asked: Question = args::parse(arguments)?;
+        if asked.question.trim().is_empty() {
+            return Err(ToolError("question is empty.".into()));
+        }
+        let answer = context.ask(&asked.question, asked.context.as_deref()).await;
+        Ok(ToolOutput::text(
+            answer.filter(|answer| !answer.trim().is_empty()).unwrap_or_else(|| {
+                "Nobody answered. Decide for yourself, and say what you assumed.".to_owned()
+            }),
+        ))
+    }
+}
+
+/// Front ends show the text from the call's event, so there is nothing left to do.
+struct DisplayText;
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only front ends read these arguments")]
+struct Display {
+    text: String,
+    title: Option<String>,
+}
+
+#[async_trait]
+impl Tool for DisplayText {
+    fn spec(&self) -> ToolSpec {
+        args::spec::<Display>("display_text", "Show the user text while you go on working.")
+    }
+
+    fn is_read_only(&self) -> bool {
+        true
+    }
+
+    async fn run(&self, _: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
+        Ok(ToolOutput::text("Shown."))
+    }
+}
