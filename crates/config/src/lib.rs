@@ -1,1 +1,32 @@
 //! lair's layered settings, secrets, project trust and agent files.
+//!
+//! Every source of settings (a TOML file, another program's JSON, the environment, the flags) is read into the
+//! same flat entries. One table, in `settings::schema`, says for each key what it holds and whether a
+//! project may set it. [`load`] checks the entries against that table and merges them.
+
+pub mod agents;
+mod error;
+mod files;
+mod formats;
+mod front_matter;
+mod host;
+mod instructions;
+mod project;
+mod settings;
+mod text;
+
+pub use error::Error;
+pub use files::create_private_dir;
+pub use host::Host;
+pub use instructions::{Instructions, project_instructions};
+pub use project::{Project, ProjectFile, Review};
+pub use settings::edit::{set_value, unset_value};
+pub use settings::entry::{Origin, provider_name};
+pub use settings::kind::redact_url;
+pub use settings::load::{Loaded, Shown, load};
+pub use settings::overrides::Overrides;
+pub use settings::{
+    Approve, Hook, HookEvent, ModelSettings, ProviderSettings, RelaySettings, Rules, SandboxMode,
+    SandboxSettings, Settings, ShellSettings,
+};
+pub use text::{decode_text, nearest};

@@ -1,0 +1,80 @@
+//! The `appsettings.json` of DraCode and of CodingAgent, with .NET's `Agent__Key` variables on top.
+
+use lair_protocol::MAX_RESULT_BYTES;
+
+use super::json::{Leaf, Mapping};
+use crate::settings::entry::{Entry, Origin};
+use crate::settings::kind::Kind;
+use crate::settings::schema::WORKSPACE;
+use crate::{Error, Host};
+
+const KEYS: Mapping = &[
+    // DraCode
+    ("Agent.Provider", "model"),
+    ("Agent.WorkingDirectory", "workspace"),
+    ("Agent.MaxIterations", "max_steps"),
+    ("Agent.Providers.*.Type", "providers.*.type"),
+    ("Agent.Providers.*.Enabled", "providers.*.enabled"),
+    ("Agent.Providers.*.ApiKey", "providers.*.api_key"),
+    ("Agent.Providers.*.Model", "providers.*.model"),
+    ("Agent.Providers.*.Deployment", "providers.*.model"),
+    ("Agent.Providers.*.BaseUrl", "providers.*.base_url"),
+    ("Agent.Providers.*.Endpoint", "providers.*.base_url"),
+    ("Agent.Providers.*.ApiVersion", "providers.*.api_version"),
+    ("Agent.Providers.*.ClientId", "providers.*.client_id"),
+    ("Agent.Verbose", ""),
+    ("Agent.Interactive", ""),
+    ("Agent.TaskPrompt", ""),
+    ("Agent.Tasks", ""),
+    // CodingAgent
+    ("Agent.WorkspaceDir", "workspace"),
+    ("Agent.InboxDir", "relay.inbox"),
+    ("Agent.OutboxDir", "relay.outbox"),
+    ("Agent.SessionsDir", ""),
+    ("Agent.CommandTimeoutSeconds", "shell.timeout_seconds"),
+    ("Agent.MaxOutputLength", "shell.max_output_bytes"),
+];
+
+pub(super) fn read(
+    host: &Host,
+    mut leaves: Vec<Leaf>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Entry>, Error> {
+    leaves.extend(variables(host));
+    // The other sections belong to ASP.NET.
+    leaves.retain(|leaf| leaf.is_within("Agent"));
+    // Azure is called by its deployment's name, whatever `Model` says. Later entries win.
+    leaves.sort_by_key(|leaf| leaf.is("Agent.Providers.*.Deployment"));
+
+    let mut entries = Vec::new();
+    for leaf in leaves {
+        let Some(key) = leaf.key(KEYS, warnings) else { continue };
+        let mut entry = if key.parts() == [WORKSPACE.key] {
+            Entry { key, setting: &WORKSPACE, value: leaf.value, origin: leaf.origin }
+        } else {
+            leaf.into_entry(key)?
+        };
+        adapt(&mut entry);
+        entries.push(entry);
+    }
+    Ok(entries)
+}
+
+fn variables(host: &Host) -> impl Iterator<Item = Leaf> {
+    host.vars().filter_map(|(name, _)| {
+        let name = name.to_str().filter(|name| name.contains("__"))?;
+        let path = name.split("__").map(str::to_owned).collect();
+        Some(Leaf { path, value: host.var(name)?.into(), origin: Origin::Variable(name.to_owned()) })
+    })
+}
+
+/// Brings a value that is right for those programs into lair's terms.
+fn adapt(entry: &mut Entry) {
+    if let (Kind::Path, Some(path)) = (&entry.setting.kind, entry.value.as_str()) {
+        entry.value = path.replace('\\', "/").into();
+    }
+    let number = Kind::Whole(0, u64::MAX).check(&entry.value).ok().and_then(|number| number.as_u64());
+    if let ("shell.max_output_bytes", Some(bytes)) = (entry.setting.key, number) {
+        entry.value = bytes.min(MAX_RESULT_BYTES as u64).into();
+    }
+}

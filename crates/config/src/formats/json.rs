@@ -1,0 +1,126 @@
+//! Other programs' JSON settings, read as .NET reads them: with comments, trailing commas and any letter case.
+
+use std::path::Path;
+
+use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use serde_json::Value;
+
+use super::{Lines, syntax_hint};
+use crate::settings::entry::{Entry, Key, Origin};
+use crate::{Error, nearest};
+
+/// A value that is not an object, and the names that lead to it.
+pub(super) struct Leaf {
+    pub path: Vec<String>,
+    pub value: Value,
+    pub origin: Origin,
+}
+
+#[derive(Default)]
+pub(super) struct Leaves {
+    /// Without those that are null or blank, which in these files means "not set".
+    pub values: Vec<Leaf>,
+    sections: Vec<String>,
+}
+
+impl Leaves {
+    pub fn has(&self, section: &str) -> bool {
+        self.sections.iter().any(|name| name.eq_ignore_ascii_case(section))
+    }
+
+    fn add(&mut self, lines: &Lines<'_>, parent: &[String], object: &ast::Object<'_>) {
+        for property in &object.properties {
+            // "Agent:InboxDir" is short for two levels.
+            let path: Vec<_> =
+                parent.iter().cloned().chain(property.name.as_str().split(':').map(Into::into)).collect();
+            if parent.is_empty() {
+                self.sections.extend(path.first().cloned());
+            }
+            let value = match &property.value {
+                ast::Value::Object(inner) => {
+                    self.add(lines, &path, inner);
+                    continue;
+                }
+                ast::Value::NullKeyword(_) => continue,
+                ast::Value::StringLit(text) if text.value.trim().is_empty() => continue,
+                ast::Value::StringLit(text) => text.value.as_ref().into(),
+                ast::Value::NumberLit(number) => number.value.parse().unwrap_or_else(|_| number.value.into()),
+                ast::Value::BooleanLit(on) => on.value.into(),
+                // No setting that lair takes from these files is a list.
+                ast::Value::Array(_) => Value::Array(Vec::new()),
+            };
+            self.values.push(Leaf { path, value, origin: lines.at(property.range.start) });
+        }
+    }
+}
+
+pub(super) fn read(file: &Path, text: &str) -> Result<Leaves, Error> {
+    let lines = Lines::new(file, text);
+    let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default());
+    let root = parsed.map_err(|error| {
+        let (offset, cause) = (error.range().start, error.kind().to_string().to_lowercase());
+        Error::invalid(
+            &lines.at(offset),
+            format!("this is not valid JSON: {cause}{}", syntax_hint(text, offset)),
+        )
+    })?;
+    let mut leaves = Leaves::default();
+    match root.value {
+        Some(ast::Value::Object(object)) => leaves.add(&lines, &[], &object),
+        Some(_) => {
+            return Err(Error::invalid(&lines.at(0), "the file must hold one JSON object, in { and }"));
+        }
+        None => {}
+    }
+    Ok(leaves)
+}
+
+/// Pairs of a foreign key and lair's. A `*` is a provider's name; an empty key of lair's means "of no use here".
+pub(super) type Mapping = &'static [(&'static str, &'static str)];
+
+impl Leaf {
+    pub fn is(&self, pattern: &str) -> bool {
+        pattern.split('.').count() == self.path.len() && self.is_within(pattern)
+    }
+
+    pub fn is_within(&self, pattern: &str) -> bool {
+        let mut names = self.path.iter();
+        pattern
+            .split('.')
+            .all(|part| names.next().is_some_and(|name| part == "*" || name.eq_ignore_ascii_case(part)))
+    }
+
+    /// lair's key for this value. These files are another program's too, so an unknown key is only a warning.
+    pub fn key(&self, mapping: Mapping, warnings: &mut Vec<String>) -> Option<Key> {
+        let matches =
+            |(theirs, ours): &&(&str, &str)| self.is(theirs) || (ours.is_empty() && self.is_within(theirs));
+        let Some((theirs, ours)) = mapping.iter().find(matches) else {
+            warnings.push(self.unknown(mapping));
+            return None;
+        };
+        let name =
+            theirs.split('.').zip(&self.path).find(|(part, _)| *part == "*").map_or("", |(_, name)| name);
+        let parts = ours.split('.').map(|part| if part == "*" { name } else { part });
+        (!ours.is_empty()).then(|| parts.fold(Key::default(), |key, part| key.child(part)))
+    }
+
+    pub fn into_entry(self, key: Key) -> Result<Entry, Error> {
+        Entry::new(key, self.value, self.origin)
+    }
+
+    fn unknown(&self, mapping: Mapping) -> String {
+        let meant = self.path.iter().enumerate().find_map(|(depth, name)| {
+            let parent = |theirs: &str| theirs.split('.').take(depth).collect::<Vec<_>>().join(".");
+            let siblings = mapping.iter().filter(|(theirs, _)| depth == 0 || self.is_within(&parent(theirs)));
+            let names: Vec<_> = siblings.filter_map(|(theirs, _)| theirs.split('.').nth(depth)).collect();
+            let is_known = names.iter().any(|known| *known == "*" || known.eq_ignore_ascii_case(name));
+            if is_known { None } else { nearest(name, names) }
+        });
+        let hint = meant.map(|meant| format!(". Did you mean `{meant}`?")).unwrap_or_default();
+        format!(
+            "{}: `{}` is not known, and is ignored{hint}",
+            self.origin,
+            self.path.join(".").escape_debug()
+        )
+    }
+}

@@ -1,0 +1,79 @@
+//! The file formats that settings come in.
+
+mod agentful;
+mod appsettings;
+mod json;
+mod toml;
+
+use std::path::Path;
+
+use crate::settings::entry::{Entry, Origin};
+use crate::{Error, Host};
+
+pub(crate) use self::toml::{document as toml_document, read as read_toml, value as toml_value};
+
+/// Reads the file that `--config` names. Its content says which format it has.
+pub(crate) fn read_any(
+    host: &Host,
+    file: &Path,
+    text: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Entry>, Error> {
+    let is_json = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    if !is_json && !text.trim_start().starts_with(['{', '/']) {
+        return read_toml(file, text);
+    }
+    let leaves = json::read(file, text)?;
+    if leaves.has("Agent") || leaves.has("Logging") || leaves.has("Authentication") {
+        appsettings::read(host, leaves.values, warnings)
+    } else if leaves.has("activeProviderId") || leaves.has("providers") || leaves.has("defaults") {
+        agentful::read(leaves.values, warnings)
+    } else {
+        let problem =
+            "this JSON has no \"Agent\" section, so it is no appsettings.json. lair's own settings are TOML";
+        Err(Error::invalid(&Origin::file(file, 1), problem))
+    }
+}
+
+pub(crate) fn read_agentful(
+    file: &Path,
+    text: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Entry>, Error> {
+    agentful::read(json::read(file, text)?.values, warnings)
+}
+
+/// Turns places in a file's text into origins.
+struct Lines<'a> {
+    file: &'a Path,
+    starts: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    fn new(file: &'a Path, text: &str) -> Self {
+        Self { file, starts: text.match_indices('\n').map(|(offset, _)| offset + 1).collect() }
+    }
+
+    fn at(&self, offset: usize) -> Origin {
+        Origin::file(self.file, self.starts.partition_point(|start| *start <= offset) + 1)
+    }
+}
+
+/// The likely cause of a syntax error at `offset`, as a sentence to append. It never quotes the line,
+/// which may hold a key.
+fn syntax_hint(text: &str, offset: usize) -> &'static str {
+    let (before, after) = text.split_at(text.floor_char_boundary(offset));
+    let line =
+        before.rsplit('\n').next().unwrap_or_default().to_owned() + after.lines().next().unwrap_or_default();
+    if line.contains(['“', '”', '‘', '’']) {
+        ". The line has curly quotes: use straight ones"
+    } else if line.contains(['\u{a0}', '\u{200b}', '\u{202f}', '\u{feff}']) {
+        ". The line has an invisible character, such as a no-break space: type it again"
+    } else if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) {
+        ". The file has an unresolved merge conflict"
+    } else if line.contains('\\') {
+        ". In double quotes, a backslash is written \\\\"
+    } else {
+        ""
+    }
+}

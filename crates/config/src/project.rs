@@ -1,0 +1,232 @@
+//! A workspace's settings files, and what the user has allowed in that workspace.
+//!
+//! Trust is given to a file's exact text in one workspace. It is kept in lair's data folder, out of the
+//! reach of the repository and of sandboxed commands.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use lair_protocol::Permission;
+use serde::{Deserialize, Serialize};
+
+use crate::files::{self, Lock, State};
+use crate::settings::edit::Change;
+use crate::settings::entry::Entry;
+use crate::settings::load::never_in_project;
+use crate::{Error, Host, Shown, decode_text, formats};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProjectFile {
+    /// Meant to be committed.
+    Shared,
+    /// Meant to be ignored by git. A repository can hold one all the same, so it needs trust like the others.
+    Local,
+    Agentful,
+}
+
+impl ProjectFile {
+    /// In the order in which they merge.
+    pub const ALL: [Self; 3] = [Self::Shared, Self::Local, Self::Agentful];
+
+    /// The path within the workspace.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Shared => ".lair/config.toml",
+            Self::Local => ".lair/config.local.toml",
+            Self::Agentful => ".agentful/providers.json",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    workspace: PathBuf,
+    user_file: PathBuf,
+    records: PathBuf,
+}
+
+/// A project's file as it was read, once: the text that is judged is the text that is used.
+pub(crate) struct Source {
+    pub file: ProjectFile,
+    pub entries: Vec<Entry>,
+    pub is_trusted: bool,
+    /// With this or any other text.
+    pub was_trusted: bool,
+    hash: String,
+}
+
+/// What trusting one file allows.
+#[derive(Clone, Debug)]
+pub struct Review {
+    pub file: ProjectFile,
+    pub is_trusted: bool,
+    /// The values that need trust, as they are written.
+    pub allows: Vec<Shown>,
+    hash: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Record {
+    /// For people who look at the file.
+    workspace: String,
+    /// The hash of each trusted file, by its name.
+    trusted: BTreeMap<String, String>,
+    approvals: Vec<Permission>,
+}
+
+impl State for Record {
+    const VERSION: u32 = 1;
+}
+
+impl Project {
+    pub fn new(host: &Host, workspace: &Path) -> Self {
+        let workspace = workspace.canonicalize().unwrap_or_else(|_| workspace.to_owned());
+        Self { workspace, user_file: host.config_file(), records: host.data_dir().join("projects") }
+    }
+
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// What the user has approved for every session in this workspace.
+    pub fn approvals(&self) -> Result<Vec<Permission>, Error> {
+        Ok(Record::read(&self.record_file())?.approvals)
+    }
+
+    pub fn add_approvals(&self, permissions: &[Permission]) -> Result<(), Error> {
+        self.update(|record| {
+            for permission in permissions {
+                if !record.approvals.contains(permission) {
+                    record.approvals.push(permission.clone());
+                }
+            }
+        })
+    }
+
+    /// One review for each file that the project has.
+    pub fn review(&self) -> Result<Vec<Review>, Error> {
+        let mut reviews = Vec::new();
+        for Source { file, entries, is_trusted, hash, .. } in self.sources(&mut Vec::new())? {
+            let mut allows = Vec::new();
+            for entry in entries.iter().filter(|entry| never_in_project(entry, |_| false).is_none()) {
+                if entry.variables().is_empty() {
+                    entry.check(&entry.value)?;
+                }
+                allows.extend(entry.may_need_trust().then(|| Shown::new(entry, &entry.value)));
+            }
+            reviews.push(Review { file, is_trusted, allows, hash });
+        }
+        Ok(reviews)
+    }
+
+    /// Trusts the files as they were when they were reviewed.
+    pub fn trust(&self, reviews: &[Review]) -> Result<(), Error> {
+        let hashes = reviews.iter().map(|review| (review.file.name().to_owned(), review.hash.clone()));
+        self.update(|record| record.trusted = hashes.collect())
+    }
+
+    /// Forgets trust and approvals, and says whether there was a record of any.
+    pub fn revoke(&self) -> Result<bool, Error> {
+        let file = self.record_file();
+        if !file.exists() {
+            return Ok(false);
+        }
+        let _lock = Lock::folder(&self.records)?;
+        // A damaged record may go, but not one that a newer lair still uses.
+        if let Err(error @ Error::Newer(_)) = Record::read(&file) {
+            return Err(error);
+        }
+        std::fs::remove_file(&file).map_err(Error::file("delete", &file)).map(|()| true)
+    }
+
+    /// Sets `key` at the user's word, or with no value removes it. Says whether the file is trusted afterwards.
+    ///
+    /// It is if it was before, or if nothing else in it needs trust: what the user has not seen is never trusted.
+    pub fn set_value(&self, file: ProjectFile, key: &str, value: Option<&str>) -> Result<bool, Error> {
+        let change = value.map_or(Ok(Change::unset(key)), |value| Change::set(key, value))?;
+        if let Some(reason) = change.entry.as_ref().and_then(|entry| never_in_project(entry, |_| false)) {
+            return Err(Error::Usage(format!("`{key}` cannot go in {}: {reason}", file.name())));
+        }
+        let path = self.writable_path(file)?;
+        let edited = change.apply(&path)?;
+        if edited.after.is_empty() {
+            return Ok(true);
+        }
+        let is_seen = |entry: &Entry| change.entry.as_ref().is_some_and(|new| new.key == entry.key);
+        let is_all_seen = formats::read_toml(&path, &edited.after)
+            .is_ok_and(|entries| entries.iter().all(|entry| is_seen(entry) || !entry.may_need_trust()));
+        self.update(|record| {
+            let is_trusted = is_all_seen || record.trusted.get(file.name()) == Some(&hash(&edited.before));
+            if is_trusted {
+                record.trusted.insert(file.name().to_owned(), hash(&edited.after));
+            }
+            is_trusted
+        })
+    }
+
+    fn writable_path(&self, file: ProjectFile) -> Result<PathBuf, Error> {
+        if file == ProjectFile::Agentful {
+            return Err(Error::Usage(format!("lair reads {}, but does not write it", file.name())));
+        }
+        let path = self.workspace.join(file.name());
+        files::resolve_within(&self.workspace, &path).map_err(Error::file("write", &path))?;
+        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        if folder.is_some_and(|folder| !folder.starts_with(&self.workspace)) {
+            return Err(Error::Usage(format!(
+                "the folder of {} is a link that leads out of the project",
+                file.name()
+            )));
+        }
+        Ok(path)
+    }
+
+    pub(crate) fn sources(&self, warnings: &mut Vec<String>) -> Result<Vec<Source>, Error> {
+        let mut sources = Vec::new();
+        for file in ProjectFile::ALL {
+            let path = self.workspace.join(file.name());
+            let Some(text) = self.read(&path, warnings)? else { continue };
+            let entries = match file {
+                ProjectFile::Agentful => formats::read_agentful(&path, &text, warnings)?,
+                ProjectFile::Shared | ProjectFile::Local => formats::read_toml(&path, &text)?,
+            };
+            let (trusted, hash) =
+                (Record::read(&self.record_file())?.trusted.remove(file.name()), hash(&text));
+            let (is_trusted, was_trusted) = (trusted.as_ref() == Some(&hash), trusted.is_some());
+            sources.push(Source { file, entries, is_trusted, was_trusted, hash });
+        }
+        Ok(sources)
+    }
+
+    fn read(&self, path: &Path, warnings: &mut Vec<String>) -> Result<Option<String>, Error> {
+        match files::resolve_within(&self.workspace, path) {
+            // With LAIR_HOME at `~/.lair`, the home folder's "project" file is the user's own.
+            Ok(Some(real)) if self.user_file.canonicalize().is_ok_and(|user_file| user_file == real) => {
+                Ok(None)
+            }
+            Ok(Some(real)) => Ok(files::read(&real)?.map(|bytes| decode_text(&bytes))),
+            Ok(None) => Ok(None),
+            Err(error) => {
+                warnings.push(format!("{} was skipped: {error}", path.display()));
+                Ok(None)
+            }
+        }
+    }
+
+    fn record_file(&self) -> PathBuf {
+        let name = blake3::hash(self.workspace.as_os_str().as_encoded_bytes());
+        self.records.join(format!("{name:.32}.json", name = name.to_hex().as_str()))
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Record) -> T) -> Result<T, Error> {
+        let (lock, file) = (Lock::folder(&self.records)?, self.record_file());
+        let mut record = Record::read(&file)?;
+        record.workspace = self.workspace.display().to_string();
+        let result = change(&mut record);
+        lock.write_state(&file, &record).map(|()| result)
+    }
+}
+
+fn hash(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_string()
+}

@@ -1,0 +1,122 @@
+//! Reads the layers in their order, and holds a project's files to what they may set.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::entry::{Entry, Origin};
+use super::expand::looks_secret;
+use super::merge::Merged;
+use super::overrides::{self, Overrides};
+use super::schema::InProject;
+use crate::project::Source;
+use crate::{Error, Host, Project, Settings, decode_text, files, formats};
+
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    pub settings: Settings,
+    /// What was ignored, and why.
+    pub warnings: Vec<String>,
+    /// Each value in force. A list that adds up appears once for each layer that adds to it.
+    pub origins: Vec<Shown>,
+}
+
+/// A value as it may be printed: it holds no secret.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shown {
+    pub key: String,
+    pub value: Value,
+    pub origin: Origin,
+}
+
+impl Shown {
+    pub(crate) fn new(entry: &Entry, value: &Value) -> Self {
+        Self {
+            key: entry.key.to_string(),
+            value: entry.setting.kind.redact(value),
+            origin: entry.origin.clone(),
+        }
+    }
+}
+
+/// Merges the built-in settings, the user's, the project's, `--config`, the environment and the flags.
+pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Loaded, Error> {
+    let mut warnings = Vec::new();
+    let user = read_user_file(host)?;
+    let named = match &overrides.config_file {
+        Some(file) => read_named_file(host, file, &mut warnings)?,
+        None => Vec::new(),
+    };
+
+    let mut merged = Merged::new(host, user.iter().chain(&named));
+    merged.add_layer(overrides::built_in()?, Path::new(""))?;
+    merged.add_layer(user, host.config_dir())?;
+    let project = Project::new(host, workspace);
+    for source in project.sources(&mut warnings)? {
+        let entries = admit(source, &merged, &mut warnings)?;
+        merged.add_project_layer(entries, project.workspace())?;
+    }
+    merged
+        .add_layer(named, overrides.config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new("")))?;
+    merged.add_layer(overrides::environment(host)?, Path::new(""))?;
+    merged.add_layer(overrides.entries()?, Path::new(""))?;
+    merged.finish(warnings)
+}
+
+fn read_user_file(host: &Host) -> Result<Vec<Entry>, Error> {
+    let file = host.config_file();
+    files::read(&file)?.map_or(Ok(Vec::new()), |bytes| formats::read_toml(&file, &decode_text(&bytes)))
+}
+
+fn read_named_file(host: &Host, file: &Path, warnings: &mut Vec<String>) -> Result<Vec<Entry>, Error> {
+    let missing = || Error::Usage(format!("--config names {}, which does not exist", file.display()));
+    let bytes = files::read(file)?.ok_or_else(missing)?;
+    formats::read_any(host, file, &decode_text(&bytes), warnings)
+}
+
+/// The entries of a project's file that take effect. The others get a warning.
+fn admit(source: Source, merged: &Merged<'_>, warnings: &mut Vec<String>) -> Result<Vec<Entry>, Error> {
+    let (mut admitted, mut withheld) = (Vec::new(), Vec::new());
+    for entry in source.entries {
+        if let Some(reason) = never_in_project(&entry, |name| merged.is_secret_var(name)) {
+            warnings.push(format!("{}: `{}` is ignored: {reason}", entry.origin, entry.key));
+        } else if source.is_trusted || is_harmless(&entry, merged)? {
+            admitted.push(entry);
+        } else if !withheld.contains(&format!("`{}`", entry.key)) {
+            withheld.push(format!("`{}`", entry.key));
+        }
+    }
+    if !withheld.is_empty() {
+        const MAX_NAMED: usize = 8;
+        let more = withheld.len().saturating_sub(MAX_NAMED);
+        withheld.truncate(MAX_NAMED);
+        withheld.extend((more > 0).then(|| format!("and {more} more")));
+        let state = if source.was_trusted { "has changed since you trusted it" } else { "is not trusted" };
+        let (file, keys) = (source.file.name(), withheld.join(", "));
+        warnings.push(format!("{file} {state}, so lair ignores its {keys}. Read it, then run `lair trust`"));
+    }
+    Ok(admitted)
+}
+
+fn is_harmless(entry: &Entry, merged: &Merged<'_>) -> Result<bool, Error> {
+    if !entry.variables().is_empty() {
+        return Ok(false);
+    }
+    // Checked even if withheld, so that trusting a file never breaks a project that worked.
+    let value = entry.check(&entry.value)?;
+    Ok(match entry.setting.in_project {
+        InProject::Free => true,
+        InProject::Stricter => entry.setting.is_as_strict(&value, merged.get(&entry.key)),
+        InProject::Trusted | InProject::Never => false,
+    })
+}
+
+/// Why not even a trusted project may have this entry.
+pub(crate) fn never_in_project(entry: &Entry, is_secret_var: impl Fn(&str) -> bool) -> Option<String> {
+    const RULE: &str = "no project file may choose where a key is sent. Put it in your own settings";
+    if entry.setting.in_project == InProject::Never {
+        return Some(RULE.to_owned());
+    }
+    let secret = entry.variables().into_iter().find(|name| looks_secret(name) || is_secret_var(name))?;
+    Some(format!("{secret} may hold a key, and {RULE}"))
+}

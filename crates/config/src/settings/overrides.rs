@@ -1,0 +1,79 @@
+//! The layers that are not files: built-in values, the environment and the flags.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::entry::{Entry, Key, Origin};
+use super::kind::Kind;
+use super::schema::SETTINGS;
+use crate::{Approve, Error, Host, SandboxMode, Settings};
+
+/// The flags, which win over every other layer.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub config_file: Option<PathBuf>,
+    pub model: Option<String>,
+    pub base_url: Option<String>,
+    pub agent: Option<String>,
+    pub sandbox: Option<SandboxMode>,
+    pub network: bool,
+    pub writable: Vec<PathBuf>,
+    pub approve: Option<Approve>,
+    pub verify: Option<String>,
+    pub max_steps: Option<u32>,
+    pub max_cost: Option<f64>,
+    pub context_window: Option<u64>,
+    pub reasoning_effort: Option<String>,
+}
+
+impl Overrides {
+    pub(super) fn entries(&self) -> Result<Vec<Entry>, Error> {
+        let writable = serde_json::to_value(&self.writable)
+            .map_err(|_| Error::invalid(&Origin::Flag("--writable"), "the path is not valid Unicode"))?;
+        let flags = [
+            ("--model", "model", json!(self.model)),
+            ("--base-url", "base_url", json!(self.base_url)),
+            ("--agent", "agent", json!(self.agent)),
+            ("--sandbox", "sandbox.mode", json!(self.sandbox)),
+            ("--network", "sandbox.network", json!(self.network.then_some(true))),
+            ("--writable", "sandbox.writable", writable),
+            ("--approve", "approve", json!(self.approve)),
+            ("--verify", "verify", json!(self.verify)),
+            ("--max-steps", "max_steps", json!(self.max_steps)),
+            // As text, since JSON would turn NaN into null, and so into no limit.
+            ("--max-cost", "max_cost", json!(self.max_cost.map(|cost| cost.to_string()))),
+            ("--context-window", "context_window", json!(self.context_window)),
+            ("--reasoning-effort", "reasoning_effort", json!(self.reasoning_effort)),
+        ];
+        let given = flags.into_iter().filter(|(_, _, value)| !value.is_null());
+        given.map(|(flag, key, value)| Entry::new(Key::parse(key), value, Origin::Flag(flag))).collect()
+    }
+}
+
+pub(super) fn built_in() -> Result<Vec<Entry>, Error> {
+    let settings = Settings::default();
+    let values = [
+        ("agent", json!(settings.agent)),
+        ("max_steps", json!(settings.max_steps)),
+        ("sandbox.mode", json!(settings.sandbox.mode)),
+        ("sandbox.network", json!(settings.sandbox.network)),
+        ("shell.timeout_seconds", json!(settings.shell.timeout_seconds)),
+        ("shell.max_output_bytes", json!(settings.shell.max_output_bytes)),
+        ("relay.max_message_chars", json!(settings.relay.max_message_chars)),
+    ];
+    values.into_iter().map(|(key, value)| Entry::new(Key::parse(key), value, Origin::BuiltIn)).collect()
+}
+
+/// `LAIR_MAX_STEPS` sets `max_steps`, and so on for each setting that has a fixed name and a single value.
+pub(super) fn environment(host: &Host) -> Result<Vec<Entry>, Error> {
+    let plain = SETTINGS
+        .iter()
+        .filter(|setting| !setting.key.contains('*') && !matches!(setting.kind, Kind::List(_)));
+    let entries = plain.filter_map(|setting| {
+        let name = format!("LAIR_{}", setting.key.replace('.', "_").to_uppercase());
+        let value = Value::from(host.var(&name)?);
+        Some(Entry::new(Key::parse(setting.key), value, Origin::Variable(name)))
+    });
+    entries.collect()
+}
