@@ -1,1 +1,42 @@
-//! lair's model providers: wire dialects, stream framing and retries.
+//! lair's model providers: rows of data over five wire dialects.
+//!
+//! Pick a [`ProviderRow`], describe a model with a [`ModelConfig`], and a [`Client`] makes it a
+//! [`Provider`](lair_protocol::Provider) that streams, retries and falls back.
+//!
+//! ```
+//! use lair_providers::{Client, HttpSettings, ModelConfig, ProviderRow};
+//!
+//! let row = ProviderRow::find("vllm").expect("a built-in provider");
+//! let mut config = ModelConfig::new(row.clone(), "qwen");
+//! config.base_url = Some("http://gpu.example:8000/v1".into());
+//!
+//! let provider = Client::new(HttpSettings::default()).provider(config, Vec::new())?;
+//! assert_eq!(provider.model(), "vllm/qwen");
+//! # Ok::<(), lair_providers::ConfigError>(())
+//! ```
+
+mod catalog;
+mod client;
+mod config;
+mod device_flow;
+mod dialect;
+mod discover;
+mod endpoint;
+mod failure;
+mod frame;
+mod history;
+mod http;
+mod model;
+mod retry;
+mod schema;
+mod table;
+
+pub use catalog::{KnownModel, Prices};
+pub use client::Client;
+pub use config::{ConfigError, Effort, ModelConfig};
+pub use device_flow::DeviceLogin;
+pub use dialect::Dialect;
+pub use discover::ListedModel;
+pub use http::HttpSettings;
+pub use secrecy::SecretString;
+pub use table::{ProviderRow, Quirks};

@@ -1,0 +1,10 @@
+//! Chat Completions.
+//!
+//! The replay is an object: `field` names the key that the reasoning came under, `reasoning_details` and
+//! `reasoning_opaque` are OpenRouter's and Copilot's signed reasoning, and `extra_content` has Gemini's
+//! signature for each call.
+
+mod request;
+mod stream;
+
+pub(super) use self::{request::render, stream::Stream};

@@ -1,0 +1,163 @@
+//! What decoding a reply takes in every dialect.
+
+use lair_protocol::{Progress, Reply};
+use serde_json::{Value, json};
+
+use super::Dialect;
+use crate::{
+    failure::Failure,
+    frame::{Frame, Framer},
+};
+
+/// Far more than any output limit allows, yet a server that never stops cannot fill the memory.
+const MAX_REPLY_BYTES: usize = 16 << 20;
+const MAX_PARTS: usize = 4096;
+/// Each token comes in an envelope of some hundred bytes.
+const MAX_STREAM_BYTES: usize = 512 << 20;
+
+/// One dialect's reading of a stream.
+pub(super) trait Decoder: Send {
+    /// Reads one event. Those that it does not know, it ignores.
+    fn event(&mut self, event: &Value, draft: &mut Draft<'_>) -> Result<(), Failure>;
+
+    /// Adds the calls to a whole reply, and returns what must be replayed with it.
+    fn finish(&mut self, reply: &mut Reply) -> Option<Value>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    /// No event of this dialect has come.
+    Waiting,
+    Streaming,
+    /// The reply is whole, but its token counts may follow.
+    Whole,
+    /// Nothing more will follow.
+    Closed,
+}
+
+/// A reply while it arrives.
+pub(super) struct Draft<'a> {
+    pub reply: Reply,
+    phase: Phase,
+    bytes: usize,
+    parts: usize,
+    progress: &'a (dyn for<'p> Fn(Progress<'p>) + Sync),
+}
+
+impl Draft<'_> {
+    pub fn reach(&mut self, phase: Phase) {
+        self.phase = self.phase.max(phase);
+    }
+
+    pub fn text(&mut self, delta: &str) {
+        if !delta.is_empty() {
+            self.keep(delta.len());
+            self.reply.text.push_str(delta);
+            (self.progress)(Progress::Text(delta));
+        }
+    }
+
+    pub fn reasoning(&mut self, delta: &str) {
+        if !delta.is_empty() {
+            self.keep(delta.len());
+            self.reply.reasoning.push_str(delta);
+            (self.progress)(Progress::Reasoning(delta));
+        }
+    }
+
+    /// Counts bytes that a decoder holds on to towards the reply's limit.
+    pub fn keep(&mut self, bytes: usize) {
+        self.bytes += bytes;
+    }
+
+    /// Counts a new call or block towards the reply's limits.
+    pub fn keep_part(&mut self, part: &Value) {
+        self.parts += 1;
+        self.keep(part.to_string().len());
+    }
+}
+
+/// Turns the body of a response into a reply.
+pub(crate) struct Decoding<'a> {
+    framer: Framer,
+    events: Events<'a>,
+    received: usize,
+}
+
+struct Events<'a> {
+    dialect: Dialect,
+    decoder: Box<dyn Decoder>,
+    draft: Draft<'a>,
+    /// The first event, while none has been of this dialect.
+    unknown: Option<Value>,
+}
+
+impl<'a> Decoding<'a> {
+    pub fn new(dialect: Dialect, progress: &'a (dyn for<'p> Fn(Progress<'p>) + Sync)) -> Self {
+        let draft = Draft { reply: Reply::default(), phase: Phase::Waiting, bytes: 0, parts: 0, progress };
+        let events = Events { dialect, decoder: dialect.decoder(), draft, unknown: None };
+        Self { framer: Framer::default(), events, received: 0 }
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.events.draft.phase
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) -> Result<(), Failure> {
+        self.received += bytes.len();
+        if self.received > MAX_STREAM_BYTES {
+            return Err(Failure::too_large("stream", MAX_STREAM_BYTES));
+        }
+        let fed = self.framer.feed(bytes, &mut |frame| self.events.read(frame));
+        if self.phase() == Phase::Closed { Ok(()) } else { fed }
+    }
+
+    /// The reply, if it is whole at the end of the body.
+    pub fn finish(mut self) -> Result<Reply, Failure> {
+        let rest = self.framer.finish(&mut |frame| self.events.read(frame));
+        let Events { dialect, mut decoder, draft: Draft { mut reply, phase, .. }, unknown } = self.events;
+        if phase < Phase::Whole || (phase == Phase::Whole && rest != Err(Failure::cut())) {
+            rest?;
+        }
+        match (phase, unknown) {
+            (Phase::Whole | Phase::Closed, _) => {
+                reply.replay = decoder.finish(&mut reply).map(|replay| json!({dialect.name(): replay}));
+                Ok(reply)
+            }
+            (Phase::Waiting, Some(event)) => Err(Failure::foreign(&event.to_string())),
+            (Phase::Waiting, None) if self.framer.stray().len() > "event".len() => {
+                Err(Failure::foreign(self.framer.stray()))
+            }
+            _ => Err(Failure::cut()),
+        }
+    }
+}
+
+impl Events<'_> {
+    fn read(&mut self, frame: Frame) -> Result<(), Failure> {
+        let event = match (frame, self.draft.phase) {
+            (_, Phase::Closed) | (Frame::Done, Phase::Waiting) => return Ok(()),
+            (Frame::Done, phase) => {
+                // Only in Chat Completions does it vouch for the reply; gateways add it to any stream.
+                if self.dialect == Dialect::Chat || phase == Phase::Whole {
+                    self.draft.reach(Phase::Closed);
+                }
+                return Ok(());
+            }
+            (Frame::Event(event), _) => event,
+        };
+        if let Some(failure) = Failure::in_event(&event) {
+            return Err(failure);
+        }
+        self.decoder.event(&event, &mut self.draft)?;
+        if self.draft.bytes > MAX_REPLY_BYTES || self.draft.parts > MAX_PARTS {
+            // Not whole after all, whatever the event said.
+            self.draft.phase = Phase::Streaming;
+            return Err(Failure::too_large(&format!("reply has over {MAX_PARTS} parts or"), MAX_REPLY_BYTES));
+        }
+        if self.draft.phase == Phase::Waiting && event["type"] != "ping" {
+            self.unknown.get_or_insert(event);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! The only way from a [`Failure`] to text that leaves this crate, so that no secret does.
+
+use lair_protocol::{ProviderError, ProviderErrorKind as Kind};
+use reqwest::Url;
+use secrecy::{ExposeSecret, SecretString};
+
+use super::Endpoint;
+use crate::{ModelConfig, failure::Failure, http::shown};
+
+const MAX_CAUSE_CHARS: usize = 600;
+
+impl Endpoint {
+    /// The cause and the next step.
+    pub fn explain(&self, failure: &Failure) -> ProviderError {
+        let advice = failure.advice.map_or_else(|| self.advice(failure), str::to_owned);
+        ProviderError::new(failure.kind, format!("{} {advice}", self.describe(failure)).trim_end())
+    }
+
+    /// The cause alone, as a sentence on one line.
+    pub fn describe(&self, failure: &Failure) -> String {
+        let (id, url) = (&self.row.id, self.scrub(&shown(&self.address.base)));
+        let what = match (failure.kind, failure.status) {
+            (Kind::Unreachable, _) => "cannot be reached".to_owned(),
+            (_, Some(status)) => format!("answered {}", status.as_u16()),
+            (Kind::Refused, None) => "declined".to_owned(),
+            (_, None) => "failed".to_owned(),
+        };
+        let cause = self.scrub(&failure.cause);
+        let stop = if cause.ends_with(['.', '?', '!', '…']) { "" } else { "." };
+        format!("{id} at {url} {what}: {cause}{stop}")
+    }
+
+    fn advice(&self, failure: &Failure) -> String {
+        let id = &self.row.id;
+        match (failure.kind, &self.pool.proxy) {
+            (Kind::Auth, _) => match self.row.key_vars.as_slice() {
+                [] => format!("Check the key, or store one with `lair auth login {id}`."),
+                names => format!("Check {}, or store a key with `lair auth login {id}`.", names.join(" or ")),
+            },
+            (Kind::Unreachable, Some(proxy)) => {
+                format!("Check the base URL and the proxy {proxy}; no_proxy lists hosts to reach without it.")
+            }
+            (Kind::Unreachable, None) => {
+                "Check that the server is running and that the base URL is right.".into()
+            }
+            (Kind::Quota, _) => "Add credit to the account, or choose another model with -m.".into(),
+            (Kind::RateLimited | Kind::Unavailable, _) => {
+                "Try again later, or choose another model with -m.".into()
+            }
+            (Kind::ContextOverflow, _) => "Start a new session, or use a larger context window.".into(),
+            (Kind::Refused, _) => "Reword the request, or choose another model with -m.".into(),
+            _ => "Check the model's name and settings.".into(),
+        }
+    }
+
+    /// A server's words without secrets or control characters, cut to a readable length.
+    pub fn scrub(&self, text: &str) -> String {
+        let secrets = self.secrets.iter().map(ExposeSecret::expose_secret);
+        let text = secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"));
+        let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+        let mut line = words.collect::<Vec<_>>().join(" ");
+        if let Some((end, _)) = line.char_indices().nth(MAX_CAUSE_CHARS) {
+            line.replace_range(end.., "…");
+        }
+        line
+    }
+}
+
+/// Whatever in `config` may be a credential. Very short values are placeholders, and hiding them would
+/// garble ordinary words.
+pub(super) fn secrets(config: &ModelConfig, key: Option<&str>, base: &Url) -> Vec<SecretString> {
+    let in_headers =
+        config.headers.iter().filter_map(|(_, value)| value.expose_secret().split_whitespace().last());
+    let in_query = base.query_pairs().filter(|(name, _)| name != "api-version").map(|(_, v)| v.into_owned());
+    let others = in_headers.map(str::to_owned).chain(in_query).filter(|value| value.len() >= 8);
+    let credentials =
+        key.into_iter().chain(base.password()).filter(|value| value.len() >= 4).map(str::to_owned);
+    credentials.chain(others).map(SecretString::from).collect()
+}

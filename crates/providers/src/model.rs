@@ -1,0 +1,272 @@
+//! One model on one server: a single attempt at a reply, and what is learnt from refusals.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use lair_protocol::{Message, Progress, Prompt, ProviderErrorKind as Kind, Reply, Usage};
+use reqwest::{RequestBuilder, Response};
+use serde_json::Value;
+use tokio::sync::{OnceCell, Semaphore};
+
+use crate::{
+    Dialect, ModelConfig,
+    catalog::Thinking,
+    dialect::{Decoding, Phase, Request, Tool},
+    discover::{self, Facts},
+    endpoint::Endpoint,
+    failure::{Extra, Failure},
+    history::{Reader, Turn},
+    schema,
+    table::Host,
+};
+
+/// How long a whole reply waits for its token counts.
+const USAGE_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long a closed reply waits for the end of the body, after which the connection can be used again.
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
+const BYTES_PER_TOKEN: usize = 4;
+
+pub(crate) type OnProgress<'a> = &'a (dyn for<'p> Fn(Progress<'p>) + Sync);
+
+pub(crate) struct Model {
+    /// `provider/model`.
+    pub name: String,
+    pub config: ModelConfig,
+    pub endpoint: Endpoint,
+    cap: Arc<Semaphore>,
+    facts: OnceCell<Facts>,
+    learnt: Mutex<Learnt>,
+    /// What the user has been told already.
+    told: Mutex<Vec<String>>,
+}
+
+/// What the server has refused. It is left out of later requests too, or each step would fail once.
+#[derive(Clone, Default)]
+struct Learnt {
+    without: Vec<Extra>,
+    /// The newest replay in each request whose signatures were refused. Later ones may be good.
+    stale: Vec<Value>,
+    has_answered: bool,
+}
+
+impl Model {
+    pub fn new(config: ModelConfig, endpoint: Endpoint, cap: Arc<Semaphore>) -> Self {
+        let (facts, learnt, told) = Default::default();
+        Self { name: config.name(), config, endpoint, cap, facts, learnt, told }
+    }
+
+    pub async fn facts(&self) -> Facts {
+        *self.facts.get_or_init(|| discover::facts(&self.config, &self.endpoint)).await
+    }
+
+    pub fn has_answered(&self) -> bool {
+        lock(&self.learnt).has_answered
+    }
+
+    /// Asks for a reply. A request that is refused for something that it can do without goes again without it.
+    pub async fn attempt(&self, prompt: Prompt<'_>, progress: OnProgress<'_>) -> Result<Reply, Failure> {
+        let facts = match (self.config.row.quirks.host, self.endpoint.address.dialect) {
+            (Host::Copilot, _) | (_, Dialect::Ollama) => self.facts().await,
+            // Nothing in the request depends on the server's answer, so it does not wait for one.
+            (_, dialect) => Facts { dialect, context_window: None },
+        };
+        // The semaphore is never closed.
+        let _permit = self.cap.acquire().await;
+        let mut learnt = lock(&self.learnt).clone();
+        loop {
+            let failure = match self.exchange(prompt, facts, &learnt, progress).await {
+                Err(failure) => failure,
+                Ok(reply) => {
+                    // Only now is it sure that what was left out was the trouble.
+                    *lock(&self.learnt) = Learnt { has_answered: true, ..learnt };
+                    return Ok(reply);
+                }
+            };
+            let Some(extra) = self.give_way(&failure, prompt, facts, &mut learnt) else {
+                return Err(failure);
+            };
+            let cause = self.endpoint.describe(&failure);
+            progress(Progress::Retry(&format!("{cause} Trying again {}.", extra.remedy())));
+        }
+    }
+
+    /// Leaves out the first thing that the server objects to and that the request really has.
+    fn give_way(
+        &self,
+        failure: &Failure,
+        prompt: Prompt<'_>,
+        facts: Facts,
+        learnt: &mut Learnt,
+    ) -> Option<Extra> {
+        let body = |learnt: &Learnt| facts.dialect.render(&self.request(prompt, facts, learnt, &|_| {})).ok();
+        failure.objections.iter().copied().find(|&extra| {
+            let mut next = learnt.clone();
+            match extra {
+                Extra::Signatures => {
+                    next.stale.extend(prompt.messages.iter().rev().find_map(replay_of).cloned())
+                }
+                _ => next.without.push(extra),
+            }
+            let changes_something = body(&next) != body(learnt);
+            if changes_something {
+                *learnt = next;
+            }
+            changes_something
+        })
+    }
+
+    async fn exchange(
+        &self,
+        prompt: Prompt<'_>,
+        facts: Facts,
+        learnt: &Learnt,
+        progress: OnProgress<'_>,
+    ) -> Result<Reply, Failure> {
+        let (post, sent_bytes) = self.post(facts.dialect, &self.request(prompt, facts, learnt, progress))?;
+        let response = self.endpoint.send(post, self.config.idle_timeout).await?;
+        let mut reply = self.read(response, Decoding::new(facts.dialect, progress)).await?;
+        reply.model.clone_from(&self.name);
+        reply.usage.cost_usd = self.cost(&reply, sent_bytes);
+        Ok(reply)
+    }
+
+    fn request<'a>(
+        &'a self,
+        prompt: Prompt<'a>,
+        facts: Facts,
+        learnt: &'a Learnt,
+        progress: OnProgress<'_>,
+    ) -> Request<'a> {
+        let (config, known) = (&self.config, self.config.known());
+        let allows = |extra| !learnt.without.contains(&extra);
+        let is_stale = |message| replay_of(message).is_some_and(|replay| learnt.stale.contains(replay));
+        let reader = Reader {
+            model: &self.name,
+            dialect: facts.dialect,
+            replay_from: prompt.messages.iter().rposition(is_stale).map_or(0, |index| index + 1),
+            takes_images: allows(Extra::Images) && known.is_none_or(|model| model.reads_images),
+            takes_repeated_roles: allows(Extra::RepeatedRoles),
+        };
+        if !reader.takes_images && prompt.messages.iter().any(has_images) {
+            self.tell_once(format!("{} takes no images, so they are left out.", self.name), progress);
+        }
+        let thinking = known.map(|model| model.thinking);
+        let most = known.map_or(u64::MAX, |model| model.max_output_tokens);
+        Request {
+            model: &config.model,
+            session: prompt.session,
+            system: prompt.system,
+            tools: self.tools(prompt, facts.dialect, progress),
+            may_call_tools: prompt.may_call_tools,
+            turns: reader.turns(prompt.messages),
+            temperature: config.temperature.filter(|_| allows(Extra::Temperature)),
+            max_output_tokens: config.max_output_tokens.map(|limit| limit.min(most)),
+            effort: config.effort.filter(|_| allows(Extra::Effort) && thinking != Some(Thinking::Never)),
+            context_window: facts.context_window,
+            thinking,
+            quirks: config.row.quirks,
+            without: &learnt.without,
+        }
+    }
+
+    fn tools<'a>(&self, prompt: Prompt<'a>, dialect: Dialect, progress: OnProgress<'_>) -> Vec<Tool<'a>> {
+        let mut tools = Vec::with_capacity(prompt.tools.len());
+        for spec in prompt.tools {
+            match schema::translate(&spec.parameters, dialect.schema_support()) {
+                Ok(parameters) => {
+                    tools.push(Tool { name: &spec.name, description: &spec.description, parameters })
+                }
+                Err(reason) => {
+                    self.tell_once(
+                        format!("The tool {} is not offered to {}: {reason}.", spec.name, self.name),
+                        progress,
+                    );
+                }
+            }
+        }
+        tools
+    }
+
+    fn tell_once(&self, notice: String, progress: OnProgress<'_>) {
+        if !lock(&self.told).contains(&notice) {
+            progress(Progress::Notice(&notice));
+            lock(&self.told).push(notice);
+        }
+    }
+
+    fn post(&self, dialect: Dialect, request: &Request<'_>) -> Result<(RequestBuilder, usize), Failure> {
+        let body =
+            dialect.render(request).map_err(|error| Failure::new(Kind::Rejected, error.to_string()))?;
+        let bytes = body.len();
+        let post = self.endpoint.post(self.endpoint.address.reply_url(dialect, request.model), body);
+        Ok((
+            if request.quirks.host == Host::Copilot { for_copilot(post, &request.turns) } else { post },
+            bytes,
+        ))
+    }
+
+    async fn read(&self, mut response: Response, mut decoding: Decoding<'_>) -> Result<Reply, Failure> {
+        let idle = self.config.idle_timeout;
+        while decoding.phase() < Phase::Closed {
+            let whole = decoding.phase() == Phase::Whole;
+            match tokio::time::timeout(if whole { idle.min(USAGE_TIMEOUT) } else { idle }, response.chunk())
+                .await
+            {
+                Ok(Ok(Some(chunk))) => decoding.feed(&chunk)?,
+                Ok(Ok(None)) => return decoding.finish(),
+                _ if whole => return decoding.finish(),
+                Ok(Err(error)) => return Err(error.into()),
+                Err(_) => return Err(Failure::silent(idle)),
+            }
+        }
+        let _ =
+            tokio::time::timeout(DRAIN_TIMEOUT, async { while let Ok(Some(_)) = response.chunk().await {} })
+                .await;
+        decoding.finish()
+    }
+
+    fn cost(&self, reply: &Reply, sent_bytes: usize) -> Option<f64> {
+        let mut usage = reply.usage;
+        if self.config.prices.is_none() && usage.cost_usd.is_some() {
+            return usage.cost_usd;
+        }
+        // A server that counts nothing must not get past a limit on cost.
+        if usage.input_tokens == 0 && usage.output_tokens == 0 {
+            let arguments = reply.calls.iter().flat_map(|call| call.arguments.values());
+            let written = arguments
+                .fold(reply.text.len() + reply.reasoning.len(), |sum, value| sum + value.to_string().len());
+            let tokens = |bytes: usize| (bytes / BYTES_PER_TOKEN) as u64;
+            usage = Usage { input_tokens: tokens(sent_bytes), output_tokens: tokens(written), ..usage };
+        }
+        self.config.prices_at(usage.input_tokens).map(|prices| prices.cost(&usage))
+    }
+}
+
+/// Copilot bills by the requests that a person started, and must be told of images.
+fn for_copilot(post: RequestBuilder, turns: &[Turn<'_>]) -> RequestBuilder {
+    let initiator = if matches!(turns.last(), Some(Turn::User(_))) { "user" } else { "agent" };
+    let post = post.header("x-initiator", initiator).header("openai-intent", "conversation-edits");
+    let pictured = turns.iter().any(|turn| match turn {
+        Turn::User(content) => !content.images.is_empty(),
+        Turn::Assistant(step) => step.calls.iter().any(|call| !call.result.images.is_empty()),
+    });
+    if pictured { post.header("copilot-vision-request", "true") } else { post }
+}
+
+fn replay_of(message: &Message) -> Option<&Value> {
+    if let Message::Assistant(reply) = message { reply.replay.as_ref() } else { None }
+}
+
+fn has_images(message: &Message) -> bool {
+    match message {
+        Message::User(user) => !user.images.is_empty(),
+        Message::Tool(result) => !result.images.is_empty(),
+        Message::Assistant(_) => false,
+    }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

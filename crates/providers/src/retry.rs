@@ -1,0 +1,135 @@
+//! Trying again, and then trying another model.
+
+use std::{sync::Mutex, time::Duration};
+
+use async_trait::async_trait;
+use lair_protocol::{
+    ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind as Kind, Reply,
+};
+use tokio::time::Instant;
+
+use crate::{
+    failure::Failure,
+    model::{Model, OnProgress, lock},
+};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const MAX_BACKOFF: Duration = Duration::from_secs(8);
+/// A server that asks for a longer wait is given up on.
+const MAX_WAIT: Duration = Duration::from_secs(120);
+/// A server that has never answered is more likely off or misnamed than restarting.
+const FIRST_CONTACT_PATIENCE: Duration = Duration::from_secs(1);
+/// How long a fallback stays in use before the first model gets another chance. Without this pause, every
+/// step of an outage would sit through all the retries.
+const FALLBACK_PERIOD: Duration = Duration::from_secs(300);
+
+/// A model and its fallbacks.
+pub(crate) struct Chain {
+    first: Model,
+    fallbacks: Vec<Model>,
+    /// The index of the fallback in use, and since when.
+    standing_in: Mutex<Option<(usize, Instant)>>,
+}
+
+impl Chain {
+    pub fn new(first: Model, fallbacks: Vec<Model>) -> Self {
+        Self { first, fallbacks, standing_in: Mutex::new(None) }
+    }
+
+    /// The model in use, and the index of the fallback that comes after it.
+    fn active(&self) -> (&Model, usize) {
+        let standing_in = lock(&self.standing_in).filter(|(_, since)| since.elapsed() < FALLBACK_PERIOD);
+        standing_in
+            .and_then(|(index, _)| Some((self.fallbacks.get(index)?, index + 1)))
+            .unwrap_or((&self.first, 0))
+    }
+}
+
+#[async_trait]
+impl Provider for Chain {
+    fn model(&self) -> &str {
+        &self.first.name
+    }
+
+    async fn limits(&self) -> ModelLimits {
+        ModelLimits { context_window: self.active().0.facts().await.context_window }
+    }
+
+    async fn reply(
+        &self,
+        prompt: Prompt<'_>,
+        progress: &(dyn for<'a> Fn(Progress<'a>) + Sync),
+    ) -> Result<Reply, ProviderError> {
+        let (mut model, mut next) = self.active();
+        loop {
+            let failure = match persist(model, prompt, progress).await {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure,
+            };
+            let Some(fallback) = self.fallbacks.get(next).filter(|_| failure.kind.is_transient()) else {
+                // An overflow is cured by compacting, and the same model should then be asked again.
+                if failure.kind != Kind::ContextOverflow {
+                    *lock(&self.standing_in) = None;
+                }
+                return Err(model.endpoint.explain(&failure));
+            };
+            progress(Progress::Retry(&model.endpoint.describe(&failure)));
+            progress(Progress::Notice(&format!(
+                "{} keeps failing, so {} takes over.",
+                model.name, fallback.name
+            )));
+            *lock(&self.standing_in) = Some((next, Instant::now()));
+            (model, next) = (fallback, next + 1);
+        }
+    }
+}
+
+/// Asks one model until it answers or its retries are spent.
+async fn persist(model: &Model, prompt: Prompt<'_>, progress: OnProgress<'_>) -> Result<Reply, Failure> {
+    let (started, most) = (Instant::now(), model.config.max_retries);
+    let mut retries = 0;
+    loop {
+        let mut failure = match model.attempt(prompt, progress).await {
+            Ok(reply) => return Ok(reply),
+            Err(failure) => failure,
+        };
+        let is_absent = failure.kind == Kind::Unreachable
+            && !model.has_answered()
+            && started.elapsed() > FIRST_CONTACT_PATIENCE;
+        if !failure.retry || retries >= most || is_absent {
+            return Err(failure);
+        }
+        let wait = failure.wait.unwrap_or_else(|| backoff(retries));
+        if wait > MAX_WAIT {
+            failure.cause = format!("{} (it asks for a wait of {} s)", failure.cause, wait.as_secs());
+            return Err(failure);
+        }
+        retries += 1;
+        let cause = model.endpoint.describe(&failure);
+        progress(Progress::Retry(&format!(
+            "{cause} Retry {retries} of {most} in {:.1} s.",
+            wait.as_secs_f64()
+        )));
+        tokio::time::sleep(wait).await;
+    }
+}
+
+/// The jitter keeps sessions that failed together from coming back together.
+fn backoff(retries: u32) -> Duration {
+    FIRST_BACKOFF
+        .saturating_mul(2_u32.saturating_pow(retries))
+        .min(MAX_BACKOFF)
+        .mul_f64(1.0 - fastrand::f64() / 4.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backoff_doubles_up_to_its_limit() {
+        for (retries, most) in [(0, 0.5), (1, 1.0), (3, 4.0), (4, 8.0), (u32::MAX, 8.0)] {
+            assert!((most * 0.75..=most).contains(&backoff(retries).as_secs_f64()), "{retries}");
+        }
+    }
+}

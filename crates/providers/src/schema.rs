@@ -1,0 +1,165 @@
+//! Tools' JSON Schemas in a form that a provider accepts, since one that it does not fails the whole request.
+//!
+//! A translation may allow more than the original: arguments are checked against the original anyway.
+
+use serde_json::{Map, Value, json};
+
+type Schema = Map<String, Value>;
+
+/// References can nest so that their expansion doubles at each level.
+const MAX_NODES: usize = 5000;
+const MAX_DEPTH: usize = 64;
+
+const UNIONS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+const HOLDS_SCHEMAS: [&str; 8] =
+    ["items", "prefixItems", "additionalProperties", "propertyNames", "not", "allOf", "anyOf", "oneOf"];
+const HOLDS_NAMED_SCHEMAS: [&str; 4] = ["properties", "patternProperties", "$defs", "definitions"];
+
+/// How much of JSON Schema a provider reads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Support {
+    /// All of it, below a plain object at the root.
+    Full,
+    /// No references, lists of types, `const` or `oneOf`.
+    Basic,
+}
+
+/// The schema for a provider, or the reason why there is none.
+pub(crate) fn translate(original: &Value, support: Support) -> Result<Value, String> {
+    let mut translator = Translator { root: original, support, open: vec!["#"], nodes: 0 };
+    let mut root = match translator.schema(original, 0)? {
+        Value::Object(root) => root,
+        _ => Schema::new(),
+    };
+    for union in UNIONS {
+        for branch in root.shift_remove(union).as_ref().and_then(Value::as_array).into_iter().flatten() {
+            let target = branch["$ref"].as_str().and_then(|reference| resolve(original, reference));
+            absorb(&mut root, target.unwrap_or(branch), union == "allOf");
+        }
+    }
+    if root.get("type").is_some_and(|kind| kind.is_string() && kind != "object") {
+        return Err("its arguments are not an object".to_owned());
+    }
+    root.shift_remove("not");
+    root.shift_remove("enum");
+    root.insert("type".to_owned(), "object".into());
+    root.entry("properties").or_insert_with(|| json!({}));
+    Ok(root.into())
+}
+
+struct Translator<'a> {
+    root: &'a Value,
+    support: Support,
+    /// The references that are being expanded.
+    open: Vec<&'a str>,
+    nodes: usize,
+}
+
+impl<'a> Translator<'a> {
+    fn schema(&mut self, node: &'a Value, depth: usize) -> Result<Value, String> {
+        self.nodes += 1;
+        if self.nodes > MAX_NODES || depth > MAX_DEPTH {
+            return Err(format!("its schema has over {MAX_NODES} parts or {MAX_DEPTH} levels"));
+        }
+        match node {
+            Value::Object(fields) => self.object(fields, depth).map(Value::Object),
+            Value::Array(nodes) => nodes.iter().map(|node| self.schema(node, depth + 1)).collect(),
+            other => Ok(other.clone()),
+        }
+    }
+
+    fn object(&mut self, fields: &'a Schema, depth: usize) -> Result<Schema, String> {
+        let basic = self.support == Support::Basic;
+        let mut schema = match fields.get("$ref").and_then(Value::as_str) {
+            Some(reference) => self.reference(reference, depth)?,
+            None => Schema::new(),
+        };
+        for (key, value) in fields {
+            let (key, value) = match (key.as_str(), value) {
+                ("$ref" | "$schema" | "$id" | "$comment", _) => continue,
+                ("$defs" | "definitions", _) if basic => continue,
+                ("const", _) if basic => ("enum", json!([value])),
+                ("oneOf", _) if basic => ("anyOf", self.schema(value, depth + 1)?),
+                (key, Value::Object(named)) if HOLDS_NAMED_SCHEMAS.contains(&key) => {
+                    let each =
+                        named.iter().map(|(name, node)| Ok((name.clone(), self.schema(node, depth + 1)?)));
+                    (key, each.collect::<Result<Schema, String>>()?.into())
+                }
+                (key, _) if HOLDS_SCHEMAS.contains(&key) => (key, self.schema(value, depth + 1)?),
+                (key, _) => (key, value.clone()),
+            };
+            schema.insert(key.to_owned(), value);
+        }
+        let kinds = schema
+            .get("type")
+            .map_or(&[][..], |kind| kind.as_array().map_or(std::slice::from_ref(kind), Vec::as_slice));
+        if kinds.iter().any(|kind| kind == "array") {
+            schema.entry("items").or_insert_with(|| json!({}));
+        }
+        if basic {
+            single_type(&mut schema);
+        }
+        Ok(schema)
+    }
+
+    fn reference(&mut self, reference: &'a str, depth: usize) -> Result<Schema, String> {
+        let target = resolve(self.root, reference)
+            .ok_or_else(|| format!("its schema refers to {reference:?}, which it does not contain"))?;
+        if self.support == Support::Full && depth > 0 {
+            return Ok(Schema::from_iter([("$ref".to_owned(), reference.into())]));
+        }
+        // A schema that contains itself is spelt out once; below that, only its type is given.
+        if self.open.contains(&reference) {
+            let kind = target.get("type").filter(|kind| kind.is_string());
+            return Ok(kind.map(|kind| ("type".to_owned(), kind.clone())).into_iter().collect());
+        }
+        self.open.push(reference);
+        let expanded = self.schema(target, depth + 1)?;
+        self.open.pop();
+        Ok(if let Value::Object(schema) = expanded { schema } else { Schema::new() })
+    }
+}
+
+fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    root.pointer(reference.strip_prefix('#')?)
+}
+
+/// Turns a list of types into one type, or into a union. `null` goes: leaving an argument out says as much.
+fn single_type(schema: &mut Schema) {
+    let Some(Value::Array(kinds)) = schema.get("type") else { return };
+    let kinds: Vec<Value> = kinds.iter().filter(|kind| *kind != "null").cloned().collect();
+    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+    if kinds.len() <= 1 {
+        schema.insert("type".to_owned(), kinds.into_iter().next().unwrap_or_else(|| "null".into()));
+        return;
+    }
+    schema.shift_remove("type");
+    let mut branch = |kind: Value| match (kind == "array").then(|| schema.shift_remove("items")).flatten() {
+        Some(items) => json!({"type": kind, "items": items}),
+        None => json!({"type": kind}),
+    };
+    let branches = kinds.into_iter().map(&mut branch).collect();
+    schema.insert("anyOf".to_owned(), branches);
+}
+
+/// Adds the properties of a union's branch to the root, where no provider takes a union.
+fn absorb(root: &mut Schema, branch: &Value, always_applies: bool) {
+    if let (Some(more), Value::Object(properties)) =
+        (branch["properties"].as_object(), root.entry("properties").or_insert_with(|| json!({})))
+    {
+        for (name, schema) in more {
+            let known = properties.entry(name).or_insert_with(|| schema.clone());
+            if known != schema && !always_applies {
+                *known = json!({"anyOf": [known.take(), schema]});
+            }
+        }
+    }
+    if let Some(more) = branch["required"].as_array().filter(|_| always_applies)
+        && let Value::Array(required) = root.entry("required").or_insert_with(|| json!([]))
+    {
+        let new: Vec<_> = more.iter().filter(|name| !required.contains(name)).cloned().collect();
+        required.extend(new);
+    }
+}
