@@ -1,1 +1,26 @@
-//! A scripted model server and fixtures for lair's tests.
+//! A scripted model server and fixtures for lair's tests. Whatever goes wrong in here panics.
+//!
+//! ```
+//! use lair_testkit::{Model, Scratch, say, shell};
+//!
+//! let model = Model::new([shell("cargo test"), say("All pass.")]);
+//! let scratch = Scratch::new(std::env::temp_dir());
+//! scratch.write("src/lib.rs", "");
+//!
+//! let mut lair = scratch.command("lair");
+//! lair.args(["run", "Run the tests."]).args(model.flags("vllm"));
+//! ```
+
+mod model;
+mod render;
+mod request;
+mod scratch;
+mod step;
+mod wire;
+
+pub use model::Model;
+pub use render::{Dialect, chat_chunk, chat_stream, sse};
+pub use request::{Request, assert_calls_answered};
+pub use scratch::{Scratch, wait_for};
+pub use serde_json::json;
+pub use step::{Step, call, raw, say, shell, status, with};
