@@ -3,6 +3,7 @@
 mod database;
 mod error;
 mod sessions;
+pub mod snapshots;
 mod writer;
 
 pub use error::Error;
