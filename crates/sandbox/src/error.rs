@@ -18,6 +18,16 @@ pub enum Error {
     /// The policy cannot be put in force.
     #[error("{0}")]
     Policy(String),
+    #[error(
+        "no sandbox works on this machine ({0}). Install bubblewrap, approve running unsandboxed, \
+         or pass --sandbox off"
+    )]
+    NoBackend(String),
+    #[error("cannot start the command: {0}")]
+    Start(String),
+    /// One of lair's own processes did not succeed.
+    #[error("{program} {problem}")]
+    Failed { program: &'static str, problem: String },
 }
 
 /// Why the policy refuses a path.

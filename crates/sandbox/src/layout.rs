@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::environment::{has_npm_credentials, npmrc};
 use crate::repository::git_paths;
 use crate::{Denial, Error, Mode, Policy};
 
@@ -30,7 +31,6 @@ const CREDENTIALS: &[&str] = &[
     ".local/share/keyrings",
     ".mozilla",
     ".netrc",
-    ".npmrc",
     ".password-store",
     ".pgpass",
     ".pypirc",
@@ -77,7 +77,8 @@ impl Layout {
         }
 
         let credentials = home.iter().flat_map(|home| CREDENTIALS.iter().map(|name| home.join(name)));
-        let hidden = policy.hidden.iter().cloned().chain(credentials).map(|path| real(&path));
+        let npmrc = npmrc(policy).filter(|path| has_npm_credentials(path));
+        let hidden = policy.hidden.iter().cloned().chain(credentials).chain(npmrc).map(|path| real(&path));
         // A dotfile that is switched off by a link to /dev/null must not take the device with it.
         let hidden: Vec<_> = hidden.filter(|path| path != Path::new("/dev/null")).collect();
         if policy.mode != Mode::Off && hidden.contains(&workspace) {
@@ -90,7 +91,8 @@ impl Layout {
 
         let settings = SETTINGS.iter().map(PathBuf::from).chain(policy.protected.iter().cloned());
         let protected = settings.map(|path| real(&path)).collect();
-        let git = git_paths(&workspace);
+        let mut git = git_paths(&workspace);
+        git.extend(policy.writable.iter().map(|folder| real(folder).join(".git")));
         let mut layout = Self {
             mode: policy.mode,
             workspace,
@@ -111,7 +113,7 @@ impl Layout {
         let programs: Vec<_> = policy.var("PATH").into_iter().flat_map(std::env::split_paths).collect();
         let named =
             [&self.writable, &self.hidden, &self.protected, &self.git, &programs].into_iter().flatten();
-        let named = named.chain(&self.home).chain([&self.workspace, &policy.helper]);
+        let named = named.chain(&self.home).chain([&self.workspace]);
         let mut entries: Vec<_> = named
             .filter_map(|path| Some(Path::new(TMP).join(path.strip_prefix(TMP).ok()?.components().next()?)))
             .collect();
@@ -126,10 +128,12 @@ impl Layout {
         !is_named(&self.workspace) && !self.writable.iter().any(is_named)
     }
 
-    /// Whether a back end that cannot replace `/tmp` may leave it writable, as many programs expect.
-    /// It may not if that would open anything which the policy names.
-    pub fn can_share_tmp(&self) -> bool {
-        self.mode == Mode::Workspace && self.kept_in_tmp.iter().all(|entry| self.temp.starts_with(entry))
+    /// Whether a back end that cannot replace a system folder such as `/tmp` may leave it writable, as many
+    /// programs expect. It may not if that would open the workspace or what lies around it, or anything hidden.
+    pub fn can_share(&self, folder: &str) -> bool {
+        let mut guarded =
+            self.hidden.iter().chain(&self.protected).chain(&self.home).chain([&self.workspace]);
+        self.mode == Mode::Workspace && !guarded.any(|path| path.starts_with(folder))
     }
 
     /// The part of `path` below `/tmp`, if its meaning depends on the back end.
@@ -137,6 +141,18 @@ impl Layout {
         let rest = path.strip_prefix(TMP).ok()?;
         let is_kept = self.kept_in_tmp.iter().any(|entry| path.starts_with(entry));
         (self.mode != Mode::Off && self.can_replace_tmp() && !is_kept).then_some(rest)
+    }
+
+    /// A program on lair's `PATH` that no command can have put there.
+    pub fn find_program(&self, policy: &Policy, name: &str) -> Option<PathBuf> {
+        let is_safe =
+            |path: &Path| !self.writable.iter().any(|root| root != Path::new("/") && path.starts_with(root));
+        let folders = policy.var("PATH").into_iter().flat_map(std::env::split_paths);
+        folders.filter(|folder| folder.is_absolute()).find_map(|folder| {
+            let program = folder.join(name).canonicalize().ok()?;
+            let runs = program.is_file() && rustix::fs::access(&program, rustix::fs::Access::EXEC_OK).is_ok();
+            (runs && is_safe(&real_path(&folder)) && is_safe(&program)).then_some(program)
+        })
     }
 
     pub fn check_read(&self, path: &Path) -> Result<(), Denial> {
@@ -161,8 +177,7 @@ impl Layout {
         let Some(root) = roots.max_by_key(|root| root.as_os_str().len()) else {
             return Err(if self.mode == Mode::ReadOnly { Denial::ReadOnly } else { Denial::Outside });
         };
-        let covers =
-            |guarded: &PathBuf| is_within(path, guarded) && (guarded == root || !is_within(root, guarded));
+        let covers = |guarded: &PathBuf| is_within(path, guarded) && !is_within(root, guarded);
         let mut names = path.iter().skip(root.iter().count());
         if names.any(|name| name.eq_ignore_ascii_case(".git")) || self.git.iter().any(covers) {
             Err(Denial::Git)
@@ -176,7 +191,7 @@ impl Layout {
 
 /// `starts_with` for paths in normal form: quick enough for every file of a search, and blind to case
 /// where file systems usually are.
-fn is_within(path: &Path, folder: &Path) -> bool {
+pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
     let folder = folder.as_os_str().as_encoded_bytes();
     let Some((start, rest)) = path.as_os_str().as_encoded_bytes().split_at_checked(folder.len()) else {
         return false;

@@ -1,32 +1,57 @@
 //! lair's sandbox: the one place that resolves paths and starts processes.
+//!
+//! A [`Policy`] becomes a `Layout` of real paths. The file methods of [`Sandbox`] check against it
+//! directly. For commands, `confine` translates it for a back end, and `launcher` keeps one confined
+//! `supervisor` for each level of [`Access`], so that a step costs a fork and not a new sandbox.
 
+mod backend;
+mod confine;
+mod environment;
 mod error;
 mod files;
+mod forward;
+mod launcher;
 mod layout;
 mod policy;
+mod process;
 mod repository;
+mod supervisor;
 mod temp;
+mod trusted;
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use lair_protocol::Permission;
+use tokio_util::sync::CancellationToken;
+
+pub use backend::{Backend, BackendKind};
 pub use error::{Denial, Error};
-pub use policy::{Mode, Policy};
+pub use policy::{Access, Mode, Policy};
+pub use process::{Command, Exit, Finished, Output, Process};
+pub use supervisor::run_if_helper;
+pub use trusted::{Trusted, run_trusted};
 
+use launcher::Launcher;
 use layout::Layout;
-use temp::TempFolder;
 
 /// One session's files and processes. Dropping it ends its commands and removes its temp folder.
 pub struct Sandbox {
-    layout: Layout,
+    layout: Arc<Layout>,
+    launcher: Arc<Launcher>,
+    spills: Arc<process::Spills>,
     observers: Mutex<Vec<files::WriteObserver>>,
-    temp: Mutex<Option<TempFolder>>,
+    /// Ends the tasks that work for this session.
+    closed: CancellationToken,
 }
 
 impl Sandbox {
     /// Checks the policy's paths. Nothing is started or created before it is needed.
     pub fn new(policy: Policy) -> Result<Self, Error> {
-        Ok(Self { layout: Layout::new(&policy)?, observers: Mutex::default(), temp: Mutex::default() })
+        let layout = Arc::new(Layout::new(&policy)?);
+        let launcher = Arc::new(Launcher::new(policy, layout.clone()));
+        let spills = Arc::new(process::Spills::new(layout.temp.clone()));
+        Ok(Self { layout, launcher, spills, observers: Mutex::default(), closed: CancellationToken::new() })
     }
 
     /// The workspace's real path.
@@ -34,22 +59,34 @@ impl Sandbox {
         &self.layout.workspace
     }
 
-    /// Makes the temp folder on first use.
-    fn temp_folder(&self) -> Result<&Path, Error> {
-        let path = &self.layout.temp;
-        let mut temp = lock(&self.temp);
-        if temp.is_none() {
-            *temp = Some(TempFolder::create(path).map_err(|error| Error::io("create", path, error))?);
+    /// What confines commands on this machine. The first call finds out by starting the sandbox.
+    pub async fn backend(&self) -> Backend {
+        self.launcher.chosen_backend().await.clone()
+    }
+
+    /// What must be approved before a command runs with `access`, beyond what the policy gives.
+    pub async fn needs(&self, access: Access) -> Vec<Permission> {
+        if self.layout.mode == Mode::Off {
+            return Vec::new();
         }
-        Ok(path)
+        if access.unsandboxed || self.launcher.chosen_backend().await.kind == BackendKind::None {
+            return vec![Permission::Unsandboxed];
+        }
+        let network = (access.network && !self.launcher.policy.network).then_some(Permission::Network);
+        network.into_iter().chain(access.git_write.then_some(Permission::GitWrite)).collect()
     }
 
-    fn replaces_tmp(&self) -> bool {
-        false
+    /// For tests of the measures that older kernels need: uses no Landlock feature newer than `abi`.
+    #[doc(hidden)]
+    pub fn limit_landlock(&self, abi: u32) {
+        self.launcher.limit_landlock(abi);
     }
+}
 
-    fn shares_tmp(&self) -> bool {
-        false
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.closed.cancel();
+        self.launcher.close();
     }
 }
 

@@ -15,6 +15,15 @@ pub enum Mode {
     Off,
 }
 
+/// What one command may do beyond the policy. The caller has had it approved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub network: bool,
+    /// Write to the repository, except for its hooks and settings.
+    pub git_write: bool,
+    pub unsandboxed: bool,
+}
+
 /// One session's rules. Relative paths start at the workspace.
 #[derive(Clone)]
 pub struct Policy {
@@ -66,5 +75,14 @@ impl Policy {
     pub(crate) fn var(&self, name: &str) -> Option<&OsStr> {
         let (_, value) = self.env.iter().rfind(|(key, _)| key == name)?;
         (!value.is_empty()).then_some(value)
+    }
+
+    /// The one name for what a command gets when `asked` is added to the policy.
+    pub(crate) fn level(&self, asked: Access) -> Access {
+        if asked.unsandboxed || self.mode == Mode::Off {
+            Access { unsandboxed: true, ..Access::default() }
+        } else {
+            Access { network: asked.network || self.network, ..asked }
+        }
     }
 }

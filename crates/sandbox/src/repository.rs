@@ -5,8 +5,26 @@ use std::path::{Path, PathBuf};
 use crate::files::read_small;
 use crate::layout::real_path;
 
-/// The nearest `.git` and, if that is a file as in a worktree or submodule, the folders behind it.
+/// Enough for a folder of projects, and few enough not to delay the start in a huge one.
+const MAX_NESTED: usize = 256;
+
+/// The `.git` of the workspace, of its submodules and of the repositories directly in it.
 pub(crate) fn git_paths(workspace: &Path) -> Vec<PathBuf> {
+    let modules = read_small(&workspace.join(".gitmodules")).unwrap_or_default();
+    let submodules = modules.lines().filter_map(|line| {
+        let (key, value) = line.split_once('=')?;
+        (key.trim() == "path").then(|| workspace.join(value.trim().trim_matches('"')))
+    });
+    let children = workspace.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let nested = submodules.take(MAX_NESTED).chain(children.take(MAX_NESTED));
+    let nested = nested.filter_map(|folder| folder.join(".git").canonicalize().ok());
+    let mut paths = enclosing(workspace);
+    paths.extend(nested.filter(|path| path.starts_with(workspace) && path.ends_with(".git")));
+    paths
+}
+
+/// The nearest `.git` and, if that is a file as in a worktree or submodule, the folders behind it.
+fn enclosing(workspace: &Path) -> Vec<PathBuf> {
     let own = workspace.join(".git");
     let mut candidates = workspace.ancestors().map(|folder| folder.join(".git"));
     let Some(dot_git) = candidates.find(|path| path.exists()) else { return vec![own] };

@@ -38,6 +38,11 @@ impl TempFolder {
         }
         Ok(Self { path: path.to_owned(), _lock: lock })
     }
+
+    /// A command or a cleaner of old files may have removed it.
+    pub fn exists(&self) -> bool {
+        self.path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+    }
 }
 
 impl Drop for TempFolder {

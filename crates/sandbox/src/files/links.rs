@@ -66,7 +66,7 @@ pub(crate) fn open_real(path: &Path, flags: OFlags) -> Result<OwnedFd> {
 }
 
 /// Walks down to a folder without following a link. With `create`, makes what is missing.
-pub(super) fn open_folder(path: &Path, create: bool) -> Result<OwnedFd> {
+pub(crate) fn open_folder(path: &Path, create: bool) -> Result<OwnedFd> {
     let flags = PASS_THROUGH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let root = rustix::fs::open("/", flags, Mode::empty())?;
     path.iter().skip(1).try_fold(root, |folder, name| match openat(&folder, name, flags, Mode::empty()) {

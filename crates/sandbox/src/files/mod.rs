@@ -13,10 +13,11 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{AtFlags, FileType, OFlags, Stat};
 use rustix::io::Errno;
 
-pub(crate) use links::{follow_links, open_real};
+pub(crate) use links::{follow_links, open_folder, open_real};
+pub(crate) use write::replace;
 
 use crate::layout::{TMP, is_normal};
-use crate::{Denial, Error, Sandbox};
+use crate::{BackendKind, Denial, Error, Sandbox};
 
 pub(crate) type WriteObserver = Box<dyn Fn(&Path) -> io::Result<()> + Send + Sync>;
 
@@ -64,7 +65,7 @@ impl Sandbox {
             self.require_regular(&real, &stat)?;
         }
         self.before_change(&real)?;
-        write::replace(&real, content).map_err(|error| Error::io("write", &self.shown(&real), error))
+        replace(&real, content).map_err(|error| Error::io("write", &self.shown(&real), error))
     }
 
     /// Removes a file. A symbolic link is itself removed, not its target.
@@ -77,7 +78,7 @@ impl Sandbox {
         let real = parent.join(name);
         self.check_write(&real)?;
         let failed = |errno| self.file_error("remove", &real, errno);
-        let folder = links::open_folder(&parent, false).map_err(failed)?;
+        let folder = open_folder(&parent, false).map_err(failed)?;
         let stat = rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).map_err(failed)?;
         if FileType::from_raw_mode(stat.st_mode).is_dir() {
             return Err(Error::IsFolder(self.shown(&real)));
@@ -93,7 +94,7 @@ impl Sandbox {
 
     fn before_change(&self, real: &Path) -> Result<(), Error> {
         if real.starts_with(&self.layout.temp) {
-            self.temp_folder()?;
+            self.launcher.temp_folder()?;
         }
         let observed = crate::lock(&self.observers).iter().try_for_each(|observer| observer(real));
         observed.map_err(|error| Error::io("change", &self.shown(real), error))
@@ -110,7 +111,7 @@ impl Sandbox {
         let seen = follow_links(&absolute, locate).map_err(|error| Error::io("resolve", path, error))?;
         let real = self.on_host(&seen);
         if real == self.layout.temp {
-            self.temp_folder()?;
+            self.launcher.temp_folder()?;
         }
         Ok(real)
     }
@@ -118,7 +119,9 @@ impl Sandbox {
     /// Where the path that commands see really is.
     fn on_host(&self, seen: &Path) -> PathBuf {
         match self.layout.loose_in_tmp(seen) {
-            Some(rest) if self.replaces_tmp() => self.layout.temp.iter().chain(rest).collect(),
+            Some(rest) if self.launcher.backend().replaces_tmp() => {
+                self.layout.temp.iter().chain(rest).collect()
+            }
             _ => seen.to_owned(),
         }
     }
@@ -142,9 +145,15 @@ impl Sandbox {
 
     fn check_write(&self, real: &Path) -> Result<(), Error> {
         match self.layout.check_write(real) {
-            Err(Denial::Outside) if self.layout.loose_in_tmp(real).is_some() && self.shares_tmp() => Ok(()),
+            Err(Denial::Outside) if self.is_in_shared_tmp(real) => Ok(()),
             checked => checked.map_err(|reason| Error::Denied { path: self.shown(real), reason }),
         }
+    }
+
+    fn is_in_shared_tmp(&self, real: &Path) -> bool {
+        self.layout.loose_in_tmp(real).is_some()
+            && self.layout.can_share(TMP)
+            && self.launcher.backend().kind == BackendKind::Landlock
     }
 
     fn require_regular(&self, real: &Path, stat: &Stat) -> Result<(), Error> {

@@ -14,7 +14,7 @@ use super::links::open_folder;
 
 const OPEN: OFlags = OFlags::WRONLY.union(OFlags::NOFOLLOW).union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
 
-pub(super) fn replace(real: &Path, content: &[u8]) -> io::Result<()> {
+pub(crate) fn replace(real: &Path, content: &[u8]) -> io::Result<()> {
     let (Some(parent), Some(name)) = (real.parent(), real.file_name()) else {
         return Err(Errno::ISDIR.into());
     };

@@ -1,0 +1,102 @@
+//! The layout as a list of rules, and its translation for each back end.
+
+pub(crate) mod bubblewrap;
+#[cfg(target_os = "linux")]
+pub(crate) mod landlock;
+pub(crate) mod seatbelt;
+#[cfg(target_os = "linux")]
+pub(crate) mod seccomp;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::layout::{Layout, is_within};
+
+/// The Landlock versions that brought what lair uses.
+pub(crate) mod abi {
+    /// Before it, no file could be moved to another folder, which few build tools survive.
+    pub const RENAME: u32 = 2;
+    pub const TRUNCATE: u32 = 3;
+    /// Signals and abstract sockets.
+    pub const SCOPES: u32 = 6;
+    pub const UNIX_SOCKETS: u32 = 9;
+}
+
+/// Git runs what these name, outside any sandbox, and a commit needs to change none of them.
+const GIT_CODE: [&str; 3] = ["config", "config.worktree", "hooks"];
+
+/// In order of strictness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Grant {
+    Write,
+    Read,
+    Hide,
+}
+
+/// An exception to "everything is read-only". In a list, a later rule overrides an earlier one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Rule {
+    /// Not a `PathBuf`, which serde refuses unless it is UTF-8.
+    path: OsString,
+    pub grant: Grant,
+}
+
+impl Rule {
+    pub fn new(path: impl Into<PathBuf>, grant: Grant) -> Self {
+        Self { path: path.into().into(), grant }
+    }
+
+    pub fn path(&self) -> &Path {
+        Path::new(&self.path)
+    }
+}
+
+/// What a supervisor applies to itself on Linux, inside bubblewrap or in its place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Restrictions {
+    pub landlock_abi: u32,
+    pub internet_sockets: bool,
+    pub unix_sockets: bool,
+    /// For Landlock to enforce, where no mounts do.
+    pub files: Option<Vec<Rule>>,
+}
+
+pub(crate) fn rules(layout: &Layout, git_write: bool) -> Vec<Rule> {
+    let mut writable = layout.writable.clone();
+    let mut guarded = layout.protected.clone();
+    for path in &layout.git {
+        if git_write && path.is_dir() && layout.check_read(path).is_ok() {
+            writable.push(path.clone());
+            guarded.extend(GIT_CODE.map(|name| path.join(name)));
+        } else {
+            guarded.push(path.clone());
+        }
+    }
+    // A guard can be a repository's link to anywhere. It may only ever take rights away.
+    guarded
+        .retain(|path| writable.iter().any(|root| is_within(path, root)) && layout.check_read(path).is_ok());
+    guarded.push(layout.workspace.clone());
+    guarded.retain(|path| !writable.contains(path));
+
+    let lists = [(writable, Grant::Write), (guarded, Grant::Read), (layout.hidden.clone(), Grant::Hide)];
+    let rules = lists
+        .into_iter()
+        .flat_map(|(paths, grant)| paths.into_iter().map(move |path| Rule::new(path, grant)));
+    sorted(rules.collect())
+}
+
+/// Folders come before what is in them, and for one path the strictest rule comes last.
+fn sorted(mut rules: Vec<Rule>) -> Vec<Rule> {
+    rules.sort_by(|a, b| (&a.path, a.grant).cmp(&(&b.path, b.grant)));
+    rules.dedup();
+    rules
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) mod landlock {
+    pub(crate) fn abi() -> u32 {
+        0
+    }
+}

@@ -1,0 +1,170 @@
+//! The environment that commands get: no secrets, nothing that waits for a person, and writable caches.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::Policy;
+use crate::files::{open_folder, read_small, replace};
+use crate::layout::Layout;
+
+pub(crate) type Variables = Vec<(OsString, OsString)>;
+
+const UNATTENDED: &[(&str, &str)] = &[
+    ("DEBIAN_FRONTEND", "noninteractive"),
+    ("EDITOR", "true"),
+    ("GH_PAGER", "cat"),
+    ("GIT_EDITOR", "true"),
+    ("GIT_PAGER", "cat"),
+    ("GIT_SEQUENCE_EDITOR", "true"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("MANPAGER", "cat"),
+    ("NO_COLOR", "1"),
+    ("PAGER", "cat"),
+    ("PYTHONUNBUFFERED", "1"),
+    ("TERM", "dumb"),
+    ("VISUAL", "true"),
+];
+
+/// These name sockets that a confined command cannot reach. Without them, programs do not try.
+const HOST_SERVICES: &[&str] =
+    &["DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "SSH_AUTH_SOCK", "TMUX", "WAYLAND_DISPLAY"];
+
+/// Each variable, and its folder in the project's cache.
+const CACHES: &[(&str, &str)] = &[
+    ("BUN_INSTALL_CACHE_DIR", "bun"),
+    ("CCACHE_DIR", "ccache"),
+    ("GOCACHE", "go-build"),
+    ("PIP_CACHE_DIR", "pip"),
+    ("UV_CACHE_DIR", "uv"),
+    ("YARN_CACHE_FOLDER", "yarn"),
+    ("npm_config_cache", "npm"),
+];
+
+/// What every command of one supervisor gets.
+pub(crate) fn base(policy: &Policy, layout: &Layout, confined: bool) -> Variables {
+    let mut variables = without_secrets(policy);
+    let mut set = |name: &str, value: &OsStr| {
+        // npm reads its variables in either case.
+        variables.retain(|other, _| !other.eq_ignore_ascii_case(name));
+        variables.insert(name.into(), value.into());
+    };
+    for (name, value) in UNATTENDED {
+        set(name, value.as_ref());
+    }
+    set("PWD", layout.workspace.as_ref());
+    set("TMPDIR", layout.temp.as_ref());
+    if !confined {
+        return variables.into_iter().collect();
+    }
+    if rustix::process::getuid().is_root() {
+        // As root, tar restores owners, and fails without the power to.
+        set("TAR_OPTIONS", "--no-same-owner".as_ref());
+    }
+    if let Some(cache) = &layout.cache {
+        for (name, folder) in CACHES {
+            set(name, cache.join(folder).as_ref());
+        }
+    }
+    if let Some(copy) = copy_npmrc(policy, layout) {
+        set("npm_config_userconfig", copy.as_ref());
+    }
+    variables.into_iter().filter(|(name, _)| !HOST_SERVICES.iter().any(|service| name == service)).collect()
+}
+
+fn without_secrets(policy: &Policy) -> BTreeMap<OsString, OsString> {
+    let is_listed = |list: &[String], name: &OsStr| list.iter().any(|listed| name == listed.as_str());
+    // A key may have been copied under another name. A short value, such as "none", is no key.
+    let keys: Vec<_> =
+        policy.secret_vars.iter().filter_map(|name| policy.var(name)).filter(|key| key.len() >= 12).collect();
+    let passes = |(name, value): &&(OsString, OsString)| {
+        let is_suspect = looks_secret(&name.to_string_lossy()) || keys.contains(&value.as_os_str());
+        !is_listed(&policy.secret_vars, name) && (!is_suspect || is_listed(&policy.pass_vars, name))
+    };
+    policy.env.iter().filter(passes).cloned().collect()
+}
+
+fn looks_secret(name: &str) -> bool {
+    const WORDS: [&str; 8] =
+        ["APIKEY", "CREDENTIAL", "CREDENTIALS", "PASSPHRASE", "PASSWD", "PASSWORD", "SECRET", "TOKEN"];
+    const ENDINGS: [&str; 5] = ["_KEY", "_PAT", "_PASS", "_PWD", "__AUTH"];
+    const PHRASES: [&str; 3] = ["ACCESS_KEY", "API_KEY", "PRIVATE_KEY"];
+    let name = name.to_ascii_uppercase();
+    name.split(|c: char| !c.is_ascii_alphabetic()).any(|part| WORDS.iter().any(|word| part.ends_with(word)))
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || PHRASES.iter().any(|phrase| name.contains(phrase))
+}
+
+/// Where cargo and Go keep downloads. Until a project has fetched something into its own cache, a command
+/// without network reads the user's, so that what builds offline for the user builds in the sandbox too.
+pub(crate) fn downloads(policy: &Policy, layout: &Layout, network: bool) -> Variables {
+    let Some(cache) = &layout.cache else { return Vec::new() };
+    let mut variables = Vec::new();
+    let has_own = cargo_home(policy).is_some_and(|home| home.join("registry").exists());
+    if network || !has_own || cache.join("cargo/registry").exists() {
+        variables.push(("CARGO_HOME".into(), cache.join("cargo").into()));
+    }
+    if network || cache.join("go-mod").exists() {
+        variables.push(("GOMODCACHE".into(), cache.join("go-mod").into()));
+    }
+    variables
+}
+
+/// Makes the cache, with a link to the user's cargo settings. Commands write here, so no link is followed.
+pub(crate) fn prepare_cache(policy: &Policy, cache: &Path) -> io::Result<()> {
+    let folder = open_folder(&cache.join("cargo"), true)?;
+    for name in ["config.toml", "config"] {
+        if let Some(settings) = cargo_home(policy).map(|home| home.join(name)).filter(|path| path.is_file()) {
+            let _ = rustix::fs::symlinkat(settings, &folder, name);
+        }
+    }
+    Ok(())
+}
+
+fn cargo_home(policy: &Policy) -> Option<PathBuf> {
+    policy.var("CARGO_HOME").map(PathBuf::from).or_else(|| Some(policy.user_home.as_ref()?.join(".cargo")))
+}
+
+pub(crate) fn npmrc(policy: &Policy) -> Option<PathBuf> {
+    let named = policy.var("npm_config_userconfig").or(policy.var("NPM_CONFIG_USERCONFIG"));
+    named.map(PathBuf::from).or_else(|| Some(policy.user_home.as_ref()?.join(".npmrc")))
+}
+
+pub(crate) fn has_npm_credentials(npmrc: &Path) -> bool {
+    read_small(npmrc).is_some_and(|text| text.lines().any(is_npm_credential))
+}
+
+/// A line that only refers to a variable is none: the user decides whether that variable is passed.
+fn is_npm_credential(line: &str) -> bool {
+    line.split_once('=').is_some_and(|(key, value)| {
+        (key.contains("_auth") || key.contains("_password") || key.trim() == "key") && !value.contains("${")
+    })
+}
+
+/// An `.npmrc` with credentials is hidden, so npm gets its other settings from a copy.
+fn copy_npmrc(policy: &Policy, layout: &Layout) -> Option<PathBuf> {
+    let text = read_small(&npmrc(policy)?).filter(|text| text.lines().any(is_npm_credential))?;
+    let kept: String = text.split_inclusive('\n').filter(|line| !is_npm_credential(line)).collect();
+    let copy = layout.temp.join(".npmrc");
+    replace(&copy, kept.as_bytes()).ok().map(|()| copy)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::looks_secret;
+
+    #[test]
+    fn secrets_are_told_from_ordinary_names() {
+        let secret = "OPENAI_API_KEY API_KEY_2 GH_TOKEN PGPASSWORD AWS_SECRET_ACCESS_KEY AWS_ACCESS_KEY_ID \
+                      Agent__ApiKey npm_config__authToken STRIPE_KEY GITHUB_PAT MYSQL_PWD TOKEN2";
+        for name in secret.split(' ') {
+            assert!(looks_secret(name), "{name}");
+        }
+        let ordinary =
+            "PATH PWD OLDPWD GIT_CONFIG_KEY_0 GIT_AUTHOR_NAME TOKENIZERS_PARALLELISM MAX_TOKENS KEYMAP";
+        for name in ordinary.split(' ') {
+            assert!(!looks_secret(name), "{name}");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What to run, and how it went.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::time::Duration;
+
+use super::Output;
+use crate::Access;
+use crate::environment::Variables;
+
+/// A line for bash, run in the workspace with no terminal.
+#[derive(Clone)]
+pub struct Command {
+    pub(super) line: String,
+    pub(super) timeout: Option<Duration>,
+    pub(super) env: Variables,
+    pub(super) stdin: Vec<u8>,
+    pub(super) access: Access,
+    pub(super) max_output_bytes: usize,
+}
+
+impl Command {
+    pub const DEFAULT_MAX_OUTPUT_BYTES: usize = 30_000;
+
+    /// With no time limit, an empty stdin, and no more access than the policy gives.
+    pub fn shell(line: impl Into<String>) -> Self {
+        Self {
+            line: line.into(),
+            timeout: None,
+            env: Vec::new(),
+            stdin: Vec::new(),
+            access: Access::default(),
+            max_output_bytes: Self::DEFAULT_MAX_OUTPUT_BYTES,
+        }
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { stdin: bytes.into(), ..self }
+    }
+
+    pub fn access(self, access: Access) -> Self {
+        Self { access, ..self }
+    }
+
+    /// How much of the output's beginning and end is kept, together.
+    pub fn max_output_bytes(self, max_output_bytes: usize) -> Self {
+        Self { max_output_bytes, ..self }
+    }
+}
+
+/// How a command's shell ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut(Duration),
+    Interrupted,
+}
+
+impl Exit {
+    pub fn success(self) -> bool {
+        self == Self::Code(0)
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(formatter, "exit code {code}"),
+            Self::Signal(signal) => write!(formatter, "killed by signal {signal}"),
+            Self::TimedOut(limit) => write!(formatter, "timed out after {} s", limit.as_secs_f64()),
+            Self::Interrupted => write!(formatter, "interrupted"),
+        }
+    }
+}
+
+/// Its `Display` form is written for a model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finished {
+    pub exit: Exit,
+    pub output: Output,
+    /// What to ask for, if the output suggests that the sandbox was in the way.
+    pub hint: Option<&'static str>,
+}
+
+impl Finished {
+    pub fn success(&self) -> bool {
+        self.exit.success()
+    }
+}
+
+impl fmt::Display for Finished {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = self.output.to_string();
+        let exit = (!self.success() || text.is_empty()).then(|| self.exit.to_string());
+        for note in exit.as_deref().into_iter().chain(self.hint) {
+            if !text.is_empty() && !text.ends_with('\n') {
+                text.push('\n');
+            }
+            text.extend(["[", note, "]"]);
+        }
+        formatter.write_str(&text)
+    }
+}

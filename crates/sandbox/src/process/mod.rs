@@ -1,0 +1,205 @@
+//! Running commands.
+
+mod command;
+mod hints;
+mod output;
+mod pump;
+mod spill;
+
+use std::time::Duration;
+
+use lair_protocol::Stream;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
+use tokio_util::sync::CancellationToken;
+
+pub use command::{Command, Exit, Finished};
+pub use output::Output;
+pub(crate) use spill::Spills;
+
+use crate::supervisor::Request;
+use crate::{Access, Error, Sandbox, environment};
+use hints::Limits;
+use output::{Capture, Live};
+use pump::{Pump, Refusal, State};
+
+/// Linux refuses an argument of 128 KiB.
+const MAX_ARGUMENT_BYTES: usize = 100_000;
+
+/// The shortest time between two showings of live output.
+const LIVE_INTERVAL: Duration = Duration::from_millis(50);
+
+/// How long after the shell's exit its children have to finish, as `> >(tee log)` needs.
+const LINGER: Duration = Duration::from_millis(100);
+
+/// How long to wait for killed processes to be gone: briefly if a person is waiting too.
+const AFTER_INTERRUPT: Duration = Duration::from_millis(50);
+const AFTER_KILL: Duration = Duration::from_secs(2);
+
+impl Sandbox {
+    /// Runs a command until its shell exits. What it leaves running lives until the session ends.
+    /// Dropping the future kills the command.
+    pub async fn run(
+        &self,
+        command: Command,
+        on_output: impl FnMut(Stream, &str),
+        interrupt: &CancellationToken,
+    ) -> Result<Finished, Error> {
+        let Some(process) = interrupt.run_until_cancelled(self.spawn(command)).await.transpose()? else {
+            return Ok(Finished { exit: Exit::Interrupted, output: Output::default(), hint: None });
+        };
+        let finished = process.finish(on_output, interrupt).await;
+        process.detach();
+        Ok(finished)
+    }
+
+    /// Starts a command and returns at once.
+    pub async fn spawn(&self, command: Command) -> Result<Process, Error> {
+        let Command { line, timeout, env: extra, stdin, access, max_output_bytes } = command;
+        let level = self.launcher.policy.level(access);
+        let mut env = Vec::new();
+        let mut limits = None;
+        if !level.unsandboxed {
+            env = environment::downloads(&self.launcher.policy, &self.layout, level.network);
+            limits = Some(Limits::new(&self.layout, self.launcher.chosen_backend().await.kind, level));
+        }
+        env.extend(extra);
+        let request = Request::Run { line: self.as_argument(line)?, env };
+        let pump = self.submit(level, &request, !stdin.is_empty()).await?;
+
+        let capture = Capture::new(max_output_bytes, self.spills.clone());
+        let state = watch::Sender::new(State { capture, live: Live::default(), exit: None, ended: false });
+        let stop = self.closed.child_token();
+        tokio::spawn(pump.run(stdin, timeout, stop.clone(), state.clone()));
+        Ok(Process { state, stop, limits })
+    }
+
+    async fn submit(&self, level: Access, request: &Request, has_input: bool) -> Result<Pump, Error> {
+        for _ in 0..2 {
+            let supervisor = self.launcher.supervisor(level).await?;
+            match Pump::start(supervisor.clone(), request, has_input).await {
+                Ok(pump) => return Ok(pump),
+                Err(Refusal::Failed(reason)) => return Err(Error::Start(reason)),
+                Err(Refusal::Gone) => self.launcher.forget(&supervisor),
+            }
+        }
+        Err(Error::Start("the sandbox keeps stopping. See `lair doctor`".into()))
+    }
+
+    /// A line that is too long for an argument, such as a large here-document, is read from a file.
+    fn as_argument(&self, line: String) -> Result<String, Error> {
+        if line.contains('\0') {
+            return Err(Error::Start("it holds a NUL character. Write one with printf '\\0'".into()));
+        }
+        if line.len() <= MAX_ARGUMENT_BYTES {
+            return Ok(line);
+        }
+        let name = format!("command-{:08x}.sh", fastrand::u32(..));
+        let path = self.launcher.temp_folder()?.join(&name);
+        crate::files::replace(&path, line.as_bytes()).map_err(|error| Error::io("write", &path, error))?;
+        Ok(format!(". \"$TMPDIR/{name}\""))
+    }
+}
+
+/// A command and everything that it started. Dropping it kills them all.
+pub struct Process {
+    state: watch::Sender<State>,
+    stop: CancellationToken,
+    limits: Option<Limits>,
+}
+
+impl Process {
+    /// Whether any of its processes is left. Some may outlive the shell.
+    pub fn is_running(&self) -> bool {
+        !self.state.borrow().ended
+    }
+
+    /// Shows output until the shell exits. An interrupt kills the command.
+    pub async fn finish(
+        &self,
+        mut on_output: impl FnMut(Stream, &str),
+        interrupt: &CancellationToken,
+    ) -> Finished {
+        let exited = self.show_until(|state| state.exit.is_some(), &mut on_output);
+        interrupt.run_until_cancelled(exited).await;
+        let exit = self.state.borrow().exit;
+        let patience = match exit {
+            None => {
+                self.stop.cancel();
+                AFTER_INTERRUPT
+            }
+            Some(Exit::TimedOut(_)) => AFTER_KILL,
+            Some(_) => LINGER,
+        };
+        self.wait(patience, on_output).await;
+        self.conclude(exit.unwrap_or(Exit::Interrupted))
+    }
+
+    /// Shows output until no process is left, or for `limit` at most.
+    pub async fn wait(&self, limit: Duration, mut on_output: impl FnMut(Stream, &str)) {
+        let _ = timeout(limit, self.show_until(|state| state.ended, &mut on_output)).await;
+        self.show(&mut on_output);
+    }
+
+    /// Asks every process to end, and kills those that do not.
+    pub async fn stop(&self) {
+        self.stop.cancel();
+        self.wait(AFTER_KILL, |_, _| {}).await;
+    }
+
+    /// The output that has not been taken yet.
+    pub fn take_output(&self) -> Output {
+        self.update(|state| state.capture.take())
+    }
+
+    /// Once no process is left: the shell's exit, with the output that has not been taken yet.
+    pub fn take_finished(&self) -> Option<Finished> {
+        let exit = self.update(|state| state.exit.filter(|_| state.ended))?;
+        Some(self.conclude(exit))
+    }
+
+    fn conclude(&self, exit: Exit) -> Finished {
+        let output = self.take_output();
+        Finished { exit, hint: self.limits.and_then(|limits| limits.explain(exit, &output)), output }
+    }
+
+    /// Lets it run until the session ends.
+    fn detach(mut self) {
+        self.stop = CancellationToken::new();
+    }
+
+    async fn show_until(&self, is_done: impl Fn(&State) -> bool, on_output: &mut impl FnMut(Stream, &str)) {
+        let mut changes = self.state.subscribe();
+        while !is_done(&changes.borrow_and_update()) {
+            if self.show(on_output) {
+                let pause = Instant::now() + LIVE_INTERVAL;
+                let _ = tokio::time::timeout_at(pause, changes.wait_for(&is_done)).await;
+            } else {
+                let _ = changes.changed().await;
+            }
+        }
+    }
+
+    /// Returns whether there was anything to show.
+    fn show(&self, on_output: &mut impl FnMut(Stream, &str)) -> bool {
+        let pieces = self.update(|state| state.live.take());
+        pieces.iter().for_each(|(stream, text)| on_output(*stream, text));
+        !pieces.is_empty()
+    }
+
+    /// Changes the state without waking those who watch it.
+    fn update<T: Default>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut result = T::default();
+        self.state.send_if_modified(|state| {
+            result = change(state);
+            false
+        });
+        result
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.stop.cancel();
+    }
+}

@@ -1,0 +1,205 @@
+//! The task that serves a running command: it feeds stdin, drains the pipes and keeps the time limit.
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::Arc;
+use std::time::Duration;
+
+use lair_protocol::Stream;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines, Take};
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf, pipe};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::Exit;
+use super::output::{Capture, Decoder, Live};
+use crate::supervisor::{Reply, Request, Supervisor};
+
+const CHUNK_BYTES: usize = 64 << 10;
+
+/// What the pump has learnt, for whoever watches.
+pub(super) struct State {
+    pub capture: Capture,
+    pub live: Live,
+    pub exit: Option<Exit>,
+    /// No process of the command is left.
+    pub ended: bool,
+}
+
+pub(super) struct Pump {
+    replies: Lines<BufReader<Take<OwnedReadHalf>>>,
+    /// Closing it has the minder end the command.
+    hold: Option<OwnedWriteHalf>,
+    stdin: Option<pipe::Sender>,
+    stdout: Source,
+    stderr: Source,
+    _supervisor: Arc<Supervisor>,
+}
+
+pub(super) enum Refusal {
+    /// The supervisor is gone, and the command was not started.
+    Gone,
+    Failed(String),
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Self::Gone,
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl Pump {
+    pub async fn start(
+        supervisor: Arc<Supervisor>,
+        request: &Request,
+        has_input: bool,
+    ) -> Result<Self, Refusal> {
+        let (their_stdin, stdin): (OwnedFd, _) = if has_input {
+            let (reader, writer) = io::pipe()?;
+            (reader.into(), Some(pipe::Sender::from_owned_fd(writer.into())?))
+        } else {
+            // Not an empty pipe: given one, ripgrep and others search it in place of the folder.
+            (std::fs::File::open("/dev/null")?.into(), None)
+        };
+        let (stdout, their_stdout) = Source::new(Stream::Stdout)?;
+        let (stderr, their_stderr) = Source::new(Stream::Stderr)?;
+        let socket = supervisor
+            .send(request, [their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()])
+            .await?;
+        let (replies, hold) = socket.into_split();
+        let mut replies = BufReader::with_capacity(256, replies.take(1 << 16)).lines();
+        match parse(replies.next_line().await) {
+            Some(Reply::Accepted) => {
+                Ok(Self { replies, hold: Some(hold), stdin, stdout, stderr, _supervisor: supervisor })
+            }
+            Some(Reply::Failed(reason)) => Err(Refusal::Failed(reason)),
+            _ => Err(Refusal::Gone),
+        }
+    }
+
+    /// Goes on after the shell has exited, for a server that it left behind would die of a closed pipe.
+    pub async fn run(
+        mut self,
+        input: Vec<u8>,
+        timeout: Option<Duration>,
+        stop: CancellationToken,
+        state: watch::Sender<State>,
+    ) {
+        let stdin = self.stdin.take();
+        let feed = async move { stdin?.write_all(&input).await.ok() };
+        let limit = tokio::time::sleep(timeout.unwrap_or(Duration::MAX));
+        tokio::pin!(feed, limit);
+        let (mut is_fed, mut has_exited, mut verdict) = (false, false, None);
+        loop {
+            tokio::select! {
+                biased;
+                () = stop.cancelled(), if self.hold.is_some() => (self.hold, verdict) = (None, Some(Exit::Interrupted)),
+                () = &mut limit, if self.hold.is_some() && !has_exited => (self.hold, verdict) = (None, timeout.map(Exit::TimedOut)),
+                line = self.replies.next_line() => {
+                    let exit = match parse(line) {
+                        Some(Reply::Exited(code)) => Exit::Code(code),
+                        Some(Reply::Signalled(signal)) => Exit::Signal(signal),
+                        Some(Reply::Failed(reason)) => {
+                            state.send_modify(|state| state.capture.push(&format!("cannot start the shell: {reason}\n")));
+                            Exit::Code(126)
+                        }
+                        _ => break,
+                    };
+                    has_exited = true;
+                    self.drain(&state);
+                    state.send_modify(|state| state.exit = verdict.or(Some(exit)));
+                }
+                _ = &mut feed, if !is_fed => is_fed = true,
+                () = self.stdout.readable() => self.read_both(&state).await,
+                () = self.stderr.readable() => self.read_both(&state).await,
+            }
+        }
+        self.drain(&state);
+        state.send_modify(|state| {
+            // With no word on the shell, its minder was killed.
+            state.exit = state.exit.or(verdict).or(Some(Exit::Signal(libc::SIGKILL)));
+            state.ended = true;
+        });
+    }
+
+    /// Takes turns, so that a flood on one stream starves neither the other nor other tasks.
+    async fn read_both(&mut self, state: &watch::Sender<State>) {
+        self.stdout.read_ready(state);
+        self.stderr.read_ready(state);
+        tokio::task::yield_now().await;
+    }
+
+    fn drain(&mut self, state: &watch::Sender<State>) {
+        self.stdout.drain(state);
+        self.stderr.drain(state);
+    }
+}
+
+fn parse(line: io::Result<Option<String>>) -> Option<Reply> {
+    serde_json::from_str(&line.ok()??).ok()
+}
+
+/// One of a command's output pipes.
+struct Source {
+    stream: Stream,
+    /// `None` after its end.
+    pipe: Option<pipe::Receiver>,
+    decoder: Decoder,
+}
+
+impl Source {
+    fn new(stream: Stream) -> io::Result<(Self, io::PipeWriter)> {
+        let (reader, writer) = io::pipe()?;
+        let pipe = Some(pipe::Receiver::from_owned_fd(reader.into())?);
+        Ok((Self { stream, pipe, decoder: Decoder::default() }, writer))
+    }
+
+    async fn readable(&self) {
+        match &self.pipe {
+            Some(pipe) => drop(pipe.readable().await),
+            None => std::future::pending().await,
+        }
+    }
+
+    fn read_ready(&mut self, state: &watch::Sender<State>) {
+        self.read_with(state, |pipe, buffer| pipe.try_read_buf(buffer));
+    }
+
+    /// Takes what is in the pipe now, whether or not the runtime has noticed it, but does not chase a writer.
+    fn drain(&mut self, state: &watch::Sender<State>) {
+        const MAX_PIPE_BYTES: usize = 1 << 20;
+        for _ in 0..=MAX_PIPE_BYTES / CHUNK_BYTES {
+            if !self.read_with(state, |pipe, buffer| {
+                Ok(rustix::io::read(pipe, rustix::buffer::spare_capacity(buffer))?)
+            }) {
+                break;
+            }
+        }
+    }
+
+    /// Returns whether there may be more.
+    fn read_with(
+        &mut self,
+        state: &watch::Sender<State>,
+        read: impl Fn(&pipe::Receiver, &mut Vec<u8>) -> io::Result<usize>,
+    ) -> bool {
+        let Some(pipe) = &self.pipe else { return false };
+        let mut buffer = Vec::with_capacity(CHUNK_BYTES);
+        match read(pipe, &mut buffer) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return false,
+            Ok(0) | Err(_) => self.pipe = None,
+            Ok(_) => {}
+        }
+        let text = self.decoder.decode(&buffer);
+        if !text.is_empty() {
+            state.send_modify(|state| {
+                state.capture.push(&text);
+                state.live.push(self.stream, text);
+            });
+        }
+        true
+    }
+}

@@ -1,0 +1,194 @@
+//! lair's end of a supervisor.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use rustix::io::FdFlags;
+use tokio::io::AsyncWriteExt;
+
+use super::wire::{self, Reply, Request, Setup};
+use super::{FLAG, READY};
+
+/// How long a supervisor may take to start or to answer.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The supervisor's executable. On Linux it is held open, so an upgrade, or a command that can write to
+/// its folder, cannot change what starts.
+pub(crate) struct Helper {
+    path: PathBuf,
+    file: Option<Arc<File>>,
+}
+
+impl Helper {
+    pub fn open(path: &Path) -> Self {
+        let file = cfg!(target_os = "linux").then(|| File::open(path).ok()).flatten();
+        Self { path: path.to_owned(), file: file.map(Arc::new) }
+    }
+
+    fn program(&self) -> OsString {
+        match &self.file {
+            Some(file) => format!("/proc/self/fd/{}", file.as_raw_fd()).into(),
+            None => self.path.clone().into(),
+        }
+    }
+}
+
+/// A private network, kept so that a session's later sandboxes can join it.
+pub(crate) struct Loopback {
+    network: OwnedFd,
+    /// The user namespace in which lair has the right to join.
+    owner: OwnedFd,
+}
+
+impl Loopback {
+    #[cfg(target_os = "linux")]
+    pub fn of(supervisor: &Supervisor) -> io::Result<Self> {
+        use std::os::fd::FromRawFd;
+        let network = supervisor.ask_for_file(&Request::Namespace)?;
+        // SAFETY: this request takes no argument, and returns a new descriptor or fails.
+        let owner = match unsafe { libc::ioctl(network.as_raw_fd(), libc::NS_GET_USERNS) } {
+            -1 => return Err(io::Error::last_os_error()),
+            // SAFETY: nothing else owns the new descriptor.
+            owner => unsafe { OwnedFd::from_raw_fd(owner) },
+        };
+        Ok(Self { network, owner })
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn of(_: &Supervisor) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    fn join(&self) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        {
+            // This fails if lair is in that user namespace already; if it matters, so does the next step.
+            let _ = rustix::thread::move_into_link_name_space(self.owner.as_fd(), None);
+            rustix::thread::move_into_link_name_space(self.network.as_fd(), None)?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) struct Launch<'a> {
+    /// The program and arguments that confine the helper, if any do.
+    pub wrapper: Vec<OsString>,
+    pub helper: &'a Helper,
+    pub loopback: Option<Arc<Loopback>>,
+    pub setup: &'a Setup,
+}
+
+/// Dropping it kills every process that it started.
+pub(crate) struct Supervisor {
+    requests: UnixStream,
+    lifeline: UnixStream,
+    child: Mutex<Child>,
+}
+
+impl Supervisor {
+    /// Blocks until the supervisor is confined and ready.
+    pub fn start(launch: Launch<'_>) -> io::Result<Self> {
+        let (requests, their_requests) = UnixStream::pair()?;
+        let (lifeline, their_lifeline) = UnixStream::pair()?;
+        let mut words = launch.wrapper.into_iter().chain([launch.helper.program(), FLAG.into()]);
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).env_clear().current_dir("/").stdin(OwnedFd::from(their_requests));
+        command.stdout(OwnedFd::from(their_lifeline.try_clone()?)).stderr(OwnedFd::from(their_lifeline));
+        let (executable, loopback) = (launch.helper.file.clone(), launch.loopback);
+        let prepare = move || {
+            // Its own session: no terminal to read, and no share in signals to lair's process group.
+            rustix::process::setsid()?;
+            executable.iter().try_for_each(|file| rustix::io::fcntl_setfd(file, FdFlags::empty()))?;
+            loopback.iter().try_for_each(|loopback| loopback.join())
+        };
+        // SAFETY: `prepare` only makes system calls; it neither allocates nor locks.
+        let child = unsafe { command.pre_exec(prepare) }.spawn()?;
+        // It holds the other ends, which would hide a supervisor that died.
+        drop(command);
+        let supervisor = Self { requests, lifeline, child: Mutex::new(child) };
+        supervisor.greet(launch.setup)?;
+        Ok(supervisor)
+    }
+
+    fn greet(&self, setup: &Setup) -> io::Result<()> {
+        self.lifeline.set_read_timeout(Some(PATIENCE))?;
+        self.lifeline.set_write_timeout(Some(PATIENCE))?;
+        self.requests.set_nonblocking(true)?;
+        // If it has died already, what it printed says more than this error.
+        let _ = wire::write(&mut &self.lifeline, setup);
+        let mut complaint = None;
+        for line in BufReader::new((&self.lifeline).take(1 << 16)).lines().map_while(Result::ok) {
+            if line == READY {
+                return Ok(());
+            }
+            complaint.get_or_insert(line);
+        }
+        Err(io::Error::other(complaint.unwrap_or_else(|| "it did not start, and gave no reason".into())))
+    }
+
+    /// Sends a request with a command's standard streams, and returns the socket for the replies.
+    pub async fn send(
+        &self,
+        request: &Request,
+        streams: [BorrowedFd<'_>; 3],
+    ) -> io::Result<tokio::net::UnixStream> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let [stdin, stdout, stderr] = streams;
+        wire::send_files(&self.requests, &[theirs.as_fd(), stdin, stdout, stderr])?;
+        drop(theirs);
+        ours.set_nonblocking(true)?;
+        let mut socket = tokio::net::UnixStream::from_std(ours)?;
+        socket.write_all(&wire::encode(request)?).await?;
+        Ok(socket)
+    }
+
+    /// Blocks.
+    pub fn ask(&self, request: &Request) -> io::Result<Reply> {
+        wire::read(&mut BufReader::new(self.open(request)?.take(1 << 20)))
+    }
+
+    /// Blocks.
+    pub fn ask_for_file(&self, request: &Request) -> io::Result<OwnedFd> {
+        wire::receive_files(self.open(request)?)?
+            .pop()
+            .ok_or_else(|| io::Error::other("the sandbox sent no file"))
+    }
+
+    fn open(&self, request: &Request) -> io::Result<UnixStream> {
+        let (mut ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(PATIENCE))?;
+        wire::send_files(&self.requests, &[theirs.as_fd()])?;
+        wire::write(&mut ours, request)?;
+        Ok(ours)
+    }
+
+    /// Has everything killed, and waits the few milliseconds that this takes.
+    pub fn stop(&self) {
+        let _ = self.lifeline.shutdown(Shutdown::Both);
+        let _ = self.requests.shutdown(Shutdown::Both);
+        let mut child = crate::lock(&self.child);
+        let deadline = Instant::now() + Duration::from_secs(2);
+        while matches!(child.try_wait(), Ok(None)) {
+            if Instant::now() > deadline {
+                let _ = child.kill().and_then(|()| child.try_wait());
+                return;
+            }
+            std::thread::sleep(Duration::from_micros(250));
+        }
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

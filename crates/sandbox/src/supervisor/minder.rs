@@ -1,0 +1,106 @@
+//! The process that serves one request.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::net::{IpAddr, Shutdown, SocketAddr};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
+
+use rustix::net::{AddressFamily, SocketType};
+use rustix::process::{Pid, Signal};
+
+use super::tree;
+use super::wire::{self, Reply, Request, Setup};
+use crate::environment::Variables;
+
+/// Time between SIGTERM and SIGKILL, in which git removes its lock files and a server says goodbye.
+const GRACE: Duration = Duration::from_millis(500);
+
+pub(super) fn serve(setup: &Setup, mut socket: &UnixStream, files: Vec<OwnedFd>) {
+    let served = wire::read(&mut BufReader::new(socket)).and_then(|request| match request {
+        Request::Run { line, env } => run(setup, socket, &line, env, files),
+        Request::Listeners => wire::write(&mut socket, &Reply::Listeners(listeners())),
+        Request::Socket { ipv6 } => {
+            let family = if ipv6 { AddressFamily::INET6 } else { AddressFamily::INET };
+            wire::send_files(socket, &[rustix::net::socket(family, SocketType::STREAM, None)?.as_fd()])
+        }
+        Request::Namespace => wire::send_files(socket, &[File::open("/proc/self/ns/net")?.as_fd()]),
+    });
+    if let Err(error) = served {
+        let _ = wire::write(&mut socket, &Reply::Failed(error.to_string()));
+    }
+    // lair need not wait for this process to be taken apart.
+    let _ = socket.shutdown(Shutdown::Write);
+}
+
+fn run(
+    setup: &Setup,
+    mut socket: &UnixStream,
+    line: &str,
+    env: Variables,
+    files: Vec<OwnedFd>,
+) -> io::Result<()> {
+    let [stdin, stdout, stderr] =
+        files.try_into().map_err(|_| io::Error::other("too many files are open"))?;
+    let mut hang_up = socket.try_clone()?;
+    tree::adopt_orphans()?;
+    #[cfg(target_os = "linux")]
+    if let Some(crate::confine::Restrictions { landlock_abi, files: Some(rules), .. }) = &setup.restrictions {
+        crate::confine::landlock::restrict_files(*landlock_abi, rules)?;
+    }
+    std::env::set_current_dir(&setup.workspace)
+        .map_err(|error| io::Error::other(format!("cannot enter the workspace: {error}")))?;
+    wire::write(&mut socket, &Reply::Accepted)?;
+    let shell = Command::new(&setup.shell)
+        .arg0(if setup.shell.as_encoded_bytes().ends_with(b"bash") { "bash" } else { "sh" })
+        .args(["-c", "--", line])
+        .envs(setup.env.iter().cloned().chain(env))
+        .stdin(stdin)
+        .stdout(stdout)
+        .stderr(stderr)
+        .process_group(0)
+        .spawn()?;
+    let shell = Pid::from_child(&shell);
+
+    let watcher = std::thread::Builder::new().spawn(move || {
+        let _ = hang_up.read_to_end(&mut Vec::new());
+        tree::signal_all(Some(shell), Signal::TERM);
+        std::thread::sleep(GRACE);
+        tree::kill_all_and_exit(Some(shell))
+    });
+    if watcher.is_err() {
+        tree::kill_all_and_exit(Some(shell));
+    }
+    while let Some((pid, status)) = tree::reap() {
+        if pid == shell {
+            let signalled = || Reply::Signalled(status.terminating_signal().unwrap_or_default());
+            let _ = wire::write(&mut socket, &status.exit_status().map_or_else(signalled, Reply::Exited));
+        }
+    }
+    while cfg!(not(target_os = "linux")) && rustix::process::test_kill_process_group(shell).is_ok() {
+        std::thread::sleep(GRACE);
+    }
+    Ok(())
+}
+
+fn listeners() -> Vec<SocketAddr> {
+    let tables =
+        ["/proc/net/tcp", "/proc/net/tcp6"].map(|table| std::fs::read_to_string(table).unwrap_or_default());
+    tables.iter().flat_map(|table| table.lines()).filter_map(listener).collect()
+}
+
+/// A row is "SLOT ADDRESS:PORT PEER STATE …" in hexadecimal, the address as words in the machine's byte order.
+fn listener(row: &str) -> Option<SocketAddr> {
+    const LISTENING: &str = "0A";
+    let mut fields = row.split_whitespace();
+    let (address, port) = fields.nth(1)?.split_once(':')?;
+    fields.nth(1).filter(|state| *state == LISTENING)?;
+    let word = |start| u32::from_str_radix(address.get(start..start + 8)?, 16).ok().map(u32::to_ne_bytes);
+    let bytes = (0..address.len()).step_by(8).map(word).collect::<Option<Vec<_>>>()?.concat();
+    let ipv4 = <[u8; 4]>::try_from(bytes.as_slice()).map(IpAddr::from);
+    let ip = ipv4.or_else(|_| <[u8; 16]>::try_from(bytes.as_slice()).map(IpAddr::from)).ok()?;
+    Some(SocketAddr::new(ip.to_canonical(), u16::from_str_radix(port, 16).ok()?))
+}

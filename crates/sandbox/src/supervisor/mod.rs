@@ -1,0 +1,109 @@
+//! The processes that stand between lair and its commands. They are lair's own executable, started again.
+//!
+//! ```text
+//! lair ── keeper ── spawner ─┬─ minder ── bash ── …
+//!                            └─ minder ── bash ── …
+//! ```
+//!
+//! The keeper is out of the commands' reach, and kills everything below it when lair goes away. The spawner
+//! confines itself once, and forks a minder for each request. A minder adopts whatever its command leaves
+//! behind, so it can end exactly that command's processes, and does so when lair hangs up on it.
+#![allow(unsafe_code)]
+
+mod handle;
+mod minder;
+mod tree;
+mod wire;
+
+use std::io::{self, BufReader, Read, Write};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+
+use rustix::process::Pid;
+
+pub(crate) use handle::{Helper, Launch, Loopback, Supervisor};
+pub(crate) use wire::{Reply, Request, Setup};
+
+const FLAG: &str = "--lair-sandbox-supervisor";
+const READY: &str = "lair-sandbox ready";
+
+/// Turns this process into a supervisor, never to return, if it was started as one.
+/// Call it first in `main`, before any thread exists.
+pub fn run_if_helper() {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == FLAG) {
+        exit_with(keep());
+    }
+}
+
+/// Requests arrive on stdin. stdout and stderr are the lifeline: a socket that lair holds open while it lives.
+fn keep() -> io::Result<()> {
+    close_inherited_files();
+    set_child_signal(libc::SIG_DFL);
+    tree::adopt_orphans()?;
+    let requests = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let mut lifeline = UnixStream::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let setup: Setup = wire::read(&mut BufReader::new(&lifeline))?;
+    let Some(spawner) = fork()? else { exit_with(spawn_minders(&setup, &requests)) };
+
+    std::thread::Builder::new().spawn(move || {
+        let _ = lifeline.read_to_end(&mut Vec::new());
+        tree::kill_all_and_exit(None)
+    })?;
+    while tree::reap().is_some_and(|(pid, _)| pid != spawner) {}
+    tree::kill_all_and_exit(None)
+}
+
+fn spawn_minders(setup: &Setup, requests: &UnixStream) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    if let Some(restrictions) = &setup.restrictions {
+        crate::confine::landlock::isolate(restrictions.landlock_abi)?;
+        crate::confine::seccomp::apply(restrictions)?;
+    }
+    // Nobody needs a minder's exit status.
+    set_child_signal(libc::SIG_IGN);
+    writeln!(io::stdout(), "{READY}")?;
+    loop {
+        let mut files = wire::receive_files(requests)?.into_iter();
+        let Some(mut line) = files.next().map(UnixStream::from) else { return Ok(()) };
+        match fork() {
+            Ok(Some(_)) => {}
+            Ok(None) => {
+                set_child_signal(libc::SIG_DFL);
+                minder::serve(setup, &line, files.collect());
+                exit_with(Ok(()));
+            }
+            Err(error) => drop(wire::write(&mut line, &Reply::Failed(error.to_string()))),
+        }
+    }
+}
+
+/// The child's id in the parent, and `None` in the child.
+fn fork() -> io::Result<Option<Pid>> {
+    // SAFETY: a supervisor begins before any thread, and a process here starts one only after its last fork.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()),
+        pid => Ok(Pid::from_raw(pid)),
+    }
+}
+
+fn set_child_signal(action: libc::sighandler_t) {
+    // SAFETY: the callers pass the default or "ignore", so no handler runs.
+    unsafe { libc::signal(libc::SIGCHLD, action) };
+}
+
+/// Whatever lair itself inherited would be a way out of the sandbox.
+fn close_inherited_files() {
+    let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for file in open.into_iter().filter(|file| *file > io::stderr().as_raw_fd()) {
+        // SAFETY: the process has only just begun, so no object owns a descriptor yet.
+        unsafe { libc::close(file) };
+    }
+}
+
+fn exit_with(result: io::Result<()>) -> ! {
+    if let Err(error) = &result {
+        let _ = writeln!(io::stderr(), "{error}");
+    }
+    std::process::exit(result.is_err().into())
+}

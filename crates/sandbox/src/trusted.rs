@@ -1,0 +1,83 @@
+//! lair's own processes. No model chooses what they run, so they are not confined.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::{Child, Command};
+
+use crate::Error;
+
+const MAX_OUTPUT_BYTES: u64 = 1 << 20;
+
+/// Long enough for a person to unlock a password manager.
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+
+/// Each reason that lair has to start a process outside the sandbox.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Trusted<'a> {
+    /// A shell line from the user's own settings that prints a key. It may prompt on the terminal.
+    KeyCommand(&'a str),
+    /// git with these arguments, and without a repository's hooks and file monitor.
+    Git(&'a [&'a str]),
+}
+
+/// Runs a process in `folder` with exactly `env`, and returns what it printed.
+/// An error quotes its stderr but never its stdout, which may be a key.
+pub async fn run_trusted(
+    what: Trusted<'_>,
+    folder: &Path,
+    env: &[(OsString, OsString)],
+) -> Result<String, Error> {
+    let (program, executable, arguments) = match what {
+        Trusted::KeyCommand(line) => ("api_key_command", "/bin/sh", vec!["-c", line]),
+        Trusted::Git(arguments) => (
+            "git",
+            "git",
+            [&["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"], arguments].concat(),
+        ),
+    };
+    let failed = |problem| Error::Failed { program, problem };
+    let mut command = Command::new(executable);
+    command.args(arguments).current_dir(folder).env_clear().envs(env.iter().cloned()).kill_on_drop(true);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?;
+    match tokio::time::timeout(TIME_LIMIT, collect(child)).await {
+        Ok(collected) => collected.map_err(|error| failed(format!("failed: {error}"))),
+        Err(_) => Err(failed(format!("did not finish within {} s", TIME_LIMIT.as_secs()))),
+    }
+}
+
+async fn collect(mut child: Child) -> io::Result<String> {
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let (stdout_pipe, stderr_pipe) = (child.stdout.take(), child.stderr.take());
+    let complaints = async {
+        read(stderr_pipe, &mut stderr).await?;
+        std::future::pending().await
+    };
+    // An agent that a password manager starts may hold stderr open for good, so its end is not awaited.
+    let status = tokio::select! {
+        biased;
+        failed = complaints => failed,
+        status = async { read(stdout_pipe, &mut stdout).await?; child.wait().await } => status,
+    }?;
+    if status.success() {
+        return String::from_utf8(stdout).map_err(|_| io::Error::other("its output is not UTF-8"));
+    }
+    let complaint: String = String::from_utf8_lossy(&stderr).trim().chars().take(500).collect();
+    Err(io::Error::other(if complaint.is_empty() {
+        status.to_string()
+    } else {
+        format!("{complaint} ({status})")
+    }))
+}
+
+async fn read(pipe: Option<impl AsyncRead + Unpin>, bytes: &mut Vec<u8>) -> io::Result<()> {
+    let mut pipe = pipe.ok_or(io::ErrorKind::BrokenPipe)?.take(MAX_OUTPUT_BYTES);
+    while pipe.read_buf(bytes).await? > 0 {}
+    if pipe.limit() == 0 { Err(io::Error::other("it printed more than 1 MiB")) } else { Ok(()) }
+}
