@@ -3,8 +3,10 @@
 mod args;
 mod edit;
 mod files;
+mod shell;
 mod text;
 mod user;
 
-pub use files::{Seen, file_tools};
+pub use files::{Seen, file_tools, read_picture};
+pub use shell::{ShellLimits, shell_tools};
 pub use user::user_tools;

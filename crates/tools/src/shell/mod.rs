@@ -1,0 +1,48 @@
+//! The tools that run commands.
+
+mod check;
+mod jobs;
+mod run;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use lair_protocol::{Tool, ToolError, ToolOutput};
+use lair_sandbox::{Command, Sandbox};
+
+/// What applies to a command unless the model says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ShellLimits {
+    pub default_timeout: Duration,
+    /// How much of the output's beginning and end a result holds. It is lowered to what fits in one.
+    pub max_output_bytes: usize,
+}
+
+impl Default for ShellLimits {
+    fn default() -> Self {
+        Self {
+            default_timeout: Duration::from_secs(120),
+            max_output_bytes: Command::DEFAULT_MAX_OUTPUT_BYTES,
+        }
+    }
+}
+
+/// `run_command` and `check_command`. Background commands end when both are dropped.
+pub fn shell_tools(sandbox: Arc<Sandbox>, limits: ShellLimits) -> Vec<Arc<dyn Tool>> {
+    let jobs = Arc::new(jobs::Jobs::default());
+    vec![
+        Arc::new(run::RunCommand { sandbox, limits, jobs: jobs.clone() }),
+        Arc::new(check::CheckCommand { jobs }),
+    ]
+}
+
+fn result(succeeded: bool, text: String) -> Result<ToolOutput, ToolError> {
+    if succeeded { Ok(ToolOutput::text(text)) } else { Err(ToolError(text)) }
+}
+
+/// Puts a remark in brackets on a line of its own.
+fn with_note(text: impl ToString, note: &str) -> String {
+    let text = text.to_string();
+    let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    format!("{text}{gap}[{note}]")
+}

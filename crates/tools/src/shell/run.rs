@@ -1,0 +1,137 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use lair_protocol::{
+    Arguments, MAX_RESULT_BYTES, Permission, Tool, ToolContext, ToolError, ToolOutput, ToolSpec,
+};
+use lair_sandbox::{Access, Command, Exit, Process, Sandbox};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::jobs::Jobs;
+use super::{ShellLimits, result, with_note};
+use crate::args;
+
+/// Room in a result for the exit status, a hint and the spill file's path.
+const NOTES_BYTES: usize = 2_000;
+
+/// How long a background command is watched: a typo fails at once, and most servers are up by then.
+const FIRST_LOOK: Duration = Duration::from_secs(1);
+
+pub(super) struct RunCommand {
+    pub sandbox: Arc<Sandbox>,
+    pub limits: ShellLimits,
+    pub jobs: Arc<Jobs>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Args {
+    command: String,
+    timeout_seconds: Option<u64>,
+    /// For servers and watchers
+    background: Option<bool>,
+    network: Option<bool>,
+    /// To change .git, e.g. commit
+    git_write: Option<bool>,
+    /// Last resort
+    unsandboxed: Option<bool>,
+}
+
+impl Args {
+    fn access(&self) -> Access {
+        Access {
+            network: self.network == Some(true),
+            git_write: self.git_write == Some(true),
+            unsandboxed: self.unsandboxed == Some(true),
+        }
+    }
+}
+
+#[async_trait]
+impl Tool for RunCommand {
+    fn spec(&self) -> ToolSpec {
+        let description = format!(
+            "Run a bash line in the workspace. Each call is a new shell, without stdin; default timeout {} s. \
+             Sandboxed: network, git_write and unsandboxed each ask the user.",
+            self.limits.default_timeout.as_secs()
+        );
+        args::spec::<Args>("run_command", &description)
+    }
+
+    async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {
+        match args::parse::<Args>(arguments) {
+            Ok(args) => self.sandbox.needs(args.access()).await,
+            // `run` refuses the same arguments.
+            Err(_) => Vec::new(),
+        }
+    }
+
+    async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
+        let args: Args = args::parse(arguments)?;
+        if args.command.trim().is_empty() {
+            return Err(ToolError("The command is empty.".into()));
+        }
+        // Some models fill in every field, and write 0 for "no preference".
+        let timeout = args.timeout_seconds.filter(|seconds| *seconds > 0).map(Duration::from_secs);
+        if args.background == Some(true) {
+            self.jobs.require_room()?;
+            self.in_background(&args.command, self.spawn(&args, timeout).await?, context).await
+        } else {
+            let process = self.spawn(&args, timeout.or(Some(self.limits.default_timeout))).await?;
+            self.in_foreground(&args.command, process, context).await
+        }
+    }
+}
+
+impl RunCommand {
+    async fn spawn(&self, args: &Args, timeout: Option<Duration>) -> Result<Process, ToolError> {
+        let max_output_bytes = self.limits.max_output_bytes.min(MAX_RESULT_BYTES - NOTES_BYTES);
+        let mut command =
+            Command::shell(&args.command).access(args.access()).max_output_bytes(max_output_bytes);
+        if let Some(timeout) = timeout {
+            command = command.timeout(timeout);
+        }
+        self.sandbox.spawn(command).await.map_err(|error| ToolError(error.to_string()))
+    }
+
+    async fn in_foreground(
+        &self,
+        line: &str,
+        process: Process,
+        context: &dyn ToolContext,
+    ) -> Result<ToolOutput, ToolError> {
+        let finished =
+            process.finish(|stream, text| context.output(stream, text), context.interrupted()).await;
+        let text = match finished.exit {
+            Exit::TimedOut(_) => {
+                with_note(&finished, "If it needs longer, raise timeout_seconds or use background.")
+            }
+            Exit::Code(_) | Exit::Signal(_) if process.is_running() => {
+                let id = self.jobs.add(line, process);
+                with_note(&finished, &format!("What it started is still running, as job {id}."))
+            }
+            _ => finished.to_string(),
+        };
+        result(finished.success(), text)
+    }
+
+    async fn in_background(
+        &self,
+        line: &str,
+        process: Process,
+        context: &dyn ToolContext,
+    ) -> Result<ToolOutput, ToolError> {
+        let first_look = process.wait(FIRST_LOOK, |stream, text| context.output(stream, text));
+        context.interrupted().run_until_cancelled(first_look).await;
+        if let Some(finished) = process.take_finished() {
+            return result(finished.success(), with_note(&finished, "It has already ended."));
+        }
+        if context.interrupted().is_cancelled() {
+            return result(false, with_note(process.take_output(), "interrupted"));
+        }
+        let output = process.take_output();
+        let id = self.jobs.add(line, process);
+        result(true, with_note(output, &format!("Running as job {id}.")))
+    }
+}
