@@ -14,6 +14,9 @@ pub enum Error {
     File { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} was written by a newer lair. Upgrade lair to use it", .0.display())]
     Newer(PathBuf),
+    /// There is no keychain, or it stays locked.
+    #[error("the keychain cannot be used: {0}")]
+    Keychain(String),
     /// What was asked for does not exist, or is not allowed.
     #[error("{0}")]
     Usage(String),

@@ -13,6 +13,8 @@ const MAX_BYTES: usize = 32 * 1024;
 pub struct Instructions {
     /// Ready to follow an agent's prompt, with a heading that names each file. Empty if there is none.
     pub text: String,
+    /// The files that it came from, relative to the workspace.
+    pub files: Vec<String>,
     /// Files that were skipped or cut short, and why.
     pub warnings: Vec<String>,
 }
@@ -44,6 +46,7 @@ impl Instructions {
         if !self.text.is_empty() {
             self.text.push_str("\n\n");
         }
+        self.files.push(label.to_owned());
         let kept = &text[..text.floor_char_boundary(MAX_BYTES)];
         self.text.push_str(&format!("# The project's instructions, from {label}\n\n{kept}"));
         if kept.len() < text.len() {

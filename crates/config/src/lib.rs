@@ -11,6 +11,7 @@ mod formats;
 mod front_matter;
 mod host;
 mod instructions;
+mod keys;
 mod project;
 mod settings;
 mod text;
@@ -19,12 +20,14 @@ pub use error::Error;
 pub use files::create_private_dir;
 pub use host::Host;
 pub use instructions::{Instructions, project_instructions};
+pub use keys::{AuditAction, AuditRecord, KeyStore, Keys, Removal, Saved, StoredKey};
 pub use project::{Project, ProjectFile, Review};
 pub use settings::edit::{set_value, unset_value};
 pub use settings::entry::{Origin, provider_name};
 pub use settings::kind::redact_url;
 pub use settings::load::{Loaded, Shown, load};
 pub use settings::overrides::Overrides;
+pub use settings::schema::{SettingKey, check_key, setting_keys};
 pub use settings::{
     Approve, Hook, HookEvent, ModelSettings, ProviderSettings, RelaySettings, Rules, SandboxMode,
     SandboxSettings, Settings, ShellSettings,

@@ -10,7 +10,7 @@ use lair_protocol::Permission;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Lock, State};
-use crate::settings::edit::Change;
+use crate::settings::edit::{Change, Edited};
 use crate::settings::entry::Entry;
 use crate::settings::load::never_in_project;
 use crate::{Error, Host, Shown, decode_text, formats};
@@ -140,21 +140,33 @@ impl Project {
         std::fs::remove_file(&file).map_err(Error::file("delete", &file)).map(|()| true)
     }
 
-    /// Sets `key` at the user's word, or with no value removes it. Says whether the file is trusted afterwards.
+    /// Sets `key` at the user's word. Says whether the file is trusted afterwards.
     ///
     /// It is if it was before, or if nothing else in it needs trust: what the user has not seen is never trusted.
-    pub fn set_value(&self, file: ProjectFile, key: &str, value: Option<&str>) -> Result<bool, Error> {
-        let change = value.map_or(Ok(Change::unset(key)), |value| Change::set(key, value))?;
+    pub fn set_value(&self, file: ProjectFile, key: &str, value: &str) -> Result<bool, Error> {
+        let change = Change::set(key, value)?;
         if let Some(reason) = change.entry.as_ref().and_then(|entry| never_in_project(entry, |_| false)) {
             return Err(Error::Usage(format!("`{key}` cannot go in {}: {reason}", file.name())));
         }
-        let path = self.writable_path(file)?;
-        let edited = change.apply(&path)?;
-        if edited.after.is_empty() {
-            return Ok(true);
+        let edited = change.apply(&self.writable_path(file)?)?;
+        self.carry_trust(file, &change, &edited)
+    }
+
+    /// Removes `key`, and says whether it was there. A trusted file stays trusted.
+    pub fn unset_value(&self, file: ProjectFile, key: &str) -> Result<bool, Error> {
+        let change = Change::unset(key);
+        let edited = change.apply(&self.writable_path(file)?)?;
+        if edited.before == edited.after {
+            return Ok(false);
         }
-        let is_seen = |entry: &Entry| change.entry.as_ref().is_some_and(|new| new.key == entry.key);
-        let is_all_seen = formats::read_toml(&path, &edited.after)
+        self.carry_trust(file, &change, &edited).map(|_| true)
+    }
+
+    fn carry_trust(&self, file: ProjectFile, change: &Change, edited: &Edited) -> Result<bool, Error> {
+        // The value counts too: an item may have joined a list of others.
+        let given = change.entry.as_ref().map(|new| (&new.key, &new.value));
+        let is_seen = |entry: &Entry| given == Some((&entry.key, &entry.value));
+        let is_all_seen = formats::read_toml(Path::new(file.name()), &edited.after)
             .is_ok_and(|entries| entries.iter().all(|entry| is_seen(entry) || !entry.may_need_trust()));
         self.update(|record| {
             let is_trusted = is_all_seen || record.trusted.get(file.name()) == Some(&hash(&edited.before));

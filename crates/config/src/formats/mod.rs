@@ -10,7 +10,7 @@ use std::path::Path;
 use crate::settings::entry::{Entry, Origin};
 use crate::{Error, Host};
 
-pub(crate) use self::toml::{document as toml_document, read as read_toml, value as toml_value};
+pub(crate) use self::toml::{parse as parse_toml, read as read_toml, value as toml_value};
 
 /// Reads the file that `--config` names. Its content says which format it has.
 pub(crate) fn read_any(

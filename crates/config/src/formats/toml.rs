@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
-use toml_edit::{Document, DocumentMut, Item, TableLike};
+use toml_edit::{Document, Item, TableLike};
 
 use super::{Lines, syntax_hint};
 use crate::settings::entry::{Entry, Key, Origin};
@@ -20,16 +20,12 @@ pub(crate) fn read(file: &Path, text: &str) -> Result<Vec<Entry>, Error> {
     Ok(reader.entries)
 }
 
-/// The file for editing. Its settings are not checked, so that an edit can mend them.
-pub(crate) fn document(file: &Path, text: &str) -> Result<DocumentMut, Error> {
-    parse(file, text).map(Document::into_mut)
-}
-
 pub(crate) fn value(text: &str) -> Option<Value> {
     text.trim().parse().ok().map(|value| to_json(&Item::Value(value)))
 }
 
-fn parse<'a>(file: &Path, text: &'a str) -> Result<Document<&'a str>, Error> {
+/// Checks the syntax but not the settings, so that an edit can mend those.
+pub(crate) fn parse<'a>(file: &Path, text: &'a str) -> Result<Document<&'a str>, Error> {
     let document = Document::parse(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
         let problem = format!("this is not valid TOML: {}{}", error.message(), syntax_hint(text, offset));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{Document, DocumentMut, Item, Table, TableLike};
 
 use super::entry::{Entry, Key, Origin};
 use super::expand::{is_reference, looks_secret, variables};
@@ -12,7 +12,9 @@ use super::schema;
 use crate::files::{self, Lock};
 use crate::{Error, decode_text, formats, text};
 
-/// Sets `key` in one of the user's own files, which is created if need be. A list is given in TOML's syntax.
+/// Sets `key` in one of the user's own files, which is created if need be.
+///
+/// A list is given in TOML's syntax. One item alone joins a list that adds up, such as `rules.allow`.
 ///
 /// For a project's file, use [`Project::set_value`](crate::Project::set_value).
 pub fn set_value(file: &Path, key: &str, value: &str) -> Result<(), Error> {
@@ -28,6 +30,8 @@ pub(crate) struct Change {
     key: Key,
     /// `None` removes the key.
     pub entry: Option<Entry>,
+    /// The value joins the list that the file has.
+    pub appends: bool,
 }
 
 /// A file's decoded text.
@@ -39,7 +43,7 @@ pub(crate) struct Edited {
 
 impl Change {
     pub fn unset(key: &str) -> Self {
-        Self { key: Key::parse(key), entry: None }
+        Self { key: Key::parse(key), entry: None, appends: false }
     }
 
     pub fn set(key: &str, text: &str) -> Result<Self, Error> {
@@ -51,14 +55,14 @@ impl Change {
             }));
         };
         let kind = &setting.kind;
+        let is_list = text.trim_start().starts_with('[');
         let mut value = match kind {
-            Kind::List(_) if text.trim_start().starts_with('[') => {
-                formats::toml_value(text).ok_or_else(|| {
-                    Error::Usage(format!(
-                        "the list for `{key}` is not valid TOML. Write it like '[\"a\", \"b\"]'"
-                    ))
-                })?
-            }
+            Kind::List(_) if is_list => formats::toml_value(text).ok_or_else(|| {
+                Error::Usage(format!(
+                    "the list for `{key}` is not valid TOML. Write it like '[\"a\", \"b\"]'"
+                ))
+            })?,
+            Kind::List(_) => [text].into(),
             _ => text.into(),
         };
         let name = key.parts().last().map_or("", String::as_str);
@@ -71,7 +75,7 @@ impl Change {
         }
         let entry = Entry::new(key.clone(), value, Origin::file(Path::new(""), 0))
             .map_err(|_| Error::Usage(format!("`{key}` has a name that is empty or not printable")))?;
-        Ok(Self { key, entry: Some(entry) })
+        Ok(Self { key, entry: Some(entry), appends: setting.adds_up && !is_list })
     }
 
     pub fn apply(&self, file: &Path) -> Result<Edited, Error> {
@@ -84,47 +88,94 @@ impl Change {
         let lock = Lock::folder(real.parent().unwrap_or(&real))?;
         let bytes = files::read(&real)?.unwrap_or_default();
         let before = decode_text(&bytes);
-        let mut document = formats::toml_document(file, &before)?;
-        if !self.edit(&mut document)? {
-            return Ok(Edited { after: before.clone(), before });
+        let after = self.edit(formats::parse_toml(file, &before)?)?;
+        if after == before {
+            return Ok(Edited { before, after });
         }
-        let after = document.to_string();
         let line_ending = if text::decode(&bytes).contains("\r\n") { "\r\n" } else { "\n" };
         lock.write(&real, after.replace('\n', line_ending).as_bytes())?;
         Ok(Edited { before, after })
     }
 
-    /// Says whether anything changed.
-    fn edit(&self, document: &mut DocumentMut) -> Result<bool, Error> {
-        let Some((name, parents)) = self.key.parts().split_last() else { return Ok(false) };
-        // In a file of nothing but comments, the new line goes below them.
-        let comments =
-            document.is_empty().then(|| document.trailing().as_str().unwrap_or_default().to_owned());
-        let mut table: &mut dyn TableLike = document.as_table_mut();
-        for parent in parents {
-            let mut new = Table::new();
-            new.set_implicit(true);
-            table = table.entry(parent).or_insert(Item::Table(new)).as_table_like_mut().ok_or_else(|| {
-                Error::Usage(format!(
-                    "`{parent}` is not a table in that file. Run `lair config unset {parent}` first"
-                ))
-            })?;
+    fn edit(&self, document: Document<&str>) -> Result<String, Error> {
+        match &self.entry {
+            Some(entry) => set(document.into_mut(), &self.key, to_toml(&entry.value), self.appends),
+            None => Ok(unset(document, &self.key)),
         }
-        let Some(entry) = &self.entry else { return Ok(table.remove(name).is_some()) };
-        let mut value = to_toml(&entry.value);
-        match table.get_mut(name) {
-            Some(Item::Value(old)) => {
-                *value.decor_mut() = old.decor().clone();
-                *old = value;
-            }
-            _ => drop(table.insert(name, Item::Value(value))),
-        }
-        if let Some(comments) = comments.filter(|comments| !comments.trim().is_empty()) {
-            document.set_trailing("");
-            document.decor_mut().set_prefix(format!("{}\n", comments.trim_end()));
-        }
-        Ok(true)
     }
+}
+
+fn set(
+    mut document: DocumentMut,
+    key: &Key,
+    mut value: toml_edit::Value,
+    appends: bool,
+) -> Result<String, Error> {
+    // In a file of nothing but comments, the new line goes below them.
+    let comments = document.trailing().as_str().unwrap_or_default().trim_end().to_owned();
+    if document.is_empty() && !comments.is_empty() {
+        document.set_trailing("");
+        document.decor_mut().set_prefix(comments + "\n");
+    }
+    let (table, name) = parent_table(&mut document, key).ok_or_else(|| {
+        Error::Usage(format!("that file has a value where `{key}` needs a table. Remove it first"))
+    })?;
+    match table.get_mut(name) {
+        Some(Item::Value(old)) if appends => append(old, value.as_array().into_iter().flatten()),
+        Some(Item::Value(old)) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        _ => drop(table.insert(name, Item::Value(value))),
+    }
+    Ok(document.to_string())
+}
+
+fn append<'a>(list: &mut toml_edit::Value, items: impl Iterator<Item = &'a toml_edit::Value>) {
+    if !list.is_array() {
+        let decor = list.decor().clone();
+        *list = [list.clone().decorated("", "")].into_iter().collect();
+        *list.decor_mut() = decor;
+    }
+    let Some(list) = list.as_array_mut() else { return };
+    for item in items {
+        if list.iter().all(|old| old.as_str() != item.as_str()) {
+            list.push(item.clone());
+        }
+    }
+}
+
+fn unset(document: Document<&str>, key: &Key) -> String {
+    let (mut text, mut item, mut is_inline) = (document.raw().to_owned(), document.as_item(), false);
+    for part in key.parts() {
+        is_inline |= item.is_inline_table();
+        let Some(inner) = item.get(part) else { return text };
+        item = inner;
+    }
+    // toml_edit would take the comments above a line away with it.
+    if let Some(span) = item.as_value().and_then(toml_edit::Value::span).filter(|_| !is_inline) {
+        let start = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
+        let end = text[span.end..].find('\n').map_or(text.len(), |newline| span.end + newline + 1);
+        text.replace_range(start..end, "");
+        return text;
+    }
+    let mut document = document.into_mut();
+    if let Some((table, name)) = parent_table(&mut document, key) {
+        table.remove(name);
+    }
+    document.to_string()
+}
+
+/// The table that holds `key`, created if need be, and the key's last part.
+fn parent_table<'a>(document: &'a mut DocumentMut, key: &'a Key) -> Option<(&'a mut dyn TableLike, &'a str)> {
+    let (name, parents) = key.parts().split_last()?;
+    let mut table: &mut dyn TableLike = document.as_table_mut();
+    for parent in parents {
+        let mut new = Table::new();
+        new.set_implicit(true);
+        table = table.entry(parent).or_insert(Item::Table(new)).as_table_like_mut()?;
+    }
+    Some((table, name))
 }
 
 fn to_toml(value: &Value) -> toml_edit::Value {

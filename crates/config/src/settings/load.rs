@@ -10,7 +10,7 @@ use super::merge::Merged;
 use super::overrides::{self, Overrides};
 use super::schema::InProject;
 use crate::project::Source;
-use crate::{Error, Host, Project, Settings, decode_text, files, formats};
+use crate::{Error, Host, Keys, Project, ProjectFile, Settings, decode_text, files, formats};
 
 #[derive(Clone, Debug)]
 pub struct Loaded {
@@ -53,7 +53,11 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
     merged.add_layer(user, host.config_dir())?;
     let project = Project::new(host, workspace);
     for source in project.sources(&mut warnings)? {
-        let entries = admit(source, &merged, &mut warnings)?;
+        let is_agentful = source.file == ProjectFile::Agentful;
+        let mut entries = admit(source, &merged, &mut warnings)?;
+        if is_agentful {
+            drop_foreign_key_ids(host, &mut entries, &mut warnings)?;
+        }
         merged.add_project_layer(entries, project.workspace())?;
     }
     merged
@@ -72,6 +76,28 @@ fn read_named_file(host: &Host, file: &Path, warnings: &mut Vec<String>) -> Resu
     let missing = || Error::Usage(format!("--config names {}, which does not exist", file.display()));
     let bytes = files::read(file)?.ok_or_else(missing)?;
     formats::read_any(host, file, &decode_text(&bytes), warnings)
+}
+
+/// agentful's ids name keys in its own store. Until lair has one by that id, the provider's usual key serves.
+fn drop_foreign_key_ids(
+    host: &Host,
+    entries: &mut Vec<Entry>,
+    warnings: &mut Vec<String>,
+) -> Result<(), Error> {
+    let stored = Keys::new(host).list()?;
+    entries.retain(|entry| {
+        let Some((provider, "api_key_id")) = entry.key.provider() else { return true };
+        let is_stored = stored.iter().any(|key| entry.value == key.id);
+        if !is_stored {
+            let login = format!("lair auth login {} --id ID", provider.escape_debug());
+            warnings.push(format!(
+                "{}: lair has no key with this id, and ignores it. `{login}` stores one",
+                entry.origin
+            ));
+        }
+        is_stored
+    });
+    Ok(())
 }
 
 /// The entries of a project's file that take effect. The others get a warning.

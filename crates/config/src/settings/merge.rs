@@ -59,7 +59,8 @@ impl<'a> Merged<'a> {
         let sets = |key: &str| entries.iter().any(|entry| entry.setting.key == key);
         let (sets_model, sets_base_url) = (sets("model"), sets("base_url"));
         entries.into_iter().try_for_each(|entry| self.add(entry, folder))?;
-        self.model_is_projects &= !sets_model;
+        // After the project's turn, a model or URL is one that the user gives for this very run.
+        self.model_is_projects &= !sets_model && !sets_base_url;
         if sets_base_url {
             self.base_url_model = self.model();
         }
@@ -67,7 +68,9 @@ impl<'a> Merged<'a> {
     }
 
     pub fn add_project_layer(&mut self, entries: Vec<Entry>, workspace: &Path) -> Result<(), Error> {
-        self.model_is_projects |= entries.iter().any(|entry| entry.setting.key == "model");
+        // These also decide the default model.
+        let chooses = |entry: &Entry| entry.setting.key == "model" || entry.key.provider().is_some();
+        self.model_is_projects |= entries.iter().any(chooses);
         entries.into_iter().try_for_each(|entry| self.add(entry, workspace))
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::entry::Key;
 use super::kind::Kind::{self, *};
-use crate::nearest;
+use crate::{Error, nearest};
 
 use self::InProject::*;
 
@@ -141,6 +141,12 @@ pub(crate) fn first_within(key: &Key) -> Option<&'static Setting> {
         .find(|setting| setting.starts_with(key) && setting.key.split('.').count() > key.parts().len())
 }
 
+/// Fails unless `key` names a setting, or a table of them.
+pub fn check_key(key: &str) -> Result<(), Error> {
+    let key = Key::parse(key);
+    find(&key).or_else(|| first_within(&key)).map(drop).ok_or_else(|| Error::Usage(unknown(&key)))
+}
+
 /// Says that `key` is no setting, and which one may be meant.
 pub(crate) fn unknown(key: &Key) -> String {
     let hint = match suggest(key) {
@@ -175,4 +181,25 @@ fn respell(key: &Key) -> Option<Key> {
         let names: Vec<_> = within.filter_map(|setting| setting.key.split('.').nth(depth)).collect();
         Some(parent.child(if names.contains(&"*") { part } else { nearest(part, names)? }))
     })
+}
+
+/// Every key that a settings file may have, with what it holds and what a project may do with it.
+pub fn setting_keys() -> impl Iterator<Item = SettingKey> {
+    SETTINGS.iter().map(|setting| SettingKey {
+        key: setting.key.replace('*', "NAME"),
+        holds: setting.kind.describe(),
+        in_project: match setting.in_project {
+            Free => "yes",
+            Stricter => "stricter, or with trust",
+            Trusted => "with trust",
+            Never => "never",
+        },
+    })
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct SettingKey {
+    pub key: String,
+    pub holds: String,
+    pub in_project: &'static str,
 }
