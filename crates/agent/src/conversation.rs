@@ -161,7 +161,8 @@ impl Conversation {
         self.history.messages.clone()
     }
 
-    pub(crate) fn unanswered(&self) -> Vec<ToolCall> {
+    /// The calls that have no result yet, in order.
+    pub fn unanswered(&self) -> Vec<ToolCall> {
         self.history.unanswered.iter().cloned().collect()
     }
 

@@ -1,1 +1,42 @@
-//! The lair agent runtime, as a library.
+//! The lair agent runtime, as a library. Every front end is a client of this API.
+//!
+//! ```no_run
+//! use std::{path::Path, sync::Arc};
+//!
+//! use lair_runtime::protocol::{Request, UserMessage};
+//! use lair_runtime::{Host, Runtime, SessionOptions};
+//!
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     // The program doubles as the sandbox's supervisor.
+//!     lair_runtime::run_if_helper();
+//!     let runtime = Runtime::open(Arc::new(Host::new(std::env::vars_os())?))?;
+//!     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+//!         let session = runtime.start(Path::new("."), SessionOptions::default())?;
+//!         let ending = session.send(Request::Prompt(UserMessage::new("Fix the failing test."))).await?;
+//!         println!("{ending:?}");
+//!         Ok(())
+//!     })
+//! }
+//! ```
+
+mod desk;
+mod error;
+mod feed;
+mod journal;
+mod models;
+mod runtime;
+mod session;
+mod setup;
+mod undo;
+mod workspace;
+
+pub use error::Error;
+pub use feed::Events;
+pub use lair_agent::in_force;
+pub use lair_config::{Host, Overrides};
+pub use lair_protocol as protocol;
+pub use lair_sandbox::run_if_helper;
+pub use lair_store::SessionInfo;
+pub use models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo};
+pub use runtime::{Attendance, Runtime, SessionOptions};
+pub use session::{Session, Status};

@@ -14,6 +14,7 @@ use std::{fs::File, marker::PhantomData, path::Path, sync::Arc};
 use async_trait::async_trait;
 use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
 use lair_sandbox::{Error, Sandbox};
+pub use picture::read_picture;
 use schemars::JsonSchema;
 pub use seen::Seen;
 use serde::de::DeserializeOwned;

@@ -1,5 +1,7 @@
 //! Pictures, which `read_file` hands to the model as they are.
 
+use std::io::Read;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use lair_protocol::{Image, ToolError, ToolOutput};
 
@@ -31,6 +33,15 @@ pub(super) fn show(name: &str, media_type: &str, bytes: &[u8]) -> Result<ToolOut
     let image = Image { media_type: media_type.to_owned(), data: BASE64_STANDARD.encode(bytes) };
     Ok(ToolOutput::text(format!("{name} is a picture of {}x{} pixels.", size.width, size.height))
         .with_image(image))
+}
+
+/// A picture that the user attaches to a message, under the same checks as one that the model reads.
+pub fn read_picture(name: &str, file: impl Read) -> Result<Image, ToolError> {
+    let mut bytes = Vec::new();
+    let read = file.take(MAX_BYTES + 1).read_to_end(&mut bytes);
+    read.map_err(|error| ToolError(format!("cannot read the picture {name}: {error}")))?;
+    let unknown = || ToolError(format!("{name} is not a PNG, JPEG, GIF or WebP picture."));
+    show(name, media_type(&bytes).ok_or_else(unknown)?, &bytes)?.images.pop().ok_or_else(unknown)
 }
 
 pub(super) fn too_large(name: &str) -> ToolError {

@@ -1,0 +1,263 @@
+//! `lair auth`
+
+use std::{
+    io::{self, IsTerminal, Read},
+    process::ExitCode,
+    sync::Arc,
+};
+
+use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
+use lair_config::{KeyStore, Keys, Removal, Saved, Settings, StoredKey, provider_name};
+use lair_providers::{DeviceLogin, SecretString};
+use lair_runtime::{Host, KeySource, Models, ProviderInfo};
+use serde_json::json;
+
+use super::config;
+use crate::{
+    flags::Place,
+    outcome::{FAILED, Failure, INTERRUPTED, Outcome},
+    terminal,
+};
+
+/// Azure's tokens take a few thousand.
+const MAX_KEY_BYTES: usize = 16 * 1024;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Store or replace a provider's key, typed at a prompt or piped in
+    Login(Login),
+    /// Delete stored keys
+    Logout {
+        /// A key's id. That of a provider's default key is the provider's name
+        #[arg(required_unless_present = "all", value_name = "PROVIDER_OR_ID")]
+        name: Option<String>,
+        /// Delete every stored key
+        #[arg(long, conflicts_with = "name")]
+        all: bool,
+    },
+    /// List stored keys, without showing them
+    List {
+        /// Print one JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show when stored keys were created, read, rotated and deleted
+    Log {
+        /// Print one JSON array
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(clap::Args)]
+struct Login {
+    /// Such as anthropic or openai
+    provider: Option<String>,
+    /// Caught here, so that the parser's own error does not repeat a key.
+    #[arg(hide = true)]
+    misplaced_key: Vec<String>,
+    /// Store a further key under this id, for the setting providers.NAME.api_key_id
+    #[arg(long)]
+    id: Option<String>,
+    /// Where to keep the key; a file has mode 0600, but is not encrypted
+    #[arg(long, default_value = "keychain", value_parser = ["keychain", "file"])]
+    store: String,
+    /// Your GitHub OAuth app's id [default: providers.copilot.client_id]
+    #[arg(long, value_name = "ID", help_heading = "Copilot")]
+    client_id: Option<String>,
+    /// Where to sign in
+    #[arg(long, value_name = "URL", default_value = DeviceLogin::GITHUB_URL, help_heading = "Copilot")]
+    github_url: String,
+    #[command(flatten)]
+    place: Place,
+}
+
+pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
+    let keys = Keys::new(&host);
+    match args.action {
+        Action::Login(args) => return login(args, host).await,
+        Action::Logout { name, .. } => return logout(&keys, name.as_deref()),
+        Action::List { json } => list(&keys.list()?, json)?,
+        Action::Log { json: true } => terminal::print_json(&keys.audit_log()?)?,
+        Action::Log { json: false } => {
+            let rows = keys.audit_log()?.into_iter().map(|record| {
+                let result = if record.success { "ok" } else { "failed" }.to_owned();
+                let action = format!("{:?}", record.action).to_lowercase();
+                [record.time, action, record.id, record.store.to_string(), result]
+            });
+            terminal::print_table(["TIME", "ACTION", "ID", "STORE", "RESULT"], rows)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn login(args: Login, host: Arc<Host>) -> Outcome {
+    if !args.misplaced_key.is_empty() {
+        let advice = "Leave it out, and type it at the prompt or pipe it in";
+        return Err(Failure::usage(format!(
+            "a key on the command line stays in the shell's history. {advice}"
+        )));
+    }
+    let settings = config::load(&host, &args.place, &args.place.overrides())?.settings;
+    let (keys, models) = (Keys::new(&host), Models::new(host));
+    let name = args.provider.clone().map_or_else(|| ask_provider(&models.providers(&settings)), Ok)?;
+    let provider = models.provider(&settings, &name).map_err(Failure::usage)?;
+    let explain = |error| match error {
+        lair_config::Error::Keychain(_) => {
+            Failure::failed(format!("{error}.\n{}", provider.without_keychain()))
+        }
+        _ => error.into(),
+    };
+
+    let store = if args.store == "file" { KeyStore::File } else { KeyStore::Keychain };
+    if store == KeyStore::Keychain {
+        keys.check_keychain().map_err(explain)?;
+    }
+    let Some(secret) = obtain_key(&args, &provider, &settings, &models).await? else {
+        return Ok(INTERRUPTED.into());
+    };
+    let id = args.id.as_deref().unwrap_or(&provider.name);
+    let saved = keys.save(&provider.name, id, store, &secret).map_err(explain)?;
+
+    let place = if store == KeyStore::File { "a file that only you can read" } else { "the keychain" };
+    let rotated = if matches!(saved, Saved::Rotated) { ", and deleted the old one" } else { "" };
+    terminal::print(&format!("Stored the key `{id}` in {place}{rotated}."))?;
+    if let Saved::OldKeyRemains(error) = saved {
+        terminal::warn(&format!("the old key is out of use, but not deleted: {error}"));
+    }
+    match models.provider(&settings, &name).map_err(Failure::usage)?.key {
+        Some(KeySource::Stored(key)) if key.id == id => {}
+        Some(other) if id == provider.name => {
+            terminal::warn(&format!("{id} still takes its key from {other}"))
+        }
+        _ => {
+            terminal::note(&format!("To use it: lair config set providers.{}.api_key_id {id}", provider.name))
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn ask_provider(providers: &[ProviderInfo]) -> Result<String, Failure> {
+    let names = providers.iter().filter(|provider| provider.needs_key).map(|provider| provider.name.as_str());
+    let names = names.collect::<Vec<_>>().join(", ");
+    if !io::stdin().is_terminal() {
+        return Err(Failure::usage(format!("name the provider: lair auth login PROVIDER ({names})")));
+    }
+    terminal::write_err(&format!("Providers: {names}\nWhich one? "));
+    Ok(io::stdin().lines().next().transpose()?.unwrap_or_default().trim().to_owned())
+}
+
+/// `None` if the user gave up.
+async fn obtain_key(
+    args: &Login,
+    provider: &ProviderInfo,
+    settings: &Settings,
+    models: &Models,
+) -> Result<Option<SecretString>, Failure> {
+    let own = settings.providers.get(&provider.name).cloned().unwrap_or_default();
+    let is_copilot = provider_name(own.like.as_deref().unwrap_or(&provider.name)) == "copilot";
+    if args.client_id.is_some() && !is_copilot {
+        return Err(Failure::usage("--client-id is for signing in to copilot. Leave it out"));
+    }
+    if let Some(client_id) = args.client_id.as_ref().or(own.client_id.as_ref()).filter(|_| is_copilot) {
+        let login = models.device_login(&args.github_url, client_id).await.map_err(Failure::failed)?;
+        terminal::note(&format!("Open {} and enter the code {}", login.verification_uri, login.user_code));
+        return login.wait().await.map(Some).map_err(Failure::failed);
+    }
+    if is_copilot {
+        terminal::note(
+            "To sign in through the browser, pass --client-id with the id of your own GitHub OAuth app.",
+        );
+    }
+    let text = if io::stdin().is_terminal() {
+        ask_hidden(&format!("Key for {} (not shown): ", provider.name))?
+    } else {
+        let mut bytes = Vec::new();
+        io::stdin().take(2 * MAX_KEY_BYTES as u64 + 8).read_to_end(&mut bytes)?;
+        Some(lair_config::decode_text(&bytes))
+    };
+    text.as_deref().map(clean_key).transpose()
+}
+
+/// Takes off what copying adds around a key.
+fn clean_key(text: &str) -> Result<SecretString, Failure> {
+    let key = text.trim_matches(|letter: char| letter.is_whitespace() || "\"'\u{200b}".contains(letter));
+    let key = key.strip_prefix("Bearer ").unwrap_or(key);
+    let problem = match key.len() {
+        0 => "no key was given. Type it at the prompt, or pipe it in",
+        length if length > MAX_KEY_BYTES => "that is over 16 KiB, so it is no key",
+        _ if !key.chars().all(|letter| letter.is_ascii_graphic()) => {
+            "that has spaces, several lines or unusual characters, so it is no key. Copy the key alone"
+        }
+        _ => return Ok(key.into()),
+    };
+    Err(Failure::usage(problem))
+}
+
+/// Reads a line without showing it. In raw mode Ctrl-C is a key, so the terminal is restored after it too.
+fn ask_hidden(prompt: &str) -> io::Result<Option<String>> {
+    crossterm::terminal::enable_raw_mode()?;
+    terminal::write_err(prompt);
+    let line = read_raw_line();
+    crossterm::terminal::disable_raw_mode()?;
+    terminal::write_err("\n");
+    line
+}
+
+fn read_raw_line() -> io::Result<Option<String>> {
+    let mut line = String::new();
+    loop {
+        let Event::Key(KeyEvent { code, modifiers, .. }) = event::read()? else { continue };
+        match (code, modifiers.contains(KeyModifiers::CONTROL)) {
+            (KeyCode::Enter, _) | (KeyCode::Char('j' | 'd'), true) => return Ok(Some(line)),
+            (KeyCode::Esc, _) | (KeyCode::Char('c'), true) => return Ok(None),
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(line.pop()),
+            (KeyCode::Char('u'), true) => line.clear(),
+            (KeyCode::Char(letter), false) => line.push(letter),
+            _ => {}
+        }
+    }
+}
+
+/// With no name, every key goes.
+fn logout(keys: &Keys, name: Option<&str>) -> Outcome {
+    let is_default_key = |key: &StoredKey, name| key.id == key.provider && key.id == provider_name(name);
+    let removals = keys.remove(|key| name.is_none_or(|name| key.id == name || is_default_key(key, name)))?;
+    for Removal { key, result } in &removals {
+        match result {
+            Ok(()) => terminal::print(&format!("Deleted the key `{}` from its {}.", key.id, key.store))?,
+            Err(error) => terminal::error(&format!("the key `{}` was not deleted: {error}", key.id)),
+        }
+    }
+    match name {
+        _ if removals.iter().any(|removal| removal.result.is_err()) => return Ok(FAILED.into()),
+        _ if !removals.is_empty() => {}
+        Some(name) => {
+            return Err(Failure::usage(format!("no key {name:?} is stored. `lair auth list` shows the ids")));
+        }
+        None => terminal::print("No keys are stored.")?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(keys: &[StoredKey], json: bool) -> Result<(), Failure> {
+    if json {
+        let object = |key: &StoredKey| json!({"id": key.id, "provider": key.provider, "store": key.store, "created": key.created});
+        return terminal::print_json(&keys.iter().map(object).collect::<Vec<_>>());
+    }
+    if keys.is_empty() {
+        terminal::note(
+            "No keys are stored. `lair models --providers` shows those in variables and settings.",
+        );
+        return Ok(());
+    }
+    let row =
+        |key: &StoredKey| [key.id.clone(), key.provider.clone(), key.store.to_string(), key.created.clone()];
+    terminal::print_table(["ID", "PROVIDER", "STORE", "CREATED"], keys.iter().map(row))
+}

@@ -1,0 +1,20 @@
+//! `lair completions`
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+
+use super::Cli;
+use crate::{outcome::Outcome, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    shell: clap_complete::Shell,
+}
+
+pub fn run(Args { shell }: Args) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "lair", &mut script);
+    terminal::write_out(&String::from_utf8_lossy(&script))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,270 @@
+//! `lair doctor`
+
+use std::{
+    ffi::OsString,
+    path::Path,
+    process::ExitCode,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use lair_config::{Keys, Loaded, Origin, SandboxMode, Settings, agents};
+use lair_protocol::{Message, Prompt, SessionId, UserMessage};
+use lair_runtime::{Host, Models};
+use lair_sandbox::{Backend, BackendKind, Mode, Policy, Sandbox, Trusted, run_trusted};
+use serde::Serialize;
+
+use super::config;
+use crate::{
+    flags::AgentFlags,
+    outcome::{BAD_USAGE, FAILED, Failure, Outcome},
+    terminal::{self, Palette, Tone},
+};
+
+/// A local server may have to load the model first.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also send one small request to the model
+    #[arg(long)]
+    check: bool,
+    /// Print one JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    flags: AgentFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    Warning,
+    Error,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    topic: &'static str,
+    status: Status,
+    text: String,
+    details: Vec<String>,
+}
+
+impl Status {
+    fn of(self, topic: &'static str, text: impl ToString) -> Finding {
+        Finding { topic, status: self, text: text.to_string(), details: Vec::new() }
+    }
+}
+
+pub async fn run(Args { check, json, flags }: Args, host: Arc<Host>) -> Outcome {
+    let overrides = flags.overrides();
+    let mut findings = vec![Status::Ok.of(
+        "lair",
+        format!("{}, with its data in {}", env!("CARGO_PKG_VERSION"), host.data_dir().display()),
+    )];
+    let project = config::project(&host, &flags.place)?;
+    let workspace = project.workspace();
+    let models = Models::new(host.clone());
+
+    // Broken settings hide the model, but the machine can still be looked at.
+    let (settings, is_loaded) = match lair_config::load(&host, workspace, &overrides) {
+        Ok(loaded) => {
+            findings.extend(settings(&loaded));
+            findings.push(model(&models, &loaded.settings));
+            findings.push(keys(&models, &loaded.settings));
+            (loaded.settings, true)
+        }
+        Err(error) => {
+            findings.push(Status::Error.of("settings", error));
+            (Settings::default(), false)
+        }
+    };
+    findings.push(keychain(&host));
+    findings.push(match backend(&host, workspace, &settings).await {
+        Ok(backend) => sandbox(&backend),
+        Err(error) => Status::Error.of("sandbox", error),
+    });
+    findings.push(git(&host, workspace).await);
+    findings.extend(instructions(workspace));
+    if check && is_loaded {
+        findings.push(request(&models, settings).await);
+    }
+
+    if json {
+        terminal::print_json(&findings)?;
+    } else {
+        terminal::write_out(&findings.iter().map(render).collect::<String>())?;
+    }
+    Ok(match findings.iter().find(|finding| finding.status == Status::Error).map(|finding| finding.topic) {
+        None => ExitCode::SUCCESS,
+        Some("settings" | "model") => BAD_USAGE.into(),
+        Some(_) => FAILED.into(),
+    })
+}
+
+fn render(Finding { topic, status, text, details }: &Finding) -> String {
+    let (tone, label) = match status {
+        Status::Ok => (Tone::Good, "ok     "),
+        Status::Warning => (Tone::Warning, "warning"),
+        Status::Error => (Tone::Bad, "error  "),
+    };
+    let palette = Palette::for_stdout();
+    let lines: Vec<_> = text.lines().chain(details.iter().map(String::as_str)).map(terminal::plain).collect();
+    let topic = palette.paint(Tone::Strong, &format!("{topic:8}"));
+    format!("{} {topic}  {}\n", palette.paint(tone, label), lines.join(&format!("\n{:18}", "")))
+}
+
+fn settings(loaded: &Loaded) -> Vec<Finding> {
+    let mut sources = Vec::new();
+    for shown in &loaded.origins {
+        let source = match &shown.origin {
+            Origin::File { path, .. } => path.display().to_string(),
+            Origin::Variable(_) => shown.origin.to_string(),
+            _ => continue,
+        };
+        if !sources.contains(&source) {
+            sources.push(source);
+        }
+    }
+    let summary =
+        if sources.is_empty() { "the defaults".into() } else { format!("from {}", sources.join(", ")) };
+    let mut findings = vec![Status::Ok.of("settings", summary)];
+    findings.extend(loaded.warnings.iter().map(|warning| Status::Warning.of("settings", warning)));
+    let strays = Models::unknown_providers(&loaded.settings);
+    findings.extend(strays.iter().map(|error| Status::Warning.of("settings", error)));
+    findings
+        .extend(agents::find(&loaded.settings.agent).err().map(|error| Status::Error.of("settings", error)));
+    findings
+}
+
+fn model(models: &Models, settings: &Settings) -> Finding {
+    let Some(model) = models.default_model(settings) else {
+        let advice = "Run `lair auth login`, or for a local server `lair config set model ollama/MODEL`";
+        return Status::Warning.of("model", format!("none is set, and no provider has a key. {advice}"));
+    };
+    let address = |name: &str| {
+        let provider = models.provider(settings, name)?;
+        // A fallback that is turned off is only skipped.
+        let problem = provider.problem.filter(|_| provider.enabled || name == model);
+        problem.map_or(Ok(provider.base_url.unwrap_or_default()), Err)
+    };
+    let fallback_problem = settings.fallback_models.iter().find_map(|name| address(name).err());
+    match (address(&model), fallback_problem) {
+        (Err(error), _) => Status::Error.of("model", error),
+        (_, Some(error)) => Status::Error.of("model", format!("in `fallback_models`: {error}")),
+        (Ok(url), None) => Status::Ok.of("model", format!("{model} at {url}")),
+    }
+}
+
+fn keys(models: &Models, settings: &Settings) -> Finding {
+    let providers = models.providers(settings).into_iter();
+    let lines: Vec<_> =
+        providers.filter_map(|info| Some(format!("{}, from {}", info.name, info.key?))).collect();
+    Status::Ok.of("keys", if lines.is_empty() { "none".into() } else { lines.join("\n") })
+}
+
+fn keychain(host: &Host) -> Finding {
+    let keys = Keys::new(host);
+    let stored = match keys.list() {
+        Ok(stored) => stored.iter().filter(|key| key.store == lair_config::KeyStore::Keychain).count(),
+        Err(error) => return Status::Error.of("keychain", error),
+    };
+    match (keys.check_keychain(), stored) {
+        (Ok(()), _) => Status::Ok.of("keychain", format!("available, with {stored} of lair's keys")),
+        (Err(_), 0) => {
+            Status::Ok.of("keychain", "none here; variables, api_key_command and `--store file` work without")
+        }
+        (Err(error), _) => {
+            Status::Warning.of("keychain", format!("{error}, and it has {stored} of lair's keys"))
+        }
+    }
+}
+
+/// Starts a sandbox, since only that shows which back end works here.
+async fn backend(host: &Host, workspace: &Path, settings: &Settings) -> Result<Backend, Failure> {
+    let policy = Policy {
+        mode: if settings.sandbox.mode == SandboxMode::Off { Mode::Off } else { Mode::Workspace },
+        writable: settings.sandbox.writable.clone(),
+        network: settings.sandbox.network,
+        user_home: host.user_home().map(Path::to_owned),
+        hidden: vec![host.config_dir().to_owned(), host.data_dir().to_owned()],
+        env: environment(host),
+        secret_vars: Models::secret_vars(settings),
+        helper: std::env::current_exe()?,
+        ..Policy::new(workspace)
+    };
+    Ok(Sandbox::new(policy).map_err(Failure::usage)?.backend().await)
+}
+
+fn environment(host: &Host) -> Vec<(OsString, OsString)> {
+    host.vars().map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+fn sandbox(backend: &Backend) -> Finding {
+    let is_weak = !backend.reasons.is_empty() || matches!(backend.kind, BackendKind::Off | BackendKind::None);
+    let holds = backend.holds().into_iter().map(|promise| format!("+ {promise}"));
+    let details = holds.chain(backend.gaps().into_iter().map(|gap| format!("- {gap}"))).collect();
+    Finding { details, ..(if is_weak { Status::Warning } else { Status::Ok }).of("sandbox", backend) }
+}
+
+async fn git(host: &Host, workspace: &Path) -> Finding {
+    let env = environment(host);
+    let git = async |arguments: &[&str]| run_trusted(Trusted::Git(arguments), workspace, &env).await;
+    let version = match git(&["--version"]).await {
+        Ok(version) => version.trim().trim_start_matches("git version ").to_owned(),
+        Err(error) => {
+            return Status::Warning
+                .of("git", format!("{error}. lair works without it; the agent may miss it"));
+        }
+    };
+    let place = match git(&["rev-parse", "--show-toplevel"]).await {
+        Ok(root) => format!("the workspace is in the repository {}", root.trim()),
+        Err(_) => "the workspace is in no repository that git can open".to_owned(),
+    };
+    Status::Ok.of("git", format!("{version}; {place}"))
+}
+
+fn instructions(workspace: &Path) -> Vec<Finding> {
+    let instructions = lair_config::project_instructions(workspace);
+    let summary = match instructions.files.as_slice() {
+        [] => "no AGENTS.md or CLAUDE.md".to_owned(),
+        files => format!("instructions from {}", files.join(", ")),
+    };
+    let warnings = instructions.warnings.iter().map(|warning| Status::Warning.of("project", warning));
+    [Status::Ok.of("project", summary)].into_iter().chain(warnings).collect()
+}
+
+/// One request, to this very model: no retry or fallback hides what is wrong.
+async fn request(models: &Models, mut settings: Settings) -> Finding {
+    let Some(model) = models.default_model(&settings) else {
+        return Status::Error.of("model", "there is no model to check. Name one with -m");
+    };
+    let provider = lair_config::provider_name(model.split('/').next().unwrap_or_default().trim());
+    settings.providers.entry(provider).or_default().max_retries = Some(0);
+    settings.fallback_models.clear();
+    settings.max_output_tokens = Some(256);
+    settings.reasoning_effort = None;
+    let provider = match models.connect(&settings, &model).await {
+        Ok(provider) => provider,
+        Err(error) => return Status::Error.of("model", error),
+    };
+
+    let messages = [Message::User(UserMessage::new("Reply with the word OK."))];
+    let prompt = Prompt::new(SessionId::new(), "You are being tested for a connection.", &[], &messages);
+    let start = Instant::now();
+    match tokio::time::timeout(CHECK_TIMEOUT, provider.reply(prompt, &|_| {})).await {
+        Ok(Ok(reply)) => {
+            let (model, answer) = (provider.model(), terminal::one_line(reply.text.trim(), 40));
+            Status::Ok.of(
+                "request",
+                format!("{model} answered in {:.1} s: {answer}", start.elapsed().as_secs_f64()),
+            )
+        }
+        Ok(Err(error)) => Status::Error.of("request", error),
+        Err(_) => {
+            Status::Error.of("request", format!("{model} gave no reply within {} s", CHECK_TIMEOUT.as_secs()))
+        }
+    }
+}

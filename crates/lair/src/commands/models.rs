@@ -1,0 +1,120 @@
+//! `lair models`
+
+use std::{process::ExitCode, sync::Arc};
+
+use lair_providers::KnownModel;
+use lair_runtime::{Host, ModelInfo, Models, ProviderInfo};
+use serde_json::json;
+
+use super::config;
+use crate::{
+    flags::Place,
+    outcome::{Failure, Outcome},
+    terminal,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Ask this provider's server what it serves, instead of reading lair's table
+    provider: Option<String>,
+    /// That provider's base URL
+    #[arg(long, value_name = "URL", requires = "provider")]
+    base_url: Option<String>,
+    /// List the providers, and whether each has a key
+    #[arg(long, conflicts_with = "provider")]
+    providers: bool,
+    /// Print one JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+pub async fn run(Args { provider, base_url, providers, json, place }: Args, host: Arc<Host>) -> Outcome {
+    let mut overrides = place.overrides();
+    if base_url.is_some() {
+        (overrides.model, overrides.base_url) = (provider.clone(), base_url);
+    }
+    let settings = config::load(&host, &place, &overrides)?.settings;
+    let models = Models::new(host);
+
+    if providers {
+        list_providers(&models.providers(&settings), json)?;
+    } else if let Some(provider) = provider {
+        let served = models.served_models(&settings, &provider).await.map_err(Failure::usage)?;
+        list_models(&served.map_err(Failure::failed)?, json)?;
+    } else {
+        list_models(&models.known_models(&settings), json)?;
+        if !json {
+            let default = models.default_model(&settings).map(|model| format!("The default is {model}. "));
+            terminal::note(&format!(
+                "\nPrices are US dollars for a million tokens, as of {}. Any other model's id works too.\n\
+                 {}`lair models PROVIDER` asks a server for its own list.",
+                KnownModel::AS_OF,
+                default.unwrap_or_default()
+            ));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list_models(models: &[ModelInfo], json: bool) -> Result<(), Failure> {
+    if json {
+        return terminal::print_json(&models);
+    }
+    let row = |model: &ModelInfo| {
+        let window = model.context_window.map_or("-".into(), tokens);
+        [
+            model.name.clone(),
+            window,
+            price(model.input_price),
+            price(model.output_price),
+            yes_or_no(model.ready),
+        ]
+    };
+    terminal::print_table(["MODEL", "CONTEXT", "INPUT", "OUTPUT", "READY"], models.iter().map(row))
+}
+
+fn list_providers(providers: &[ProviderInfo], json: bool) -> Result<(), Failure> {
+    if json {
+        let object = |provider: &ProviderInfo| {
+            json!({
+                "name": provider.name,
+                "enabled": provider.enabled,
+                "ready": provider.problem.is_none(),
+                "base_url": provider.base_url,
+                "default_model": provider.default_model,
+                "key": provider.key.as_ref().map(ToString::to_string),
+                "key_variables": provider.key_vars,
+                "problem": provider.problem.as_ref().map(ToString::to_string),
+            })
+        };
+        return terminal::print_json(&providers.iter().map(object).collect::<Vec<_>>());
+    }
+    let row = |provider: &ProviderInfo| {
+        let ready = if provider.enabled { yes_or_no(provider.problem.is_none()) } else { "off".into() };
+        let key = match (&provider.key, provider.key_vars.first()) {
+            (Some(source), _) => source.to_string(),
+            (None, Some(variable)) if provider.needs_key => format!("needs {variable}"),
+            (None, _) => "-".into(),
+        };
+        [provider.name.clone(), ready, key, provider.base_url.clone().unwrap_or("needs base_url".into())]
+    };
+    terminal::print_table(["PROVIDER", "READY", "KEY", "ADDRESS"], providers.iter().map(row))
+}
+
+fn yes_or_no(answer: bool) -> String {
+    if answer { "yes" } else { "no" }.into()
+}
+
+fn tokens(count: u64) -> String {
+    if count < 10_000 { count.to_string() } else { format!("{}k", count / 1000) }
+}
+
+fn price(dollars: Option<f64>) -> String {
+    match dollars {
+        None => "-".into(),
+        Some(dollars) if format!("{dollars:.2}").parse() == Ok(dollars) => format!("${dollars:.2}"),
+        Some(dollars) => format!("${dollars}"),
+    }
+}

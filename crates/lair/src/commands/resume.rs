@@ -1,0 +1,46 @@
+//! `lair resume`
+
+use std::sync::Arc;
+
+use lair_protocol::Request;
+use lair_runtime::{Host, Runtime};
+
+use crate::{
+    flags::TurnFlags,
+    headless::Headless,
+    outcome::{Failure, Outcome},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The session's id, or the start of it [default: this workspace's newest]
+    id: Option<String>,
+    /// What to do next, or - to read it from standard input [default: finish the interrupted turn]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    message: Option<String>,
+    #[command(flatten)]
+    turn: TurnFlags,
+}
+
+pub async fn run(Args { id, message, turn }: Args, host: Arc<Host>) -> Outcome {
+    let headless = Headless::new(turn.json, message.as_deref() == Some("-"));
+    let request = match message {
+        Some(text) => Request::Prompt(turn.message(text)?),
+        None if turn.image.is_empty() => Request::Continue,
+        None => return Err(Failure::usage("--image needs a --message to go with")),
+    };
+    let place = &turn.agent.place;
+    let workspace = place.workspace(&host)?;
+    let runtime = Runtime::open(host)?;
+    let found = runtime.find(id.as_deref(), &workspace)?;
+    if place.workspace.is_some() && workspace.canonicalize().ok().as_ref() != Some(&found.workspace) {
+        return Err(Failure::usage(format!(
+            "session {} works in {}, not in {}. Leave out -C",
+            found.id.short(),
+            found.workspace.display(),
+            workspace.display()
+        )));
+    }
+    let session = runtime.resume(found.id, turn.agent.options(headless.attendance()))?;
+    headless.drive(session, request).await
+}

@@ -1,0 +1,115 @@
+//! `lair sessions`
+
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+    sync::Arc,
+};
+
+use lair_runtime::{Host, Runtime, SessionInfo};
+
+use crate::{
+    headless::Progress,
+    outcome::{Failure, Outcome},
+    terminal::{self, Palette},
+    transcript::{self, Format},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// Only this workspace's sessions
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    workspace: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List sessions, most recently used first
+    List {
+        /// Print one JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show what happened in a session
+    Show {
+        /// The session's id, or the start of it [default: this workspace's newest]
+        id: Option<String>,
+        /// Print every stored event, as one JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write out a whole session
+    Export {
+        /// The session's id, or the start of it [default: this workspace's newest]
+        id: Option<String>,
+        /// [default: json for a .json file, else markdown]
+        #[arg(long, value_enum)]
+        format: Option<Format>,
+        /// The same as --format json
+        #[arg(long, conflicts_with = "format")]
+        json: bool,
+        /// A new file to write [default: standard output]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Delete sessions for good
+    Delete {
+        /// A session's id, or the start of it
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+}
+
+pub fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
+    let runtime = Runtime::open(host)?;
+    let find = |id: Option<&str>| runtime.find(id, workspace.as_deref().unwrap_or(Path::new(".")));
+    match action {
+        Action::List { json } => list(&runtime.sessions(workspace.as_deref())?, json)?,
+        Action::Show { id, json: true } => terminal::print_json(&runtime.log(find(id.as_deref())?.id)?)?,
+        Action::Show { id, json: false } => show(&runtime, &find(id.as_deref())?)?,
+        Action::Export { id, format, json, output } => {
+            let session = find(id.as_deref())?;
+            let format =
+                format.or(json.then_some(Format::Json)).unwrap_or(Format::for_file(output.as_deref()));
+            let text = transcript::export(&session, &runtime.log(session.id)?, format);
+            match output {
+                Some(path) => transcript::save(&path, &text)?,
+                None => terminal::print(&text)?,
+            }
+        }
+        Action::Delete { ids } => {
+            // A mistyped id stops the command before anything is deleted.
+            for session in ids.iter().map(|id| find(Some(id))).collect::<Result<Vec<_>, _>>()? {
+                runtime.delete(session.id)?;
+                terminal::note(&format!("Deleted {}: {}", session.id.short(), session.title));
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(sessions: &[SessionInfo], json: bool) -> Result<(), Failure> {
+    if json {
+        return terminal::print_json(&sessions.iter().map(transcript::summary).collect::<Vec<_>>());
+    }
+    if sessions.is_empty() {
+        terminal::note("No sessions yet. Start one with `lair` or `lair run TASK`.");
+        return Ok(());
+    }
+    let row = |session: &SessionInfo| {
+        let used = terminal::local_time(session.updated_at);
+        [session.id.short(), used, session.workspace.display().to_string(), session.title.clone()]
+    };
+    terminal::print_table(["ID", "LAST USED", "WORKSPACE", "TITLE"], sessions.iter().map(row))
+}
+
+fn show(runtime: &Runtime, session: &SessionInfo) -> Result<(), Failure> {
+    let mut progress = Progress::for_history(Palette::for_stdout());
+    let header =
+        format!("Session {} in {}\n", session.id, terminal::plain(&session.workspace.to_string_lossy()));
+    let records = runtime.log(session.id)?;
+    let body: String = transcript::in_force(&records).map(|event| progress.render(event)).collect();
+    terminal::write_out(&(header + &body))
+}

@@ -1,0 +1,77 @@
+//! `lair trust`
+
+use std::{process::ExitCode, sync::Arc};
+
+use lair_config::{Project, Review};
+use lair_runtime::Host;
+
+use super::config;
+use crate::{
+    flags::Place,
+    outcome::{Failure, Outcome},
+    terminal,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only show what trust would allow, and what is trusted and approved now
+    #[arg(long)]
+    show: bool,
+    /// Forget this workspace's trust and its remembered approvals
+    #[arg(long, conflicts_with = "show")]
+    revoke: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+pub fn run(Args { show, revoke, place }: Args, host: Arc<Host>) -> Outcome {
+    let project = config::project(&host, &place)?;
+    let workspace = project.workspace().display();
+    if revoke {
+        terminal::print(&if project.revoke()? {
+            format!("Revoked trust and remembered approvals for {workspace}.")
+        } else {
+            format!("Nothing was trusted or approved for {workspace}.")
+        })?;
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let reviews = project.review()?;
+    for review in &reviews {
+        print_review(review, show)?;
+    }
+    if reviews.is_empty() {
+        terminal::print(&format!("{workspace} has no settings files, so there is nothing to trust."))?;
+    }
+    if show {
+        print_approvals(&project)?;
+    } else if !reviews.is_empty() {
+        project.trust(&reviews)?;
+        terminal::print(&format!("Trusted {workspace}. A file that changes needs trust again."))?;
+        // Its warnings name what not even trust allows.
+        if let Err(failure) = config::load(&host, &place, &place.overrides()) {
+            terminal::warn(&failure.to_string());
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_review(Review { file, is_trusted, allows, .. }: &Review, show: bool) -> Result<(), Failure> {
+    let heading = match (allows.is_empty(), show, is_trusted) {
+        (true, ..) => "has nothing that needs trust.",
+        (false, false, _) => "may now set:",
+        (false, true, true) => "is trusted to set:",
+        (false, true, false) => "is not trusted. Trust would let it set:",
+    };
+    let lines: String = allows.iter().map(|shown| format!("\n  {}", config::assignment(shown))).collect();
+    terminal::print(&format!("{} {heading}{lines}", file.name()))
+}
+
+fn print_approvals(project: &Project) -> Result<(), Failure> {
+    let lines: String = project.approvals()?.iter().map(|permission| format!("\n  {permission}")).collect();
+    if lines.is_empty() {
+        Ok(())
+    } else {
+        terminal::print(&format!("Always approved when a call needs:{lines}"))
+    }
+}

@@ -1,0 +1,172 @@
+//! The flags that several commands share.
+
+use std::{
+    fs::{self, File},
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lair_config::{Approve, SandboxMode};
+use lair_protocol::{Image, UserMessage};
+use lair_runtime::{Attendance, Host, Overrides, SessionOptions};
+
+use crate::outcome::Failure;
+
+/// Which workspace, and which settings.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct Place {
+    /// The workspace [default: the current folder]
+    #[arg(short = 'C', value_name = "DIR")]
+    pub workspace: Option<PathBuf>,
+    /// One more settings file: TOML, or an appsettings.json
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+impl Place {
+    /// `-C`, else the folder that the `--config` file names, else the current one.
+    pub fn workspace(&self, host: &Host) -> Result<PathBuf, Failure> {
+        let named = match (&self.workspace, &self.config) {
+            (Some(folder), _) => return Ok(folder.clone()),
+            (None, Some(_)) => lair_config::load(host, Path::new("."), &self.overrides())?.settings.workspace,
+            (None, None) => None,
+        };
+        let Some(folder) = named else { return Ok(PathBuf::from(".")) };
+        fs::create_dir_all(&folder).map_err(|error| {
+            Failure::usage(format!("cannot create the workspace {}: {error}", folder.display()))
+        })?;
+        Ok(folder)
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        Overrides { config_file: self.config.clone(), ..Overrides::default() }
+    }
+}
+
+/// The flags of every command that runs an agent.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct AgentFlags {
+    /// The model [default: from the settings, else the first provider with a key]
+    #[arg(short, long, value_name = "PROVIDER/MODEL")]
+    pub model: Option<String>,
+    /// That provider's base URL
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    #[command(flatten)]
+    pub place: Place,
+    /// The agent [default: coding]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Run this when the model says it is done; a failure goes back to the model
+    #[arg(long, value_name = "COMMAND")]
+    verify: Option<String>,
+    /// How hard the model thinks, such as low, medium or high
+    #[arg(long, value_name = "EFFORT")]
+    reasoning_effort: Option<String>,
+
+    /// What commands and file tools may change [default: workspace]
+    #[arg(long, value_name = "MODE", help_heading = "Access", value_parser = one_of::<SandboxMode>(&["read-only", "workspace", "off"]))]
+    sandbox: Option<SandboxMode>,
+    /// Let every command use the host's network
+    #[arg(long, help_heading = "Access")]
+    network: bool,
+    /// One more writable folder (repeatable)
+    #[arg(long, value_name = "DIR", help_heading = "Access")]
+    writable: Vec<PathBuf>,
+    /// What to do when a call needs approval [default: ask on a terminal, else none]
+    #[arg(long, value_name = "MODE", help_heading = "Access", value_parser = one_of::<Approve>(&["ask", "all", "none"]))]
+    approve: Option<Approve>,
+
+    /// Stop a turn after this many model requests [default: 200]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_steps: Option<u32>,
+    /// Stop a turn once it has cost this much
+    #[arg(long, value_name = "USD", help_heading = "Limits")]
+    max_cost: Option<f64>,
+    /// The model's context window, if lair's figure is wrong
+    #[arg(long, value_name = "TOKENS", help_heading = "Limits")]
+    context_window: Option<u64>,
+}
+
+impl AgentFlags {
+    pub fn overrides(&self) -> Overrides {
+        let flags = self.clone();
+        Overrides {
+            model: flags.model,
+            base_url: flags.base_url,
+            agent: flags.agent,
+            sandbox: flags.sandbox,
+            network: flags.network,
+            writable: flags.writable,
+            approve: flags.approve,
+            verify: flags.verify,
+            max_steps: flags.max_steps,
+            max_cost: flags.max_cost,
+            context_window: flags.context_window,
+            reasoning_effort: flags.reasoning_effort,
+            ..self.place.overrides()
+        }
+    }
+
+    pub fn options(&self, attendance: Attendance) -> SessionOptions {
+        let mut options = SessionOptions::default();
+        options.overrides = self.overrides();
+        options.attendance = attendance;
+        options
+    }
+}
+
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+/// The flags of a command that takes one turn and exits.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct TurnFlags {
+    /// Show the model a picture: PNG, JPEG, GIF or WebP (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub image: Vec<PathBuf>,
+    /// Print events as JSON lines instead of the answer and progress
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub agent: AgentFlags,
+}
+
+impl TurnFlags {
+    /// The user's message, with its pictures. The text `-` stands for standard input.
+    pub fn message(&self, text: String) -> Result<UserMessage, Failure> {
+        let text = if text == "-" { read_stdin()? } else { text };
+        if text.trim().is_empty() {
+            return Err(Failure::usage("the task is empty. Say what the agent should do"));
+        }
+        let images = self.image.iter().map(|path| read_image(path)).collect::<Result<_, _>>()?;
+        Ok(UserMessage { images, ..UserMessage::new(text) })
+    }
+}
+
+fn read_stdin() -> Result<String, Failure> {
+    const MAX_BYTES: u64 = 10_000_000;
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Failure::usage(format!("cannot read the task from standard input: {error}")))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(Failure::usage(
+            "the task is over 10 MB. Save it in the workspace, and name the file instead",
+        ));
+    }
+    Ok(lair_config::decode_text(&bytes).trim_end().to_owned())
+}
+
+pub fn read_image(path: &Path) -> Result<Image, Failure> {
+    let name = path.display().to_string();
+    let file = File::open(path)
+        .map_err(|error| Failure::usage(format!("cannot read the picture {name}: {error}")))?;
+    lair_tools::read_picture(&name, file).map_err(Failure::usage)
+}

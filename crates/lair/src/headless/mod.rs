@@ -1,0 +1,118 @@
+//! The front end that takes one turn and exits.
+
+mod progress;
+mod prompt;
+
+use std::io::{self, IsTerminal};
+
+use lair_protocol::{Ending, Event, Record, Request};
+use lair_runtime::{Attendance, Events, Session};
+use tokio::{
+    runtime::Handle,
+    signal::unix::{Signal, SignalKind, signal},
+    sync::mpsc::{self, UnboundedSender},
+};
+
+pub use self::progress::Progress;
+use self::prompt::Keyboard;
+use crate::{
+    outcome::{Failure, INTERRUPTED, Outcome, status_of},
+    terminal::{self, Palette},
+};
+
+pub struct Headless {
+    json: bool,
+    keyboard: Option<Keyboard>,
+}
+
+impl Headless {
+    pub fn new(json: bool, stdin_is_taken: bool) -> Self {
+        Self { json, keyboard: Keyboard::find(stdin_is_taken) }
+    }
+
+    pub fn attendance(&self) -> Attendance {
+        if self.keyboard.is_some() { Attendance::Attended } else { Attendance::Unattended }
+    }
+
+    /// Sends `request`, and shows the turn to its end. A signal interrupts it; a second one leaves at once.
+    pub async fn drive(self, session: Session, request: Request) -> Outcome {
+        session.connect().await?;
+        let mut signals = Signals::new()?;
+        let (requests, mut typed) = mpsc::unbounded_channel();
+        let events = session.events(session.last_seq());
+        let progress =
+            Progress::live(Palette::for_stderr(), io::stderr().is_terminal(), session.open_calls());
+        // On a thread of its own, a full pipe holds up neither the agent nor an interrupt.
+        let printer = tokio::task::spawn_blocking(move || self.print(events, progress, requests));
+
+        let mut turn = Box::pin(session.send(request));
+        let mut is_interrupted = false;
+        let ending = loop {
+            tokio::select! {
+                ending = &mut turn => break ending?,
+                Some(answer) = typed.recv() => drop(session.send(answer)),
+                () = signals.next() => match std::mem::replace(&mut is_interrupted, true) {
+                    false => drop(session.send(Request::Interrupt)),
+                    true => return Ok(INTERRUPTED.into()),
+                },
+            }
+        };
+        drop(session);
+        tokio::select! {
+            printed = printer => printed.map_err(Failure::failed)??,
+            () = signals.next() => return Ok(INTERRUPTED.into()),
+        }
+        Ok(status_of(ending.unwrap_or(Ending::Failed)))
+    }
+
+    fn print(
+        self,
+        mut events: Events,
+        mut progress: Progress,
+        requests: UnboundedSender<Request>,
+    ) -> Result<(), Failure> {
+        // Output that cannot be written must not leave a question unasked.
+        let mut printed = Ok(());
+        while let Some(record) = Handle::current().block_on(events.next())? {
+            let shown = progress.render(&record.event);
+            printed =
+                printed.and(if self.json { terminal::print_json(&record) } else { show(&shown, &record) });
+            if let (Event::RequestOpened { request_id, call_id, question }, Some(keyboard)) =
+                (record.event, &self.keyboard)
+            {
+                keyboard.ask(request_id, question, progress.call(&call_id), requests.clone());
+            }
+        }
+        printed
+    }
+}
+
+fn show(progress: &str, record: &Record) -> Result<(), Failure> {
+    // A terminal has just shown the answer as it streamed.
+    let was_streamed = || io::stdout().is_terminal() && io::stderr().is_terminal();
+    let printed = match &record.event {
+        Event::TurnFinished { reason: Ending::Done, text, .. } if !was_streamed() => terminal::print(text),
+        _ => Ok(()),
+    };
+    terminal::write_err(progress);
+    printed
+}
+
+/// The signals that ask lair to stop. A hang-up is left alone, so that `nohup` works.
+struct Signals {
+    interrupt: Signal,
+    terminate: Signal,
+}
+
+impl Signals {
+    fn new() -> io::Result<Self> {
+        Ok(Self { interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())? })
+    }
+
+    async fn next(&mut self) {
+        tokio::select! {
+            _ = self.interrupt.recv() => {}
+            _ = self.terminate.recv() => {}
+        }
+    }
+}

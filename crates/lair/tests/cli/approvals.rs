@@ -1,0 +1,120 @@
+//! Questions, approvals and rules.
+
+use lair_testkit::{Model, Step, assert_calls_answered, call, json, say, shell};
+use rustix::process::Signal;
+
+use crate::support::{Lair, OnTerminal, assert_has};
+
+fn outside(command: &str) -> Step {
+    call("run_command", json!({"command": command, "unsandboxed": true}))
+}
+
+fn online(command: &str) -> Step {
+    call("run_command", json!({"command": command, "network": true}))
+}
+
+fn attend(lair: &Lair, model: &Model, args: &[&str]) -> OnTerminal {
+    let mut command = lair.on(model, args);
+    command.arg("--json");
+    OnTerminal::start(command)
+}
+
+#[test]
+fn with_nobody_to_ask_a_call_is_denied_unless_all_are_approved() {
+    let lair = Lair::new();
+    let steps = || [outside("touch ../made"), call("ask_user", json!({"question": "Which?"})), say("ok")];
+    let (run, _) = lair.task(steps(), &[]);
+    assert_has(&run.exits(0).results()[0].1, "Denied");
+    assert!(run.events("request_opened").is_empty() && !lair.exists("../made"));
+
+    lair.task(steps(), &["--approve", "all"]).0.exits(0);
+    assert!(lair.exists("../made"));
+}
+
+#[test]
+fn a_person_approves_denies_with_a_reason_and_answers() {
+    let lair = Lair::new();
+    let ask = call("ask_user", json!({"question": "Which colour?"}));
+    let model = Model::new([outside("touch ../one"), outside("touch ../two"), ask, say("ok")]);
+    let mut terminal = attend(&lair, &model, &["run", "Work."]);
+    terminal.expect("touch ../one").expect("outside the sandbox").expect("Allow?").type_line("what?");
+    terminal.expect("Allow?").type_line("y");
+    terminal.expect("touch ../two").expect("Allow?").type_line("no, one is enough");
+    terminal.expect("Which colour?").type_line("teal");
+
+    let run = terminal.process.finish();
+    assert_eq!((lair.exists("../one"), lair.exists("../two")), (true, false));
+    assert_has(&run.exits(0).results()[1].1, "one is enough");
+    assert_has(&run.results()[2].1, "teal");
+    let ids = |kind| run.events(kind).iter().map(|event| event["request_id"].clone()).collect::<Vec<_>>();
+    assert_eq!((ids("request_opened").len(), ids("request_opened")), (3, ids("request_answered")));
+}
+
+#[test]
+fn an_approval_holds_for_the_session_or_for_the_workspace() {
+    for (answer, holds_in_a_new_session) in [("s", false), ("a", true)] {
+        let lair = Lair::new();
+        let model = Model::new([online("echo 1"), online("echo 2"), say("ok"), online("echo 3"), say("ok")]);
+        let mut terminal = attend(&lair, &model, &["run", "Work."]);
+        terminal.expect("Allow?").type_line(answer);
+        assert_eq!(terminal.process.finish().exits(0).events("request_opened").len(), 1);
+        assert!(!lair.run(&["resume", "--json", "--message", "More."]).results()[0].0);
+
+        let (run, _) = lair.task([online("echo 4"), outside("echo 5"), say("ok")], &[]);
+        assert_eq!((run.results()[0].0, run.results()[1].0), (!holds_in_a_new_session, true));
+    }
+}
+
+#[test]
+fn an_open_request_survives_a_kill() {
+    let lair = Lair::new();
+    let calls = outside("echo ran >> ../log").and_call("ask_user", json!({"question": "Which colour?"}));
+    let model = Model::new([calls, say("ok")]);
+    attend(&lair, &model, &["run", "Work."]).expect("Allow?");
+    attend(&lair, &model, &["resume"])
+        .expect("echo ran")
+        .expect("Allow?")
+        .type_line("y")
+        .expect("Which colour?");
+    let mut terminal = attend(&lair, &model, &["resume"]);
+    terminal.expect("Which colour?").type_line("teal");
+
+    terminal.process.finish().exits(0);
+    assert_eq!((lair.read("../log").as_str(), model.request_count()), ("ran\n", 2));
+    assert_calls_answered(&model.request(1));
+    assert_has(&model.request(1).text(), "teal");
+}
+
+#[test]
+fn an_interrupt_closes_an_open_request() {
+    let (lair, model) = (Lair::new(), Model::new([outside("touch made"), say("ok")]));
+    let mut terminal = attend(&lair, &model, &["run", "Work."]);
+    terminal.expect("Allow?").process.signal(Signal::INT);
+    let run = terminal.process.finish();
+    assert_eq!((run.exits(130).events("request_answered").len(), run.results().len()), (1, 1));
+    lair.run(&["resume", "--approve", "all"]).exits(0);
+    assert!(!lair.exists("made"));
+}
+
+#[test]
+fn rules_allow_ask_and_deny() {
+    let lair = Lair::new();
+    lair.configure(
+        r#"rules = { allow = ["network(echo *)"], ask = ["run_command(rm *)"], deny = ["write_file(*.lock)"] }"#,
+    );
+    std::os::unix::fs::symlink(lair.write("Cargo.lock", "kept"), lair.path("link")).unwrap();
+    let write = call("write_file", json!({"file_path": "link", "content": ""}));
+    let steps = [
+        online("echo a | echo b"),
+        online("echo a; true"),
+        shell("true && rm link"),
+        write.clone(),
+        say("ok"),
+    ];
+    let failures: Vec<_> =
+        lair.task(steps, &[]).0.exits(0).results().into_iter().map(|result| result.0).collect();
+    assert_eq!(failures, [false, true, true, true]);
+
+    assert_has(&lair.task([write, say("ok")], &["--approve", "all"]).0.results()[0].1, "write_file(*.lock)");
+    assert_eq!(lair.read("link"), "kept");
+}

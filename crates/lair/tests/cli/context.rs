@@ -1,0 +1,73 @@
+//! Tasks that are longer than the context window.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use lair_testkit::{Request, Step, assert_calls_answered, call, json, say, shell, status, with};
+
+use crate::support::{Lair, assert_has};
+
+const WINDOW_BYTES: usize = 48_000;
+
+fn overflow() -> Step {
+    status(400, json!({"error": {"code": "context_length_exceeded", "message": "too long"}}))
+}
+
+fn is_for_summary(request: &Request) -> bool {
+    request.json()["tools"].is_null() || request.json()["tool_choice"] == "none"
+}
+
+/// A model with a small window that writes a file and then prints many numbers.
+fn long_task() -> Step {
+    let steps = AtomicUsize::new(0);
+    with(move |request| match request {
+        _ if request.size > WINDOW_BYTES => overflow(),
+        _ if is_for_summary(request) => say("Progress: numbers were printed."),
+        _ => match steps.fetch_add(1, Ordering::Relaxed) {
+            0 => call("write_file", json!({"file_path": "notes.md", "content": "x"})),
+            step @ ..30 => shell(format!("seq {step}000 {step}900")),
+            _ => say("finished"),
+        },
+    })
+}
+
+#[test]
+fn a_known_window_is_never_exceeded_and_the_log_stays_whole() {
+    let lair = Lair::new();
+    let (run, model) = lair.task([long_task()], &["--context-window", "12000"]);
+    assert_eq!(run.exits(0).ending().1, "finished");
+    assert!(run.events("compacted").len() > 2);
+    assert!(!run.events("text_delta").iter().any(|delta| delta.to_string().contains("Progress")));
+
+    for request in model.requests() {
+        assert!(request.size <= WINDOW_BYTES);
+        assert_has(&request.text(), "Do the task.");
+        assert_calls_answered(&request);
+    }
+    for kept in ["numbers were printed", "notes.md", "29900"] {
+        assert_has(&model.requests().pop().unwrap().text(), kept);
+    }
+    assert_has(&lair.run(&["sessions", "export"]).stdout, "seq 1000 1900");
+}
+
+#[test]
+fn an_unknown_window_is_met_by_compacting_on_overflow() {
+    let (run, model) = Lair::new().task([long_task()], &[]);
+    assert_eq!(run.exits(0).ending().1, "finished");
+    assert_has(&model.requests().pop().unwrap().text(), "Do the task.");
+}
+
+#[test]
+fn an_overflow_is_retried_only_once() {
+    let (run, model) = Lair::new().task([shell("echo 1"), overflow(), say("Summary."), overflow()], &[]);
+    assert_has(&run.exits(1).ending().1, "too long");
+    assert_eq!(model.request_count(), 4);
+}
+
+#[test]
+fn a_model_that_calls_tools_instead_of_summarising_is_asked_without_them() {
+    let lair = Lair::new();
+    let steps = [shell("echo 1"), overflow(), shell("touch made"), say("Summary."), say("ok")];
+    let (run, model) = lair.task(steps, &["--context-window", "100000"]);
+    assert_eq!((run.exits(0).ending().1.as_str(), lair.exists("made")), ("ok", false));
+    assert!(model.request(3).json()["tools"].is_null());
+}

@@ -1,0 +1,95 @@
+//! A live session's log: each commit is stored first, then published and folded into the conversation.
+
+use std::sync::Arc;
+
+use lair_agent::{Conversation, Log, LogError};
+use lair_protocol::{Event, Record, SessionId};
+use lair_store::{Store, Writer};
+use lair_tools::Seen;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+
+use crate::{Error, feed::Feed};
+
+pub(crate) struct Journal {
+    pub feed: Arc<Feed>,
+    /// What the file tools know of the workspace. It is stored beside their results, and so outlives the process.
+    pub seen: Arc<Seen>,
+    id: SessionId,
+    store: Store,
+    state: Mutex<State>,
+}
+
+struct State {
+    writer: Writer,
+    conversation: Conversation,
+}
+
+impl Journal {
+    pub fn open(store: Store, writer: Writer) -> Result<Self, Error> {
+        let id = writer.id();
+        let records = if writer.last_seq() == 0 { Vec::new() } else { store.read_all(id)? };
+        let seen = Arc::new(Seen::default());
+        for record in &records {
+            if let Event::FilesSeen { files } = &record.event {
+                seen.restore(files.clone());
+            }
+        }
+        let feed = Feed::new(store.clone(), id, writer.last_seq());
+        let state = Mutex::new(State { writer, conversation: Conversation::replay(records) });
+        Ok(Self { feed, seen, id, store, state })
+    }
+
+    pub fn last_seq(&self) -> u64 {
+        self.state.lock().writer.last_seq()
+    }
+
+    /// Every stored event, undone ones too.
+    pub fn records(&self) -> Result<Vec<Record>, LogError> {
+        self.store.read_all(self.id).map_err(log_error)
+    }
+}
+
+impl Log for Journal {
+    fn session(&self) -> SessionId {
+        self.id
+    }
+
+    fn commit(&self, mut events: Vec<Event>) -> Result<(), LogError> {
+        if events.iter().any(|event| matches!(event, Event::ToolResult(_))) {
+            let files = self.seen.take_changes();
+            if !files.is_empty() {
+                events.insert(0, Event::FilesSeen { files });
+            }
+        }
+        let mut state = self.state.lock();
+        let first = state.writer.last_seq() + 1;
+        state.writer.append(&events).map_err(log_error)?;
+        let rewinds = events.iter().any(|event| matches!(event, Event::Rewound { .. }));
+        for (seq, event) in (first..).zip(events) {
+            self.feed.publish(&event, Some(seq));
+            state.conversation.apply(event);
+        }
+        if rewinds {
+            state.conversation = Conversation::replay(self.records()?);
+        }
+        Ok(())
+    }
+
+    fn emit(&self, event: Event) {
+        self.feed.publish(&event, None);
+    }
+
+    fn conversation(&self) -> MappedMutexGuard<'_, Conversation> {
+        MutexGuard::map(self.state.lock(), |state| &mut state.conversation)
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        self.feed.close();
+    }
+}
+
+fn log_error(error: lair_store::Error) -> LogError {
+    LogError(error.to_string())
+}

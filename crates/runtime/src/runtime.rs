@@ -1,0 +1,103 @@
+//! The entry point: one user's sessions, and the means to start and resume them.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use lair_config::{Host, Overrides};
+use lair_protocol::{Provider, Record, SessionId, Tool};
+use lair_store::{SessionInfo, Store};
+
+use crate::{Error, Models, Session, journal::Journal, setup::Parts};
+
+pub struct Runtime {
+    pub(crate) host: Arc<Host>,
+    pub(crate) models: Arc<Models>,
+    store: Store,
+}
+
+/// How a session runs, beyond what the settings files say.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct SessionOptions {
+    pub overrides: Overrides,
+    pub attendance: Attendance,
+    /// Offered beside the built-in tools. One with a built-in tool's name replaces it.
+    pub tools: Vec<Arc<dyn Tool>>,
+    /// Used instead of the model that the settings name.
+    pub provider: Option<Arc<dyn Provider>>,
+}
+
+/// Who is at the other end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Attendance {
+    /// Nobody: no request is opened, and the model is told so.
+    #[default]
+    Unattended,
+    /// Someone answers questions and approvals.
+    Attended,
+    /// Someone also converses. A turn that changed nothing is not verified, and servers that the agent starts
+    /// can be reached from the host. Such a session must be opened inside a Tokio runtime.
+    Chat,
+}
+
+impl Runtime {
+    /// Opens the user's database, creating or upgrading it.
+    pub fn open(host: Arc<Host>) -> Result<Self, Error> {
+        let store = Store::open(host.data_dir())?;
+        Ok(Self { models: Arc::new(Models::new(host.clone())), host, store })
+    }
+
+    /// Starts a session in `workspace`. It is stored once it has a message.
+    pub fn start(&self, workspace: &Path, options: SessionOptions) -> Result<Session, Error> {
+        let workspace = real_folder(workspace)?;
+        let journal = Journal::open(self.store.clone(), self.store.create(&workspace)?)?;
+        Parts::new(self, journal, &workspace, options).map(Session::new)
+    }
+
+    /// Takes up a stored session in its own workspace. Only one process at a time can.
+    pub fn resume(&self, id: SessionId, options: SessionOptions) -> Result<Session, Error> {
+        let workspace = real_folder(&self.store.find(&id.to_string())?.workspace)?;
+        let journal = Journal::open(self.store.clone(), self.store.claim(id)?)?;
+        Parts::new(self, journal, &workspace, options).map(Session::new)
+    }
+
+    /// The sessions of one workspace, or of all, most recently used first.
+    pub fn sessions(&self, workspace: Option<&Path>) -> Result<Vec<SessionInfo>, Error> {
+        Ok(self.store.list(workspace.map(real_folder).transpose()?.as_deref())?)
+    }
+
+    /// The session whose id starts with `id` or, without one, the most recently used in `workspace`.
+    pub fn find(&self, id: Option<&str>, workspace: &Path) -> Result<SessionInfo, Error> {
+        if let Some(id) = id {
+            return Ok(self.store.find(id)?);
+        }
+        let workspace = real_folder(workspace)?;
+        self.store.list(Some(&workspace))?.into_iter().next().ok_or_else(|| {
+            Error::Usage(format!(
+                "there is no session in {}. `lair sessions list` shows others",
+                workspace.display()
+            ))
+        })
+    }
+
+    /// A session's whole log, also while another process writes it.
+    pub fn log(&self, id: SessionId) -> Result<Vec<Record>, Error> {
+        Ok(self.store.read_all(id)?)
+    }
+
+    /// Deletes a session that is not in use.
+    pub fn delete(&self, id: SessionId) -> Result<(), Error> {
+        Ok(self.store.delete(id)?)
+    }
+}
+
+fn real_folder(path: &Path) -> Result<PathBuf, Error> {
+    let unusable = |cause: &dyn std::fmt::Display| {
+        Error::Usage(format!("cannot use {} as the workspace: {cause}", path.display()))
+    };
+    let real = path.canonicalize().map_err(|error| unusable(&error))?;
+    if real.is_dir() { Ok(real) } else { Err(unusable(&"it is not a folder")) }
+}
