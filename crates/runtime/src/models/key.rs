@@ -1,0 +1,128 @@
+//! Where a provider's key comes from: what the settings name, else its variables, else `lair auth login`.
+
+use std::{fmt, path::Path};
+
+use lair_config::StoredKey;
+use lair_providers::SecretString;
+use lair_sandbox::{Trusted, run_trusted};
+
+use super::{ModelError, Models, provider::Configured};
+
+const AUTH_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
+
+/// Finding it runs no command and leaves the keychain alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum KeySource {
+    Setting,
+    Command,
+    Header,
+    Variable(String),
+    Stored(StoredKey),
+}
+
+impl fmt::Display for KeySource {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Setting => write!(formatter, "the api_key setting"),
+            Self::Command => write!(formatter, "api_key_command"),
+            Self::Header => write!(formatter, "the headers setting"),
+            Self::Variable(name) => write!(formatter, "${name}"),
+            Self::Stored(key) => write!(formatter, "{} ({})", key.store, key.id),
+        }
+    }
+}
+
+impl Models {
+    /// `None` if the provider has no key and needs none.
+    pub(super) fn key_source(&self, provider: &Configured) -> Result<Option<KeySource>, ModelError> {
+        let Configured { row, settings } = provider;
+        if settings.api_key.is_some() {
+            return Ok(Some(KeySource::Setting));
+        }
+        if settings.api_key_command.is_some() {
+            return Ok(Some(KeySource::Command));
+        }
+        if let Some(id) = &settings.api_key_id {
+            let missing =
+                || format!("{0} has no stored key {id:?}. Run `lair auth login {0} --id ID`", row.id);
+            return self.stored(&row.id, id)?.map(Some).ok_or_else(|| ModelError(missing()));
+        }
+        // Naming the provider's usual variable asks for nothing special. Naming another rules the usual key out.
+        if settings.unset_vars.get("api_key").is_some_and(|variable| !row.key_vars.contains(variable)) {
+            provider.require_vars(|field| field == "api_key")?;
+        }
+        if settings.headers.keys().any(|name| AUTH_HEADERS.contains(&name.to_lowercase().as_str())) {
+            return Ok(Some(KeySource::Header));
+        }
+        if let Some(name) = row.key_vars.iter().find(|name| self.variable(name).is_some()) {
+            return Ok(Some(KeySource::Variable(name.clone())));
+        }
+        match self.stored(&row.id, &row.id)? {
+            None if row.needs_key => {
+                let (id, variables) = (&row.id, row.key_vars.join(" or "));
+                Err(ModelError(format!("{id} needs a key. Set {variables}, or run `lair auth login {id}`")))
+            }
+            stored => Ok(stored),
+        }
+    }
+
+    pub(super) async fn key(&self, provider: &Configured) -> Result<Option<SecretString>, ModelError> {
+        Ok(match self.key_source(provider)? {
+            None | Some(KeySource::Header) => None,
+            Some(KeySource::Setting) => provider.settings.api_key.clone(),
+            Some(KeySource::Variable(name)) => self.variable(&name).map(SecretString::from),
+            Some(KeySource::Command) => Some(self.run_key_command(provider).await?),
+            Some(KeySource::Stored(key)) => Some(self.read_stored(provider, key).await?),
+        })
+    }
+
+    fn variable(&self, name: &str) -> Option<&str> {
+        self.host.var(name).map(str::trim).filter(|key| !key.is_empty())
+    }
+
+    /// A key serves only the provider that it was stored for, whatever id a project's file names.
+    fn stored(&self, provider: &str, id: &str) -> Result<Option<KeySource>, ModelError> {
+        let key = self.keys.find(id).map_err(ModelError::new)?;
+        Ok(key.filter(|key| key.provider == provider).map(KeySource::Stored))
+    }
+
+    async fn read_stored(&self, provider: &Configured, key: StoredKey) -> Result<SecretString, ModelError> {
+        let keys = self.keys.clone();
+        let read = tokio::task::spawn_blocking(move || keys.read(&key)).await.map_err(ModelError::new)?;
+        read.map_err(|error| match error {
+            lair_config::Error::Keychain(_) => {
+                let (id, advice) =
+                    (&provider.row.id, without_keychain(&provider.row.id, &provider.row.key_vars));
+                ModelError(format!("the key of {id} is stored, but {error}.\n{advice}"))
+            }
+            _ => ModelError::new(error),
+        })
+    }
+
+    async fn run_key_command(&self, provider: &Configured) -> Result<SecretString, ModelError> {
+        let failed =
+            |problem: &dyn fmt::Display| ModelError(format!("no key for {}: {problem}", provider.row.id));
+        let command = Trusted::KeyCommand(provider.settings.api_key_command.as_deref().unwrap_or_default());
+        let env: Vec<_> = self.host.vars().map(|(name, value)| (name.into(), value.into())).collect();
+        // Not in the workspace, where a repository would supply `./get-key` or a tool's settings.
+        let folder = self.host.user_home().filter(|home| home.is_dir()).unwrap_or(Path::new("/"));
+        let output = run_trusted(command, folder, &env).await.map_err(|error| failed(&error))?;
+        // Password managers print notes below the secret.
+        let key = output.lines().map(str::trim).find(|line| !line.is_empty());
+        key.map(SecretString::from).ok_or_else(|| failed(&"api_key_command printed nothing"))
+    }
+}
+
+pub(super) fn without_keychain(id: &str, key_vars: &[String]) -> String {
+    let variable = match key_vars.first() {
+        Some(name) => format!("export {name}=..."),
+        None => format!("lair config set providers.{id}.api_key '${{MY_KEY}}'"),
+    };
+    format!(
+        "Give lair the key in one of these ways:\n  \
+         in a variable:        {variable}\n  \
+         from a command:       lair config set providers.{id}.api_key_command 'pass show {id}'\n  \
+         in a file, mode 0600: lair auth login {id} --store file"
+    )
+}

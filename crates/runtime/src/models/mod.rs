@@ -1,0 +1,166 @@
+//! From a model's name and the settings to a provider that is ready for requests.
+
+mod key;
+mod listing;
+mod provider;
+
+use std::sync::Arc;
+
+use lair_config::{Host, Keys, Settings, provider_name};
+use lair_protocol::{Provider, ProviderError};
+use lair_providers::{Client, DeviceLogin, HttpSettings, ModelConfig, ProviderRow};
+
+pub use key::KeySource;
+pub use listing::{ModelInfo, ProviderInfo};
+use provider::{Configured, tune};
+
+/// Every provider made through one `Models` shares its connections and concurrency caps.
+pub struct Models {
+    host: Arc<Host>,
+    keys: Keys,
+    client: Client,
+}
+
+/// The settings cannot give this model. The message names the next step, and holds no key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ModelError(String);
+
+impl ModelError {
+    fn new(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+impl Models {
+    pub fn new(host: Arc<Host>) -> Self {
+        let client = Client::new(HttpSettings::from_env(|name| host.var(name).map(str::to_owned)));
+        Self { keys: Keys::new(&host), host, client }
+    }
+
+    /// The settings' model; else that of a provider for which they name one; else the first provider with a key.
+    pub fn default_model(&self, settings: &Settings) -> Option<String> {
+        if settings.model.is_some() {
+            return settings.model.clone();
+        }
+        let candidates = Configured::all(settings).filter(|provider| provider.check_usable().is_ok());
+        let ranked = candidates.filter_map(|provider| {
+            let has_key = self.key_source(&provider).ok()?.is_some();
+            let is_chosen = provider.settings.model.is_some();
+            let rank = (!is_chosen, !has_key, provider.row.default_model.is_none());
+            (has_key || is_chosen).then_some((rank, provider.row))
+        });
+        let (_, row) = ranked.min_by_key(|(rank, _)| *rank)?;
+        Some(row.default_model.map_or_else(|| row.id.clone(), |model| format!("{}/{model}", row.id)))
+    }
+
+    /// Makes `provider/model`, or a provider's default model, with the settings' fallbacks behind it.
+    ///
+    /// It sends a request only if the provider alone is named, and only its server knows its models.
+    pub async fn connect(&self, settings: &Settings, model: &str) -> Result<Arc<dyn Provider>, ModelError> {
+        let mut first = self.model_config(settings, model).await?;
+        first.context_window = settings.context_window.or(first.context_window);
+
+        let mut fallbacks = Vec::new();
+        for name in &settings.fallback_models {
+            let is_off = Configured::of_model(settings, name).is_ok_and(|provider| !provider.is_enabled());
+            if is_off || name == model {
+                continue;
+            }
+            let fallback = self.model_config(settings, name).await;
+            fallbacks.push(fallback.map_err(|error| ModelError(format!("in `fallback_models`: {error}")))?);
+        }
+        fallbacks.retain(|fallback| fallback.name() != first.name());
+        self.client.provider(first, fallbacks).map_err(ModelError::new)
+    }
+
+    /// Whether `base_url` is for this model's provider. Any other would send its key to the wrong server.
+    pub fn base_url_applies(&self, settings: &Settings, model: &str) -> bool {
+        let owner = || settings.base_url_model.clone().or_else(|| self.default_model(settings));
+        let provider = |model: &str| provider_name(split(model).0);
+        settings.base_url.is_some() && owner().is_none_or(|owner| provider(&owner) == provider(model))
+    }
+
+    /// Every variable that may hold a key, to be kept from commands.
+    pub fn secret_vars(settings: &Settings) -> Vec<String> {
+        let built_in = ProviderRow::built_in().iter().flat_map(|row| &row.key_vars);
+        built_in.chain(&settings.secret_vars).cloned().collect()
+    }
+
+    /// Starts GitHub's device flow, which ends in Copilot's key.
+    pub async fn device_login(
+        &self,
+        github_url: &str,
+        client_id: &str,
+    ) -> Result<DeviceLogin, ProviderError> {
+        self.client.device_login(github_url, client_id).await
+    }
+
+    async fn model_config(&self, settings: &Settings, name: &str) -> Result<ModelConfig, ModelError> {
+        let provider = Configured::of_model(settings, name)?;
+        let mut config = self.server_config(settings, &provider).await?;
+        config.model = match split(name).1.or(provider.row.default_model.as_deref()) {
+            Some(model) => model.to_owned(),
+            None => self.only_model(&config).await?,
+        };
+        tune(&mut config, settings);
+        if settings.max_cost.is_some() && config.known_prices().is_none() {
+            let name = config.name();
+            return Err(ModelError(format!(
+                "a cost limit needs the price of {name}, which lair does not know. Drop the limit, or set \
+                 `input_price` and `output_price` (dollars for a million tokens) under [models.{name:?}]"
+            )));
+        }
+        Ok(config)
+    }
+
+    /// The way to a provider's server, with no model chosen yet.
+    async fn server_config(
+        &self,
+        settings: &Settings,
+        provider: &Configured,
+    ) -> Result<ModelConfig, ModelError> {
+        provider.check_usable()?;
+        let mut config = provider.config();
+        config.base_url = self.base_url(settings, provider)?;
+        if provider.row.id == "azure" && config.api_version.is_none() {
+            config.api_version = self.host.var("OPENAI_API_VERSION").map(str::to_owned);
+        }
+        config.key = self.key(provider).await?;
+        Ok(config)
+    }
+
+    /// What replaces the provider's usual address, if anything does.
+    fn base_url(&self, settings: &Settings, provider: &Configured) -> Result<Option<String>, ModelError> {
+        if self.base_url_applies(settings, &provider.row.id) {
+            return Ok(settings.base_url.clone());
+        }
+        if let Some(url) = provider.row.base_url_vars.iter().find_map(|name| self.host.var(name)) {
+            return Ok(Some(url.to_owned()));
+        }
+        provider.require_vars(|field| field == "base_url")?;
+        Ok(provider.settings.base_url.clone())
+    }
+
+    async fn only_model(&self, config: &ModelConfig) -> Result<String, ModelError> {
+        let id = &config.row.id;
+        let listed = self.client.list_models(config).await.map_err(|error| {
+            ModelError(format!(
+                "name a model, as in `-m {id}/MODEL`: lair could not ask for the list. {error}"
+            ))
+        })?;
+        match &listed[..] {
+            [only] => Ok(only.id.clone()),
+            _ => Err(ModelError(format!(
+                "{id} serves {} models. Name one, as in `-m {id}/MODEL`; `lair models {id}` lists them",
+                listed.len()
+            ))),
+        }
+    }
+}
+
+/// A provider, and the model if one is named. A model's id may have slashes of its own.
+fn split(name: &str) -> (&str, Option<&str>) {
+    let (provider, model) = name.split_once('/').unwrap_or((name, ""));
+    (provider.trim(), Some(model.trim()).filter(|model| !model.is_empty()))
+}

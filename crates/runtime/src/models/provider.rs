@@ -1,0 +1,152 @@
+//! The provider table with the user's settings laid over it.
+
+use std::time::Duration;
+
+use lair_config::{ModelSettings, ProviderSettings, Settings, nearest, provider_name};
+use lair_providers::{KnownModel, ModelConfig, Prices, ProviderRow};
+
+use super::{ModelError, split};
+
+/// What a provider of the user's own is like, unless its `type` says otherwise.
+const GENERIC: &str = "openai-compatible";
+
+pub(super) struct Configured {
+    pub row: ProviderRow,
+    pub settings: ProviderSettings,
+}
+
+impl Configured {
+    /// The built-in providers in their order, then the user's own.
+    pub fn names(settings: &Settings) -> impl Iterator<Item = &str> {
+        let built_in = ProviderRow::built_in().iter().map(|row| row.id.as_str());
+        built_in.chain(
+            settings.providers.keys().map(String::as_str).filter(|name| ProviderRow::find(name).is_none()),
+        )
+    }
+
+    pub fn all(settings: &Settings) -> impl Iterator<Item = Self> {
+        Self::names(settings).filter_map(|name| Self::find(settings, name).ok())
+    }
+
+    pub fn of_model(settings: &Settings, model: &str) -> Result<Self, ModelError> {
+        Self::find(settings, split(model).0)
+    }
+
+    pub fn find(all: &Settings, name: &str) -> Result<Self, ModelError> {
+        let name = provider_name(name);
+        let settings = all.providers.get(&name).cloned().unwrap_or_default();
+        let has_url = settings.base_url.is_some() || settings.unset_vars.contains_key("base_url");
+        let like = match &settings.like {
+            Some(like) => ProviderRow::find(&provider_name(like)).ok_or_else(|| unknown_type(&name, like))?,
+            None => ProviderRow::find(&name)
+                .or_else(|| ProviderRow::find(GENERIC).filter(|_| has_url))
+                .ok_or_else(|| unknown_provider(all, &name))?,
+        };
+
+        let mut row = like.clone();
+        if row.id != name {
+            row.id = name;
+            row.aliases.clear();
+            if has_url {
+                // Another server does not get the key that is meant for the original.
+                row.key_vars.clear();
+                row.base_url_vars.clear();
+                row.needs_key = false;
+            }
+        }
+        if let Some(dialect) = &settings.dialect {
+            row.dialect = dialect.parse().map_err(ModelError::new)?;
+        }
+        row.default_model = settings.model.clone().or(row.default_model);
+        row.max_concurrent = settings.max_concurrency.unwrap_or(row.max_concurrent);
+        Ok(Self { row, settings })
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.settings.enabled != Some(false)
+    }
+
+    pub fn check_usable(&self) -> Result<(), ModelError> {
+        let id = &self.row.id;
+        if !self.is_enabled() {
+            let advice = format!(
+                "Choose another model, or see where `providers.{id}.enabled` is set: `lair config show`"
+            );
+            return Err(ModelError(format!("{id} is turned off in the settings. {advice}")));
+        }
+        // The URL and the key have other sources, and only signing in needs the client id.
+        self.require_vars(|field| !["base_url", "api_key", "client_id"].contains(&field))
+    }
+
+    /// Fails if one of these fields names a variable that is not set.
+    pub fn require_vars(&self, is_needed: impl Fn(&str) -> bool) -> Result<(), ModelError> {
+        self.settings.unset_vars.iter().find(|(field, _)| is_needed(field)).map_or(
+            Ok(()),
+            |(field, variable)| {
+                let id = &self.row.id;
+                Err(ModelError(format!(
+                    "`providers.{id}.{field}` needs the variable {variable}, which is not set"
+                )))
+            },
+        )
+    }
+
+    /// Lacks the address, the key and the model.
+    pub fn config(&self) -> ModelConfig {
+        let mut config = ModelConfig::new(self.row.clone(), "");
+        config.headers = self.settings.headers.clone().into_iter().collect();
+        config.api_version = self.settings.api_version.clone();
+        config.max_retries = self.settings.max_retries.unwrap_or(config.max_retries);
+        config.idle_timeout =
+            self.settings.idle_timeout_seconds.map_or(config.idle_timeout, Duration::from_secs);
+        config
+    }
+}
+
+/// Applies the settings for all models, and those for `config.model`.
+pub(super) fn tune(config: &mut ModelConfig, settings: &Settings) {
+    let is_this = |name: &str| {
+        let (provider, model) = split(name);
+        provider_name(provider) == config.row.id && model == Some(&config.model)
+    };
+    let by_name = settings.models.iter().find(|(name, _)| is_this(name)).map(|(_, model)| model);
+    let own = by_name.or_else(|| settings.models.get(&config.model)).copied().unwrap_or_default();
+
+    config.temperature = settings.temperature;
+    config.effort = settings.reasoning_effort.as_deref().and_then(|effort| effort.parse().ok());
+    config.max_output_tokens = own.max_output_tokens.or(settings.max_output_tokens);
+    config.context_window = own.context_window;
+    config.prices = prices(&own, config.known_prices());
+}
+
+/// `None` leaves the table's prices alone, with their steps for long requests.
+fn prices(own: &ModelSettings, known: Option<Prices>) -> Option<Prices> {
+    own.input_price.or(own.output_price).or(own.cache_read_price).or(own.cache_write_price)?;
+    // The table's cache prices are fractions of its input price, and make no sense beside another.
+    let cache = known.filter(|_| own.input_price.is_none()).unwrap_or_default();
+    Some(Prices {
+        input: own.input_price.or(known.map(|known| known.input))?,
+        output: own.output_price.or(known.map(|known| known.output))?,
+        cache_read: own.cache_read_price.or(cache.cache_read),
+        cache_write: own.cache_write_price.or(cache.cache_write),
+    })
+}
+
+fn unknown_provider(settings: &Settings, name: &str) -> ModelError {
+    let others = Configured::names(settings).filter(|other| *other != name);
+    let hint = if let Some(model) = KnownModel::all().iter().find(|model| model.id == name) {
+        format!("Did you mean `{}/{name}`?", model.provider)
+    } else if let Some(meant) = nearest(name, others) {
+        format!("Did you mean `{meant}`?")
+    } else if settings.providers.contains_key(name) {
+        "One of your own needs a `base_url` or a `type`".to_owned()
+    } else {
+        "A model is written PROVIDER/MODEL; `lair models --providers` lists the providers".to_owned()
+    };
+    ModelError(format!("there is no provider named {name:?}. {hint}"))
+}
+
+fn unknown_type(name: &str, like: &str) -> ModelError {
+    let types: Vec<_> = ProviderRow::built_in().iter().map(|row| row.id.as_str()).collect();
+    ModelError(format!("`providers.{name}.type` is {like:?}, but must be one of {}", types.join(", ")))
+}
