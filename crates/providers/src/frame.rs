@@ -83,6 +83,8 @@ impl Framer {
         }
         match line.split_once(':').map(|(field, value)| (field, value.trim_start())) {
             None if line.is_empty() => return self.end_event(emit),
+            // The start of a field, where the stream was cut.
+            None if "data".starts_with(line) || "event".starts_with(line) => {}
             Some(("data", data)) => return self.read_data(data, emit),
             // Older llama.cpp servers have a field of their own for errors.
             Some(("error", data)) => {

@@ -43,6 +43,28 @@ pub(crate) struct Call<'a> {
     pub is_error: bool,
 }
 
+impl Content<'_> {
+    pub fn any_text(&self) -> Option<&str> {
+        Some(self.text.as_ref()).filter(|text| !text.is_empty())
+    }
+}
+
+impl<'a> Step<'a> {
+    /// The entries of a replay that is a list, the nth call among them paired with the nth of `calls`: that
+    /// one has the id under which the result was recorded, and arguments that are valid.
+    pub fn replayed(
+        &self,
+        is_call: fn(&Value) -> bool,
+    ) -> Option<impl Iterator<Item = (&'a Value, Option<&Call<'a>>)>> {
+        let entries = self.replay?.as_array()?;
+        let matches = entries.iter().filter(|entry| is_call(entry)).count() == self.calls.len();
+        let mut calls = self.calls.iter();
+        matches.then(|| {
+            entries.iter().map(move |entry| (entry, if is_call(entry) { calls.next() } else { None }))
+        })
+    }
+}
+
 impl Call<'_> {
     pub fn arguments_json(&self) -> String {
         serde_json::to_string(self.arguments).unwrap_or_else(|_| "{}".to_owned())

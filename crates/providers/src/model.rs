@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use lair_protocol::{Message, Progress, Prompt, ProviderErrorKind as Kind, Reply, Usage};
+use lair_protocol::{Message, Progress, Prompt, Reply, Usage};
 use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
 use tokio::sync::{OnceCell, Semaphore};
@@ -197,8 +197,7 @@ impl Model {
     }
 
     fn post(&self, dialect: Dialect, request: &Request<'_>) -> Result<(RequestBuilder, usize), Failure> {
-        let body =
-            dialect.render(request).map_err(|error| Failure::new(Kind::Rejected, error.to_string()))?;
+        let body = dialect.render(request)?;
         let bytes = body.len();
         let post = self.endpoint.post(self.endpoint.address.reply_url(dialect, request.model), body);
         Ok((

@@ -1,6 +1,6 @@
 //! What decoding a reply takes in every dialect.
 
-use lair_protocol::{Progress, Reply};
+use lair_protocol::{Progress, ProviderErrorKind, Reply};
 use serde_json::{Value, json};
 
 use super::Dialect;
@@ -75,6 +75,16 @@ impl Draft<'_> {
         self.parts += 1;
         self.keep(part.to_string().len());
     }
+
+    pub fn check_size(&self) -> Result<(), Failure> {
+        if self.parts > MAX_PARTS {
+            return Err(Failure::new(
+                ProviderErrorKind::Rejected,
+                format!("its reply has more than {MAX_PARTS} parts"),
+            ));
+        }
+        if self.bytes > MAX_REPLY_BYTES { Err(Failure::too_large("reply", MAX_REPLY_BYTES)) } else { Ok(()) }
+    }
 }
 
 /// Turns the body of a response into a reply.
@@ -125,7 +135,7 @@ impl<'a> Decoding<'a> {
                 Ok(reply)
             }
             (Phase::Waiting, Some(event)) => Err(Failure::foreign(&event.to_string())),
-            (Phase::Waiting, None) if self.framer.stray().len() > "event".len() => {
+            (Phase::Waiting, None) if !self.framer.stray().is_empty() => {
                 Err(Failure::foreign(self.framer.stray()))
             }
             _ => Err(Failure::cut()),
@@ -150,11 +160,7 @@ impl Events<'_> {
             return Err(failure);
         }
         self.decoder.event(&event, &mut self.draft)?;
-        if self.draft.bytes > MAX_REPLY_BYTES || self.draft.parts > MAX_PARTS {
-            // Not whole after all, whatever the event said.
-            self.draft.phase = Phase::Streaming;
-            return Err(Failure::too_large(&format!("reply has over {MAX_PARTS} parts or"), MAX_REPLY_BYTES));
-        }
+        self.draft.check_size()?;
         if self.draft.phase == Phase::Waiting && event["type"] != "ping" {
             self.unknown.get_or_insert(event);
         }

@@ -1,18 +1,27 @@
 //! The five wire formats. Each renders a [`Request`] and decodes a stream of events into a [`Draft`].
 
+mod anthropic;
 mod chat;
 mod decode;
+mod gemini;
+mod ollama;
+mod responses;
 
 use std::{fmt, str::FromStr};
 
-use lair_protocol::{Image, SessionId};
+use lair_protocol::{Image, ProviderErrorKind, SessionId};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use self::decode::{Decoder, Draft};
 pub(crate) use self::decode::{Decoding, Phase};
 use crate::{
-    ConfigError, Effort, catalog::Thinking, config::by_name, failure::Extra, history::Turn, schema::Support,
+    ConfigError, Effort,
+    catalog::Thinking,
+    config::by_name,
+    failure::{Extra, Failure},
+    history::Turn,
+    schema::Support,
     table::Quirks,
 };
 
@@ -42,12 +51,28 @@ impl Dialect {
         }
     }
 
-    pub(crate) fn render(self, request: &Request<'_>) -> serde_json::Result<Vec<u8>> {
-        chat::render(request)
+    pub(crate) fn render(self, request: &Request<'_>) -> Result<Vec<u8>, Failure> {
+        let body = match self {
+            Self::Chat => chat::render(request),
+            Self::Responses => responses::render(request),
+            Self::Anthropic => anthropic::render(request),
+            Self::Gemini => gemini::render(request),
+            Self::Ollama => {
+                ollama::check_fits(request)?;
+                ollama::render(request)
+            }
+        };
+        body.map_err(|error| Failure::new(ProviderErrorKind::Rejected, error.to_string()))
     }
 
     fn decoder(self) -> Box<dyn Decoder> {
-        Box::<chat::Stream>::default()
+        match self {
+            Self::Chat => Box::<chat::Stream>::default(),
+            Self::Responses => Box::<responses::Stream>::default(),
+            Self::Anthropic => Box::<anthropic::Stream>::default(),
+            Self::Gemini => Box::<gemini::Stream>::default(),
+            Self::Ollama => Box::new(ollama::Stream),
+        }
     }
 
     pub(crate) fn schema_support(self) -> Support {

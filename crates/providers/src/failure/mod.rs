@@ -42,6 +42,18 @@ impl Failure {
         Self::new(Kind::Unavailable, "the stream ended before the reply did")
     }
 
+    pub fn broke_off(reason: &str) -> Self {
+        Self::new(Kind::Unavailable, format!("it broke off the reply ({reason})"))
+    }
+
+    pub fn filtered(reason: &str) -> Self {
+        Self::new(Kind::Refused, format!("its content filter stopped the reply ({reason})"))
+    }
+
+    pub fn window_full() -> Self {
+        Self::new(Kind::ContextOverflow, "the model's context window is full")
+    }
+
     pub fn silent(timeout: Duration) -> Self {
         Self::new(Kind::Unavailable, format!("it sent nothing for {} s", timeout.as_secs_f64()))
     }

@@ -94,8 +94,8 @@ impl Connections {
 
     fn build(&self, secure: bool) -> Result<Pool, ConfigError> {
         let unusable = |error| ConfigError(format!("HTTP cannot be set up: {}.", root_cause(&error)));
-        // This fails only if a provider is installed already, and that one serves as well.
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        // For reqwest. This fails only if a provider is installed already, and that one serves as well.
+        let _ = trust::crypto().install_default();
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("lair/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_TIMEOUT)

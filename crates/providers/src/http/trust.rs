@@ -9,11 +9,17 @@ use rustls::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_name,
     },
+    crypto::CryptoProvider,
     pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
     server::ParsedCertificate,
 };
 
 use crate::{ConfigError, HttpSettings};
+
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with only a C compiler")]
+pub(super) fn crypto() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
 
 /// The TLS settings for the user's certificates, if any are named.
 pub(super) fn custom(settings: &HttpSettings) -> Result<Option<ClientConfig>, ConfigError> {
@@ -44,10 +50,16 @@ pub(super) fn custom(settings: &HttpSettings) -> Result<Option<ClientConfig>, Co
     if roots.is_empty() {
         return Err(unusable(&"there are none"));
     }
-    let chains = WebPkiServerVerifier::builder(roots.into()).build().map_err(|error| unusable(&error))?;
-    let verifier = Arc::new(Verifier { chains, trusted });
-    let mut config =
-        ClientConfig::builder().dangerous().with_custom_certificate_verifier(verifier).with_no_client_auth();
+    let crypto = Arc::new(crypto());
+    let chains = WebPkiServerVerifier::builder_with_provider(roots.into(), crypto.clone())
+        .build()
+        .map_err(|error| unusable(&error))?;
+    let mut config = ClientConfig::builder_with_provider(crypto)
+        .with_safe_default_protocol_versions()
+        .map_err(|error| unusable(&error))?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(Verifier { chains, trusted }))
+        .with_no_client_auth();
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(Some(config))
 }

@@ -9,7 +9,7 @@ use crate::{
     dialect::{DataUrl, FunctionTool, Lenient, Request},
     failure::Extra,
     history::{Step, Turn},
-    table::{ChatReasoning, Host},
+    table::ChatReasoning,
 };
 
 #[derive(Serialize)]
@@ -126,7 +126,7 @@ fn options(request: &Request<'_>) -> Value {
         }
     }
     // Other servers cache by themselves, or refuse fields that they do not know.
-    if request.quirks.vendor == Some("openai") && request.quirks.host == Host::Service {
+    if request.quirks.vendor == Some("openai") {
         options["prompt_cache_key"] = request.session.to_string().into();
     }
     if request.quirks.reasoning == ChatReasoning::OpenRouter && request.model.starts_with("anthropic/") {

@@ -1,4 +1,4 @@
-use lair_protocol::{ProviderErrorKind as Kind, Reply, Stop, ToolCall, Usage};
+use lair_protocol::{Reply, Stop, ToolCall, Usage};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
@@ -49,14 +49,10 @@ impl Decoder for Stream {
         match choice["finish_reason"].text() {
             "" => return Ok(()),
             "length" | "max_tokens" | "model_length" => draft.reply.stop = Stop::OutputLimit,
-            "content_filter" | "sensitive" => {
-                return Err(Failure::new(Kind::Refused, "its content filter stopped the reply"));
-            }
-            "model_context_window_exceeded" => {
-                return Err(Failure::new(Kind::ContextOverflow, "the model's context window is full"));
-            }
+            reason @ ("content_filter" | "sensitive") => return Err(Failure::filtered(reason)),
+            "model_context_window_exceeded" => return Err(Failure::window_full()),
             reason @ ("error" | "abort" | "network_error" | "insufficient_system_resource") => {
-                return Err(Failure::new(Kind::Unavailable, format!("it broke off the reply ({reason})")));
+                return Err(Failure::broke_off(reason));
             }
             _ => {}
         }

@@ -1,0 +1,198 @@
+use lair_protocol::Arguments;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{
+    Effort,
+    catalog::Thinking,
+    dialect::Request,
+    history::{Call, Content, Step, Turn},
+};
+
+/// The API demands a limit. Every model in the table allows the first; the second is a safer guess.
+const KNOWN_MODEL_LIMIT: u64 = 32_000;
+const UNKNOWN_MODEL_LIMIT: u64 = 16_384;
+const MIN_BUDGET: u64 = 1024;
+
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    system: Vec<Marked<'a>>,
+    messages: Vec<Message<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    #[serde(flatten)]
+    options: Value,
+}
+
+#[derive(Serialize)]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    input_schema: &'a Value,
+}
+
+#[derive(Serialize)]
+struct Message<'a> {
+    role: &'static str,
+    content: Vec<Marked<'a>>,
+}
+
+/// A block, at which the cached prefix may end.
+#[derive(Serialize)]
+struct Marked<'a> {
+    #[serde(flatten)]
+    block: Block<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_control: Option<Breakpoint>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "ephemeral")]
+struct Breakpoint {}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Block<'a> {
+    Text {
+        text: &'a str,
+    },
+    Image {
+        source: Source<'a>,
+    },
+    ToolUse {
+        id: &'a str,
+        name: &'a str,
+        input: &'a Arguments,
+    },
+    ToolResult {
+        tool_use_id: &'a str,
+        content: Vec<Block<'a>>,
+        is_error: bool,
+    },
+    #[serde(untagged)]
+    Replayed(&'a Value),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'a str,
+    data: &'a str,
+}
+
+pub(in crate::dialect) fn render(request: &Request<'_>) -> serde_json::Result<Vec<u8>> {
+    // The tools come before the system prompt in the cache, so this breakpoint covers both.
+    let system = Marked { block: Block::Text { text: request.system }, cache_control: Some(Breakpoint {}) };
+    let tools = request.tools.iter();
+    serde_json::to_vec(&Body {
+        model: request.model,
+        system: if request.system.trim().is_empty() { Vec::new() } else { vec![system] },
+        messages: messages(&request.turns),
+        tools: tools
+            .map(|tool| Tool {
+                name: tool.name,
+                description: tool.description,
+                input_schema: &tool.parameters,
+            })
+            .collect(),
+        options: options(request),
+    })
+}
+
+fn options(request: &Request<'_>) -> Value {
+    let usual = if request.thinking.is_some() { KNOWN_MODEL_LIMIT } else { UNKNOWN_MODEL_LIMIT };
+    let limit = request.max_output_tokens.unwrap_or(usual);
+    let mut options = json!({"stream": true, "max_tokens": limit});
+    if request.forbids_calls() {
+        options["tool_choice"] = json!({"type": "none"});
+    }
+    match (request.thinking, request.effort) {
+        (_, Some(Effort::None)) => options["thinking"] = json!({"type": "disabled"}),
+        (Some(Thinking::Budget), Some(effort)) => {
+            // The budget is part of the limit, and must leave room for the answer.
+            let budget = effort.budget().min(limit - limit / 4);
+            if budget >= MIN_BUDGET && turn_began_with_thinking(&request.turns) {
+                options["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
+            }
+        }
+        (Some(Thinking::Budget), None) => {}
+        (_, effort) => {
+            if request.shows_reasoning() {
+                options["thinking"] = json!({"type": "adaptive", "display": "summarized"});
+            }
+            if let Some(effort) = effort {
+                options["output_config"] = json!({"effort": effort.max(Effort::Low).name()});
+            }
+        }
+    }
+    let thinks = options.get("thinking").is_some_and(|thinking| thinking["type"] != "disabled");
+    if let Some(temperature) = request.temperature.filter(|_| !thinks) {
+        options["temperature"] = temperature.into();
+    }
+    options
+}
+
+/// With a budget, a run of tool calls must start with a thinking block. After compaction or a change of
+/// model it does not, and thinking then has to wait for the run's end.
+fn turn_began_with_thinking(turns: &[Turn<'_>]) -> bool {
+    let steps = turns
+        .iter()
+        .rev()
+        .filter_map(|turn| if let Turn::Assistant(step) = turn { Some(step) } else { None });
+    steps.take_while(|step| !step.calls.is_empty()).last().is_none_or(|first| first.replay.is_some())
+}
+
+fn messages<'a>(turns: &'a [Turn<'_>]) -> Vec<Message<'a>> {
+    let mut messages = Vec::with_capacity(2 * turns.len());
+    for turn in turns {
+        match turn {
+            Turn::User(user) => add(&mut messages, "user", blocks(user)),
+            Turn::Assistant(step) => {
+                add(&mut messages, "assistant", reply(step));
+                let results = step.calls.iter().map(|call| Block::ToolResult {
+                    tool_use_id: &call.id,
+                    content: blocks(&call.result).collect(),
+                    is_error: call.is_error,
+                });
+                add(&mut messages, "user", results);
+            }
+        }
+    }
+    // The last breakpoint writes the cache. The one before is where the previous request wrote it, which
+    // the server would not find behind a step of many calls.
+    let ends = messages.iter_mut().rev().filter(|message| message.role == "user").take(2);
+    for block in ends.filter_map(|message| message.content.last_mut()) {
+        block.cache_control = Some(Breakpoint {});
+    }
+    messages
+}
+
+/// Roles must alternate, so blocks join the last message if it has the same one.
+fn add<'a>(messages: &mut Vec<Message<'a>>, role: &'static str, blocks: impl IntoIterator<Item = Block<'a>>) {
+    for block in blocks {
+        let block = Marked { block, cache_control: None };
+        match messages.last_mut().filter(|last| last.role == role) {
+            Some(last) => last.content.push(block),
+            None => messages.push(Message { role, content: vec![block] }),
+        }
+    }
+}
+
+fn reply<'a>(step: &'a Step<'_>) -> Vec<Block<'a>> {
+    let tool_use =
+        |call: &'a Call<'_>| Block::ToolUse { id: &call.id, name: &call.name, input: call.arguments };
+    if let Some(blocks) = step.replayed(|block| block["type"] == "tool_use") {
+        return blocks.map(|(block, call)| call.map_or(Block::Replayed(block), tool_use)).collect();
+    }
+    let text = (!step.text.is_empty()).then_some(Block::Text { text: step.text });
+    text.into_iter().chain(step.calls.iter().map(tool_use)).collect()
+}
+
+fn blocks<'a>(content: &'a Content<'_>) -> impl Iterator<Item = Block<'a>> {
+    let sources =
+        content.images.iter().map(|image| Source { media_type: &image.media_type, data: &image.data });
+    let text = content.any_text().map(|text| Block::Text { text });
+    text.into_iter().chain(sources.map(|source| Block::Image { source }))
+}
