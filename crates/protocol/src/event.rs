@@ -85,10 +85,9 @@ pub enum Event {
         kept: usize,
         usage: Usage,
     },
-    /// The turn changed files: `before` and `after` name snapshots of the workspace.
+    /// From here until the turn stops, changes to files are recorded under `id`. Without one, that failed.
     Snapshot {
-        before: String,
-        after: Option<String>,
+        id: Option<String>,
     },
     /// An undo or redo: the conversation is again what it was after the event `to_seq`.
     Rewound {

@@ -29,11 +29,7 @@ impl Journal {
         let id = writer.id();
         let records = if writer.last_seq() == 0 { Vec::new() } else { store.read_all(id)? };
         let seen = Arc::new(Seen::default());
-        for record in &records {
-            if let Event::FilesSeen { files } = &record.event {
-                seen.restore(files.clone());
-            }
-        }
+        restore_seen(&seen, &records);
         let feed = Feed::new(store.clone(), id, writer.last_seq());
         let state = Mutex::new(State { writer, conversation: Conversation::replay(records) });
         Ok(Self { feed, seen, id, store, state })
@@ -70,7 +66,9 @@ impl Log for Journal {
             state.conversation.apply(event);
         }
         if rewinds {
-            state.conversation = Conversation::replay(self.records()?);
+            let records = self.records()?;
+            restore_seen(&self.seen, &records);
+            state.conversation = Conversation::replay(records);
         }
         Ok(())
     }
@@ -87,6 +85,16 @@ impl Log for Journal {
 impl Drop for Journal {
     fn drop(&mut self) {
         self.feed.close();
+    }
+}
+
+/// What an undone turn read or wrote, the model no longer knows.
+fn restore_seen(seen: &Seen, records: &[Record]) {
+    seen.clear();
+    for (record, is_in_force) in records.iter().zip(lair_agent::in_force(records)) {
+        if let (Event::FilesSeen { files }, true) = (&record.event, is_in_force) {
+            seen.restore(files.clone());
+        }
     }
 }
 

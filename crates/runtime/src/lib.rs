@@ -40,3 +40,4 @@ pub use lair_store::SessionInfo;
 pub use models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo};
 pub use runtime::{Attendance, Runtime, SessionOptions};
 pub use session::{Session, Status};
+pub use undo::{Diff, Rewind};

@@ -9,4 +9,5 @@ mod user;
 
 pub use files::{Seen, file_tools, read_picture};
 pub use shell::{ShellLimits, shell_tools};
+pub use text::decode_text;
 pub use user::user_tools;

@@ -1,29 +1,77 @@
-//! Where snapshots meet a session's turns. No snapshot is taken yet.
+//! Showing, undoing and redoing a turn. Files and conversation move together.
 
-use std::sync::Arc;
+mod diff;
+mod recorder;
+mod report;
+mod turns;
 
-use async_trait::async_trait;
-use lair_agent::{Checkpoints, LogError};
-use lair_config::Host;
-use lair_sandbox::Sandbox;
+use lair_agent::Log;
+use lair_config::Overrides;
+use lair_protocol::{Event, Record};
+use lair_store::{
+    SessionInfo,
+    snapshots::{Direction, Snapshots},
+};
 
-use crate::journal::Journal;
+pub use diff::Diff;
+pub(crate) use recorder::Undo;
+pub use report::Rewind;
 
-pub(crate) struct Undo;
+use crate::{Error, Runtime, Session, workspace};
 
-impl Undo {
-    pub fn new(_host: &Host, _journal: &Arc<Journal>, _sandbox: &Arc<Sandbox>) -> Arc<Self> {
-        Arc::new(Self)
+impl Session {
+    /// What the last turn changed in files or, during a turn, has changed so far.
+    pub async fn diff(&self) -> Result<Diff, Error> {
+        let parts = self.parts.clone();
+        blocking(move || diff_of_last_turn(&parts.undo.snapshots(), &parts.journal.records()?)).await?
+    }
+
+    /// Takes back the last turn: its changes to files, and its part of the conversation.
+    pub async fn undo(&self) -> Result<Rewind, Error> {
+        self.rewind(Direction::Undo).await
+    }
+
+    /// Brings back the turn that was undone last, unless the conversation has gone on since.
+    pub async fn redo(&self) -> Result<Rewind, Error> {
+        self.rewind(Direction::Redo).await
+    }
+
+    async fn rewind(&self, direction: Direction) -> Result<Rewind, Error> {
+        let claim = self.parts.desk.claim()?;
+        let parts = self.parts.clone();
+        blocking(move || {
+            let _claim = claim;
+            let records = parts.journal.records()?;
+            let redo = direction == Direction::Redo;
+            let (turn, to_seq) = if redo { turns::to_redo(&records)? } else { turns::to_undo(&records)? };
+            let snapshots = parts.undo.snapshots();
+            let restored = snapshots.restore(&turn.recordings()?, direction).map_err(Error::failed)?;
+            let rewind = Rewind::new(turn.message, &restored, snapshots.workspace())?;
+            // Recorded last: if anything before fails or is cut short, the same request does the rest.
+            parts.journal.commit(vec![Event::Rewound { to_seq, redo }])?;
+            Ok(rewind)
+        })
+        .await?
     }
 }
 
-#[async_trait]
-impl Checkpoints for Undo {
-    async fn before_change(&self) -> Result<(), LogError> {
-        Ok(())
+impl Runtime {
+    /// Like [`Session::diff`], also for a session that another process is writing. It blocks.
+    pub fn diff(&self, session: &SessionInfo) -> Result<Diff, Error> {
+        let flags = Overrides::default();
+        let settings = lair_config::load(&self.host, &session.workspace, &flags)?.settings;
+        let sandbox = workspace::sandbox(&self.host, &session.workspace, &settings, &flags)?;
+        diff_of_last_turn(&recorder::snapshots(&self.host, sandbox.into()), &self.log(session.id)?)
     }
+}
 
-    async fn turn_ended(&self) -> Result<(), LogError> {
-        Ok(())
+fn diff_of_last_turn(snapshots: &Snapshots, records: &[Record]) -> Result<Diff, Error> {
+    match turns::last(records) {
+        Some(turn) => Diff::of(snapshots, &turn.recordings()?),
+        None => Ok(Diff::default()),
     }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::failed)
 }

@@ -98,6 +98,10 @@ impl Snapshots {
         }
     }
 
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
     /// Takes a snapshot, unless `stop` comes to say otherwise.
     pub fn begin(&self, stop: impl Fn() -> bool + Sync) -> Result<Recording, Error> {
         match self.try_to_begin(&stop) {
@@ -105,11 +109,6 @@ impl Snapshots {
             Err(Error::Damaged) => self.discard(&stop).and_then(|()| self.try_to_begin(&stop)),
             begun => begun,
         }
-    }
-
-    /// Ends a recording that a crash left open. One that has ended stays as it is.
-    pub fn settle(&self, id: RecordingId) -> Result<(), Error> {
-        self.end(id, Some(self.last_alive(id))).map(drop)
     }
 
     /// Shows each changed file or link, as it was and as it became. A recording may still be open.
@@ -127,8 +126,7 @@ impl Snapshots {
     /// Takes back the changes of consecutive recordings, or makes them again.
     pub fn restore(&self, ids: &[RecordingId], direction: Direction) -> Result<Restored, Error> {
         let Some(&owner) = ids.last() else { return Ok(Restored::default()) };
-        ids.iter().try_for_each(|id| self.settle(*id))?;
-        let vault = Vault::open(&self.folder, &|| false)?;
+        let vault = self.open_settled(&|| false)?;
         let mut history = self.history(&vault, ids)?;
         if direction == Direction::Undo {
             history.reverse();
@@ -140,7 +138,7 @@ impl Snapshots {
     }
 
     fn try_to_begin(&self, stop: Stop) -> Result<Recording, Error> {
-        let vault = Vault::open(&self.folder, stop)?;
+        let vault = self.open_settled(stop)?;
         collect::collect_if_due(&vault, now())?;
         let id = RecordingId(now());
         let tree = scan::scan(self, &vault, stop)?;
@@ -159,19 +157,23 @@ impl Snapshots {
         discarded.map_err(|source| Error::Io { path: self.folder.clone(), source })
     }
 
-    fn end(&self, id: RecordingId, died_at: Option<i64>) -> Result<Changes, Error> {
-        let vault = Vault::open(&self.folder, &|| false)?;
-        if let Some(changes) = vault.changes(id)? {
-            return Ok(changes);
+    /// First ends the recordings that a crash left open, before further changes blur what they did.
+    fn open_settled(&self, stop: Stop) -> Result<Vault, Error> {
+        loop {
+            let vault = Vault::open(&self.folder, stop)?;
+            let open = vault.all("SELECT id FROM recordings WHERE changes IS NULL", [])?;
+            let is_dead = |id: &RecordingId| !pulse::is_alive(&id.pulse_file(&self.folder));
+            let Some(id) = open.into_iter().map(RecordingId).find(is_dead) else { return Ok(vault) };
+            let changes = compare::changes_since(self, &vault, id, Some(self.last_alive(id)))?;
+            self.end(vault, id, &changes)?;
         }
-        let changes = compare::changes_since(self, &vault, id, died_at)?;
-        vault.put_changes(id, &changes)?;
-        if died_at.is_none() {
-            changes.changes.iter().try_for_each(|change| vault.claim(id, change.path.as_ref()))?;
-        }
+    }
+
+    fn end(&self, vault: Vault, id: RecordingId, changes: &Changes) -> Result<(), Error> {
+        vault.put_changes(id, changes)?;
         vault.commit()?;
         let _ = fs::remove_file(id.pulse_file(&self.folder));
-        Ok(changes)
+        Ok(())
     }
 
     fn history(&self, vault: &Vault, ids: &[RecordingId]) -> Result<History, Error> {
@@ -221,8 +223,12 @@ impl Recording {
 
     /// Keeps what has changed, and returns what it could not keep.
     pub fn finish(self) -> Result<Gaps, Error> {
+        let vault = Vault::open(&self.snapshots.folder, &|| false)?;
+        let changes = compare::changes_since(&self.snapshots, &vault, self.id, None)?;
+        changes.changes.iter().try_for_each(|change| vault.claim(self.id, change.path.as_ref()))?;
+        self.snapshots.end(vault, self.id, &changes)?;
         let mut history = History::default();
-        history.add(self.snapshots.end(self.id, None)?);
+        history.add(changes);
         Ok(history.gaps)
     }
 }

@@ -49,7 +49,6 @@ impl PartialEq for File {
 
 /// Why a change cannot be undone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Gap {
     Ignored,
     TooLarge,

@@ -13,14 +13,17 @@ const BEAT: Duration = Duration::from_millis(200);
 /// A process may have lived this long after its last beat.
 pub(super) const SLACK: Duration = BEAT.saturating_mul(2);
 
-/// Keeps a file's modification time current until it is dropped.
+/// Keeps a file's modification time current, and the file locked, until it is dropped.
 pub(super) struct Pulse {
     _alive: mpsc::Sender<()>,
+    _lock: File,
 }
 
 impl Pulse {
     pub fn start(path: &Path) -> io::Result<Self> {
         let file = File::create(path)?;
+        let lock = File::open(path)?;
+        lock.lock()?;
         let (alive, dropped) = mpsc::channel();
         std::thread::Builder::new().spawn(move || {
             while dropped.recv_timeout(BEAT) == Err(RecvTimeoutError::Timeout) {
@@ -28,8 +31,12 @@ impl Pulse {
                 let _ = file.set_modified(SystemTime::now());
             }
         })?;
-        Ok(Self { _alive: alive })
+        Ok(Self { _alive: alive, _lock: lock })
     }
+}
+
+pub(super) fn is_alive(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock().is_err())
 }
 
 /// The latest time, in nanoseconds, at which the process can have been at work.

@@ -31,6 +31,11 @@ impl Seen {
         self.entries().all.extend(entries);
     }
 
+    /// Forgets every file, as undo does before it restores the entries that are still in force.
+    pub fn clear(&self) {
+        *self.entries() = Entries::default();
+    }
+
     pub(super) fn record(&self, name: &str, fingerprint: String) {
         let mut entries = self.entries();
         if entries.all.insert(name.to_owned(), fingerprint.clone()).as_ref() != Some(&fingerprint) {

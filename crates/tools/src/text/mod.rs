@@ -66,6 +66,11 @@ impl<'a> Text<'a> {
     }
 }
 
+/// A text file's content as the tools show it, or `None` for a binary file.
+pub fn decode_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    Text::decode(bytes).map(|text| text.decoded)
+}
+
 /// At most `limit` bytes of a line, and a mark if there was more.
 pub(crate) fn shorten(line: &str, limit: usize) -> Cow<'_, str> {
     if line.len() <= limit {

@@ -183,5 +183,7 @@ fn after_a_crash_only_what_changed_before_it_is_undone() {
     work.write("b", "user");
     let pulse = fs::File::create(id.pulse_file(&work.snapshots.folder)).unwrap();
     pulse.set_modified(died - pulse::SLACK).unwrap();
-    assert_eq!(work.undo(id), "a Restored, b AfterCrash");
+    let resumed = work.turn(|_| work.write("a", "resumed"));
+    assert_eq!(work.play(&[id, resumed], Direction::Undo), "a Restored, b AfterCrash");
+    assert_eq!([work.read("a"), work.read("b")], ["old", "user"]);
 }

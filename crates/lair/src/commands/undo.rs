@@ -1,0 +1,78 @@
+//! `lair diff`, `lair undo` and `lair redo`
+
+use std::{
+    io::{self, IsTerminal},
+    path::{Path, PathBuf},
+    process::ExitCode,
+    sync::Arc,
+};
+
+use lair_runtime::{Host, Rewind, Runtime, Session, SessionInfo, SessionOptions};
+
+use crate::{
+    outcome::{Failure, Outcome},
+    terminal::{self, Palette, Tone},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The session's id, or the start of it [default: this workspace's newest]
+    id: Option<String>,
+    /// The workspace [default: the current folder]
+    #[arg(short = 'C', value_name = "DIR", conflicts_with = "id")]
+    workspace: Option<PathBuf>,
+}
+
+impl Args {
+    fn find(&self, host: Arc<Host>) -> Result<(Runtime, SessionInfo), Failure> {
+        let runtime = Runtime::open(host)?;
+        let session =
+            runtime.find(self.id.as_deref(), self.workspace.as_deref().unwrap_or(Path::new(".")))?;
+        Ok((runtime, session))
+    }
+
+    fn resume(&self, host: Arc<Host>) -> Result<Session, Failure> {
+        let (runtime, session) = self.find(host)?;
+        Ok(runtime.resume(session.id, SessionOptions::default())?)
+    }
+}
+
+pub fn diff(args: Args, host: Arc<Host>) -> Outcome {
+    let (runtime, session) = args.find(host)?;
+    let diff = runtime.diff(&session)?;
+    let palette = Palette::for_stdout();
+    // A patch for a file with CRLF endings applies only if it keeps them.
+    let keeps_endings = !io::stdout().is_terminal();
+    let render = |line: &str| {
+        let text = line.strip_suffix('\r').unwrap_or(line);
+        let tone = if text.starts_with("diff ") { Tone::Strong } else { Tone::of_diff_line(text) };
+        palette.paint(tone, text) + if keeps_endings && text != line { "\r\n" } else { "\n" }
+    };
+    terminal::write_out(&diff.patch.split_terminator('\n').map(render).collect::<String>())?;
+    if diff.patch.is_empty() && diff.warnings.is_empty() {
+        terminal::note("The last turn changed no files.");
+    }
+    diff.warnings.iter().for_each(|warning| terminal::warn(warning));
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn undo(args: Args, host: Arc<Host>) -> Outcome {
+    report("Undid", &args.resume(host)?.undo().await?)
+}
+
+pub async fn redo(args: Args, host: Arc<Host>) -> Outcome {
+    report("Redid", &args.resume(host)?.redo().await?)
+}
+
+fn report(verb: &str, rewind: &Rewind) -> Outcome {
+    let mut text = format!("{verb} the turn \"{}\"", terminal::one_line(&rewind.message, 60));
+    for change in &rewind.changes {
+        text += &format!("\n  {}", terminal::one_line(change, usize::MAX));
+    }
+    if rewind.changes.is_empty() {
+        text += "\n  no file was changed";
+    }
+    terminal::print(&text)?;
+    rewind.warnings.iter().for_each(|warning| terminal::warn(warning));
+    Ok(ExitCode::SUCCESS)
+}
