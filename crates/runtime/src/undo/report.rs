@@ -46,7 +46,7 @@ impl Rewind {
         }
         if !failures.is_empty() {
             return Err(Error::Failed(format!(
-                "some files could not be changed. Nothing is lost: mend the cause, and try again to do the rest.\n  {}",
+                "these files could not be changed; any others were. Mend the cause and try again:\n  {}",
                 shortened(failures, MAX_GAPS_LISTED).join("\n  ")
             )));
         }
@@ -84,6 +84,7 @@ fn what(gap: Gap) -> String {
         Gap::Unreadable => "these files, which could not be read".into(),
         Gap::Special => "these sockets, pipes or devices".into(),
         Gap::OtherSession => "these files, which another session changed during the turn".into(),
+        Gap::MovedIn => "these files, which were moved in from a place that it does not cover".into(),
         Gap::AfterCrash => "these files, which changed after lair had stopped".into(),
     }
 }

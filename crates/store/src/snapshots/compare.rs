@@ -1,16 +1,21 @@
 //! Finds what has changed since a recording began.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
+    io,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use super::{
     Error, RecordingId, Snapshots, disk,
-    model::{self, Change, Changes, Entry, Gap, Hash, Item},
+    model::{self, Change, Changes, Entry, File, Gap, Hash, Item},
     scan,
     vault::Vault,
 };
+
+/// How far a file's times may trail the clock, in nanoseconds.
+const CLOCK_LAG: i64 = 30_000_000;
 
 /// Whatever changed after `died_at` is not the recording's.
 pub(super) fn changes_since(
@@ -32,10 +37,12 @@ pub(super) fn changes_since(
     }
 
     let claimed = vault.claimed_by_others(id)?;
+    let moved_in = comparison.moved_in(id);
     let mut changes = Changes { is_partial: after.is_none(), ..Changes::default() };
     for (path, (from, to)) in comparison.found {
         let gap = match (&from, &to) {
             (Item::Uncovered(gap), _) | (_, Item::Uncovered(gap)) => Some(*gap),
+            _ if moved_in.contains(&path) => Some(Gap::MovedIn),
             _ if claimed.contains(&path) => Some(Gap::OtherSession),
             _ if !to.is_folder() && died_at.is_some_and(|time| changed_after(&path, time)) => {
                 Some(Gap::AfterCrash)
@@ -68,6 +75,13 @@ pub(super) fn look_up(vault: &Vault, tree: Option<Hash>, relative: &Path) -> Res
 
 fn changed_after(path: &Path, time: i64) -> bool {
     rustix::fs::lstat(path).is_ok_and(|stat| scan::changed_at(&stat) > time)
+}
+
+/// Whether a file was both made and last written before `time`. Unpacking or copying can fake only the latter.
+fn existed_before(path: &Path, time: i64) -> bool {
+    let is_earlier =
+        |stamp: io::Result<SystemTime>| stamp.is_ok_and(|stamp| super::nanoseconds(stamp) < time - CLOCK_LAG);
+    path.symlink_metadata().is_ok_and(|file| is_earlier(file.created()) && is_earlier(file.modified()))
 }
 
 struct Comparison<'a> {
@@ -126,6 +140,18 @@ impl Comparison<'_> {
             .tree(before.tree)?
             .iter()
             .try_for_each(|entry| self.newly_ignored(&path.join(&entry.name), entry))
+    }
+
+    /// The new names of files that are older than the recording, and that undo would not put back anywhere.
+    fn moved_in(&self, id: RecordingId) -> HashSet<PathBuf> {
+        let files_before = self.found.values().filter_map(|(from, _)| from.as_file());
+        let comes_back: HashSet<_> = files_before.map(|file| &file.chunks).collect();
+        let is_only_copy = |file: &File| !file.is_shared && !comes_back.contains(&file.chunks);
+        let candidates = self
+            .found
+            .iter()
+            .filter(|(_, (from, to))| *from == Item::Absent && to.as_file().is_some_and(is_only_copy));
+        candidates.map(|(path, _)| path).filter(|path| existed_before(path, id.0)).cloned().collect()
     }
 
     fn with_disk(&mut self, path: &Path, from: &Item) -> Result<(), Error> {

@@ -28,6 +28,10 @@ pub(super) enum Item {
 }
 
 impl Item {
+    pub fn as_file(&self) -> Option<&File> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
     pub fn is_folder(&self) -> bool {
         matches!(self, Self::Folder { .. })
     }
@@ -59,6 +63,8 @@ pub enum Gap {
     OtherSession,
     /// The path changed after the recording's process had died.
     AfterCrash,
+    /// The file was moved here from a place that is not covered, so undo would remove the only copy.
+    MovedIn,
 }
 
 /// One name in a folder's listing. Listings are sorted by name.

@@ -48,6 +48,22 @@ fn a_turn_that_changes_the_ignore_rules_loses_nothing() {
 }
 
 #[test]
+fn a_file_moved_out_of_an_ignored_folder_is_not_removed() {
+    let work = Work::with(&[(".gitignore", "data/"), ("data/a", "the only copy"), ("b", "covered")]);
+    // Not every file system knows when a file was made.
+    let knows_age = fs::metadata(work.path("b")).unwrap().created().is_ok();
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    let id = work.turn(|_| {
+        fs::rename(work.path("data/a"), work.path("a")).unwrap();
+        fs::rename(work.path("b"), work.path("c")).unwrap();
+        fs::File::create(work.path("unpacked")).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    });
+    let undone = work.undo(id);
+    assert!(undone.contains("b Restored, c Removed, unpacked Removed"), "{undone}");
+    assert_eq!((undone.ends_with("a MovedIn"), work.path("a").exists()), (knows_age, knows_age));
+}
+
+#[test]
 fn the_rules_of_a_surrounding_repository_hold_unless_they_ignore_the_workspace() {
     for (rules, undone) in [("*.log", "a Removed"), ("*", "a Removed, b.log Removed")] {
         let work = Work::with(&[("../.git/info/exclude", rules)]);
