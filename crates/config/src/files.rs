@@ -29,6 +29,10 @@ pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
 }
 
 pub(crate) fn read_start(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    // A pipe would block, or be empty when the settings are loaded again.
+    if !fs::metadata(path)?.is_file() && path != Path::new("/dev/null") {
+        return Err(io::Error::other("it is not a regular file"));
+    }
     let mut bytes = Vec::new();
     File::open(path)?.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)

@@ -68,8 +68,9 @@ fn read(root: &Path, folder: &Path, name: &str) -> io::Result<String> {
     }
     // Enough to see that the text is too long, also in UTF-16 with CRLF.
     let text = decode_text(&files::read_start(&real, 4 * MAX_BYTES as u64 + 8)?);
-    if text.contains('\0') {
+    // A stray zero byte is damage; many are a binary file.
+    if text.matches('\0').count() > 8 {
         return Err(io::Error::other("it is not text"));
     }
-    Ok(text.trim().to_owned())
+    Ok(text.trim().replace('\0', ""))
 }

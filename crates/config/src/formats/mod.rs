@@ -23,6 +23,9 @@ pub(crate) fn read_any(
     if !is_json && !text.trim_start().starts_with(['{', '/']) {
         return read_toml(file, text);
     }
+    if text.trim().is_empty() {
+        return Err(Error::invalid(&Origin::file(file, 1), "the file is empty"));
+    }
     let leaves = json::read(file, text)?;
     if leaves.has("Agent") || leaves.has("Logging") || leaves.has("Authentication") {
         appsettings::read(host, leaves.values, warnings)
@@ -71,6 +74,8 @@ fn syntax_hint(text: &str, offset: usize) -> &'static str {
         ". The line has an invisible character, such as a no-break space: type it again"
     } else if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) {
         ". The file has an unresolved merge conflict"
+    } else if line.trim_start().starts_with("```") {
+        ". The line is a Markdown code fence: remove it"
     } else if line.contains('\\') {
         ". In double quotes, a backslash is written \\\\"
     } else {

@@ -84,7 +84,10 @@ impl Kind {
             }
             Self::List(_) | Self::Table(_) => None,
             _ if text.is_empty() => Some(Value::Null),
-            Self::Command | Self::SecretCommand => (!text.contains('\0')).then(|| text.into()),
+            // With the no-break spaces of a web page, a `deny` rule would silently match nothing.
+            Self::Command | Self::SecretCommand => {
+                (!text.contains('\0')).then(|| text.replace('\u{a0}', " ").into())
+            }
             Self::Variable => is_variable_name(text).then(|| text.into()),
             Self::Url => is_url(text).then(|| text.into()),
             Self::Text | Self::Secret | Self::Path => (!text.contains(char::is_control)).then(|| text.into()),
@@ -116,8 +119,8 @@ impl Kind {
         match (self, value.as_str()) {
             (Self::Secret, Some(text)) if super::expand::is_reference(text) => text.into(),
             (Self::Secret, _) => HIDDEN.into(),
-            (Self::SecretCommand, text) => match text.and_then(|text| text.split_whitespace().next()) {
-                Some(program) if !program.contains('=') => format!("{program} {HIDDEN}").into(),
+            (Self::SecretCommand, text) => match text.and_then(|text| text.split_once(char::is_whitespace)) {
+                Some((program, _)) if !program.contains('=') => format!("{program} {HIDDEN}").into(),
                 _ => HIDDEN.into(),
             },
             (Self::Url, Some(url)) => redact_url(url).into(),

@@ -1,5 +1,6 @@
 //! Reads the layers in their order, and holds a project's files to what they may set.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -64,7 +65,7 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
         .add_layer(named, overrides.config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new("")))?;
     merged.add_layer(overrides::environment(host)?, Path::new(""))?;
     merged.add_layer(overrides.entries()?, Path::new(""))?;
-    merged.finish(warnings)
+    merged.finish(at_most(20, warnings, "more warnings about the settings"))
 }
 
 fn read_user_file(host: &Host) -> Result<Vec<Entry>, Error> {
@@ -102,26 +103,31 @@ fn drop_foreign_key_ids(
 
 /// The entries of a project's file that take effect. The others get a warning.
 fn admit(source: Source, merged: &Merged<'_>, warnings: &mut Vec<String>) -> Result<Vec<Entry>, Error> {
-    let (mut admitted, mut withheld) = (Vec::new(), Vec::new());
+    let (mut admitted, mut withheld) = (Vec::new(), BTreeSet::new());
     for entry in source.entries {
         if let Some(reason) = never_in_project(&entry, |name| merged.is_secret_var(name)) {
             warnings.push(format!("{}: `{}` is ignored: {reason}", entry.origin, entry.key));
         } else if source.is_trusted || is_harmless(&entry, merged)? {
             admitted.push(entry);
-        } else if !withheld.contains(&format!("`{}`", entry.key)) {
-            withheld.push(format!("`{}`", entry.key));
+        } else {
+            withheld.insert(format!("`{}`", entry.key));
         }
     }
     if !withheld.is_empty() {
-        const MAX_NAMED: usize = 8;
-        let more = withheld.len().saturating_sub(MAX_NAMED);
-        withheld.truncate(MAX_NAMED);
-        withheld.extend((more > 0).then(|| format!("and {more} more")));
+        let withheld = at_most(8, withheld.into_iter().collect(), "more");
         let state = if source.was_trusted { "has changed since you trusted it" } else { "is not trusted" };
         let (file, keys) = (source.file.name(), withheld.join(", "));
         warnings.push(format!("{file} {state}, so lair ignores its {keys}. Read it, then run `lair trust`"));
     }
     Ok(admitted)
+}
+
+/// Keeps a file with thousands of keys from flooding the terminal.
+fn at_most(limit: usize, mut items: Vec<String>, more: &str) -> Vec<String> {
+    let surplus = items.len().saturating_sub(limit);
+    items.truncate(limit);
+    items.extend((surplus > 0).then(|| format!("and {surplus} {more}")));
+    items
 }
 
 fn is_harmless(entry: &Entry, merged: &Merged<'_>) -> Result<bool, Error> {

@@ -41,6 +41,7 @@ fn a_wrong_value_says_what_is_wanted() {
         ("providers.a.headers.X = \"a\\r\\nHost: b\"", "must be one line of text"),
         ("verify = “make”", "curly quotes"),
         ("relay.inbox = \"C:\\Users\\me\"", "backslash"),
+        ("```toml\nmodel = 'a'\n```", "code fence"),
         ("<<<<<<< HEAD", "merge conflict"),
         ("version = 2\nnew_thing = 1", "written by a newer lair"),
     ] {
@@ -85,6 +86,8 @@ fn a_named_file_that_is_missing_huge_deep_or_foreign_is_refused() {
     let mut scratch = Scratch::new();
     scratch.flags.config_file = Some(scratch.path("absent.toml"));
     assert_has(&scratch.error(), "absent.toml, which does not exist");
+    scratch.flags.config_file = Some(scratch.path("work"));
+    assert_has(&scratch.error(), "not a regular file");
     scratch.pass("huge.toml", "#".repeat(2 << 20));
     assert_has(&scratch.error(), "larger than 1 MiB");
     scratch.pass("deep.toml", format!("model = {}", "[".repeat(100_000)));
@@ -93,4 +96,22 @@ fn a_named_file_that_is_missing_huge_deep_or_foreign_is_refused() {
     assert_has(&scratch.error(), "not valid JSON");
     scratch.pass("package.json", r#"{"name": "app"}"#);
     assert_has(&scratch.error(), "no appsettings.json");
+}
+
+#[test]
+fn a_project_with_thousands_of_ignored_keys_gets_few_warnings() {
+    let scratch = Scratch::new();
+    let lines =
+        |field: &'static str| (0..2000).map(move |number| format!("providers.p{number}.{field} = 'a'\n"));
+    scratch.write(SHARED, lines("api_key_id").collect::<String>());
+    scratch.write(LOCAL, lines("api_key").collect::<String>());
+    assert_has(&scratch.warnings(), "and 1992 more");
+    assert_eq!(scratch.load().warnings.len(), 21);
+}
+
+#[test]
+fn a_rule_copied_from_a_web_page_has_plain_spaces() {
+    let scratch = Scratch::new();
+    scratch.write(USER, "rules.deny = ['git\u{a0}push\u{a0}*']");
+    assert_eq!(scratch.settings().rules.deny, ["git push *"]);
 }

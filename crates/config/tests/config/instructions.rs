@@ -69,3 +69,12 @@ fn a_long_file_is_cut_and_both_model_and_user_are_told() {
     assert!(text.len() < 33_000 && text.ends_with("€\n\n[Cut short here. The rest is in AGENTS.md.]"));
     assert_has(&warnings[0], "first 32 KiB");
 }
+
+#[test]
+fn a_stray_zero_byte_is_dropped_but_a_binary_file_is_skipped() {
+    let scratch = Scratch::new();
+    scratch.write("work/AGENTS.md", "Indent with\0 tabs.");
+    assert_has(&instructions(&scratch).text, "Indent with tabs.");
+    scratch.write("work/AGENTS.md", [0; 64]);
+    assert_has(&instructions(&scratch).warnings[0], "it is not text");
+}

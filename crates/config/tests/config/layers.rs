@@ -112,7 +112,7 @@ fn no_secret_is_shown() {
         format!(
             "model = '${{GATEWAY}}'\nbase_url = 'https://me:{KEY}@host/v1?key={KEY}'\n[providers]\n\
              a.api_key = '{KEY}'\nb.api_key = '${{GATEWAY}}'\nc.api_key_command = 'echo {KEY}'\n\
-             d.headers.X-Auth = 'Bearer {KEY}'\ne.api_key = '${{UNSET:-{KEY}}}'"
+             d.headers.X-Auth = 'Bearer {KEY}'\nf.api_key_command = '{KEY}'\ne.api_key = '${{UNSET:-{KEY}}}'"
         ),
     );
     let shown = scratch.shown();
