@@ -104,7 +104,8 @@ async fn login(args: Login, host: Arc<Host>) -> Outcome {
             "a key on the command line stays in the shell's history. {advice}"
         )));
     }
-    let settings = config::load(&host, &args.place, &args.place.overrides())?.settings;
+    let project = config::project(&host, &args.place)?;
+    let settings = lair_config::load(&host, project.workspace(), &args.place.overrides())?.settings;
     let (keys, models) = (Keys::new(&host), Models::new(host));
     let name = args.provider.clone().map_or_else(|| ask_provider(&models.providers(&settings)), Ok)?;
     let provider = models.provider(&settings, &name).map_err(Failure::usage)?;

@@ -252,7 +252,7 @@ async fn request(models: &Models, mut settings: Settings) -> Finding {
     };
 
     let messages = [Message::User(UserMessage::new("Reply with the word OK."))];
-    let prompt = Prompt::new(SessionId::new(), "You are being tested for a connection.", &[], &messages);
+    let prompt = Prompt::new(SessionId::random(), "You are being tested for a connection.", &[], &messages);
     let start = Instant::now();
     match tokio::time::timeout(CHECK_TIMEOUT, provider.reply(prompt, &|_| {})).await {
         Ok(Ok(reply)) => {

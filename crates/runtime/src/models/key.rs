@@ -103,11 +103,14 @@ impl Models {
     async fn run_key_command(&self, provider: &Configured) -> Result<SecretString, ModelError> {
         let failed =
             |problem: &dyn fmt::Display| ModelError(format!("no key for {}: {problem}", provider.row.id));
-        let command = Trusted::KeyCommand(provider.settings.api_key_command.as_deref().unwrap_or_default());
+        let line = provider.settings.api_key_command.as_deref().unwrap_or_default();
         let env: Vec<_> = self.host.vars().map(|(name, value)| (name.into(), value.into())).collect();
         // Not in the workspace, where a repository would supply `./get-key` or a tool's settings.
         let folder = self.host.user_home().filter(|home| home.is_dir()).unwrap_or(Path::new("/"));
-        let output = run_trusted(command, folder, &env).await.map_err(|error| failed(&error))?;
+        // Given a key where a command belongs, the shell answers "KEY: not found".
+        let output = run_trusted(Trusted::KeyCommand(line), folder, &env)
+            .await
+            .map_err(|error| failed(&error.to_string().replace(&format!(" {line}: "), " the command: ")))?;
         // Password managers print notes below the secret.
         let key = output.lines().map(str::trim).find(|line| !line.is_empty());
         key.map(SecretString::from).ok_or_else(|| failed(&"api_key_command printed nothing"))

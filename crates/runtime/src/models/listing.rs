@@ -48,7 +48,7 @@ impl Models {
 
     /// What is wrong with each table under `providers` that makes no provider.
     pub fn unknown_providers(settings: &Settings) -> Vec<ModelError> {
-        Configured::names(settings).filter_map(|name| Configured::find(settings, name).err()).collect()
+        settings.providers.keys().filter_map(|name| Configured::find(settings, name).err()).collect()
     }
 
     /// The models of enabled providers that the table or the settings name. Nothing is sent.

@@ -17,11 +17,12 @@ pub(super) struct Configured {
 
 impl Configured {
     /// The built-in providers in their order, then the user's own.
-    pub fn names(settings: &Settings) -> impl Iterator<Item = &str> {
-        let built_in = ProviderRow::built_in().iter().map(|row| row.id.as_str());
-        built_in.chain(
-            settings.providers.keys().map(String::as_str).filter(|name| ProviderRow::find(name).is_none()),
-        )
+    fn names(settings: &Settings) -> impl Iterator<Item = &str> {
+        let own = settings
+            .providers
+            .iter()
+            .filter(|(name, own)| ProviderRow::find(name).is_none() && is_defined(own));
+        ProviderRow::built_in().iter().map(|row| row.id.as_str()).chain(own.map(|(name, _)| name.as_str()))
     }
 
     pub fn all(settings: &Settings) -> impl Iterator<Item = Self> {
@@ -35,7 +36,7 @@ impl Configured {
     pub fn find(all: &Settings, name: &str) -> Result<Self, ModelError> {
         let name = provider_name(name);
         let settings = all.providers.get(&name).cloned().unwrap_or_default();
-        let has_url = settings.base_url.is_some() || settings.unset_vars.contains_key("base_url");
+        let has_url = has_url(&settings);
         let like = match &settings.like {
             Some(like) => ProviderRow::find(&provider_name(like)).ok_or_else(|| unknown_type(&name, like))?,
             None => ProviderRow::find(&name)
@@ -103,6 +104,15 @@ impl Configured {
     }
 }
 
+/// Whether the table says enough to make a provider, and does not only adjust one.
+fn is_defined(settings: &ProviderSettings) -> bool {
+    settings.like.is_some() || has_url(settings)
+}
+
+fn has_url(settings: &ProviderSettings) -> bool {
+    settings.base_url.is_some() || settings.unset_vars.contains_key("base_url")
+}
+
 /// Applies the settings for all models, and those for `config.model`.
 pub(super) fn tune(config: &mut ModelConfig, settings: &Settings) {
     let is_this = |name: &str| {
@@ -133,10 +143,9 @@ fn prices(own: &ModelSettings, known: Option<Prices>) -> Option<Prices> {
 }
 
 fn unknown_provider(settings: &Settings, name: &str) -> ModelError {
-    let others = Configured::names(settings).filter(|other| *other != name);
     let hint = if let Some(model) = KnownModel::all().iter().find(|model| model.id == name) {
         format!("Did you mean `{}/{name}`?", model.provider)
-    } else if let Some(meant) = nearest(name, others) {
+    } else if let Some(meant) = nearest(name, Configured::names(settings)) {
         format!("Did you mean `{meant}`?")
     } else if settings.providers.contains_key(name) {
         "One of your own needs a `base_url` or a `type`".to_owned()
