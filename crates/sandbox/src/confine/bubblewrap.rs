@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::Metadata;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rustix::process::{getgid, getuid};
 
@@ -16,8 +17,9 @@ use crate::layout::{Layout, TMP, is_within};
 pub(crate) struct Mount {
     rule: Rule,
     is_folder: bool,
-    /// A mount is lost when the host replaces the file under it, so a new inode calls for a new sandbox.
-    inode: u64,
+    /// A mount is lost when the host replaces the file under it, so a new file calls for a new sandbox.
+    /// Inode numbers are soon reused, hence the time of birth.
+    identity: (u64, Option<SystemTime>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +46,11 @@ pub(crate) fn mounts(layout: &Layout, git_write: bool) -> Vec<Mount> {
     rules.extend(pins);
     let mount = |rule: Rule| {
         let metadata = linkless_metadata(rule.path())?;
-        Some(Mount { rule, is_folder: metadata.is_dir(), inode: metadata.ino() })
+        Some(Mount {
+            rule,
+            is_folder: metadata.is_dir(),
+            identity: (metadata.ino(), metadata.created().ok()),
+        })
     };
     sorted(rules).into_iter().filter_map(mount).collect()
 }

@@ -13,6 +13,7 @@ const NO_ROUTE: &[&str] = &[
     "enetunreach",
     "enotfound",
     "failed to establish a new connection",
+    "from versions: none",
     "name or service not known",
     "name resolution",
     "network is unreachable",
@@ -22,6 +23,9 @@ const NO_ANSWER: &[&str] =
     &["connection refused", "couldn't connect", "could not connect", "econnrefused", "failed to connect"];
 const NO_WRITE: &[&str] = &["eacces", "erofs", "permission denied", "read-only file system", "resource busy"];
 const NOT_PERMITTED: &[&str] = &["eperm", "operation not permitted"];
+
+/// With this status, "Permission denied" means a missing `chmod +x`.
+const NOT_EXECUTABLE: Exit = Exit::Code(126);
 
 const NETWORK: &str = "The sandbox has no network. If the command needs it, run it again with network: true.";
 const LOOPBACK: &str = "The sandbox reaches only servers that were started in it. For any other, run the command \
@@ -80,7 +84,7 @@ impl Limits {
             && (any(NO_ANSWER) || (any(NOT_PERMITTED) && any(&["socket", "listen", "connect"])))
         {
             SOCKETS
-        } else if refusals().next().is_none() {
+        } else if refusals().next().is_none() || exit == NOT_EXECUTABLE {
             return None;
         } else if self.is_read_only {
             READ_ONLY

@@ -43,6 +43,7 @@ impl Helper {
 }
 
 /// A private network, kept so that a session's later sandboxes can join it.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(crate) struct Loopback {
     network: OwnedFd,
     /// The user namespace in which lair has the right to join.

@@ -33,12 +33,26 @@ pub(super) fn signal_all(group: Option<Pid>, signal: Signal) -> bool {
 
 pub(super) fn kill_all_and_exit(group: Option<Pid>) -> ! {
     // The end of a namespace's first process takes all others with it. Elsewhere a process may fork
-    // between being listed and being killed, so go on until none is found.
-    while !rustix::process::getpid().is_init() && signal_all(group, Signal::KILL) {
+    // between being listed and being killed, so go on until none is found, but not for ever: one that is
+    // stuck in the kernel stays on the list.
+    for _ in 0..1000 {
+        let is_alone = cfg!(target_os = "linux") && !has_children();
+        if is_alone || rustix::process::getpid().is_init() || !signal_all(group, Signal::KILL) {
+            break;
+        }
         std::thread::sleep(Duration::from_millis(1));
-        while let Ok(Some(_)) = rustix::process::wait(WaitOptions::NOHANG) {}
     }
     std::process::exit(0)
+}
+
+/// Reaps those that have ended. This is far quicker than a search through all processes.
+fn has_children() -> bool {
+    loop {
+        match rustix::process::wait(WaitOptions::NOHANG) {
+            Ok(Some(_)) => {}
+            other => return other.is_ok(),
+        }
+    }
 }
 
 /// Parents come first, so that a shell does not go on to its next command when its child is killed.

@@ -77,6 +77,6 @@ async fn what_appears_or_is_replaced_later_is_protected_too() {
     let session = fixture.start().await;
     session.ok("git init -q").await;
     session.fails("touch .git/a").await;
-    fixture.host("echo '{ }' > saved; mv saved .mcp.json");
+    fixture.host("for save in 1 2; do echo '{ }' > saved; mv saved .mcp.json; done");
     session.fails("echo > .mcp.json").await;
 }

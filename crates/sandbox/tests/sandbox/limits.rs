@@ -37,6 +37,7 @@ async fn writes_stay_inside(mut fixture: Fixture) {
     ] {
         assert!(session.fails(line).await.contains("unsandboxed: true"), "{line}");
     }
+    assert!(!session.fails("a/f").await.contains("sandbox"), "a file that is not executable is no refusal");
     session.fails("ln link/keep hard && echo changed > hard").await;
     session.fails_with(NETWORK, "touch ../outside/a").await;
     assert_eq!((fixture.list("outside"), fixture.read("outside/keep")), (vec!["keep".into()], "kept".into()));
