@@ -76,7 +76,10 @@ impl KnownModel {
         &MODELS
     }
 
+    /// Anthropic's models also go by their name with a date, such as `claude-haiku-4-5-20251001`.
     pub(crate) fn find(id: &str) -> Option<&'static Self> {
+        let is_date = |text: &str| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
+        let id = id.rsplit_once('-').filter(|(_, last)| is_date(last)).map_or(id, |(name, _)| name);
         Self::all().iter().find(|model| model.id == id)
     }
 

@@ -107,7 +107,7 @@ impl Framer {
             if data == "[DONE]" {
                 return emit(Frame::Done);
             }
-            if let Ok(value) = serde_json::from_str(data) {
+            if let Ok(value) = parse(data) {
                 return self.emit_value(value, emit);
             }
         } else {
@@ -119,7 +119,7 @@ impl Framer {
 
     fn end_event(&mut self, emit: Emit<'_>) -> Result<(), Failure> {
         let data = std::mem::take(&mut self.pending);
-        let outcome = match serde_json::from_str(&data) {
+        let outcome = match parse(&data) {
             _ if data.is_empty() => Ok(()),
             Ok(value) => self.emit_value(value, emit),
             Err(_) if self.is_error => self.emit_value(data.into(), emit),
@@ -143,4 +143,26 @@ impl Framer {
             event => emit(Frame::Event(event)),
         }
     }
+}
+
+fn parse(data: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(data).or_else(|_| serde_json::from_str(&without_half_characters(data)))
+}
+
+/// A server that counts in UTF-16 may cut an emoji in two, and serde refuses either half. Losing that
+/// character is better than losing the reply, on every retry.
+fn without_half_characters(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::new(), json);
+    while let Some((before, escape)) = rest.find('\\').map(|at| rest.split_at(at)) {
+        let (length, replacement) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (12, None),
+            (Some(0xd800..=0xdfff), _) => (6, Some("\u{fffd}")),
+            _ => (2, None),
+        };
+        let Some((sequence, after)) = escape.split_at_checked(length) else { break };
+        mended.extend([before, replacement.unwrap_or(sequence)]);
+        rest = after;
+    }
+    mended + rest
 }

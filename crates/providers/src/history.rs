@@ -82,7 +82,8 @@ pub(crate) struct Reader<'a> {
     pub dialect: Dialect,
     /// The index of the first message whose `replay` may be used.
     pub replay_from: usize,
-    pub takes_images: bool,
+    /// The index of the first message whose images may be sent.
+    pub images_from: usize,
     pub takes_repeated_roles: bool,
 }
 
@@ -102,11 +103,11 @@ impl Reader<'_> {
                             calls: Vec::new(),
                         }));
                     }
-                    turns.push(Turn::User(self.content(&user.text, &user.images)));
+                    turns.push(Turn::User(content(&user.text, &user.images, index >= self.images_from)));
                 }
                 Message::Assistant(reply) => {
                     let later = messages.get(index + 1..).unwrap_or_default();
-                    turns.push(Turn::Assistant(self.step(reply, later, index >= self.replay_from)));
+                    turns.push(Turn::Assistant(self.step(reply, later, index)));
                 }
                 Message::Tool(_) => {}
             }
@@ -114,22 +115,25 @@ impl Reader<'_> {
         turns
     }
 
-    fn step<'a>(&self, reply: &'a Reply, later: &'a [Message], may_replay: bool) -> Step<'a> {
+    fn step<'a>(&self, reply: &'a Reply, later: &'a [Message], index: usize) -> Step<'a> {
         let own = reply.model == self.model;
         let (is_blank, has_calls) = (reply.text.trim().is_empty(), !reply.calls.is_empty());
         let calls = reply.calls.iter().map(|call| {
-            let result = result_of(&call.call_id, later);
+            let (offset, result) = result_of(&call.call_id, later).unzip();
+            let with_images = index + 1 + offset.unwrap_or(0) >= self.images_from;
             Call {
                 // A server gets its own ids back as they were, since some models read meaning into them.
                 id: if own { Cow::from(&call.call_id) } else { portable(&call.call_id, MAX_ID_LENGTH) },
                 name: portable(&call.name, MAX_NAME_LENGTH),
                 arguments: &call.arguments,
-                result: result
-                    .map_or(self.content("", &[]), |result| self.content(&result.content, &result.images)),
+                result: result.map_or(content("", &[], true), |result| {
+                    content(&result.content, &result.images, with_images)
+                }),
                 is_error: result.is_none_or(|result| result.is_error),
             }
         });
-        let replay = reply.replay.as_ref().filter(|_| own && may_replay && (has_calls || !is_blank));
+        let replay =
+            reply.replay.as_ref().filter(|_| own && index >= self.replay_from && (has_calls || !is_blank));
         Step {
             text: match (is_blank, has_calls) {
                 (false, _) => &reply.text,
@@ -141,22 +145,22 @@ impl Reader<'_> {
             calls: calls.collect(),
         }
     }
-
-    fn content<'a>(&self, text: &'a str, images: &'a [Image]) -> Content<'a> {
-        if !images.is_empty() && !self.takes_images {
-            return Content { text: format!("{text}\n{IMAGE_LEFT_OUT}").into(), images: &[] };
-        }
-        let filler = if images.is_empty() { EMPTY } else { "" };
-        Content { text: if text.trim().is_empty() { filler } else { text }.into(), images }
-    }
 }
 
-fn result_of<'a>(call_id: &str, later: &'a [Message]) -> Option<&'a ToolResult> {
-    later.iter().take_while(|message| !matches!(message, Message::Assistant(_))).find_map(|message| {
-        match message {
-            Message::Tool(result) if result.call_id == call_id => Some(result),
-            _ => None,
-        }
+fn content<'a>(text: &'a str, images: &'a [Image], with_images: bool) -> Content<'a> {
+    if !images.is_empty() && !with_images {
+        return Content { text: format!("{text}\n{IMAGE_LEFT_OUT}").into(), images: &[] };
+    }
+    let filler = if images.is_empty() { EMPTY } else { "" };
+    Content { text: if text.trim().is_empty() { filler } else { text }.into(), images }
+}
+
+/// A call's result, and its position in `later`.
+fn result_of<'a>(call_id: &str, later: &'a [Message]) -> Option<(usize, &'a ToolResult)> {
+    let before_next_reply = later.iter().take_while(|message| !matches!(message, Message::Assistant(_)));
+    before_next_reply.enumerate().find_map(|(position, message)| match message {
+        Message::Tool(result) if result.call_id == call_id => Some((position, result)),
+        _ => None,
     })
 }
 

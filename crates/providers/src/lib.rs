@@ -26,6 +26,7 @@ mod failure;
 mod frame;
 mod history;
 mod http;
+mod learnt;
 mod model;
 mod retry;
 mod schema;

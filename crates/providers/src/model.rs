@@ -1,13 +1,16 @@
 //! One model on one server: a single attempt at a reply, and what is learnt from refusals.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
-use lair_protocol::{Message, Progress, Prompt, Reply, Usage};
+use lair_protocol::{Progress, Prompt, Reply, Usage};
 use reqwest::{RequestBuilder, Response};
-use serde_json::Value;
+
 use tokio::sync::{OnceCell, Semaphore};
 
 use crate::{
@@ -18,6 +21,7 @@ use crate::{
     endpoint::Endpoint,
     failure::{Extra, Failure},
     history::{Reader, Turn},
+    learnt::{self, Learnt},
     schema,
     table::Host,
 };
@@ -38,23 +42,15 @@ pub(crate) struct Model {
     cap: Arc<Semaphore>,
     facts: OnceCell<Facts>,
     learnt: Mutex<Learnt>,
+    has_answered: AtomicBool,
     /// What the user has been told already.
     told: Mutex<Vec<String>>,
 }
 
-/// What the server has refused. It is left out of later requests too, or each step would fail once.
-#[derive(Clone, Default)]
-struct Learnt {
-    without: Vec<Extra>,
-    /// The newest replay in each request whose signatures were refused. Later ones may be good.
-    stale: Vec<Value>,
-    has_answered: bool,
-}
-
 impl Model {
     pub fn new(config: ModelConfig, endpoint: Endpoint, cap: Arc<Semaphore>) -> Self {
-        let (facts, learnt, told) = Default::default();
-        Self { name: config.name(), config, endpoint, cap, facts, learnt, told }
+        let (facts, learnt, has_answered, told) = Default::default();
+        Self { name: config.name(), config, endpoint, cap, facts, learnt, has_answered, told }
     }
 
     pub async fn facts(&self) -> Facts {
@@ -62,10 +58,10 @@ impl Model {
     }
 
     pub fn has_answered(&self) -> bool {
-        lock(&self.learnt).has_answered
+        self.has_answered.load(Ordering::Relaxed)
     }
 
-    /// Asks for a reply. A request that is refused for something that it can do without goes again without it.
+    /// Asks for a reply. A request that is refused over something it can do without goes again without it.
     pub async fn attempt(&self, prompt: Prompt<'_>, progress: OnProgress<'_>) -> Result<Reply, Failure> {
         let facts = match (self.config.row.quirks.host, self.endpoint.address.dialect) {
             (Host::Copilot, _) | (_, Dialect::Ollama) => self.facts().await,
@@ -75,46 +71,40 @@ impl Model {
         // The semaphore is never closed.
         let _permit = self.cap.acquire().await;
         let mut learnt = lock(&self.learnt).clone();
+        let mut gave_way = false;
         loop {
             let failure = match self.exchange(prompt, facts, &learnt, progress).await {
                 Err(failure) => failure,
                 Ok(reply) => {
+                    self.has_answered.store(true, Ordering::Relaxed);
                     // Only now is it sure that what was left out was the trouble.
-                    *lock(&self.learnt) = Learnt { has_answered: true, ..learnt };
+                    if gave_way {
+                        *lock(&self.learnt) = learnt;
+                    }
                     return Ok(reply);
                 }
             };
-            let Some(extra) = self.give_way(&failure, prompt, facts, &mut learnt) else {
+            let Some((extra, next)) = self.give_way(&failure, prompt, facts, &learnt) else {
                 return Err(failure);
             };
+            (learnt, gave_way) = (next, true);
             let cause = self.endpoint.describe(&failure);
             progress(Progress::Retry(&format!("{cause} Trying again {}.", extra.remedy())));
         }
     }
 
-    /// Leaves out the first thing that the server objects to and that the request really has.
+    /// The first thing that the server objects to and that the request really has.
     fn give_way(
         &self,
         failure: &Failure,
         prompt: Prompt<'_>,
         facts: Facts,
-        learnt: &mut Learnt,
-    ) -> Option<Extra> {
+        learnt: &Learnt,
+    ) -> Option<(Extra, Learnt)> {
         let body = |learnt: &Learnt| facts.dialect.render(&self.request(prompt, facts, learnt, &|_| {})).ok();
-        failure.objections.iter().copied().find(|&extra| {
-            let mut next = learnt.clone();
-            match extra {
-                Extra::Signatures => {
-                    next.stale.extend(prompt.messages.iter().rev().find_map(replay_of).cloned())
-                }
-                _ => next.without.push(extra),
-            }
-            let changes_something = body(&next) != body(learnt);
-            if changes_something {
-                *learnt = next;
-            }
-            changes_something
-        })
+        let mut candidates =
+            failure.objections.iter().map(|&extra| (extra, learnt.after(extra, prompt.messages)));
+        candidates.find(|(_, next)| body(next) != body(learnt))
     }
 
     async fn exchange(
@@ -140,18 +130,17 @@ impl Model {
         progress: OnProgress<'_>,
     ) -> Request<'a> {
         let (config, known) = (&self.config, self.config.known());
-        let allows = |extra| !learnt.without.contains(&extra);
-        let is_stale = |message| replay_of(message).is_some_and(|replay| learnt.stale.contains(replay));
+        let is_blind = known.is_some_and(|model| !model.reads_images);
+        if is_blind && prompt.messages.iter().any(|message| learnt::image(message).is_some()) {
+            self.tell_once(format!("{} takes no images, so they are left out.", self.name), progress);
+        }
         let reader = Reader {
             model: &self.name,
             dialect: facts.dialect,
-            replay_from: prompt.messages.iter().rposition(is_stale).map_or(0, |index| index + 1),
-            takes_images: allows(Extra::Images) && known.is_none_or(|model| model.reads_images),
-            takes_repeated_roles: allows(Extra::RepeatedRoles),
+            replay_from: learnt.replay_from(prompt.messages),
+            images_from: if is_blind { usize::MAX } else { learnt.images_from(prompt.messages) },
+            takes_repeated_roles: learnt.allows(Extra::RepeatedRoles),
         };
-        if !reader.takes_images && prompt.messages.iter().any(has_images) {
-            self.tell_once(format!("{} takes no images, so they are left out.", self.name), progress);
-        }
         let thinking = known.map(|model| model.thinking);
         let most = known.map_or(u64::MAX, |model| model.max_output_tokens);
         Request {
@@ -161,9 +150,11 @@ impl Model {
             tools: self.tools(prompt, facts.dialect, progress),
             may_call_tools: prompt.may_call_tools,
             turns: reader.turns(prompt.messages),
-            temperature: config.temperature.filter(|_| allows(Extra::Temperature)),
+            temperature: config.temperature.filter(|_| learnt.allows(Extra::Temperature)),
             max_output_tokens: config.max_output_tokens.map(|limit| limit.min(most)),
-            effort: config.effort.filter(|_| allows(Extra::Effort) && thinking != Some(Thinking::Never)),
+            effort: config
+                .effort
+                .filter(|_| learnt.allows(Extra::Effort) && thinking != Some(Thinking::Never)),
             context_window: facts.context_window,
             thinking,
             quirks: config.row.quirks,
@@ -252,18 +243,6 @@ fn for_copilot(post: RequestBuilder, turns: &[Turn<'_>]) -> RequestBuilder {
         Turn::Assistant(step) => step.calls.iter().any(|call| !call.result.images.is_empty()),
     });
     if pictured { post.header("copilot-vision-request", "true") } else { post }
-}
-
-fn replay_of(message: &Message) -> Option<&Value> {
-    if let Message::Assistant(reply) = message { reply.replay.as_ref() } else { None }
-}
-
-fn has_images(message: &Message) -> bool {
-    match message {
-        Message::User(user) => !user.images.is_empty(),
-        Message::Tool(result) => !result.images.is_empty(),
-        Message::Assistant(_) => false,
-    }
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

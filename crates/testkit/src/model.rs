@@ -71,6 +71,11 @@ impl Model {
         self
     }
 
+    /// Answers the requests on a connection that the test has accepted itself, such as one wrapped in TLS.
+    pub fn serve(&self, stream: impl Read + Write) -> io::Result<()> {
+        self.shared.serve(stream, 0)
+    }
+
     /// `http://127.0.0.1:PORT`.
     pub fn url(&self) -> String {
         format!("http://{}", self.address)

@@ -45,6 +45,10 @@ pub(super) struct Draft<'a> {
 }
 
 impl Draft<'_> {
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
     pub fn reach(&mut self, phase: Phase) {
         self.phase = self.phase.max(phase);
     }

@@ -6,6 +6,8 @@ mod decode;
 mod gemini;
 mod ollama;
 mod responses;
+#[cfg(test)]
+mod tests;
 
 use std::{fmt, str::FromStr};
 

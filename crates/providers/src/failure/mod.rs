@@ -9,7 +9,7 @@ use reqwest::{StatusCode, header::HeaderMap};
 use serde_json::Value;
 
 pub(crate) use self::signs::Extra;
-use crate::http::root_cause;
+use crate::{dialect::Lenient, http::root_cause};
 
 const CHECK_URL: &str = "Check the base URL, and the model's name with `lair models`.";
 
@@ -116,9 +116,13 @@ impl Failure {
         let code = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
         let code = status.map(|status| status.as_u16()).or(code.filter(|code| (400..600).contains(code)));
 
-        let details = error["details"].as_array().map(Vec::as_slice).unwrap_or_default();
+        let details = error["details"].list();
         let labels = ["type", "code", "status", "param"].map(|name| &error[name]);
-        let labels = labels.into_iter().chain(details.iter().map(|detail| &detail["reason"]));
+        let quotas = details
+            .iter()
+            .flat_map(|detail| detail["violations"].list())
+            .map(|violation| &violation["quotaId"]);
+        let labels = labels.into_iter().chain(details.iter().map(|detail| &detail["reason"])).chain(quotas);
         let evidence = labels.fold(cause.clone(), |text, label| format!("{text} {label}")).to_lowercase();
         let (kind, advice) = signs::classify(&evidence, code);
         Self {

@@ -12,6 +12,7 @@ const QUOTA: &[&str] = &[
     "billing_hard_limit",
     "usage_limit_reached",
     "quota_exceeded",
+    "perday",
 ];
 const RATE_LIMIT: &[&str] = &["rate limit", "rate_limit", "too many requests", "resource_exhausted"];
 const OVERFLOW: &[&str] = &[
@@ -105,6 +106,8 @@ pub(super) fn classify(evidence: &str, status: Option<u16>) -> (Kind, Option<&'s
     let kind = match status {
         Some(401) => Kind::Auth,
         _ if status == Some(402) || says(QUOTA) => Kind::Quota,
+        // Gemini says the same of its limits for a minute.
+        _ if says(&["exceeded your current quota"]) && !says(RATE_LIMIT) => Kind::Quota,
         // Before overflow: a limit on tokens a minute talks of tokens too.
         _ if status == Some(429) || says(RATE_LIMIT) => Kind::RateLimited,
         _ if status == Some(413) || says(OVERFLOW) => Kind::ContextOverflow,

@@ -5,7 +5,10 @@ use crate::step::Reply;
 
 pub(super) fn events(reply: &Reply, (input, output): (u64, u64)) -> Events {
     let usage = json!({"input_tokens": input, "output_tokens": 1});
-    let message = json!({"id": new_id("msg"), "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage});
+    let message = json!({
+        "id": new_id("msg"), "type": "message", "role": "assistant", "model": "m",
+        "content": [], "usage": usage,
+    });
     let mut events = vec![json!({"type": "message_start", "message": message})];
     for (index, (block, deltas)) in blocks(reply).into_iter().enumerate() {
         events.push(json!({"type": "content_block_start", "index": index, "content_block": block}));
@@ -19,7 +22,8 @@ pub(super) fn events(reply: &Reply, (input, output): (u64, u64)) -> Events {
         (false, true) => "end_turn",
         (false, false) => "tool_use",
     };
-    let delta = json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": output}});
+    let usage = json!({"output_tokens": output});
+    let delta = json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage});
     (events, vec![delta, json!({"type": "message_stop"})])
 }
 

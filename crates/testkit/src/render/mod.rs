@@ -81,7 +81,7 @@ pub fn sse(events: impl IntoIterator<Item = Value>) -> String {
 /// One event of a Chat Completions stream.
 pub fn chat_chunk(delta: Value, finish_reason: Option<&str>) -> Value {
     let choice = json!({"index": 0, "delta": delta, "finish_reason": finish_reason});
-    json!({"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 0, "model": "m", "choices": [choice]})
+    json!({"id": "c", "object": "chat.completion.chunk", "created": 0, "model": "m", "choices": [choice]})
 }
 
 /// A Chat Completions stream of exactly these events, and `[DONE]`.
@@ -95,8 +95,11 @@ fn new_id(prefix: &str) -> String {
     format!("{prefix}_{}", NEXT.fetch_add(1, Ordering::Relaxed))
 }
 
+/// Valid base64, as Gemini's must be, in which a test can still read the reasoning.
 fn signature(reply: &Reply) -> String {
-    format!("signed:{}", reply.reasoning)
+    let letters: String =
+        "signed".chars().chain(reply.reasoning.chars()).filter(char::is_ascii_alphanumeric).collect();
+    format!("{letters:0<0$}", letters.len().next_multiple_of(4))
 }
 
 /// The text a word at a time, as deltas.

@@ -5,7 +5,8 @@ use crate::step::Reply;
 
 pub(super) fn events(reply: &Reply, (input, output): (u64, u64)) -> Events {
     let mut response = json!({
-        "id": new_id("resp"), "object": "response", "created_at": 0, "model": "m", "status": "in_progress", "output": [],
+        "id": new_id("resp"), "object": "response", "created_at": 0, "model": "m",
+        "status": "in_progress", "output": [],
     });
     let mut stream = Stream::default();
     stream.events.push(json!({"type": "response.created", "sequence_number": 0, "response": response}));

@@ -36,6 +36,7 @@ impl Decoder for Stream {
             "message" => {
                 self.message(event, draft);
                 stop(event, draft)?;
+                draft.reach(Phase::Closed);
             }
             _ => return Ok(()),
         }
@@ -140,7 +141,6 @@ fn append(fields: &mut Map<String, Value>, name: &str, more: &str) {
 
 fn stop(ending: &Value, draft: &mut Draft<'_>) -> Result<(), Failure> {
     match ending["stop_reason"].text() {
-        "" => return Ok(()),
         "max_tokens" => draft.reply.stop = Stop::OutputLimit,
         "refusal" => {
             return Err(Failure::filtered(
@@ -151,6 +151,6 @@ fn stop(ending: &Value, draft: &mut Draft<'_>) -> Result<(), Failure> {
         reason @ "schema_enforcement_failed" => return Err(Failure::broke_off(reason)),
         _ => {}
     }
-    draft.reach(Phase::Whole);
+
     Ok(())
 }

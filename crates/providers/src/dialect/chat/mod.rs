@@ -4,6 +4,7 @@
 //! `reasoning_opaque` are OpenRouter's and Copilot's signed reasoning, and `extra_content` has Gemini's
 //! signature for each call.
 
+mod calls;
 mod request;
 mod stream;
 

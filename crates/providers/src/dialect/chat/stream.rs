@@ -1,7 +1,8 @@
-use lair_protocol::{Reply, Stop, ToolCall, Usage};
-use serde::de::IgnoredAny;
+use lair_protocol::{Reply, Stop, Usage};
+
 use serde_json::{Map, Value};
 
+use super::calls::Calls;
 use crate::{
     dialect::{Decoder, Draft, Lenient, Phase},
     failure::Failure,
@@ -11,24 +12,14 @@ const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasonin
 
 #[derive(Default)]
 pub(in crate::dialect) struct Stream {
-    calls: Vec<OpenCall>,
-    /// The call that the last fragment went to.
-    current: usize,
+    calls: Calls,
     details: Vec<Value>,
     replay: Map<String, Value>,
 }
 
-#[derive(Default)]
-struct OpenCall {
-    index: Option<u64>,
-    id: String,
-    name: String,
-    arguments: String,
-    extra_content: Value,
-}
-
 impl Decoder for Stream {
     fn event(&mut self, event: &Value, draft: &mut Draft<'_>) -> Result<(), Failure> {
+        let is_first = draft.phase() == Phase::Waiting;
         if event["choices"].is_array() {
             draft.reach(Phase::Streaming);
         }
@@ -41,7 +32,7 @@ impl Decoder for Stream {
         }
         if choice["delta"].is_object() {
             self.delta(&choice["delta"], draft);
-        } else if choice["message"].is_object() && draft.reply.text.is_empty() && self.calls.is_empty() {
+        } else if choice["message"].is_object() && is_first {
             // The server ignored `stream`.
             self.delta(&choice["message"], draft);
             draft.reach(Phase::Whole);
@@ -61,20 +52,14 @@ impl Decoder for Stream {
     }
 
     fn finish(&mut self, reply: &mut Reply) -> Option<Value> {
-        // Some servers pad a reply with a call that has nothing in it.
-        self.calls.retain(|call| !call.name.is_empty() || !call.arguments.is_empty());
-        if self.calls.iter().any(|call| !call.extra_content.is_null()) {
-            let extras = self.calls.iter_mut().map(|call| call.extra_content.take()).collect();
-            self.replay.insert("extra_content".to_owned(), extras);
+        let (calls, extras) = self.calls.finish();
+        reply.calls = calls;
+        if extras.iter().any(|extra| !extra.is_null()) {
+            self.replay.insert("extra_content".to_owned(), extras.into());
         }
         if !self.details.is_empty() {
             self.replay.insert("reasoning_details".to_owned(), std::mem::take(&mut self.details).into());
         }
-        reply.calls = self
-            .calls
-            .drain(..)
-            .map(|call| ToolCall::from_text(call.id, call.name, &call.arguments))
-            .collect();
         (!self.replay.is_empty()).then(|| std::mem::take(&mut self.replay).into())
     }
 }
@@ -100,7 +85,7 @@ impl Stream {
         }
         draft.text(delta["refusal"].text());
         for fragment in delta["tool_calls"].list() {
-            self.fragment(fragment, draft);
+            self.calls.add(fragment, draft);
         }
     }
 
@@ -127,67 +112,6 @@ impl Stream {
                 }
             }
         }
-    }
-
-    fn fragment(&mut self, fragment: &Value, draft: &mut Draft<'_>) {
-        let (index, id) = (fragment["index"].as_u64(), fragment["id"].text());
-        let name = fragment["function"]["name"].text();
-        let arguments = match &fragment["function"]["arguments"] {
-            Value::Null => String::new(),
-            Value::String(text) => text.clone(),
-            parsed => parsed.to_string(),
-        };
-        self.current = self.continued(index, id, name, &arguments).unwrap_or_else(|| {
-            draft.keep_part(&fragment["id"]);
-            self.calls.push(OpenCall { index, ..OpenCall::default() });
-            self.calls.len() - 1
-        });
-        let Some(call) = self.calls.get_mut(self.current) else { return };
-        if call.id.is_empty() {
-            call.id = id.to_owned();
-        }
-        // A name may come late, in pieces, or again with every fragment.
-        if name.starts_with(&call.name) {
-            call.name = name.to_owned();
-        } else {
-            call.name.push_str(name);
-        }
-        // A `{}` that only held the place gives way to the real arguments.
-        if call.arguments == "{}" && arguments.starts_with('{') {
-            call.arguments.clear();
-        }
-        call.arguments.push_str(&arguments);
-        draft.keep(id.len() + name.len() + arguments.len());
-        if fragment["extra_content"].is_object() {
-            draft.keep_part(&fragment["extra_content"]);
-            call.extra_content = fragment["extra_content"].clone();
-        }
-    }
-
-    /// The call that a fragment belongs to, unless it starts one. Servers leave out the index, the id or
-    /// both; give every call the index 0; or give every fragment a new id.
-    fn continued(&self, index: Option<u64>, id: &str, name: &str, arguments: &str) -> Option<usize> {
-        let has_index = |call: &OpenCall| index.is_none() || call.index == index;
-        let by_id = self.calls.iter().rposition(|call| !id.is_empty() && call.id == id && has_index(call));
-        let position = by_id.or(match index {
-            Some(_) => self.calls.iter().rposition(has_index),
-            None => Some(self.current),
-        })?;
-        let call = self.calls.get(position)?;
-        let is_whole = || {
-            call.arguments.trim_end().ends_with('}')
-                && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok()
-        };
-        let named_again = !name.is_empty() && !call.name.is_empty();
-        let starts_another = if by_id.is_none() && !id.is_empty() && !call.id.is_empty() {
-            index.is_none() || is_whole() || (named_again && (name != call.name || call.arguments.is_empty()))
-        } else if by_id.is_none() && index.is_none() {
-            named_again && (is_whole() || (name != call.name && arguments.starts_with('{')))
-        } else {
-            let held_the_place = call.arguments == "{}" && name == call.name;
-            named_again && !held_the_place && (name != call.name || arguments.starts_with('{')) && is_whole()
-        };
-        (!starts_another).then_some(position)
     }
 }
 

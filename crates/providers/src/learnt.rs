@@ -1,0 +1,69 @@
+//! What a server has refused. It is left out of later requests too, or each step would fail once.
+
+use std::sync::Arc;
+
+use lair_protocol::{Image, Message};
+use serde_json::Value;
+
+use crate::failure::Extra;
+
+/// A refusal of signatures or images does not say which. So all up to the newest go, and later ones get
+/// their chance. The newest is known by its content, since positions change and sessions share a model.
+#[derive(Clone, Default)]
+pub(crate) struct Learnt {
+    pub without: Vec<Extra>,
+    last_stale_replays: Vec<Arc<Value>>,
+    last_refused_images: Vec<Arc<Image>>,
+}
+
+impl Learnt {
+    pub fn allows(&self, extra: Extra) -> bool {
+        !self.without.contains(&extra)
+    }
+
+    /// What is known once the server has objected to `extra` in a request with `messages`.
+    pub fn after(&self, extra: Extra, messages: &[Message]) -> Self {
+        let (mut next, mut newest_first) = (self.clone(), messages.iter().rev());
+        match extra {
+            Extra::Signatures => {
+                next.last_stale_replays.extend(newest_first.find_map(replay).cloned().map(Arc::new))
+            }
+            Extra::Images => {
+                next.last_refused_images.extend(newest_first.find_map(image).cloned().map(Arc::new))
+            }
+            _ => next.without.push(extra),
+        }
+        next
+    }
+
+    /// The index of the first message whose replay may be sent.
+    pub fn replay_from(&self, messages: &[Message]) -> usize {
+        after_last(messages, replay, &self.last_stale_replays)
+    }
+
+    /// The index of the first message whose images may be sent.
+    pub fn images_from(&self, messages: &[Message]) -> usize {
+        after_last(messages, image, &self.last_refused_images)
+    }
+}
+
+fn after_last<T: PartialEq>(
+    messages: &[Message],
+    part: fn(&Message) -> Option<&T>,
+    marks: &[Arc<T>],
+) -> usize {
+    let is_marked = |message| part(message).is_some_and(|part| marks.iter().any(|mark| **mark == *part));
+    messages.iter().rposition(is_marked).map_or(0, |index| index + 1)
+}
+
+fn replay(message: &Message) -> Option<&Value> {
+    if let Message::Assistant(reply) = message { reply.replay.as_ref() } else { None }
+}
+
+pub(crate) fn image(message: &Message) -> Option<&Image> {
+    match message {
+        Message::User(user) => user.images.last(),
+        Message::Tool(result) => result.images.last(),
+        Message::Assistant(_) => None,
+    }
+}
