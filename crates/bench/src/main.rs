@@ -1,0 +1,42 @@
+//! Measures lair beside other agents and tools. `scripts/bench.sh` builds and runs it, and
+//! `docs/performance.md` explains each row.
+
+#![allow(clippy::print_stdout, clippy::print_stderr)]
+
+mod contender;
+mod measure;
+mod peers;
+mod report;
+mod scale;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use report::Report;
+
+pub struct Setup {
+    /// A release build.
+    pub lair: PathBuf,
+    /// The folder that has the `codex` and `pi` commands.
+    pub peers: PathBuf,
+    /// Where scratch folders are made. It should be on an ordinary disk, not in memory.
+    pub scratch: PathBuf,
+}
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [lair, peers, scratch, parts @ ..] = arguments.as_slice() else {
+        eprintln!("usage: lair-bench LAIR PEERS_BIN SCRATCH [peers] [scale]");
+        return ExitCode::from(2);
+    };
+    let setup = Setup { lair: lair.into(), peers: peers.into(), scratch: scratch.into() };
+    let is_wanted = |name: &str| parts.is_empty() || parts.iter().any(|part| part == name);
+    let mut report = Report::default();
+    if is_wanted("peers") {
+        peers::compare(&setup, &mut report);
+    }
+    if is_wanted("scale") {
+        scale::compare(&setup, &mut report);
+    }
+    println!("{report}");
+    if report.has_miss() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}

@@ -1,0 +1,97 @@
+//! A large tree and a long session, beside `git status`, `rg` and a fresh launch.
+
+use std::{thread, time::Duration};
+
+use lair_testkit::{Scratch, call, json, shell};
+
+use crate::{
+    Setup,
+    contender::lair,
+    measure::{self, median, wall_time},
+    report::Report,
+};
+
+const FILES: usize = 50_000;
+const ROUNDS: usize = 9;
+/// Each is three events: the reply, the call and its result.
+const SESSION_STEPS: usize = 1_667;
+
+pub fn compare(setup: &Setup, report: &mut Report) {
+    eprintln!("making a tree of {FILES} files");
+    let tree = large_tree(setup);
+    snapshots(setup, &tree, report);
+    search(setup, &tree, report);
+    resume(setup, report);
+}
+
+/// A committed tree of source files of about 2 KB, 20 to a folder.
+fn large_tree(setup: &Setup) -> Scratch {
+    let scratch = Scratch::new(&setup.scratch);
+    for file in 0..FILES {
+        let body: String = (0..40)
+            .map(|line| format!("pub fn item_{file}_{line}(value: u32) -> u32 {{ value + 1 }}\n"))
+            .collect();
+        scratch.write(format!("part{}/module{}/file{file}.rs", file / 1_000, file / 20), body);
+    }
+    scratch.write(".gitignore", "/target\n*.log\n");
+    // Both git and lair distrust the timestamp of a file that is as new as their record of it.
+    thread::sleep(Duration::from_secs(3));
+    scratch.git(&["init", "--quiet"]);
+    scratch.git(&["config", "gc.auto", "0"]);
+    scratch.commit_all();
+    scratch
+}
+
+/// A turn takes one snapshot before its first change and one at its end. Each run is a new process.
+fn snapshots(setup: &Setup, tree: &Scratch, report: &mut Report) {
+    let turn = |round: usize| {
+        let write =
+            call("write_file", json!({"file_path": "notes.txt", "content": format!("round {round}\n")}));
+        measure::run(vec![write], "notes.txt", |model| lair(setup, tree, model, &["run", "go"]))
+    };
+    let first = turn(0);
+    let pairs: Vec<_> =
+        (1..=ROUNDS).map(|round| (turn(round), wall_time(tree.command("git").arg("status")))).collect();
+    let git = ("`git status`", median(&pairs, |(_, git)| *git));
+    report.aside("First snapshot of 50,000 files, ms", first.per_step, git);
+    report.ratio("A later turn's opening snapshot, ms", median(&pairs, |(run, _)| run.per_step), git, 2.0);
+    report.ratio(
+        "A later turn's closing snapshot and exit, ms",
+        median(&pairs, |(run, _)| run.to_exit),
+        git,
+        2.0,
+    );
+}
+
+fn search(setup: &Setup, tree: &Scratch, report: &mut Report) {
+    const QUERY: &str = "item_31337_7(";
+    let pair = |_| {
+        let steps = vec![call("search_code", json!({"query": QUERY, "case_sensitive": true}))];
+        let run = measure::run(steps, "file31337.rs", |model| lair(setup, tree, model, &["run", "go"]));
+        (run.per_step, wall_time(tree.command("rg").args(["--fixed-strings", "--line-number", QUERY, "."])))
+    };
+    let pairs: Vec<_> = (0..ROUNDS).map(pair).collect();
+    report.ratio(
+        "`search_code` in 50,000 files, ms",
+        median(&pairs, |pair| pair.0),
+        ("`rg`", median(&pairs, |pair| pair.1)),
+        1.3,
+    );
+}
+
+fn resume(setup: &Setup, report: &mut Report) {
+    let (long, fresh) = (Scratch::new(&setup.scratch), Scratch::new(&setup.scratch));
+    let steps = (1..=SESSION_STEPS).map(|step| shell(format!("seq {step}00 {step}50")));
+    let proof = format!("{SESSION_STEPS}49");
+    measure::run(steps.collect(), &proof, |model| lair(setup, &long, model, &["run", "go"]));
+    let pair = |_| {
+        let resumed = measure::run(Vec::new(), &proof, |model| {
+            lair(setup, &long, model, &["resume", "--message", "more"])
+        });
+        let launched = measure::run(Vec::new(), "go", |model| lair(setup, &fresh, model, &["run", "go"]));
+        (resumed.to_first_request, launched.to_first_request)
+    };
+    let pairs: Vec<_> = (0..ROUNDS).map(pair).collect();
+    let launch = ("a fresh launch", median(&pairs, |pair| pair.1));
+    report.ratio("Resuming 5,000 events, to first request, ms", median(&pairs, |pair| pair.0), launch, 10.0);
+}

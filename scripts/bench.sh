@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Measures a release build beside Codex, pi, git and ripgrep, and prints the table of docs/performance.md.
+# Usage: scripts/bench.sh [peers] [scale]
+# Needs Linux, Node 22.19 or later, bubblewrap, ripgrep and iproute2. Exits 1 if a target is missed.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+peers=$target/peers
+
+cargo build --release --locked -p lair
+cargo build --release --locked -p lair-bench
+[ -d "$peers/node_modules" ] ||
+  npm install --prefix "$peers" @openai/codex@0.177.3 @earendil-works/pi-coding-agent@1.10.0 >&2
+
+# In a network of their own, with only loopback, the peers can reach nothing but the scripted model.
+exec unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' - \
+  "$target/release/lair-bench" "$target/release/lair" "$peers/node_modules/.bin" "$target/tmp" "$@"
