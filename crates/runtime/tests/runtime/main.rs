@@ -1,0 +1,7 @@
+//! The library API, with a model and tools of the caller's own.
+
+#![allow(clippy::unwrap_used)]
+
+mod readers;
+mod requests;
+mod support;

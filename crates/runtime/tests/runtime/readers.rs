@@ -1,0 +1,63 @@
+use lair_runtime::{Events, protocol::*};
+
+use crate::support::{Stage, prompt, until};
+
+fn delta(event: Event) -> Option<String> {
+    if let Event::TextDelta { text } = event { Some(text) } else { None }
+}
+
+fn drain(events: &mut Events) -> Vec<Record> {
+    std::iter::from_fn(|| events.try_next().unwrap()).collect()
+}
+
+#[tokio::test]
+async fn a_reader_that_joins_gets_the_log_and_the_reply_so_far() {
+    let stage = Stage::new(Vec::new());
+    let mut first = stage.session.events(0);
+    let _turn = stage.session.send(prompt("task"));
+    for part in ["one ", "two"] {
+        stage.stream(part);
+        until(&mut first, delta).await;
+    }
+
+    let joined = drain(&mut stage.session.events(2));
+    let seqs: Vec<_> = joined.iter().map(|record| record.seq).collect();
+    assert_eq!(seqs, [None, Some(3), None]);
+    assert_eq!(joined[2].event, Event::TextDelta { text: "one two".into() });
+}
+
+#[tokio::test]
+async fn a_stalled_reader_holds_nothing_up_and_misses_no_stored_event() {
+    let stage = Stage::new(Vec::new());
+    let mut stalled = stage.session.events(0);
+    let turn = stage.session.send(prompt("task"));
+    stage.stream("start");
+    until(&mut stalled, delta).await;
+
+    let long = "x".repeat(1 << 20);
+    for _ in 0..5 {
+        stage.stream(&long);
+    }
+    stage.reply("done", &[]);
+    assert_eq!(turn.await.unwrap(), Some(Ending::Done));
+
+    let rest = drain(&mut stalled);
+    assert!(matches!(rest[0].event, Event::ReplyDiscarded { .. }));
+    let seqs: Vec<_> = rest[1..].iter().map(|record| record.seq.unwrap()).collect();
+    assert_eq!(seqs, (4..=stage.session.last_seq()).collect::<Vec<_>>());
+}
+
+#[tokio::test]
+async fn a_burst_of_small_deltas_arrives_whole_and_readers_end_with_the_session() {
+    let stage = Stage::new(Vec::new());
+    let mut events = stage.session.events(0);
+    let turn = stage.session.send(prompt("task"));
+    (0..50_000).for_each(|_| stage.stream("ab"));
+    stage.reply("done", &[]);
+    turn.await.unwrap();
+    drop(stage);
+
+    let text: String = drain(&mut events).into_iter().filter_map(|record| delta(record.event)).collect();
+    assert!(text == "ab".repeat(50_000));
+    assert_eq!(events.next().await.unwrap(), None);
+}
