@@ -40,7 +40,7 @@ impl Tool for TestTool {
     async fn run(&self, _: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
         context.output(Stream::Stdout, "started");
         match self {
-            Self::Meet(barrier) => drop(barrier.wait().await),
+            Self::Meet(barrier) => _ = barrier.wait().await,
             Self::Hang => std::future::pending().await,
             Self::Confirm => {}
         }
