@@ -1,9 +1,15 @@
 //! The command line: one file a subcommand.
 
+mod auth;
 mod completions;
+mod config;
+mod doctor;
+mod models;
 mod resume;
 mod run;
 mod sessions;
+mod trust;
+mod undo;
 
 use std::sync::Arc;
 
@@ -28,8 +34,24 @@ enum Command {
     Run(run::Args),
     /// Finish an interrupted turn, or go on with a message
     Resume(resume::Args),
+    /// Show what the last turn changed in files
+    Diff(undo::Args),
+    /// Take back the last turn: its files and its part of the conversation
+    Undo(undo::Args),
+    /// Bring back the turn that was undone last
+    Redo(undo::Args),
     /// List, show, export or delete sessions
     Sessions(sessions::Args),
+    /// Show or change settings
+    Config(config::Args),
+    /// Store, list or delete providers' keys
+    Auth(auth::Args),
+    /// List models with their windows and prices, or providers
+    Models(models::Args),
+    /// Let this project's settings run commands and widen access
+    Trust(trust::Args),
+    /// Check settings, keys, the sandbox and git
+    Doctor(doctor::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -39,7 +61,15 @@ impl Cli {
         match self.command {
             Command::Run(args) => run::run(args, host).await,
             Command::Resume(args) => resume::run(args, host).await,
+            Command::Diff(args) => undo::diff(args, host),
+            Command::Undo(args) => undo::undo(args, host).await,
+            Command::Redo(args) => undo::redo(args, host).await,
             Command::Sessions(args) => sessions::run(args, host),
+            Command::Config(args) => config::run(args, host),
+            Command::Auth(args) => auth::run(args, host).await,
+            Command::Models(args) => models::run(args, host).await,
+            Command::Trust(args) => trust::run(args, host),
+            Command::Doctor(args) => doctor::run(args, host).await,
             Command::Completions(args) => completions::run(args),
         }
     }

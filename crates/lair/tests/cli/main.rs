@@ -3,9 +3,15 @@
 #![allow(clippy::unwrap_used)]
 
 mod approvals;
+mod auth;
 mod context;
 mod crashes;
 mod hooks;
+mod providers;
+mod sandbox;
 mod sessions;
+mod shell;
+mod settings;
 mod support;
 mod turns;
+mod undo;
