@@ -12,7 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Agent,
-    repeats::Repeats,
+    conversation::OpenRequest,
+    repeats::{Repeats, Trace},
     size::clip,
     turn::{Halt, Turn},
 };
@@ -35,11 +36,12 @@ impl Turn<'_> {
         for group in groups.flat_map(|group| group.chunks(MAX_CONCURRENT)) {
             let mut running: FuturesOrdered<_> = group.iter().map(|call| self.run_call(call)).collect();
             for call in group {
-                let Some((result, was_waiting)) = running.next().await else { break };
-                if !was_waiting {
-                    repeats.note(call, &result);
-                }
-                self.log.commit(vec![Event::ToolResult(result)])?;
+                let Some((result, trace)) = running.next().await else { break };
+                repeats.note(trace);
+                // A request that a crash left open is moot if its call was settled without asking.
+                let moot = self.log.conversation().open_request().filter(|it| it.call_id == call.call_id);
+                self.log
+                    .commit(moot.map(withdrawn).into_iter().chain([Event::ToolResult(result)]).collect())?;
             }
         }
         if self.interrupt.is_cancelled() {
@@ -48,22 +50,27 @@ impl Turn<'_> {
         repeats.end_step()?.map_or(Ok(()), |warning| Ok(self.tell_model(warning)?))
     }
 
-    /// The call's result, and whether it only waited for something else.
-    async fn run_call(&self, call: &ToolCall) -> (ToolResult, bool) {
-        let (mut result, was_waiting) = match self.admit(call).await {
+    /// The call's result, and its trace unless it only waited for something else.
+    async fn run_call(&self, call: &ToolCall) -> (ToolResult, Option<Trace>) {
+        let (mut result, trace) = match self.admit(call).await {
             Ok((tool, arguments)) => {
                 let was_waiting = tool.is_waiting(&arguments);
                 let mut result = result_of(call, self.execute(call, tool, &arguments).await);
+                let trace = (!was_waiting).then(|| Trace::of(call, &result, |line| tool.is_incidental(line)));
                 self.run_after_hooks(call, &mut result).await;
-                (result, was_waiting)
+                (result, trace)
             }
-            Err(refusal) => (failure(call, refusal), false),
+            Err(refusal) => {
+                let result = failure(call, refusal);
+                let trace = Trace::of(call, &result, |_| false);
+                (result, Some(trace))
+            }
         };
         let limit = self.result_limit().await;
         if result.content.len() > limit {
             result.content = clip(&result.content, limit).into_owned();
         }
-        (result, was_waiting)
+        (result, trace)
     }
 
     /// Everything that stands between a call and its tool. The error is what the model is told.
@@ -108,11 +115,10 @@ impl Agent {
     /// Whether the next call was waiting for the user, and has done nothing that must not be done twice.
     pub(crate) fn is_waiting(&self) -> bool {
         let conversation = self.log.conversation();
-        conversation.open_request().is_some_and(|request| {
-            let is_harmless =
-                |call: &ToolCall| call.call_id == request.call_id && self.tools.is_read_only(&call.name);
-            matches!(request.question, Question::Approval { .. })
-                || conversation.unanswered().iter().any(is_harmless)
+        let Some(request) = conversation.open_request() else { return false };
+        let is_approval = matches!(request.question, Question::Approval { .. });
+        conversation.unanswered().iter().any(|call| {
+            call.call_id == request.call_id && (is_approval || self.tools.is_read_only(&call.name))
         })
     }
 
@@ -120,10 +126,7 @@ impl Agent {
     pub(crate) fn settle_leftovers(&self) -> Vec<Event> {
         let is_waiting = self.is_waiting();
         let conversation = self.log.conversation();
-        let dropped = conversation.open_request().map(|request| Event::RequestAnswered {
-            request_id: request.request_id,
-            answer: Answer::Deny { reason: Some("the turn stopped".to_owned()) },
-        });
+        let dropped = conversation.open_request().map(withdrawn);
         // A result is committed before the next call starts, so only the first can have changed anything.
         let results = conversation.unanswered().into_iter().enumerate().map(|(index, call)| {
             let may_have_run = index == 0 && !is_waiting && call.malformed.is_none();
@@ -131,6 +134,11 @@ impl Agent {
         });
         dropped.into_iter().chain(results).collect()
     }
+}
+
+fn withdrawn(request: OpenRequest) -> Event {
+    let answer = Answer::Deny { reason: Some("its call no longer waits".to_owned()) };
+    Event::RequestAnswered { request_id: request.request_id, answer }
 }
 
 fn result_of(call: &ToolCall, outcome: Result<ToolOutput, ToolError>) -> ToolResult {

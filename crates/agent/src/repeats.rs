@@ -19,21 +19,32 @@ const WINDOW: u32 = 12;
 #[derive(Default)]
 pub(crate) struct Repeats {
     step: u32,
-    this_step: HashSet<u64>,
-    recent: HashMap<u64, Seen>,
+    this_step: HashSet<Trace>,
+    recent: HashMap<Trace, Seen>,
 }
+
+/// Stands for a call together with its result.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Trace(u64);
 
 struct Seen {
     last_step: u32,
     times: u32,
 }
 
-impl Repeats {
-    pub fn note(&mut self, call: &ToolCall, result: &ToolResult) {
+impl Trace {
+    pub fn of(call: &ToolCall, result: &ToolResult, is_incidental: impl Fn(&str) -> bool) -> Self {
         let mut hasher = DefaultHasher::new();
-        (&call.name, &call.arguments, &result.content).hash(&mut hasher);
+        (&call.name, &call.arguments).hash(&mut hasher);
+        result.content.lines().filter(|line| !is_incidental(line)).for_each(|line| line.hash(&mut hasher));
         result.images.iter().for_each(|image| image.data.hash(&mut hasher));
-        self.this_step.insert(hasher.finish());
+        Self(hasher.finish())
+    }
+}
+
+impl Repeats {
+    pub fn note(&mut self, trace: Option<Trace>) {
+        self.this_step.extend(trace);
     }
 
     /// Returns a warning for the model, if one is due.
@@ -71,7 +82,8 @@ mod tests {
     fn stopped_at(names: impl Iterator<Item = String>) -> Option<usize> {
         let mut repeats = Repeats::default();
         let stops = |name| {
-            repeats.note(&ToolCall { name, ..ToolCall::default() }, &ToolResult::default());
+            let call = ToolCall { name, ..ToolCall::default() };
+            repeats.note(Some(Trace::of(&call, &ToolResult::default(), |_| false)));
             repeats.end_step().is_err()
         };
         names.take(100).map(stops).position(|stops| stops).map(|index| index + 1)

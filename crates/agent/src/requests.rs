@@ -31,13 +31,12 @@ impl Turn<'_> {
         let _one_at_a_time = self.unless_interrupted(self.asking.lock()).await?;
         let missing = self.not_yet_approved(permissions);
         if missing.is_empty() || policy.approve == Approve::All {
-            self.close_reopened(call, Answer::Approve { remember: Remember::Once })?;
+            self.grant_reopened(call)?;
             return Ok(Ok(()));
         }
         if policy.approve == Approve::Ask && self.agent.user.is_present() {
             return self.ask_for(call, missing).await;
         }
-        self.close_reopened(call, Answer::Deny { reason: None })?;
         Ok(Err(format!(
             "Denied: this call needs {}, and nobody can approve that in this run. \
              Do without it, or tell the user what is needed.",
@@ -80,14 +79,15 @@ impl Turn<'_> {
         answer.ok_or_else(Halt::interrupted)
     }
 
-    /// An approval that a crash left open may now be decided without asking. It must be closed before the call
+    /// An approval that a crash left open may now be given without asking. It must be closed before the call
     /// starts, or a second crash would take the call for one that never did.
-    fn close_reopened(&self, call: &ToolCall, answer: Answer) -> Result<(), LogError> {
+    fn grant_reopened(&self, call: &ToolCall) -> Result<(), LogError> {
         let open = self.log.conversation().open_request();
         match open {
             Some(OpenRequest { request_id, call_id, question: Question::Approval { .. } })
                 if call_id == call.call_id =>
             {
+                let answer = Answer::Approve { remember: Remember::Once };
                 self.log.commit(vec![Event::RequestAnswered { request_id, answer }])
             }
             _ => Ok(()),

@@ -41,6 +41,11 @@ pub trait Tool: Send + Sync {
         false
     }
 
+    /// Whether this line of a result differs between runs that are otherwise alike, and so would hide a loop.
+    fn is_incidental(&self, _line: &str) -> bool {
+        false
+    }
+
     async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError>;
 }
 

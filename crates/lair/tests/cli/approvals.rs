@@ -1,9 +1,9 @@
 //! Questions, approvals and rules.
 
-use lair_testkit::{Model, Step, assert_calls_answered, call, json, say, shell};
+use lair_testkit::{Model, Step, assert_calls_answered, call, json, say, shell, wait_for};
 use rustix::process::Signal;
 
-use crate::support::{Lair, OnTerminal, assert_has};
+use crate::support::{Lair, OnTerminal, Running, assert_has};
 
 fn outside(command: &str) -> Step {
     call("run_command", json!({"command": command, "unsandboxed": true}))
@@ -83,6 +83,21 @@ fn an_open_request_survives_a_kill() {
     assert_eq!((lair.read("../log").as_str(), model.request_count()), ("ran\n", 2));
     assert_calls_answered(&model.request(1));
     assert_has(&model.request(1).text(), "teal");
+}
+
+#[test]
+fn a_request_that_was_never_answered_does_not_make_a_later_command_run_twice() {
+    let lair = Lair::new();
+    let slow = shell("echo ran >> log; test -e second || { touch second; sleep 60; }");
+    let model = Model::new([online("true"), slow, say("ok")]);
+    attend(&lair, &model, &["run", "Work."]).expect("Allow?");
+    lair.configure(r#"rules.deny = ["network"]"#);
+    let running = Running::start(&mut lair.with_args(&["resume"]));
+    wait_for("the command", || lair.exists("second"));
+    drop(running);
+
+    assert_has(&lair.run(&["resume", "--json"]).exits(0).results()[0].1, "Outcome unknown");
+    assert_eq!(lair.read("log"), "ran\n");
 }
 
 #[test]

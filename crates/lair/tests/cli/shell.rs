@@ -58,6 +58,21 @@ fn waiting_for_a_live_job_is_no_loop() {
 }
 
 #[test]
+fn sleeping_is_a_loop_only_when_no_job_is_running() {
+    let polls = || (0..15).map(|_| shell("sleep 0 && ls"));
+    assert_eq!(results(&Lair::new(), [shell("sleep 600 &")].into_iter().chain(polls())).len(), 16);
+    assert_eq!(Lair::new().task(polls(), &["--sandbox", "off"]).0.ending().0, "loop");
+}
+
+#[test]
+fn a_new_spill_file_or_job_number_does_not_hide_a_loop() {
+    for line in ["seq 20000", "sleep 600 &"] {
+        let (run, _) = Lair::new().task([shell(line)], &["--sandbox", "off", "--max-steps", "10"]);
+        assert_eq!(run.ending().0, "loop", "{line}");
+    }
+}
+
+#[test]
 fn failures_say_what_happened_and_what_to_do() {
     let lair = Lair::new();
     lair.configure("shell.timeout_seconds = 1");

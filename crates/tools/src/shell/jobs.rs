@@ -50,8 +50,12 @@ impl Jobs {
         self.table().jobs.remove(&id);
     }
 
+    pub fn running(&self) -> usize {
+        self.table().jobs.values().filter(|job| job.process.is_running()).count()
+    }
+
     pub fn require_room(&self) -> Result<(), ToolError> {
-        if self.table().jobs.values().filter(|job| job.process.is_running()).count() < MAX_RUNNING {
+        if self.running() < MAX_RUNNING {
             return Ok(());
         }
         Err(ToolError(format!(

@@ -67,6 +67,18 @@ impl Tool for RunCommand {
         }
     }
 
+    /// Models often wait for a job with `sleep 5; curl …` rather than with `check_command`.
+    fn is_waiting(&self, arguments: &Arguments) -> bool {
+        self.jobs.running() > 0
+            && args::parse::<Args>(arguments)
+                .is_ok_and(|args| args.background != Some(true) && begins_with_a_pause(&args.command))
+    }
+
+    /// Each run has its own spill file and job number.
+    fn is_incidental(&self, line: &str) -> bool {
+        line.starts_with('[') && [" bytes omitted; ", " as job "].iter().any(|note| line.contains(note))
+    }
+
     async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
         let args: Args = args::parse(arguments)?;
         if args.command.trim().is_empty() {
@@ -82,6 +94,11 @@ impl Tool for RunCommand {
             self.in_foreground(&args.command, process, context).await
         }
     }
+}
+
+fn begins_with_a_pause(line: &str) -> bool {
+    let first = line.split([';', '\n']).flat_map(|part| part.split("&&")).next().unwrap_or_default();
+    first.trim_start().starts_with("sleep ") && !first.contains('&')
 }
 
 impl RunCommand {
