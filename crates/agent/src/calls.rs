@@ -105,7 +105,7 @@ impl Turn<'_> {
     }
 
     /// One result may take about a third of a small window. More would be summarised before the model read it.
-    async fn result_limit(&self) -> usize {
+    pub(crate) async fn result_limit(&self) -> usize {
         let window = self.window().await.ok().flatten().and_then(|tokens| usize::try_from(tokens).ok());
         window.unwrap_or(usize::MAX).clamp(2_000, MAX_RESULT_BYTES)
     }

@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::{
     Job, JobOutcome,
     policy::wildcard,
+    size::clip,
     turn::{Halt, Turn},
 };
 
@@ -61,6 +62,7 @@ impl Turn<'_> {
                 )));
             }
             *failures += 1;
+            let report = clip(&report, self.result_limit().await);
             self.tell_model(format!(
                 "The work is not done: the check `{command}` failed. Fix the cause, and do not weaken the check.\n\n{report}"
             ))?;

@@ -63,10 +63,10 @@ impl Turn<'_> {
         if self.log.conversation().tokens() < share(window, COMPACT_AT) {
             return Ok(());
         }
-        let head = &messages[..tail_start(&messages, window)];
-        let gain: u64 = head.iter().filter(|message| !matches!(message, Message::User(_))).map(tokens).sum();
-        if gain >= share(window, WORTHWHILE) {
-            self.compact(&messages, window).await?;
+        let start = tail_start(&messages, window);
+        // The first message is the task or the last summary, and the next summary takes as much room.
+        if total_tokens(&messages[1..start]) >= share(window, WORTHWHILE) {
+            self.compact(&messages, start, window).await?;
         }
         Ok(())
     }
@@ -79,13 +79,16 @@ impl Turn<'_> {
         }
         // After an overflow, the real window is smaller than the history, whatever the model is said to hold.
         let size = self.log.conversation().tokens();
-        self.compact(&messages, self.window().await?.map_or(size, |window| window.min(size))).await?;
+        let window = self.window().await?.map_or(size, |window| window.min(size));
+        // There is only one more try, so the tail is measured against what is known to fit.
+        let fits = self.log.conversation().accepted_tokens().map_or(window, |tokens| tokens.min(window));
+        self.compact(&messages, tail_start(&messages, fits), window).await?;
         Ok(true)
     }
 
-    async fn compact(&self, messages: &[Message], window: u64) -> Result<(), Halt> {
+    /// Replaces the messages before `start` with a summary.
+    async fn compact(&self, messages: &[Message], start: usize, window: u64) -> Result<(), Halt> {
         self.log.notify(NoticeLevel::Info, "Summarising the conversation to make room.".to_owned());
-        let start = tail_start(messages, window);
         let (progress, usage) = self.summarise(&messages[..start], window).await?;
         let (words, files) = {
             let conversation = self.log.conversation();

@@ -148,6 +148,11 @@ impl Conversation {
         tokens.saturating_add(size::total_tokens(&self.history.messages[messages..]))
     }
 
+    /// The size of the last request that the provider took, by its own count.
+    pub(crate) fn accepted_tokens(&self) -> Option<u64> {
+        self.history.counted.map(|(_, tokens)| tokens)
+    }
+
     pub(crate) fn next(&self) -> Next {
         match self.history.messages.last() {
             _ if !self.history.unanswered.is_empty() => Next::Calls(self.unanswered()),

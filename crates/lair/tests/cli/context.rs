@@ -56,6 +56,30 @@ fn an_unknown_window_is_met_by_compacting_on_overflow() {
     assert_has(&model.requests().pop().unwrap().text(), "Do the task.");
 }
 
+/// A model that refuses a request of more than `bytes`, and otherwise answers with `step`.
+fn holding(bytes: usize, step: impl Fn(usize) -> Step + Send + Sync + 'static) -> Step {
+    with(move |request| match request {
+        _ if request.size > bytes => overflow(),
+        _ if is_for_summary(request) => say("Progress. ".repeat(90)),
+        _ => step(request.index),
+    })
+}
+
+#[test]
+fn the_retry_after_an_overflow_fits_a_very_small_unknown_window() {
+    let step = |index| if index < 30 { shell(format!("seq {index}000 {index}900")) } else { say("finished") };
+    assert_eq!(Lair::new().task([holding(12_000, step)], &[]).0.exits(0).ending().1, "finished");
+}
+
+#[test]
+fn long_reports_of_a_failed_check_stay_inside_a_small_window() {
+    let flags = ["--context-window", "8000", "--verify", "seq 100000; false"];
+    let (run, model) = Lair::new().task([holding(32_000, |_| say("Done."))], &flags);
+    assert_has(&run.exits(1).ending().1, "still fails");
+    assert!(model.requests().iter().all(|request| request.size <= 32_000));
+    assert_has(&model.request(1).text(), "99999");
+}
+
 #[test]
 fn an_overflow_is_retried_only_once() {
     let (run, model) = Lair::new().task([shell("echo 1"), overflow(), say("Summary."), overflow()], &[]);
