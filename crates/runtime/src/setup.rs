@@ -2,7 +2,9 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use lair_agent::{Agent, Approve, Hook, Hooks, Job, Limits, Log, Policy, Rules, Toolbox, Workspace};
+use lair_agent::{
+    Agent, Approve, Conversation, Hook, Hooks, Job, Limits, Log, Policy, Rules, Toolbox, Workspace,
+};
 use lair_config::{HookEvent, Overrides, Project, SandboxMode, Settings, agents};
 use lair_protocol::{Context, Event, Provider, Stream, Tool};
 use lair_sandbox::Sandbox;
@@ -54,7 +56,7 @@ impl Parts {
         options: SessionOptions,
     ) -> Result<Self, Error> {
         let SessionOptions { overrides, attendance, tools: own_tools, provider } = options;
-        let flags = with_remembered(overrides, journal.conversation().context().as_deref());
+        let flags = with_remembered(overrides, &journal.conversation());
         let lair_config::Loaded { settings, mut warnings, .. } =
             lair_config::load(&runtime.host, folder, &flags)?;
         let instructions = lair_config::project_instructions(folder);
@@ -213,9 +215,12 @@ impl Parts {
 }
 
 /// A resumed session goes on with its model, agent and check unless told otherwise. Flags that widen access are
-/// never remembered.
-fn with_remembered(mut flags: Overrides, context: Option<&Context>) -> Overrides {
-    let Some(context) = context else { return flags };
+/// never remembered, and a plan that is not finished stays read-only.
+fn with_remembered(mut flags: Overrides, conversation: &Conversation) -> Overrides {
+    let Some(context) = conversation.context() else { return flags };
+    if context.read_only && conversation.is_unfinished() {
+        flags.sandbox.get_or_insert(SandboxMode::ReadOnly);
+    }
     let provider = |model: &str| model.split('/').next().map(str::to_owned);
     if provider(flags.model.get_or_insert_with(|| context.model.clone())) == provider(&context.model) {
         flags.base_url = flags.base_url.or_else(|| context.base_url.clone());

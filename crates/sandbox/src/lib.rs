@@ -73,7 +73,8 @@ impl Sandbox {
             return vec![Permission::Unsandboxed];
         }
         let network = (access.network && !self.launcher.policy.network).then_some(Permission::Network);
-        network.into_iter().chain(access.git_write.then_some(Permission::GitWrite)).collect()
+        let git_write = self.launcher.policy.level(access).git_write.then_some(Permission::GitWrite);
+        network.into_iter().chain(git_write).collect()
     }
 
     /// For tests of the measures that older kernels need: uses no Landlock feature newer than `abi`.

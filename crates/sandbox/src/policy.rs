@@ -82,7 +82,9 @@ impl Policy {
         if asked.unsandboxed || self.mode == Mode::Off {
             Access { unsandboxed: true, ..Access::default() }
         } else {
-            Access { network: asked.network || self.network, ..asked }
+            // An approval that was remembered from other work must not let a plan change the repository.
+            let git_write = asked.git_write && self.mode != Mode::ReadOnly;
+            Access { network: asked.network || self.network, git_write, ..asked }
         }
     }
 }

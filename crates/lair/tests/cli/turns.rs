@@ -209,6 +209,16 @@ fn a_model_that_repeats_itself_is_warned_and_then_stopped() {
 }
 
 #[test]
+fn an_unfinished_plan_is_finished_read_only() {
+    let lair = Lair::new();
+    let write = call("write_file", json!({"file_path": "a", "content": "x"}));
+    let steps = [call("list_files", json!({})), write, say("The plan.")];
+    let (run, _model) = lair.task(steps, &["--sandbox", "read-only", "--max-steps", "1"]);
+    run.exits(3);
+    assert_eq!((lair.run(&["resume"]).exits(0).stdout.as_str(), lair.exists("a")), ("The plan.\n", false));
+}
+
+#[test]
 fn read_only_mode_plans_and_a_resume_carries_the_plan_out() {
     let lair = Lair::new();
     let write = call("write_file", json!({"file_path": "a", "content": "x"}));

@@ -1,10 +1,13 @@
+use lair_sandbox::Mode;
+
 use crate::fixture::{Fixture, GIT_WRITE};
 
 on_each_backend!(
     git_works_in_a_repository,
     git_works_in_a_subfolder,
     git_works_in_a_worktree,
-    git_works_in_a_submodule
+    git_works_in_a_submodule,
+    read_only_mode_never_commits
 );
 
 const INIT: &str = "git init -q; mkdir sub; echo old > sub/a; git add .; git commit -qm First";
@@ -31,6 +34,13 @@ async fn git_works_in_a_worktree(fixture: Fixture) {
 async fn git_works_in_a_submodule(fixture: Fixture) {
     fixture.host(&format!("(cd ../outside; {INIT}); git init -q; git -c protocol.file.allow=always submodule -q add ../outside module"));
     commits_only_with_git_write(fixture, "work/module").await;
+}
+
+async fn read_only_mode_never_commits(mut fixture: Fixture) {
+    fixture.host(INIT);
+    fixture.policy.mode = Mode::ReadOnly;
+    let refusal = fixture.start().await.fails_with(GIT_WRITE, "git commit --allow-empty -m Second").await;
+    assert!(refusal.contains("session is read-only"), "{refusal}");
 }
 
 async fn commits_only_with_git_write(mut fixture: Fixture, workspace: &str) {
