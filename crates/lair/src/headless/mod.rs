@@ -5,7 +5,7 @@ mod prompt;
 
 use std::io::{self, IsTerminal};
 
-use lair_protocol::{Ending, Event, Record, Request};
+use lair_protocol::{Ending, Event, NoticeLevel, Record, Request};
 use lair_runtime::{Attendance, Events, Session};
 use tokio::{
     runtime::Handle,
@@ -75,8 +75,7 @@ impl Headless {
         let mut printed = Ok(());
         while let Some(record) = Handle::current().block_on(events.next())? {
             let shown = progress.render(&record.event);
-            printed =
-                printed.and(if self.json { terminal::print_json(&record) } else { show(&shown, &record) });
+            printed = printed.and(if self.json { show_json(&record) } else { show(&shown, &record) });
             if let (Event::RequestOpened { request_id, call_id, question }, Some(keyboard)) =
                 (record.event, &self.keyboard)
             {
@@ -85,6 +84,17 @@ impl Headless {
         }
         printed
     }
+}
+
+/// Standard output usually goes to a program, so whoever reads the job's log is told what went wrong too.
+fn show_json(record: &Record) -> Result<(), Failure> {
+    match &record.event {
+        _ if io::stdout().is_terminal() => {}
+        Event::Notice { level: NoticeLevel::Warning, text } => terminal::warn(text),
+        Event::TurnFinished { reason, text, .. } if *reason != Ending::Done => terminal::error(text),
+        _ => {}
+    }
+    terminal::print_json(record)
 }
 
 fn show(progress: &str, record: &Record) -> Result<(), Failure> {

@@ -2,7 +2,7 @@
 
 use std::{io::Write, process::Stdio};
 
-use lair_testkit::{Model, assert_calls_answered, call, json, say, shell, with};
+use lair_testkit::{Model, assert_calls_answered, call, json, say, shell, status, with};
 
 use crate::support::{Lair, Run, assert_has};
 
@@ -206,6 +206,12 @@ fn a_model_that_repeats_itself_is_warned_and_then_stopped() {
     let (run, model) = Lair::new().task([call("read_file", json!({"file_path": "missing"}))], &[]);
     assert_eq!((run.exits(3).ending().0.as_str(), model.request_count()), ("loop", 8));
     assert_has(&model.request(4).text(), "in a loop");
+}
+
+#[test]
+fn with_json_the_cause_of_a_failure_is_on_standard_error_too() {
+    let (run, _) = Lair::new().task([status(400, "no such model")], &[]);
+    assert_has(&run.exits(1).stderr, "no such model");
 }
 
 #[test]
