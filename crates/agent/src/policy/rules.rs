@@ -154,8 +154,12 @@ impl Pattern {
         let path = text.trim_end_matches('/');
         let depth = if path.contains('/') { "" } else { "**/" };
         let path = path.trim_start_matches("./");
-        let glob =
-            GlobBuilder::new(&format!("{{{depth}{path},{depth}{path}/**}}")).literal_separator(true).build();
+        // A leading slash may stand for the workspace, as in `.gitignore`, or for the root.
+        let start = if path.starts_with('/') { "{/,}" } else { depth };
+        let glob = GlobBuilder::new(&format!("{start}{}{{,/**}}", path.trim_start_matches('/')))
+            .literal_separator(true)
+            .empty_alternates(true)
+            .build();
         Self { text: text.to_owned(), glob: glob.ok().map(|glob| glob.compile_matcher()) }
     }
 }

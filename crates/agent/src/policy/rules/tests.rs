@@ -106,6 +106,15 @@ fn a_path_rule_sees_the_file_behind_the_name() {
 }
 
 #[test]
+fn a_leading_slash_anchors_a_pattern_to_the_workspace_or_the_root() {
+    let matches = |pattern, path| Pattern::new(pattern).glob.unwrap().is_match(path);
+    assert!(matches("/vendor/", "vendor/a.rs") && matches("/etc", "/etc/hosts") && matches("/*.md", "a.md"));
+    assert!(!matches("/vendor/", "src/vendor/a.rs") && !matches("/*.md", "docs/a.md"));
+    assert!(matches("src/**", "src/a/b.rs") && matches("**/a/*.rs", "a/b.rs") && matches("**", "a/b"));
+    assert!(matches("/**/*.rs", "src/a/b.rs") && matches("*.{rs,md}", "a/b.md"));
+}
+
+#[test]
 fn a_rule_that_could_never_match_is_refused() {
     for rule in ["git push", "Bash(git push)", "run_command(git", "run_command()"] {
         assert!(rules(&[], &[], &[rule]).unwrap_err().to_string().contains(rule));
