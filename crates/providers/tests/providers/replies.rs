@@ -117,6 +117,15 @@ async fn responses_items_are_matched_without_an_index_or_with_changing_ids() {
 }
 
 #[tokio::test]
+async fn gemini_calls_count_under_each_name_for_their_ending() {
+    for reason in ["STOP", "FUNCTION_CALL", "TOOL_CALLS"] {
+        let content = json!({"parts": [{"functionCall": {"name": "f"}}]});
+        let event = json!({"candidates": [{"content": content, "finishReason": reason}]});
+        assert_eq!(calls(&answer("gemini", raw(sse([event]))).await.unwrap()), [" f {}"]);
+    }
+}
+
+#[tokio::test]
 async fn an_ending_that_is_no_answer_is_an_error_of_its_kind() {
     let chat = |reason| chat_chunk(json!({"content": "half"}), Some(reason));
     let anthropic = |reason| json!({"type": "message_delta", "delta": {"stop_reason": reason}});

@@ -36,7 +36,8 @@ impl Decoder for Stream {
         }
         match candidate["finishReason"].text() {
             "" | "FINISH_REASON_UNSPECIFIED" => return Ok(()),
-            "STOP" => {}
+            // Google says STOP after calls too; some servers that imitate it do not.
+            "STOP" | "FUNCTION_CALL" | "TOOL_CALLS" => {}
             "MAX_TOKENS" | "CONTINUATION" => draft.reply.stop = Stop::OutputLimit,
             reason @ ("SAFETY" | "RECITATION" | "LANGUAGE" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII"
             | "IMAGE_SAFETY") => return Err(Failure::filtered(reason)),
