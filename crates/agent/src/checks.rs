@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{
     Job, JobOutcome,
-    policy::wildcard,
+    policy::covers,
     size::clip,
     turn::{Halt, Turn},
 };
@@ -39,7 +39,7 @@ pub struct Hook {
 
 impl Hook {
     fn applies_to(&self, call: &ToolCall) -> bool {
-        self.tools.is_empty() || self.tools.iter().any(|pattern| wildcard(pattern, &call.name))
+        self.tools.is_empty() || self.tools.iter().any(|pattern| covers(pattern, &call.name))
     }
 }
 

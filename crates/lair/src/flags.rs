@@ -2,14 +2,14 @@
 
 use std::{
     fs::{self, File},
-    io::Read,
+    io::{IsTerminal, Read},
     path::{Path, PathBuf},
 };
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lair_config::{Approve, SandboxMode};
 use lair_protocol::{Image, UserMessage};
-use lair_runtime::{Attendance, Host, Overrides, SessionOptions};
+use lair_runtime::{Attendance, Host, Overrides, RelayOptions, SessionOptions};
 
 use crate::outcome::Failure;
 
@@ -47,7 +47,7 @@ impl Place {
 /// The flags of every command that runs an agent.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct AgentFlags {
-    /// The model [default: from the settings, else the first provider with a key]
+    /// The model [default: from the settings, else the first provider with a key, else relay on a terminal]
     #[arg(short, long, value_name = "PROVIDER/MODEL")]
     pub model: Option<String>,
     /// That provider's base URL
@@ -87,6 +87,16 @@ pub struct AgentFlags {
     /// The model's context window, if lair's figure is wrong
     #[arg(long, value_name = "TOKENS", help_heading = "Limits")]
     context_window: Option<u64>,
+
+    /// Where you save the web chat's replies [default: a folder of the session's own]
+    #[arg(long, value_name = "DIR", help_heading = "Relay mode")]
+    inbox: Option<PathBuf>,
+    /// Where the messages for the web chat are written [default: likewise]
+    #[arg(long, value_name = "DIR", help_heading = "Relay mode")]
+    outbox: Option<PathBuf>,
+    /// Set by `lair relay`.
+    #[arg(skip)]
+    pub relay: RelayOptions,
 }
 
 impl AgentFlags {
@@ -105,6 +115,8 @@ impl AgentFlags {
             max_cost: flags.max_cost,
             context_window: flags.context_window,
             reasoning_effort: flags.reasoning_effort,
+            inbox: flags.inbox,
+            outbox: flags.outbox,
             ..self.place.overrides()
         }
     }
@@ -113,6 +125,8 @@ impl AgentFlags {
         let mut options = SessionOptions::default();
         options.overrides = self.overrides();
         options.attendance = attendance;
+        options.relay = self.relay.clone();
+        options.relay.is_fallback = attendance != Attendance::Unattended && std::io::stderr().is_terminal();
         options
     }
 }

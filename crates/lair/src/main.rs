@@ -4,6 +4,7 @@ mod commands;
 mod flags;
 mod headless;
 mod outcome;
+mod relay;
 mod terminal;
 mod transcript;
 

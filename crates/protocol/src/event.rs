@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Question, Reply, SessionId, ToolCall, ToolResult, ToolSpec, Usage, UserMessage};
+use crate::{
+    Answer, Question, RelayMessage, Reply, SessionId, ToolCall, ToolResult, ToolSpec, Usage, UserMessage,
+};
 
 /// An event as it is published: one JSON object. Only a stored event has a `seq`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,6 +71,9 @@ pub enum Event {
         request_id: String,
         answer: Answer,
     },
+    /// A person is to carry this to a web chat, and bring back the reply. It waits until the next
+    /// `assistant_message`, `relay_message` or `turn_finished`. A resumed turn publishes it again, live.
+    RelayMessage(RelayMessage),
     /// Live: the verify command, or a hook at the end of the turn, begins.
     CheckStarted {
         command: String,

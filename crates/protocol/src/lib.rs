@@ -7,6 +7,7 @@ mod event;
 mod id;
 mod message;
 mod provider;
+mod relay;
 mod request;
 mod tool;
 
@@ -14,5 +15,6 @@ pub use event::{Context, Ending, Event, NoticeLevel, Record, Stream};
 pub use id::{SessionId, mint_id};
 pub use message::{Author, Image, Message, Reply, Stop, ToolCall, ToolResult, Usage, UserMessage};
 pub use provider::{ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind};
+pub use relay::{RelayMessage, RelayPart};
 pub use request::{Answer, Permission, Question, Remember, Request};
 pub use tool::{Arguments, MAX_RESULT_BYTES, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};

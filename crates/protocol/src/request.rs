@@ -15,6 +15,8 @@ pub enum Request {
     Continue,
     /// Answers an open `request_opened` event.
     Answer { request_id: String, answer: Answer },
+    /// The chat's reply to the `relay_message` that waits. If it is refused, a `notice` says why.
+    RelayReply { text: String },
     /// Ends the turn now. Every call still gets a result.
     Interrupt,
     /// Summarises the history so far.

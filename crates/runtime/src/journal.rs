@@ -51,7 +51,7 @@ impl Log for Journal {
     }
 
     fn commit(&self, mut events: Vec<Event>) -> Result<(), LogError> {
-        if events.iter().any(|event| matches!(event, Event::ToolResult(_))) {
+        if events.iter().any(|event| matches!(event, Event::ToolResult(_) | Event::RelayMessage(_))) {
             let files = self.seen.take_changes();
             if !files.is_empty() {
                 events.insert(0, Event::FilesSeen { files });

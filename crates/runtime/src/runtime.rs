@@ -9,7 +9,7 @@ use lair_config::{Host, Overrides};
 use lair_protocol::{Provider, Record, SessionId, Tool};
 use lair_store::{SessionInfo, Store};
 
-use crate::{Error, Models, Session, journal::Journal, setup::Parts};
+use crate::{Error, Models, RelayOptions, Session, journal::Journal, relay, setup::Parts};
 
 pub struct Runtime {
     pub(crate) host: Arc<Host>,
@@ -27,6 +27,7 @@ pub struct SessionOptions {
     pub tools: Vec<Arc<dyn Tool>>,
     /// Used instead of the model that the settings name.
     pub provider: Option<Arc<dyn Provider>>,
+    pub relay: RelayOptions,
 }
 
 /// Who is at the other end.
@@ -90,7 +91,10 @@ impl Runtime {
 
     /// Deletes a session that is not in use.
     pub fn delete(&self, id: SessionId) -> Result<(), Error> {
-        Ok(self.store.delete(id)?)
+        self.store.delete(id)?;
+        // Most sessions have no such folder.
+        let _ = std::fs::remove_dir_all(relay::own_folder(&self.host, id));
+        Ok(())
     }
 }
 

@@ -133,6 +133,10 @@ impl Session {
             }
             Request::Continue => Ok(Some(turns(desk.claim_for_turn()?, true))),
             Request::Answer { request_id, answer } => desk.answer(&request_id, answer).map(|()| None),
+            Request::RelayReply { text } => match self.parts.relay.hand_in(text) {
+                true => Ok(None),
+                false => Err(Error::usage("no message is waiting for a reply from a web chat")),
+            },
             Request::Interrupt => {
                 desk.interrupt();
                 Ok(None)

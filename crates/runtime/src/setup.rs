@@ -7,6 +7,7 @@ use lair_agent::{
 };
 use lair_config::{HookEvent, Overrides, Project, SandboxMode, Settings, agents};
 use lair_protocol::{Context, Event, Provider, Stream, Tool};
+use lair_relay::Relay;
 use lair_sandbox::Sandbox;
 use lair_tools::ShellLimits;
 use tokio_util::sync::CancellationToken;
@@ -15,6 +16,7 @@ use crate::{
     Attendance, Error, Models, Runtime, SessionOptions,
     desk::Desk,
     journal::Journal,
+    relay::{self, is_relay},
     undo::Undo,
     workspace::{self, Sandboxed},
 };
@@ -31,6 +33,7 @@ pub(crate) struct Parts {
     pub desk: Arc<Desk>,
     pub sandbox: Arc<Sandbox>,
     pub undo: Arc<Undo>,
+    pub relay: Arc<Relay>,
     pub settings: Settings,
     pub warnings: Vec<String>,
     models: Arc<Models>,
@@ -39,6 +42,7 @@ pub(crate) struct Parts {
     instructions: String,
     tools: Vec<Arc<dyn Tool>>,
     provider: Option<Arc<dyn Provider>>,
+    falls_back_on_relay: bool,
 }
 
 /// What a user can change between turns.
@@ -55,7 +59,7 @@ impl Parts {
         folder: &Path,
         options: SessionOptions,
     ) -> Result<Self, Error> {
-        let SessionOptions { overrides, attendance, tools: own_tools, provider } = options;
+        let SessionOptions { overrides, attendance, tools: own_tools, provider, relay } = options;
         let flags = with_remembered(overrides, &journal.conversation());
         let lair_config::Loaded { settings, mut warnings, .. } =
             lair_config::load(&runtime.host, folder, &flags)?;
@@ -80,6 +84,8 @@ impl Parts {
         Ok(Self {
             undo: Undo::new(&runtime.host, &journal, &sandbox),
             desk: Desk::new(Project::new(&runtime.host, folder), attendance != Attendance::Unattended),
+            falls_back_on_relay: relay.is_fallback,
+            relay: relay::new(&runtime.host, &settings, &journal, &sandbox, relay),
             models: runtime.models.clone(),
             instructions: instructions.text,
             tools: tools.concat(),
@@ -95,18 +101,21 @@ impl Parts {
 
     pub async fn agent(&self, choice: Choice) -> Result<Agent, Error> {
         let settings = &self.settings;
-        let tools = Toolbox::new(self.tools.iter().cloned());
-        let specs = tools.specs();
-        let names: Vec<_> = specs.iter().map(|spec| spec.name.as_str()).collect();
+        // Rules may name relay mode's own tools, whichever model is in use.
+        let relay_tools = lair_tools::extra_file_tools(&self.sandbox, &self.journal.seen);
+        let known: Vec<_> = self.tools.iter().chain(&relay_tools).map(|tool| tool.spec().name).collect();
+        let names: Vec<_> = known.iter().map(String::as_str).collect();
         let lair_config::Rules { allow, ask, deny } = &settings.rules;
         let rules = Rules::parse(allow, ask, deny, &names).map_err(Error::usage)?;
         let system = self.system_prompt(&choice.agent)?;
         let provider = self.provider(choice.model).await?;
+        let relay_tools = relay_tools.into_iter().filter(|_| is_relay(provider.model()));
+        let tools = Toolbox::new(self.tools.iter().cloned().chain(relay_tools));
         let context = Context {
             agent: choice.agent,
             model: provider.model().to_owned(),
             system,
-            tools: specs,
+            tools: tools.specs(),
             read_only: self.is_read_only(),
             base_url: self.base_url_to_remember(provider.model()),
             verify: self.flags.verify.clone(),
@@ -139,10 +148,15 @@ impl Parts {
         if let Some(provider) = &self.provider {
             return Ok(provider.clone());
         }
-        let model = model.or_else(|| self.models.default_model(&self.settings)).ok_or_else(|| {
+        let model = model.or_else(|| self.models.default_model(&self.settings));
+        if model.as_deref().map_or(self.falls_back_on_relay, is_relay) {
+            self.relay.check().await.map_err(Error::Usage)?;
+            return Ok(self.relay.clone());
+        }
+        let model = model.ok_or_else(|| {
             Error::usage(
                 "no model is set. Name one with -m PROVIDER/MODEL, set a key such as ANTHROPIC_API_KEY or \
-                 OPENAI_API_KEY, or run `lair auth login`",
+                 OPENAI_API_KEY, or run `lair auth login`. With no key, `lair relay new TASK` works through any web chat",
             )
         })?;
         self.models.connect(&self.settings, &model).await.map_err(Error::usage)

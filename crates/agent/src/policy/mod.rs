@@ -19,6 +19,12 @@ pub enum Approve {
     None,
 }
 
+/// Whether a rule or hook for the tools `pattern` applies to `tool`. What a user says of `edit_file` is meant of
+/// any edit, also by a tool that only some models have.
+pub(crate) fn covers(pattern: &str, tool: &str) -> bool {
+    wildcard(pattern, tool) || tool == "edit_lines" && wildcard(pattern, "edit_file")
+}
+
 /// Whether `text` is `pattern`, with any text in place of each `*`.
 pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
     let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == text };

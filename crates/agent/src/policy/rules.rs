@@ -3,7 +3,7 @@
 use globset::{GlobBuilder, GlobMatcher};
 use lair_protocol::{Permission, ToolCall};
 
-use super::{script::Script, wildcard};
+use super::{covers, script::Script, wildcard};
 
 #[derive(Debug, Default)]
 pub struct Rules {
@@ -124,7 +124,9 @@ impl Rule {
 
     fn concerns(&self, call: &ToolCall, needs: &[Permission]) -> bool {
         match &self.target {
-            Target::Tools(pattern) => wildcard(pattern, &call.name),
+            // A file that may not be overwritten may not be deleted either.
+            Target::Tools(pattern) if call.name == "delete_file" && covers(pattern, "write_file") => true,
+            Target::Tools(pattern) => covers(pattern, &call.name),
             Target::Access(permission) => needs.contains(permission),
         }
     }
@@ -132,7 +134,7 @@ impl Rule {
     /// Allowing `cargo *` must not let a build script out of the sandbox, so only its own rule grants that.
     fn grants(&self, call: &ToolCall, need: &Permission) -> bool {
         match &self.target {
-            Target::Tools(pattern) => *need != Permission::Unsandboxed && wildcard(pattern, &call.name),
+            Target::Tools(pattern) => *need != Permission::Unsandboxed && covers(pattern, &call.name),
             Target::Access(permission) => permission == need,
         }
     }

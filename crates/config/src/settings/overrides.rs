@@ -25,19 +25,19 @@ pub struct Overrides {
     pub max_cost: Option<f64>,
     pub context_window: Option<u64>,
     pub reasoning_effort: Option<String>,
+    pub inbox: Option<PathBuf>,
+    pub outbox: Option<PathBuf>,
 }
 
 impl Overrides {
     pub(super) fn entries(&self) -> Result<Vec<Entry>, Error> {
-        let writable = serde_json::to_value(&self.writable)
-            .map_err(|_| Error::invalid(&Origin::Flag("--writable"), "the path is not valid Unicode"))?;
         let flags = [
             ("--model", "model", json!(self.model)),
             ("--base-url", "base_url", json!(self.base_url)),
             ("--agent", "agent", json!(self.agent)),
             ("--sandbox", "sandbox.mode", json!(self.sandbox)),
             ("--network", "sandbox.network", json!(self.network.then_some(true))),
-            ("--writable", "sandbox.writable", writable),
+            ("--writable", "sandbox.writable", paths("--writable", &self.writable)?),
             ("--approve", "approve", json!(self.approve)),
             ("--verify", "verify", json!(self.verify)),
             ("--max-steps", "max_steps", json!(self.max_steps)),
@@ -45,10 +45,17 @@ impl Overrides {
             ("--max-cost", "max_cost", json!(self.max_cost.map(|cost| cost.to_string()))),
             ("--context-window", "context_window", json!(self.context_window)),
             ("--reasoning-effort", "reasoning_effort", json!(self.reasoning_effort)),
+            ("--inbox", "relay.inbox", paths("--inbox", &self.inbox)?),
+            ("--outbox", "relay.outbox", paths("--outbox", &self.outbox)?),
         ];
         let given = flags.into_iter().filter(|(_, _, value)| !value.is_null());
         given.map(|(flag, key, value)| Entry::new(Key::parse(key), value, Origin::Flag(flag))).collect()
     }
+}
+
+fn paths(flag: &'static str, paths: &impl serde::Serialize) -> Result<Value, Error> {
+    serde_json::to_value(paths)
+        .map_err(|_| Error::invalid(&Origin::Flag(flag), "the path is not valid Unicode"))
 }
 
 pub(super) fn built_in() -> Result<Vec<Entry>, Error> {

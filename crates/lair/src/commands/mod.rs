@@ -5,6 +5,7 @@ mod completions;
 mod config;
 mod doctor;
 mod models;
+mod relay;
 mod resume;
 mod run;
 mod sessions;
@@ -34,6 +35,8 @@ enum Command {
     Run(run::Args),
     /// Finish an interrupted turn, or go on with a message
     Resume(resume::Args),
+    /// Work through any web chat by copy and paste, with no API key
+    Relay(relay::Args),
     /// Show what the last turn changed in files
     Diff(undo::Args),
     /// Take back the last turn: its files and its part of the conversation
@@ -61,6 +64,7 @@ impl Cli {
         match self.command {
             Command::Run(args) => run::run(args, host).await,
             Command::Resume(args) => resume::run(args, host).await,
+            Command::Relay(args) => relay::run(args, host).await,
             Command::Diff(args) => undo::diff(args, host),
             Command::Undo(args) => undo::undo(args, host).await,
             Command::Redo(args) => undo::redo(args, host).await,

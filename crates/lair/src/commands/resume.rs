@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     message: Option<String>,
     #[command(flatten)]
-    turn: TurnFlags,
+    pub turn: TurnFlags,
 }
 
 pub async fn run(Args { id, message, turn }: Args, host: Arc<Host>) -> Outcome {

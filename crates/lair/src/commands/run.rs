@@ -12,7 +12,7 @@ pub struct Args {
     /// What to do, or - to read it from standard input
     task: String,
     #[command(flatten)]
-    turn: TurnFlags,
+    pub turn: TurnFlags,
 }
 
 pub async fn run(Args { task, turn }: Args, host: Arc<Host>) -> Outcome {

@@ -17,6 +17,7 @@ pub use self::progress::Progress;
 use self::prompt::Keyboard;
 use crate::{
     outcome::{Failure, INTERRUPTED, Outcome, status_of},
+    relay::Watch,
     terminal::{self, Palette},
 };
 
@@ -73,9 +74,11 @@ impl Headless {
     ) -> Result<(), Failure> {
         // Output that cannot be written must not leave a question unasked.
         let mut printed = Ok(());
+        let mut relay = Watch::new(self.keyboard.as_ref().map(Keyboard::terminal), requests.clone());
         while let Some(record) = Handle::current().block_on(events.next())? {
             let shown = progress.render(&record.event);
             printed = printed.and(if self.json { show_json(&record) } else { show(&shown, &record) });
+            relay.follow(&record.event);
             if let (Event::RequestOpened { request_id, call_id, question }, Some(keyboard)) =
                 (record.event, &self.keyboard)
             {

@@ -29,6 +29,10 @@ impl Keyboard {
         terminal.ok().filter(|_| io::stderr().is_terminal()).map(|file| Self(Arc::new(file)))
     }
 
+    pub fn terminal(&self) -> Arc<File> {
+        self.0.clone()
+    }
+
     /// Shows the request, and sends its answer when one is typed. It does not wait, since an interrupt may come first.
     pub fn ask(
         &self,

@@ -13,7 +13,8 @@ pub fn call(call: &ToolCall) -> (String, String) {
     let (verb, key) = match call.name.as_str() {
         "read_file" => ("Read", "file_path"),
         "write_file" => ("Write", "file_path"),
-        "edit_file" => ("Edit", "file_path"),
+        "edit_file" | "edit_lines" => ("Edit", "file_path"),
+        "delete_file" => ("Delete", "file_path"),
         "list_files" => ("List", "directory"),
         "search_code" => ("Search", "query"),
         "run_command" if call.arguments.get("background") == Some(&Value::Bool(true)) => ("Start", "command"),

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use similar::TextDiff;
 
-use super::{Call, Files, MAX_WHOLE_BYTES, counted, missing, refused, seen};
+use super::{Call, Files, MAX_WHOLE_BYTES, counted, elision, missing, refused, seen};
 use crate::{
     edit,
     text::{Piece, Text, Unencodable, shorten},
@@ -33,14 +33,13 @@ impl Call for WriteFile {
         let target = Target::open(files, &self.file_path)?;
         let name = &target.name;
         if target.is_stale {
-            return Err(ToolError(format!(
-                "{name} has changed on disk since you last read or wrote it. Read it again before overwriting it."
-            )));
+            return Err(target.stale("overwriting it"));
         }
         let bytes = match target.text() {
             Some(old) => {
                 // The file keeps its own mark, or its lack of one.
                 let content = self.content.trim_start_matches('\u{FEFF}');
+                elision::check(old.as_str(), content).map_err(|cause| target.unchanged(&cause))?;
                 target.assemble(&old, &edit::overwrite(old.as_str(), content))?
             }
             None => self.content.as_bytes().to_vec(),
@@ -72,22 +71,15 @@ impl Call for EditFile {
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let target = Target::open(files, &self.file_path)?;
         let name = &target.name;
-        let unchanged = |cause: &str| ToolError(format!("{name} was not changed: {cause}"));
-        let bytes = match &target.old {
-            Old::Whole(bytes) => bytes,
-            Old::Missing => return Err(missing::explain(files, &target.real)),
-            Old::TooLarge => {
-                return Err(unchanged(&format!("it is over {} MiB. Use a command.", MAX_WHOLE_BYTES >> 20)));
-            }
-        };
-        let text = Text::decode(bytes).ok_or_else(|| unchanged("it is a binary file."))?;
+        let unchanged = |cause: &str| target.unchanged(cause);
+        let text = target.editable(files)?;
         if self.old_text.is_empty() {
             return Err(unchanged("old_text is empty. Quote the text to replace, or use write_file."));
         }
         let edit = edit::replace(text.as_str(), &self.old_text, &self.new_text, self.replace_all)
             .map_err(|cause| unchanged(&cause))?;
         let edited = target.assemble(&text, &edit.pieces)?;
-        if edited == *bytes {
+        if matches!(&target.old, Old::Whole(bytes) if *bytes == edited) {
             return Err(unchanged("the edit would leave it as it is."));
         }
 
@@ -106,12 +98,12 @@ impl Call for EditFile {
 }
 
 /// A file that is about to be changed.
-struct Target {
-    real: PathBuf,
-    name: String,
+pub(super) struct Target {
+    pub real: PathBuf,
+    pub name: String,
     old: Old,
     /// It has changed since the agent last saw it.
-    is_stale: bool,
+    pub is_stale: bool,
 }
 
 enum Old {
@@ -121,7 +113,7 @@ enum Old {
 }
 
 impl Target {
-    fn open(files: &Files, path: &str) -> Result<Self, ToolError> {
+    pub fn open(files: &Files, path: &str) -> Result<Self, ToolError> {
         if path.ends_with('/') {
             return Err(ToolError(format!("{path} names a folder, not a file.")));
         }
@@ -142,6 +134,28 @@ impl Target {
         Ok(Self { is_stale: files.seen.is_stale(&name, &fingerprint), real, name, old })
     }
 
+    /// The text of a file that must exist.
+    pub fn editable(&self, files: &Files) -> Result<Text<'_>, ToolError> {
+        match &self.old {
+            Old::Whole(bytes) => Text::decode(bytes).ok_or_else(|| self.unchanged("it is a binary file.")),
+            Old::Missing => Err(missing::explain(files, &self.real)),
+            Old::TooLarge => {
+                Err(self.unchanged(&format!("it is over {} MiB. Use a command.", MAX_WHOLE_BYTES >> 20)))
+            }
+        }
+    }
+
+    pub fn unchanged(&self, cause: &str) -> ToolError {
+        ToolError(format!("{} was not changed: {cause}", self.name))
+    }
+
+    pub fn stale(&self, action: &str) -> ToolError {
+        ToolError(format!(
+            "{} has changed on disk since you last read or wrote it. Read it again before {action}.",
+            self.name
+        ))
+    }
+
     fn text(&self) -> Option<Text<'_>> {
         match &self.old {
             Old::Whole(bytes) => Text::decode(bytes),
@@ -149,7 +163,7 @@ impl Target {
         }
     }
 
-    fn assemble(&self, old: &Text, pieces: &[Piece]) -> Result<Vec<u8>, ToolError> {
+    pub fn assemble(&self, old: &Text, pieces: &[Piece]) -> Result<Vec<u8>, ToolError> {
         old.assemble(pieces).map_err(|Unencodable(character)| {
             ToolError(format!(
                 "{} was not changed: it is not UTF-8, and Windows-1252 has no {character:?}. \
@@ -159,7 +173,7 @@ impl Target {
         })
     }
 
-    fn save(&self, files: &Files, bytes: &[u8], message: String) -> Result<ToolOutput, ToolError> {
+    pub fn save(&self, files: &Files, bytes: &[u8], message: String) -> Result<ToolOutput, ToolError> {
         let diff = self.diff(bytes);
         files.stop_if_interrupted()?;
         files.sandbox.write(&self.real, bytes).map_err(refused)?;
@@ -175,7 +189,7 @@ impl Target {
     }
 
     /// `None` if either version is not text, or they are the same.
-    fn diff(&self, new: &[u8]) -> Option<String> {
+    pub fn diff(&self, new: &[u8]) -> Option<String> {
         let (old, old_name) = match self.old {
             Old::Missing => (Text::decode(b"")?, "/dev/null".to_owned()),
             _ => (self.text()?, format!("a/{}", self.name)),

@@ -1,6 +1,9 @@
 //! The tools that list, read, search and change files. Every path and file comes from the sandbox.
 
 mod change;
+mod delete;
+mod elision;
+mod lines;
 mod list;
 mod missing;
 mod picture;
@@ -36,6 +39,14 @@ pub fn file_tools(sandbox: Arc<Sandbox>, seen: Arc<Seen>) -> Vec<Arc<dyn Tool>> 
         FileTool::<change::WriteFile>::shared(&sandbox, &seen),
         FileTool::<change::EditFile>::shared(&sandbox, &seen),
         FileTool::<search::SearchCode>::shared(&sandbox, &seen),
+    ]
+}
+
+/// `delete_file` and `edit_lines`, for a model that pays more for a round trip than for two more tools.
+pub fn extra_file_tools(sandbox: &Arc<Sandbox>, seen: &Arc<Seen>) -> Vec<Arc<dyn Tool>> {
+    vec![
+        FileTool::<delete::DeleteFile>::shared(sandbox, seen),
+        FileTool::<lines::EditLines>::shared(sandbox, seen),
     ]
 }
 

@@ -3,5 +3,6 @@
 mod change;
 mod find;
 mod fixture;
+mod lines;
 mod read;
 mod user;

@@ -1,0 +1,118 @@
+//! Relay mode's view of a session.
+
+use std::{path::PathBuf, sync::Arc};
+
+use async_trait::async_trait;
+use lair_agent::{Log, Workspace};
+use lair_config::{Host, Settings};
+use lair_protocol::{Event, Record, SessionId, Stream, Tool, ToolContext};
+use lair_relay::{Options, Relay};
+use lair_sandbox::Sandbox;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::{journal::Journal, workspace::Sandboxed};
+
+/// What a front end wants of relay mode, beyond the settings.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RelayOptions {
+    /// Use relay mode if no model is set and no provider has a key.
+    pub is_fallback: bool,
+    /// Files to show in the next message.
+    pub files: Vec<String>,
+    /// Make the next message one that a new chat can go on from.
+    pub fresh: bool,
+}
+
+/// Whether this model is relay mode. After a slash, users may note which chat they use.
+pub fn is_relay(model: &str) -> bool {
+    model.split('/').next().is_some_and(|provider| provider.trim().eq_ignore_ascii_case(lair_relay::MODEL))
+}
+
+/// Holds a session's default inbox and outbox. Sandboxed commands cannot reach it, and so cannot forge a reply.
+pub(crate) fn own_folder(host: &Host, id: SessionId) -> PathBuf {
+    host.data_dir().join("relay").join(id.short())
+}
+
+/// Touches no file until it is asked for a reply.
+pub(crate) fn new(
+    host: &Host,
+    settings: &Settings,
+    journal: &Arc<Journal>,
+    sandbox: &Arc<Sandbox>,
+    wishes: RelayOptions,
+) -> Arc<Relay> {
+    let options = Options {
+        inbox: settings.relay.inbox.clone(),
+        outbox: settings.relay.outbox.clone(),
+        own_folder: own_folder(host, journal.session()),
+        max_message_chars: settings.relay.max_message_chars,
+        files: wishes.files,
+        fresh: wishes.fresh,
+    };
+    let view = View {
+        tools: lair_tools::file_tools(sandbox.clone(), journal.seen.clone()),
+        journal: journal.clone(),
+        workspace: Sandboxed(sandbox.clone()),
+    };
+    Arc::new(Relay::new(Arc::new(view), options))
+}
+
+struct View {
+    journal: Arc<Journal>,
+    workspace: Sandboxed,
+    tools: Vec<Arc<dyn Tool>>,
+}
+
+#[async_trait]
+impl lair_relay::Session for View {
+    fn id(&self) -> SessionId {
+        self.journal.session()
+    }
+
+    fn records(&self) -> Result<Vec<Record>, String> {
+        self.journal.records().map_err(|error| error.0)
+    }
+
+    fn commit(&self, event: Event) -> Result<(), String> {
+        self.journal.commit(vec![event]).map_err(|error| error.0)
+    }
+
+    fn emit(&self, event: Event) {
+        self.journal.emit(event);
+    }
+
+    async fn look(&self, name: &str, arguments: Value) -> Result<String, String> {
+        let tool = self.tools.iter().find(|tool| tool.is_read_only() && tool.spec().name == name);
+        let (tool, arguments) =
+            tool.zip(arguments.as_object()).ok_or_else(|| format!("cannot call {name}"))?;
+        let output = tool.run(arguments, &Unwatched::default()).await;
+        output.map(|output| output.content).map_err(|error| error.0)
+    }
+
+    fn real_name(&self, path: &str) -> Option<String> {
+        self.workspace.real_name(path)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> String {
+        lair_config::decode_text(bytes)
+    }
+}
+
+/// For a call that is no part of the conversation. Dropping its future stops it.
+#[derive(Default)]
+struct Unwatched(CancellationToken);
+
+#[async_trait]
+impl ToolContext for Unwatched {
+    fn output(&self, _: Stream, _: &str) {}
+
+    async fn ask(&self, _: &str, _: Option<&str>) -> Option<String> {
+        None
+    }
+
+    fn interrupted(&self) -> &CancellationToken {
+        &self.0
+    }
+}

@@ -1,0 +1,39 @@
+//! `delete_file`.
+
+use lair_protocol::{ToolError, ToolOutput};
+use lair_sandbox::Error;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Call, Files, change::Target, missing, refused};
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct DeleteFile {
+    file_path: String,
+}
+
+impl Call for DeleteFile {
+    const NAME: &str = "delete_file";
+    const DESCRIPTION: &str = "Delete one file.";
+    const READ_ONLY: bool = false;
+
+    fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
+        let path = &self.file_path;
+        // A link is removed wherever it leads, so a target that cannot be opened is no obstacle.
+        let target = Target::open(files, path).ok();
+        if let Some(target) = target.as_ref().filter(|target| target.is_stale) {
+            return Err(target.stale("deleting it"));
+        }
+        files.stop_if_interrupted()?;
+        files.sandbox.remove(path).map_err(|error| match (&error, &target) {
+            (Error::NotFound(_), Some(target)) => missing::explain(files, &target.real),
+            (Error::IsFolder(_), _) => ToolError(format!("{error}. Remove it with a command.")),
+            _ => refused(error),
+        })?;
+        let output = ToolOutput::text(format!("Deleted {path}."));
+        Ok(match target.filter(|target| !target.real.exists()).and_then(|target| target.diff(b"")) {
+            Some(diff) => output.with_diff(diff),
+            None => output,
+        })
+    }
+}
