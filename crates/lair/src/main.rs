@@ -1,5 +1,6 @@
 //! The `lair` binary. It is the only part that reads the environment or prints.
 
+mod chat;
 mod commands;
 mod flags;
 mod headless;

@@ -187,7 +187,7 @@ async fn obtain_key(
 }
 
 /// Takes off what copying adds around a key.
-fn clean_key(text: &str) -> Result<SecretString, Failure> {
+pub fn clean_key(text: &str) -> Result<SecretString, Failure> {
     let key = text.trim_matches(|letter: char| letter.is_whitespace() || "\"'\u{200b}".contains(letter));
     let key = key.strip_prefix("Bearer ").unwrap_or(key);
     let problem = match key.len() {

@@ -1,6 +1,7 @@
 //! The command line: one file a subcommand.
 
 mod auth;
+mod chat;
 mod completions;
 mod config;
 mod doctor;
@@ -16,14 +17,18 @@ use std::sync::Arc;
 
 use lair_runtime::Host;
 
+pub use self::auth::clean_key;
 use crate::outcome::Outcome;
 
-/// Give it a task, get back a tested change.
+/// Give it a task, get back a tested change. With no command, lair opens a chat in the current folder.
 #[derive(clap::Parser)]
 #[command(name = "lair", version, max_term_width = 110, after_help = EXIT_STATUS)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    chat: chat::Args,
 }
 
 const EXIT_STATUS: &str =
@@ -61,7 +66,8 @@ enum Command {
 
 impl Cli {
     pub async fn run(self, host: Arc<Host>) -> Outcome {
-        match self.command {
+        let Some(command) = self.command else { return chat::run(self.chat, host).await };
+        match command {
             Command::Run(args) => run::run(args, host).await,
             Command::Resume(args) => resume::run(args, host).await,
             Command::Relay(args) => relay::run(args, host).await,

@@ -1,12 +1,12 @@
 //! `lair resume`
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
-use lair_protocol::Request;
+use lair_protocol::{Request, SessionId};
 use lair_runtime::{Host, Runtime};
 
 use crate::{
-    flags::TurnFlags,
+    flags::{Place, TurnFlags},
     headless::Headless,
     outcome::{Failure, Outcome},
 };
@@ -32,7 +32,19 @@ pub async fn run(Args { id, message, turn }: Args, host: Arc<Host>) -> Outcome {
     let place = &turn.agent.place;
     let workspace = place.workspace(&host)?;
     let runtime = Runtime::open(host)?;
-    let found = runtime.find(id.as_deref(), &workspace)?;
+    let id = find(&runtime, id.as_deref(), place, &workspace)?;
+    let session = runtime.resume(id, turn.agent.options(headless.attendance()))?;
+    headless.drive(session, request).await
+}
+
+/// The session that `id` names, or the workspace's newest. It must not contradict `-C`.
+pub fn find(
+    runtime: &Runtime,
+    id: Option<&str>,
+    place: &Place,
+    workspace: &Path,
+) -> Result<SessionId, Failure> {
+    let found = runtime.find(id, workspace)?;
     if place.workspace.is_some() && workspace.canonicalize().ok().as_ref() != Some(&found.workspace) {
         return Err(Failure::usage(format!(
             "session {} works in {}, not in {}. Leave out -C",
@@ -41,6 +53,5 @@ pub async fn run(Args { id, message, turn }: Args, host: Arc<Host>) -> Outcome {
             workspace.display()
         )));
     }
-    let session = runtime.resume(found.id, turn.agent.options(headless.attendance()))?;
-    headless.drive(session, request).await
+    Ok(found.id)
 }

@@ -13,8 +13,8 @@ use tokio::{
     sync::mpsc::{self, UnboundedSender},
 };
 
-pub use self::progress::Progress;
 use self::prompt::Keyboard;
+pub use self::{progress::Progress, prompt::choice};
 use crate::{
     outcome::{Failure, INTERRUPTED, Outcome, status_of},
     relay::Watch,

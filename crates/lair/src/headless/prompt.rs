@@ -89,7 +89,7 @@ fn read_answer(question: &Question, mut lines: impl Iterator<Item = String>) -> 
 }
 
 /// Only a whole word approves: "a smaller version, please" must not mean always.
-fn choice(line: &str) -> Option<Answer> {
+pub fn choice(line: &str) -> Option<Answer> {
     let (word, rest) = line.split_once([' ', ',', ':']).unwrap_or((line, ""));
     let reason = Some(rest.trim()).filter(|reason| !reason.is_empty());
     match (word.to_lowercase().as_str(), reason) {

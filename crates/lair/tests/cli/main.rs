@@ -4,6 +4,7 @@
 
 mod approvals;
 mod auth;
+mod chat;
 mod context;
 mod crashes;
 mod hooks;

@@ -1,0 +1,157 @@
+//! Markdown that arrives bit by bit. A line is handed over for good once later text can no longer change it.
+
+mod highlight;
+mod pieces;
+mod table;
+
+use std::collections::BTreeMap;
+
+use self::{highlight::Code, pieces::Piece};
+use super::line::Line;
+
+#[derive(Default)]
+pub struct Markdown {
+    /// From the start of the block that is under way.
+    source: String,
+    /// What ends before this has been handed over.
+    settled: usize,
+    has_begun: bool,
+    code: BTreeMap<usize, Code>,
+}
+
+/// Rows, of which only those of code may be wider than the screen.
+#[derive(Default)]
+pub struct Rows {
+    pub settled: Vec<Line>,
+    pub tentative: Vec<Line>,
+}
+
+impl Markdown {
+    pub fn push(&mut self, text: &str) {
+        self.source += text;
+        // The pair may have come in two parts.
+        if text.contains('\n') && self.source[self.settled..].contains("\r\n") {
+            let rest = self.source.split_off(self.settled).replace("\r\n", "\n");
+            self.source += &rest;
+        }
+    }
+
+    /// Whether any row has been handed over.
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    pub fn advance(&mut self, columns: usize) -> Rows {
+        // The next line can still make a heading or a table of the last whole one, or add a row to a table.
+        let limit = self.source.rmatch_indices('\n').nth(1).map_or(0, |(index, _)| index + 1);
+        self.rows(columns, |piece| piece.source.end <= limit)
+    }
+
+    pub fn finish(mut self, columns: usize) -> Vec<Line> {
+        if !self.source.ends_with('\n') {
+            self.push("\n");
+        }
+        self.rows(columns, |_| true).settled
+    }
+
+    fn rows(&mut self, columns: usize, is_settled: impl Fn(&Piece) -> bool) -> Rows {
+        let (mut rows, mut block) = (Rows::default(), 0);
+        for piece in pieces::parse(&self.source, self.settled, &mut self.code) {
+            let gap = (piece.has_gap && (self.has_begun || !rows.tentative.is_empty())).then(Line::default);
+            let lines = gap.into_iter().chain(piece.rows(columns));
+            if rows.tentative.is_empty() && is_settled(&piece) {
+                rows.settled.extend(lines);
+                (self.settled, self.has_begun, block) = (piece.source.end, true, piece.block);
+            } else {
+                rows.tentative.extend(lines);
+            }
+        }
+        self.forget_before(block);
+        rows
+    }
+
+    /// Keeps the cost of a frame from growing with the reply.
+    fn forget_before(&mut self, block: usize) {
+        let start = self.source[..block].rfind('\n').map_or(0, |index| index + 1);
+        self.source.drain(..start);
+        self.settled -= start;
+        self.code = self.code.split_off(&start).into_iter().map(|(at, code)| (at - start, code)).collect();
+    }
+}
+
+pub fn render(text: &str, columns: usize) -> Vec<Line> {
+    let mut markdown = Markdown::default();
+    markdown.push(text);
+    markdown.finish(columns)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chat::line::texts;
+
+    const SAMPLE: &str = "# Plan\nSome **bold** and `code`, see [docs](http://x.y).\n\n\
+        1. first item that is long enough to wrap\n   - nested\n\n2. second\n   ```sh\n   ls -l\n\n   ```\n\n\
+        > quoted\n\n| Name | N |\n|---|--:|\n| 日本 | 1 |\n| b | 200 |\n\n```rust\n/* a\nb */\n\nfn main() {}\n```\n---\nEnd";
+
+    fn streamed(text: &str, rng: &mut fastrand::Rng) -> Vec<Line> {
+        let (mut markdown, mut lines) = (Markdown::default(), Vec::new());
+        for character in text.chars() {
+            markdown.push(&character.to_string());
+            if rng.u8(..3) == 0 {
+                lines.extend(markdown.advance(30).settled);
+            }
+        }
+        [lines, markdown.finish(30)].concat()
+    }
+
+    #[test]
+    fn blocks_are_laid_out() {
+        let expected = "Plan\n\nSome bold and code, see docs\n(http://x.y).\n\n\
+            1. first item that is long\n   enough to wrap\n   - nested\n\n2. second\n   ```sh\n   ls -l\n\n   ```\n\n\
+            │ quoted\n\nName    N\n────  ───\n日本    1\nb     200\n\n```rust\n/* a\nb */\n\nfn main() {}\n```\n\n\
+            ──────────────────────────────\n\nEnd";
+        assert_eq!(texts(&render(SAMPLE, 30)).join("\n"), expected);
+    }
+
+    #[test]
+    fn how_a_reply_is_cut_into_deltas_makes_no_difference() {
+        for seed in 0..6 {
+            let text = if seed % 2 == 0 { SAMPLE.to_owned() } else { SAMPLE.replace('\n', "\r\n") };
+            assert_eq!(
+                streamed(&text, &mut fastrand::Rng::with_seed(seed)),
+                render(SAMPLE, 30),
+                "seed {seed}"
+            );
+        }
+    }
+
+    #[test]
+    fn no_word_is_lost_whatever_the_markup() {
+        let marks = [
+            "\n", "\n", "\n\n", " ", "    ", "\t", "- ", "1. ", "> ", "\n```\n", "`", "**", "# ", "\n---\n",
+            "é日", "\x1b", "\r", "<div>", "&amp;", "\\",
+        ];
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let mut mark = || marks[rng.usize(..marks.len())];
+            let text: String = (10..25).map(|word| format!("{}{}w{word}", mark(), mark())).collect();
+            let shown = texts(&streamed(&text, &mut rng)).concat();
+            assert!((10..25).all(|word| shown.contains(&format!("w{word}"))), "{text:?} became {shown:?}");
+        }
+    }
+
+    #[test]
+    fn a_long_block_of_code_settles_as_it_comes() {
+        let mut markdown = Markdown::default();
+        markdown.push(&format!("```\n{}", "line\n".repeat(50)));
+        let rows = markdown.advance(30);
+        assert_eq!((rows.settled.len(), rows.tentative.len()), (50, 1));
+    }
+
+    #[test]
+    fn a_table_too_wide_for_the_screen_becomes_records() {
+        let table = "| Language | Command | Remark |\n|-|-|-|\n| Rust | cargo test | quick |\n";
+        assert_eq!(texts(&render(table, 20)), ["Language: Rust", "Command: cargo test", "Remark: quick"]);
+    }
+}

@@ -1,0 +1,227 @@
+//! A session's events as lines: finished ones for the scrollback, and those that still change.
+
+mod actions;
+mod calls;
+mod diff;
+mod reply;
+mod status;
+
+use std::{collections::VecDeque, time::Instant};
+
+use lair_protocol::{Author, Ending, Event, NoticeLevel, ToolCall, UserMessage};
+
+pub use self::status::{SPINNER_STEP, activity, status_line};
+use self::{calls::Running, reply::Reply, status::clock};
+use super::line::{Break, Line, Style, paragraph};
+use crate::terminal::describe;
+
+const MESSAGE_ROWS: usize = 24;
+const SHELL_ROWS: usize = 100;
+
+#[derive(Default)]
+pub struct View {
+    pub columns: usize,
+    finished: Vec<Line>,
+    /// Whether the last block was a call of one row. Such blocks stand close together.
+    is_terse: bool,
+    reply: Reply,
+    /// Calls without a result. `running` is the first of them, or a command that is no call.
+    calls: VecDeque<ToolCall>,
+    running: Option<Running>,
+    /// The last thing that was not shown in full.
+    folded: Option<Folded>,
+}
+
+enum Folded {
+    Text(String),
+    Patch(String),
+}
+
+impl View {
+    pub fn apply(&mut self, event: &Event, now: Instant) {
+        match event {
+            Event::UserMessage(message) => self.message(message, now),
+            Event::ReasoningDelta { text } => self.reply.reasoning += text,
+            Event::TextDelta { text } => self.reply.push(text),
+            Event::AssistantMessage(reply) => {
+                if !self.reply.has_deltas {
+                    self.reply.reasoning.clone_from(&reply.reasoning);
+                    self.reply.push(&reply.text);
+                }
+                self.end_reply();
+            }
+            Event::ReplyDiscarded { reason } => {
+                let was_shown = std::mem::take(&mut self.reply).text.has_begun();
+                let void = if was_shown { "\nThe unfinished reply above is discarded." } else { "" };
+                self.warn(&format!("Trying again: {reason}{void}"));
+            }
+            Event::ToolCall(call) => {
+                self.calls.push_back(call.clone());
+                self.running.get_or_insert_with(|| Running::new(describe::call(call), now));
+            }
+            // Calls that run side by side are shown one after the other.
+            Event::ToolOutput { call_id, .. }
+                if self.calls.iter().skip(1).any(|call| call.call_id == *call_id) => {}
+            Event::ToolOutput { text, .. } => self.running.iter_mut().for_each(|running| running.push(text)),
+            Event::ToolResult(result) => self.result(result, now),
+            Event::RequestOpened { call_id, question, .. } => self.request(call_id, question),
+            Event::RequestAnswered { answer, .. } => self.answered(answer, now),
+            Event::CheckStarted { command } => self.start("Check", command, now),
+            Event::CheckFinished { command, passed, output } => self.check(command, *passed, output, now),
+            Event::Compacted { summary, .. } => {
+                self.note("The conversation so far has been summarised. Ctrl-O shows the summary.");
+                self.folded = Some(Folded::Text(summary.clone()));
+            }
+            Event::Notice { level: NoticeLevel::Info, text } => self.note(text),
+            Event::Notice { text, .. } => self.warn(text),
+            Event::TurnFinished { reason, text, .. } => self.end_turn(*reason, text, now),
+            _ => {}
+        }
+    }
+
+    /// The lines that are final now, and the rows that are not.
+    pub fn advance(&mut self, now: Instant) -> (Vec<Line>, Vec<Line>) {
+        let live = if self.reply.has_text {
+            self.fold_reasoning();
+            let has_begun = self.reply.text.has_begun();
+            let rows = self.reply.text.advance(self.columns);
+            self.reply_rows(has_begun, rows.settled);
+            let gap = (!self.reply.text.has_begun()).then(Line::default);
+            gap.into_iter()
+                .chain(rows.tentative.iter().flat_map(|row| row.split(self.columns, Break::Anywhere)))
+                .collect()
+        } else {
+            let rows = self
+                .running
+                .as_ref()
+                .map_or_else(|| self.thought(), |running| running.rows(now, self.columns));
+            (!rows.is_empty()).then(Line::default).into_iter().chain(rows).collect()
+        };
+        (std::mem::take(&mut self.finished), live)
+    }
+
+    /// Shows a command that is no call of the model's as running.
+    pub fn start(&mut self, verb: &str, command: &str, now: Instant) {
+        self.running = Some(Running::new((verb.to_owned(), command.to_owned()), now));
+    }
+
+    /// The session is idle, so nothing runs. A call that a crash left open gets its result in the next turn.
+    pub fn settle(&mut self, now: Instant) {
+        if let Some(running) = self.running.take().filter(|_| self.calls.is_empty()) {
+            let heading = running.heading(Style::RED, &running.took(now), self.columns);
+            self.block([heading, calls::ends(running.output(), self.columns)].concat());
+        }
+    }
+
+    pub fn block(&mut self, rows: Vec<Line>) {
+        if !rows.is_empty() {
+            self.finished.extend([Line::default()].into_iter().chain(rows));
+            self.is_terse = false;
+        }
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.block(paragraph(&Line::default(), Style::FAINT, text, self.columns));
+    }
+
+    pub fn warn(&mut self, text: &str) {
+        self.block(paragraph(&Line::new(Style::YELLOW, "! "), Style::PLAIN, text, self.columns));
+    }
+
+    pub fn error(&mut self, text: &str) {
+        self.block(paragraph(&Line::new(Style::RED.and(Style::BOLD), "✗ "), Style::RED, text, self.columns));
+    }
+
+    pub fn patch(&mut self, patch: &str) {
+        self.block(calls::shortened(diff::rows(patch, true, self.columns), 2_000));
+        self.folded = Some(Folded::Patch(patch.to_owned()));
+    }
+
+    /// Prints the last reasoning, output or diff in full.
+    pub fn unfold(&mut self) {
+        match self.folded.take() {
+            Some(Folded::Text(text)) => self.block(calls::whole(Style::PLAIN, &text, self.columns)),
+            Some(Folded::Patch(patch)) => self.block(diff::rows(&patch, true, self.columns)),
+            None => {}
+        }
+    }
+
+    fn message(&mut self, message: &UserMessage, now: Instant) {
+        match message.author {
+            Author::User => {
+                let mut rows =
+                    paragraph(&Line::new(Style::CYAN, "› "), Style::BOLD, &message.text, self.columns);
+                if rows.len() > MESSAGE_ROWS {
+                    self.folded = Some(Folded::Text(message.text.clone()));
+                    rows = calls::shortened(rows, MESSAGE_ROWS);
+                }
+                rows.extend(message.images.iter().map(|_| Line::new(Style::FAINT, "  + picture attached")));
+                self.block(rows);
+            }
+            Author::Shell => {
+                let text = message.text.strip_prefix("$ ").unwrap_or(&message.text);
+                let typed = self.running.as_ref().map(|running| running.object.as_str());
+                let command =
+                    typed.filter(|typed| text.starts_with(typed)).or(text.lines().next()).unwrap_or_default();
+                let (running, output) =
+                    (Running::new(("$".to_owned(), command.to_owned()), now), &text[command.len()..]);
+                let output = output.strip_prefix('\n').unwrap_or(output);
+                let took = self.running.take().map(|running| running.took(now)).unwrap_or_default();
+                let rows = calls::shortened(calls::whole(Style::PLAIN, output, self.columns), SHELL_ROWS);
+                self.block([running.heading(Style::CYAN, &took, self.columns), rows].concat());
+                self.folded = Some(Folded::Text(output.to_owned()));
+            }
+            _ => {}
+        }
+    }
+
+    fn end_turn(&mut self, reason: Ending, text: &str, now: Instant) {
+        let was_replying = self.reply.has_text;
+        self.end_reply();
+        self.calls.clear();
+        self.settle(now);
+        match reason {
+            Ending::Done => return,
+            Ending::Failed => self.error(text),
+            _ => self.warn(text),
+        }
+        let lost = if was_replying { "The unfinished reply is not kept. " } else { "" };
+        let hint = format!("{lost}/continue goes on from here.");
+        self.finished.extend(paragraph(&Line::spaces(2), Style::FAINT, &hint, self.columns));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chat::line::texts;
+
+    fn shown(steps: &[Event]) -> Vec<String> {
+        let (mut view, now) = (View { columns: 60, ..View::default() }, Instant::now());
+        let step = |event| {
+            view.apply(event, now);
+            texts(&view.advance(now).0)
+        };
+        steps.iter().flat_map(step).filter(|line| !line.is_empty()).collect()
+    }
+
+    fn delta(text: &str) -> Event {
+        Event::TextDelta { text: text.to_owned() }
+    }
+
+    #[test]
+    fn a_discarded_reply_is_named_only_if_it_reached_the_scrollback() {
+        let retry = Event::ReplyDiscarded { reason: "cut".to_owned() };
+        assert_eq!(shown(&[delta("half"), retry.clone()]), ["! Trying again: cut"]);
+        assert_eq!(
+            shown(&[delta("one\n\ntwo"), retry]),
+            ["one", "! Trying again: cut", "  The unfinished reply above is discarded."]
+        );
+    }
+
+    #[test]
+    fn reasoning_is_folded_to_a_row() {
+        let end = Event::AssistantMessage(lair_protocol::Reply::default());
+        assert_eq!(shown(&[delta("<think>first\nsecond</think>Yes."), end]), ["∴ first …", "Yes."]);
+    }
+}

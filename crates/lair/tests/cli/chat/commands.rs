@@ -1,0 +1,66 @@
+//! Slash commands.
+
+use lair_testkit::{Model, say, shell};
+
+use super::{
+    chat,
+    screen::{IDLE, Screen},
+};
+use crate::support::{Lair, assert_has};
+
+#[test]
+fn a_turn_is_shown_undone_and_redone() {
+    let lair = Lair::new();
+    lair.write("a.txt", "old\n");
+    let (screen, _model) = chat(&lair, [shell("echo new > a.txt"), say("Changed.")]);
+    screen.enter("Change it").expect("Changed.").enter("/diff").expect("a.txt\n    1 -old\n    1 +new");
+    screen.enter("/undo").expect("Undid the turn \"Change it\"");
+    assert_eq!(lair.read("a.txt"), "old\n");
+    screen.enter("/redo").expect("Redid");
+    assert_eq!(lair.read("a.txt"), "new\n");
+}
+
+#[test]
+fn the_model_is_picked_and_outlasts_a_new_session() {
+    let lair = Lair::new();
+    lair.configure(
+        "[models.\"vllm/larger\"]\ncontext_window = 50000\ninput_price = 1000\noutput_price = 1000\n",
+    );
+    let (screen, model) = chat(&lair, [say("One."), say("Two.").usage(900, 100)]);
+    screen.enter("First words").expect("One.").enter("/model").expect("Choose a model").press("larg\r");
+    screen.expect("agent on vllm/larger").enter("/agent").expect("▸ coding").submit();
+    screen.enter("/new").enter("Again").expect("Two.").expect("% of 50k context · $1.00");
+    screen.enter("/cost").expect("900 tokens in, 100 out, $1.00");
+    assert_eq!(model.request(1).json()["model"], "larger");
+    assert!(!model.request(1).text().contains("First words"));
+}
+
+#[test]
+fn an_earlier_session_is_picked_shown_and_exported() {
+    let lair = Lair::new();
+    let model = Model::new([say("It is **blue**."), say("Still blue.")]);
+    assert!(lair.on(&model, &["run", "Name a colour"]).output().unwrap().status.success());
+    let screen = Screen::start(lair.on(&model, &[]));
+    screen.enter("/resume").expect("▸ Name a colour").submit().expect("› Name a colour\n\nIt is blue.");
+    screen.enter("And now?").expect("Still blue.").enter("/export talk.md").expect("Saved to talk.md");
+    assert_has(&lair.read("talk.md"), "It is **blue**.");
+    screen.enter("/export talk.md").expect("cannot create").expect("❯ /export talk.md");
+}
+
+#[test]
+fn compaction_is_asked_for_and_shown() {
+    let lair = Lair::new();
+    let (screen, model) = chat(&lair, [say("word ".repeat(300)), say("The gist."), say("Next.")]);
+    screen.enter("Talk").expect("word word").enter("/compact").expect("has been summarised").expect(IDLE);
+    screen.press("\x0f").expect("The gist.").enter("More").expect("Next.");
+    assert_has(&model.request(2).text(), "The gist.");
+}
+
+#[test]
+fn a_slip_is_kept_and_a_path_is_a_message() {
+    let lair = Lair::new();
+    let (mut screen, _model) = chat(&lair, [say("A file.")]);
+    screen.enter("/modle").expect("Did you mean /model?").expect("❯ /modle").press("\x15");
+    screen.enter("/etc/hosts is what?").expect("A file.").enter("/he").expect("Ctrl-R").enter("/quit");
+    screen.exits(0);
+}

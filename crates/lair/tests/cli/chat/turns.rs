@@ -1,0 +1,105 @@
+//! Steering, interrupting and answering a turn.
+
+use lair_testkit::{Step, assert_calls_answered, call, json, say, shell, status};
+use rustix::process::Signal;
+
+use super::{
+    chat, last_said,
+    screen::{DOWN, ESC, IDLE, Screen},
+};
+use crate::support::{Lair, assert_has};
+
+const CHOICES: &str = "Yes, for this session";
+const WAIT_FOR_GO: &str = "echo began; until [ -e go ]; do sleep 0.02; done";
+
+fn online(command: &str) -> Step {
+    call("run_command", json!({"command": command, "network": true}))
+}
+
+#[test]
+fn a_message_typed_during_a_turn_steers_it() {
+    let lair = Lair::new();
+    let (screen, model) = chat(&lair, [shell(WAIT_FOR_GO), say("Noted.")]);
+    screen.enter("Go").expect("│ began").press("Use tabs\r").expect("queued: Use tabs");
+    screen.press("/undo\r").expect("has to wait").expect("❯ /undo");
+    lair.write("go", "");
+    screen.expect("› Use tabs\n\nNoted.");
+    assert_eq!(last_said(&model, 1), "Use tabs");
+}
+
+#[test]
+fn an_interrupt_answers_every_call_and_keeps_the_draft() {
+    for key in [ESC, "\x03"] {
+        let lair = Lair::new();
+        let flood = shell("echo began; yes").and_call("run_command", json!({"command": "touch second"}));
+        let (screen, model) = chat(&lair, [flood, say("Resumed.")]);
+        screen.enter("Go").expect("│ y").press("draft").expect("❯ draft").press(key);
+        screen.expect("/continue").press("\r").expect("Resumed.");
+        assert_calls_answered(&model.request(1));
+        assert_eq!((last_said(&model, 1).as_str(), lair.exists("second")), ("draft", false));
+    }
+}
+
+#[test]
+fn a_failed_turn_can_be_continued() {
+    let lair = Lair::new();
+    let (screen, _model) = chat(&lair, [status(400, "no such thing"), say("Better.")]);
+    screen.enter("Go").expect("no such thing").enter("/continue").expect("Better.");
+}
+
+#[test]
+fn an_approval_shows_the_whole_command_and_holds_for_the_session() {
+    let lair = Lair::new();
+    let script: String = (1..=40).map(|number| format!("true step {number}\n")).collect();
+    let (screen, _model) =
+        chat(&lair, [online(&format!("{script}touch one")), online("touch two"), say("Both ran.")]);
+    screen
+        .enter("Go")
+        .expect(CHOICES)
+        .expect("network access.\n  │ true step 1\n")
+        .expect("step 40\n  │ touch one");
+    screen.pause().press("s\r").expect("Both ran.");
+    assert!(lair.exists("one") && lair.exists("two"));
+}
+
+#[test]
+fn neither_typing_nor_a_paste_answers_an_approval() {
+    let lair = Lair::new();
+    let (screen, model) = chat(&lair, [shell(WAIT_FOR_GO), online("touch ran"), say("Stopped.")]);
+    screen.enter("Go").expect("│ began").press("ye").expect("❯ ye");
+    lair.write("go", "");
+    screen.expect(CHOICES).press("s\r").expect("queued: yes").pause();
+    screen.paste("y\r").expect("❯ y").press("\r").expect("queued: y↵");
+    screen.pause().press("draft").press(&DOWN.repeat(4)).press("\r").expect("Why not?");
+    screen.press("use the mirror\r").expect("Stopped.").expect("❯ draft");
+    assert_has(&model.request(2).text(), "who said: use the mirror");
+    assert!(!lair.exists("ran"));
+}
+
+#[test]
+fn a_question_takes_a_typed_answer() {
+    let lair = Lair::new();
+    let (screen, model) =
+        chat(&lair, [call("ask_user", json!({"question": "Which folder?"})), say("Thanks.")]);
+    screen.enter("Go").expect("? Which folder?").press("/tmp\r").expect("Thanks.");
+    assert_has(&last_said(&model, 1), "/tmp");
+}
+
+#[test]
+fn an_open_approval_is_asked_again_after_a_restart() {
+    let lair = Lair::new();
+    let (mut screen, model) = chat(&lair, [online("touch ran"), say("It ran.")]);
+    screen.enter("Fetch it").expect(CHOICES).signal(Signal::HUP);
+    screen.exits(129);
+    let screen = Screen::start(lair.with_args(&["--continue"]));
+    screen
+        .expect("› Fetch it")
+        .expect("│ touch ran")
+        .expect(CHOICES)
+        .pause()
+        .press("\r")
+        .expect("It ran.")
+        .expect(IDLE);
+    assert!(lair.exists("ran"));
+    assert_calls_answered(&model.request(1));
+}
