@@ -1,6 +1,6 @@
 //! The user's allow, ask and deny rules, such as `run_command(git push *)` or `edit_file(*.lock)`.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 use lair_protocol::{Permission, ToolCall};
 
 use super::{covers, script::Script, wildcard};
@@ -37,7 +37,7 @@ enum Target {
 struct Pattern {
     text: String,
     /// The same pattern, read as a glob over paths.
-    glob: Option<GlobMatcher>,
+    glob: Option<GlobSet>,
 }
 
 /// What a call acts on.
@@ -157,12 +157,12 @@ impl Pattern {
         let depth = if path.contains('/') { "" } else { "**/" };
         let path = path.trim_start_matches("./");
         // A leading slash may stand for the workspace, as in `.gitignore`, or for the root.
-        let start = if path.starts_with('/') { "{/,}" } else { depth };
-        let glob = GlobBuilder::new(&format!("{start}{}{{,/**}}", path.trim_start_matches('/')))
-            .literal_separator(true)
-            .empty_alternates(true)
-            .build();
-        Self { text: text.to_owned(), glob: glob.ok().map(|glob| glob.compile_matcher()) }
+        let globs = [path, path.trim_start_matches('/')]
+            .into_iter()
+            .flat_map(|path| [format!("{depth}{path}"), format!("{depth}{path}/**")])
+            .map(|glob| GlobBuilder::new(&glob).literal_separator(true).build());
+        let glob = globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new).ok();
+        Self { text: text.to_owned(), glob }
     }
 }
 
