@@ -11,7 +11,7 @@ use lair_protocol::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Agent,
+    Agent, LogError,
     conversation::OpenRequest,
     repeats::{Repeats, Trace},
     size::clip,
@@ -22,6 +22,8 @@ use crate::{
 const MAX_CONCURRENT: usize = 16;
 /// How long an interrupted tool has to return what it has.
 const GRACE: Duration = Duration::from_millis(100);
+/// What is kept of a result when the disk is all but full.
+const BRIEF_BYTES: usize = 300;
 
 const NOT_RUN: &str = "Not run: the turn stopped before this call.";
 const INTERRUPTED: &str = "Interrupted by the user. It may have done part of its work.";
@@ -38,16 +40,30 @@ impl Turn<'_> {
             for call in group {
                 let Some((result, trace)) = running.next().await else { break };
                 repeats.note(trace);
-                // A request that a crash left open is moot if its call was settled without asking.
-                let moot = self.log.conversation().open_request().filter(|it| it.call_id == call.call_id);
-                self.log
-                    .commit(moot.map(withdrawn).into_iter().chain([Event::ToolResult(result)]).collect())?;
+                self.record_result(result)?;
             }
         }
         if self.interrupt.is_cancelled() {
             return Err(Halt::interrupted());
         }
         repeats.end_step()?.map_or(Ok(()), |warning| Ok(self.tell_model(warning)?))
+    }
+
+    /// If the disk has no room for a result, it may have for its two ends. The turn stops either way.
+    fn record_result(&self, result: ToolResult) -> Result<(), LogError> {
+        let commit = |result: ToolResult| {
+            // A request that a crash left open is moot if its call was settled without asking.
+            let moot = self.log.conversation().open_request().filter(|it| it.call_id == result.call_id);
+            self.log.commit(moot.map(withdrawn).into_iter().chain([Event::ToolResult(result)]).collect())
+        };
+        let brief = ToolResult {
+            call_id: result.call_id.clone(),
+            name: result.name.clone(),
+            is_error: result.is_error,
+            content: clip(&result.content, BRIEF_BYTES).into_owned(),
+            ..ToolResult::default()
+        };
+        commit(result).inspect_err(|_| drop(commit(brief)))
     }
 
     /// The call's result, and its trace unless it only waited for something else.
