@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds the request snapshots against the request types of the vendors' own SDKs. Nothing is sent.
 
-    pip install openai anthropic google-genai ollama
+    pip install -r scripts/requirements.txt
     scripts/check-requests.py [SNAPSHOT...]
 
 A field that an SDK does not know is an error, unless it is listed in `EXTENSIONS`.
