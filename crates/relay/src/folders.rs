@@ -177,7 +177,7 @@ fn write_whole(path: &Path, text: &str) -> Result<(), String> {
         create(folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         draft.write_all(text.as_bytes())?;
-        Ok(drop(draft.persist_noclobber(path)?))
+        draft.persist_noclobber(path).map(drop).map_err(io::Error::from)
     };
     write().map_err(failed("write", path))
 }

@@ -18,8 +18,7 @@ pub use refusal::MAX_REPLY_BYTES;
 /// The name that selects relay mode as a model.
 pub const MODEL: &str = "relay";
 
-/// The calls that a reply stands for, or why it is refused. It is the fuzzer's way in.
-#[doc(hidden)]
+/// The calls that a text would stand for as a reply, or why it would be refused.
 pub fn read_reply(text: &str) -> Result<Vec<lair_protocol::ToolCall>, String> {
     let reply = plan::reply(text, None, &|_| None);
     reply.map(|reply| reply.calls).map_err(|refusal| refusal.to_string())

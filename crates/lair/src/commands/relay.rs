@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use lair_runtime::{Host, RELAY, is_relay};
+use lair_protocol::{Ending, Event, Record};
+use lair_runtime::{Host, RELAY, Runtime, in_force, is_relay};
 
 use super::{resume, run};
 use crate::{
     flags::TurnFlags,
     outcome::{Failure, Outcome},
 };
+
+/// How many logs are read in search of an unfinished session.
+const RECENT_SESSIONS: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +29,7 @@ enum Command {
         #[command(flatten)]
         args: run::Args,
     },
-    /// Go on waiting for a reply, or go on with a message
+    /// Go on with a message or, without one, with the newest relay session that is unfinished
     Resume {
         /// Write a message that a new chat can go on from
         #[arg(long)]
@@ -52,9 +56,29 @@ pub async fn run(Args { command }: Args, host: Arc<Host>) -> Outcome {
         }
         Command::Resume { fresh, shown, mut args } => {
             use_relay(&mut args.turn, shown, fresh)?;
+            if args.id.is_none() && args.message.is_none() {
+                args.id = newest_unfinished(&args.turn, &host)?;
+            }
             resume::run(args, host).await
         }
     }
+}
+
+fn newest_unfinished(turn: &TurnFlags, host: &Arc<Host>) -> Result<Option<String>, Failure> {
+    let runtime = Runtime::open(host.clone())?;
+    let sessions = runtime.sessions(Some(&turn.agent.place.workspace(host)?))?;
+    let mut recent = sessions.iter().take(RECENT_SESSIONS).map(|session| session.id);
+    Ok(recent.find(|id| runtime.log(*id).is_ok_and(|log| is_unfinished(&log))).map(|id| id.to_string()))
+}
+
+/// Whether a message has gone to the chat since the last turn that was done.
+fn is_unfinished(log: &[Record]) -> bool {
+    let events = log.iter().zip(in_force(log)).filter(|(_, is_in_force)| *is_in_force);
+    events
+        .map(|(record, _)| &record.event)
+        .rev()
+        .take_while(|event| !matches!(event, Event::TurnFinished { reason: Ending::Done, .. }))
+        .any(|event| matches!(event, Event::RelayMessage(_)))
 }
 
 fn use_relay(turn: &mut TurnFlags, Shown { files }: Shown, fresh: bool) -> Result<(), Failure> {

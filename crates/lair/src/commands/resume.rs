@@ -14,10 +14,10 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     /// The session's id, or the start of it [default: this workspace's newest]
-    id: Option<String>,
+    pub id: Option<String>,
     /// What to do next, or - to read it from standard input [default: finish the interrupted turn]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    message: Option<String>,
+    pub message: Option<String>,
     #[command(flatten)]
     pub turn: TurnFlags,
 }

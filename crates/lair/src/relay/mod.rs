@@ -10,64 +10,80 @@ use lair_protocol::RelayMessage;
 
 use self::clipboard::Clipboard;
 pub use self::watch::Watch;
-use crate::terminal::{Palette, Tone, describe};
+use crate::terminal::{Tone, describe};
 
-/// Hands out a message's parts one by one, and fetches the reply. It prints nothing itself: its methods return
-/// text that is ready for the terminal.
+/// Hands out a message's parts one by one, and fetches the reply. It prints nothing itself.
 pub struct Courier {
-    palette: Palette,
     clipboard: Clipboard,
     message: RelayMessage,
     /// The part that was copied last.
     part: usize,
+    /// The inbox that the user has been told of.
+    known_inbox: String,
+}
+
+/// What to tell the user.
+#[derive(Default)]
+pub struct Note {
+    /// They are not made safe yet.
+    pub lines: Vec<(Tone, String)>,
+    /// For the terminal to obey, so it is written as it is.
+    pub escape: Option<String>,
 }
 
 /// What comes of pressing Enter.
 pub enum Advance {
-    Show(String),
+    Show(Note),
     Reply(String),
 }
 
 impl Courier {
-    pub fn new(palette: Palette) -> Self {
-        Self { palette, clipboard: Clipboard::find(), message: RelayMessage::default(), part: 0 }
+    pub fn new() -> Self {
+        Self {
+            clipboard: Clipboard::find(),
+            message: RelayMessage::default(),
+            part: 0,
+            known_inbox: String::new(),
+        }
     }
 
-    /// Copies a new message's first part.
-    pub fn take_up(&mut self, message: RelayMessage) -> String {
+    /// Copies a new message's first part. What stays the same, such as a front end's `keys`, is said only once.
+    pub fn take_up(&mut self, message: RelayMessage, keys: &str) -> Note {
         (self.message, self.part) = (message, 0);
-        self.copy()
+        let mut note = self.copy();
+        if self.known_inbox != self.message.inbox {
+            self.known_inbox.clone_from(&self.message.inbox);
+            note.lines
+                .push((Tone::Faint, format!("  Or save the reply as a .txt file in {}", self.known_inbox)));
+            note.lines.push((Tone::Faint, format!("  {keys}")));
+        }
+        note
     }
 
     /// Copies the current part, and says what to do with it.
-    pub fn copy(&mut self) -> String {
-        let RelayMessage { number, parts, stands_alone, .. } = &self.message;
-        let Some(part) = parts.get(self.part) else { return String::new() };
+    pub fn copy(&mut self) -> Note {
+        let RelayMessage { number, parts, stands_alone, outbox, .. } = &self.message;
+        let Some(part) = parts.get(self.part) else { return Note::default() };
         let escape = self.clipboard.copy(&part.text);
         let name = match parts.len() {
             1 => format!("Message {number}"),
             count => format!("Part {} of {count} of message {number}", self.part + 1),
         };
         let size = describe::count(part.text.chars().count() as u64);
-        let place =
-            if escape.is_some() { "on your clipboard, if the terminal allows" } else { "on your clipboard" };
+        let doubt = if escape.is_some() { ", if the terminal allows" } else { "" };
         let chat = if *stands_alone && self.part == 0 { "a new web chat" } else { "the chat" };
         let then = match self.clipboard.can_be_read() {
             _ if self.part + 1 < parts.len() => "Press Enter here for the next part.",
             true => "Copy the chat's whole reply, and press Enter here.",
             false => "Copy the chat's whole reply, and paste it here.",
         };
-        let files = format!(
-            "  As a file: {}\n  Or save the reply as a .txt file in {}",
-            Path::new(&self.message.outbox).join(&part.file).display(),
-            self.message.inbox
-        );
-        format!(
-            "{}\n{}\n  1. Paste it into {chat}, and send it.\n  2. {then}\n{}\n",
-            escape.unwrap_or_default(),
-            self.palette.paint(Tone::Strong, &format!("{name} ({size} characters) is {place}.")),
-            self.palette.paint(Tone::Faint, &files)
-        )
+        let lines = vec![
+            (Tone::Strong, format!("{name} ({size} characters) is on your clipboard{doubt}.")),
+            (Tone::Normal, format!("  1. Paste it into {chat}, and send it.")),
+            (Tone::Normal, format!("  2. {then}")),
+            (Tone::Faint, format!("  As a file: {}", Path::new(outbox).join(&part.file).display())),
+        ];
+        Note { lines, escape }
     }
 
     /// Goes on to the next part or, after the last, takes the reply from the clipboard.
@@ -80,15 +96,15 @@ impl Courier {
             Ok(text) => Advance::Reply(text),
             Err(cause) => {
                 let advice = format!("{cause}. Copy the chat's reply, and paste it here.");
-                Advance::Show(self.palette.paint(Tone::Warning, &advice) + "\n")
+                Advance::Show(Note { lines: vec![(Tone::Warning, advice)], escape: None })
             }
         }
     }
 
     /// The current part, for copying by hand.
-    pub fn text(&self) -> String {
-        let text = self.message.parts.get(self.part).map_or("", |part| &part.text);
-        format!("\n{}\n", self.palette.paint(Tone::Normal, text))
+    fn text(&self) -> Note {
+        let lines = self.message.parts.get(self.part).map(|part| (Tone::Normal, part.text.clone()));
+        Note { lines: lines.into_iter().collect(), escape: None }
     }
 }
 

@@ -13,12 +13,12 @@ use lair_protocol::{Event, RelayMessage, Request};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::{
-    Advance, Courier, by_files,
+    Advance, Courier, Note, by_files,
     keys::{Input, Keys},
 };
-use crate::terminal::{self, Palette, Tone};
+use crate::terminal::{self, Palette};
 
-const KEYS: &str = "  Keys: c copies the message again, p prints it, Ctrl-C stops for now.";
+const KEYS: &str = "Keys: c copies the message again, p prints it, Ctrl-C stops for now.";
 
 /// Follows a session's events, and has the keyboard for as long as a message waits, but no longer.
 pub struct Watch {
@@ -48,9 +48,8 @@ impl Watch {
         let Some(keys) = self.terminal.clone().and_then(Keys::open) else {
             return terminal::note(&by_files(message));
         };
-        let palette = Palette::for_stderr();
-        let mut courier = self.courier.take().unwrap_or_else(|| Courier::new(palette));
-        terminal::write_err(&(courier.take_up(message.clone()) + &palette.paint(Tone::Faint, KEYS) + "\n"));
+        let mut courier = self.courier.take().unwrap_or_else(Courier::new);
+        show(courier.take_up(message.clone(), KEYS));
 
         let stop = Arc::new(AtomicBool::new(false));
         let (is_over, requests) = (stop.clone(), self.requests.clone());
@@ -71,6 +70,12 @@ impl Drop for Watch {
     }
 }
 
+fn show(Note { lines, escape }: Note) {
+    let palette = Palette::for_stderr();
+    let lines: String = lines.iter().map(|(tone, text)| palette.paint(*tone, text) + "\n").collect();
+    terminal::write_err(&format!("{}\n{lines}", escape.unwrap_or_default()));
+}
+
 fn listen(
     mut courier: Courier,
     keys: &Keys,
@@ -87,7 +92,7 @@ fn listen(
             Input::Closed => break,
         };
         match advance {
-            Advance::Show(text) => terminal::write_err(&text),
+            Advance::Show(note) => show(note),
             // The turn may be over by now.
             Advance::Reply(text) => drop(requests.send(Request::RelayReply { text })),
         }

@@ -2,8 +2,10 @@
 
 use std::{
     fs::{self, File},
+    io::Write,
     path::{Path, PathBuf},
-    time::SystemTime,
+    thread,
+    time::{Duration, SystemTime},
 };
 
 use lair_testkit::{say, wait_for};
@@ -157,6 +159,7 @@ fn a_reply_that_was_taken_just_before_a_crash_runs_once() {
     drop(process);
     let name = person.sent()[0].file_stem().unwrap().to_string_lossy().into_owned();
     person.lair.write(format!("../inbox/processed/{name}_reply.txt"), COUNT);
+    person.lair.task([say("A newer session.")], &[]).0.exits(0);
 
     let process = person.start(&["relay", "resume"]);
     assert_has(&person.next_message(), "ok: RUN_COMMAND");
@@ -197,6 +200,48 @@ fn a_new_chat_an_undo_and_another_models_session_each_get_the_whole_story() {
     let _process = person.start(&["resume", "--message", "Again"]);
     let recap = person.next_message();
     assert!(recap.contains("I have undone it") && !recap.contains("Thanks"), "{recap}");
+}
+
+#[test]
+fn a_reply_is_read_only_once_it_has_stopped_growing() {
+    let mut person = Person::new();
+    let _process = person.start(&["relay", "new", "Count"]);
+    person.next_message();
+    let mut file = File::create(person.lair.root.join("inbox/slow.txt")).unwrap();
+    for line in COUNT.split_inclusive('\n') {
+        thread::sleep(Duration::from_millis(100));
+        file.write_all(line.as_bytes()).unwrap();
+    }
+    assert_has(&person.next_message(), "ok: RUN_COMMAND");
+}
+
+#[test]
+fn a_new_message_sets_an_unread_reply_aside() {
+    let mut person = Person::new();
+    let process = person.start(&["relay", "new", "Count"]);
+    person.next_message();
+    drop(process);
+    person.save(COUNT);
+    let process = person.start(&["relay", "resume", "--message", "No, do nothing"]);
+    assert_has(&person.next_message(), "No, do nothing");
+    assert_has(&person.finish(process, DONE).exits(0).stderr, "_seq0001_unused1.txt");
+    assert!(!person.lair.exists("count"));
+}
+
+#[test]
+fn an_appsettings_file_brings_its_folders_and_limits() {
+    let mut person = Person::new();
+    let agent = serde_json::json!({"Agent": {
+        "WorkspaceDir": "work", "InboxDir": "inbox", "OutboxDir": "outbox",
+        "CommandTimeoutSeconds": 1, "MaxOutputLength": 400,
+    }});
+    person.lair.write("../appsettings.json", agent.to_string());
+    let mut command = person.lair.with_args(&["relay", "new", "Count", "--config", "appsettings.json"]);
+    let _process = Running::start(command.current_dir(&person.lair.root));
+    person.next_message();
+    let results = person.reply("[RUN_COMMAND]seq 9999 | tee count; sleep 60[/RUN_COMMAND]");
+    assert_has(&results, "timed out");
+    assert!(results.len() < 1500 && person.lair.exists("../work/count"), "{results}");
 }
 
 #[test]

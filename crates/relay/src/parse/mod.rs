@@ -74,9 +74,20 @@ impl<'a> Parser<'a, '_> {
             Some((tag, _)) if tag.is_closing => self.prose(line),
             Some((tag, rest)) if !tag.kind.has_body() => return self.single(tag, rest, line),
             Some((tag, rest)) => self.block(tag, rest, line),
-            None => self.prose(line),
+            None => match Tag::remains(without_marker(line)) {
+                Some(tag) => self.unreadable(tag),
+                None => self.prose(line),
+            },
         }
         None
+    }
+
+    fn unreadable(&mut self, tag: Tag) {
+        if tag.kind.has_body() {
+            self.lines = find_end(self.lines, tag.kind, false).map_or(&[], |(end, _)| &self.lines[end + 1..]);
+        }
+        let fault = "its tag is cut off, or its attributes are not written as name=\"value\"";
+        self.push(tag, Err(fault.to_owned()));
     }
 
     fn prose(&mut self, line: &'a str) {

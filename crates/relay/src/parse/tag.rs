@@ -88,6 +88,14 @@ impl Tag {
         }
     }
 
+    /// What is left of an opening tag that is beyond repair. Only a name with an underscore is surely no prose.
+    pub fn remains(line: &str) -> Option<Self> {
+        let name = line.trim_start_matches(is_dressing).strip_prefix('[')?;
+        let (kind, rest) = NAMES.iter().find_map(|(kind, word)| Some((*kind, after_name(name, word)?)))?;
+        let is_command = name[..name.len() - rest.len()].contains('_') && !rest.starts_with("](");
+        is_command.then_some(Self { kind, is_closing: false, attributes: Vec::new() })
+    }
+
     /// The tag that is all of `line`.
     pub fn alone(line: &str) -> Option<Self> {
         Self::read(line).filter(|(_, rest)| is_bare(rest)).map(|(tag, _)| tag)

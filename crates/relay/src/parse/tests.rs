@@ -132,6 +132,8 @@ fn a_block_whose_end_is_unclear_runs_nothing_inside_it() {
         format!("[CREATE_FILE path=\"a\"]\nhalf\n{delete}"),
         format!("[CREATE_FILE path=\"a\"]\nhalf\n{}", create("b", "x\n")),
         create("a", &format!("Close it with\n[/CREATE_FILE]\n{delete}")),
+        format!("[CREATE_FILE a.py]\n{delete}[/CREATE_FILE]\n"),
+        "[DONE]\n[/DONE]\n[CREATE_FILE path=\"a".to_owned(),
         format!("Here: [CREATE_FILE path=\"a\"]\n{delete}[/CREATE_FILE]\n"),
     ] {
         assert_eq!(calls(&text), json!([["write_file", "refused"]]), "{text}");
