@@ -102,9 +102,10 @@ fn a_task_survives_kills_at_random_points() {
         let requests = model.request_count();
         let args: &[&str] = if kill == 0 { &["run", "Work."] } else { &["resume"] };
         let running = Running::start(&mut lair.on(&model, args));
-        // Most kills fall among the steps, and the rest in start-up and recovery.
+        // Most kills fall among the steps, and the rest in start-up and recovery. Some wait for a whole step,
+        // so that commands run however slow the machine is.
         if kill == 0 || random.u8(..4) > 0 {
-            model.request(requests);
+            model.request(requests + usize::from(kill % 3 == 0));
         }
         thread::sleep(Duration::from_micros(random.u64(..60_000)));
         drop(running);
