@@ -37,8 +37,7 @@ impl Turn<'_> {
         let groups = calls.chunk_by(|a, b| is_read_only(a) && is_read_only(b));
         for group in groups.flat_map(|group| group.chunks(MAX_CONCURRENT)) {
             let mut running: FuturesOrdered<_> = group.iter().map(|call| self.run_call(call)).collect();
-            for call in group {
-                let Some((result, trace)) = running.next().await else { break };
+            while let Some((result, trace)) = running.next().await {
                 repeats.note(trace);
                 self.record_result(result)?;
             }
