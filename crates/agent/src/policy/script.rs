@@ -94,13 +94,19 @@ impl Script {
                     |name: &str| arguments.iter().fold(name.to_owned(), |line, word| line + " " + word);
                 lines.extend([line(name), line(program(name))]);
                 if nesting > 0 && SHELLS.contains(&program(name)) {
-                    let code: Vec<_> =
-                        arguments.iter().skip_while(|word| word.starts_with('-')).cloned().collect();
-                    Self::parse(&code.join(" ")).collect(nesting - 1, lines);
+                    Self::parse(&code(name, arguments)).collect(nesting - 1, lines);
                 }
             }
         }
     }
+}
+
+/// The script that a shell is given. Options before its `-c` may have values, as `-o pipefail` has.
+fn code(shell: &str, arguments: &[String]) -> String {
+    let is_dash_c = |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
+    let start = arguments.iter().position(is_dash_c).filter(|_| shell != "eval").unwrap_or(0);
+    let words: Vec<_> = arguments[start..].iter().skip_while(|word| word.starts_with('-')).cloned().collect();
+    words.join(" ")
 }
 
 fn program(path: &str) -> &str {

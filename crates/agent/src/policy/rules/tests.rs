@@ -71,6 +71,7 @@ fn a_denied_command_is_found_wherever_it_stands() {
         "A=1 /usr/bin/git \"pu\"sh",
         "env A=1 timeout 5 git push",
         "bash -lc 'cd a; git push'",
+        "bash -euo pipefail -c 'git push'",
         "eval git push",
         "git push\nif",
     ] {
