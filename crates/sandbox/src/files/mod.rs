@@ -49,9 +49,16 @@ impl Sandbox {
     /// Opens a regular file by its real path. Never waits for a FIFO or a device.
     pub fn open(&self, real: &Path) -> Result<File, Error> {
         self.check_read(real)?;
-        let failed = |errno| self.file_error("read", real, errno);
         // Merely opening a device can have an effect, so look first, and again at what was opened.
-        self.require_regular(real, &rustix::fs::stat(real).map_err(failed)?)?;
+        let stat = rustix::fs::stat(real).map_err(|errno| self.file_error("read", real, errno))?;
+        self.require_regular(real, &stat)?;
+        self.open_listed(real)
+    }
+
+    /// Like [`open`](Self::open), for a walker whose listing has just shown that the file is a regular one.
+    pub fn open_listed(&self, real: &Path) -> Result<File, Error> {
+        self.check_read(real)?;
+        let failed = |errno| self.file_error("read", real, errno);
         let file = open_real(real, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY).map_err(failed)?;
         self.require_regular(real, &rustix::fs::fstat(&file).map_err(failed)?)?;
         Ok(file.into())

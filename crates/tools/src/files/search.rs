@@ -126,7 +126,7 @@ impl<'a> Worker<'a> {
 
     fn search(&mut self, path: &Path) -> io::Result<Found> {
         let mut found = Found::default();
-        let file = self.files.sandbox.open(path).map_err(io::Error::other)?;
+        let file = self.files.sandbox.open_listed(path).map_err(io::Error::other)?;
         let Some(text) = Decoder::new(file, &mut self.buffers, &self.files.interrupted)? else {
             return Ok(found);
         };
