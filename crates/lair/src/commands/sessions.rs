@@ -1,6 +1,7 @@
 //! `lair sessions`
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
     process::ExitCode,
     sync::Arc,
@@ -81,7 +82,8 @@ pub fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
         }
         Action::Delete { ids } => {
             // A mistyped id stops the command before anything is deleted.
-            for session in ids.iter().map(|id| find(Some(id))).collect::<Result<Vec<_>, _>>()? {
+            let found = ids.iter().map(|id| find(Some(id)).map(|session| (session.id.to_string(), session)));
+            for session in found.collect::<Result<BTreeMap<_, _>, _>>()?.into_values() {
                 runtime.delete(session.id)?;
                 terminal::note(&format!("Deleted {}: {}", session.id.short(), session.title));
             }

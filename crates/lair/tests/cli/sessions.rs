@@ -72,7 +72,7 @@ fn a_session_is_shown_exported_and_deleted() {
 
     lair.run(&["sessions", "delete", &id, "nonsense"]).exits(2);
     assert_eq!(ids(&lair).len(), 1);
-    lair.run(&["sessions", "delete", &id]).exits(0);
+    lair.run(&["sessions", "delete", &id, &id[..8]]).exits(0);
     assert!(ids(&lair).is_empty());
 }
 
