@@ -15,6 +15,7 @@ mod layout;
 mod policy;
 mod process;
 mod repository;
+mod service;
 mod supervisor;
 mod temp;
 mod trusted;
@@ -29,6 +30,7 @@ pub use backend::{Backend, BackendKind};
 pub use error::{Denial, Error};
 pub use policy::{Access, Mode, Policy};
 pub use process::{Command, Exit, Finished, Output, Process};
+pub use service::{Pipes, Service};
 pub use supervisor::run_if_helper;
 pub use trusted::{Trusted, run_trusted};
 

@@ -24,6 +24,8 @@ pub enum Trusted<'a> {
     KeyCommand(&'a str),
     /// git with these arguments, and without a repository's hooks and file monitor.
     Git(&'a [&'a str]),
+    /// The user's browser, which is left running.
+    Browser { program: &'a str, url: &'a str },
 }
 
 /// Runs a process in `folder` with exactly `env`, and returns what it printed.
@@ -35,6 +37,9 @@ pub async fn run_trusted(
 ) -> Result<String, Error> {
     let (program, executable, arguments) = match what {
         Trusted::KeyCommand(line) => ("api_key_command", "/bin/sh", vec!["-c", line]),
+        Trusted::Browser { program, url } => {
+            ("the browser", "/bin/sh", vec!["-c", r#""$0" "$1" >/dev/null 2>&1 &"#, program, url])
+        }
         Trusted::Git(arguments) => (
             "git",
             "git",

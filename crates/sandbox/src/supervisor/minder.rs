@@ -21,7 +21,12 @@ const GRACE: Duration = Duration::from_millis(500);
 
 pub(super) fn serve(setup: &Setup, mut socket: &UnixStream, files: Vec<OwnedFd>) {
     let served = wire::read(&mut BufReader::new(socket)).and_then(|request| match request {
-        Request::Run { line, env } => run(setup, socket, &line, env, files),
+        Request::Run { line, env } => run(setup, socket, shell(setup, &line), env, files),
+        Request::Exec { program, arguments } => {
+            let mut command = Command::new(program);
+            command.args(arguments);
+            run(setup, socket, command, Variables::new(), files)
+        }
         Request::Listeners => wire::write(&mut socket, &Reply::Listeners(listeners())),
         Request::Socket { ipv6 } => {
             let family = if ipv6 { AddressFamily::INET6 } else { AddressFamily::INET };
@@ -36,10 +41,17 @@ pub(super) fn serve(setup: &Setup, mut socket: &UnixStream, files: Vec<OwnedFd>)
     let _ = socket.shutdown(Shutdown::Write);
 }
 
+fn shell(setup: &Setup, line: &str) -> Command {
+    let mut shell = Command::new(&setup.shell);
+    shell.arg0(if setup.shell.as_encoded_bytes().ends_with(b"bash") { "bash" } else { "sh" });
+    shell.args(["-c", "--", line]);
+    shell
+}
+
 fn run(
     setup: &Setup,
     mut socket: &UnixStream,
-    line: &str,
+    mut command: Command,
     env: Variables,
     files: Vec<OwnedFd>,
 ) -> io::Result<()> {
@@ -54,15 +66,15 @@ fn run(
     std::env::set_current_dir(&setup.workspace)
         .map_err(|error| io::Error::other(format!("cannot enter the workspace: {error}")))?;
     wire::write(&mut socket, &Reply::Accepted)?;
-    let shell = Command::new(&setup.shell)
-        .arg0(if setup.shell.as_encoded_bytes().ends_with(b"bash") { "bash" } else { "sh" })
-        .args(["-c", "--", line])
+    let shell = command
         .envs(setup.env.iter().cloned().chain(env))
         .stdin(stdin)
         .stdout(stdout)
         .stderr(stderr)
         .process_group(0)
         .spawn()?;
+    // It holds the pipes open, which would hide their end from lair.
+    drop(command);
     let shell = Pid::from_child(&shell);
 
     let watcher = std::thread::Builder::new().spawn(move || {
