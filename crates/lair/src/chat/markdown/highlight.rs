@@ -1,5 +1,7 @@
 //! Colour for fenced code. A language's rules are compiled when its first block appears.
 
+use std::{cell::RefCell, collections::HashMap};
+
 use synoptic::{Highlighter, TokOpt};
 
 use crate::chat::line::{Line, Style, visible};
@@ -8,8 +10,14 @@ use crate::chat::line::{Line, Style, visible};
 const MAX_LINES: usize = 2_000;
 const MAX_LINE_BYTES: usize = 500;
 
+thread_local! {
+    /// Most of the cost lies in a highlighter's first lines, so each language's is used again.
+    static SPARE: RefCell<HashMap<String, Highlighter>> = RefCell::default();
+}
+
 /// One block. Each of its lines is coloured once, however often the block is drawn.
 pub struct Code {
+    language: String,
     highlighter: Option<Highlighter>,
     lines: Vec<Line>,
 }
@@ -17,7 +25,9 @@ pub struct Code {
 impl Code {
     pub fn new(info: &str) -> Self {
         let language = info.split([' ', ',', ':', '{']).next().unwrap_or_default().to_lowercase();
-        Self { highlighter: synoptic::from_extension(extension(&language), 4), lines: Vec::new() }
+        let spare = SPARE.with_borrow_mut(|spare| spare.remove(&language));
+        let highlighter = spare.or_else(|| synoptic::from_extension(extension(&language), 4));
+        Self { language, highlighter, lines: Vec::new() }
     }
 
     /// Line `index`, which must be whole. Lines are first asked for in order.
@@ -27,6 +37,15 @@ impl Code {
             self.lines.push(line);
         }
         self.lines.get(index).cloned().unwrap_or_else(|| Line::new(Style::PLAIN, text))
+    }
+
+    /// The block has all its lines.
+    pub fn close(&mut self) {
+        if let Some(mut highlighter) = self.highlighter.take() {
+            // This forgets the block, and any comment or string that it left open.
+            highlighter.run(&[]);
+            SPARE.with_borrow_mut(|spare| spare.insert(std::mem::take(&mut self.language), highlighter));
+        }
     }
 
     fn colour(&mut self, index: usize, text: &str) -> Line {
@@ -40,6 +59,12 @@ impl Code {
             TokOpt::Some(text, kind) => line.with(style(&kind), &text),
             TokOpt::None(text) => line.with(Style::PLAIN, &text),
         })
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        self.close();
     }
 }
 
@@ -72,5 +97,38 @@ fn style(kind: &str) -> Style {
         "struct" | "table" | "header" | "heading" => Style::CYAN,
         "deletion" => Style::RED,
         _ => Style::PLAIN,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chat::line::texts;
+
+    #[test]
+    fn a_block_inherits_nothing_from_the_one_before() {
+        let first = Code::new("rust").line(0, "fn main() {}");
+        Code::new("rust").line(0, "/* never closed");
+        assert_eq!(Code::new("rust").line(0, "fn main() {}"), first);
+    }
+
+    #[test]
+    fn colouring_never_changes_the_text() {
+        let parts: Vec<_> =
+            r##"" ' ` """ /* */ // # ${ { } ( ) \ f" r#" <a > <!-- -- $x 1.5 if é 日本 = : [ ] *"##
+                .split(' ')
+                .chain([" ", "\t"])
+                .collect();
+        let mut rng = fastrand::Rng::with_seed(1);
+        for language in ["rust", "python", "ts", "sh", "html", "yaml", "md", "ruby"] {
+            for _ in 0..10 {
+                let mut code = Code::new(language);
+                for index in 0..20 {
+                    let text: String =
+                        (0..rng.usize(..10)).map(|_| parts[rng.usize(..parts.len())]).collect();
+                    assert_eq!(texts(&[code.line(index, &text)]), [visible(&text).trim_end()], "{language}");
+                }
+            }
+        }
     }
 }

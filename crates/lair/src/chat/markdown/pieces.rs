@@ -138,6 +138,10 @@ impl Builder<'_> {
                 self.fence = Some((range.start, 0));
                 // Until its line is whole, the language's name may grow.
                 if self.source[range.start..].contains('\n') {
+                    code.range_mut(..range.start)
+                        .next_back()
+                        .into_iter()
+                        .for_each(|(_, earlier)| earlier.close());
                     code.entry(range.start).or_insert_with(|| Code::new(info));
                 }
                 self.add(
