@@ -13,7 +13,7 @@ use crate::files::{self, Lock, State};
 use crate::settings::edit::{Change, Edited};
 use crate::settings::entry::Entry;
 use crate::settings::load::never_in_project;
-use crate::{Error, Host, Shown, decode_text, formats};
+use crate::{Error, Host, Shown, decode_text, formats, mcp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProjectFile {
@@ -72,6 +72,8 @@ struct Record {
     workspace: String,
     /// The hash of each trusted file, by its name.
     trusted: BTreeMap<String, String>,
+    /// By the file's name, `#` and the server's name.
+    mcp_servers: BTreeMap<String, mcp::Trust>,
     approvals: Vec<Permission>,
 }
 
@@ -126,6 +128,14 @@ impl Project {
         self.update(|record| record.trusted = hashes.collect())
     }
 
+    pub(crate) fn server_trust(&self, id: &str) -> Result<Option<mcp::Trust>, Error> {
+        Ok(Record::read(&self.record_file())?.mcp_servers.remove(id))
+    }
+
+    pub(crate) fn trust_server(&self, id: &str, trust: mcp::Trust) -> Result<(), Error> {
+        self.update(|record| drop(record.mcp_servers.insert(id.to_owned(), trust)))
+    }
+
     /// Forgets trust and approvals, and says whether there was a record of any.
     pub fn revoke(&self) -> Result<bool, Error> {
         let file = self.record_file();
@@ -148,8 +158,12 @@ impl Project {
         if let Some(reason) = change.entry.as_ref().and_then(|entry| never_in_project(entry, |_| false)) {
             return Err(Error::Usage(format!("`{key}` cannot go in {}: {reason}", file.name())));
         }
+        self.apply(file, &change)
+    }
+
+    pub(crate) fn apply(&self, file: ProjectFile, change: &Change) -> Result<bool, Error> {
         let edited = change.apply(&self.writable_path(file)?)?;
-        self.carry_trust(file, &change, &edited)
+        self.carry_trust(file, change, &edited)
     }
 
     /// Removes `key`, and says whether it was there. A trusted file stays trusted.
@@ -210,7 +224,7 @@ impl Project {
         Ok(sources)
     }
 
-    fn read(&self, path: &Path, warnings: &mut Vec<String>) -> Result<Option<String>, Error> {
+    pub(crate) fn read(&self, path: &Path, warnings: &mut Vec<String>) -> Result<Option<String>, Error> {
         match files::resolve_within(&self.workspace, path) {
             // With LAIR_HOME at `~/.lair`, the home folder's "project" file is the user's own.
             Ok(Some(real)) if self.user_file.canonicalize().is_ok_and(|user_file| user_file == real) => {

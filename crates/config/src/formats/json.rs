@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{Lines, syntax_hint};
 use crate::settings::entry::{Entry, Key, Origin};
@@ -43,11 +43,9 @@ impl Leaves {
                 }
                 ast::Value::NullKeyword(_) => continue,
                 ast::Value::StringLit(text) if text.value.trim().is_empty() => continue,
-                ast::Value::StringLit(text) => text.value.as_ref().into(),
-                ast::Value::NumberLit(number) => number.value.parse().unwrap_or_else(|_| number.value.into()),
-                ast::Value::BooleanLit(on) => on.value.into(),
                 // No setting that lair takes from these files is a list.
                 ast::Value::Array(_) => Value::Array(Vec::new()),
+                other => to_json(other),
             };
             self.values.push(Leaf { path, value, origin: lines.at(property.range.start) });
         }
@@ -55,7 +53,39 @@ impl Leaves {
 }
 
 pub(super) fn read(file: &Path, text: &str) -> Result<Leaves, Error> {
-    let lines = Lines::new(file, text);
+    let (lines, mut leaves) = (Lines::new(file, text), Leaves::default());
+    if let Some(object) = parse(&lines, text)? {
+        leaves.add(&lines, &[], &object);
+    }
+    Ok(leaves)
+}
+
+/// The whole file, as it is written.
+pub(crate) fn object(file: &Path, text: &str) -> Result<Map<String, Value>, Error> {
+    Ok(parse(&Lines::new(file, text), text)?.as_ref().map(to_map).unwrap_or_default())
+}
+
+fn to_map(object: &ast::Object<'_>) -> Map<String, Value> {
+    object
+        .properties
+        .iter()
+        .map(|property| (property.name.as_str().into(), to_json(&property.value)))
+        .collect()
+}
+
+fn to_json(value: &ast::Value<'_>) -> Value {
+    match value {
+        ast::Value::Object(object) => to_map(object).into(),
+        ast::Value::Array(array) => array.elements.iter().map(to_json).collect(),
+        ast::Value::NullKeyword(_) => Value::Null,
+        ast::Value::StringLit(text) => text.value.as_ref().into(),
+        ast::Value::NumberLit(number) => number.value.parse().unwrap_or_else(|_| number.value.into()),
+        ast::Value::BooleanLit(on) => on.value.into(),
+    }
+}
+
+/// `None` if the file has nothing but comments.
+fn parse<'a>(lines: &Lines<'_>, text: &'a str) -> Result<Option<ast::Object<'a>>, Error> {
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default());
     let root = parsed.map_err(|error| {
         let (offset, cause) = (error.range().start, error.kind().to_string().to_lowercase());
@@ -64,15 +94,11 @@ pub(super) fn read(file: &Path, text: &str) -> Result<Leaves, Error> {
             format!("this is not valid JSON: {cause}{}", syntax_hint(text, offset)),
         )
     })?;
-    let mut leaves = Leaves::default();
     match root.value {
-        Some(ast::Value::Object(object)) => leaves.add(&lines, &[], &object),
-        Some(_) => {
-            return Err(Error::invalid(&lines.at(0), "the file must hold one JSON object, in { and }"));
-        }
-        None => {}
+        Some(ast::Value::Object(object)) => Ok(Some(object)),
+        Some(_) => Err(Error::invalid(&lines.at(0), "the file must hold one JSON object, in { and }")),
+        None => Ok(None),
     }
-    Ok(leaves)
 }
 
 /// Pairs of a foreign key and lair's. A `*` is a provider's name; an empty key of lair's means "of no use here".

@@ -10,7 +10,10 @@ use std::path::Path;
 use crate::settings::entry::{Entry, Origin};
 use crate::{Error, Host};
 
-pub(crate) use self::toml::{parse as parse_toml, read as read_toml, value as toml_value};
+pub(crate) use self::json::object as read_json;
+pub(crate) use self::toml::{
+    parse as parse_toml, read as read_toml, table as read_toml_table, value as toml_value,
+};
 
 /// Reads the file that `--config` names. Its content says which format it has.
 pub(crate) fn read_any(

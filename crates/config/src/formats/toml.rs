@@ -20,6 +20,11 @@ pub(crate) fn read(file: &Path, text: &str) -> Result<Vec<Entry>, Error> {
     Ok(reader.entries)
 }
 
+/// A table at the top, as it is written, or `Null`.
+pub(crate) fn table(file: &Path, text: &str, name: &str) -> Result<Value, Error> {
+    Ok(parse(file, text)?.get(name).map(to_json).unwrap_or_default())
+}
+
 pub(crate) fn value(text: &str) -> Option<Value> {
     text.trim().parse().ok().map(|value| to_json(&Item::Value(value)))
 }
@@ -46,7 +51,8 @@ impl Reader<'_> {
     fn table(&mut self, parent: &Key, table: &dyn TableLike) -> Result<(), Error> {
         for (name, item) in table.iter() {
             let (key, origin) = (parent.child(name), self.origin(table, name));
-            if key.parts() == ["version"] && item.is_integer() {
+            // Servers are read apart, so that a mistake in one costs only that one.
+            if key.parts() == ["version"] && item.is_integer() || key.parts() == [crate::mcp::TOML_TABLE] {
                 continue;
             }
             match (schema::find(&key), schema::first_within(&key), item.as_table_like()) {

@@ -29,6 +29,8 @@ pub fn unset_value(file: &Path, key: &str) -> Result<bool, Error> {
 pub(crate) struct Change {
     key: Key,
     /// `None` removes the key.
+    value: Option<Value>,
+    /// The value as a setting, if it is one.
     pub entry: Option<Entry>,
     /// The value joins the list that the file has.
     pub appends: bool,
@@ -43,7 +45,12 @@ pub(crate) struct Edited {
 
 impl Change {
     pub fn unset(key: &str) -> Self {
-        Self { key: Key::parse(key), entry: None, appends: false }
+        Self::table(Key::parse(key), None)
+    }
+
+    /// Writes or removes a whole table, which the schema does not describe.
+    pub fn table(key: Key, value: Option<Value>) -> Self {
+        Self { key, value, entry: None, appends: false }
     }
 
     pub fn set(key: &str, text: &str) -> Result<Self, Error> {
@@ -75,14 +82,19 @@ impl Change {
         }
         let entry = Entry::new(key.clone(), value, Origin::file(Path::new(""), 0))
             .map_err(|_| Error::Usage(format!("`{key}` has a name that is empty or not printable")))?;
-        Ok(Self { key, entry: Some(entry), appends: setting.adds_up && !is_list })
+        Ok(Self {
+            key,
+            value: Some(entry.value.clone()),
+            entry: Some(entry),
+            appends: setting.adds_up && !is_list,
+        })
     }
 
     pub fn apply(&self, file: &Path) -> Result<Edited, Error> {
         // A link into a folder of dotfiles stays a link.
         let real =
             file.canonicalize().or_else(|_| std::path::absolute(file)).map_err(Error::file("find", file))?;
-        if self.entry.is_none() && !real.exists() {
+        if self.value.is_none() && !real.exists() {
             return Ok(Edited::default());
         }
         let lock = Lock::folder(real.parent().unwrap_or(&real))?;
@@ -98,8 +110,8 @@ impl Change {
     }
 
     fn edit(&self, document: Document<&str>) -> Result<String, Error> {
-        match &self.entry {
-            Some(entry) => set(document.into_mut(), &self.key, to_toml(&entry.value), self.appends),
+        match &self.value {
+            Some(value) => set(document.into_mut(), &self.key, to_toml(value), self.appends),
             None => Ok(unset(document, &self.key)),
         }
     }
@@ -126,7 +138,7 @@ fn set(
             *value.decor_mut() = old.decor().clone();
             *old = value;
         }
-        _ => drop(table.insert(name, Item::Value(value))),
+        _ => drop(table.insert(name, Item::Value(value).into_table().map_or_else(|item| item, Item::Table))),
     }
     Ok(document.to_string())
 }

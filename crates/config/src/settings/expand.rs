@@ -31,7 +31,7 @@ fn pieces(mut text: &str) -> Vec<Piece<'_>> {
 }
 
 /// The variables that a value names.
-pub(super) fn variables(value: &Value) -> Vec<&str> {
+pub(crate) fn variables(value: &Value) -> Vec<&str> {
     match value {
         Value::String(text) => pieces(text)
             .into_iter()
@@ -45,20 +45,25 @@ pub(super) fn variables(value: &Value) -> Vec<&str> {
 /// The error is the name of a variable that is not set. What a variable holds is not expanded again.
 pub(super) fn expand(value: &Value, host: &Host) -> Result<Value, String> {
     match value {
-        Value::String(text) => {
-            let expanded = pieces(text).into_iter().map(|piece| match piece {
-                Piece::Text(text) => Ok(text),
-                Piece::Variable { name, default } => host.var(name).or(default).ok_or(name),
-            });
-            Ok(expanded.collect::<Result<String, _>>()?.into())
-        }
+        Value::String(text) => expand_text(text, |name| host.var(name)).map(Value::from),
         Value::Array(items) => items.iter().map(|item| expand(item, host)).collect(),
         _ => Ok(value.clone()),
     }
 }
 
+pub(crate) fn expand_text<'a>(
+    text: &'a str,
+    lookup: impl Fn(&str) -> Option<&'a str>,
+) -> Result<String, String> {
+    let expanded = pieces(text).into_iter().map(|piece| match piece {
+        Piece::Text(text) => Ok(text),
+        Piece::Variable { name, default } => lookup(name).or(default).ok_or(name),
+    });
+    Ok(expanded.collect::<Result<String, _>>()?)
+}
+
 /// Whether the text only points to a secret, as `${KEY}` and `Bearer ${KEY}` do.
-pub(super) fn is_reference(text: &str) -> bool {
+pub(crate) fn is_reference(text: &str) -> bool {
     matches!(
         pieces(text)[..],
         [Piece::Text("" | "Bearer " | "Basic "), Piece::Variable { default: None, .. }, Piece::Text("")]
@@ -66,7 +71,7 @@ pub(super) fn is_reference(text: &str) -> bool {
 }
 
 /// Whether the name of a variable or a header suggests a credential.
-pub(super) fn looks_secret(name: &str) -> bool {
+pub(crate) fn looks_secret(name: &str) -> bool {
     const ENDINGS: [&str; 9] =
         ["KEY", "KEYS", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIALS", "AUTHORIZATION", "COOKIE"];
     name.to_uppercase().split(['_', '-']).any(|word| ENDINGS.iter().any(|ending| word.ends_with(ending)))

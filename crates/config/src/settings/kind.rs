@@ -26,7 +26,7 @@ pub(crate) enum Kind {
     Table(&'static [Field]),
 }
 
-const HIDDEN: &str = "(hidden)";
+pub(crate) const HIDDEN: &str = "(hidden)";
 
 impl Kind {
     /// The kind of a list's items, or else this one.
@@ -155,7 +155,7 @@ pub(super) fn is_variable_name(text: &str) -> bool {
         && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
-fn is_url(text: &str) -> bool {
+pub(crate) fn is_url(text: &str) -> bool {
     text.split_once("://").is_some_and(|(scheme, rest)| {
         ["http", "https"].contains(&scheme.to_lowercase().as_str())
             && !rest.is_empty()

@@ -65,7 +65,11 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
         .add_layer(named, overrides.config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new("")))?;
     merged.add_layer(overrides::environment(host)?, Path::new(""))?;
     merged.add_layer(overrides.entries()?, Path::new(""))?;
-    merged.finish(at_most(20, warnings, "more warnings about the settings"))
+    let named_file = overrides.config_file.as_deref();
+    let servers = crate::mcp::load(host, &project, named_file, merged.secret_vars(), &mut warnings)?;
+    let mut loaded = merged.finish(at_most(20, warnings, "more warnings about the settings"))?;
+    loaded.settings.mcp_servers = servers;
+    Ok(loaded)
 }
 
 fn read_user_file(host: &Host) -> Result<Vec<Entry>, Error> {

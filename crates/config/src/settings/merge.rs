@@ -46,6 +46,10 @@ impl<'a> Merged<'a> {
         self.secret_vars.contains(name)
     }
 
+    pub fn secret_vars(&self) -> &BTreeSet<String> {
+        &self.secret_vars
+    }
+
     pub fn get(&self, key: &Key) -> Option<&Value> {
         self.values.get(key)?.last()?.value.as_ref().ok()
     }

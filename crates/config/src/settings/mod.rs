@@ -2,7 +2,7 @@
 
 pub(crate) mod edit;
 pub(crate) mod entry;
-mod expand;
+pub(crate) mod expand;
 pub(crate) mod kind;
 pub(crate) mod load;
 mod merge;
@@ -43,6 +43,10 @@ pub struct Settings {
     pub rules: Rules,
     pub hooks: Vec<Hook>,
     pub relay: RelaySettings,
+    /// The most that declaring every MCP tool may take. Above it, the model searches for them.
+    pub mcp_tool_tokens: usize,
+    #[serde(skip)]
+    pub mcp_servers: Vec<crate::mcp::Server>,
     /// The working folder that an `appsettings.json` names. It may not exist yet.
     pub workspace: Option<PathBuf>,
     pub providers: BTreeMap<String, ProviderSettings>,
@@ -74,6 +78,8 @@ impl Default for Settings {
             rules: Rules::default(),
             hooks: Vec::new(),
             relay: RelaySettings::default(),
+            mcp_tool_tokens: 5_000,
+            mcp_servers: Vec::new(),
             workspace: None,
             providers: BTreeMap::new(),
             models: BTreeMap::new(),

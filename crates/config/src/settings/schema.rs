@@ -65,6 +65,7 @@ pub(crate) const SETTINGS: &[Setting] = &[
     many("rules.ask", List(&Command), Free),
     many("rules.deny", List(&Command), Free),
     many("hooks", List(&Table(HOOK)), Trusted),
+    one("mcp_tool_tokens", Whole(0, u32::MAX as u64), Free),
     one("relay.inbox", Path, Trusted),
     one("relay.outbox", Path, Trusted),
     one("relay.max_message_chars", Whole(1000, u32::MAX as u64), Free),
@@ -150,6 +151,13 @@ pub fn check_key(key: &str) -> Result<(), Error> {
 /// Says that `key` is no setting, and which one may be meant.
 pub(crate) fn unknown(key: &Key) -> String {
     let hint = match suggest(key) {
+        _ if key
+            .parts()
+            .first()
+            .is_some_and(|name| ["mcp", "mcpServers", "mcp_servers"].contains(&&**name)) =>
+        {
+            "An MCP server is a table `[mcp_servers.NAME]`: see `lair mcp --help`".to_owned()
+        }
         Some(meant) => format!("Did you mean `{meant}`?"),
         None => "`lair config keys` lists them all".to_owned(),
     };

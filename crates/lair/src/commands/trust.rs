@@ -2,7 +2,10 @@
 
 use std::{process::ExitCode, sync::Arc};
 
-use lair_config::{Project, Review};
+use lair_config::{
+    Project, Review,
+    mcp::{self, ServerReview},
+};
 use lair_runtime::Host;
 
 use super::config;
@@ -20,11 +23,14 @@ pub struct Args {
     /// Forget this workspace's trust and its remembered approvals
     #[arg(long, conflicts_with = "show")]
     revoke: bool,
+    /// Let the project's MCP servers that name this variable have it, although it may hold a key; repeatable
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["show", "revoke"])]
+    pass_env: Vec<String>,
     #[command(flatten)]
     place: Place,
 }
 
-pub fn run(Args { show, revoke, place }: Args, host: Arc<Host>) -> Outcome {
+pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Outcome {
     let project = config::project(&host, &place)?;
     let workspace = project.workspace().display();
     if revoke {
@@ -40,18 +46,26 @@ pub fn run(Args { show, revoke, place }: Args, host: Arc<Host>) -> Outcome {
     for review in &reviews {
         print_review(review, show)?;
     }
-    if reviews.is_empty() {
-        terminal::print(&format!("{workspace} has no settings files, so there is nothing to trust."))?;
+    let servers = mcp::review(&host, &project)?;
+    for server in &servers {
+        print_server(server, show)?;
+    }
+    let is_empty = reviews.is_empty() && servers.is_empty();
+    if is_empty {
+        terminal::print(&format!(
+            "{workspace} has no settings files or MCP servers, so there is nothing to trust."
+        ))?;
     }
     if show {
         print_approvals(&project)?;
-    } else if !reviews.is_empty() {
+    } else if !is_empty {
         project.trust(&reviews)?;
+        mcp::trust(&servers, &pass_env)?;
         terminal::print(&format!("Trusted {workspace}. A file that changes needs trust again."))?;
-        // Its warnings name what not even trust allows.
-        if let Err(failure) = config::load(&host, &place, &place.overrides()) {
-            terminal::warn(&failure.to_string());
-        }
+    }
+    // Its warnings name what cannot be read, and what not even trust allows.
+    if !show && let Err(failure) = config::load(&host, &place, &place.overrides()) {
+        terminal::warn(&failure.to_string());
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -65,6 +79,14 @@ fn print_review(Review { file, is_trusted, allows, .. }: &Review, show: bool) ->
     };
     let lines: String = allows.iter().map(|shown| format!("\n  {}", config::assignment(shown))).collect();
     terminal::print(&format!("{} {heading}{lines}", file.name()))
+}
+
+fn print_server(
+    ServerReview { name, source, is_trusted, details, .. }: &ServerReview,
+    show: bool,
+) -> Result<(), Failure> {
+    let state = if !show || *is_trusted { "may start" } else { "is not trusted" };
+    terminal::print(&format!("The MCP server {name} of {source} {state}. It\n  {}", details.join("\n  ")))
 }
 
 fn print_approvals(project: &Project) -> Result<(), Failure> {
