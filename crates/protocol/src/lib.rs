@@ -5,6 +5,7 @@
 
 mod event;
 mod id;
+pub mod mcp;
 mod message;
 mod provider;
 mod relay;

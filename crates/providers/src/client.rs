@@ -55,6 +55,11 @@ impl Client {
         DeviceLogin::start(endpoint, client_id).await
     }
 
+    /// The connections for `url`, for another protocol that should use the same proxy and certificates.
+    pub fn http(&self, url: &reqwest::Url) -> Result<reqwest::Client, ConfigError> {
+        self.connections.pool(url).map(|pool| pool.client)
+    }
+
     fn model(&self, config: ModelConfig) -> Result<Model, ConfigError> {
         if config.model.trim().is_empty() {
             let id = &config.row.id;

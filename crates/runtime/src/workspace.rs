@@ -36,10 +36,15 @@ pub(crate) fn sandbox(
         env: host.vars().map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
         secret_vars: Models::secret_vars(settings),
         pass_vars: settings.sandbox.pass_env.clone(),
-        helper: std::env::current_exe()
-            .map_err(|error| Error::Failed(format!("cannot find lair's own executable: {error}")))?,
+        helper: helper()?,
     };
     Sandbox::new(policy).map_err(Error::usage)
+}
+
+/// The executable that supervises processes, which is lair's own.
+pub(crate) fn helper() -> Result<std::path::PathBuf, Error> {
+    std::env::current_exe()
+        .map_err(|error| Error::Failed(format!("cannot find lair's own executable: {error}")))
 }
 
 /// Lets the user's browser reach the servers that the agent starts.

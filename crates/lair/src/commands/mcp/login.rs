@@ -1,0 +1,72 @@
+//! `lair mcp login` and `logout`
+
+use std::{
+    io::{self, IsTerminal},
+    path::Path,
+};
+
+use lair_config::{
+    KeyStore, Keys,
+    mcp::{Standing, Transport},
+};
+use lair_runtime::{Host, mcp};
+use lair_sandbox::{Trusted, run_trusted};
+
+use super::Named;
+use crate::{outcome::Failure, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    named: Named,
+    /// Ask for this scope too; repeatable
+    #[arg(long)]
+    scope: Vec<String>,
+    /// Where the tokens go: the system's keychain, or a file that only you can read
+    #[arg(long, value_parser = ["keychain", "file"], default_value = "keychain")]
+    store: String,
+}
+
+pub async fn login(args: &Args, host: &Host) -> Result<(), Failure> {
+    let store = if args.store == "file" { KeyStore::File } else { KeyStore::Keychain };
+    let work = async |server: &mcp::Server| {
+        let login = server.log_in(&args.scope, store).await?;
+        if store == KeyStore::Keychain {
+            let advice = "With --store file, the tokens go to a file that only you can read";
+            Keys::new(host)
+                .check_keychain()
+                .map_err(|error| Failure::failed(format!("{error}.\n{advice}")))?;
+        }
+        terminal::note(&format!("To sign in to {}, open this page:\n{}", server.name(), login.url()));
+        open(login.url(), host).await;
+        Ok(login.finish().await?)
+    };
+    args.named.with(host, work).await?;
+    terminal::print(&format!("Signed in to {}.", args.named.server))
+}
+
+pub fn logout(named: &Named, host: &Host) -> Result<(), Failure> {
+    let settings = named.settings(host)?;
+    let entry = named.entry(&settings)?;
+    let Standing::Ready(launch) = &entry.standing else {
+        return Err(Failure::usage(format!(
+            "{} is {}. `lair auth list` shows all stored tokens",
+            entry.name, entry.standing
+        )));
+    };
+    match &launch.transport {
+        Transport::Http(remote) if mcp::log_out(&Keys::new(host), &remote.url)? => {
+            terminal::print(&format!("Deleted the tokens for {}.", entry.name))
+        }
+        _ => terminal::print(&format!("No tokens were stored for {}.", entry.name)),
+    }
+}
+
+/// The address is on the screen too, so it does not matter if this fails.
+async fn open(url: &str, host: &Host) {
+    let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    if let Some(program) = host.var("BROWSER").or(io::stderr().is_terminal().then_some(opener)) {
+        let env: Vec<_> = host.vars().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let _ = run_trusted(Trusted::Browser { program, url }, Path::new("/"), &env).await;
+    }
+}

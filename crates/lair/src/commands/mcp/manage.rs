@@ -1,0 +1,99 @@
+//! `lair mcp add`, `remove` and `list`
+
+use lair_config::{
+    ProjectFile,
+    mcp::{self, NewServer},
+};
+use lair_runtime::Host;
+
+use super::{Named, config};
+use crate::{flags::Place, outcome::Failure, terminal};
+
+const EXAMPLES: &str = "Examples:
+  lair mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
+  lair mcp add tracker https://tracker.example/mcp --header 'Authorization: Bearer ${TRACKER_TOKEN}'";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Add {
+    name: String,
+    /// A URL, or a program and its arguments. Put -- before a program that takes options
+    #[arg(required = true, value_name = "URL|COMMAND")]
+    target: Vec<String>,
+    /// A variable for the program; repeatable
+    #[arg(short, long, value_name = "NAME=VALUE")]
+    env: Vec<String>,
+    /// A header for each request; repeatable
+    #[arg(short = 'H', long, value_name = "NAME: VALUE")]
+    header: Vec<String>,
+    /// Write to the project's .lair/config.toml, instead of your own settings
+    #[arg(long)]
+    project: bool,
+    /// Write to the project's .lair/config.local.toml, which is not for committing
+    #[arg(long, conflicts_with = "project")]
+    local: bool,
+    /// The workspace [default: the current folder]
+    #[arg(short = 'C', value_name = "DIR")]
+    workspace: Option<std::path::PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct List {
+    /// Print one JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+pub fn add(args: Add, host: &Host) -> Result<(), Failure> {
+    let pairs = |texts: &[String], separator: char, form: &str| {
+        let pair = |text: &String| {
+            let (name, value) =
+                text.split_once(separator).ok_or_else(|| Failure::usage(format!("write {form}")))?;
+            Ok((name.trim().to_owned(), value.trim().to_owned()))
+        };
+        texts.iter().map(pair).collect::<Result<_, Failure>>()
+    };
+    let new = NewServer {
+        env: pairs(&args.env, '=', "--env NAME=VALUE")?,
+        headers: pairs(&args.header, ':', "--header 'NAME: VALUE'")?,
+        name: args.name,
+        target: args.target,
+    };
+    let file = args.project.then_some(ProjectFile::Shared).or(args.local.then_some(ProjectFile::Local));
+    let project = config::project(host, &Place { workspace: args.workspace, config: None })?;
+    mcp::add(host, &project, file, &new)?;
+    let path = file.map_or_else(|| host.config_file().display().to_string(), |file| file.name().to_owned());
+    terminal::print(&format!("Added {0} to {path}. To try it: lair mcp tools {0}", new.name))
+}
+
+pub fn remove(named: &Named, host: &Host) -> Result<(), Failure> {
+    let settings = named.settings(host)?;
+    let mcp::Server { name, source, .. } = named.entry(&settings)?;
+    mcp::remove(host, &config::project(host, &named.place)?, name, source)?;
+    terminal::print(&format!("Removed {name} from {source}."))
+}
+
+pub fn list(List { json, place }: &List, host: &Host) -> Result<(), Failure> {
+    let settings = config::load(host, place, &place.overrides())?.settings;
+    let entries = lair_runtime::mcp::overview(host, config::project(host, place)?.workspace(), &settings);
+    if *json {
+        return terminal::print_json(&entries);
+    }
+    if entries.is_empty() {
+        terminal::note("No MCP server is set up. `lair mcp add --help` shows how.");
+        return Ok(());
+    }
+    let rows = entries
+        .iter()
+        .map(|it| [it.name.clone(), it.state.clone(), it.source.clone(), terminal::one_line(&it.target, 80)]);
+    terminal::print_table(["NAME", "STATE", "FROM", "COMMAND OR URL"], rows)?;
+    // What keeps a configured server from starting has been warned of.
+    entries
+        .iter()
+        .filter(|entry| entry.state == "available")
+        .flat_map(|entry| &entry.note)
+        .for_each(|note| terminal::note(note));
+    Ok(())
+}

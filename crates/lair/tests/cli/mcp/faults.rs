@@ -1,0 +1,83 @@
+//! Servers that die, hang or babble, and a lair that is stopped.
+
+use lair_testkit::{Model, say, wait_for};
+use rustix::process::{Pid, Signal, test_kill_process};
+
+use super::{ALL, DEMO, declared, demo, tool, warnings, with_demo};
+use crate::support::{Running, assert_has};
+
+#[test]
+fn a_server_that_cannot_start_costs_only_itself() {
+    let others = r#"
+        [mcp_servers]
+        missing = { command = "no-such-program" }
+        dying = { command = ["sh", "-c", "echo bad key $API_KEY >&2; exit 7"], env = { API_KEY = "sk-hush-hush" } }
+        silent = { command = ["sh", "-c", "echo warming up >&2; sleep 600"], startup_timeout_seconds = 2 }
+        babbling = { command = ["sh", "-c", "yes '{nonsense'"], startup_timeout_seconds = 1 }
+    "#;
+    let (run, model) = with_demo(others, [tool("a")]).task([demo("a"), say("ok")], ALL);
+    assert_eq!(
+        (declared(&model), run.exits(0).results()),
+        (vec!["mcp__demo__a".into()], vec![(false, "ran a".into())])
+    );
+    for part in [
+        "missing has stopped: `no-such-program` cannot be run",
+        "dying has stopped: `sh` exited with status 7. It last printed:\n  bad key (hidden)",
+        "silent did not start within 2s",
+        "warming up",
+        "babbling did not start",
+    ] {
+        assert_has(&warnings(&run), part);
+    }
+}
+
+#[test]
+fn after_a_crash_the_next_call_starts_the_server_again() {
+    let lair = with_demo("", [tool("crash"), tool("a")]);
+    let results = lair.task([demo("crash"), demo("a"), say("ok")], ALL).0.exits(0).results();
+    assert_has(&results[0].1, "exited with status 3. It last printed:\n  out of cheese");
+    assert_eq!(results[1], (false, "ran a".into()));
+    assert_eq!(
+        (lair.read("../mcp/starts").lines().count(), lair.read("../mcp/log").matches("crash").count()),
+        (2, 1)
+    );
+}
+
+#[test]
+fn a_call_that_takes_too_long_is_cancelled_and_the_server_kept() {
+    let lair = with_demo("", [tool("hang"), tool("a")]);
+    lair.configure(&format!("{DEMO}timeout_seconds = 2"));
+    let results = lair.task([demo("hang"), demo("a"), say("ok")], ALL).0.exits(0).results();
+    assert_has(&results[0].1, "did not answer within 2s");
+    assert_eq!(results[1], (false, "ran a".into()));
+    assert_eq!(
+        (
+            lair.read("../mcp/starts").lines().count(),
+            lair.read("../mcp/log").matches("notifications/cancelled").count()
+        ),
+        (1, 1)
+    );
+}
+
+#[test]
+fn no_process_of_a_server_outlives_lair() {
+    for signal in [Signal::INT, Signal::KILL] {
+        let lair = with_demo("", [tool("hang")]);
+        let stubborn =
+            "trap '' TERM HUP; sleep 600 & echo $! >>../mcp/starts; sh ../mcp/server.sh ../mcp; wait";
+        lair.configure(&format!("mcp_servers.demo.command = ['sh', '-c', \"{stubborn}\"]"));
+        let model = Model::new([demo("hang")]);
+        let running = Running::start(&mut lair.on(&model, &["run", "Work.", "--json", "--approve", "all"]));
+        wait_for("the call", || lair.exists("../mcp/log") && lair.read("../mcp/log").contains("tools/call"));
+        running.signal(signal);
+        let run = running.finish();
+        if signal == Signal::INT {
+            assert_has(&run.exits(130).results()[0].1, "Interrupted");
+        }
+        for pid in lair.read("../mcp/starts").lines() {
+            wait_for("the server's end", || {
+                test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_err()
+            });
+        }
+    }
+}

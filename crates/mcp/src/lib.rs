@@ -1,0 +1,37 @@
+//! lair's client for the Model Context Protocol.
+//!
+//! [`Servers`] holds what the settings name. Each [`Server`] keeps one `Connection`, over stdio or streamable
+//! HTTP, and opens another when that one has died. [`Servers::tools`] turns them into an agent's tools.
+
+mod connection;
+pub mod content;
+mod fault;
+mod names;
+mod oauth;
+mod process;
+mod search;
+mod server;
+mod servers;
+mod tool;
+
+pub use fault::Error;
+pub use oauth::{Login, log_out};
+pub use server::{Listing, Server, ToolInfo};
+pub use servers::Servers;
+
+/// What all servers share.
+struct Surroundings {
+    /// The executable that supervises a stdio server.
+    helper: std::path::PathBuf,
+    http: lair_providers::Client,
+    keys: lair_config::Keys,
+}
+
+/// At most `limit` bytes of `text`, with an ellipsis if that is not all.
+fn shorten(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        text.to_owned()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(limit)])
+    }
+}

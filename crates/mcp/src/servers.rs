@@ -1,0 +1,137 @@
+//! A session's servers, and the tools that they give an agent.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use lair_config::mcp::Standing;
+use lair_config::{Host, Keys, SandboxMode, Settings};
+use lair_protocol::mcp::{FIND_TOOL, server_of};
+use lair_protocol::{Tool, ToolSpec};
+use lair_providers::HttpSettings;
+use tokio::sync::OnceCell;
+
+use crate::search::{Call, Find};
+use crate::tool::McpTool;
+use crate::{Error, Listing, Server, Surroundings, names};
+
+/// Some providers take no more than 128 tools, however small.
+const MAX_DECLARED: usize = 64;
+const BYTES_PER_TOKEN: usize = 3;
+/// What a provider puts around each tool.
+const BYTES_PER_TOOL: usize = 60;
+
+/// Dropping it, and the tools that it gave, ends its servers.
+pub struct Servers {
+    members: Vec<Member>,
+    token_budget: usize,
+    /// Nothing confines a server, so a plan gets only the tools that say that they change nothing.
+    is_read_only: bool,
+}
+
+struct Member {
+    server: Arc<Server>,
+    /// How its first start went, which fixes what the session declares.
+    first: OnceCell<Result<Arc<Listing>, Error>>,
+}
+
+impl Servers {
+    /// The servers of `settings` that may start. None is started yet. `helper` is as in a sandbox's policy.
+    pub fn new(host: &Host, settings: &Settings, helper: PathBuf) -> Self {
+        let http =
+            lair_providers::Client::new(HttpSettings::from_env(|name| host.var(name).map(str::to_owned)));
+        let around = Arc::new(Surroundings { helper, http, keys: Keys::new(host) });
+        let configured = &settings.mcp_servers;
+        let prefixes = names::of_servers(&configured.iter().map(|server| &*server.name).collect::<Vec<_>>());
+        let members = configured.iter().zip(prefixes).filter_map(|(server, prefix)| {
+            let Standing::Ready(launch) = &server.standing else { return None };
+            let server = Arc::new(Server::new(server.name.clone(), prefix, launch.clone(), around.clone()));
+            Some(Member { server, first: OnceCell::new() })
+        });
+        Self {
+            members: members.collect(),
+            token_budget: settings.mcp_tool_tokens,
+            is_read_only: settings.sandbox.mode == SandboxMode::ReadOnly,
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Server> {
+        self.members.iter().map(|member| &*member.server)
+    }
+
+    /// Starts, side by side, the servers that have not been tried, and returns warnings about them.
+    pub async fn start(&self) -> Vec<String> {
+        join_all(self.members.iter().map(Member::start)).await.concat()
+    }
+
+    /// The tools of the started servers that an agent `may_use`. `before` is what the session declared last,
+    /// which stays declared while a server is down: a changed list would void the provider's cache.
+    pub fn tools(&self, may_use: impl Fn(&str) -> bool, before: &[ToolSpec]) -> Vec<Arc<dyn Tool>> {
+        let offered = self.members.iter().flat_map(|member| {
+            member.specs(before, self.is_read_only).into_iter().map(move |spec| (member, spec))
+        });
+        let (members, specs): (Vec<_>, Vec<_>) = offered.filter(|(_, spec)| may_use(&spec.name)).unzip();
+        let is_one_down = self.members.iter().any(|member| member.first.get().is_some_and(Result::is_err));
+        let kept = before.iter().find(|spec| spec.name == FIND_TOOL && is_one_down).cloned();
+        let find = kept.or_else(|| self.is_over_budget(&specs).then(|| Find::describe(&specs)));
+
+        let is_declared = find.is_none();
+        let tools = members.into_iter().zip(&specs).map(|(member, spec)| {
+            Arc::new(McpTool { server: member.server.clone(), spec: spec.clone(), is_declared })
+                as Arc<dyn Tool>
+        });
+        let mut tools: Vec<_> = tools.collect();
+        if let Some(spec) = find {
+            tools.extend([Arc::new(Find { spec, tools: specs }) as Arc<dyn Tool>, Arc::new(Call)]);
+        }
+        tools
+    }
+
+    /// The tools of each server that came up, by its name.
+    pub fn listings(&self) -> impl Iterator<Item = (&str, &Listing)> {
+        self.members
+            .iter()
+            .filter_map(|member| Some((member.server.name(), &**member.first.get()?.as_ref().ok()?)))
+    }
+
+    pub async fn close(&self) {
+        join_all(self.iter().map(Server::close)).await;
+    }
+
+    fn is_over_budget(&self, specs: &[ToolSpec]) -> bool {
+        let bytes = |spec: &ToolSpec| {
+            BYTES_PER_TOOL + spec.name.len() + spec.description.len() + spec.parameters.to_string().len()
+        };
+        specs.len() > MAX_DECLARED
+            || specs.iter().map(bytes).sum::<usize>() / BYTES_PER_TOKEN > self.token_budget
+    }
+}
+
+impl Member {
+    async fn start(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let start = async {
+            let listing = self.server.listing().await;
+            warnings = listing
+                .as_ref()
+                .map_or_else(|error| vec![error.to_string()], |listing| listing.warnings.clone());
+            listing
+        };
+        self.first.get_or_init(|| start).await;
+        warnings
+    }
+
+    fn specs(&self, before: &[ToolSpec], is_read_only: bool) -> Vec<ToolSpec> {
+        match self.first.get() {
+            Some(Ok(listing)) => {
+                let tools = listing.tools.iter().filter(|tool| tool.claims_to_only_read || !is_read_only);
+                tools.map(|tool| tool.spec.clone()).collect()
+            }
+            _ => before
+                .iter()
+                .filter(|spec| server_of(&spec.name) == Some(&self.server.prefix))
+                .cloned()
+                .collect(),
+        }
+    }
+}
