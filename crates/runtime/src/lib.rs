@@ -40,7 +40,7 @@ pub use lair_relay::{MAX_REPLY_BYTES, MODEL as RELAY};
 pub use lair_sandbox::run_if_helper;
 pub use lair_store::SessionInfo;
 pub use models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo};
-pub use relay::{RelayOptions, is_relay};
+pub use relay::{RelayOptions, is_relay, is_relay_reply};
 pub use runtime::{Attendance, Runtime, SessionOptions};
 pub use session::{Session, Status};
 pub use undo::{Diff, Rewind};

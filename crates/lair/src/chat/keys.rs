@@ -16,6 +16,7 @@ use crate::{flags::read_image, outcome::Failure};
 impl Chat {
     pub(super) async fn take_input(&mut self, input: Input) {
         match input {
+            _ if self.relay_takes(&input) => {}
             Input::Key(key) => self.press(key).await,
             Input::Paste(text) => {
                 self.is_about_to_quit = false;

@@ -9,6 +9,7 @@ mod keys;
 mod ledger;
 mod line;
 mod markdown;
+mod relay;
 mod request;
 mod sessions;
 mod setup;
@@ -32,6 +33,7 @@ use self::{
     input::{Composer, History},
     ledger::Ledger,
     line::{Line, Style},
+    relay::Relay,
     request::OpenRequest,
     view::{SPINNER_STEP, View},
     work::Work,
@@ -72,6 +74,7 @@ struct Chat {
     window_lookup: JoinSet<Option<u64>>,
     work: Work,
     request: Option<OpenRequest>,
+    relay: Relay,
     /// The last key was a Ctrl-C with nothing to stop or clear.
     is_about_to_quit: bool,
 }
@@ -104,6 +107,7 @@ impl Chat {
             window_lookup: JoinSet::new(),
             work: Work::default(),
             request: None,
+            relay: Relay::default(),
             is_about_to_quit: false,
             launch,
             console,
@@ -120,7 +124,7 @@ impl Chat {
                 self.draw();
                 (drawn, is_stale) = (Instant::now(), false);
             }
-            let is_animated = self.work.is_busy() && self.request.is_none();
+            let is_animated = self.work.is_busy() && self.request.is_none() && !self.relay.is_waiting;
             let next_frame = drawn + if is_stale { FRAME } else { SPINNER_STEP };
             self.view.columns = self.console.size().columns;
             tokio::select! {
@@ -151,6 +155,7 @@ impl Chat {
     fn take_record(&mut self, Record { event, seq }: Record) {
         let now = Instant::now();
         self.view.apply(&event, now);
+        self.follow_relay(&event);
         match event {
             Event::UserMessage(message) if message.author == Author::User => self.work.delivered(),
             Event::RequestOpened { request_id, question, .. } => {
@@ -177,6 +182,7 @@ impl Chat {
         self.console.print(finished);
         match &self.request {
             Some(request) => above = request.rows(&self.composer.editor, size.columns),
+            None if self.relay.is_waiting => {}
             None => above.extend(self.work.activity_rows(now, size.columns)),
         }
         above.extend(self.work.queued_rows(size.columns));
@@ -185,6 +191,7 @@ impl Chat {
         let placeholder = match &self.request {
             _ if self.composer.is_searching() => "Search what you typed before",
             Some(_) => "",
+            None if self.relay.is_waiting => "Paste the reply, or type to steer · Esc interrupts",
             None if self.work.is_busy() => "Type to steer",
             None => "Ask anything · / commands · @ files · ! shell",
         };

@@ -180,6 +180,7 @@ impl Chat {
                 items.push(model_item(model));
             }
         }
+        items.extend((current != lair_runtime::RELAY).then(super::relay::item));
         Ok(self.console.pick("Choose a model, or type PROVIDER/MODEL", &items, Unlisted::Allowed).await)
     }
 

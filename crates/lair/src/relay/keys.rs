@@ -111,7 +111,7 @@ fn input(bytes: &[u8]) -> Input {
 }
 
 /// A terminal sends the ends of pasted lines as carriage returns.
-fn pasted_text(pasted: &str) -> String {
+pub fn pasted_text(pasted: &str) -> String {
     pasted.replace("\r\n", "\n").replace('\r', "\n")
 }
 

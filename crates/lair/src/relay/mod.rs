@@ -9,7 +9,7 @@ use std::path::Path;
 use lair_protocol::RelayMessage;
 
 use self::clipboard::Clipboard;
-pub use self::watch::Watch;
+pub use self::{keys::pasted_text, watch::Watch};
 use crate::terminal::{Tone, describe};
 
 /// Hands out a message's parts one by one, and fetches the reply. It prints nothing itself.

@@ -87,6 +87,11 @@ impl Console {
         self.print(paragraph(&Line::default(), style, text, self.size().columns));
     }
 
+    /// Writes an escape sequence of lair's own that draws nothing.
+    pub fn obey(&mut self, escape: &str) {
+        self.check(modes::write(escape));
+    }
+
     pub fn draw(&mut self, frame: Frame) {
         let (finished, size) = (std::mem::take(&mut self.finished), self.size());
         let bytes = self.painter.paint(&finished, frame, size);

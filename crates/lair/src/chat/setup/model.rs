@@ -6,13 +6,14 @@ use std::sync::Arc;
 use lair_config::{KeyStore, Keys, ProviderSettings, Settings};
 use lair_protocol::ProviderErrorKind;
 use lair_providers::SecretString;
-use lair_runtime::{Host, ModelInfo, Models, ProviderInfo};
+use lair_runtime::{Host, ModelInfo, Models, ProviderInfo, RELAY};
 
 use crate::{
     chat::{
         console::{Console, Echo, Unlisted},
         input::Item,
         line::Style,
+        relay,
     },
     commands::clean_key,
     outcome::Failure,
@@ -24,9 +25,12 @@ pub async fn choose(host: &Arc<Host>, settings: &Settings, console: &mut Console
     let models = Models::new(host.clone());
     let providers: Vec<_> =
         models.providers(settings).into_iter().filter(|provider| provider.enabled).collect();
-    let items: Vec<_> = providers.iter().map(provider_item).collect();
+    let items: Vec<_> = [relay::item()].into_iter().chain(providers.iter().map(provider_item)).collect();
     let title = "Welcome to lair. Where does your model run?";
     while let Some(name) = console.pick(title, &items, Unlisted::Refused).await {
+        if name == RELAY {
+            return save_model(host, console, RELAY).map(|()| true);
+        }
         let provider = models.provider(settings, &name).map_err(Failure::usage)?;
         let mut trial = Trial {
             host,
@@ -42,6 +46,13 @@ pub async fn choose(host: &Arc<Host>, settings: &Settings, console: &mut Console
         }
     }
     Ok(false)
+}
+
+fn save_model(host: &Host, console: &mut Console, model: &str) -> Result<(), Failure> {
+    let file = host.config_file();
+    lair_config::set_value(&file, "model", model)?;
+    console.say(Style::FAINT, &format!("\nSaved {model} as your model in {}.", file.display()));
+    Ok(())
 }
 
 fn provider_item(provider: &ProviderInfo) -> Item {
@@ -176,9 +187,7 @@ impl Trial<'_> {
         if let Some(url) = &self.url {
             lair_config::set_value(&file, &format!("providers.{name}.base_url"), url)?;
         }
-        lair_config::set_value(&file, "model", model)?;
-        self.console.say(Style::FAINT, &format!("\nSaved {model} as your model in {}.", file.display()));
-        Ok(())
+        save_model(self.host, self.console, model)
     }
 
     fn own_settings(&mut self) -> &mut ProviderSettings {

@@ -3,6 +3,7 @@
 mod commands;
 mod first_start;
 mod input;
+mod relay;
 mod screen;
 mod terminal;
 mod turns;

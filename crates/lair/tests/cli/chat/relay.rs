@@ -1,0 +1,50 @@
+//! A web chat as the model.
+
+use lair_testkit::say;
+
+use super::{
+    chat,
+    screen::{ESC, IDLE, Screen},
+};
+use crate::support::{Lair, assert_has};
+
+const CREATE: &str = "[CREATE_FILE path=\"a.py\"]\r\tpass\r[/CREATE_FILE]\r";
+const DONE: &str = "[DONE]Written.[/DONE]";
+
+/// The text of the newest message in the only session's outbox.
+fn last_sent(lair: &Lair) -> String {
+    let list = |folder| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let session = list(lair.lair_home.join("relay")).next().unwrap();
+    lair.read(list(session.join("outbox")).max().unwrap())
+}
+
+#[test]
+fn the_first_start_offers_relay_and_a_paste_is_the_reply() {
+    let lair = Lair::new();
+    let screen = Screen::start(lair.with_args(&[]));
+    screen.expect("▸ relay").submit().enter("Write a.py").expect("Message 1");
+    assert_has(&screen.bytes(), "\x1b]52;c;");
+    screen.press("Use tabs").expect("❯ Use tabs").submit().paste(CREATE).expect("Message 2");
+    assert_eq!(lair.read("a.py"), "\tpass\n");
+    assert_has(&last_sent(&lair), "Use tabs");
+
+    screen.paste(CREATE).expect("same reply").press(ESC).enter("/continue").expect("Paste the reply");
+    screen.press(DONE).expect(DONE).submit().expect("Written.").expect(IDLE);
+    assert_has(&last_sent(&lair), "message 2");
+    Screen::start(lair.with_args(&[])).expect(IDLE).expect("relay · coding");
+}
+
+#[test]
+fn a_session_moves_to_a_web_chat_and_back() {
+    let lair = Lair::new();
+    let (screen, model) = chat(&lair, [say("Call it a.py."), say("Back again.")]);
+    screen.enter("Name a file").expect("Call it a.py.").enter("/model relay").expect("on relay");
+    screen.enter("Write it").expect("Message 1");
+    assert_has(&last_sent(&lair), "You wrote: Call it a.py.");
+    screen.paste(&format!("{CREATE}{DONE}")).expect("Written.");
+
+    screen.enter("/model vllm/m").expect("on vllm/m").enter("Thanks").expect("Back again.");
+    let request = model.request(1).json().clone();
+    assert_has(&request["messages"].to_string(), "Created a.py");
+    assert!(!request["tools"].to_string().contains("edit_lines"));
+}
