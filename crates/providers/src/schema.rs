@@ -64,6 +64,9 @@ impl<'a> Translator<'a> {
         match node {
             Value::Object(fields) => self.object(fields, depth).map(Value::Object),
             Value::Array(nodes) => nodes.iter().map(|node| self.schema(node, depth + 1)).collect(),
+            // Ollama reads a schema into a structure, which `true` does not fit.
+            Value::Bool(true) => Ok(json!({})),
+            Value::Bool(false) if self.support == Support::Basic => Ok(json!({})),
             other => Ok(other.clone()),
         }
     }
@@ -78,6 +81,10 @@ impl<'a> Translator<'a> {
             let (key, value) = match (key.as_str(), value) {
                 ("$ref" | "$schema" | "$id" | "$comment", _) => continue,
                 ("$defs" | "definitions", _) if basic => continue,
+                // PHP writes an empty object as `[]`, and draft 3 has `required: true` on the property.
+                ("properties", _) if !value.is_object() => continue,
+                ("required", _) if !value.is_array() => continue,
+                ("additionalProperties", Value::Bool(_)) => (key.as_str(), value.clone()),
                 ("const", _) if basic => ("enum", json!([value])),
                 ("oneOf", _) if basic => ("anyOf", self.schema(value, depth + 1)?),
                 (key, Value::Object(named)) if HOLDS_NAMED_SCHEMAS.contains(&key) => {

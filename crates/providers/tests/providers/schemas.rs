@@ -85,3 +85,14 @@ async fn only_a_tool_that_cannot_be_translated_is_left_out_and_the_user_is_told_
     assert_eq!((schemas, told.len()), (vec![object(json!({}))], 3));
     assert_contains(&told[1], "The tool t1 is not offered to gemini/m: its schema refers to \"other.json\"");
 }
+
+#[tokio::test]
+async fn what_stands_for_a_schema_or_a_list_without_being_one_is_not_sent() {
+    let mut loose = object(json!({"any": true, "name": {"type": "string", "required": true}}));
+    let mut plain = object(json!({"any": {}, "name": {"type": "string"}}));
+    (loose["additionalProperties"], plain["additionalProperties"]) = (false.into(), false.into());
+    for provider in ["anthropic", "gemini"] {
+        let (schemas, _) = declared(provider, &[loose.clone(), object(json!([]))]).await;
+        assert_eq!(schemas, [plain.clone(), object(json!({}))], "{provider}");
+    }
+}
