@@ -124,7 +124,35 @@ fn backoff(retries: u32) -> Duration {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
+    use lair_protocol::{Message, UserMessage};
+    use lair_testkit::{Model as Server, say, status};
+    use tokio::sync::Semaphore;
+
     use super::*;
+    use crate::{HttpSettings, ModelConfig, ProviderRow, endpoint::Endpoint, http::Connections};
+
+    fn model(server: &Server) -> Model {
+        let mut config = ModelConfig::new(ProviderRow::find("vllm").unwrap().clone(), "m");
+        (config.base_url, config.max_retries) = (Some(server.base_url("vllm")), 0);
+        let endpoint = Endpoint::new(&config, &Connections::new(HttpSettings::default())).unwrap();
+        Model::new(config, endpoint, Arc::new(Semaphore::new(1)))
+    }
+
+    #[tokio::test]
+    async fn the_first_model_returns_once_its_fallback_has_had_its_time() {
+        let (first, fallback) =
+            (Server::new([status(503, ""), say("first")]), Server::new([say("fallback")]));
+        let chain = Chain::new(model(&first), vec![model(&fallback)]);
+        let messages = [Message::User(UserMessage::new("Go."))];
+        let prompt = Prompt::new("00000000-0000-4000-8000-000000000000".parse().unwrap(), "", &[], &messages);
+        let ask = async || chain.reply(prompt, &|_| {}).await.unwrap().text;
+
+        assert_eq!([ask().await, ask().await], ["fallback", "fallback"]);
+        lock(&chain.standing_in).as_mut().unwrap().1 -= FALLBACK_PERIOD;
+        assert_eq!(ask().await, "first");
+    }
 
     #[test]
     fn backoff_doubles_up_to_its_limit() {
