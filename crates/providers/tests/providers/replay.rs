@@ -202,3 +202,22 @@ async fn foreign_ids_and_invented_names_become_portable_and_stay_distinct() {
         }
     }
 }
+
+#[tokio::test]
+async fn anthropic_gets_back_what_its_own_tools_found_but_no_call_that_it_left_open() {
+    let search =
+        |id, input| json!({"type": "server_tool_use", "id": id, "name": "web_search", "input": input});
+    let found = json!({"type": "web_search_tool_result", "tool_use_id": "a", "content": [{"encrypted_content": "x"}]});
+    let text = json!({"type": "text", "text": "Found."});
+    let start = |index, block| json!({"type": "content_block_start", "index": index, "content_block": block});
+    let events = [
+        start(0, search("a", json!({}))),
+        json!({"type": "content_block_delta", "index": 0, "delta": {"partial_json": r#"{"query":"q"}"#}}),
+        start(1, found.clone()),
+        start(2, text.clone()),
+        start(3, search("b", json!({}))),
+        json!({"type": "message_stop"}),
+    ];
+    let sent = sent_back("anthropic", raw(sse(events))).await;
+    assert_eq!(sent[1]["content"], json!([search("a", json!({"query": "q"})), found, text]));
+}

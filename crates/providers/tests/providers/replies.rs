@@ -117,6 +117,42 @@ async fn responses_items_are_matched_without_an_index_or_with_changing_ids() {
 }
 
 #[tokio::test]
+async fn a_responses_message_is_whole_however_few_of_its_deltas_came() {
+    let item = json!({"type": "message", "content": [{"type": "output_text", "text": "All of it."}]});
+    for delta in ["", "All", "All of it."] {
+        let events = [
+            json!({"type": "response.output_text.delta", "output_index": 0, "delta": delta}),
+            json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
+            json!({"type": "response.completed", "response": {"output": [item]}}),
+        ];
+        assert_eq!(answer("openai", raw(sse(events))).await.unwrap().text, "All of it.", "{delta:?}");
+    }
+}
+
+#[tokio::test]
+async fn two_anthropic_messages_in_one_stream_are_not_taken_for_one() {
+    let start = json!({"type": "message_start", "message": {"content": []}});
+    let block = json!({"type": "tool_use", "id": "a", "name": "f", "input": {}});
+    let call = json!({"type": "content_block_start", "index": 0, "content_block": block});
+    let stream = |events: [&Value; 4]| raw(sse(events.map(Value::clone)));
+    let end = json!({"type": "message_stop"});
+
+    let spliced = answer("anthropic", stream([&start, &call, &start, &end])).await;
+    assert_eq!(spliced.unwrap_err().kind, Kind::Unavailable);
+    let stuttered = answer("anthropic", stream([&start, &start, &call, &end])).await;
+    assert_eq!(calls(&stuttered.unwrap()), ["a f {}"]);
+}
+
+#[tokio::test]
+async fn gemini_feedback_that_names_no_reason_blocks_nothing() {
+    let event = json!({
+        "promptFeedback": {"blockReason": "BLOCK_REASON_UNSPECIFIED"},
+        "candidates": [{"content": {"parts": [{"text": "hi"}]}, "finishReason": "STOP"}],
+    });
+    assert_eq!(answer("gemini", raw(sse([event]))).await.unwrap().text, "hi");
+}
+
+#[tokio::test]
 async fn gemini_calls_count_under_each_name_for_their_ending() {
     for reason in ["STOP", "FUNCTION_CALL", "TOOL_CALLS"] {
         let content = json!({"parts": [{"functionCall": {"name": "f"}}]});

@@ -1,6 +1,7 @@
 //! Anthropic's Messages.
 //!
-//! The replay is the list of content blocks of a reply that has thinking. A call keeps only its type.
+//! The replay is the list of content blocks of a reply that has thinking, or used a tool of the server's.
+//! A call to one of lair's keeps only its type.
 
 mod request;
 mod stream;

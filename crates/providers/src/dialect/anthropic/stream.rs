@@ -24,6 +24,8 @@ impl Decoder for Stream {
     fn event(&mut self, event: &Value, draft: &mut Draft<'_>) -> Result<(), Failure> {
         let index = event["index"].as_u64();
         match event["type"].text() {
+            // A gateway that tries again may splice its second attempt onto the first.
+            "message_start" if !self.blocks.is_empty() => return Err(Failure::broke_off("it began again")),
             "message_start" => self.message(&event["message"], draft),
             "content_block_start" => self.start(index, &event["content_block"], draft),
             "content_block_delta" => self.delta(index, &event["delta"], draft),
@@ -49,11 +51,12 @@ impl Decoder for Stream {
             self.blocks.iter().filter(|block| block.kind() == "tool_use").map(Block::call).collect();
         // The API refuses blank text, and a message that ends in thinking.
         self.blocks.retain(|block| block.kind() != "text" || !block.fields["text"].text().trim().is_empty());
+        // Nor does it take a call to a tool of its own without the result.
+        let answered: Vec<_> = self.blocks.iter().map(|block| block.fields["tool_use_id"].clone()).collect();
+        self.blocks.retain(|block| !block.is_servers_call() || answered.contains(&block.fields["id"]));
         while self.blocks.pop_if(|block| block.is_thinking()).is_some() {}
-        self.blocks
-            .iter()
-            .any(Block::is_thinking)
-            .then(|| self.blocks.drain(..).filter_map(Block::kept).collect())
+        let is_needed = self.blocks.iter().any(|block| block.is_thinking() || block.is_servers_call());
+        is_needed.then(|| self.blocks.drain(..).filter_map(Block::kept).collect())
     }
 }
 
@@ -112,6 +115,11 @@ impl Block {
         matches!(self.kind(), "thinking" | "redacted_thinking")
     }
 
+    /// lair asks for none of the server's own tools, but a gateway may add them.
+    fn is_servers_call(&self) -> bool {
+        self.kind().ends_with("_tool_use")
+    }
+
     fn call(&self) -> ToolCall {
         let (id, name) = (self.fields["id"].text().to_owned(), self.fields["name"].text().to_owned());
         if self.partial_json.is_empty() {
@@ -121,12 +129,16 @@ impl Block {
         }
     }
 
-    /// What the replay holds of this block. Other kinds come only from features that lair does not ask for.
-    fn kept(self) -> Option<Value> {
+    /// What the replay holds of this block. A kind that lair does not know could not be sent back whole.
+    fn kept(mut self) -> Option<Value> {
         match self.kind() {
             "tool_use" => Some(json!({"type": "tool_use"})),
             "text" => Some(json!({"type": "text", "text": self.fields["text"]})),
-            _ => self.is_thinking().then_some(self.fields),
+            _ if self.is_servers_call() => {
+                self.fields["input"] = self.call().arguments.into();
+                Some(self.fields)
+            }
+            kind => (self.is_thinking() || kind.ends_with("_tool_result")).then_some(self.fields),
         }
     }
 }

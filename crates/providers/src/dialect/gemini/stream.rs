@@ -13,8 +13,9 @@ pub(in crate::dialect) struct Stream {
 
 impl Decoder for Stream {
     fn event(&mut self, event: &Value, draft: &mut Draft<'_>) -> Result<(), Failure> {
-        if let Some(reason) = event["promptFeedback"]["blockReason"].as_str() {
-            return Err(Failure::filtered(reason));
+        let blocked = event["promptFeedback"]["blockReason"].text();
+        if !blocked.is_empty() && !blocked.ends_with("_UNSPECIFIED") {
+            return Err(Failure::filtered(blocked));
         }
         if event["candidates"].is_array() || event["usageMetadata"].is_object() {
             draft.reach(Phase::Streaming);

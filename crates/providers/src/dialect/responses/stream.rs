@@ -19,8 +19,8 @@ struct Slot {
     index: Option<u64>,
     item: Value,
     arguments: String,
-    /// Whether its text has been passed on.
-    shown: bool,
+    /// As much of its text as has been passed on.
+    shown: String,
     done: bool,
 }
 
@@ -44,11 +44,11 @@ impl Decoder for Stream {
             }
             "output_item.done" => self.slot(item["type"].text(), event, draft).close(item, draft),
             "output_text.delta" | "refusal.delta" => {
-                self.slot("message", event, draft).shown = true;
+                self.slot("message", event, draft).shown.push_str(delta);
                 draft.text(delta);
             }
             "reasoning_summary_text.delta" | "reasoning_text.delta" => {
-                self.slot("reasoning", event, draft).shown = true;
+                self.slot("reasoning", event, draft).shown.push_str(delta);
                 draft.reasoning(delta);
             }
             "reasoning_summary_part.added" if !draft.reply.reasoning.is_empty() => draft.reasoning("\n\n"),
@@ -167,16 +167,17 @@ impl Slot {
     fn close(&mut self, item: &Value, draft: &mut Draft<'_>) {
         draft.keep(item.to_string().len());
         (self.item, self.done) = (item.clone(), true);
-        if std::mem::replace(&mut self.shown, true) {
-            return;
+        // The deltas may have stopped short of the whole, or not have come at all.
+        let parts = item["summary"].list().iter().chain(item["content"].list());
+        let whole: String =
+            parts.map(|part| part["text"].as_str().unwrap_or(part["refusal"].text())).collect();
+        let rest = whole.strip_prefix(&self.shown).unwrap_or_default();
+        match item["type"].text() {
+            "message" => draft.text(rest),
+            "reasoning" => draft.reasoning(rest),
+            _ => {}
         }
-        for part in item["summary"].list().iter().chain(item["content"].list()) {
-            match item["type"].text() {
-                "message" => draft.text(part["text"].as_str().unwrap_or(part["refusal"].text())),
-                "reasoning" => draft.reasoning(part["text"].text()),
-                _ => {}
-            }
-        }
+        self.shown.push_str(rest);
     }
 
     fn call(&self) -> ToolCall {
