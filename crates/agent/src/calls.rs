@@ -31,10 +31,12 @@ const OUTCOME_UNKNOWN: &str = "Outcome unknown: lair stopped while this call was
                                part or none of its work, so check before you repeat it.";
 
 impl Turn<'_> {
-    /// Runs neighbouring read-only calls together, and every other call alone, in the order given.
+    /// Runs neighbouring read-only calls together, likewise delegations, and every other call alone, in order.
     pub(crate) async fn run_calls(&self, calls: &[ToolCall], repeats: &mut Repeats) -> Result<(), Halt> {
         let is_read_only = |call: &ToolCall| self.agent.tools.is_read_only(&call.name);
-        let groups = calls.chunk_by(|a, b| is_read_only(a) && is_read_only(b));
+        let delegates = |call: &ToolCall| self.agent.tools.delegates(&call.name);
+        let groups =
+            calls.chunk_by(|a, b| is_read_only(a) && is_read_only(b) || delegates(a) && delegates(b));
         for group in groups.flat_map(|group| group.chunks(MAX_CONCURRENT)) {
             let mut running: FuturesOrdered<_> = group.iter().map(|call| self.run_call(call)).collect();
             while let Some((result, trace)) = running.next().await {
@@ -67,12 +69,14 @@ impl Turn<'_> {
 
     /// The call's result, and its trace unless it only waited for something else.
     async fn run_call(&self, call: &ToolCall) -> (ToolResult, Option<Trace>) {
-        let (mut result, trace) = match self.admit(call).await {
+        // Argument checks, rules, approvals and hooks are about the tool that would act.
+        let inner = lair_protocol::mcp::inner_call(call);
+        let (mut result, trace) = match self.admit(&inner).await {
             Ok((tool, arguments)) => {
                 let was_waiting = tool.is_waiting(&arguments);
                 let mut result = result_of(call, self.execute(call, tool, &arguments).await);
                 let trace = (!was_waiting).then(|| Trace::of(call, &result, |line| tool.is_incidental(line)));
-                self.run_after_hooks(call, &mut result).await;
+                self.run_after_hooks(&inner, &mut result).await;
                 (result, trace)
             }
             Err(refusal) => {
@@ -107,7 +111,12 @@ impl Turn<'_> {
         tool: &dyn Tool,
         arguments: &Arguments,
     ) -> Result<ToolOutput, ToolError> {
-        let context = CallContext { turn: self, call_id: &call.call_id };
+        let context = CallContext { turn: self, call };
+        if tool.delegates() {
+            // The subagent gives its own calls their time, and must then close its log.
+            return tool.run(arguments, &context).await;
+        }
+        let _alone = self.turn_to_write(call).await;
         let out_of_time = async {
             self.interrupt.cancelled().await;
             tokio::time::sleep(GRACE).await;
@@ -131,6 +140,9 @@ impl Agent {
     pub(crate) fn is_waiting(&self) -> bool {
         let conversation = self.log.conversation();
         let Some(request) = conversation.open_request() else { return false };
+        if conversation.unanswered().iter().any(|call| conversation.has_delegated(&call.call_id)) {
+            return false;
+        }
         let is_approval = matches!(request.question, Question::Approval { .. });
         conversation.unanswered().iter().any(|call| {
             call.call_id == request.call_id && (is_approval || self.tools.is_read_only(&call.name))
@@ -142,9 +154,11 @@ impl Agent {
         let is_waiting = self.is_waiting();
         let conversation = self.log.conversation();
         let dropped = conversation.open_request().map(withdrawn);
-        // A result is committed before the next call starts, so only the first can have changed anything.
+        // A result is committed before the next call starts, so only the first can have changed anything,
+        // and the delegations that ran beside it.
         let results = conversation.unanswered().into_iter().enumerate().map(|(index, call)| {
-            let may_have_run = index == 0 && !is_waiting && call.malformed.is_none();
+            let may_have_run = index == 0 && !is_waiting && call.malformed.is_none()
+                || conversation.has_delegated(&call.call_id);
             Event::ToolResult(failure(&call, if may_have_run { OUTCOME_UNKNOWN } else { NOT_RUN }))
         });
         dropped.into_iter().chain(results).collect()
@@ -171,14 +185,14 @@ fn failure(call: &ToolCall, text: impl Into<String>) -> ToolResult {
 
 struct CallContext<'a> {
     turn: &'a Turn<'a>,
-    call_id: &'a str,
+    call: &'a ToolCall,
 }
 
 #[async_trait]
 impl ToolContext for CallContext<'_> {
     fn output(&self, stream: Stream, text: &str) {
         self.turn.log.emit(Event::ToolOutput {
-            call_id: self.call_id.to_owned(),
+            call_id: self.call.call_id.clone(),
             stream,
             text: text.to_owned(),
         });
@@ -190,10 +204,14 @@ impl ToolContext for CallContext<'_> {
         }
         let question =
             Question::Question { question: question.to_owned(), context: context.map(str::to_owned) };
-        match self.turn.ask(self.call_id, question).await {
+        match self.turn.ask(self.call, question).await {
             Ok(Answer::Text { text }) => Some(text),
             _ => None,
         }
+    }
+
+    async fn delegate(&self, agent: Option<&str>, task: &str) -> Result<ToolOutput, ToolError> {
+        self.turn.delegate(&self.call.call_id, agent, task).await
     }
 
     fn interrupted(&self) -> &CancellationToken {

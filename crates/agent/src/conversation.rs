@@ -28,8 +28,10 @@ struct History {
     messages: Arc<Vec<Message>>,
     unanswered: VecDeque<ToolCall>,
     open_request: Option<OpenRequest>,
-    /// The user's own words in the messages that summaries replaced.
-    earlier_words: Vec<String>,
+    /// The unanswered calls that have started a subagent.
+    delegated: HashSet<String>,
+    /// The user's own words, answers included, each with the place of the message that has or summarises them.
+    words: Vec<(usize, String)>,
     changed_files: BTreeSet<String>,
     /// The provider's own count of the first so many messages, prompt and tools included.
     counted: Option<(usize, u64)>,
@@ -87,6 +89,7 @@ impl Conversation {
 
     /// Folds in the next event. A `rewound` event needs the whole log, and so a [`replay`](Self::replay).
     pub fn apply(&mut self, event: Event) {
+        self.history.note_words(&event);
         self.tally(&event);
         self.history.apply(event);
     }
@@ -101,15 +104,15 @@ impl Conversation {
                 }
                 self.context = Some(Arc::new(context.clone()));
             }
-            Event::AssistantMessage(Reply { usage, .. }) | Event::Compacted { usage, .. } => {
-                self.usage += *usage
-            }
+            Event::AssistantMessage(Reply { usage, .. })
+            | Event::Compacted { usage, .. }
+            | Event::SubagentFinished { usage, .. } => self.usage += *usage,
             Event::ToolCall(call) => {
                 self.call_ids.insert(call.call_id.clone());
             }
             _ => {}
         }
-        if let Event::RequestOpened { request_id, call_id, question } = event {
+        if let Event::RequestOpened { request_id, call_id, question, .. } = event {
             let (request_id, call_id) = (request_id.clone(), call_id.clone());
             self.history.open_request = Some(OpenRequest { request_id, call_id, question: question.clone() });
         }
@@ -175,6 +178,10 @@ impl Conversation {
         self.history.open_request.clone()
     }
 
+    pub(crate) fn has_delegated(&self, call_id: &str) -> bool {
+        self.history.delegated.contains(call_id)
+    }
+
     pub(crate) fn has_call(&self, call_id: &str) -> bool {
         self.call_ids.contains(call_id)
     }
@@ -185,7 +192,7 @@ impl Conversation {
 
     /// Everything that the user wrote before the message at `end`.
     pub(crate) fn words_before(&self, end: usize) -> Vec<String> {
-        self.history.earlier_words.iter().cloned().chain(own_words(&self.history.messages[..end])).collect()
+        self.history.words.iter().filter(|(place, _)| *place < end).map(|(_, text)| text.clone()).collect()
     }
 
     pub(crate) fn changed_files(&self) -> Vec<String> {
@@ -212,10 +219,23 @@ impl History {
                     self.unanswered.push_back(call);
                 }
             }
+            Event::SubagentStarted { call_id, .. } => _ = self.delegated.insert(call_id),
             Event::ToolResult(result) => self.answer_call(result),
             Event::Compacted { summary, kept, .. } => self.compact(summary, kept),
             _ => {}
         }
+    }
+
+    fn note_words(&mut self, event: &Event) {
+        let text = match (event, self.open_request.as_ref().map(|request| &request.question)) {
+            (Event::UserMessage(message), _) if message.author == Author::User => message.text.clone(),
+            (
+                Event::RequestAnswered { answer: Answer::Text { text }, .. },
+                Some(Question::Question { question, .. }),
+            ) => format!("(You asked: {question})\n{text}"),
+            _ => return,
+        };
+        self.words.push((self.messages.len(), text));
     }
 
     fn push(&mut self, message: Message) {
@@ -225,6 +245,7 @@ impl History {
     fn answer_call(&mut self, mut result: ToolResult) {
         let position = self.unanswered.iter().position(|call| call.call_id == result.call_id);
         let Some(call) = position.and_then(|position| self.unanswered.remove(position)) else { return };
+        self.delegated.remove(&call.call_id);
         if result.diff.take().is_some() {
             self.changed_files.extend(call.text("file_path").map(str::to_owned));
         }
@@ -233,7 +254,7 @@ impl History {
 
     fn compact(&mut self, summary: String, kept: usize) {
         let end = self.messages.len().saturating_sub(kept);
-        self.earlier_words.extend(own_words(&self.messages[..end]));
+        self.words.iter_mut().for_each(|(place, _)| *place = (*place + 1).saturating_sub(end));
         Arc::make_mut(&mut self.messages)
             .splice(..end, [Message::User(UserMessage::by(Author::Lair, summary))]);
         self.break_prefix();
@@ -263,13 +284,6 @@ impl History {
         }
         parts.into_iter().rev().collect()
     }
-}
-
-fn own_words(messages: &[Message]) -> impl Iterator<Item = String> {
-    messages.iter().filter_map(|message| match message {
-        Message::User(message) if message.author == Author::User => Some(message.text.clone()),
-        _ => None,
-    })
 }
 
 #[cfg(test)]
@@ -302,6 +316,20 @@ mod tests {
         assert_eq!(words(log.clone()), ["a", "b", "d"]);
         log.push(undo(0));
         assert!(words(log).is_empty());
+    }
+
+    #[test]
+    fn an_answer_to_a_question_is_among_the_users_words() {
+        let question = Question::Question { question: "Which?".into(), context: None };
+        let (request_id, call_id) = ("request".to_owned(), "call".to_owned());
+        let log = vec![
+            said("a"),
+            Event::RequestOpened { request_id: request_id.clone(), call_id, question, subagent_call: None },
+            Event::RequestAnswered { request_id, answer: Answer::Text { text: "teal".into() } },
+            said("b"),
+            Event::Compacted { summary: "summary".into(), kept: 0, usage: Usage::default() },
+        ];
+        assert_eq!(words(log), ["a", "(You asked: Which?)\nteal", "b"]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use parking_lot::MappedMutexGuard;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use crate::Conversation;
+use crate::{Agent, Conversation};
 
 /// A session's events.
 pub trait Log: Send + Sync {
@@ -63,6 +63,19 @@ pub trait Workspace: Send + Sync {
 
     /// The file that a model's path really names, relative to the workspace if it lies inside.
     fn real_name(&self, path: &str) -> Option<String>;
+}
+
+/// What the folders below the workspace tell agents.
+pub trait Instructions: Send + Sync {
+    /// One text for each folder on the way to a model's path that has any. Its first line names its file.
+    fn above(&self, path: &str) -> Vec<String>;
+}
+
+/// The agents that one may delegate to.
+#[async_trait]
+pub trait Subagents: Send + Sync {
+    /// Makes the named or the default agent, with an empty log. The error is what the model is told.
+    async fn hire(&self, name: Option<&str>) -> Result<Agent, String>;
 }
 
 /// A shell line that the user configured. Details reach it as data, never as part of the line.

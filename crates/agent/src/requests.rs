@@ -13,14 +13,17 @@ type Verdict = Result<(), String>;
 
 impl Turn<'_> {
     /// Puts a tool's question to the user, and waits for the answer or an interrupt.
-    pub(crate) async fn ask(&self, call_id: &str, question: Question) -> Result<Answer, Halt> {
-        let _one_at_a_time = self.unless_interrupted(self.asking.lock()).await?;
-        self.open_and_wait(call_id, question).await
+    pub(crate) async fn ask(&self, call: &ToolCall, question: Question) -> Result<Answer, Halt> {
+        let _one_at_a_time = self.unless_interrupted(self.root().asking.lock()).await?;
+        self.open_and_wait(call, question).await
     }
 
     /// Decides whether a call may run, asking if need be.
     pub(crate) async fn approve(&self, call: &ToolCall, needs: Vec<Permission>) -> Result<Verdict, Halt> {
         let policy = &self.agent.policy;
+        if let Err(refusal) = policy.tools.check(call, |path| self.agent.workspace.real_name(path)) {
+            return Ok(Err(refusal));
+        }
         let permissions = match policy.rules.judge(call, needs, |path| self.agent.workspace.real_name(path)) {
             Ok(permissions) => permissions,
             Err(rule) => {
@@ -28,7 +31,7 @@ impl Turn<'_> {
             }
         };
         // Taken before looking at what is approved: the answer for a call beside this one may cover it too.
-        let _one_at_a_time = self.unless_interrupted(self.asking.lock()).await?;
+        let _one_at_a_time = self.unless_interrupted(self.root().asking.lock()).await?;
         let missing = self.not_yet_approved(permissions);
         if missing.is_empty() || policy.approve == Approve::All {
             self.grant_reopened(call)?;
@@ -46,7 +49,7 @@ impl Turn<'_> {
 
     async fn ask_for(&self, call: &ToolCall, permissions: Vec<Permission>) -> Result<Verdict, Halt> {
         let question = Question::Approval { permissions: permissions.clone() };
-        Ok(match self.open_and_wait(&call.call_id, question).await? {
+        Ok(match self.open_and_wait(call, question).await? {
             Answer::Approve { remember } => {
                 if remember == Remember::Always
                     && let Err(cause) = self.agent.user.remember(&permissions)
@@ -63,19 +66,26 @@ impl Turn<'_> {
         })
     }
 
-    async fn open_and_wait(&self, call_id: &str, question: Question) -> Result<Answer, Halt> {
+    /// A subagent's request is opened in the user's session, which is the one that front ends follow.
+    async fn open_and_wait(&self, call: &ToolCall, question: Question) -> Result<Answer, Halt> {
+        let (log, call_id) = (self.root().log, self.root_call(&call.call_id));
         // After a restart, the same request keeps its id.
-        let reopened = self.log.conversation().open_request();
+        let reopened = log.conversation().open_request();
         let request_id = match reopened {
             Some(request) if request.call_id == call_id && request.question == question => request.request_id,
             _ => mint_id("request"),
         };
         let answered = self.agent.user.expect_answer(&request_id);
-        let call_id = call_id.to_owned();
-        self.log.commit(vec![Event::RequestOpened { request_id: request_id.clone(), call_id, question }])?;
+        let subagent_call = self.is_subagent().then(|| call.clone());
+        log.commit(vec![Event::RequestOpened {
+            request_id: request_id.clone(),
+            call_id,
+            question,
+            subagent_call,
+        }])?;
         let answer = self.unless_interrupted(answered).await.ok().and_then(Result::ok);
         let recorded = answer.clone().unwrap_or(Answer::Deny { reason: Some("interrupted".to_owned()) });
-        self.log.commit(vec![Event::RequestAnswered { request_id, answer: recorded }])?;
+        log.commit(vec![Event::RequestAnswered { request_id, answer: recorded }])?;
         answer.ok_or_else(Halt::interrupted)
     }
 
@@ -95,7 +105,7 @@ impl Turn<'_> {
     }
 
     fn not_yet_approved(&self, mut permissions: Vec<Permission>) -> Vec<Permission> {
-        permissions.retain(|permission| !self.log.conversation().is_approved(permission));
+        permissions.retain(|permission| !self.root().log.conversation().is_approved(permission));
         if !permissions.is_empty() {
             let remembered = self.agent.user.remembered();
             permissions.retain(|permission| !remembered.contains(permission));

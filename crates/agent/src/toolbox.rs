@@ -22,27 +22,47 @@ struct Entry {
 impl Toolbox {
     /// Of two tools with one name, the later replaces the earlier.
     pub fn new(tools: impl IntoIterator<Item = Arc<dyn Tool>>) -> Self {
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut toolbox = Self { entries: Vec::new() };
+        toolbox.extend(tools);
+        toolbox
+    }
+
+    pub fn extend(&mut self, tools: impl IntoIterator<Item = Arc<dyn Tool>>) {
         for tool in tools {
             let spec = tool.spec();
-            entries.retain(|entry| entry.spec.name != spec.name);
-            entries.push(Entry { tool, spec, validator: OnceLock::new() });
+            self.entries.retain(|entry| entry.spec.name != spec.name);
+            self.entries.push(Entry { tool, spec, validator: OnceLock::new() });
         }
-        Self { entries }
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.entries.iter().map(|entry| entry.spec.name.as_str()).collect()
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.entries.retain(|entry| keep(&entry.spec.name));
     }
 
     pub fn specs(&self) -> Vec<ToolSpec> {
-        self.entries.iter().map(|entry| entry.spec.clone()).collect()
+        self.declared().cloned().collect()
+    }
+
+    fn declared(&self) -> impl Iterator<Item = &ToolSpec> {
+        self.entries.iter().filter(|entry| entry.tool.is_declared()).map(|entry| &entry.spec)
     }
 
     pub(crate) fn is_read_only(&self, name: &str) -> bool {
         self.entry(name).is_some_and(|entry| entry.tool.is_read_only())
     }
 
+    pub(crate) fn delegates(&self, name: &str) -> bool {
+        self.entry(name).is_some_and(|entry| entry.tool.delegates())
+    }
+
     /// The tool that a call names and its checked arguments, or what the model got wrong.
     pub(crate) fn resolve(&self, call: &ToolCall) -> Result<(&dyn Tool, Arguments), String> {
         let Some(entry) = self.entry(&call.name) else {
-            let names: Vec<_> = self.entries.iter().map(|entry| entry.spec.name.as_str()).collect();
+            let names: Vec<_> = self.declared().map(|spec| spec.name.as_str()).collect();
             return Err(format!("There is no tool {:?}. The tools are: {}.", call.name, names.join(", ")));
         };
         let bad = |why: &str| format!("Not run: bad arguments for {}: {why}.", call.name);
@@ -71,7 +91,7 @@ impl Entry {
 
     fn check(&self, arguments: &Value) -> Result<(), String> {
         let compile = || {
-            jsonschema::draft202012::new(&self.spec.parameters)
+            jsonschema::validator_for(&self.spec.parameters)
                 .map_err(|error| format!("the tool's own schema is invalid ({error})"))
         };
         let validator = self.validator.get_or_init(compile).as_ref()?;

@@ -11,7 +11,8 @@ use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Checkpoints, Hooks, Log, LogError, Policy, Toolbox, User, Workspace, conversation::Next, repeats::Repeats,
+    Checkpoints, Hooks, Instructions, Log, LogError, Policy, Subagents, Toolbox, User, Workspace,
+    conversation::Next, repeats::Repeats, subagent::Family,
 };
 
 /// Replies in a row that may end at the output limit.
@@ -30,9 +31,11 @@ pub struct Agent {
     pub user: Arc<dyn User>,
     pub workspace: Arc<dyn Workspace>,
     pub checkpoints: Arc<dyn Checkpoints>,
+    pub instructions: Arc<dyn Instructions>,
+    pub subagents: Option<Arc<dyn Subagents>>,
 }
 
-/// What one turn may use.
+/// What one turn may use, together with its subagents.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub max_steps: u32,
@@ -83,13 +86,13 @@ pub(crate) struct Turn<'a> {
     pub checkpoint: OnceCell<()>,
     /// Held while a request is open, so that the user gets one at a time.
     pub asking: tokio::sync::Mutex<()>,
-    usage: Mutex<Usage>,
+    pub family: Family<'a>,
+    pub usage: Mutex<Usage>,
 }
 
 /// The counts behind a turn's limits.
 #[derive(Default)]
 struct Counts {
-    steps: u32,
     cut_offs: u32,
     failed_checks: u32,
     repeats: Repeats,
@@ -119,11 +122,11 @@ impl Agent {
 
 impl<'a> Turn<'a> {
     pub fn new(agent: &'a Agent, interrupt: &'a CancellationToken) -> Self {
-        let (checkpoint, asking, usage) = Default::default();
-        Self { agent, log: &*agent.log, interrupt, checkpoint, asking, usage }
+        let (checkpoint, asking, family, usage) = Default::default();
+        Self { agent, log: &*agent.log, interrupt, checkpoint, asking, family, usage }
     }
 
-    async fn run(&self, opening: Opening) -> Result<String, Halt> {
+    pub async fn run(&self, opening: Opening) -> Result<String, Halt> {
         let resumed = matches!(opening, Opening::Resume);
         self.open(opening)?;
         let mut counts = Counts::default();
@@ -160,17 +163,18 @@ impl<'a> Turn<'a> {
         self.log.commit(events)
     }
 
-    async fn close(&self, outcome: Result<String, Halt>) -> Ending {
+    pub async fn close(&self, outcome: Result<String, Halt>) -> Ending {
         let (reason, text) =
             outcome.map_or_else(|halt| (halt.reason, halt.text), |answer| (Ending::Done, answer));
         let usage = *self.usage.lock();
         let mut events = self.agent.settle_leftovers();
         if reason != Ending::Done {
             // Kept for the next turn. After `done` they start one instead.
-            events.extend(self.agent.user.take_messages().into_iter().map(Event::UserMessage));
+            events.extend(self.take_messages());
         }
         events.push(Event::TurnFinished { reason, text, usage });
-        match self.agent.checkpoints.turn_ended().await.and_then(|()| self.log.commit(events)) {
+        let saved = if self.is_subagent() { Ok(()) } else { self.agent.checkpoints.turn_ended().await };
+        match saved.and_then(|()| self.log.commit(events)) {
             Ok(()) => reason,
             Err(error) => {
                 self.log.emit(Event::TurnFinished { reason: Ending::Failed, text: error.0, usage });
@@ -181,13 +185,13 @@ impl<'a> Turn<'a> {
 
     /// Asks the model once, and records its reply.
     async fn step(&self, counts: &mut Counts) -> Result<(), Halt> {
-        let max_steps = self.agent.limits.max_steps;
-        if counts.steps >= max_steps {
+        if !self.take_step() {
+            let max_steps = self.agent.limits.max_steps;
             let text = format!("Stopped at the limit of {max_steps} steps (--max-steps).");
             return Err(Halt { reason: Ending::MaxSteps, text });
         }
-        counts.steps += 1;
         self.compact_if_full().await?;
+        self.add_nested_instructions().await?;
         let reply = match self.next_reply().await? {
             Err(error) if error.kind == ProviderErrorKind::ContextOverflow && self.compact_now().await? => {
                 self.next_reply().await??
@@ -213,7 +217,7 @@ impl<'a> Turn<'a> {
 
     /// The one way to a model. The outer error ends the turn; the caller may get over the inner one.
     pub async fn request(&self, prompt: Prompt<'_>) -> Result<Result<Reply, ProviderError>, Halt> {
-        let spent = self.usage.lock().cost_usd.unwrap_or(0.0);
+        let spent = self.root().usage.lock().cost_usd.unwrap_or(0.0);
         if let Some(limit) = self.agent.limits.max_cost.filter(|&limit| spent >= limit) {
             let text = format!("Stopped at the limit of ${limit} (--max-cost), having spent ${spent:.4}.");
             return Err(Halt { reason: Ending::MaxCost, text });
@@ -228,7 +232,7 @@ impl<'a> Turn<'a> {
             _ => {}
         };
         let reply = self.unless_interrupted(self.agent.provider.reply(prompt, &progress)).await?;
-        Ok(reply.inspect(|reply| *self.usage.lock() += reply.usage))
+        Ok(reply.inspect(|reply| self.lineage().for_each(|turn| *turn.usage.lock() += reply.usage)))
     }
 
     /// Commits a reply together with its calls, before any of them starts.
@@ -255,8 +259,14 @@ impl<'a> Turn<'a> {
 
     /// Takes in what the user typed meanwhile, and says whether there was anything.
     fn steer(&self) -> Result<bool, LogError> {
-        let events: Vec<_> = self.agent.user.take_messages().into_iter().map(Event::UserMessage).collect();
+        let events = self.take_messages();
         if events.is_empty() { Ok(false) } else { self.log.commit(events).map(|()| true) }
+    }
+
+    /// The user talks to the agent that they chose, never to its subagents.
+    fn take_messages(&self) -> Vec<Event> {
+        let messages = if self.is_subagent() { Vec::new() } else { self.agent.user.take_messages() };
+        messages.into_iter().map(Event::UserMessage).collect()
     }
 
     pub fn tell_model(&self, text: impl Into<String>) -> Result<(), LogError> {
@@ -264,7 +274,7 @@ impl<'a> Turn<'a> {
     }
 
     pub async fn before_change(&self) -> Result<(), Halt> {
-        let once = self.checkpoint.get_or_try_init(|| self.agent.checkpoints.before_change());
+        let once = self.root().checkpoint.get_or_try_init(|| self.agent.checkpoints.before_change());
         self.unless_interrupted(once).await??;
         Ok(())
     }

@@ -1,11 +1,13 @@
 //! What a repository tells agents in its AGENTS.md or CLAUDE.md.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{decode_text, files};
 
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+/// What lies below these folders was written by other projects, for their own agents.
+const NOT_OURS: [&str; 4] = [".git", "node_modules", "site-packages", "vendor"];
 /// For one file. The text goes into every request.
 const MAX_BYTES: usize = 32 * 1024;
 
@@ -22,26 +24,50 @@ pub struct Instructions {
 /// Reads the instructions of each folder from the repository's root down to the workspace.
 pub fn project_instructions(workspace: &Path) -> Instructions {
     let mut instructions = Instructions::default();
-    let Ok(workspace) = workspace.canonicalize() else { return instructions };
-    let root = workspace.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&workspace);
-    let folders: Vec<_> = workspace.ancestors().take_while(|folder| folder.starts_with(root)).collect();
-    for (levels_up, folder) in folders.into_iter().enumerate().rev() {
-        for name in NAMES {
-            let label = "../".repeat(levels_up) + name;
-            match read(root, folder, name) {
-                Ok(text) if text.is_empty() => {}
-                Ok(text) => {
-                    instructions.add(&label, &text);
-                    break;
-                }
-                Err(error) => instructions.warnings.push(format!("{label} was skipped: {error}")),
-            }
-        }
+    let folders = folders_up_to_root(workspace);
+    let Some(root) = folders.last() else { return instructions };
+    for (levels_up, folder) in folders.iter().enumerate().rev() {
+        instructions.read_folder(root, folder, &"../".repeat(levels_up));
     }
     instructions
 }
 
+/// The instructions of each folder below the workspace on the way to `path`, from the top. Both paths are real.
+pub fn nested_instructions(workspace: &Path, path: &Path) -> Vec<Instructions> {
+    let Ok(inner) = path.strip_prefix(workspace) else { return Vec::new() };
+    let (mut found, mut folder, mut prefix) = (Vec::new(), workspace.to_owned(), String::new());
+    for part in inner.iter().take_while(|part| !NOT_OURS.iter().any(|name| name == part)) {
+        folder.push(part);
+        prefix += &format!("{}/", part.display());
+        if NAMES.iter().any(|name| folder.join(name).exists()) {
+            let root = folders_up_to_root(workspace).pop().unwrap_or_else(|| workspace.to_owned());
+            let mut instructions = Instructions::default();
+            instructions.read_folder(&root, &folder, &prefix);
+            found.push(instructions);
+        }
+    }
+    found
+}
+
+/// The workspace's real path and, if it lies in a repository, each folder above it up to that one's root.
+pub(crate) fn folders_up_to_root(workspace: &Path) -> Vec<PathBuf> {
+    let Ok(workspace) = workspace.canonicalize() else { return Vec::new() };
+    let levels_up = workspace.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+    workspace.ancestors().take(levels_up + 1).map(Path::to_owned).collect()
+}
+
 impl Instructions {
+    fn read_folder(&mut self, root: &Path, folder: &Path, prefix: &str) {
+        for name in NAMES {
+            let label = format!("{prefix}{name}");
+            match read(root, folder, name) {
+                Ok(text) if text.is_empty() => {}
+                Ok(text) => return self.add(&label, &text),
+                Err(error) => self.warnings.push(format!("{label} was skipped: {error}")),
+            }
+        }
+    }
+
     fn add(&mut self, label: &str, text: &str) {
         if !self.text.is_empty() {
             self.text.push_str("\n\n");
@@ -67,7 +93,12 @@ fn read(root: &Path, folder: &Path, name: &str) -> io::Result<String> {
         return Err(io::Error::other("it is a link to a file that is not Markdown"));
     }
     // Enough to see that the text is too long, also in UTF-16 with CRLF.
-    let text = decode_text(&files::read_start(&real, 4 * MAX_BYTES as u64 + 8)?);
+    as_text(&files::read_start(&real, 4 * MAX_BYTES as u64 + 8)?)
+}
+
+/// A file's text, without the space around it.
+pub(crate) fn as_text(bytes: &[u8]) -> io::Result<String> {
+    let text = decode_text(bytes);
     // A stray zero byte is damage; many are a binary file.
     if text.matches('\0').count() > 8 {
         return Err(io::Error::other("it is not text"));

@@ -4,7 +4,9 @@
 //! same flat entries. One table, in `settings::schema`, says for each key what it holds and whether a
 //! project may set it. [`load`] checks the entries against that table and merges them.
 
-pub mod agents;
+mod agents;
+mod catalog;
+mod detect;
 mod error;
 mod files;
 mod formats;
@@ -12,14 +14,19 @@ mod front_matter;
 mod host;
 mod instructions;
 mod keys;
+pub mod mcp;
 mod project;
 mod settings;
+mod skills;
 mod text;
 
+pub use agents::{Agent, AgentReview, AgentTrust, ToolLimit};
+pub use catalog::{Catalog, Scope, Source};
+pub use detect::{Detected, detect};
 pub use error::Error;
 pub use files::create_private_dir;
 pub use host::Host;
-pub use instructions::{Instructions, project_instructions};
+pub use instructions::{Instructions, nested_instructions, project_instructions};
 pub use keys::{AuditAction, AuditRecord, KeyStore, Keys, Removal, Saved, StoredKey};
 pub use project::{Project, ProjectFile, Review};
 pub use settings::edit::{set_value, unset_value};
@@ -32,4 +39,5 @@ pub use settings::{
     Approve, Hook, HookEvent, ModelSettings, ProviderSettings, RelaySettings, Rules, SandboxMode,
     SandboxSettings, Settings, ShellSettings,
 };
+pub use skills::{Bundle, Parameter, ParameterKind, Skill, SkillInput, SkillOutput};
 pub use text::{decode_text, nearest};

@@ -66,6 +66,9 @@ pub enum Event {
         call_id: String,
         #[serde(flatten)]
         question: Question,
+        /// If `call_id` is a delegation, the subagent's own call: this is what the user is asked about.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        subagent_call: Option<ToolCall>,
     },
     RequestAnswered {
         request_id: String,
@@ -74,6 +77,17 @@ pub enum Event {
     /// A person is to carry this to a web chat, and bring back the reply. It waits until the next
     /// `assistant_message`, `relay_message` or `turn_finished`. A resumed turn publishes it again, live.
     RelayMessage(RelayMessage),
+    /// The call has started a subagent, whose log is that session.
+    SubagentStarted {
+        call_id: String,
+        session_id: SessionId,
+        agent: String,
+    },
+    /// `usage` includes that of the subagent's own subagents.
+    SubagentFinished {
+        call_id: String,
+        usage: Usage,
+    },
     /// Live: the verify command, or a hook at the end of the turn, begins.
     CheckStarted {
         command: String,
@@ -118,6 +132,9 @@ pub enum Event {
 pub struct Context {
     pub agent: String,
     pub model: String,
+    /// Whether the user named `model`, which then wins over any agent's own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub model_is_chosen: bool,
     pub system: String,
     pub tools: Vec<ToolSpec>,
     /// Whether `system` tells the model that it can only plan.

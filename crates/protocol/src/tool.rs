@@ -26,8 +26,18 @@ pub struct ToolSpec {
 pub trait Tool: Send + Sync {
     fn spec(&self) -> ToolSpec;
 
+    /// A tool that is not declared can still be called. The model learns of it from another tool's result.
+    fn is_declared(&self) -> bool {
+        true
+    }
+
     /// A read-only tool runs beside its like, and changes nothing that undo would have to restore.
     fn is_read_only(&self) -> bool {
+        false
+    }
+
+    /// Whether it hands its work to a subagent. Such calls run beside each other, and see to an interrupt themselves.
+    fn delegates(&self) -> bool {
         false
     }
 
@@ -57,6 +67,11 @@ pub trait ToolContext: Send + Sync {
 
     /// Puts a question to the user. `None` means that nobody can or will answer.
     async fn ask(&self, question: &str, context: Option<&str>) -> Option<String>;
+
+    /// Has a subagent do `task` within this turn's limits, and returns its report. `None` is the default agent.
+    async fn delegate(&self, _agent: Option<&str>, _task: &str) -> Result<ToolOutput, ToolError> {
+        Err(ToolError("There is no agent to delegate to.".to_owned()))
+    }
 
     /// Fires on an interrupt. The tool then has a tenth of a second to return what it has, before it is dropped.
     fn interrupted(&self) -> &CancellationToken;

@@ -1,5 +1,7 @@
 //! A live session's log: each commit is stored first, then published and folded into the conversation.
 
+mod child;
+
 use std::sync::Arc;
 
 use lair_agent::{Conversation, Log, LogError};

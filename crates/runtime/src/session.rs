@@ -28,6 +28,8 @@ pub struct Session {
 pub struct Status {
     /// `provider/model`, once connected.
     pub model: Option<String>,
+    /// Whether the user named the model, and so no agent's own is used.
+    pub model_is_chosen: bool,
     pub agent: String,
     /// About how large the next request is.
     pub context_tokens: u64,
@@ -61,11 +63,9 @@ impl Session {
     /// `session_started` and any warnings about the settings, then the stored events that follow `after`, and
     /// then everything as it happens.
     pub fn events(&self, after: u64) -> Events {
-        let warnings = self
-            .parts
-            .warnings
-            .iter()
-            .map(|text| Event::Notice { level: NoticeLevel::Warning, text: text.clone() });
+        let remarks = self.parts.remarks.lock().clone();
+        let warnings = self.parts.warnings.iter().cloned().chain(remarks);
+        let warnings = warnings.map(|text| Event::Notice { level: NoticeLevel::Warning, text });
         let greeting = [Event::SessionStarted { session_id: self.id() }].into_iter().chain(warnings);
         self.parts.journal.feed.subscribe(after, greeting.collect())
     }
@@ -78,9 +78,11 @@ impl Session {
             .map(|agent| (agent.context.model.clone(), agent.context.agent.clone()));
         let (model, agent) = context.unzip();
         let is_busy = self.parts.desk.is_busy();
+        let model_is_chosen = self.parts.chosen_model.lock().is_some();
         let conversation = self.parts.journal.conversation();
         Status {
             model,
+            model_is_chosen,
             agent: agent.unwrap_or_else(|| self.parts.settings.agent.clone()),
             context_tokens: conversation.tokens(),
             usage: conversation.usage(),
@@ -185,8 +187,7 @@ impl Session {
     }
 
     fn choice(&self) -> Choice {
-        let Status { model, agent, .. } = self.status();
-        Choice { model, agent }
+        Choice { model: None, agent: self.status().agent }
     }
 
     async fn agent(&self) -> Result<Arc<Agent>, Error> {

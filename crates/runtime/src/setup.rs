@@ -1,31 +1,35 @@
 //! Turning settings into the parts of a session, and those into an agent.
 
+mod assemble;
+mod delegate;
+mod model;
+mod nested;
+mod prompt;
+
 use std::{path::Path, sync::Arc, time::Duration};
 
-use lair_agent::{
-    Agent, Approve, Conversation, Hook, Hooks, Job, Limits, Log, Policy, Rules, Toolbox, Workspace,
-};
-use lair_config::{HookEvent, Overrides, Project, SandboxMode, Settings, agents};
-use lair_protocol::{Context, Event, Provider, Stream, Tool};
+use lair_agent::{Approve, Conversation, Hook, Hooks, Job, Log, Workspace};
+use lair_config::{Catalog, HookEvent, Host, Overrides, Project, SandboxMode, Settings};
+use lair_protocol::{Event, NoticeLevel, Provider, Stream, Tool};
 use lair_relay::Relay;
 use lair_sandbox::Sandbox;
 use lair_tools::ShellLimits;
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use self::delegate::Delegate;
 use crate::{
     Attendance, Error, Models, Runtime, SessionOptions,
     desk::Desk,
     journal::Journal,
     relay::{self, is_relay},
+    skills::LoadSkill,
     undo::Undo,
     workspace::{self, Sandboxed},
 };
 
 /// How long a command that the user runs in the chat may take.
 const USER_COMMAND_TIMEOUT: Duration = Duration::from_secs(30 * 60);
-
-const PLANNING: &str = "This session is read-only: you can read, search and run commands, but change no file. \
-                        Investigate, and answer with a concrete plan.";
 
 /// What lasts as long as a session, whichever model and agent it uses.
 pub(crate) struct Parts {
@@ -34,12 +38,19 @@ pub(crate) struct Parts {
     pub sandbox: Arc<Sandbox>,
     pub undo: Arc<Undo>,
     pub relay: Arc<Relay>,
+    pub mcp: crate::mcp::Servers,
     pub settings: Settings,
+    pub catalog: Arc<Catalog>,
     pub warnings: Vec<String>,
+    /// The warnings that have come up since.
+    pub remarks: Mutex<Vec<String>>,
+    /// The model that the user named, which wins over any agent's own.
+    pub chosen_model: Mutex<Option<String>>,
     models: Arc<Models>,
     flags: Overrides,
     attendance: Attendance,
     instructions: String,
+    /// Those that all agents of the session share.
     tools: Vec<Arc<dyn Tool>>,
     provider: Option<Arc<dyn Provider>>,
     falls_back_on_relay: bool,
@@ -47,7 +58,7 @@ pub(crate) struct Parts {
 
 /// What a user can change between turns.
 pub(crate) struct Choice {
-    /// `None` is the default model.
+    /// `None` leaves it to what was chosen before, the agent and the settings.
     pub model: Option<String>,
     pub agent: String,
 }
@@ -60,11 +71,15 @@ impl Parts {
         options: SessionOptions,
     ) -> Result<Self, Error> {
         let SessionOptions { overrides, attendance, tools: own_tools, provider, relay } = options;
+        let stored = journal.conversation().context().filter(|stored| stored.model_is_chosen);
+        let chosen_model = overrides.model.clone().or(stored.map(|stored| stored.model.clone()));
         let flags = with_remembered(overrides, &journal.conversation());
         let lair_config::Loaded { settings, mut warnings, .. } =
             lair_config::load(&runtime.host, folder, &flags)?;
         let instructions = lair_config::project_instructions(folder);
         warnings.extend(instructions.warnings);
+        let catalog = Arc::new(Catalog::load(&runtime.host, folder));
+        warnings.extend(catalog.agent_warnings.iter().chain(&catalog.skill_warnings).cloned());
 
         let sandbox = Arc::new(workspace::sandbox(&runtime.host, folder, &settings, &flags)?);
         let journal = Arc::new(journal);
@@ -76,9 +91,12 @@ impl Parts {
             max_output_bytes: settings.shell.max_output_bytes,
         };
         let tools = [
-            lair_tools::file_tools(sandbox.clone(), journal.seen.clone()),
             lair_tools::shell_tools(sandbox.clone(), shell),
             lair_tools::user_tools(),
+            vec![
+                Arc::new(LoadSkill { catalog: catalog.clone(), sandbox: sandbox.clone() }),
+                Arc::new(Delegate),
+            ],
             own_tools,
         ];
         Ok(Self {
@@ -86,9 +104,13 @@ impl Parts {
             desk: Desk::new(Project::new(&runtime.host, folder), attendance != Attendance::Unattended),
             falls_back_on_relay: relay.is_fallback,
             relay: relay::new(&runtime.host, &settings, &journal, &sandbox, relay),
+            mcp: crate::mcp::servers(&runtime.host, &settings)?,
             models: runtime.models.clone(),
             instructions: instructions.text,
             tools: tools.concat(),
+            remarks: Mutex::default(),
+            chosen_model: Mutex::new(chosen_model),
+            catalog,
             journal,
             sandbox,
             settings,
@@ -99,39 +121,13 @@ impl Parts {
         })
     }
 
-    pub async fn agent(&self, choice: Choice) -> Result<Agent, Error> {
-        let settings = &self.settings;
-        // Rules may name relay mode's own tools, whichever model is in use.
-        let relay_tools = lair_tools::extra_file_tools(&self.sandbox, &self.journal.seen);
-        let known: Vec<_> = self.tools.iter().chain(&relay_tools).map(|tool| tool.spec().name).collect();
-        let names: Vec<_> = known.iter().map(String::as_str).collect();
-        let lair_config::Rules { allow, ask, deny } = &settings.rules;
-        let rules = Rules::parse(allow, ask, deny, &names).map_err(Error::usage)?;
-        let system = self.system_prompt(&choice.agent)?;
-        let provider = self.provider(choice.model).await?;
-        let relay_tools = relay_tools.into_iter().filter(|_| is_relay(provider.model()));
-        let tools = Toolbox::new(self.tools.iter().cloned().chain(relay_tools));
-        let context = Context {
-            agent: choice.agent,
-            model: provider.model().to_owned(),
-            system,
-            tools: tools.specs(),
-            read_only: self.is_read_only(),
-            base_url: self.base_url_to_remember(provider.model()),
-            verify: self.flags.verify.clone(),
-        };
-        Ok(Agent {
-            provider,
-            context,
-            tools,
-            policy: Policy { approve: self.approve(), rules },
-            hooks: self.hooks(),
-            limits: Limits { max_steps: settings.max_steps, max_cost: settings.max_cost },
-            log: self.journal.clone(),
-            user: self.desk.clone(),
-            workspace: Arc::new(Sandboxed(self.sandbox.clone())),
-            checkpoints: self.undo.clone(),
-        })
+    /// Warns of something once, also those who begin to read later.
+    pub fn remark(&self, text: String) {
+        let mut remarks = self.remarks.lock();
+        if !remarks.contains(&text) {
+            remarks.push(text.clone());
+            self.journal.notify(NoticeLevel::Warning, text);
+        }
     }
 
     /// Runs a command that the user typed, and returns its output.
@@ -162,28 +158,7 @@ impl Parts {
         self.models.connect(&self.settings, &model).await.map_err(Error::usage)
     }
 
-    /// A session keeps the prompt that it began with, even if AGENTS.md changes, so that provider caches hit.
-    fn system_prompt(&self, agent: &str) -> Result<String, Error> {
-        let stored = self.journal.conversation().context();
-        if let Some(stored) =
-            stored.filter(|stored| stored.agent == agent && stored.read_only == self.is_read_only())
-        {
-            return Ok(stored.system.clone());
-        }
-        let mut facts =
-            format!("Paths and commands start at the workspace. The system is {}.", std::env::consts::OS);
-        if self.is_read_only() {
-            facts = format!("{facts} {PLANNING}");
-        } else if let Some(command) = self.verify() {
-            facts = format!("{facts} When you finish, `{command}` is run and must pass.");
-        }
-        Ok([agents::find(agent)?.prompt.trim(), &facts, &self.instructions]
-            .join("\n\n")
-            .trim_end()
-            .to_owned())
-    }
-
-    fn is_read_only(&self) -> bool {
+    pub fn is_read_only(&self) -> bool {
         self.settings.sandbox.mode == SandboxMode::ReadOnly
     }
 
@@ -226,6 +201,16 @@ impl Parts {
             skip_when_unchanged: self.attendance == Attendance::Chat,
         }
     }
+}
+
+/// The sandbox that a session in `workspace` gets under these settings.
+pub fn sandbox_for(
+    host: &Host,
+    workspace: &Path,
+    settings: &Settings,
+    flags: &Overrides,
+) -> Result<Sandbox, Error> {
+    workspace::sandbox(host, workspace, settings, flags)
 }
 
 /// A resumed session goes on with its model, agent and check unless told otherwise. Flags that widen access are

@@ -39,7 +39,12 @@ impl Store {
 
     /// Starts a session. It is listed once it has an event, so a chat that is closed at once leaves nothing.
     pub fn create(&self, workspace: &Path) -> Result<Writer, Error> {
-        Writer::for_new(self.clone(), workspace)
+        Writer::for_new(self.clone(), workspace, None)
+    }
+
+    /// Starts a subagent's session. It is found by its id but never listed, and is deleted with its parent.
+    pub fn create_child(&self, parent: SessionId, workspace: &Path) -> Result<Writer, Error> {
+        Writer::for_new(self.clone(), workspace, Some(parent))
     }
 
     /// Becomes the one writer of an existing session.
@@ -50,8 +55,8 @@ impl Store {
     /// The sessions of one workspace, or of all, most recently used first.
     pub fn list(&self, workspace: Option<&Path>) -> Result<Vec<SessionInfo>, Error> {
         match workspace {
-            Some(path) => self.select("workspace = ?1", [path.as_os_str().as_bytes()]),
-            None => self.select("TRUE", []),
+            Some(path) => self.select("parent IS NULL AND workspace = ?1", [path.as_os_str().as_bytes()]),
+            None => self.select("parent IS NULL", []),
         }
     }
 

@@ -27,14 +27,20 @@ pub struct Writer {
 
 enum Row {
     Stored { key: i64 },
-    New { workspace: PathBuf },
+    New { workspace: PathBuf, parent: Option<SessionId> },
 }
 
 impl Writer {
-    pub(crate) fn for_new(store: Store, workspace: &Path) -> Result<Self, Error> {
+    pub(crate) fn for_new(store: Store, workspace: &Path, parent: Option<SessionId>) -> Result<Self, Error> {
         let id = SessionId::random();
         let lock = Lock::take(&store, id)?;
-        Ok(Self { store, id, row: Row::New { workspace: workspace.to_owned() }, last_seq: 0, _lock: lock })
+        Ok(Self {
+            store,
+            id,
+            row: Row::New { workspace: workspace.to_owned(), parent },
+            last_seq: 0,
+            _lock: lock,
+        })
     }
 
     pub(crate) fn for_existing(store: Store, id: SessionId) -> Result<Self, Error> {
@@ -84,9 +90,13 @@ impl Writer {
     fn key(&self, transaction: &Transaction<'_>, events: &[Event], now: i64) -> rusqlite::Result<i64> {
         match &self.row {
             Row::Stored { key } => Ok(*key),
-            Row::New { workspace } => transaction
-                .prepare("INSERT INTO sessions (id, owner, workspace, title, created_at) VALUES (?1, ?2, ?3, ?4, ?5)")?
-                .insert(params![self.id.to_string(), OPERATOR, workspace.as_os_str().as_bytes(), title(events), now]),
+            Row::New { workspace, parent } => {
+                let sql = "INSERT INTO sessions (id, owner, parent, workspace, title, created_at)
+                           VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+                let (id, parent) = (self.id.to_string(), parent.map(|parent| parent.to_string()));
+                let workspace = workspace.as_os_str().as_bytes();
+                transaction.prepare(sql)?.insert(params![id, OPERATOR, parent, workspace, title(events), now])
+            }
         }
     }
 }

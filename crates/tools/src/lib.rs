@@ -7,7 +7,7 @@ mod shell;
 mod text;
 mod user;
 
-pub use files::{Seen, extra_file_tools, file_tools, read_picture};
+pub use files::{Seen, extra_file_tools, file_tools, read_picture, svg_tool};
 pub use shell::{ShellLimits, shell_tools};
 pub use text::decode_text;
 pub use user::user_tools;

@@ -3,12 +3,14 @@
 mod rules;
 mod script;
 
-pub use rules::{RuleError, Rules};
+use lair_protocol::mcp;
+pub use rules::{RuleError, Rules, ToolLimits};
 
 #[derive(Debug)]
 pub struct Policy {
     pub approve: Approve,
     pub rules: Rules,
+    pub tools: ToolLimits,
 }
 
 /// What happens to a call that needs an approval which nobody has given yet.
@@ -21,7 +23,13 @@ pub enum Approve {
 
 /// Whether a rule or hook for the tools `pattern` applies to `tool`. What a user says of `edit_file` is meant of
 /// any edit, also by a tool that only some models have.
-pub(crate) fn covers(pattern: &str, tool: &str) -> bool {
+pub fn covers(pattern: &str, tool: &str) -> bool {
+    if pattern.starts_with(mcp::PREFIX) {
+        // A server's name stands for all its tools, and a tool may be spelt as its server spells it.
+        let pattern = pattern.split('*').map(mcp::portable).collect::<Vec<_>>().join("*");
+        return wildcard(&pattern, tool)
+            || mcp::server_of(tool).is_some_and(|server| wildcard(&pattern, server));
+    }
     wildcard(pattern, tool) || tool == "edit_lines" && wildcard(pattern, "edit_file")
 }
 

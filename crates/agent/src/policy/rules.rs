@@ -1,8 +1,11 @@
 //! The user's allow, ask and deny rules, such as `run_command(git push *)` or `edit_file(*.lock)`.
 
-use globset::{GlobBuilder, GlobSet};
-use lair_protocol::{Permission, ToolCall};
+mod limits;
 
+use globset::{GlobBuilder, GlobSet};
+use lair_protocol::{Permission, ToolCall, mcp};
+
+pub use self::limits::ToolLimits;
 use super::{covers, script::Script, wildcard};
 
 #[derive(Debug, Default)]
@@ -111,7 +114,13 @@ impl Rule {
             "network" => Target::Access(Permission::Network),
             "git_write" => Target::Access(Permission::GitWrite),
             "unsandboxed" => Target::Access(Permission::Unsandboxed),
-            _ if name.contains('*') || tools.contains(&name) => Target::Tools(name.to_owned()),
+            _ if name.starts_with(mcp::PREFIX) && pattern.is_some() => {
+                return Err(error("has a pattern, but lair cannot tell what an MCP tool acts on".to_owned()));
+            }
+            // An MCP server may be down, or keep its tools behind a search.
+            _ if name.starts_with(mcp::PREFIX) || tools.iter().any(|tool| wildcard(name, tool)) => {
+                Target::Tools(name.to_owned())
+            }
             _ => {
                 return Err(error(format!(
                     "names none of {}, network, git_write, unsandboxed",

@@ -1,21 +1,9 @@
-use lair_config::{Instructions, agents, project_instructions};
+use lair_config::{Instructions, project_instructions};
 
 use crate::*;
 
 fn instructions(scratch: &Scratch) -> Instructions {
     project_instructions(&scratch.path("work"))
-}
-
-#[test]
-fn every_built_in_agent_is_complete_and_found_by_its_name() {
-    assert!(agents::find("coding").unwrap().prompt.len() < 1300);
-    for agent in agents::list() {
-        assert!(
-            !agent.description.is_empty() && !agent.prompt.is_empty() && !agent.prompt.starts_with("---")
-        );
-        assert_eq!(agents::find(&agent.name).unwrap(), agent);
-    }
-    assert_has(&agents::find("codign").unwrap_err().to_string(), "Did you mean `coding`?");
 }
 
 #[test]

@@ -2,12 +2,16 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod agents;
 mod bad_input;
+mod detection;
 mod editing;
 mod foreign;
 mod instructions;
 mod keys;
 mod layers;
+mod skills;
+mod mcp;
 mod trust;
 
 use std::fs;

@@ -70,7 +70,7 @@ impl Chat {
     /// After an error, the text is still in the editor.
     async fn submit(&mut self) -> Result<(), Failure> {
         let editor = &self.composer.editor;
-        let (text, command) = (editor.expanded(), slash::find(editor.text()));
+        let (text, command) = (editor.expanded(), slash::find(editor.text(), self.session.catalog()));
         let answer = self.request.as_ref().and_then(|request| request.answer(editor));
         match (command, answer) {
             (Some(Ok(command)), _) => self.run_command(command, &text).await?,

@@ -100,7 +100,7 @@ impl Chat {
             History::default()
         });
         Self {
-            composer: Composer::new(history, session.workspace(), slash::items()),
+            composer: Composer::new(history, session.workspace(), slash::items(session.catalog())),
             events: session.events(session.last_seq()),
             status: session.status(),
             window: None,

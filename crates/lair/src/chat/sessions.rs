@@ -10,7 +10,7 @@ use super::{
     console::{Console, Unlisted},
     input::Item,
     line::{Line, Style, paragraph},
-    setup,
+    setup, slash,
     view::View,
     work::WORKING,
 };
@@ -92,7 +92,9 @@ impl Chat {
     /// The new session keeps the model and agent.
     pub(super) async fn new_session(&mut self) -> Result<(), Failure> {
         let session = self.launch.runtime.start(self.session.workspace(), self.launch.options.clone())?;
-        let (model, agent) = (self.status.model.clone(), self.status.agent.clone());
+        // A model that came with the agent or the settings comes with them again.
+        let model = self.status.model.clone().filter(|_| self.status.model_is_chosen);
+        let agent = self.status.agent.clone();
         let connect = async {
             if let Some(model) = model {
                 session.send(Request::SetModel { model }).await?;
@@ -109,7 +111,7 @@ impl Chat {
         self.flush();
         self.view = View::default();
         self.view.columns = self.console.size().columns;
-        self.composer.move_to(session.workspace());
+        self.composer.move_to(session.workspace(), slash::items(session.catalog()));
         (self.events, self.status) = (session.events(session.last_seq()), session.status());
         self.session = session;
         self.introduce()
@@ -138,7 +140,7 @@ impl Chat {
         for event in &events[start..] {
             match event {
                 // An open request is shown when it is asked again.
-                Event::RequestOpened { .. } => is_waiting = true,
+                Event::RequestOpened { subagent_call, .. } => is_waiting = subagent_call.is_none(),
                 Event::RequestAnswered { .. } => is_waiting = false,
                 _ => self.view.apply(event, now),
             }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use lair_config::{agents, nearest};
-use lair_protocol::Request;
+use lair_config::{Catalog, Skill, nearest};
+use lair_protocol::{Request, UserMessage};
 use lair_runtime::Models;
 
 use super::{
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     outcome::Failure,
-    terminal::describe,
+    terminal::{describe, one_line},
     transcript::{self, Format},
 };
 
@@ -35,6 +35,8 @@ pub enum Command {
     New,
     Export,
     Quit,
+    /// Any skill, by its name.
+    Skill,
 }
 
 /// Each command with its name, its argument if it takes one, and what it does.
@@ -67,16 +69,32 @@ const KEYS: [(&str, &str); 10] = [
     ("!command", "Run a command; the model sees its output"),
 ];
 
-pub fn items() -> Vec<Item> {
+/// The chat's own commands, and then the skills.
+pub fn items(catalog: &Catalog) -> Vec<Item> {
+    let item = |skill: &Skill| Item::new(&format!("/{}", skill.name), &skill.description);
+    own_items().into_iter().chain(skills(catalog).map(item)).collect()
+}
+
+/// No skill takes the place of one of the chat's own commands.
+fn skills(catalog: &Catalog) -> impl Iterator<Item = &Skill> {
+    let is_taken = |skill: &Skill| COMMANDS.iter().any(|(_, name, ..)| name[1..] == skill.name);
+    catalog.skills().filter(move |skill| skill.is_for_user && !is_taken(skill))
+}
+
+fn own_items() -> Vec<Item> {
     let item =
         |(_, name, argument, purpose)| Item::new(&format!("{name}{argument}"), purpose).with_value(name);
     COMMANDS.map(item).into()
 }
 
 /// `None` if the text is no command. A path, such as `/etc/hosts`, is none.
-pub fn find(text: &str) -> Option<Result<Command, Failure>> {
+pub fn find(text: &str, catalog: &Catalog) -> Option<Result<Command, Failure>> {
     let word = text.split(char::is_whitespace).next()?;
-    if !word.strip_prefix('/')?.chars().all(|letter| letter.is_alphanumeric() || letter == '-') {
+    let name = word.strip_prefix('/')?;
+    if !["exit", "clear"].contains(&name) && skills(catalog).any(|skill| skill.name == name) {
+        return Some(Ok(Command::Skill));
+    }
+    if !name.chars().all(|letter| letter.is_alphanumeric() || letter == '-') {
         return None;
     }
     let word = match word {
@@ -85,7 +103,8 @@ pub fn find(text: &str) -> Option<Result<Command, Failure>> {
         word => word,
     };
     let Some(&(command, _, argument, _)) = COMMANDS.iter().find(|(_, name, ..)| *name == word) else {
-        let hint = nearest(word, COMMANDS.iter().map(|(_, name, ..)| *name))
+        let items = items(catalog);
+        let hint = nearest(word, items.iter().map(|item| item.value.as_str()))
             .map_or("/help lists them.".to_owned(), |name| format!("Did you mean {name}?"));
         let text =
             format!("There is no command {word}. {hint} To send this as a message, start it with a space.");
@@ -100,6 +119,9 @@ pub fn find(text: &str) -> Option<Result<Command, Failure>> {
 impl Chat {
     /// After an error, the command is back in the editor if it has an argument to mend.
     pub(super) async fn run_command(&mut self, command: Command, text: &str) -> Result<(), Failure> {
+        if command == Command::Skill {
+            return self.run_skill(text);
+        }
         if !matches!(command, Command::Help | Command::Diff | Command::Cost | Command::Export | Command::Quit)
         {
             self.work.require_idle()?;
@@ -112,6 +134,16 @@ impl Chat {
             self.composer.give_back(draft);
         }
         done
+    }
+
+    /// A skill is a message like any other, so it can also steer a turn.
+    fn run_skill(&mut self, text: &str) -> Result<(), Failure> {
+        let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        let skill = self.session.catalog().skill(word.trim_start_matches('/'))?;
+        let task = self.session.skill_task(skill, &skill.read_input(rest))?;
+        let draft = self.composer.take();
+        self.post(UserMessage::new(task), draft);
+        Ok(())
     }
 
     async fn dispatch(&mut self, command: Command, argument: &str) -> Result<(), Failure> {
@@ -137,6 +169,7 @@ impl Chat {
             Command::New => self.new_session().await?,
             Command::Export => self.export(argument)?,
             Command::Quit => self.quit(),
+            Command::Skill => {}
         }
         Ok(())
     }
@@ -150,7 +183,9 @@ impl Chat {
             }
             _ => paragraph(&Line::new(Style::CYAN, &format!("  {name:<16}")), Style::PLAIN, purpose, columns),
         };
-        self.view.block(items().iter().flat_map(|item| rows(&item.label, &item.detail)).collect());
+        self.view.block(own_items().iter().flat_map(|item| rows(&item.label, &item.detail)).collect());
+        let names: Vec<_> = skills(self.session.catalog()).map(|skill| format!("/{}", skill.name)).collect();
+        self.view.block(rows("Skills", &one_line(&names.join(" "), 400)));
         self.view.block(KEYS.iter().flat_map(|(key, purpose)| rows(key, purpose)).collect());
     }
 
@@ -185,8 +220,9 @@ impl Chat {
     }
 
     async fn change_agent(&mut self, name: &str) {
+        let catalog = self.session.catalog();
         let mut items: Vec<_> =
-            agents::list().iter().map(|agent| Item::new(&agent.name, &agent.description)).collect();
+            catalog.agents().flatten().map(|agent| Item::new(&agent.name, &agent.description)).collect();
         items.sort_by_key(|item| item.value != self.status.agent);
         let agent = match name {
             "" => self.console.pick("Choose an agent", &items, Unlisted::Refused).await,

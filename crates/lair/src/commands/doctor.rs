@@ -1,5 +1,8 @@
 //! `lair doctor`
 
+mod mcp;
+mod project;
+
 use std::{
     ffi::OsString,
     path::Path,
@@ -8,10 +11,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use lair_config::{Keys, Loaded, Origin, SandboxMode, Settings, agents};
+use lair_config::{Keys, Loaded, Origin, Overrides, Settings};
 use lair_protocol::{Message, Prompt, SessionId, UserMessage};
 use lair_runtime::{Host, Models};
-use lair_sandbox::{Backend, BackendKind, Mode, Policy, Sandbox, Trusted, run_trusted};
+use lair_sandbox::{Backend, BackendKind, Trusted, run_trusted};
 use serde::Serialize;
 
 use super::config;
@@ -82,12 +85,13 @@ pub async fn run(Args { check, json, flags }: Args, host: Arc<Host>) -> Outcome 
         }
     };
     findings.push(keychain(&host));
-    findings.push(match backend(&host, workspace, &settings).await {
+    findings.push(match backend(&host, workspace, &settings, &overrides).await {
         Ok(backend) => sandbox(&backend),
         Err(error) => Status::Error.of("sandbox", error),
     });
     findings.push(git(&host, workspace).await);
-    findings.extend(instructions(workspace));
+    findings.extend(project::findings(&host, workspace, &settings));
+    findings.push(mcp::finding(&host, workspace, &settings));
     if check && is_loaded {
         findings.push(request(&models, settings).await);
     }
@@ -99,7 +103,7 @@ pub async fn run(Args { check, json, flags }: Args, host: Arc<Host>) -> Outcome 
     }
     Ok(match findings.iter().find(|finding| finding.status == Status::Error).map(|finding| finding.topic) {
         None => ExitCode::SUCCESS,
-        Some("settings" | "model") => BAD_USAGE.into(),
+        Some("settings" | "model" | "agents") => BAD_USAGE.into(),
         Some(_) => FAILED.into(),
     })
 }
@@ -134,8 +138,6 @@ fn settings(loaded: &Loaded) -> Vec<Finding> {
     findings.extend(loaded.warnings.iter().map(|warning| Status::Warning.of("settings", warning)));
     let strays = Models::unknown_providers(&loaded.settings);
     findings.extend(strays.iter().map(|error| Status::Warning.of("settings", error)));
-    findings
-        .extend(agents::find(&loaded.settings.agent).err().map(|error| Status::Error.of("settings", error)));
     findings
 }
 
@@ -183,19 +185,13 @@ fn keychain(host: &Host) -> Finding {
 }
 
 /// Starts a sandbox, since only that shows which back end works here.
-async fn backend(host: &Host, workspace: &Path, settings: &Settings) -> Result<Backend, Failure> {
-    let policy = Policy {
-        mode: if settings.sandbox.mode == SandboxMode::Off { Mode::Off } else { Mode::Workspace },
-        writable: settings.sandbox.writable.clone(),
-        network: settings.sandbox.network,
-        user_home: host.user_home().map(Path::to_owned),
-        hidden: vec![host.config_dir().to_owned(), host.data_dir().to_owned()],
-        env: environment(host),
-        secret_vars: Models::secret_vars(settings),
-        helper: std::env::current_exe()?,
-        ..Policy::new(workspace)
-    };
-    Ok(Sandbox::new(policy).map_err(Failure::usage)?.backend().await)
+async fn backend(
+    host: &Host,
+    workspace: &Path,
+    settings: &Settings,
+    flags: &Overrides,
+) -> Result<Backend, Failure> {
+    Ok(lair_runtime::sandbox_for(host, workspace, settings, flags)?.backend().await)
 }
 
 fn environment(host: &Host) -> Vec<(OsString, OsString)> {
@@ -224,16 +220,6 @@ async fn git(host: &Host, workspace: &Path) -> Finding {
         Err(_) => "the workspace is in no repository that git can open".to_owned(),
     };
     Status::Ok.of("git", format!("{version}; {place}"))
-}
-
-fn instructions(workspace: &Path) -> Vec<Finding> {
-    let instructions = lair_config::project_instructions(workspace);
-    let summary = match instructions.files.as_slice() {
-        [] => "no AGENTS.md or CLAUDE.md".to_owned(),
-        files => format!("instructions from {}", files.join(", ")),
-    };
-    let warnings = instructions.warnings.iter().map(|warning| Status::Warning.of("project", warning));
-    [Status::Ok.of("project", summary)].into_iter().chain(warnings).collect()
 }
 
 /// One request, to this very model: no retry or fallback hides what is wrong.

@@ -1,15 +1,18 @@
 //! The command line: one file a subcommand.
 
+mod agents;
 mod auth;
 mod chat;
 mod completions;
 mod config;
 mod doctor;
+mod mcp;
 mod models;
 mod relay;
 mod resume;
 mod run;
 mod sessions;
+mod skills;
 mod trust;
 mod undo;
 
@@ -50,6 +53,12 @@ enum Command {
     Redo(undo::Args),
     /// List, show, export or delete sessions
     Sessions(sessions::Args),
+    /// List or show agents
+    Agents(agents::Args),
+    /// List, show or run skills
+    Skills(skills::Args),
+    /// Add, list and try MCP servers
+    Mcp(mcp::Args),
     /// Show or change settings
     Config(config::Args),
     /// Store, list or delete providers' keys
@@ -75,6 +84,9 @@ impl Cli {
             Command::Undo(args) => undo::undo(args, host).await,
             Command::Redo(args) => undo::redo(args, host).await,
             Command::Sessions(args) => sessions::run(args, host),
+            Command::Agents(args) => agents::run(args, host),
+            Command::Skills(args) => skills::run(args, host).await,
+            Command::Mcp(args) => mcp::run(args, host).await,
             Command::Config(args) => config::run(args, host),
             Command::Auth(args) => auth::run(args, host).await,
             Command::Models(args) => models::run(args, host).await,

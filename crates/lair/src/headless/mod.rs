@@ -3,7 +3,10 @@
 mod progress;
 mod prompt;
 
-use std::io::{self, IsTerminal};
+use std::{
+    io::{self, IsTerminal},
+    time::Duration,
+};
 
 use lair_protocol::{Ending, Event, NoticeLevel, Record, Request};
 use lair_runtime::{Attendance, Events, Session};
@@ -23,12 +26,18 @@ use crate::{
 
 pub struct Headless {
     json: bool,
+    prints_answer: bool,
     keyboard: Option<Keyboard>,
 }
 
 impl Headless {
     pub fn new(json: bool, stdin_is_taken: bool) -> Self {
-        Self { json, keyboard: Keyboard::find(stdin_is_taken) }
+        Self { json, prints_answer: true, keyboard: Keyboard::find(stdin_is_taken) }
+    }
+
+    /// For a caller that checks the answer before it prints it.
+    pub fn without_answer(self) -> Self {
+        Self { prints_answer: false, ..self }
     }
 
     pub fn attendance(&self) -> Attendance {
@@ -62,6 +71,8 @@ impl Headless {
         tokio::select! {
             printed = printer => printed.map_err(Failure::failed)??,
             () = signals.next() => return Ok(INTERRUPTED.into()),
+            // Whoever sent the signal may have stopped reading.
+            () = tokio::time::sleep(Duration::from_secs(2)), if is_interrupted => {}
         }
         Ok(status_of(ending.unwrap_or(Ending::Failed)))
     }
@@ -77,12 +88,17 @@ impl Headless {
         let mut relay = Watch::new(self.keyboard.as_ref().map(Keyboard::terminal), requests.clone());
         while let Some(record) = Handle::current().block_on(events.next())? {
             let shown = progress.render(&record.event);
-            printed = printed.and(if self.json { show_json(&record) } else { show(&shown, &record) });
+            printed = printed.and(if self.json {
+                show_json(&record)
+            } else {
+                show(&shown, &record, self.prints_answer)
+            });
             relay.follow(&record.event);
-            if let (Event::RequestOpened { request_id, call_id, question }, Some(keyboard)) =
+            if let (Event::RequestOpened { request_id, call_id, question, subagent_call }, Some(keyboard)) =
                 (record.event, &self.keyboard)
             {
-                keyboard.ask(request_id, question, progress.call(&call_id), requests.clone());
+                let call = subagent_call.as_ref().or(progress.call(&call_id));
+                keyboard.ask(request_id, question, call, requests.clone());
             }
         }
         printed
@@ -100,11 +116,13 @@ fn show_json(record: &Record) -> Result<(), Failure> {
     terminal::print_json(record)
 }
 
-fn show(progress: &str, record: &Record) -> Result<(), Failure> {
+fn show(progress: &str, record: &Record, prints_answer: bool) -> Result<(), Failure> {
     // A terminal has just shown the answer as it streamed.
     let was_streamed = || io::stdout().is_terminal() && io::stderr().is_terminal();
     let printed = match &record.event {
-        Event::TurnFinished { reason: Ending::Done, text, .. } if !was_streamed() => terminal::print(text),
+        Event::TurnFinished { reason: Ending::Done, text, .. } if prints_answer && !was_streamed() => {
+            terminal::print(text)
+        }
         _ => Ok(()),
     };
     terminal::write_err(progress);

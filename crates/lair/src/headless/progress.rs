@@ -84,6 +84,17 @@ impl Progress {
                 self.calls.push_back(call.clone());
                 self.release() + &if self.calls.len() == 1 { self.announce(call) } else { String::new() }
             }
+            Event::ToolOutput { call_id, text, .. }
+                if self.call(call_id).is_some_and(|call| call.name == "delegate") =>
+            {
+                self.indented(text.lines().map(|line| (Tone::Faint, line.to_owned())).collect())
+            }
+            // Its progress has been shown as it happened, but is stored in its own log.
+            Event::SubagentStarted { session_id, agent, .. } if self.replies == Replies::Recorded => self
+                .indented(vec![(
+                    Tone::Faint,
+                    format!("{agent}: `lair sessions show {}`", session_id.short()),
+                )]),
             Event::ToolResult(result) => self.result(result),
             Event::CheckStarted { command } => self.heading("Check", command),
             Event::CheckFinished { command, passed, output } => self.check(command, *passed, output),
@@ -153,8 +164,13 @@ impl Progress {
     }
 
     fn indented(&self, lines: Vec<(Tone, String)>) -> String {
-        let cut =
-            |tone, text: String| if tone == Tone::Normal { text } else { one_line(&text, MAX_COLUMNS * 2) };
+        // Tabs become spaces in every line alike, so that a diff's lines stay aligned.
+        let cut = |tone, text: String| {
+            one_line(
+                &text.replace('\t', "    "),
+                if tone == Tone::Normal { usize::MAX } else { MAX_COLUMNS * 2 },
+            )
+        };
         lines
             .into_iter()
             .map(|(tone, text)| format!("    {}\n", self.palette.paint(tone, &cut(tone, text))))

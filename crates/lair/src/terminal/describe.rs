@@ -10,6 +10,7 @@ const DIFF_LINES: usize = 40;
 
 /// A verb and its object, such as `Read` and `src/main.rs`. Neither is cut or made safe yet.
 pub fn call(call: &ToolCall) -> (String, String) {
+    let call = lair_protocol::mcp::inner_call(call);
     let (verb, key) = match call.name.as_str() {
         "read_file" => ("Read", "file_path"),
         "write_file" => ("Write", "file_path"),
@@ -19,6 +20,10 @@ pub fn call(call: &ToolCall) -> (String, String) {
         "search_code" => ("Search", "query"),
         "run_command" if call.arguments.get("background") == Some(&Value::Bool(true)) => ("Start", "command"),
         "run_command" => ("Run", "command"),
+        "render_svg" => ("Render", "file_path"),
+        "load_skill" if call.text("file").is_some() => ("Load", "file"),
+        "load_skill" => ("Load skill", "name"),
+        "delegate" => ("Delegate", "task"),
         "ask_user" => ("Ask", "question"),
         "display_text" => ("Show", "title"),
         name if call.arguments.is_empty() => return (name.to_owned(), String::new()),
@@ -35,7 +40,7 @@ pub fn result(call: &ToolCall, result: &ToolResult) -> Vec<(Tone, String)> {
     }
     match (call.name.as_str(), &result.diff) {
         (_, Some(diff)) => changes(diff),
-        ("read_file" | "list_files" | "search_code", _) => Vec::new(),
+        ("read_file" | "list_files" | "search_code" | "load_skill", _) => Vec::new(),
         ("display_text", _) => call
             .text("text")
             .unwrap_or_default()
@@ -50,7 +55,8 @@ pub fn result(call: &ToolCall, result: &ToolResult) -> Vec<(Tone, String)> {
 pub fn ends(text: &str, tone: Tone) -> Vec<(Tone, String)> {
     // A progress bar redraws its line after a carriage return; its last state is the one to show.
     let last_state = |line: &str| line.trim_end().rsplit('\r').next().unwrap_or_default().to_owned();
-    let mut lines: Vec<_> = text.trim_end().lines().map(|line| (tone, last_state(line))).collect();
+    let lines = text.lines().map(last_state).filter(|line| !line.is_empty());
+    let mut lines: Vec<_> = lines.map(|line| (tone, line)).collect();
     if lines.len() > OUTPUT_LINES + 2 {
         let hidden = 1..lines.len() - OUTPUT_LINES;
         let note = (Tone::Faint, format!("… {} more lines", hidden.len()));
@@ -76,6 +82,7 @@ pub fn needs(permissions: &[Permission]) -> String {
 
 /// All that a call would do, for the user to approve. Nothing is left out.
 pub fn in_full(call: &ToolCall) -> String {
+    let call = lair_protocol::mcp::inner_call(call);
     match call.text("command") {
         Some(command) if call.name == "run_command" => command.to_owned(),
         _ => format!("{} {:#}", call.name, Value::Object(call.arguments.clone())),

@@ -2,18 +2,22 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod agents;
 mod approvals;
 mod auth;
 mod chat;
 mod context;
 mod crashes;
+mod delegation;
 mod hooks;
+mod mcp;
 mod providers;
 mod relay;
 mod sandbox;
 mod sessions;
-mod settings;
 mod shell;
+mod settings;
+mod skills;
 mod support;
 mod turns;
 mod undo;

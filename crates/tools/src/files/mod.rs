@@ -10,6 +10,7 @@ mod picture;
 mod read;
 mod search;
 mod seen;
+mod svg;
 mod walk;
 
 use std::{fs::File, marker::PhantomData, path::Path, sync::Arc};
@@ -48,6 +49,11 @@ pub fn extra_file_tools(sandbox: &Arc<Sandbox>, seen: &Arc<Seen>) -> Vec<Arc<dyn
         FileTool::<delete::DeleteFile>::shared(sandbox, seen),
         FileTool::<lines::EditLines>::shared(sandbox, seen),
     ]
+}
+
+/// `render_svg`.
+pub fn svg_tool(sandbox: &Arc<Sandbox>, seen: &Arc<Seen>) -> Arc<dyn Tool> {
+    FileTool::<svg::RenderSvg>::shared(sandbox, seen)
 }
 
 /// The arguments of one file tool, and what it does with them. `run` may block.

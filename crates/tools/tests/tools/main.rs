@@ -5,4 +5,5 @@ mod find;
 mod fixture;
 mod lines;
 mod read;
+mod svg;
 mod user;

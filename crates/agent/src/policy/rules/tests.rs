@@ -117,7 +117,7 @@ fn a_leading_slash_anchors_a_pattern_to_the_workspace_or_the_root() {
 
 #[test]
 fn a_rule_that_could_never_match_is_refused() {
-    for rule in ["git push", "Bash(git push)", "run_command(git", "run_command()"] {
+    for rule in ["git push", "git push *", "Bash(git push)", "run_command(git", "run_command()"] {
         assert!(rules(&[], &[], &[rule]).unwrap_err().to_string().contains(rule));
     }
 }

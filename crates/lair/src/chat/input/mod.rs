@@ -42,7 +42,8 @@ impl Composer {
         Self { editor: Editor::default(), history, workspace: workspace.to_owned(), commands, popup: None }
     }
 
-    pub fn move_to(&mut self, workspace: &Path) {
+    pub fn move_to(&mut self, workspace: &Path, commands: Vec<Item>) {
+        self.commands = commands;
         workspace.clone_into(&mut self.workspace);
     }
 

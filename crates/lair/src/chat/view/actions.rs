@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use lair_protocol::{Answer, Question, Remember, ToolResult};
+use lair_protocol::{Answer, Question, Remember, ToolCall, ToolResult};
 
 use super::{
     Folded, View,
@@ -41,11 +41,12 @@ impl View {
     }
 
     /// It goes to the scrollback, where even a command taller than the screen can be read whole.
-    pub(super) fn request(&mut self, call_id: &str, question: &Question) {
+    pub(super) fn request(&mut self, call_id: &str, subagent_call: Option<&ToolCall>, question: &Question) {
         let (label, columns) = (Line::new(Style::YELLOW.and(Style::BOLD), "? "), self.columns);
         let rows = match question {
             Question::Approval { permissions } => {
-                let action = self.calls.iter().find(|call| call.call_id == call_id).map(describe::in_full);
+                let own_call = self.calls.iter().find(|call| call.call_id == call_id);
+                let action = subagent_call.or(own_call).map(describe::in_full);
                 let needs = paragraph(&label, Style::YELLOW, &describe::needs(permissions), columns);
                 [needs, calls::whole(Style::BOLD, &action.unwrap_or_default(), columns)]
             }

@@ -64,7 +64,9 @@ impl View {
                 if self.calls.iter().skip(1).any(|call| call.call_id == *call_id) => {}
             Event::ToolOutput { text, .. } => self.running.iter_mut().for_each(|running| running.push(text)),
             Event::ToolResult(result) => self.result(result, now),
-            Event::RequestOpened { call_id, question, .. } => self.request(call_id, question),
+            Event::RequestOpened { call_id, question, subagent_call, .. } => {
+                self.request(call_id, subagent_call.as_ref(), question)
+            }
             Event::RequestAnswered { answer, .. } => self.answered(answer, now),
             Event::CheckStarted { command } => self.start("Check", command, now),
             Event::CheckFinished { command, passed, output } => self.check(command, *passed, output, now),
@@ -217,6 +219,20 @@ mod tests {
             shown(&[delta("one\n\ntwo"), retry]),
             ["one", "! Trying again: cut", "  The unfinished reply above is discarded."]
         );
+    }
+
+    #[test]
+    fn a_subagents_approval_shows_its_own_command() {
+        let call = |name: &str, arguments| ToolCall::from_text("id".into(), name.into(), arguments);
+        let opened = Event::RequestOpened {
+            request_id: "request".into(),
+            call_id: "id".into(),
+            question: lair_protocol::Question::Approval {
+                permissions: vec![lair_protocol::Permission::Network],
+            },
+            subagent_call: Some(call("run_command", r#"{"command": "npm install"}"#)),
+        };
+        assert_eq!(shown(&[Event::ToolCall(call("delegate", "{}")), opened])[1], "  │ npm install");
     }
 
     #[test]

@@ -64,3 +64,18 @@ fn a_slip_is_kept_and_a_path_is_a_message() {
     screen.enter("/etc/hosts is what?").expect("A file.").enter("/he").expect("Ctrl-R").enter("/quit");
     screen.exits(0);
 }
+
+#[test]
+fn a_skill_is_a_command_and_a_projects_agent_can_be_picked() {
+    let lair = Lair::new();
+    lair.write(".lair/agents/zebra.md", "STRIPES");
+    let skill =
+        "---\ndescription: Ships it\nparameters: [{name: to, enum: [test, live]}]\n---\nShip to {{to}}.";
+    lair.write(".lair/skills/ship/SKILL.md", skill);
+    let (screen, model) = chat(&lair, [say("Shipped.")]);
+    screen.enter("/agent").expect("Choose an agent").press("zeb\r").expect("Now the zebra agent");
+    screen.press("/shi").expect("Ships it").press("p to=moon").submit().expect("must be one of test, live");
+    screen.press("\x7f\x7f\x7f\x7flive").submit().expect("Shipped.");
+    assert_has(&model.request(0).text(), "Ship to live.");
+    assert_has(&model.request(0).text(), "STRIPES");
+}

@@ -1,0 +1,54 @@
+//! A folder's own AGENTS.md, given to the model when it first works below that folder.
+//!
+//! Whether the model has one is read from the conversation itself. So it survives a resume, and comes again
+//! once compaction or undo has taken it away.
+
+use lair_protocol::{Author, Message, ToolCall};
+
+use crate::{
+    size::clip,
+    turn::{Halt, Turn},
+};
+
+/// Of one command line.
+const MAX_WORDS: usize = 24;
+
+impl Turn<'_> {
+    /// Adds the instructions for the places that the last reply's calls named.
+    pub(crate) async fn add_nested_instructions(&self) -> Result<(), Halt> {
+        for text in self.missing_instructions() {
+            self.tell_model(clip(&text, self.result_limit().await))?;
+        }
+        Ok(())
+    }
+
+    fn missing_instructions(&self) -> Vec<String> {
+        let messages = self.log.conversation().messages();
+        let calls = messages.iter().rev().find_map(|message| match message {
+            Message::Assistant(reply) => Some(&reply.calls),
+            _ => None,
+        });
+        let told = messages.iter().filter_map(|message| match message {
+            Message::User(note) if note.author == Author::Lair => Some(note.text.as_str()),
+            _ => None,
+        });
+        let mut missing: Vec<String> = Vec::new();
+        for text in
+            calls.into_iter().flatten().flat_map(paths).flat_map(|path| self.agent.instructions.above(path))
+        {
+            let is_same = |other: &str| other.lines().next() == text.lines().next();
+            if !told.clone().any(is_same) && !missing.iter().any(|other| is_same(other)) {
+                missing.push(text);
+            }
+        }
+        missing
+    }
+}
+
+/// Any word of a command may be a path, as in `cd web && npm test`.
+fn paths(call: &ToolCall) -> impl Iterator<Item = &str> {
+    let is_gap = |letter: char| letter.is_whitespace() || "\"';&|()<>=".contains(letter);
+    let words = call.text("command").unwrap_or_default().split(is_gap);
+    let words = words.filter(|word| !word.is_empty() && !word.starts_with('-')).take(MAX_WORDS);
+    ["file_path", "directory"].into_iter().filter_map(|key| call.text(key)).chain(words)
+}

@@ -1,0 +1,173 @@
+//! All the agents and skills that a workspace has, and which file a name means.
+
+mod discover;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::path::Path;
+
+use serde::Serialize;
+
+use self::discover::{Found, Kind};
+use crate::agents::{self, AgentFile, AgentReview, AgentTrust};
+use crate::skills::Bundle;
+use crate::{Agent, Error, Host, Skill, nearest};
+
+const MAX_WARNINGS: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scope {
+    Project,
+    User,
+    BuiltIn,
+}
+
+/// Where an agent or a skill comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Source {
+    #[serde(rename = "source")]
+    pub scope: Scope,
+    /// A project's file is named from the workspace.
+    pub file: Option<String>,
+}
+
+impl Source {
+    pub(crate) const BUILT_IN: Self = Self { scope: Scope::BuiltIn, file: None };
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Project => "project",
+            Self::User => "user",
+            Self::BuiltIn => "built-in",
+        })
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.file.as_deref().unwrap_or("a built-in file"))
+    }
+}
+
+/// Both lists have the nearest file first, and keep those that a nearer one hides.
+pub struct Catalog {
+    agents: Vec<AgentFile>,
+    skills: Vec<Skill>,
+    reviews: Vec<AgentReview>,
+    /// Files that were skipped, and why.
+    pub agent_warnings: Vec<String>,
+    pub skill_warnings: Vec<String>,
+}
+
+impl Catalog {
+    /// A file that cannot be used costs only itself, and gets a warning.
+    pub fn load(host: &Host, workspace: &Path) -> Self {
+        let (agents, skills, reviews, agent_warnings, skill_warnings) = Default::default();
+        let mut catalog = Self { agents, skills, reviews, agent_warnings, skill_warnings };
+        catalog.load_agents(host, workspace);
+        catalog.load_skills(host, workspace);
+        for warnings in [&mut catalog.agent_warnings, &mut catalog.skill_warnings] {
+            if let more @ 2.. = warnings.len().saturating_sub(MAX_WARNINGS) {
+                warnings.splice(MAX_WARNINGS.., [format!("and {more} more files were skipped")]);
+            }
+        }
+        catalog
+    }
+
+    fn load_agents(&mut self, host: &Host, workspace: &Path) {
+        let warnings = &mut self.agent_warnings;
+        for Found { source, stem, text, .. } in discover::find(Kind::Agents, host, workspace, warnings) {
+            match AgentFile::new(source.clone(), &stem, text) {
+                Ok(file) => self.agents.push(file),
+                Err(cause) => warnings.push(format!("{source} was skipped: {cause}")),
+            }
+        }
+        self.agents.extend(lair_packs::AGENTS.iter().map(|(name, text)| AgentFile::built_in(name, text)));
+        self.reviews = AgentTrust::new(host, workspace).apply(&mut self.agents, warnings);
+    }
+
+    fn load_skills(&mut self, host: &Host, workspace: &Path) {
+        let found = discover::find(Kind::Skills, host, workspace, &mut self.skill_warnings);
+        let found = found.iter().map(|Found { source, stem, folder, text }| {
+            (source.clone(), stem.as_str(), text.as_str(), Bundle::Folder(folder.clone()))
+        });
+        let built_in = lair_packs::SKILLS
+            .iter()
+            .map(|skill| (Source::BUILT_IN, skill.name, skill.text, Bundle::Embedded(skill.files)));
+        for (source, stem, text, bundle) in found.chain(built_in) {
+            match Skill::parse(source.clone(), stem, text, bundle) {
+                Ok(skill) => self.skills.push(skill),
+                Err(cause) => self.skill_warnings.push(format!("{source} was skipped: {cause}")),
+            }
+        }
+    }
+
+    /// The agent, with all that it inherits and composes.
+    pub fn agent(&self, name: &str) -> Result<Agent, Error> {
+        let file = self.agents.iter().find(|file| is_same(&file.name, name));
+        let names = self.agents.iter().map(|file| file.name.as_str());
+        agents::resolve(
+            file.ok_or_else(|| unknown("agent", name, names, &self.agent_warnings))?,
+            &self.agents,
+            &self.skills,
+        )
+    }
+
+    /// Each agent that a name leads to, the nearest first, or why it cannot be used.
+    pub fn agents(&self) -> impl Iterator<Item = Result<Agent, Error>> {
+        self.agent_files().map(|file| agents::resolve(file, &self.agents, &self.skills))
+    }
+
+    /// Each agent's name, with its description unless it is built in. This costs far less than [`agents`](Self::agents).
+    pub fn agent_index(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.agent_files().map(|file| match file.source.scope {
+            Scope::BuiltIn => (file.name.as_str(), ""),
+            _ => (file.name.as_str(), file.fields().description.as_str()),
+        })
+    }
+
+    fn agent_files(&self) -> impl Iterator<Item = &AgentFile> {
+        let mut names = HashSet::new();
+        self.agents.iter().filter(move |file| names.insert(file.name.to_lowercase()))
+    }
+
+    /// The project's agents that trust would give more power.
+    pub fn reviews(&self) -> &[AgentReview] {
+        &self.reviews
+    }
+
+    pub fn skill(&self, name: &str) -> Result<&Skill, Error> {
+        let names = self.skills().filter(|skill| skill.is_listed).map(|skill| skill.name.as_str());
+        self.skills
+            .iter()
+            .find(|skill| is_same(&skill.name, name))
+            .ok_or_else(|| unknown("skill", name, names, &self.skill_warnings))
+    }
+
+    /// Each skill that a name leads to, the nearest first.
+    pub fn skills(&self) -> impl Iterator<Item = &Skill> {
+        let mut names = HashSet::new();
+        self.skills.iter().filter(move |skill| names.insert(skill.name.to_lowercase()))
+    }
+}
+
+pub(crate) fn is_same(a: &str, b: &str) -> bool {
+    a.chars().flat_map(char::to_lowercase).eq(b.trim().chars().flat_map(char::to_lowercase))
+}
+
+fn unknown<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a str>, warnings: &[String]) -> Error {
+    let is_its_file = |warning: &&String| {
+        [".md", "/SKILL.md"].iter().any(|end| warning.contains(&format!("/{name}{end} ")))
+    };
+    if let Some(warning) = warnings.iter().find(is_its_file) {
+        return Error::Usage(format!("the {kind} {name} cannot be used. {warning}"));
+    }
+    let hint = match nearest(name, names) {
+        Some(nearest) => format!("Did you mean `{nearest}`?"),
+        None => format!("`lair {kind}s list` shows them"),
+    };
+    Error::Usage(format!("there is no {kind} named {name:?}. {hint}"))
+}

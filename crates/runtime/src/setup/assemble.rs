@@ -1,0 +1,117 @@
+//! From an agent's file to an agent with its model, tools and prompt.
+
+use std::sync::Arc;
+
+use lair_agent::{Agent, Hooks, Limits, Policy, Rules, ToolLimits, Toolbox, covers};
+use lair_config::Agent as Profile;
+use lair_protocol::{Context, Provider, mcp};
+
+use super::{
+    Choice, Parts,
+    delegate::{self, Employer},
+};
+use crate::{Error, journal::Journal, relay::is_relay, workspace::Sandboxed};
+
+/// Where an agent stands: at the head of the session, or under others.
+pub(super) struct Post {
+    pub journal: Arc<Journal>,
+    /// Those of the agents above it.
+    pub limits: ToolLimits,
+    pub depth: u32,
+}
+
+impl Parts {
+    pub async fn agent(self: &Arc<Self>, choice: Choice) -> Result<Agent, Error> {
+        let profile = self.catalog.agent(&choice.agent)?;
+        let provider = self.provider(choice.model.clone().or_else(|| self.model_for(&profile))).await?;
+        if choice.model.is_some() {
+            *self.chosen_model.lock() = choice.model;
+        }
+        let post = Post { journal: self.journal.clone(), limits: ToolLimits::default(), depth: 0 };
+        self.assemble(profile, provider, post).await
+    }
+
+    pub(super) async fn assemble(
+        self: &Arc<Self>,
+        profile: Profile,
+        provider: Arc<dyn Provider>,
+        post: Post,
+    ) -> Result<Agent, Error> {
+        let settings = &self.settings;
+        let mut tools = self.every_tool(&post.journal);
+        // Rules are for all agents and models, so they may name a tool that this one lacks.
+        let lair_config::Rules { allow, ask, deny } = &settings.rules;
+        let rules = Rules::parse(allow, ask, deny, &tools.names()).map_err(Error::usage)?;
+        self.remark_on(&profile, &tools.names());
+
+        let limits = post.limits.clone().and(&profile.tools.granted, &profile.tools.refused);
+        let over_relay = is_relay(provider.model());
+        let may_delegate = !over_relay && post.depth < delegate::MAX_DEPTH && limits.offer(delegate::NAME);
+        tools.retain(|name| match name {
+            delegate::NAME => may_delegate,
+            "delete_file" | "edit_lines" => over_relay && limits.offer(name),
+            _ => limits.offer(name),
+        });
+        tools.extend(self.mcp_tools(&limits, &post.journal).await);
+        let specs = tools.specs();
+        let context = Context {
+            system: self.system_prompt(&profile, &specs, &post),
+            agent: profile.name,
+            model: provider.model().to_owned(),
+            model_is_chosen: self.chosen_model.lock().is_some(),
+            tools: specs,
+            read_only: self.is_read_only(),
+            base_url: self.base_url_to_remember(provider.model()),
+            verify: self.flags.verify.clone(),
+        };
+        let Post { journal, depth, .. } = post;
+        let employer = Employer {
+            parts: self.clone(),
+            journal: journal.clone(),
+            provider: provider.clone(),
+            limits: limits.clone(),
+            depth,
+        };
+        let hooks = self.hooks();
+        Ok(Agent {
+            provider,
+            context,
+            tools,
+            policy: Policy { approve: self.approve(), rules, tools: limits },
+            // The whole is checked when the user's turn ends. A part of the work need not pass by itself.
+            hooks: if depth == 0 { hooks } else { Hooks { turn_end: Vec::new(), verify: None, ..hooks } },
+            limits: Limits { max_steps: settings.max_steps, max_cost: settings.max_cost },
+            log: journal,
+            user: self.desk.clone(),
+            workspace: Arc::new(Sandboxed(self.sandbox.clone())),
+            checkpoints: self.undo.clone(),
+            instructions: self.clone(),
+            subagents: may_delegate.then(|| Arc::new(employer) as _),
+        })
+    }
+
+    /// All that any agent may have. Each log has its own file tools, since each agent has seen other files.
+    fn every_tool(&self, journal: &Journal) -> Toolbox {
+        let (sandbox, seen) = (&self.sandbox, &journal.seen);
+        let tools = [
+            lair_tools::file_tools(sandbox.clone(), seen.clone()),
+            lair_tools::extra_file_tools(sandbox, seen),
+            vec![lair_tools::svg_tool(sandbox, seen)],
+            self.tools.clone(),
+        ];
+        Toolbox::new(tools.concat())
+    }
+
+    fn remark_on(&self, profile: &Profile, tools: &[&str]) {
+        profile.remarks.iter().for_each(|remark| self.remark(remark.clone()));
+        let entries = profile.tools.granted.iter().chain(&profile.tools.refused);
+        for name in entries.filter_map(|entry| entry.split('(').next()) {
+            if !name.starts_with(mcp::PREFIX) && !tools.iter().any(|tool| covers(name, tool)) {
+                self.remark(format!(
+                    "The agent {} names the tool {name}, which lair does not have",
+                    profile.name
+                ));
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The `delegate` tool, and the agents that it starts.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use lair_agent::{Agent, Subagents, ToolLimits};
+use lair_protocol::{Arguments, Provider, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use serde_json::{Value, json};
+
+use super::{Parts, assemble::Post};
+use crate::{journal::Journal, relay::is_relay};
+
+pub(super) const NAME: &str = "delegate";
+/// A subagent may delegate, but its subagents may not.
+pub(super) const MAX_DEPTH: u32 = 2;
+/// Not the parent's own agent, or an orchestrator would only pass its task on.
+const DEFAULT_AGENT: &str = "coding";
+
+pub(super) struct Delegate;
+
+#[async_trait]
+impl Tool for Delegate {
+    fn spec(&self) -> ToolSpec {
+        ToolSpec {
+            name: NAME.to_owned(),
+            description:
+                "Give a large, separable task to a subagent, which sees only `task` and returns a report. \
+                          Calls in one reply run at once."
+                    .to_owned(),
+            parameters: json!({
+                "type": "object",
+                "properties": {"task": {"type": "string"}, "agent": {"type": "string"}},
+                "required": ["task"],
+            }),
+        }
+    }
+
+    fn delegates(&self) -> bool {
+        true
+    }
+
+    async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
+        let text = |key| arguments.get(key).and_then(Value::as_str).filter(|text| !text.trim().is_empty());
+        let task = text("task").ok_or_else(|| ToolError("task is empty.".to_owned()))?;
+        context.delegate(text("agent"), task).await
+    }
+}
+
+/// What an agent passes on to its subagents.
+pub(super) struct Employer {
+    pub parts: Arc<Parts>,
+    pub journal: Arc<Journal>,
+    pub provider: Arc<dyn Provider>,
+    pub limits: ToolLimits,
+    pub depth: u32,
+}
+
+#[async_trait]
+impl Subagents for Employer {
+    async fn hire(&self, name: Option<&str>) -> Result<Agent, String> {
+        let parts = &self.parts;
+        let profile =
+            parts.catalog.agent(name.unwrap_or(DEFAULT_AGENT)).map_err(|error| error.to_string())?;
+        let provider = match parts.model_for_subagent(&profile, self.provider.model()) {
+            Some(model) if is_relay(&model) => return Err("a subagent cannot work over relay".to_owned()),
+            Some(model) => parts.provider(Some(model)).await.map_err(|error| error.to_string())?,
+            None => self.provider.clone(),
+        };
+        let journal = self.journal.child(parts.sandbox.workspace()).map_err(|error| error.to_string())?;
+        let post = Post { journal: journal.into(), limits: self.limits.clone(), depth: self.depth + 1 };
+        parts.assemble(profile, provider, post).await.map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,21 @@
+//! The instructions in the folders below the workspace.
+
+use lair_agent::Instructions;
+
+use super::Parts;
+
+impl Instructions for Parts {
+    fn above(&self, path: &str) -> Vec<String> {
+        let workspace = self.sandbox.workspace();
+        // Most words of a command are no path, and this is the cheapest way to tell.
+        let real = workspace.join(path).exists().then(|| self.sandbox.resolve_read(path).ok()).flatten();
+        let mut texts = Vec::new();
+        for found in real.iter().flat_map(|real| lair_config::nested_instructions(workspace, real)) {
+            found.warnings.into_iter().for_each(|warning| self.remark(warning));
+            if found.files.first().is_some_and(|file| self.sandbox.resolve_read(file).is_ok()) {
+                texts.push(found.text + "\n\n[These hold for all work in that folder and below it.]");
+            }
+        }
+        texts
+    }
+}

@@ -1,0 +1,134 @@
+//! Skills in a session: the tool that the model loads them with, and the task that a user starts one with.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use async_trait::async_trait;
+use lair_config::{Bundle, Catalog, Scope, Skill, SkillInput};
+use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use lair_sandbox::Sandbox;
+use serde_json::{Value, json};
+
+use crate::{Error, Session};
+
+pub(crate) const TOOL: &str = "load_skill";
+const PAGE_BYTES: usize = 40_000;
+const MAX_MATCHES: usize = 10;
+
+impl Session {
+    /// The agents and skills that were there when the session was opened.
+    pub fn catalog(&self) -> &Catalog {
+        &self.parts.catalog
+    }
+
+    /// The message that has the agent carry out a skill. The input is checked against its parameters.
+    pub fn skill_task(&self, skill: &Skill, input: &SkillInput) -> Result<String, Error> {
+        let sandbox = &self.parts.sandbox;
+        let task = skill.task(input, |path| sandbox.resolve_read(path).is_ok_and(|real| real.is_file()))?;
+        // The first line becomes the session's title.
+        Ok(format!("Carry out the skill {}.\n\n{task}{}", skill.name, about_files(skill, sandbox)))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct LoadSkill {
+    pub catalog: Arc<Catalog>,
+    pub sandbox: Arc<Sandbox>,
+}
+
+#[async_trait]
+impl Tool for LoadSkill {
+    fn spec(&self) -> ToolSpec {
+        ToolSpec {
+            name: TOOL.to_owned(),
+            description: "Read a skill, or a file that comes with it. An unknown name searches.".to_owned(),
+            parameters: json!({
+                "type": "object",
+                "properties": {"name": {"type": "string"}, "file": {"type": "string"}, "page": {"type": "integer"}},
+                "required": ["name"],
+            }),
+        }
+    }
+
+    fn is_read_only(&self) -> bool {
+        true
+    }
+
+    async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
+        let (tool, arguments) = (self.clone(), arguments.clone());
+        let loaded = tokio::task::spawn_blocking(move || tool.load(&arguments)).await;
+        loaded.unwrap_or_else(|error| Err(error.to_string())).map(ToolOutput::text).map_err(ToolError)
+    }
+}
+
+impl LoadSkill {
+    fn load(&self, arguments: &Arguments) -> Result<String, String> {
+        let text = |key| arguments.get(key).and_then(Value::as_str).map(str::trim).unwrap_or_default();
+        let skill = self.catalog.skill(text("name")).map_err(|_| self.search(text("name")))?;
+        let whole = match text("file") {
+            "" | "SKILL.md" if skill.is_for_model => {
+                skill.instructions() + &about_files(skill, &self.sandbox)
+            }
+            "" | "SKILL.md" => return Err(format!("The skill {} is not yours to load.", skill.name)),
+            file => {
+                // A project's skill must be no way around the sandbox.
+                let may_read =
+                    |real: &_| skill.source.scope != Scope::Project || self.sandbox.is_readable(real);
+                let read = skill.bundle.read(file, may_read);
+                read.map_err(|cause| {
+                    format!("Cannot read {file}: {cause}.{}", about_files(skill, &self.sandbox))
+                })?
+            }
+        };
+        page(&whole, arguments.get("page").and_then(Value::as_f64).map_or(1, |number| number as usize))
+    }
+
+    fn search(&self, query: &str) -> String {
+        let lower = query.to_lowercase();
+        let words: Vec<_> =
+            lower.split(|letter: char| !letter.is_alphanumeric()).filter(|word| word.len() > 1).collect();
+        let skills = || self.catalog.skills().filter(|skill| skill.is_for_model);
+        let nearest = lair_config::nearest(query, skills().map(|skill| skill.name.as_str()));
+        let scored = skills().map(|skill| {
+            let line = format!("\n- {}: {}", skill.name, skill.description);
+            let lower = line.to_lowercase();
+            let hits = words.iter().take(20).filter(|word| lower.contains(*word)).count();
+            (Reverse(hits + usize::from(nearest == Some(&skill.name))), line)
+        });
+        let mut matches: Vec<_> = scored.filter(|(Reverse(score), _)| *score > 0).collect();
+        matches.sort();
+        let lines: String = matches.into_iter().take(MAX_MATCHES).map(|(_, line)| line).collect();
+        let found = if lines.is_empty() { "and none mentions it." } else { "but these are like it:" };
+        format!("There is no skill named {query:?}, {found}{lines}")
+    }
+}
+
+fn about_files(skill: &Skill, sandbox: &Sandbox) -> String {
+    let files = skill.bundle.files();
+    if files.is_empty() {
+        return String::new();
+    }
+    let place = match &skill.bundle {
+        Bundle::Folder(folder) if sandbox.is_readable(folder) => {
+            format!("They lie in {}.", sandbox.display(folder))
+        }
+        _ => "Commands cannot see them, so write a script to /tmp before you run it.".to_owned(),
+    };
+    format!("\n\n[The skill's files, for {TOOL}: {}. {place}]", files.join(", "))
+}
+
+/// Counts from 1. A page ends with a line if it can.
+fn page(text: &str, number: usize) -> Result<String, String> {
+    let (mut pages, mut rest) = (Vec::new(), text);
+    while rest.len() > PAGE_BYTES {
+        let most = rest.floor_char_boundary(PAGE_BYTES);
+        let (page, after) = rest.split_at(rest[..most].rfind('\n').map_or(most, |end| end + 1));
+        pages.push(page);
+        rest = after;
+    }
+    pages.push(rest);
+    match (pages.get(number.saturating_sub(1)), pages.len()) {
+        (Some(page), 1) => Ok((*page).to_owned()),
+        (Some(page), count) => Ok(format!("{page}\n[Page {} of {count}.]", number.max(1))),
+        (None, count) => Err(format!("The last page is {count}.")),
+    }
+}
