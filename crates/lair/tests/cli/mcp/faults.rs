@@ -60,6 +60,15 @@ fn a_call_that_takes_too_long_is_cancelled_and_the_server_kept() {
 }
 
 #[test]
+fn a_server_can_tidy_up_when_the_run_ends() {
+    let lair = with_demo("", []);
+    let tidy = "trap ': >../tidied; exit' TERM; sh ../mcp/server.sh ../mcp; : >../tidied";
+    lair.configure(&format!("mcp_servers.demo.command = ['sh', '-c', \"{tidy}\"]"));
+    lair.task([say("ok")], &[]).0.exits(0);
+    assert!(lair.exists("../tidied"));
+}
+
+#[test]
 fn no_process_of_a_server_outlives_lair() {
     for signal in [Signal::INT, Signal::KILL] {
         let lair = with_demo("", [tool("hang")]);
