@@ -107,8 +107,8 @@ impl Wishes {
     }
 }
 
-/// Whether the file tries to limit its tools in a line that did not become a field, as after a wrong indent or
-/// in front matter that is never closed.
+/// Whether the file tries to limit its tools in a line that is not read, as under another name, after a wrong
+/// indent or in front matter that is never closed.
 fn has_stray_limit(document: &Document<'_>) -> bool {
     const FIELDS: [&str; 3] = ["tools", "allowedtools", "disallowedtools"];
     let lines = match document.header {
@@ -118,7 +118,9 @@ fn has_stray_limit(document: &Document<'_>) -> bool {
     // A comment, or a bullet such as `- **Tools**: Vite`, is only prose.
     let names = lines.filter(|line| !line.starts_with(['#', '-', '*']));
     let names = names.filter_map(|line| line.split_once([':', '=']));
-    names.map(|(name, _)| plain(name)).any(|name| FIELDS.contains(&&*name) && document.get(&name).is_none())
+    let is_read = |name: &str| FIELDS.contains(&name) && document.get(name).is_some();
+    let words = names.map(|(name, _)| name.trim()).filter(|name| !name.contains(' '));
+    words.map(plain).any(|name| name.ends_with("tools") && !is_read(&name))
 }
 
 /// The entries that are turned on, and those turned off, as in `{bash: false}`.

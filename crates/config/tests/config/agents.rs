@@ -68,6 +68,7 @@ fn other_programs_tool_names_are_mapped() {
 fn a_limit_that_cannot_be_read_grants_nothing() {
     let headers = [
         "tools:",
+        "denied-tools: Bash",
         "tools: [[Read]]",
         "tools: {read: perhaps}",
         "tools: [Read",

@@ -1,8 +1,8 @@
 //! Skills, as the model loads them and as a user runs them.
 
-use lair_testkit::{Model, Step, call, json, say};
+use lair_testkit::{Model, Step, call, json, say, wait_for};
 
-use crate::support::{Lair, Run, assert_has};
+use crate::support::{Lair, Run, Running, assert_has};
 
 fn run_skill(lair: &Lair, steps: impl IntoIterator<Item = Step>, args: &[&str]) -> (Run, Model) {
     let model = Model::new(steps);
@@ -73,4 +73,23 @@ fn a_file_skill_prints_the_path_of_a_file_that_was_written() {
         "notes.md\n"
     );
     assert_has(&run_skill(&lair, [say("Done.")], &["notes", "-o", "other.md"]).0.exits(1).stderr, "no file");
+}
+
+#[test]
+fn relay_mode_offers_skills_but_no_subagents() {
+    let lair = Lair::new();
+    let args = ["relay", "new", "Work.", "--inbox", "../inbox", "--outbox", "../outbox"];
+    let _running = Running::start(&mut lair.with_args(&args));
+    let first_message = || {
+        let files = lair.root.join("outbox").read_dir().ok()?.flatten();
+        files
+            .filter(|file| !file.file_name().to_string_lossy().starts_with('.'))
+            .map(|file| file.path())
+            .next()
+    };
+    wait_for("the first message", || first_message().is_some());
+    let message = lair.read(first_message().unwrap()).to_lowercase();
+    assert!(
+        message.contains("code-review") && message.contains("load_skill") && !message.contains("delegate")
+    );
 }
