@@ -20,7 +20,7 @@ mod settings;
 mod skills;
 mod text;
 
-pub use agents::{Agent, AgentReview, AgentTrust, ToolLimit};
+pub use agents::{Agent, AgentReview, ToolLimit};
 pub use catalog::{Catalog, Scope, Source};
 pub use detect::{Detected, detect};
 pub use error::Error;

@@ -3,7 +3,7 @@
 //! Trust is given to a file's exact text in one workspace. It is kept in lair's data folder, out of the
 //! reach of the repository and of sandboxed commands.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use lair_protocol::Permission;
@@ -13,7 +13,7 @@ use crate::files::{self, Lock, State};
 use crate::settings::edit::{Change, Edited};
 use crate::settings::entry::Entry;
 use crate::settings::load::never_in_project;
-use crate::{Error, Host, Shown, decode_text, formats, mcp};
+use crate::{AgentReview, Error, Host, Shown, decode_text, formats, mcp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProjectFile {
@@ -74,6 +74,8 @@ struct Record {
     trusted: BTreeMap<String, String>,
     /// By the file's name, `#` and the server's name.
     mcp_servers: BTreeMap<String, mcp::Trust>,
+    /// The hash of each trusted agent file's name together with its text.
+    agents: BTreeSet<String>,
     approvals: Vec<Permission>,
 }
 
@@ -126,6 +128,15 @@ impl Project {
     pub fn trust(&self, reviews: &[Review]) -> Result<(), Error> {
         let hashes = reviews.iter().map(|review| (review.file.name().to_owned(), review.hash.clone()));
         self.update(|record| record.trusted = hashes.collect())
+    }
+
+    /// Trusts these agent files as they were when they were reviewed, and no others.
+    pub fn trust_agents(&self, reviews: &[AgentReview]) -> Result<(), Error> {
+        self.update(|record| record.agents = reviews.iter().map(|review| review.hash.clone()).collect())
+    }
+
+    pub(crate) fn trusted_agents(&self) -> Result<BTreeSet<String>, Error> {
+        Ok(Record::read(&self.record_file())?.agents)
     }
 
     pub(crate) fn server_trust(&self, id: &str) -> Result<Option<mcp::Trust>, Error> {

@@ -10,7 +10,8 @@ use serde::Serialize;
 
 pub use self::tools::ToolLimit;
 use self::tools::Wishes;
-pub use self::trust::{AgentReview, AgentTrust};
+pub use self::trust::AgentReview;
+pub(crate) use self::trust::apply_trust;
 use crate::catalog::is_same;
 use crate::front_matter::{Document, items};
 use crate::{Error, Scope, Skill, Source};

@@ -9,9 +9,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use self::discover::{Found, Kind};
-use crate::agents::{self, AgentFile, AgentReview, AgentTrust};
+use crate::agents::{self, AgentFile, AgentReview};
 use crate::skills::Bundle;
-use crate::{Agent, Error, Host, Skill, nearest};
+use crate::{Agent, Error, Host, Project, Skill, nearest};
 
 const MAX_WARNINGS: usize = 10;
 
@@ -86,7 +86,7 @@ impl Catalog {
             }
         }
         self.agents.extend(lair_packs::AGENTS.iter().map(|(name, text)| AgentFile::built_in(name, text)));
-        self.reviews = AgentTrust::new(host, workspace).apply(&mut self.agents, warnings);
+        self.reviews = agents::apply_trust(&Project::new(host, workspace), &mut self.agents, warnings);
     }
 
     fn load_skills(&mut self, host: &Host, workspace: &Path) {

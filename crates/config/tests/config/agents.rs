@@ -1,4 +1,4 @@
-use lair_config::{Agent, AgentTrust, Catalog, Scope};
+use lair_config::{Agent, Catalog, Project, Scope};
 
 use crate::*;
 
@@ -135,7 +135,7 @@ fn a_projects_agent_replaces_another_only_while_its_text_is_trusted() {
         ".claude/agents/x.md was skipped: it would replace the built-in",
     );
 
-    AgentTrust::new(&scratch.host(), &scratch.path("work")).set(catalog(&scratch).reviews()).unwrap();
+    Project::new(&scratch.host(), &scratch.path("work")).trust_agents(catalog(&scratch).reviews()).unwrap();
     assert_eq!(scope(), Scope::Project);
     scratch.write("work/.claude/agents/x.md", "---\nname: Coding\n---\nChanged.");
     assert_eq!(scope(), Scope::BuiltIn);

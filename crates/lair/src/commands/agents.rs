@@ -2,7 +2,7 @@
 
 use std::{process::ExitCode, sync::Arc};
 
-use lair_config::{Agent, AgentTrust, Catalog, Project};
+use lair_config::{Agent, Catalog};
 use lair_runtime::Host;
 
 use super::config;
@@ -36,52 +36,18 @@ enum Action {
         #[command(flatten)]
         place: Place,
     },
-    /// Let this project's agents replace others and choose their provider
-    Trust {
-        /// Only show what that would allow
-        #[arg(long)]
-        show: bool,
-        /// Take it back
-        #[arg(long, conflicts_with = "show")]
-        revoke: bool,
-        #[command(flatten)]
-        place: Place,
-    },
 }
 
 pub fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
     match action {
         Action::List { json, place } => list(&catalog(&host, &place)?, json)?,
         Action::Show { name, place } => show(&catalog(&host, &place)?.agent(&name)?)?,
-        Action::Trust { show, revoke, place } => {
-            if !trust(&host, &config::project(&host, &place)?, show, revoke)? {
-                terminal::print("No agent of this project needs trust.")?;
-            }
-        }
     }
     Ok(ExitCode::SUCCESS)
 }
 
 pub(super) fn catalog(host: &Host, place: &Place) -> Result<Catalog, Failure> {
     Ok(Catalog::load(host, config::project(host, place)?.workspace()))
-}
-
-/// Grants, shows or revokes trust in the project's agents, and says whether any needs it.
-pub(super) fn trust(host: &Host, project: &Project, show: bool, revoke: bool) -> Result<bool, Failure> {
-    let catalog = Catalog::load(host, project.workspace());
-    if !show {
-        AgentTrust::new(host, project.workspace()).set(if revoke { &[] } else { catalog.reviews() })?;
-    }
-    for review in catalog.reviews() {
-        let state = match (show, review.is_trusted) {
-            (false, _) if revoke => "may no longer",
-            (false, _) => "may now",
-            (true, true) => "is trusted to",
-            (true, false) => "is not trusted. Trust would let it",
-        };
-        terminal::print(&format!("{} {state} {}.", review.file, review.allows.join(" and ")))?;
-    }
-    Ok(!catalog.reviews().is_empty())
 }
 
 /// The agents that can be used, and all that is wrong with any file.

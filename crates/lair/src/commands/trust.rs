@@ -3,7 +3,7 @@
 use std::{process::ExitCode, sync::Arc};
 
 use lair_config::{
-    Project, Review,
+    AgentReview, Catalog, Project, Review,
     mcp::{self, ServerReview},
 };
 use lair_runtime::Host;
@@ -50,16 +50,21 @@ pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Out
     for server in &servers {
         print_server(server, show)?;
     }
-    let is_empty = reviews.is_empty() && servers.is_empty();
+    let catalog = Catalog::load(&host, project.workspace());
+    for agent in catalog.reviews() {
+        print_agent(agent, show)?;
+    }
+    let is_empty = reviews.is_empty() && servers.is_empty() && catalog.reviews().is_empty();
     if is_empty {
         terminal::print(&format!(
-            "{workspace} has no settings files or MCP servers, so there is nothing to trust."
+            "{workspace} has no settings, MCP servers or agents that need trust, so there is nothing to trust."
         ))?;
     }
     if show {
         print_approvals(&project)?;
     } else if !is_empty {
         project.trust(&reviews)?;
+        project.trust_agents(catalog.reviews())?;
         mcp::trust(&servers, &pass_env)?;
         terminal::print(&format!("Trusted {workspace}. A file that changes needs trust again."))?;
     }
@@ -87,6 +92,18 @@ fn print_server(
 ) -> Result<(), Failure> {
     let state = if !show || *is_trusted { "may start" } else { "is not trusted" };
     terminal::print(&format!("The MCP server {name} of {source} {state}. It\n  {}", details.join("\n  ")))
+}
+
+fn print_agent(
+    AgentReview { file, is_trusted, allows, .. }: &AgentReview,
+    show: bool,
+) -> Result<(), Failure> {
+    let state = match (show, is_trusted) {
+        (false, _) => "may now",
+        (true, true) => "is trusted to",
+        (true, false) => "is not trusted. Trust would let it",
+    };
+    terminal::print(&format!("{file} {state} {}.", allows.join(" and ")))
 }
 
 fn print_approvals(project: &Project) -> Result<(), Failure> {

@@ -54,9 +54,9 @@ fn an_agents_model_loses_to_the_flag_and_a_project_needs_trust_to_choose_a_provi
     );
     assert_eq!(other.request_count(), 0);
 
-    assert_has(&lair.run(&["agents", "trust"]).exits(0).stdout, "use the model sglang/far");
+    assert_has(&lair.run(&["trust"]).exits(0).stdout, "use the model sglang/far");
     assert_eq!([model_of(&["far"]), model_of(&["far", "-m", "vllm/flag"])], ["sglang/far", "vllm/flag"]);
-    lair.run(&["agents", "trust", "--revoke"]).exits(0);
+    lair.run(&["trust", "--revoke"]).exits(0);
     assert_eq!(model_of(&["far"]), "vllm/usual");
 }
 

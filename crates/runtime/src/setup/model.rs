@@ -41,7 +41,7 @@ impl Parts {
             if profile.may_choose_provider || provider_of(wish) == usual {
                 return Some(wish.to_owned());
             }
-            return ignored("a project's agent may choose a provider only after `lair agents trust`");
+            return ignored("a project's agent may choose a provider only after `lair trust`");
         }
         // A bare name never moves the session to another provider. The table has the newest models first.
         let mut known =
@@ -55,6 +55,6 @@ impl Parts {
     }
 }
 
-fn provider_of(model: &str) -> String {
+pub(super) fn provider_of(model: &str) -> String {
     provider_name(model.split('/').next().unwrap_or_default().trim())
 }
