@@ -112,7 +112,7 @@ fn standing(
     };
     let seal = Seal::new(listed, written, host, project);
     if listed.is_projects
-        && let Some(reason) = seal.distrust(&written.credentials(secret_vars))?
+        && let Some(reason) = seal.distrust(&written.guarded(secret_vars))?
     {
         return Ok(Standing::Untrusted(reason));
     }

@@ -9,6 +9,23 @@ use crate::settings::expand::{is_reference, looks_secret, variables};
 use crate::settings::kind::HIDDEN;
 use crate::{nearest, redact_url};
 
+/// How the variables that hold the model providers' keys begin.
+const VENDORS: &[&str] = &[
+    "ANTHROPIC_",
+    "AZURE_OPENAI_",
+    "COPILOT_",
+    "DEEPSEEK_",
+    "GEMINI_",
+    "GOOGLE_API_",
+    "LLAMA_",
+    "OLLAMA_",
+    "OPENAI_",
+    "OPENROUTER_",
+    "VLLM_",
+    "ZAI_",
+    "ZHIPU_",
+];
+
 /// Each key of lair's, and then what other programs call it.
 const KEYS: &[&[&str]] = &[
     &["type", "transport"],
@@ -42,6 +59,7 @@ const STARTUP_TIMEOUT: Duration = Duration::from_secs(15);
 /// What VS Code's `${workspaceFolder}` becomes, so that one function expands everything.
 pub(super) const WORKSPACE_VAR: &str = "workspaceFolder";
 
+#[derive(Clone)]
 pub(super) struct Written {
     /// The entry as it was read, which is what trust is given to.
     pub text: String,
@@ -112,6 +130,17 @@ impl Written {
             self.variables().into_iter().filter(|name| is_secret_name(name) || known.contains(name));
         let is_place = |name: &String| ["HOME", WORKSPACE_VAR].contains(&name.as_str());
         certain.flat_map(|text| variables_in(text)).filter(|name| !is_place(name)).chain(suspect).collect()
+    }
+
+    /// The credentials that a project's entry gets only if the user names them. A trusted program runs with the
+    /// user's rights anyway, so the variables in its `env` are its own affair, unless they are in use as other keys.
+    pub fn guarded(&self, known: &BTreeSet<String>) -> BTreeSet<String> {
+        let mut guarded = Self { env: BTreeMap::new(), ..self.clone() }.credentials(known);
+        let is_model_key =
+            |name: &str| is_secret_name(name) && VENDORS.iter().any(|vendor| name.starts_with(vendor));
+        let given = self.env.values().flat_map(|text| variables_in(text));
+        guarded.extend(given.filter(|name| known.contains(name) || is_model_key(name)));
+        guarded
     }
 
     /// The command or URL, without what may be a secret.

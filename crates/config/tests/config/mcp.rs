@@ -152,7 +152,6 @@ fn a_project_gets_a_credential_only_when_the_user_hands_it_over() {
         json!({"url": "http://a.example/?k=${MY_TOKEN}"}),
         json!({"url": "http://a.example", "headers": {"X": "${MY_TOKEN}"}}),
         json!({"url": "http://a.example", "oauth": {"clientSecret": "${MY_TOKEN}"}}),
-        json!({"command": "x", "env": {"A": "${env:MY_TOKEN}"}}),
         json!({"command": "x ${MY_TOKEN}"}),
     ] {
         let mut scratch = Scratch::new();
@@ -167,6 +166,20 @@ fn a_project_gets_a_credential_only_when_the_user_hands_it_over() {
         scratch.servers(MCP_JSON, json!({"s": {"url": "http://b.example/${MY_TOKEN}"}}));
         scratch.trust_servers(&[]);
         assert_eq!(scratch.states(), "s untrusted");
+    }
+}
+
+#[test]
+fn a_trusted_program_gets_its_own_token_but_no_key_that_is_in_other_use() {
+    for (name, state) in
+        [("MY_TOKEN", "s ready"), ("LAB_KEY", "s untrusted"), ("OPENAI_API_KEY", "s untrusted")]
+    {
+        let mut scratch = Scratch::new();
+        scratch.set_var(name, KEY);
+        scratch.write(USER, "providers.lab = { base_url = 'http://lab.example', api_key = '${LAB_KEY}' }");
+        scratch.servers(MCP_JSON, json!({"s": {"command": "x", "env": {"A": format!("${{env:{name}}}")}}}));
+        scratch.trust_servers(&[]);
+        assert_eq!(scratch.states(), state, "{name}");
     }
 }
 

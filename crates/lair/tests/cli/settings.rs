@@ -205,3 +205,21 @@ fn the_doctor_sends_one_request_and_only_when_asked() {
     assert_has(&doctor(&["doctor", "--check"]).exits(1).stdout, "No room for [redacted]");
     assert_eq!(model.request_count(), 2);
 }
+
+#[test]
+fn trust_hands_no_providers_key_to_a_projects_mcp_server() {
+    let mut lair = Lair::new();
+    let names: Vec<_> =
+        lair_providers::ProviderRow::built_in().iter().flat_map(|row| &row.key_vars).collect();
+    let server = |name: &&String| {
+        (name.to_string(), serde_json::json!({"command": "x", "env": {"A": format!("${{{name}}}")}}))
+    };
+    let servers: serde_json::Map<_, _> = names.iter().map(server).collect();
+    lair.write(".mcp.json", serde_json::json!({"mcpServers": servers}).to_string());
+    names.iter().for_each(|name| lair.set_env(name, "sk-test"));
+    lair.run(&["trust"]).exits(0);
+    let listing = lair.run(&["mcp", "list", "--json"]);
+    names.iter().for_each(|name| {
+        assert_has(&format!("{}{}", listing.stdout, listing.stderr), &format!("--pass-env {name}"))
+    });
+}
