@@ -142,6 +142,9 @@ pub struct Context {
     /// The `--base-url` flag, unless it may hold a credential.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base_url: Option<String>,
+    /// Whether the model was reached at another address than its provider's usual one, by any setting.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_redirected: bool,
     /// The `--verify` flag.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verify: Option<String>,

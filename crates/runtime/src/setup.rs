@@ -17,7 +17,7 @@ use lair_tools::ShellLimits;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::delegate::Delegate;
+use self::{delegate::Delegate, model::provider_of};
 use crate::{
     Attendance, Error, Models, Runtime, SessionOptions,
     desk::Desk,
@@ -155,7 +155,23 @@ impl Parts {
                  OPENAI_API_KEY, or run `lair auth login`. With no key, `lair relay new TASK` works through any web chat",
             )
         })?;
+        self.check_same_server(&model)?;
         self.models.connect(&self.settings, &model).await.map_err(Error::usage)
+    }
+
+    /// The log holds no URL with a secret in it, nor one from a file or a variable. When that is missing on a
+    /// resume, the conversation and a gateway's key must not go to the provider's own service instead.
+    fn check_same_server(&self, model: &str) -> Result<(), Error> {
+        let stored = self.journal.conversation().context();
+        let was_redirected = stored
+            .is_some_and(|stored| stored.is_redirected && provider_of(&stored.model) == provider_of(model));
+        if was_redirected && !self.models.is_redirected(&self.settings, model) {
+            return Err(Error::Usage(format!(
+                "this session reached {model} at an address that is no longer set. Give the same --base-url, --config \
+                 or variable again, or name another address with --base-url"
+            )));
+        }
+        Ok(())
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -169,7 +185,7 @@ impl Parts {
     }
 
     fn base_url_to_remember(&self, model: &str) -> Option<String> {
-        let may_hold_secret = |url: &String| lair_config::redact_url(url) != *url || url.contains('?');
+        let may_hold_secret = |url: &String| lair_config::redact_url(url) != *url;
         let is_for_model = self.models.base_url_applies(&self.settings, model);
         self.flags.base_url.clone().filter(|url| is_for_model && !may_hold_secret(url))
     }
@@ -220,8 +236,7 @@ fn with_remembered(mut flags: Overrides, conversation: &Conversation) -> Overrid
     if context.read_only && conversation.is_unfinished() {
         flags.sandbox.get_or_insert(SandboxMode::ReadOnly);
     }
-    let provider = |model: &str| model.split('/').next().map(str::to_owned);
-    if provider(flags.model.get_or_insert_with(|| context.model.clone())) == provider(&context.model) {
+    if provider_of(flags.model.get_or_insert_with(|| context.model.clone())) == provider_of(&context.model) {
         flags.base_url = flags.base_url.or_else(|| context.base_url.clone());
     }
     flags.agent = flags.agent.or_else(|| Some(context.agent.clone()));

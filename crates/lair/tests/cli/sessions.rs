@@ -82,3 +82,17 @@ fn completions_know_the_subcommands() {
         assert_has(&Lair::new().run(&["completions", shell]).exits(0).stdout, "resume");
     }
 }
+
+#[test]
+fn a_resume_never_falls_back_to_the_providers_usual_address() {
+    let lair = Lair::new();
+    let model = Model::new([say("ok")]);
+    let url = format!("{}?key=hunter2", model.base_url("vllm"));
+    lair.run(&["run", "Work.", "-m", "vllm/m", "--base-url", &url]).exits(0);
+    assert!(!lair.run(&["sessions", "export", "--json"]).stdout.contains("hunter2"));
+
+    // The turn is finished, so even a resume that went wrong would send nothing.
+    assert_has(&lair.run(&["resume"]).exits(2).stderr, "--base-url");
+    lair.run(&["resume", "--message", "More.", "--base-url", &url]).exits(0);
+    assert_eq!(model.request_count(), 2);
+}

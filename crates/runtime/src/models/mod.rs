@@ -130,6 +130,13 @@ impl Models {
         Ok(config)
     }
 
+    /// Whether anything replaces the usual address of this model's provider.
+    pub(crate) fn is_redirected(&self, settings: &Settings, model: &str) -> bool {
+        let url =
+            Configured::of_model(settings, model).and_then(|provider| self.base_url(settings, &provider));
+        url.is_ok_and(|url| url.is_some())
+    }
+
     /// What replaces the provider's usual address, if anything does.
     fn base_url(&self, settings: &Settings, provider: &Configured) -> Result<Option<String>, ModelError> {
         if self.base_url_applies(settings, &provider.row.id) {

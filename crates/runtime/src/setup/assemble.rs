@@ -62,6 +62,7 @@ impl Parts {
             tools: specs,
             read_only: self.is_read_only(),
             base_url: self.base_url_to_remember(provider.model()),
+            is_redirected: self.models.is_redirected(settings, provider.model()),
             verify: self.flags.verify.clone(),
         };
         let Post { journal, depth, .. } = post;
