@@ -2,7 +2,6 @@
 
 use std::{
     io::{self, IsTerminal},
-    path::{Path, PathBuf},
     process::ExitCode,
     sync::Arc,
 };
@@ -10,6 +9,7 @@ use std::{
 use lair_runtime::{Host, Rewind, Runtime, Session, SessionInfo, SessionOptions};
 
 use crate::{
+    flags::Place,
     outcome::{Failure, Outcome},
     terminal::{self, Palette, Tone},
 };
@@ -18,16 +18,15 @@ use crate::{
 pub struct Args {
     /// The session's id, or the start of it [default: this workspace's newest]
     id: Option<String>,
-    /// The workspace [default: the current folder]
-    #[arg(short = 'C', value_name = "DIR", conflicts_with = "id")]
-    workspace: Option<PathBuf>,
+    #[command(flatten)]
+    place: Place,
 }
 
 impl Args {
     fn find(&self, host: Arc<Host>) -> Result<(Runtime, SessionInfo), Failure> {
+        let workspace = self.place.workspace(&host)?;
         let runtime = Runtime::open(host)?;
-        let session =
-            runtime.find(self.id.as_deref(), self.workspace.as_deref().unwrap_or(Path::new(".")))?;
+        let session = runtime.find(self.id.as_deref(), &workspace)?;
         Ok((runtime, session))
     }
 
