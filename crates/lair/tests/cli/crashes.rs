@@ -1,11 +1,11 @@
 //! Whatever stops lair, the session goes on from its log.
 
-use std::{collections::HashSet, thread, time::Duration};
+use std::{collections::HashSet, process::Stdio, thread, time::Duration};
 
 use lair_testkit::{
     Model, Request, Step, assert_calls_answered, call, json, say, shell, status, wait_for, with,
 };
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{LAIR, Lair, Run, Running, assert_has};
 
@@ -143,4 +143,17 @@ fn when_the_log_cannot_grow_the_turn_stops_and_loses_nothing() {
     assert!(run.results().len() > 1);
     (0..run.results().len()).for_each(|step| assert_has(&last.text(), &format!("step-{step}\\n")));
     lair.read("log").lines().for_each(|step| assert_has(&last.text(), &format!("echo {step} >> log")));
+}
+
+#[test]
+fn a_signal_ends_lair_although_nobody_reads_its_output() {
+    let (lair, model) = (
+        Lair::new(),
+        Model::new([say("x".repeat(200_000)).and_call("list_files", json!({})), say("").stall()]),
+    );
+    let mut child = lair.on(&model, &["run", "Work.", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    model.request(1);
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    wait_for("the exit", || child.try_wait().unwrap().is_some());
+    assert_eq!(child.wait().unwrap().code(), Some(130));
 }
