@@ -18,6 +18,7 @@ mod sessions;
 mod shell;
 mod settings;
 mod skills;
+mod stored;
 mod support;
 mod turns;
 mod undo;

@@ -1,0 +1,43 @@
+//! What earlier releases stored opens whole.
+
+use std::os::unix::ffi::OsStrExt;
+
+use lair_testkit::{Model, assert_calls_answered, call, json, say};
+use rusqlite::Connection;
+use serde_json::Value;
+
+use crate::support::{Lair, Run, assert_has};
+
+/// Puts the dump's sessions in the scratch workspace, and returns the events of the one that has no parent.
+fn restore(lair: &Lair, dump: &str) -> Vec<Value> {
+    std::fs::create_dir_all(&lair.lair_home).unwrap();
+    let database = Connection::open(lair.lair_home.join("lair.db")).unwrap();
+    database.execute_batch(&format!("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = OFF; {dump}")).unwrap();
+    database.execute("UPDATE sessions SET workspace = ?1", [lair.workspace.as_os_str().as_bytes()]).unwrap();
+    let sql = "SELECT body FROM events JOIN sessions ON session = key WHERE parent IS NULL ORDER BY seq";
+    let mut query = database.prepare(sql).unwrap();
+    let bodies = query.query_map([], |row| row.get::<_, String>(0)).unwrap();
+    bodies.map(|body| serde_json::from_str(&body.unwrap()).unwrap()).collect()
+}
+
+#[test]
+fn sessions_of_schema_1_are_read_whole_and_resume() {
+    let lair = Lair::new();
+    let stored = restore(&lair, include_str!("sessions-1.sql"));
+    let shown = lair.run(&["sessions", "show", "--json"]).exits(0).json();
+    assert_eq!(shown.as_array().unwrap().len(), stored.len());
+    for (index, event) in stored.iter().enumerate() {
+        event.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(&shown[index][field], value));
+    }
+
+    let online = call("run_command", json!({"command": "touch note.txt", "network": true}));
+    let model = Model::new([online, say("ok")]);
+    let run = Run::of(&mut lair.on(&model, &["resume", "--message", "More.", "--json"]));
+    assert!(!run.exits(0).results()[0].0, "the session's approval still holds");
+    let request = model.request(0);
+    assert_calls_answered(&request);
+    for kept in ["Write a note about a bird.", "The bird is a heron.", "The note is written."] {
+        assert_has(&request.text(), kept);
+    }
+    assert!(!request.text().contains("crane"), "the undone turn stays undone");
+}
