@@ -8,6 +8,9 @@
 //! The keeper is out of the commands' reach, and kills everything below it when lair goes away. The spawner
 //! confines itself once, and forks a minder for each request. A minder adopts whatever its command leaves
 //! behind, so it can end exactly that command's processes, and does so when lair hangs up on it.
+//!
+//! Under bubblewrap there is no keeper. The spawner is the first process of a namespace, so commands cannot kill
+//! it, and when it ends the kernel kills all the others.
 #![allow(unsafe_code)]
 
 mod handle;
@@ -43,6 +46,9 @@ fn keep() -> io::Result<()> {
     let requests = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut lifeline = UnixStream::from(io::stdout().as_fd().try_clone_to_owned()?);
     let setup: Setup = wire::read(&mut BufReader::new(&lifeline))?;
+    if rustix::process::getpid().is_init() {
+        return spawn_minders(&setup, &requests);
+    }
     let Some(spawner) = fork()? else { exit_with(spawn_minders(&setup, &requests)) };
 
     std::thread::Builder::new().spawn(move || {

@@ -32,12 +32,11 @@ pub(super) fn signal_all(group: Option<Pid>, signal: Signal) -> bool {
 }
 
 pub(super) fn kill_all_and_exit(group: Option<Pid>) -> ! {
-    // The end of a namespace's first process takes all others with it. Elsewhere a process may fork
-    // between being listed and being killed, so go on until none is found, but not for ever: one that is
-    // stuck in the kernel stays on the list.
+    // A process may fork between being listed and being killed, so go on until none is found, but not for ever:
+    // one that is stuck in the kernel stays on the list.
     for _ in 0..1000 {
         let is_alone = cfg!(target_os = "linux") && !has_children();
-        if is_alone || rustix::process::getpid().is_init() || !signal_all(group, Signal::KILL) {
+        if is_alone || !signal_all(group, Signal::KILL) {
             break;
         }
         std::thread::sleep(Duration::from_millis(1));

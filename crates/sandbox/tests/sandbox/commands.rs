@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 use std::time::Duration;
 
 use lair_protocol::Stream;
 use lair_sandbox::{Access, Command, Exit};
+use rustix::process::{Pid, Signal, kill_process};
 use tokio_util::sync::CancellationToken;
 
 use crate::fixture::{Fixture, Session, eventually};
@@ -64,10 +66,31 @@ async fn processes_are_ended_with_the_sandbox_off_too() {
 
 async fn a_dead_sandbox_is_replaced(fixture: Fixture) {
     let session = fixture.start().await;
-    session
-        .fails("echo once >> log; read -r _ _ _ spawner _ < /proc/$PPID/stat; kill -9 $spawner; sleep 600")
-        .await;
+    let workspace = session.0.workspace();
+    let line = "read -r _ _ _ spawner _ < /proc/$PPID/stat; echo once >> log; kill -9 $spawner; sleep 600";
+    let from_outside = async {
+        eventually(|| workspace.join("log").exists()).await;
+        kill_bubblewraps_child(workspace);
+    };
+    tokio::join!(session.fails(line), from_outside);
     assert_eq!(session.ok("cat log").await, "once\n");
+}
+
+/// No command can kill that process. The workspace tells this test's sandbox from those of other tests.
+fn kill_bubblewraps_child(workspace: &Path) {
+    let children = |pid: &str| {
+        let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+        threads
+            .filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok())
+            .collect::<String>()
+    };
+    for pid in children("self").split_whitespace() {
+        let line = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        if line.split('\0').any(|word| Path::new(word) == workspace) {
+            let child = Pid::from_raw(children(pid).trim().parse().unwrap()).unwrap();
+            kill_process(child, Signal::KILL).unwrap();
+        }
+    }
 }
 
 async fn a_flood_is_bounded(fixture: Fixture) {
