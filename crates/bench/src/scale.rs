@@ -65,18 +65,16 @@ fn snapshots(setup: &Setup, tree: &Scratch, report: &mut Report) {
 
 fn search(setup: &Setup, tree: &Scratch, report: &mut Report) {
     const QUERY: &str = "item_31337_7(";
-    let pair = |_| {
-        let steps = vec![call("search_code", json!({"query": QUERY, "case_sensitive": true}))];
-        let run = measure::run(steps, "file31337.rs", |model| lair(setup, tree, model, &["run", "go"]));
-        (run.per_step, wall_time(tree.command("rg").args(["--fixed-strings", "--line-number", QUERY, "."])))
-    };
-    let pairs: Vec<_> = (0..ROUNDS).map(pair).collect();
-    report.ratio(
-        "`search_code` in 50,000 files, ms",
-        median(&pairs, |pair| pair.0),
-        ("`rg`", median(&pairs, |pair| pair.1)),
-        1.3,
-    );
+    for (case_sensitive, flag, how) in [(true, "-s", "matching case"), (false, "-i", "ignoring case")] {
+        let pair = |_| {
+            let steps = vec![call("search_code", json!({"query": QUERY, "case_sensitive": case_sensitive}))];
+            let run = measure::run(steps, "file31337.rs", |model| lair(setup, tree, model, &["run", "go"]));
+            (run.per_step, wall_time(tree.command("rg").args([flag, "-Fn", QUERY, "."])))
+        };
+        let pairs: Vec<_> = (0..ROUNDS).map(pair).collect();
+        let (what, rg) = (format!("`search_code` in 50,000 files, {how}, ms"), format!("`rg {flag}`"));
+        report.ratio(&what, median(&pairs, |pair| pair.0), (&rg, median(&pairs, |pair| pair.1)), 1.3);
+    }
 }
 
 fn resume(setup: &Setup, report: &mut Report) {
