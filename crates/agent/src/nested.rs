@@ -45,10 +45,12 @@ impl Turn<'_> {
     }
 }
 
-/// Any word of a command may be a path, as in `cd web && npm test`.
+/// Any word of a command may be a path, as in `cd web && npm test`, and so may any text in quotes.
 fn paths(call: &ToolCall) -> impl Iterator<Item = &str> {
     let is_gap = |letter: char| letter.is_whitespace() || "\"';&|()<>=".contains(letter);
-    let words = call.text("command").unwrap_or_default().split(is_gap);
+    let command = call.text("command").unwrap_or_default();
+    let quoted = command.split(['"', '\'']).skip(1).step_by(2).take(MAX_WORDS);
+    let words = command.split(is_gap);
     let words = words.filter(|word| !word.is_empty() && !word.starts_with('-')).take(MAX_WORDS);
-    ["file_path", "directory"].into_iter().filter_map(|key| call.text(key)).chain(words)
+    ["file_path", "directory"].into_iter().filter_map(|key| call.text(key)).chain(words).chain(quoted)
 }

@@ -107,6 +107,17 @@ fn a_folders_instructions_come_once_when_the_agent_works_there() {
 }
 
 #[test]
+fn a_folder_may_be_named_by_a_pattern_a_missing_file_or_in_quotes() {
+    let lair = Lair::new();
+    for folder in ["glob", "gone", "two words"] {
+        lair.write(format!("{folder}/AGENTS.md"), format!("RULE of {folder}"));
+    }
+    lair.write("gone/old.txt", "");
+    let (_, model) = lair.task([shell("ls glob/*.py 'two words'; rm gone/old.txt"), say("ok")], &[]);
+    assert_eq!(model.request(1).text().matches("RULE of").count(), 3);
+}
+
+#[test]
 fn a_folders_instructions_come_again_after_undo_or_compaction() {
     let lair = Lair::new();
     lair.write("web/AGENTS.md", "WEB-RULE");

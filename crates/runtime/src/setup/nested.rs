@@ -1,5 +1,7 @@
 //! The instructions in the folders below the workspace.
 
+use std::path::Path;
+
 use lair_agent::Instructions;
 
 use super::Parts;
@@ -7,8 +9,11 @@ use super::Parts;
 impl Instructions for Parts {
     fn above(&self, path: &str) -> Vec<String> {
         let workspace = self.sandbox.workspace();
-        // Most words of a command are no path, and this is the cheapest way to tell.
-        let real = workspace.join(path).exists().then(|| self.sandbox.resolve_read(path).ok()).flatten();
+        // Most words of a command are no path, and this is the cheapest way to tell. A pattern, or a file that is
+        // gone or yet to come, counts as its folder.
+        let named = Path::new(path).ancestors().filter_map(Path::to_str);
+        let existing = named.take_while(|path| !path.is_empty()).find(|path| workspace.join(path).exists());
+        let real = existing.and_then(|path| self.sandbox.resolve_read(path).ok());
         let mut texts = Vec::new();
         for found in real.iter().flat_map(|real| lair_config::nested_instructions(workspace, real)) {
             found.warnings.into_iter().for_each(|warning| self.remark(warning));
