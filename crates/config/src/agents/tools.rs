@@ -97,7 +97,9 @@ impl Wishes {
         if let Some(value) = document.get("disallowed_tools") {
             refused.extend(items(value).ok_or("`disallowedTools` is not a list of tools")?);
         }
-        if document.text("permission_mode").is_some_and(|mode| mode == "plan") {
+        refused.extend(document.get("permission").map(denied).transpose()?.unwrap_or_default());
+        let is_plan = document.text("permission_mode").is_some_and(|mode| mode.eq_ignore_ascii_case("plan"));
+        if is_plan || document.get("readonly").is_some() && document.flag("readonly") != Some(false) {
             refused.extend(["write_file", "edit_file", "run_command"].map(str::to_owned));
         }
         let refused = refused
@@ -131,6 +133,24 @@ fn switches(value: &Value) -> Option<(Vec<String>, Vec<String>)> {
         if boolean(&scalar(value)?)? { &mut on } else { &mut off }.push(name.clone());
     }
     Some((on, off))
+}
+
+/// The tools that opencode's `permission` table denies, in whole or for some pattern.
+fn denied(permission: &Value) -> Result<Vec<String>, &'static str> {
+    fn denies(action: &Value) -> bool {
+        match action {
+            Value::Object(by_pattern) => by_pattern.values().any(denies),
+            _ => action != "allow" && action != "ask",
+        }
+    }
+    let Value::Object(table) = permission else {
+        return if denies(permission) { Err("`permission` is not a table of tools") } else { Ok(Vec::new()) };
+    };
+    let names = table.iter().filter(|(_, action)| denies(action)).flat_map(|(name, _)| match name.as_str() {
+        "edit" => vec!["edit", "write"],
+        other => vec![other],
+    });
+    Ok(names.map(str::to_owned).collect())
 }
 
 fn grant(entry: &str, remarks: &mut Vec<String>) -> Vec<String> {

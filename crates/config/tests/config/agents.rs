@@ -58,6 +58,10 @@ fn other_programs_tool_names_are_mapped() {
         ("tools: {read: true, bash: false}", "read_file", "run_command"),
         ("disallowedTools: Bash(rm:*), Read(.env)", "*", "run_command(rm*) read_file render_svg"),
         ("permissionMode: plan", "*", "write_file edit_file run_command render_svg"),
+        ("readonly: true", "*", "write_file edit_file run_command render_svg"),
+        ("readonly: false\npermission: {bash: ask}", "*", "render_svg"),
+        ("permission: {edit: deny, webfetch: deny}", "*", "edit_file write_file render_svg"),
+        ("permission: {bash: {'*': allow, 'git push': deny}}", "*", "run_command render_svg"),
         ("tools: []", "", ""),
     ] {
         assert_eq!(tools(header), (granted.to_owned(), refused.to_owned()), "{header}");
@@ -76,6 +80,7 @@ fn a_limit_that_cannot_be_read_grants_nothing() {
         "tools: Read\ntools: Bash",
         "description: Reads\n  tools: Read",
         "tools = [\"Read\"]",
+        "permission: [edit]",
         "disallowedTools: {a: 1}",
         "disallowedTools: [Write, Bash",
     ];
