@@ -161,7 +161,22 @@ fn read_fields(header: &str) -> Vec<(String, Value)> {
         let (name, value) = field.split_once(':')?;
         Some(vec![(name.to_owned(), unquoted(value.trim()).into())])
     };
-    fields.iter().filter_map(|field| read_yaml(field).or_else(|| as_text(field))).flatten().collect()
+    let read = |field: &String| read_yaml(field).or_else(|| read_block(field)).or_else(|| as_text(field));
+    fields.iter().filter_map(read).flatten().collect()
+}
+
+/// A list or table, such as `parameters`, that has a faulty `description` inside it.
+fn read_block(field: &str) -> Option<Vec<(String, Value)>> {
+    field.lines().next().filter(|first| first.trim_end().ends_with(':'))?;
+    let mended = field.lines().map(|line| match line.split_once(": ") {
+        Some((name, value))
+            if plain(name) == "description" && read_yaml(&format!("it: {value}")).is_none() =>
+        {
+            format!("{name}: {}", Value::from(unquoted(value.trim())))
+        }
+        _ => line.to_owned(),
+    });
+    read_yaml(&mended.collect::<Vec<_>>().join("\n"))
 }
 
 fn unquoted(text: &str) -> &str {

@@ -60,8 +60,7 @@ impl Skill {
         let is_studio = document.header.is_none();
         let parameters = match document.get("parameters") {
             Some(value) => Parameter::read_all(value)?,
-            None if is_studio => studio::parameters(document.body),
-            None => Vec::new(),
+            None => studio::parameters(document.body),
         };
         let output = document.text("output").or_else(|| document.text("output_format"));
         let output = match output.map(|name| name.to_lowercase()).as_deref() {

@@ -82,6 +82,21 @@ fn a_studio_skill_has_its_parameters_and_output_in_sections() {
 }
 
 #[test]
+fn a_parameters_section_also_counts_below_front_matter() {
+    let skill =
+        skill_from("---\ndescription: Reviews\n---\nGo.\n\n## Parameters\n- `code` - The diff (required)");
+    assert_has(&task(&skill, "").unwrap_err(), "`code` needs a value");
+}
+
+#[test]
+fn a_parameters_description_may_hold_a_colon() {
+    let skill = skill_from(
+        "---\nparameters:\n  - name: n\n    description: Count: \"how\" many\n    type: integer\n---\nGo.",
+    );
+    assert_eq!(skill.parameters[0].to_string(), "n (a whole number; optional): Count: \"how\" many");
+}
+
+#[test]
 fn a_claude_skill_takes_free_text_and_may_be_kept_from_the_model() {
     let skill =
         skill_from("---\nargument-hint: [a] [b]\ndisable-model-invocation: true\n---\nFix $ARGUMENTS.");

@@ -1,6 +1,6 @@
 //! `lair skills`
 
-use std::{path::Path, process::ExitCode, sync::Arc};
+use std::{fs::Metadata, path::Path, process::ExitCode, sync::Arc, time::SystemTime};
 
 use lair_config::{Catalog, Skill, SkillOutput};
 use lair_protocol::{Ending, Event, Request, SessionId, UserMessage};
@@ -109,7 +109,7 @@ async fn carry_out(RunArgs { name, text, params, output, turn }: RunArgs, host: 
     }
     let text = if is_piped { turn.message("-".to_owned())?.text } else { text.join(" ") };
     let task = session.skill_task(skill, &skill.input(params, text))?;
-    let Some(form) = Form::of(skill.output, output) else {
+    let Some(form) = Form::of(skill.output, output, &workspace) else {
         return headless().drive(session, Request::Prompt(turn.message(task)?)).await;
     };
 
@@ -143,15 +143,20 @@ fn answer(runtime: &Runtime, id: SessionId) -> Result<Option<String>, Failure> {
 /// A result that can be checked.
 enum Form {
     Json,
-    /// With its path, unless the agent chooses one.
-    File(Option<String>),
+    /// The agent chooses the path.
+    File,
+    /// With the time of the file that was there before, which is no result.
+    NamedFile(String, Option<SystemTime>),
 }
 
 impl Form {
-    fn of(output: SkillOutput, path: Option<String>) -> Option<Self> {
+    fn of(output: SkillOutput, path: Option<String>, workspace: &Path) -> Option<Self> {
+        if let Some(path) = path {
+            let before = written_at(&workspace.join(&path));
+            return Some(Self::NamedFile(path, before));
+        }
         match output {
-            _ if path.is_some() => Some(Self::File(path)),
-            SkillOutput::File => Some(Self::File(None)),
+            SkillOutput::File => Some(Self::File),
             SkillOutput::Json => Some(Self::Json),
             SkillOutput::Text => None,
         }
@@ -160,8 +165,8 @@ impl Form {
     fn demand(&self) -> String {
         match self {
             Self::Json => "Your final answer must be one JSON value, and nothing else.".to_owned(),
-            Self::File(Some(path)) => format!("Write the result to the file {path}."),
-            Self::File(None) => {
+            Self::NamedFile(path, _) => format!("Write the result to the file {path}."),
+            Self::File => {
                 "Write the result to a file, and end your answer with a line that has only its path."
                     .to_owned()
             }
@@ -170,19 +175,23 @@ impl Form {
 
     /// What to print, or what is wrong.
     fn read(&self, answer: &str, workspace: &Path) -> Result<String, String> {
-        let path = match self {
+        let (path, before) = match self {
             Self::Json => return json_in(answer).map(|value| terminal::json_line(&value)),
-            Self::File(Some(path)) => path,
-            Self::File(None) => {
-                answer.trim().lines().last().unwrap_or_default().trim_matches(['`', '*', ' '])
+            Self::NamedFile(path, before) => (path.as_str(), *before),
+            Self::File => {
+                (answer.trim().lines().last().unwrap_or_default().trim_matches(['`', '*', ' ']), None)
             }
         };
-        if workspace.join(path).is_file() {
-            Ok(path.to_owned())
-        } else {
-            Err(format!("there is no file {path:.200?}"))
+        match written_at(&workspace.join(path)) {
+            None => Err(format!("there is no file {path:.200?}")),
+            now if now == before => Err(format!("{path:?} was not written, and is as it was")),
+            Some(_) => Ok(path.to_owned()),
         }
     }
+}
+
+fn written_at(file: &Path) -> Option<SystemTime> {
+    file.metadata().ok().filter(Metadata::is_file)?.modified().ok()
 }
 
 /// Models like to put JSON in a code block, or to think aloud before it.

@@ -73,6 +73,10 @@ fn a_file_skill_prints_the_path_of_a_file_that_was_written() {
         "notes.md\n"
     );
     assert_has(&run_skill(&lair, [say("Done.")], &["notes", "-o", "other.md"]).0.exits(1).stderr, "no file");
+    let into_notes = ["notes", "-o", "notes.md"];
+    assert_has(&run_skill(&lair, [say("Done.")], &into_notes).0.exits(1).stderr, "was not written");
+    let read = call("read_file", json!({"file_path": "notes.md"}));
+    assert_eq!(run_skill(&lair, [read, write(), say("Done.")], &into_notes).0.exits(0).stdout, "notes.md\n");
 }
 
 #[test]
