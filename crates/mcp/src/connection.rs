@@ -103,7 +103,7 @@ impl Connection {
         .await
         {
             Err(Fault::Unauthorized(challenge)) => Ok(challenge),
-            Err(fault @ Fault::Lost(_)) => Err(fault),
+            Err(fault @ (Fault::Lost(_) | Fault::Garbled(_))) => Err(fault),
             _ => Ok(None),
         }
     }

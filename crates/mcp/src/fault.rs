@@ -7,6 +7,7 @@ use rmcp::ServiceError;
 use rmcp::model::ErrorCode;
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::auth::{AuthError, WWWAuthenticateParams};
+use rmcp::transport::streamable_http_client::StreamableHttpError;
 
 /// Names the server, the cause and the next step, and holds none of its secrets.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -29,6 +30,8 @@ pub(crate) enum Fault {
     Unauthorized(Option<String>),
     /// It does not speak the protocol's version that was tried.
     Mismatch(String),
+    /// What it sent is not the protocol. Unlike `Lost`, this stays the cause if its process then ends.
+    Garbled(String),
     /// The connection is of no more use. Completes "the server …".
     Lost(String),
 }
@@ -52,6 +55,7 @@ impl Fault {
             }
             Self::Unauthorized(challenge) => unauthorized(name, launch, challenge.as_deref()),
             Self::Mismatch(cause) => format!("refused to begin: {cause}"),
+            Self::Garbled(cause) => format!("does not speak MCP: {cause}"),
             Self::Lost(cause) => cause.clone(),
         };
         let mut text =
@@ -65,8 +69,19 @@ impl Fault {
 
     fn of_transport(error: &(dyn std::error::Error + 'static)) -> Self {
         let mut cause = error;
-        while let Some(source) = cause.source() {
-            cause = source;
+        loop {
+            cause = match (cause.downcast_ref::<StreamableHttpError<reqwest::Error>>(), cause.source()) {
+                // rmcp does not give the client's error as a source.
+                (Some(StreamableHttpError::Client(error)), _) => error,
+                (Some(StreamableHttpError::UnexpectedContentType(kind)), _) => {
+                    let kind = kind.as_deref().unwrap_or("no content type");
+                    return Self::Garbled(format!(
+                        "it answered with {kind}. Check its URL, which mostly ends in /mcp"
+                    ));
+                }
+                (_, Some(source)) => source,
+                (_, None) => break,
+            };
         }
         let cause = cause.to_string();
         // rmcp has no type for most statuses.
@@ -142,7 +157,7 @@ impl From<ClientInitializeError> for Fault {
             }
             E::TransportError { error, .. } => Self::of_transport(&error),
             E::ConnectionClosed(_) => Self::Lost("closed the connection".to_owned()),
-            other => Self::Lost(format!("does not speak MCP: {}", crate::shorten(&other.to_string(), 300))),
+            other => Self::Garbled(crate::shorten(&other.to_string(), 300)),
         }
     }
 }

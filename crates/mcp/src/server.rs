@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lair_config::KeyStore;
 use lair_config::mcp::{Launch, Transport};
 use lair_protocol::{Arguments, ToolSpec};
-use rmcp::model::ErrorCode;
+use rmcp::model::{ErrorCode, ServerCapabilities};
 use serde_json::{Value, json};
 
 use crate::connection::{Connection, OnProgress};
@@ -78,9 +78,14 @@ impl Server {
 
     /// Resources, and then templates of resources.
     pub async fn resources(&self) -> Result<Vec<Value>, Error> {
+        if !self.may_have(|offers| offers.resources.is_some()).await? {
+            return Ok(Vec::new());
+        }
         let resources = self.list("resources/list", "resources", "uri").await?;
-        Ok([resources, self.list("resources/templates/list", "resourceTemplates", "uriTemplate").await?]
-            .concat())
+        // Many servers have no templates, and say so with any error or with silence.
+        let templates = self.list("resources/templates/list", "resourceTemplates", "uriTemplate");
+        let templates = tokio::time::timeout(self.launch.startup_timeout, templates).await;
+        Ok([resources, templates.ok().and_then(Result::ok).unwrap_or_default()].concat())
     }
 
     pub async fn read(&self, uri: &str) -> Result<Value, Error> {
@@ -88,6 +93,9 @@ impl Server {
     }
 
     pub async fn prompts(&self) -> Result<Vec<Value>, Error> {
+        if !self.may_have(|offers| offers.prompts.is_some()).await? {
+            return Ok(Vec::new());
+        }
         self.list("prompts/list", "prompts", "name").await
     }
 
@@ -129,6 +137,10 @@ impl Server {
         self.settle(&live, result).await
     }
 
+    async fn may_have(&self, kind: fn(&ServerCapabilities) -> bool) -> Result<bool, Error> {
+        Ok(may_have(&self.live().await?.connection.capabilities(), kind))
+    }
+
     async fn list(&self, method: &str, field: &str, key: &str) -> Result<Vec<Value>, Error> {
         let live = self.live().await?;
         let result = or_none(live.connection.list(method, field, key).await);
@@ -160,9 +172,7 @@ impl Server {
     async fn start(&self) -> Result<Live, Fault> {
         let connection = Connection::open(&self.launch, &self.around, &self.stderr).await?;
         let offers = connection.capabilities();
-        // Some servers declare nothing, and have tools all the same.
-        let may_have_tools = offers.tools.is_some() || offers.resources.is_none() && offers.prompts.is_none();
-        let tools = if may_have_tools {
+        let tools = if may_have(&offers, |offers| offers.tools.is_some()) {
             or_none(connection.list("tools/list", "tools", "name").await)?
         } else {
             Vec::new()
@@ -203,6 +213,12 @@ impl Server {
     fn explain(&self, fault: &Fault) -> Error {
         fault.explain(&self.name, &self.launch, &self.stderr.last_lines(&self.launch))
     }
+}
+
+/// A server may never answer a request of a kind that it did not declare. Some declare nothing, and have things
+/// all the same.
+fn may_have(offers: &ServerCapabilities, kind: fn(&ServerCapabilities) -> bool) -> bool {
+    kind(offers) || offers.tools.is_none() && offers.resources.is_none() && offers.prompts.is_none()
 }
 
 /// A server that does not know a kind of list has nothing of that kind.

@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use lair_agent::{ToolLimits, covers};
-use lair_config::{Host, Settings};
+use lair_config::{Agent as Profile, Host, Rules, Settings};
 pub use lair_mcp::{Error, Server, Servers, ToolInfo, content, log_out};
 use lair_protocol::{
     Tool,
@@ -59,32 +59,39 @@ pub fn servers(host: &Host, settings: &Settings) -> Result<Servers, crate::Error
 
 impl Parts {
     /// The MCP tools of an agent with these limits. The first agent that may use any starts the servers.
-    pub(crate) async fn mcp_tools(&self, limits: &ToolLimits, journal: &Journal) -> Vec<Arc<dyn Tool>> {
+    pub(crate) async fn mcp_tools(
+        &self,
+        profile: &Profile,
+        limits: &ToolLimits,
+        journal: &Journal,
+    ) -> Vec<Arc<dyn Tool>> {
         if self.settings.mcp_servers.is_empty() || !limits.offer(FIND_TOOL) {
             return Vec::new();
         }
         let warnings = self.mcp.start().await;
-        warnings.into_iter().chain(self.idle_rules()).for_each(|warning| self.remark(warning));
+        warnings.into_iter().chain(self.idle_rules(profile)).for_each(|warning| self.remark(warning));
         let before = lair_agent::Log::conversation(journal)
             .context()
             .filter(|context| context.read_only == self.is_read_only());
         self.mcp.tools(|name| limits.offer(name), before.as_ref().map_or(&[], |context| &context.tools))
     }
 
-    /// A misspelt rule would guard nothing, which can be told only once its server has listed its tools.
-    fn idle_rules(&self) -> Vec<String> {
-        let rules = &self.settings.rules;
+    /// A misspelt rule or refusal would guard nothing, which can be told only once its server has listed its tools.
+    fn idle_rules(&self, profile: &Profile) -> Vec<String> {
         let is_idle = |rule: &&String| {
             self.mcp.listings().any(|(server, listing)| {
                 portable(&format!("{rule}__")).starts_with(&format!("{PREFIX}{}__", portable(server)))
                     && !listing.tools.iter().any(|tool| covers(rule, &tool.spec.name))
             })
         };
-        let named =
-            rules.allow.iter().chain(&rules.ask).chain(&rules.deny).filter(|rule| rule.starts_with(PREFIX));
-        named
-            .filter(is_idle)
-            .map(|rule| format!("the rule {rule:?} matches no tool. `lair mcp tools` lists them"))
+        let Rules { allow, ask, deny } = &self.settings.rules;
+        let rules =
+            allow.iter().chain(ask).chain(deny).filter(is_idle).map(|rule| format!("the rule {rule:?}"));
+        let entries = profile.tools.granted.iter().chain(&profile.tools.refused).filter(is_idle);
+        let entries = entries.map(|entry| format!("the entry {entry:?} of the agent {}", profile.name));
+        rules
+            .chain(entries)
+            .map(|idle| format!("{idle} matches no tool. `lair mcp tools` lists them"))
             .collect()
     }
 }

@@ -54,7 +54,8 @@ const OAUTH_KEYS: &[&[&str]] = &[
 ];
 
 const TIMEOUT: Duration = Duration::from_secs(120);
-const STARTUP_TIMEOUT: Duration = Duration::from_secs(15);
+/// The first request waits for the slowest server, so a silent one costs every run this much.
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What VS Code's `${workspaceFolder}` becomes, so that one function expands everything.
 pub(super) const WORKSPACE_VAR: &str = "workspaceFolder";

@@ -52,7 +52,7 @@ impl Parts {
             "delete_file" | "edit_lines" => over_relay && limits.offer(name),
             _ => limits.offer(name),
         });
-        tools.extend(self.mcp_tools(&limits, &post.journal).await);
+        tools.extend(self.mcp_tools(&profile, &limits, &post.journal).await);
         let specs = tools.specs();
         let context = Context {
             system: self.system_prompt(&profile, &specs, &post),

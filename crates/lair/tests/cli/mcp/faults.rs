@@ -1,9 +1,11 @@
 //! Servers that die, hang or babble, and a lair that is stopped.
 
-use lair_testkit::{Model, say, wait_for};
+use std::net::{TcpListener, TcpStream};
+
+use lair_testkit::{Model, json, say, wait_for};
 use rustix::process::{Pid, Signal, test_kill_process};
 
-use super::{ALL, DEMO, declared, demo, tool, warnings, with_demo};
+use super::{ALL, DEMO, SERVER, declared, demo, tool, warnings, with_demo};
 use crate::support::{Running, assert_has};
 
 #[test]
@@ -89,4 +91,48 @@ fn no_process_of_a_server_outlives_lair() {
             });
         }
     }
+}
+
+#[test]
+fn a_faulty_handshake_is_named_as_the_cause_and_not_the_exit_that_follows() {
+    let lair = with_demo("", []);
+    lair.write("../mcp/server.sh", SERVER.replace(r#","version":"1""#, ""));
+    assert_has(&lair.run(&["mcp", "tools"]).exits(1).stderr, "missing field `version`");
+}
+
+#[test]
+fn a_server_is_not_asked_for_lists_that_it_did_not_declare() {
+    let lair = with_demo("", []);
+    for kind in ["resources", "prompts"] {
+        assert_eq!(lair.run(&["mcp", kind, "--json"]).exits(0).json(), json!([]));
+        assert!(!lair.read("../mcp/log").contains(kind));
+    }
+}
+
+#[test]
+fn resources_are_listed_although_the_server_ignores_the_request_for_templates() {
+    let lair = with_demo("", []);
+    let listing = r#"resources/list:*) reply '{"resources":[{"uri":"doc://a","name":"A"}]}' ;;"#;
+    let server = SERVER.replace(r#"{"tools":{}}"#, r#"{"resources":{}}"#);
+    lair.write("../mcp/server.sh", server.replace("tools/call:hang) ;;", listing));
+    lair.configure(&format!("{DEMO}startup_timeout_seconds = 2"));
+    assert_has(&lair.run(&["mcp", "resources"]).exits(0).stdout, "doc://a");
+}
+
+#[test]
+fn an_agents_refusal_that_matches_no_tool_gets_a_warning() {
+    let lair = with_demo("", [tool("delete")]);
+    lair.write(".lair/agents/careful.md", "---\ndisallowedTools: mcp__demo__remove\n---\nGo.");
+    let (run, _) = lair.task([say("ok")], &["--agent", "careful"]);
+    assert_has(&warnings(run.exits(0)), "\"mcp__demo__remove\" of the agent careful matches no tool");
+}
+
+#[test]
+fn a_url_where_nothing_listens_is_named_with_the_cause() {
+    // The port of an open connection is taken, so no other test can begin to listen on it.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let connection = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let entry = format!("[mcp_servers.far]\nurl = 'http://{}/mcp'", connection.local_addr().unwrap());
+    let run = with_demo(&entry, []).run(&["mcp", "tools", "far"]);
+    assert_has(&run.exits(1).stderr, "far cannot be reached: Connection refused");
 }
