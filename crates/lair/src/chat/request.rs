@@ -1,6 +1,6 @@
 //! Answering an approval or a question, which may open while the user is in the middle of a message.
 //!
-//! No single letter answers. It takes Enter, which counts only after a pause, and not for text that was begun before.
+//! No single key approves. It takes a letter or an arrow, and then Enter; text that was begun before is no answer.
 
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::headless::choice;
 
-/// Keys within this time were on their way before the request could be read.
+/// Someone who is in the middle of a message has not seen the request until they stop for this long.
 const PAUSE: Duration = Duration::from_millis(500);
 
 /// Each with a label for wide screens, and one for narrow ones.
@@ -46,8 +46,7 @@ pub enum Pressed {
 impl OpenRequest {
     pub fn new(id: String, question: &Question, editor: &Editor, now: Instant) -> Self {
         let (is_approval, is_drafting) = (matches!(question, Question::Approval { .. }), !editor.is_empty());
-        let selected = (is_approval && !is_drafting).then_some(0);
-        Self { id, is_approval, heard_from: now + PAUSE, selected, is_drafting, set_aside: None }
+        Self { id, is_approval, heard_from: now + PAUSE, selected: None, is_drafting, set_aside: None }
     }
 
     pub fn press(&mut self, key: Key, editor: &mut Editor, now: Instant) -> Pressed {
@@ -55,18 +54,18 @@ impl OpenRequest {
         if self.set_aside.is_some() {
             return self.press_in_reason(key, editor);
         }
-        let is_early = now < self.heard_from;
-        if is_early && (self.is_drafting || self.is_approval && matches!(key, Key::Char(_))) {
-            (self.heard_from, self.is_drafting, self.selected) = (now + PAUSE, true, None);
+        if self.is_drafting && now < self.heard_from {
+            self.heard_from = now + PAUSE;
             return Pressed::Passed;
         }
         match (key, self.selected) {
             _ if !self.is_approval => return Pressed::Passed,
-            (Key::Enter, _) if is_early => {}
             (Key::Down, selected) => {
                 self.selected = Some(selected.map_or(0, |index| (index + 1).min(CHOICES.len() - 1)))
             }
             (Key::Up, Some(index)) => self.selected = Some(index.saturating_sub(1)),
+            // Up and Enter is also the habit of sending a message again, so it leads to No.
+            (Key::Up, None) if editor.is_empty() => self.selected = Some(CHOICES.len() - 1),
             (Key::Enter, Some(index)) => match CHOICES[index].2 {
                 Some(remember) => return Pressed::Answered(Answer::Approve { remember }),
                 None => self.set_aside = Some(std::mem::take(editor)),
@@ -154,9 +153,13 @@ mod tests {
     }
 
     #[test]
+    fn enter_alone_answers_nothing() {
+        assert_eq!(answer("", &[(50, Key::Enter), (900, Key::Enter), (5_000, Key::Enter)]), None);
+        assert_eq!(answer("", &[(900, Key::Up), (950, Key::Enter)]), None);
+    }
+
+    #[test]
     fn keys_already_on_their_way_answer_nothing() {
-        assert_eq!(answer("", &[(50, Key::Enter)]), None);
-        assert_eq!(answer("", &[(50, Key::Char('a')), (900, Key::Enter)]), None);
         assert_eq!(answer("ye", &[(900, Key::Char('s')), (1_000, Key::Enter), (2_000, Key::Enter)]), None);
         assert_eq!(answer("a\nb", &[(400, Key::Up), (800, Key::Down), (1_200, Key::Enter)]), None);
     }
@@ -164,7 +167,8 @@ mod tests {
     #[test]
     fn a_deliberate_choice_answers() {
         let approve = |remember| Some(Answer::Approve { remember });
-        assert_eq!(answer("", &[(900, Key::Enter)]), approve(Remember::Once));
+        assert_eq!(answer("", &[(1, Key::Char('y')), (2, Key::Enter)]), approve(Remember::Once));
+        assert_eq!(answer("", &[(1, Key::Down), (2, Key::Enter)]), approve(Remember::Once));
         assert_eq!(answer("", &[(900, Key::Char('a')), (950, Key::Enter)]), approve(Remember::Always));
         assert_eq!(
             answer("draft", &[(900, Key::Down), (950, Key::Down), (990, Key::Enter)]),

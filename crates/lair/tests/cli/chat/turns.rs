@@ -58,7 +58,7 @@ fn an_approval_shows_the_whole_command_and_holds_for_the_session() {
         .expect(CHOICES)
         .expect("network access.\n  │ true step 1\n")
         .expect("step 40\n  │ touch one");
-    screen.pause().press("s\r").expect("Both ran.");
+    screen.press("\r").pause().press("\r").pause().press("s\r").expect("Both ran.");
     assert!(lair.exists("one") && lair.exists("two"));
 }
 
@@ -96,8 +96,7 @@ fn an_open_approval_is_asked_again_after_a_restart() {
         .expect("› Fetch it")
         .expect("│ touch ran")
         .expect(CHOICES)
-        .pause()
-        .press("\r")
+        .press("y\r")
         .expect("It ran.")
         .expect(IDLE);
     assert!(lair.exists("ran"));
