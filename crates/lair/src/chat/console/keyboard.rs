@@ -42,26 +42,53 @@ pub fn listen() -> UnboundedReceiver<Input> {
 }
 
 fn read(sender: &UnboundedSender<Input>) -> io::Result<()> {
-    // Some terminals do not mark a paste. An Enter with more right behind it is part of one, as are those that follow.
+    // Until the terminal was raw, it turned Enter into a line feed.
+    let mut is_early = event::poll(BURST * 10)?;
     let mut is_pasting = false;
+    let mut ahead = None;
     loop {
-        let input = match event::read()? {
-            Event::Paste(text) => Some(Input::Paste(text)),
-            Event::Key(event) if event.kind != KeyEventKind::Release => match key(event) {
-                Some(Key::Enter) if is_pasting || event::poll(BURST)? => {
-                    is_pasting = true;
-                    Some(Input::Paste("\n".to_owned()))
-                }
-                Some(Key::Tab) if is_pasting => Some(Input::Paste("\t".to_owned())),
-                key => key.map(Input::Key),
-            },
-            _ => None,
+        let mut input = match ahead.take() {
+            Some(input) => input,
+            None => next()?,
         };
-        if input.is_some_and(|input| sender.send(input).is_err()) {
+        if is_early && input == Input::Key(Key::Newline) {
+            input = Input::Key(Key::Enter);
+        }
+        // Some terminals do not mark a paste. An Enter with text right behind it is part of one, as are those that follow.
+        if input == Input::Key(Key::Enter) {
+            ahead = next_within(BURST)?;
+            if !is_early && ahead == Some(Input::Key(Key::Newline)) {
+                // CRLF is one line ending.
+                ahead = next_within(BURST)?;
+            }
+            is_pasting |=
+                matches!(ahead, Some(Input::Key(Key::Char(_) | Key::Enter | Key::Newline | Key::Tab)));
+        }
+        let input = match input {
+            Input::Key(Key::Enter) if is_pasting => Input::Paste("\n".to_owned()),
+            Input::Key(Key::Tab) if is_pasting => Input::Paste("\t".to_owned()),
+            input => input,
+        };
+        if sender.send(input).is_err() {
             return Ok(());
         }
-        is_pasting = is_pasting && event::poll(BURST * 10)?;
+        is_early = is_early && (ahead.is_some() || event::poll(BURST)?);
+        is_pasting = is_pasting && (ahead.is_some() || event::poll(BURST * 10)?);
     }
+}
+
+fn next_within(patience: Duration) -> io::Result<Option<Input>> {
+    event::poll(patience)?.then(next).transpose()
+}
+
+fn next() -> io::Result<Input> {
+    Ok(match event::read()? {
+        Event::Paste(text) => Input::Paste(text),
+        Event::Key(event) if event.kind != KeyEventKind::Release => {
+            key(event).map_or(Input::Redraw, Input::Key)
+        }
+        _ => Input::Redraw,
+    })
 }
 
 /// Readline's other names for a key become that key.

@@ -69,6 +69,13 @@ fn twenty_columns_and_a_resize_keep_one_input() {
 }
 
 #[test]
+fn a_line_typed_before_the_chat_is_up_or_ended_with_crlf_is_sent() {
+    let (lair, model) = (Lair::new(), Model::new([say("First."), say("Second.")]));
+    let screen = Screen::start(lair.on(&model, &[]));
+    screen.press("One\r").expect("First.").expect(IDLE).press("Two\r\n").expect("› Two\n\nSecond.");
+}
+
+#[test]
 fn an_idle_chat_writes_nothing() {
     let lair = Lair::new();
     let (screen, _model) = chat(&lair, [say("Done.")]);
