@@ -75,3 +75,47 @@ impl Write for Unbuffered {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{env, ffi::OsStr, fs::File, io::Read, os::unix::ffi::OsStrExt, process::Command, thread};
+
+    use rustix::{
+        pty::{self, OpenptFlags},
+        termios::{self, LocalModes},
+    };
+
+    use super::*;
+
+    /// The hook ends the process, so the test runs itself again, on a terminal of its own.
+    #[test]
+    fn a_panic_on_any_thread_restores_the_terminal() {
+        const IS_CHILD: &str = "LAIR_TEST_PANIC";
+        if env::var_os(IS_CHILD).is_some() {
+            let _mode = RawMode::enter().unwrap();
+            return drop(thread::spawn(|| panic!("on purpose")).join());
+        }
+        let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
+        let name = pty::ptsname(&master, Vec::new()).unwrap();
+        let terminal =
+            File::options().read(true).write(true).open(OsStr::from_bytes(name.as_bytes())).unwrap();
+        let (mut output, writer) = io::pipe().unwrap();
+        let mut child = Command::new(env::current_exe().unwrap())
+            .args(["--exact", "--nocapture", thread::current().name().unwrap()])
+            .env(IS_CHILD, "1")
+            .stdin(terminal.try_clone().unwrap())
+            .stdout(writer.try_clone().unwrap())
+            .stderr(writer)
+            .spawn()
+            .unwrap();
+        let mut written = String::new();
+        output.read_to_string(&mut written).unwrap();
+
+        assert_eq!(child.wait().unwrap().code(), Some(101));
+        let places = [ENTER, LEAVE, "on purpose"].map(|text| written.find(text).unwrap());
+        assert!(places.is_sorted(), "{written:?}");
+        let modes = termios::tcgetattr(&terminal).unwrap().local_modes;
+        assert!(modes.contains(LocalModes::ICANON | LocalModes::ECHO));
+    }
+}
