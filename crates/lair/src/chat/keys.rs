@@ -39,9 +39,7 @@ impl Chat {
         let is_empty = self.composer.editor.is_empty();
         match key {
             Key::Escape if self.composer.close_popup() => {}
-            Key::Escape | Key::Ctrl('c') if self.work.is_busy() => {
-                drop(self.session.send(Request::Interrupt))
-            }
+            Key::Escape | Key::Ctrl('c') if self.work.is_busy() => self.interrupt(),
             Key::Ctrl('c') if !is_empty || self.composer.has_popup() => drop(self.composer.take()),
             Key::Ctrl('c') if !was_about_to_quit => self.is_about_to_quit = true,
             Key::Ctrl('c' | 'd') if is_empty => self.quit(),

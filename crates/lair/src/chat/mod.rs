@@ -3,6 +3,7 @@
 //! `console` is the only part that touches the terminal. `view` turns events into lines and `input` turns keys into
 //! text, both without I/O. This file joins them to a session.
 
+mod backlog;
 mod console;
 mod input;
 mod keys;
@@ -29,6 +30,7 @@ use lair_runtime::{Events, Host, Runtime, Session, SessionOptions, Status};
 use tokio::task::JoinSet;
 
 use self::{
+    backlog::{Backlog, SLICE_BYTES},
     console::{Console, Frame},
     input::{Composer, History},
     ledger::Ledger,
@@ -67,6 +69,7 @@ struct Chat {
     composer: Composer,
     session: Session,
     events: Events,
+    backlog: Backlog,
     /// As of the last stored event.
     status: Status,
     window: Option<u64>,
@@ -102,6 +105,7 @@ impl Chat {
         Self {
             composer: Composer::new(history, session.workspace(), slash::items(session.catalog())),
             events: session.events(session.last_seq()),
+            backlog: Backlog::default(),
             status: session.status(),
             window: None,
             window_lookup: JoinSet::new(),
@@ -131,13 +135,17 @@ impl Chat {
                 // Keys come first, so that no flood delays an interrupt.
                 biased;
                 input = self.console.next() => self.take_input(input).await,
-                Some(done) = self.work.tasks.join_next() => self.finish_task(done.map_err(Failure::failed)?)?,
                 Some(window) = self.window_lookup.join_next() => self.window = window.ok().flatten(),
                 () = self.composer.changed() => {}
                 () = tokio::time::sleep_until(next_frame.into()), if is_stale || is_animated => {}
                 record = self.events.next() => {
-                    self.take_record(record?.ok_or_else(|| Failure::failed("the session has closed"))?);
-                    self.catch_up()?;
+                    self.backlog.push(record?.ok_or_else(|| Failure::failed("the session has closed"))?);
+                    self.fetch_events()?;
+                    self.show_slice();
+                }
+                () = tokio::task::yield_now(), if !self.backlog.is_empty() => self.show_slice(),
+                Some(done) = self.work.tasks.join_next(), if self.backlog.is_empty() => {
+                    self.finish_task(done.map_err(Failure::failed)?)?
                 }
             }
             is_stale = true;
@@ -145,11 +153,31 @@ impl Chat {
         Ok(())
     }
 
-    fn catch_up(&mut self) -> Result<(), Failure> {
+    fn fetch_events(&mut self) -> Result<(), Failure> {
         while let Some(record) = self.events.try_next()? {
-            self.take_record(record);
+            self.backlog.push(record);
         }
         Ok(())
+    }
+
+    fn show_slice(&mut self) {
+        // A block that is still open is parsed anew each time, so a long one gets longer slices.
+        let bytes = if self.view.is_hurried { usize::MAX } else { SLICE_BYTES + self.view.open_bytes() / 4 };
+        self.backlog.take(bytes).into_iter().for_each(|record| self.take_record(record));
+        if !self.backlog.is_empty() {
+            self.flush();
+        }
+    }
+
+    fn catch_up(&mut self) -> Result<(), Failure> {
+        self.fetch_events()?;
+        self.backlog.take(usize::MAX).into_iter().for_each(|record| self.take_record(record));
+        Ok(())
+    }
+
+    fn interrupt(&mut self) {
+        self.view.is_hurried = true;
+        drop(self.session.send(Request::Interrupt));
     }
 
     fn take_record(&mut self, Record { event, seq }: Record) {
@@ -218,7 +246,7 @@ impl Chat {
     async fn leave(mut self) -> ExitCode {
         // An open request is left open: a resumed session asks it again.
         if self.request.is_none() {
-            drop(self.session.send(Request::Interrupt));
+            self.interrupt();
             let _ = tokio::time::timeout(LAST_WORDS, std::mem::take(&mut self.work.tasks).join_all()).await;
             let _ = self.catch_up();
         }

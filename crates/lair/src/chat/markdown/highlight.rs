@@ -20,6 +20,8 @@ pub struct Code {
     language: String,
     highlighter: Option<Highlighter>,
     lines: Vec<Line>,
+    /// How many of its first lines have left the source, and no longer count in an index.
+    pub forgotten: usize,
 }
 
 impl Code {
@@ -27,11 +29,12 @@ impl Code {
         let language = info.split([' ', ',', ':', '{']).next().unwrap_or_default().to_lowercase();
         let spare = SPARE.with_borrow_mut(|spare| spare.remove(&language));
         let highlighter = spare.or_else(|| synoptic::from_extension(extension(&language), 4));
-        Self { language, highlighter, lines: Vec::new() }
+        Self { language, highlighter, lines: Vec::new(), forgotten: 0 }
     }
 
     /// Line `index`, which must be whole. Lines are first asked for in order.
     pub fn line(&mut self, index: usize, text: &str) -> Line {
+        let index = self.forgotten + index;
         if index == self.lines.len() && index < MAX_LINES {
             let line = self.colour(index, &visible(text));
             self.lines.push(line);

@@ -4,7 +4,7 @@ mod highlight;
 mod pieces;
 mod table;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use self::{highlight::Code, pieces::Piece};
 use super::line::Line;
@@ -41,6 +41,10 @@ impl Markdown {
         self.has_begun
     }
 
+    pub fn open_bytes(&self) -> usize {
+        self.source.len()
+    }
+
     pub fn advance(&mut self, columns: usize) -> Rows {
         // The next line can still make a heading or a table of the last whole one, or add a row to a table.
         let limit = self.source.rmatch_indices('\n').nth(1).map_or(0, |(index, _)| index + 1);
@@ -55,27 +59,46 @@ impl Markdown {
     }
 
     fn rows(&mut self, columns: usize, is_settled: impl Fn(&Piece) -> bool) -> Rows {
-        let (mut rows, mut block) = (Rows::default(), 0);
+        let (mut rows, mut block, mut is_code) = (Rows::default(), 0, false);
         for piece in pieces::parse(&self.source, self.settled, &mut self.code) {
             let gap = (piece.has_gap && (self.has_begun || !rows.tentative.is_empty())).then(Line::default);
             let lines = gap.into_iter().chain(piece.rows(columns));
             if rows.tentative.is_empty() && is_settled(&piece) {
                 rows.settled.extend(lines);
                 (self.settled, self.has_begun, block) = (piece.source.end, true, piece.block);
+                is_code = piece.is_code();
             } else {
                 rows.tentative.extend(lines);
             }
         }
-        self.forget_before(block);
+        self.forget(0..self.line_start(block));
+        if is_code && ["```", "~~~"].iter().any(|fence| self.source.starts_with(fence)) {
+            self.forget_settled_code();
+        }
         rows
     }
 
+    /// Keeps the opening fence, and the last line that was handed over, which may be the closing one.
+    fn forget_settled_code(&mut self) {
+        let first = self.source.find('\n').map_or(usize::MAX, |index| index + 1);
+        let last = self.line_start(self.source.floor_char_boundary(self.settled.saturating_sub(1)));
+        if let Some(code) = self.code.get_mut(&0).filter(|_| first < last) {
+            code.forgotten += self.source[first..last].matches('\n').count();
+            self.forget(first..last);
+        }
+    }
+
     /// Keeps the cost of a frame from growing with the reply.
-    fn forget_before(&mut self, block: usize) {
-        let start = self.source[..block].rfind('\n').map_or(0, |index| index + 1);
-        self.source.drain(..start);
-        self.settled -= start;
-        self.code = self.code.split_off(&start).into_iter().map(|(at, code)| (at - start, code)).collect();
+    fn forget(&mut self, lines: Range<usize>) {
+        self.source.drain(lines.clone());
+        self.settled -= lines.len();
+        let kept = std::mem::take(&mut self.code).into_iter().filter(|(at, _)| !lines.contains(at));
+        self.code =
+            kept.map(|(at, code)| (if at < lines.start { at } else { at - lines.len() }, code)).collect();
+    }
+
+    fn line_start(&self, offset: usize) -> usize {
+        self.source[..offset].rfind('\n').map_or(0, |index| index + 1)
     }
 }
 
@@ -147,6 +170,7 @@ mod tests {
         markdown.push(&format!("```\n{}", "line\n".repeat(50)));
         let rows = markdown.advance(30);
         assert_eq!((rows.settled.len(), rows.tentative.len()), (50, 1));
+        assert_eq!(markdown.source, "```\nline\nline\n");
     }
 
     #[test]

@@ -31,6 +31,10 @@ enum Body {
 }
 
 impl Piece {
+    pub fn is_code(&self) -> bool {
+        matches!(self.body, Body::Code(_))
+    }
+
     pub fn rows(&self, columns: usize) -> Vec<Line> {
         // Deep nesting must leave room for the text.
         let (first, rest) =

@@ -21,6 +21,8 @@ const SHELL_ROWS: usize = 100;
 #[derive(Default)]
 pub struct View {
     pub columns: usize,
+    /// The user has interrupted, and waits for no more of the reply to be laid out.
+    pub is_hurried: bool,
     finished: Vec<Line>,
     /// Whether the last block was a call of one row. Such blocks stand close together.
     is_terse: bool,
@@ -42,6 +44,7 @@ impl View {
         match event {
             Event::UserMessage(message) => self.message(message, now),
             Event::ReasoningDelta { text } => self.reply.reasoning += text,
+            Event::TextDelta { text } if self.is_hurried => self.reply.skip(text),
             Event::TextDelta { text } => self.reply.push(text),
             Event::AssistantMessage(reply) => {
                 if !self.reply.has_deltas {
@@ -109,6 +112,7 @@ impl View {
 
     /// The session is idle, so nothing runs. A call that a crash left open gets its result in the next turn.
     pub fn settle(&mut self, now: Instant) {
+        self.is_hurried = false;
         if let Some(running) = self.running.take().filter(|_| self.calls.is_empty()) {
             let heading = running.heading(Style::RED, &running.took(now), self.columns);
             self.block([heading, calls::ends(running.output(), self.columns)].concat());
@@ -233,6 +237,18 @@ mod tests {
             subagent_call: Some(call("run_command", r#"{"command": "npm install"}"#)),
         };
         assert_eq!(shown(&[Event::ToolCall(call("delegate", "{}")), opened])[1], "  │ npm install");
+    }
+
+    #[test]
+    fn what_an_interrupt_overtakes_is_folded() {
+        let (mut view, now) = (View { columns: 60, ..View::default() }, Instant::now());
+        view.apply(&delta("shown"), now);
+        view.is_hurried = true;
+        view.apply(&delta(&"late\n".repeat(1_000)), now);
+        view.apply(&Event::AssistantMessage(lair_protocol::Reply::default()), now);
+        assert_eq!(texts(&view.advance(now).0), ["", "shown", "", "Ctrl-O shows the rest of the reply."]);
+        view.unfold();
+        assert_eq!(texts(&view.advance(now).0).concat().matches("late").count(), 1_000);
     }
 
     #[test]

@@ -20,6 +20,8 @@ pub struct Reply {
     /// What may yet prove to be a tag.
     held: String,
     is_thinking: bool,
+    /// What was still to be shown when the user interrupted.
+    skipped: String,
 }
 
 impl Reply {
@@ -50,6 +52,11 @@ impl Reply {
         }
     }
 
+    pub fn skip(&mut self, text: &str) {
+        self.has_deltas = true;
+        self.skipped += text;
+    }
+
     /// No more will come, so what was held back is no tag.
     pub fn end(&mut self) {
         let held = std::mem::take(&mut self.held);
@@ -58,6 +65,11 @@ impl Reply {
 }
 
 impl View {
+    /// The length of the reply's block that is under way.
+    pub fn open_bytes(&self) -> usize {
+        self.reply.text.open_bytes()
+    }
+
     /// The last rows of the reasoning under way.
     pub(super) fn thought(&self) -> Vec<Line> {
         let text = self.reply.reasoning.trim();
@@ -95,7 +107,11 @@ impl View {
         let text = std::mem::take(&mut self.reply.text);
         self.reply_rows(text.has_begun(), text.finish(self.columns));
         self.fold_reasoning();
-        self.reply = Reply::default();
+        let skipped = std::mem::take(&mut self.reply).skipped;
+        if !skipped.trim().is_empty() {
+            self.note("Ctrl-O shows the rest of the reply.");
+            self.folded = Some(Folded::Text(skipped));
+        }
     }
 
     pub(super) fn reply_rows(&mut self, has_begun: bool, rows: Vec<Line>) {
