@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::text::shorten;
 
-const COMMENT_MARKS: [&str; 10] = ["//", "#", "/*", "{/*", "*", "<!--", "--", ";", "%", "'"];
+const COMMENT_MARKS: [&str; 10] = ["//", "#", "/*", "{/*", "* ", "<!--", "--", ";", "%", "' "];
 const MAX_WORDS: usize = 16;
 
 /// Whatever else a remark says, these stand for code that is not there.
@@ -30,23 +30,42 @@ const OTHERS: [&str; 8] =
 const AS_THEY_WERE: [&str; 8] =
     ["unchanged", "omitted", "same", "here", "before", "keep", "truncated", "snip"];
 
-/// Refuses `new` if it drops lines of `old`, and has a placeholder that `old` lacks.
+/// So many changed lines say nothing of a placeholder elsewhere in the file.
+const FEW_LINES: usize = 3;
+
+/// How plainly a line stands for others.
+#[derive(Clone, Copy)]
+enum Sign {
+    /// `// ... existing code ...`
+    Plain,
+    /// `// the helpers remain unchanged`, which an ordinary comment might say too.
+    Likely,
+    /// `...`, which is also Python's empty body.
+    Faint,
+}
+
+/// Refuses `new` if it loses lines of `old`, and has a placeholder that `old` lacks.
 pub(super) fn check(old: &str, new: &str) -> Result<(), String> {
-    let mut placeholders = new.lines().map(str::trim).filter(|line| is_placeholder(line)).peekable();
-    if placeholders.peek().is_none() {
+    let placeholders: Vec<_> = outside_fences(new).filter_map(|line| Some((line, sign(line)?))).collect();
+    if placeholders.is_empty() {
         return Ok(());
     }
-    let (old_lines, new_lines) = (distinct_lines(old), distinct_lines(new));
-    let dropped = old_lines.difference(&new_lines).count();
-    // A bare ellipsis is also Python's empty body, so it takes more than a changed line to suspect it.
-    let is_suspect = |line: &&str| match line.contains(char::is_alphabetic) {
-        true => dropped > 0,
-        false => 2 * dropped > old_lines.len() && 2 * new_lines.len() < old_lines.len(),
+    let (old_lines, mut new_lines) = (distinct_lines(old), distinct_lines(new));
+    let placeholders: Vec<_> =
+        placeholders.into_iter().filter(|(line, _)| !old_lines.contains(line)).collect();
+    placeholders.iter().for_each(|(line, _)| _ = new_lines.remove(line));
+    let (dropped, added) =
+        (old_lines.difference(&new_lines).count(), new_lines.difference(&old_lines).count());
+    let is_suspect = |sign| match sign {
+        Sign::Plain => dropped > added.min(FEW_LINES) || 2 * dropped >= old_lines.len().max(1),
+        Sign::Likely => dropped > added,
+        Sign::Faint => 2 * dropped > old_lines.len() && 2 * (new_lines.len() + 1) < old_lines.len(),
     };
-    match placeholders.filter(is_suspect).find(|line| !old_lines.contains(line)) {
-        Some(line) => Err(format!(
+    match placeholders.into_iter().find(|(_, sign)| is_suspect(*sign)) {
+        Some((line, _)) => Err(format!(
             "{:?} looks like a placeholder, and saving it would delete the lines that it stands for. \
-             Write them out, or edit only the part that changes.",
+             Write them out, or edit only the part that changes. If the line is meant as it is, leave it out, \
+             and add it afterwards by replacing text.",
             shorten(line, 100)
         )),
         None => Ok(()),
@@ -57,29 +76,56 @@ fn distinct_lines(text: &str) -> HashSet<&str> {
     text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
 }
 
-fn is_placeholder(line: &str) -> bool {
-    let is_comment = COMMENT_MARKS.iter().any(|mark| line.starts_with(mark));
-    let is_aside = [('(', ')'), ('[', ']')].iter().any(|&(a, b)| line.starts_with(a) && line.ends_with(b));
-    if !is_comment && !is_aside && !line.starts_with("... ") && !line.starts_with('…') && line != "..." {
-        return false;
-    }
-    let line = line.to_lowercase();
-    let words = line.split(|character: char| !character.is_alphanumeric() && character != '_');
+/// A sample in a document may well leave things out.
+fn outside_fences(text: &str) -> impl Iterator<Item = &str> {
+    let mut is_inside = false;
+    text.lines().map(str::trim).filter(move |line| {
+        is_inside ^= line.starts_with("```");
+        !is_inside
+    })
+}
+
+/// What a comment, or a line in brackets or after an ellipsis, says.
+fn remark(line: &str) -> Option<&str> {
+    let comment = COMMENT_MARKS.iter().find_map(|mark| line.strip_prefix(mark));
+    let aside = || {
+        let inside =
+            [('(', ')'), ('[', ']')].iter().find_map(|&(a, b)| line.strip_prefix(a)?.strip_suffix(b))?;
+        // `[...rest]` and `(first, ...rest)` are code.
+        let is_word = |word: &str| inside.trim_matches('.') == word;
+        let is_prose = inside.contains(' ') && !inside.contains([',', '"', '\'', '=', ':', '(', '[']);
+        (is_prose || ["", "unchanged", "truncated"].into_iter().any(is_word)).then_some(inside)
+    };
+    let trailing = (line == "..." || line.starts_with("... ") || line.starts_with('…')).then_some(line);
+    comment.or_else(aside).or(trailing)
+}
+
+fn sign(line: &str) -> Option<Sign> {
+    let remark = remark(line)?.to_lowercase().replace('…', "...");
+    let words = remark.split(|character: char| !character.is_alphanumeric() && character != '_');
     let words: Vec<_> = words.filter(|word| !["", "the", "your", "is"].contains(word)).collect();
-    if words.len() > MAX_WORDS {
-        return false;
-    }
     let has = |kind: &[&str]| words.iter().any(|word| kind.contains(word));
-    if line.contains("...") || line.contains('…') {
-        return words.is_empty() || has(&OTHERS) || has(&AS_THEY_WERE);
-    }
-    // Without an ellipsis, a sentence that merely mentions "the existing code" is an ordinary comment.
-    let text = words.join(" ");
-    let is_sign = |sign: &&str| text.ends_with(sign) || text.starts_with(sign) && words.len() <= 5;
+    let remark = remark.trim_matches(|character| " \t/*#-<>()[]{}".contains(character));
     let opens_with_others = words.iter().take(2).any(|word| OTHERS.contains(word));
-    SURE_SIGNS.iter().any(is_sign)
-        || text == "unchanged"
-        || opens_with_others && words.last().is_some_and(|word| AS_THEY_WERE.contains(word))
+    // A sentence that merely mentions "the existing code" is an ordinary comment.
+    let text = words.join(" ");
+    let is_said = |sign: &&str| text.ends_with(sign) || text.starts_with(sign) && words.len() <= 5;
+    match words.last() {
+        _ if words.len() > MAX_WORDS => None,
+        None if !remark.starts_with("...") => None,
+        None => Some(if line.starts_with(['.', '…', '[', '(']) { Sign::Faint } else { Sign::Likely }),
+        Some(_) if remark.starts_with("...") => (has(&OTHERS) || has(&AS_THEY_WERE)).then_some(Sign::Plain),
+        Some(_) if SURE_SIGNS.iter().any(is_said) => {
+            Some(if opens_with_others { Sign::Plain } else { Sign::Likely })
+        }
+        Some(last) if opens_with_others && (AS_THEY_WERE.contains(last) || remark.ends_with("...")) => {
+            Some(Sign::Likely)
+        }
+        Some(_) if remark.contains("...") && has(&["unchanged", "omitted"]) => Some(Sign::Likely),
+        Some(_) => {
+            (text == "unchanged" || remark.ends_with("...") && words[0] == "same").then_some(Sign::Likely)
+        }
+    }
 }
 
 #[cfg(test)]
@@ -99,6 +145,9 @@ mod tests {
             "[... the rest stays as it is]",
             "// Rest of your code here",
             "… same as above",
+            "// ...existing code...",
+            "// other methods...",
+            "{/* ... */}",
         ] {
             assert!(check(OLD, &format!("def a():\n    return 3\n{line}\n")).is_err(), "{line}");
         }
@@ -109,6 +158,13 @@ mod tests {
         for line in [
             "    ...",
             "...rest,",
+            "[first, ...rest]",
+            "(...rest)",
+            "'Loading the rest...',",
+            "* @param {...string} rest the other names",
+            "// format(...) gives the same text",
+            "# Wait here...",
+            "```js\n// ... existing code ...\n```",
             "# Loading...",
             "# The rest of the line is a comment",
             "// Reuse the existing code path when the cache is warm",
@@ -116,6 +172,20 @@ mod tests {
         ] {
             assert_eq!(check(OLD, &format!("def a():\n    return 3\n{line}\n")), Ok(()), "{line}");
         }
+    }
+
+    #[test]
+    fn a_remark_in_a_file_that_does_not_shrink_passes() {
+        for line in ["# The order stays the same", "* Existing callers remain unchanged", "# ... other cases"]
+        {
+            assert_eq!(check(OLD, &format!("{line}\n{}", OLD.replace('1', "3"))), Ok(()), "{line}");
+        }
+    }
+
+    #[test]
+    fn new_lines_do_not_hide_a_plain_placeholder() {
+        let new: String = (0..20).map(|number| format!("x{number} = 0\n")).collect();
+        assert!(check(OLD, &format!("{new}# ... existing code ...\n")).is_err());
     }
 
     #[test]
