@@ -34,7 +34,7 @@ pub(crate) fn parse(text: &str) -> Result<Parsed<'_>, Refusal> {
     let mut parser =
         Parser { lines: without_thinking(&lines), parsed: Parsed::default(), has_loose_text: false };
     while let Some(line) = parser.lines.split_off_first() {
-        if line.replace('\\', "").trim_start_matches(['>', '*', '`', ' ', '\u{feff}']).starts_with(MARK) {
+        if is_own_heading(line) {
             return Err(Refusal::OwnMessage);
         }
         let mut rest = Some(*line);
@@ -45,7 +45,18 @@ pub(crate) fn parse(text: &str) -> Result<Parsed<'_>, Refusal> {
             }
         }
     }
+    // A reply that breaks off within a tag is not done, whatever came before.
+    let last =
+        parser.parsed.prose.last().filter(|_| parser.has_loose_text && !parser.parsed.blocks.is_empty());
+    if let Some(tag) = last.and_then(|line| Tag::begun(line)) {
+        parser.unreadable(tag);
+    }
     Ok(parser.parsed)
+}
+
+fn is_own_heading(line: &str) -> bool {
+    let line = line.trim_start_matches(|mark| matches!(mark, '>' | '*' | '`' | ' ' | '\\' | '\u{feff}'));
+    line.starts_with('=') && line.replace('\\', "").starts_with(MARK)
 }
 
 /// Some chats copy the model's thinking too, with its drafts of commands.
@@ -68,13 +79,14 @@ struct Parser<'a, 'b> {
 impl<'a> Parser<'a, '_> {
     /// Reads a line that lies outside all blocks, and returns what is left of it.
     fn read(&mut self, line: &'a str) -> Option<&'a str> {
-        match Tag::read(without_marker(line)) {
+        let unmarked = without_marker(line);
+        match Tag::read(unmarked) {
             Some((tag, _)) if tag.kind == Kind::With => self.prose(line),
             Some((tag, rest)) if tag.is_closing && is_bare(rest) => self.stray(tag),
             Some((tag, _)) if tag.is_closing => self.prose(line),
             Some((tag, rest)) if !tag.kind.has_body() => return self.single(tag, rest, line),
             Some((tag, rest)) => self.block(tag, rest, line),
-            None => match Tag::remains(without_marker(line)) {
+            None => match Tag::remains(unmarked) {
                 Some(tag) => self.unreadable(tag),
                 None => self.prose(line),
             },
@@ -124,8 +136,10 @@ impl<'a> Parser<'a, '_> {
             return self
                 .push(tag, Ok(Some(body.trim()).filter(|body| !body.is_empty()).into_iter().collect()));
         }
-        let first = (!is_bare(rest)).then(|| rest.trim_start());
-        if first.is_some() && tag.attributes.is_empty() && !self.is_opened(kind, line) {
+        let first = (!rest.splitn(2, ':').all(is_bare)).then(|| rest.trim_start());
+        // Without a name, `[tool]` is more likely a line of TOML.
+        if (first.is_some() || kind == Kind::Tool) && tag.attributes.is_empty() && !self.is_opened(kind, line)
+        {
             return self.prose(line);
         }
         let is_last = || first.is_none() && self.lines.iter().all(|line| is_bare(line));
@@ -148,14 +162,11 @@ impl<'a> Parser<'a, '_> {
 
     /// Whether a tag that words follow opens a block, unlike the one in "[DONE] comes last".
     fn is_opened(&self, kind: Kind, line: &str) -> bool {
-        let next = self.lines.iter().find_map(|line| match Tag::read(without_marker(line)) {
-            _ if before_closing(line, kind).is_some() => {
-                Some(Tag::read(line).is_none_or(|(tag, _)| tag.is_closing))
-            }
-            Some((tag, _)) if tag.kind == kind => Some(false),
-            _ => None,
-        });
-        next.unwrap_or(kind == Kind::RunCommand && line.starts_with('['))
+        let is_closed = |line: &&str| match before_closing(line, kind) {
+            Some(_) => Some(Tag::read(line).is_none_or(|(tag, _)| tag.is_closing)),
+            None => Tag::read(without_marker(line)).filter(|(tag, _)| tag.kind == kind).map(|_| false),
+        };
+        self.lines.iter().find_map(is_closed).unwrap_or(kind == Kind::RunCommand && line.starts_with('['))
     }
 
     /// A closing tag that closes nothing. Either a block ended too early, at a line of its own content, or an

@@ -3,8 +3,9 @@
 /// No tag is longer. The bound keeps a huge line from being scanned again for each bracket in it.
 const MAX_TAG_BYTES: usize = 8_000;
 
-/// What Markdown puts around a tag.
-const EMPHASIS: [char; 4] = ['*', '_', '`', '\\'];
+/// Nor has any more attributes. The search for the end of each value may go through the whole tag.
+const MAX_ATTRIBUTES: usize = 12;
+
 const DOUBLE_QUOTES: &[char] = &['"', '“', '”', '„', '‟', '«', '»', '＂', '″'];
 const SINGLE_QUOTES: &[char] = &['\'', '‘', '’', '‚', '`'];
 
@@ -69,20 +70,19 @@ impl Tag {
         let window = &inside[..inside.floor_char_boundary(MAX_TAG_BYTES)];
         let slash = window.trim_start_matches(is_dressing);
         let name = slash.strip_prefix('/').unwrap_or(slash).trim_start_matches(is_dressing);
-        let (kind, mut rest) =
-            NAMES.iter().find_map(|(kind, word)| Some((*kind, after_name(name, word)?)))?;
-        let is_escaped = text[..text.len() - bracket.len()].ends_with('\\')
-            || name[..name.len() - rest.len()].contains("\\_");
+        let (kind, mut rest) = kind_at(name)?;
+        let (before, written) = (&text[..text.len() - bracket.len()], &name[..name.len() - rest.len()]);
 
         let mut tag = Self { kind, is_closing: slash.starts_with('/'), attributes: Vec::new() };
         loop {
-            rest = rest.trim_start_matches(|character| is_dressing(character) || ",/".contains(character));
+            rest = rest.trim_start_matches(is_between_attributes);
             if let Some(after) = rest.strip_prefix([']', '］']) {
                 let after = &inside[window.len() - after.len()..];
                 // A bracket that a parenthesis follows is a Markdown link.
                 return (!after.starts_with('(')).then_some((tag, after));
             }
-            let (key, value, after) = attribute(rest)?;
+            let (key, value, after) = attribute(rest).filter(|_| tag.attributes.len() < MAX_ATTRIBUTES)?;
+            let is_escaped = before.ends_with('\\') || written.contains("\\_");
             tag.attributes.push((key, if is_escaped { unescape(value) } else { value.to_owned() }));
             rest = after;
         }
@@ -91,9 +91,17 @@ impl Tag {
     /// What is left of an opening tag that is beyond repair. Only a name with an underscore is surely no prose.
     pub fn remains(line: &str) -> Option<Self> {
         let name = line.trim_start_matches(is_dressing).strip_prefix('[')?;
-        let (kind, rest) = NAMES.iter().find_map(|(kind, word)| Some((*kind, after_name(name, word)?)))?;
+        let (kind, rest) = kind_at(name.trim_start_matches(is_dressing))?;
         let is_command = name[..name.len() - rest.len()].contains('_') && !rest.starts_with("](");
         is_command.then_some(Self { kind, is_closing: false, attributes: Vec::new() })
+    }
+
+    /// The tag whose name `line` breaks off in.
+    pub fn begun(line: &str) -> Option<Self> {
+        let start = line.trim_matches(is_dressing).strip_prefix('[')?.replace('\\', "").to_uppercase();
+        let (kind, _) = NAMES.iter().find(|(_, name)| name.starts_with(&start) || start.starts_with(name))?;
+        let is_open = !start.contains(']') && !matches!(kind, Kind::Done | Kind::With);
+        is_open.then_some(Self { kind: *kind, is_closing: false, attributes: Vec::new() })
     }
 
     /// The tag that is all of `line`.
@@ -127,12 +135,15 @@ pub(super) fn without_marker(line: &str) -> &str {
 
 /// What comes before the closing tag of `kind`, if `line` ends with one.
 pub(super) fn before_closing(line: &str, kind: Kind) -> Option<&str> {
+    if !line.contains('/') {
+        return None;
+    }
     let (before, tag) = line.split_at(line.rfind(['[', '［'])?);
     Tag::alone(tag).filter(|tag| tag.closes(kind))?;
     // Only emphasis that is closed after the tag belongs to it: `ls *[/RUN_COMMAND]` keeps its star.
     let tag = tag.trim_end();
     let before = if tag.ends_with("\\]") { before.strip_suffix('\\').unwrap_or(before) } else { before };
-    Some(before.strip_suffix(&tag[tag.trim_end_matches(EMPHASIS).len()..]).unwrap_or(before))
+    Some(before.strip_suffix(&tag[tag.trim_end_matches(is_emphasis).len()..]).unwrap_or(before))
 }
 
 fn is_space(character: char) -> bool {
@@ -140,7 +151,19 @@ fn is_space(character: char) -> bool {
 }
 
 fn is_dressing(character: char) -> bool {
-    is_space(character) || EMPHASIS.contains(&character)
+    is_space(character) || is_emphasis(character)
+}
+
+/// What Markdown puts around a tag.
+fn is_emphasis(character: char) -> bool {
+    matches!(character, '*' | '_' | '`' | '\\')
+}
+
+/// The command whose name `text` begins with, and what follows it.
+fn kind_at(text: &str) -> Option<(Kind, &str)> {
+    let initial = text.as_bytes().first()?.to_ascii_uppercase();
+    let mut candidates = NAMES.iter().filter(|(_, name)| name.as_bytes()[0] == initial);
+    candidates.find_map(|(kind, name)| Some((*kind, after_name(text, name)?)))
 }
 
 /// What follows `name` at the start of `text`, in any letter case and however its words are joined.
@@ -155,16 +178,23 @@ fn after_name<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     (!goes_on).then_some(rest)
 }
 
+fn is_between_attributes(character: char) -> bool {
+    is_dressing(character) || matches!(character, ',' | '/')
+}
+
+fn is_in_key(character: char) -> bool {
+    matches!(character, 'a'..='z' | 'A'..='Z' | '_' | '-' | '\\')
+}
+
 /// The `key="value"` that `text` begins with, and what follows it.
 fn attribute(text: &str) -> Option<(String, &str, &str)> {
-    let is_in_key = |character: char| character.is_ascii_alphabetic() || "_-\\".contains(character);
     let after_key = text.trim_start_matches(is_in_key);
+    let value = after_key.trim_start_matches(is_dressing).strip_prefix('=')?.trim_start_matches(is_space);
     let key = text[..text.len() - after_key.len()].replace('\\', "").replace('-', "_").to_lowercase();
-    let value = after_key.trim_start_matches(is_space).strip_prefix('=')?.trim_start_matches(is_space);
     let (value, rest) = quoted(value).or_else(|| {
         let end = value.find(|character| is_space(character) || character == ']')?;
         let (value, rest) = value.split_at(end);
-        Some((value.trim_end_matches('\\').trim_matches(DOUBLE_QUOTES), rest))
+        Some((value.trim_end_matches('\\').trim_matches(DOUBLE_QUOTES).trim_matches(SINGLE_QUOTES), rest))
     })?;
     Some((key, value, rest))
 }
@@ -179,9 +209,10 @@ fn quoted(text: &str) -> Option<(&str, &str)> {
         .find_map(|quotes| Some((quotes, text.strip_prefix(quotes)?)))?;
     inside.match_indices(quotes).find_map(|(index, quote)| {
         let rest = &inside[index + quote.len()..];
-        let next = rest.trim_start_matches(|character| is_dressing(character) || ",/".contains(character));
-        let after_key = next.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "_-\\".contains(c));
-        let is_key = after_key.len() < next.len() && after_key.trim_start_matches(is_space).starts_with('=');
+        let next = rest.trim_start_matches(is_between_attributes);
+        let after_key = next.trim_start_matches(is_in_key);
+        let is_key =
+            after_key.len() < next.len() && after_key.trim_start_matches(is_dressing).starts_with('=');
         let is_end = next.strip_prefix([']', '］']).is_some_and(|after| !after.starts_with(quote));
         (is_key || is_end).then_some((&inside[..index], rest))
     })

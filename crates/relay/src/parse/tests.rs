@@ -27,7 +27,10 @@ fn create(path: &str, body: &str) -> String {
     format!("[CREATE_FILE path=\"{path}\"]\n{body}[/CREATE_FILE]\n")
 }
 
-const DRESSED: [(&str, &str); 12] = [
+const DRESSED: [(&str, &str); 15] = [
+    (r#"**[CREATE_FILE path="src/my_a.py"]:**"#, "[/CREATE_FILE]"),
+    (r#"[**CREATE_FILE** **path**="src/my_a.py"]"#, "[**/CREATE_FILE**]"),
+    (r#"[CREATE_FILE path="src/my_a.py']"#, "[/CREATE_FILE]"),
     (r#"[CREATE_FILE path="src/my_a.py"]"#, "[/CREATE_FILE]"),
     (r#"**[CREATE_FILE path="src/my_a.py"]**"#, "**[/CREATE_FILE]**"),
     (r#"\[CREATE\_FILE path="src/my\_a.py"\]"#, r"\[/CREATE\_FILE\]"),
@@ -134,6 +137,7 @@ fn a_block_whose_end_is_unclear_runs_nothing_inside_it() {
         create("a", &format!("Close it with\n[/CREATE_FILE]\n{delete}")),
         format!("[CREATE_FILE a.py]\n{delete}[/CREATE_FILE]\n"),
         "[DONE]\n[/DONE]\n[CREATE_FILE path=\"a".to_owned(),
+        "[DONE]\n[/DONE]\n[CREATE_F".to_owned(),
         format!("Here: [CREATE_FILE path=\"a\"]\n{delete}[/CREATE_FILE]\n"),
     ] {
         assert_eq!(calls(&text), json!([["write_file", "refused"]]), "{text}");
@@ -150,7 +154,7 @@ fn a_file_may_show_whole_blocks() {
 fn talk_about_commands_is_no_command() {
     for text in [
         "I will use [DELETE_FILE path=\"a\"] next.",
-        "[DONE] comes last.\n- [done] the parser\n[Search](https://example.com)\n[tool.poetry]",
+        "[DONE] comes last.\n- [done] the parser\n[Search](https://example.com)\n[tool.poetry]\n[tool]",
         "`[RUN_COMMAND]` runs a command.",
     ] {
         assert_eq!(reply(text), Err(Refusal::NoCommands), "{text}");
@@ -163,6 +167,13 @@ fn done_needs_its_closing_tag_unless_it_is_the_last_word() {
     assert_eq!(done("**[DONE]**All good.**[/DONE]**").as_deref(), Some("All good."));
     assert_eq!(done("It works.\n```\n[DONE]\n```\n").as_deref(), Some("It works."));
     assert_eq!(done("[DONE]\nI changed the"), None);
+}
+
+#[test]
+fn a_tag_has_few_attributes() {
+    let read = |count| calls(&format!("[READ_FILE path=\"a\"{}]", " x='y'".repeat(count)));
+    assert_eq!(read(5), json!([["read_file", {"file_path": "a"}]]));
+    assert_eq!(read(500), json!([["read_file", "refused"]]));
 }
 
 #[test]
