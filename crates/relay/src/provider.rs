@@ -1,9 +1,6 @@
 //! One request: send a message unless one already waits, then wait for a reply that can be run.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, OnceLock},
-};
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use lair_protocol::{
@@ -66,14 +63,15 @@ pub struct Relay {
     session: Arc<dyn Session>,
     /// `files` and `fresh` are cleared once a message has honoured them.
     options: Mutex<Options>,
-    folders: OnceLock<Folders>,
+    /// Kept, with the inbox's lock, while a reply's commands run. An idle session leaves the inbox to others.
+    folders: Mutex<Option<Folders>>,
     /// Open while a request is under way.
     replies: Mutex<Option<mpsc::Sender<String>>>,
 }
 
 impl Relay {
     pub fn new(session: Arc<dyn Session>, options: Options) -> Self {
-        Self { session, options: Mutex::new(options), folders: OnceLock::new(), replies: Mutex::default() }
+        Self { session, options: Mutex::new(options), folders: Mutex::default(), replies: Mutex::default() }
     }
 
     /// Tries the folders and files that the user named, so that a mistake shows before a turn starts.
@@ -83,7 +81,7 @@ impl Relay {
             compose::read(&*self.session, file).await.map_err(|cause| format!("--file: {cause}"))?;
         }
         if inbox.is_some() || outbox.is_some() {
-            self.folders(&Ledger::of(self.session.records()?))?;
+            self.take_folders(&Ledger::of(self.session.records()?))?;
         }
         Ok(())
     }
@@ -93,8 +91,8 @@ impl Relay {
         self.replies.lock().as_ref().is_some_and(|replies| replies.try_send(text).is_ok())
     }
 
-    fn folders(&self, ledger: &Ledger) -> Result<&Folders, String> {
-        if let Some(folders) = self.folders.get() {
+    fn take_folders(&self, ledger: &Ledger) -> Result<Folders, String> {
+        if let Some(folders) = self.folders.lock().take() {
             return Ok(folders);
         }
         let Options { inbox, outbox, own_folder, .. } = self.options.lock().clone();
@@ -102,17 +100,19 @@ impl Relay {
         let inbox = inbox.or(last.map(|last| last.inbox.clone().into())).unwrap_or(own_folder.join("inbox"));
         let outbox =
             outbox.or(last.map(|last| last.outbox.clone().into())).unwrap_or(own_folder.join("outbox"));
-        let folders = Folders::open(&inbox, &outbox, self.session.id().short())?;
-        Ok(self.folders.get_or_init(|| folders))
+        Folders::open(&inbox, &outbox, self.session.id().short())
     }
 
     async fn ask_the_chat(&self, prompt: Prompt<'_>, warn: &(dyn Fn(&str) + Sync)) -> Result<Reply, String> {
         let (sender, mut replies) = mpsc::channel(1);
         *self.replies.lock() = Some(sender);
         let ledger = Ledger::of(self.session.records()?);
-        let mut exchange = Exchange { relay: self, folders: self.folders(&ledger)?, prompt, ledger, warn };
+        let folders = self.take_folders(&ledger)?;
+        let mut exchange = Exchange { relay: self, folders: &folders, prompt, ledger, warn };
         exchange.begin().await?;
-        exchange.wait(&mut replies).await
+        let reply = exchange.wait(&mut replies).await?;
+        *self.folders.lock() = (!reply.calls.is_empty()).then_some(folders);
+        Ok(reply)
     }
 }
 
@@ -138,7 +138,10 @@ impl Provider for Relay {
                                                 summarise. `lair relay resume --fresh` moves to a new chat"
                     .to_owned())
             }
-            Some(text) => Ok(Reply { text, model: MODEL.to_owned(), ..Reply::default() }),
+            Some(text) => {
+                *self.folders.lock() = None;
+                Ok(Reply { text, model: MODEL.to_owned(), ..Reply::default() })
+            }
             None => self.ask_the_chat(prompt, &|text| progress(Progress::Notice(text))).await,
         };
         let reply = reply.map_err(|cause| ProviderError::new(ProviderErrorKind::Rejected, cause))?;

@@ -48,3 +48,11 @@ fn a_session_moves_to_a_web_chat_and_back() {
     assert_has(&request["messages"].to_string(), "Created a.py");
     assert!(!request["tools"].to_string().contains("edit_lines"));
 }
+
+#[test]
+fn a_new_session_takes_over_the_inbox() {
+    let lair = Lair::new();
+    let screen = Screen::start(lair.with_args(&["-m", "relay", "--inbox", "../inbox"]));
+    screen.enter("One").expect("Message 1").paste(&format!("{CREATE}{DONE}")).expect("Written.");
+    screen.enter("/new").enter("Two").expect("› Two\n\nMessage 1");
+}
