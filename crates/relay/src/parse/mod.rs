@@ -7,7 +7,7 @@ mod tests;
 
 pub(crate) use fence::unfenced;
 pub(crate) use tag::{Kind, Tag, unescape};
-use tag::{before_closing, is_bare, without_marker};
+use tag::{before_closing, is_bare, is_dressing, without_marker};
 
 use crate::{
     compose::MARK,
@@ -55,8 +55,11 @@ pub(crate) fn parse(text: &str) -> Result<Parsed<'_>, Refusal> {
 }
 
 fn is_own_heading(line: &str) -> bool {
-    let line = line.trim_start_matches(|mark| matches!(mark, '>' | '*' | '`' | ' ' | '\\' | '\u{feff}'));
-    line.starts_with('=') && line.replace('\\', "").starts_with(MARK)
+    let line = line.trim_start_matches(|mark| mark == '>' || is_dressing(mark));
+    let mut letters = line.chars().filter(|letter| !is_dressing(*letter));
+    let mut mark = MARK.chars().filter(|letter| *letter != ' ');
+    line.starts_with('=')
+        && mark.all(|due| letters.next().is_some_and(|letter| letter.eq_ignore_ascii_case(&due)))
 }
 
 /// Some chats copy the model's thinking too, with its drafts of commands.
@@ -166,7 +169,11 @@ impl<'a> Parser<'a, '_> {
             Some(_) => Some(Tag::read(line).is_none_or(|(tag, _)| tag.is_closing)),
             None => Tag::read(without_marker(line)).filter(|(tag, _)| tag.kind == kind).map(|_| false),
         };
-        self.lines.iter().find_map(is_closed).unwrap_or(kind == Kind::RunCommand && line.starts_with('['))
+        self.lines
+            .iter()
+            .filter(|line| kind.may_be_in(line))
+            .find_map(is_closed)
+            .unwrap_or(kind == Kind::RunCommand && line.starts_with('['))
     }
 
     /// A closing tag that closes nothing. Either a block ended too early, at a line of its own content, or an

@@ -3,7 +3,7 @@
 /// No tag is longer. The bound keeps a huge line from being scanned again for each bracket in it.
 const MAX_TAG_BYTES: usize = 8_000;
 
-/// Nor has any more attributes. The search for the end of each value may go through the whole tag.
+/// Nor has any more attributes.
 const MAX_ATTRIBUTES: usize = 12;
 
 const DOUBLE_QUOTES: &[char] = &['"', '“', '”', '„', '‟', '«', '»', '＂', '″'];
@@ -46,6 +46,13 @@ impl Kind {
 
     pub fn has_body(self) -> bool {
         !matches!(self, Self::With | Self::DeleteFile | Self::ReadFile | Self::Search)
+    }
+
+    /// A quick test that `line` passes if it begins with such a tag, or has a closing one.
+    pub fn may_be_in(self, line: &str) -> bool {
+        let initial = line.as_bytes().iter().find(|byte| byte.is_ascii_alphabetic());
+        initial.is_some_and(|initial| self.name().as_bytes()[0] == initial.to_ascii_uppercase())
+            || line.contains('/')
     }
 
     /// Whether its body goes into a file.
@@ -150,7 +157,7 @@ fn is_space(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
-fn is_dressing(character: char) -> bool {
+pub(super) fn is_dressing(character: char) -> bool {
     is_space(character) || is_emphasis(character)
 }
 
@@ -194,6 +201,10 @@ fn attribute(text: &str) -> Option<(String, &str, &str)> {
     let (value, rest) = quoted(value).or_else(|| {
         let end = value.find(|character| is_space(character) || character == ']')?;
         let (value, rest) = value.split_at(end);
+        // A quote that nothing closes is forgiven only at the tag's end, so it is searched for once.
+        if value.starts_with(DOUBLE_QUOTES) || value.starts_with(SINGLE_QUOTES) {
+            rest.trim_start_matches(is_space).strip_prefix(']')?;
+        }
         Some((value.trim_end_matches('\\').trim_matches(DOUBLE_QUOTES).trim_matches(SINGLE_QUOTES), rest))
     })?;
     Some((key, value, rest))

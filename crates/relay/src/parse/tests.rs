@@ -181,6 +181,7 @@ fn whole_replies_are_refused_with_a_reason() {
     let text = create("a", "x\n");
     for part in split(&text.repeat(40), "0123abcd message 1", 1000) {
         assert_eq!(reply(&format!("I was sent:\n{part}")), Err(Refusal::OwnMessage));
+        assert_eq!(reply(&part.replace(' ', "\u{a0}").to_uppercase()), Err(Refusal::OwnMessage));
     }
     let digest = Receipt::of(&reply(&text).unwrap()).unwrap().digest;
     assert_eq!(plan::reply(&text.replace('\n', "\r\n"), Some(&digest), &|_| None), Err(Refusal::Repeated));
