@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use crate::text::shorten;
 
-const COMMENT_MARKS: [&str; 10] = ["//", "#", "/*", "{/*", "* ", "<!--", "--", ";", "%", "' "];
+const COMMENT_MARKS: [&str; 11] = ["\"\"\"", "//", "#", "/*", "{/*", "* ", "<!--", "--", ";", "%", "' "];
 const MAX_WORDS: usize = 16;
 
-/// Whatever else a remark says, these stand for code that is not there.
+/// A remark that ends with one of these, or says little else, speaks of code that is not there.
 const SURE_SIGNS: [&str; 14] = [
     "for brevity",
     "rest of file",
@@ -25,8 +25,8 @@ const SURE_SIGNS: [&str; 14] = [
     "stays same",
 ];
 /// A remark with a word of each kind says "the other things, as they were".
-const OTHERS: [&str; 8] =
-    ["rest", "remainder", "remaining", "existing", "other", "previous", "original", "else"];
+const OTHERS: [&str; 9] =
+    ["rest", "remainder", "remaining", "existing", "other", "previous", "original", "else", "more"];
 const AS_THEY_WERE: [&str; 8] =
     ["unchanged", "omitted", "same", "here", "before", "keep", "truncated", "snip"];
 
@@ -89,15 +89,18 @@ fn outside_fences(text: &str) -> impl Iterator<Item = &str> {
 fn remark(line: &str) -> Option<&str> {
     let comment = COMMENT_MARKS.iter().find_map(|mark| line.strip_prefix(mark));
     let aside = || {
-        let inside =
-            [('(', ')'), ('[', ']')].iter().find_map(|&(a, b)| line.strip_prefix(a)?.strip_suffix(b))?;
+        let inside = [('(', ')'), ('[', ']'), ('<', '>')]
+            .iter()
+            .find_map(|&(a, b)| line.strip_prefix(a)?.strip_suffix(b))?;
         // `[...rest]` and `(first, ...rest)` are code.
         let is_word = |word: &str| inside.trim_matches('.') == word;
         let is_prose = inside.contains(' ') && !inside.contains([',', '"', '\'', '=', ':', '(', '[']);
         (is_prose || ["", "unchanged", "truncated"].into_iter().any(is_word)).then_some(inside)
     };
     let trailing = (line == "..." || line.starts_with("... ") || line.starts_with('…')).then_some(line);
-    comment.or_else(aside).or(trailing)
+    let after_code =
+        || [" # ...", " // ..."].iter().find_map(|mark| line.find(mark)).map(|start| &line[start..]);
+    comment.or_else(aside).or(trailing).or_else(after_code)
 }
 
 fn sign(line: &str) -> Option<Sign> {
@@ -105,25 +108,28 @@ fn sign(line: &str) -> Option<Sign> {
     let words = remark.split(|character: char| !character.is_alphanumeric() && character != '_');
     let words: Vec<_> = words.filter(|word| !["", "the", "your", "is"].contains(word)).collect();
     let has = |kind: &[&str]| words.iter().any(|word| kind.contains(word));
-    let remark = remark.trim_matches(|character| " \t/*#-<>()[]{}".contains(character));
+    let remark = remark.trim_matches(|character| " \t/*#-<>()[]{}\"".contains(character));
     let opens_with_others = words.iter().take(2).any(|word| OTHERS.contains(word));
     // A sentence that merely mentions "the existing code" is an ordinary comment.
     let text = words.join(" ");
-    let is_said = |sign: &&str| text.ends_with(sign) || text.starts_with(sign) && words.len() <= 5;
+    let is_said = |sign: &&str| text.ends_with(sign) || text.starts_with(sign) && words.len() <= 6;
     match words.last() {
         _ if words.len() > MAX_WORDS => None,
         None if !remark.starts_with("...") => None,
         None => Some(if line.starts_with(['.', '…', '[', '(']) { Sign::Faint } else { Sign::Likely }),
         Some(_) if remark.starts_with("...") => (has(&OTHERS) || has(&AS_THEY_WERE)).then_some(Sign::Plain),
-        Some(_) if SURE_SIGNS.iter().any(is_said) => {
-            Some(if opens_with_others { Sign::Plain } else { Sign::Likely })
+        Some(last) if SURE_SIGNS.iter().any(is_said) => {
+            let is_all = AS_THEY_WERE.contains(last) || SURE_SIGNS.iter().any(|sign| text.ends_with(sign));
+            Some(if opens_with_others && is_all { Sign::Plain } else { Sign::Likely })
         }
-        Some(last) if opens_with_others && (AS_THEY_WERE.contains(last) || remark.ends_with("...")) => {
-            Some(Sign::Likely)
-        }
-        Some(_) if remark.contains("...") && has(&["unchanged", "omitted"]) => Some(Sign::Likely),
-        Some(_) => {
-            (text == "unchanged" || remark.ends_with("...") && words[0] == "same").then_some(Sign::Likely)
+        Some(last) => {
+            let trails_off = remark.ends_with("...");
+            let is_kept = AS_THEY_WERE.contains(last) || words[0] == "keep" && words.len() <= 3;
+            let is_likely = opens_with_others && (is_kept || trails_off)
+                || remark.contains("...") && has(&["unchanged", "omitted"])
+                || trails_off && words[0] == "same"
+                || text == "unchanged";
+            is_likely.then_some(Sign::Likely)
         }
     }
 }
@@ -147,6 +153,11 @@ mod tests {
             "… same as above",
             "// ...existing code...",
             "// other methods...",
+            "pass  # ... rest unchanged",
+            "<rest of file unchanged>",
+            "# ... 28 more functions ...",
+            "# Rest of the file stays as it is",
+            "# keep the existing functions",
             "{/* ... */}",
         ] {
             assert!(check(OLD, &format!("def a():\n    return 3\n{line}\n")).is_err(), "{line}");
@@ -176,8 +187,12 @@ mod tests {
 
     #[test]
     fn a_remark_in_a_file_that_does_not_shrink_passes() {
-        for line in ["# The order stays the same", "* Existing callers remain unchanged", "# ... other cases"]
-        {
+        for line in [
+            "# The order stays the same",
+            "# The rest of the file is generated",
+            "* Existing callers remain unchanged",
+            "# ... other cases",
+        ] {
             assert_eq!(check(OLD, &format!("{line}\n{}", OLD.replace('1', "3"))), Ok(()), "{line}");
         }
     }
