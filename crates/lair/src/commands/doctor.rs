@@ -13,7 +13,7 @@ use std::{
 
 use lair_config::{Keys, Loaded, Origin, Overrides, Settings};
 use lair_protocol::{Message, Prompt, SessionId, UserMessage};
-use lair_runtime::{Host, Models};
+use lair_runtime::{Host, Models, is_relay};
 use lair_sandbox::{Backend, BackendKind, Trusted, run_trusted};
 use serde::Serialize;
 
@@ -143,9 +143,13 @@ fn settings(loaded: &Loaded) -> Vec<Finding> {
 
 fn model(models: &Models, settings: &Settings) -> Finding {
     let Some(model) = models.default_model(settings) else {
-        let advice = "Run `lair auth login`, or for a local server `lair config set model ollama/MODEL`";
+        let advice = "Run `lair auth login`, or for a local server `lair config set model ollama/MODEL`. \
+                      `lair relay new TASK` needs neither";
         return Status::Warning.of("model", format!("none is set, and no provider has a key. {advice}"));
     };
+    if is_relay(&model) {
+        return Status::Ok.of("model", "relay: you copy and paste with any web chat");
+    }
     let address = |name: &str| {
         let provider = models.provider(settings, name)?;
         // A fallback that is turned off is only skipped.
@@ -227,6 +231,9 @@ async fn request(models: &Models, mut settings: Settings) -> Finding {
     let Some(model) = models.default_model(&settings) else {
         return Status::Error.of("model", "there is no model to check. Name one with -m");
     };
+    if is_relay(&model) {
+        return Status::Ok.of("request", "none was sent, since relay has no server");
+    }
     let provider = lair_config::provider_name(model.split('/').next().unwrap_or_default().trim());
     settings.providers.entry(provider).or_default().max_retries = Some(0);
     settings.fallback_models.clear();

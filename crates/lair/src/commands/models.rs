@@ -3,7 +3,7 @@
 use std::{process::ExitCode, sync::Arc};
 
 use lair_providers::KnownModel;
-use lair_runtime::{Host, ModelInfo, Models, ProviderInfo};
+use lair_runtime::{Host, ModelInfo, Models, ProviderInfo, RELAY, is_relay};
 use serde_json::json;
 
 use super::config;
@@ -40,6 +40,9 @@ pub async fn run(Args { provider, base_url, providers, json, place }: Args, host
 
     if providers {
         list_providers(&models.providers(&settings), json)?;
+    } else if provider.as_deref().is_some_and(is_relay) {
+        list_models(&[], json)?;
+        terminal::note("Relay mode has no list: its model is the web chat that you paste into.");
     } else if let Some(provider) = provider {
         let served = models.served_models(&settings, &provider).await.map_err(Failure::usage)?;
         list_models(&served.map_err(Failure::failed)?, json)?;
@@ -89,7 +92,11 @@ fn list_providers(providers: &[ProviderInfo], json: bool) -> Result<(), Failure>
                 "problem": provider.problem.as_ref().map(ToString::to_string),
             })
         };
-        return terminal::print_json(&providers.iter().map(object).collect::<Vec<_>>());
+        let relay = json!({
+            "name": RELAY, "enabled": true, "ready": true, "base_url": null, "default_model": null,
+            "key": null, "key_variables": [], "problem": null,
+        });
+        return terminal::print_json(&providers.iter().map(object).chain([relay]).collect::<Vec<_>>());
     }
     let row = |provider: &ProviderInfo| {
         let ready = if provider.enabled { yes_or_no(provider.problem.is_none()) } else { "off".into() };
@@ -100,7 +107,8 @@ fn list_providers(providers: &[ProviderInfo], json: bool) -> Result<(), Failure>
         };
         [provider.name.clone(), ready, key, provider.base_url.clone().unwrap_or("needs base_url".into())]
     };
-    terminal::print_table(["PROVIDER", "READY", "KEY", "ADDRESS"], providers.iter().map(row))
+    let relay = [RELAY, "yes", "-", "any web chat, by copy and paste"].map(str::to_owned);
+    terminal::print_table(["PROVIDER", "READY", "KEY", "ADDRESS"], providers.iter().map(row).chain([relay]))
 }
 
 fn yes_or_no(answer: bool) -> String {

@@ -284,6 +284,17 @@ fn mistakes_show_before_a_session_starts() {
 }
 
 #[test]
+fn the_set_up_commands_know_relay() {
+    let lair = Lair::new();
+    let findings = lair.run(&["doctor", "--check", "--json", "-m", "relay"]).json();
+    let status =
+        |topic| findings.as_array().unwrap().iter().find(|it| it["topic"] == topic).map(|it| &it["status"]);
+    assert_eq!([status("model"), status("request")], [Some(&"ok".into()); 2]);
+    assert_has(&lair.run(&["models", "--providers"]).exits(0).stdout, "\nrelay ");
+    assert_eq!(lair.run(&["models", "relay", "--json"]).exits(0).json(), serde_json::json!([]));
+}
+
+#[test]
 fn rules_for_editing_and_writing_also_guard_line_edits_and_deletion() {
     let mut person = Person::new();
     person.lair.configure("rules.deny = ['edit_file(a.txt)', 'write_file(a.txt)']");
