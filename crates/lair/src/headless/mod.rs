@@ -46,8 +46,12 @@ impl Headless {
 
     /// Sends `request`, and shows the turn to its end. A signal interrupts it; a second one leaves at once.
     pub async fn drive(self, session: Session, request: Request) -> Outcome {
-        session.connect().await?;
         let mut signals = Signals::new()?;
+        // A keychain or an MCP server can keep this waiting.
+        tokio::select! {
+            connected = session.connect() => connected?,
+            () = signals.next() => return Ok(INTERRUPTED.into()),
+        }
         let (requests, mut typed) = mpsc::unbounded_channel();
         let events = session.events(session.last_seq());
         let progress =

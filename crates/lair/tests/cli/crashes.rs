@@ -157,3 +157,13 @@ fn a_signal_ends_lair_although_nobody_reads_its_output() {
     wait_for("the exit", || child.try_wait().unwrap().is_some());
     assert_eq!(child.wait().unwrap().code(), Some(130));
 }
+
+#[test]
+fn an_interrupt_during_the_start_exits_like_any_other() {
+    let (lair, model) = (Lair::new(), Model::new([say("ok")]));
+    lair.configure("mcp_servers.slow.command = ['sh', '-c', 'touch started; sleep 60']");
+    let running = Running::start(&mut lair.on(&model, &["run", "Work."]));
+    wait_for("the server", || lair.exists("started"));
+    running.signal(Signal::INT);
+    running.finish().exits(130);
+}
