@@ -204,7 +204,7 @@ impl Model {
             match tokio::time::timeout(if whole { idle.min(USAGE_TIMEOUT) } else { idle }, response.chunk())
                 .await
             {
-                Ok(Ok(Some(chunk))) => decoding.feed(&chunk)?,
+                Ok(Ok(Some(chunk))) => feed_in_slices(&mut decoding, &chunk).await?,
                 Ok(Ok(None)) => return decoding.finish(),
                 _ if whole => return decoding.finish(),
                 Ok(Err(error)) => return Err(error.into()),
@@ -232,6 +232,18 @@ impl Model {
         }
         self.config.prices_at(usage.input_tokens).map(|prices| prices.cost(&usage))
     }
+}
+
+/// A fast server can deliver thousands of events at once, and an interrupt must not wait for them all.
+async fn feed_in_slices(decoding: &mut Decoding<'_>, chunk: &[u8]) -> Result<(), Failure> {
+    const SLICE_BYTES: usize = 8 << 10;
+    for slice in chunk.chunks(SLICE_BYTES) {
+        decoding.feed(slice)?;
+        if slice.len() == SLICE_BYTES {
+            tokio::task::yield_now().await;
+        }
+    }
+    Ok(())
 }
 
 /// Copilot bills by the requests that a person started, and must be told of images.
