@@ -9,7 +9,7 @@ use std::{
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lair_config::{Approve, SandboxMode};
 use lair_protocol::{Image, UserMessage};
-use lair_runtime::{Attendance, Host, Overrides, RelayOptions, SessionOptions};
+use lair_runtime::{Attendance, Host, Overrides, SessionOptions, internal::RelayOptions};
 
 use crate::outcome::Failure;
 

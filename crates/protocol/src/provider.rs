@@ -23,6 +23,7 @@ pub trait Provider: Send + Sync {
 
 /// One request to a model.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Prompt<'a> {
     /// Also the key under which a provider may cache the prompt.
     pub session: SessionId,

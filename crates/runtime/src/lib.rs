@@ -18,12 +18,15 @@
 //!     })
 //! }
 //! ```
+//!
+//! Later releases add fields and variants. Build structs with `..Default::default()` or their constructors, and
+//! match with `..`.
 
 mod desk;
 mod error;
 mod feed;
 mod journal;
-pub mod mcp;
+mod mcp;
 mod models;
 mod relay;
 mod runtime;
@@ -38,12 +41,24 @@ pub use feed::Events;
 pub use lair_agent::in_force;
 pub use lair_config::{Host, Overrides};
 pub use lair_protocol as protocol;
-pub use lair_relay::{MAX_REPLY_BYTES, MODEL as RELAY};
 pub use lair_sandbox::run_if_helper;
 pub use lair_store::SessionInfo;
-pub use models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo};
-pub use relay::{RelayOptions, is_relay, is_relay_reply};
 pub use runtime::{Attendance, Runtime, SessionOptions};
 pub use session::{Session, Status};
-pub use setup::sandbox_for;
 pub use undo::{Diff, Rewind};
+
+/// For the `lair` binary alone: this is not part of the API, and changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use lair_relay::{MAX_REPLY_BYTES, MODEL as RELAY};
+
+    pub use crate::{
+        models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo},
+        relay::{RelayOptions, is_relay, is_relay_reply},
+        setup::sandbox_for,
+    };
+
+    pub mod mcp {
+        pub use crate::mcp::*;
+    }
+}

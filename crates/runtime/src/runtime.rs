@@ -9,7 +9,7 @@ use lair_config::{Host, Overrides};
 use lair_protocol::{Provider, Record, SessionId, Tool};
 use lair_store::{SessionInfo, Store};
 
-use crate::{Error, Models, RelayOptions, Session, journal::Journal, relay, setup::Parts};
+use crate::{Error, Session, journal::Journal, models::Models, relay, relay::RelayOptions, setup::Parts};
 
 pub struct Runtime {
     pub(crate) host: Arc<Host>,
@@ -27,6 +27,7 @@ pub struct SessionOptions {
     pub tools: Vec<Arc<dyn Tool>>,
     /// Used instead of the model that the settings name.
     pub provider: Option<Arc<dyn Provider>>,
+    #[doc(hidden)]
     pub relay: RelayOptions,
 }
 

@@ -19,9 +19,10 @@ use tokio_util::sync::CancellationToken;
 
 use self::{delegate::Delegate, model::provider_of};
 use crate::{
-    Attendance, Error, Models, Runtime, SessionOptions,
+    Attendance, Error, Runtime, SessionOptions,
     desk::Desk,
     journal::Journal,
+    models::Models,
     relay::{self, is_relay},
     skills::LoadSkill,
     undo::Undo,

@@ -9,7 +9,7 @@ use lair_protocol::{NoticeLevel, Stream};
 use lair_sandbox::{Command, Mode, Policy, Sandbox};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Models, journal::Journal};
+use crate::{Error, journal::Journal, models::Models};
 
 /// The sandbox that a session in `workspace` gets under these settings.
 pub(crate) fn sandbox(

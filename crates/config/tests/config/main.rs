@@ -10,8 +10,8 @@ mod foreign;
 mod instructions;
 mod keys;
 mod layers;
-mod skills;
 mod mcp;
+mod skills;
 mod trust;
 
 use std::fs;

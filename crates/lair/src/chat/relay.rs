@@ -1,7 +1,7 @@
 //! Relay mode in the chat. While a message waits, an empty input takes its reply; typed words still steer.
 
 use lair_protocol::{Event, Request};
-use lair_runtime::{RELAY, is_relay_reply};
+use lair_runtime::internal::{RELAY, is_relay_reply};
 
 use super::{
     Chat,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use lair_config::{Catalog, Skill, nearest};
 use lair_protocol::{Request, UserMessage};
-use lair_runtime::Models;
+use lair_runtime::internal::Models;
 
 use super::{
     Chat,
@@ -215,7 +215,7 @@ impl Chat {
                 items.push(model_item(model));
             }
         }
-        items.extend((current != lair_runtime::RELAY).then(super::relay::item));
+        items.extend((current != lair_runtime::internal::RELAY).then(super::relay::item));
         Ok(self.console.pick("Choose a model, or type PROVIDER/MODEL", &items, Unlisted::Allowed).await)
     }
 

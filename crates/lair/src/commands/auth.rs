@@ -9,7 +9,10 @@ use std::{
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use lair_config::{KeyStore, Keys, Removal, Saved, Settings, StoredKey, provider_name};
 use lair_providers::{DeviceLogin, SecretString};
-use lair_runtime::{Host, KeySource, Models, ProviderInfo};
+use lair_runtime::{
+    Host,
+    internal::{KeySource, Models, ProviderInfo},
+};
 use serde_json::json;
 
 use super::config;

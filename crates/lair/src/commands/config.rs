@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use lair_config::{Loaded, Origin, Overrides, Project, ProjectFile, Shown};
-use lair_runtime::{Host, Models};
+use lair_runtime::{Host, internal::Models};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 

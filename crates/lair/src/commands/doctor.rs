@@ -13,7 +13,10 @@ use std::{
 
 use lair_config::{Keys, Loaded, Origin, Overrides, Settings};
 use lair_protocol::{Message, Prompt, SessionId, UserMessage};
-use lair_runtime::{Host, Models, is_relay};
+use lair_runtime::{
+    Host,
+    internal::{Models, is_relay},
+};
 use lair_sandbox::{Backend, BackendKind, Trusted, run_trusted};
 use serde::Serialize;
 
@@ -195,7 +198,7 @@ async fn backend(
     settings: &Settings,
     flags: &Overrides,
 ) -> Result<Backend, Failure> {
-    Ok(lair_runtime::sandbox_for(host, workspace, settings, flags)?.backend().await)
+    Ok(lair_runtime::internal::sandbox_for(host, workspace, settings, flags)?.backend().await)
 }
 
 fn environment(host: &Host) -> Vec<(OsString, OsString)> {

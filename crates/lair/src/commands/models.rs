@@ -3,7 +3,10 @@
 use std::{process::ExitCode, sync::Arc};
 
 use lair_providers::KnownModel;
-use lair_runtime::{Host, ModelInfo, Models, ProviderInfo, RELAY, is_relay};
+use lair_runtime::{
+    Host,
+    internal::{ModelInfo, Models, ProviderInfo, RELAY, is_relay},
+};
 use serde_json::json;
 
 use super::config;

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use lair_protocol::{Ending, Event, Record};
-use lair_runtime::{Host, RELAY, Runtime, in_force, is_relay};
+use lair_runtime::{
+    Host, Runtime, in_force,
+    internal::{RELAY, is_relay},
+};
 
 use super::{resume, run};
 use crate::{

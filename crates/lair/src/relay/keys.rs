@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::Read, sync::Arc};
 
-use lair_runtime::MAX_REPLY_BYTES;
+use lair_runtime::internal::MAX_REPLY_BYTES;
 use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
     io::Errno,

@@ -54,13 +54,14 @@ impl Talk {
     pub async fn ask(&mut self) -> Result<Reply, ProviderError> {
         let told = Mutex::new(&mut self.told);
         let session = "00000000-0000-4000-8000-000000000000".parse().unwrap();
-        let prompt = Prompt::new(session, "Be brief.", &self.tools, &self.messages);
+        let mut prompt = Prompt::new(session, "Be brief.", &self.tools, &self.messages);
+        prompt.may_call_tools = self.may_call_tools;
         let progress = |progress: Progress<'_>| {
             if let Progress::Retry(text) | Progress::Notice(text) = progress {
                 told.lock().unwrap().push(text.to_owned());
             }
         };
-        self.provider.reply(Prompt { may_call_tools: self.may_call_tools, ..prompt }, &progress).await
+        self.provider.reply(prompt, &progress).await
     }
 
     /// Asks, gives each call a new id, and records the reply and a result for each call.

@@ -4,7 +4,7 @@ mod model;
 mod verify;
 
 use lair_config::SandboxMode;
-use lair_runtime::Models;
+use lair_runtime::internal::Models;
 
 pub use self::model::model_item;
 use super::{Launch, console::Console};

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use lair_config::{KeyStore, Keys, ProviderSettings, Settings};
 use lair_protocol::ProviderErrorKind;
 use lair_providers::SecretString;
-use lair_runtime::{Host, ModelInfo, Models, ProviderInfo, RELAY};
+use lair_runtime::{
+    Host,
+    internal::{ModelInfo, Models, ProviderInfo, RELAY},
+};
 
 use crate::{
     chat::{

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use lair_config::Settings;
-use lair_runtime::{Host, mcp};
+use lair_runtime::{Host, internal::mcp};
 
 use super::{Finding, Status};
 

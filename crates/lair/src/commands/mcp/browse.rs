@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use futures_util::future::join_all;
 use lair_runtime::{
     Host,
-    mcp::{self, Server},
+    internal::mcp::{self, Server},
 };
 use serde_json::{Value, json};
 

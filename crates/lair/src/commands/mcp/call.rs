@@ -8,7 +8,7 @@ use std::{
 use lair_protocol::{Arguments, ToolError};
 use lair_runtime::{
     Host,
-    mcp::{Server, ToolInfo, content},
+    internal::mcp::{Server, ToolInfo, content},
 };
 use serde_json::Value;
 

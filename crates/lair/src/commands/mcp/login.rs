@@ -9,7 +9,7 @@ use lair_config::{
     KeyStore, Keys,
     mcp::{Standing, Transport},
 };
-use lair_runtime::{Host, mcp};
+use lair_runtime::{Host, internal::mcp};
 use lair_sandbox::{Trusted, run_trusted};
 
 use super::Named;

@@ -77,7 +77,8 @@ pub fn remove(named: &Named, host: &Host) -> Result<(), Failure> {
 
 pub fn list(List { json, place }: &List, host: &Host) -> Result<(), Failure> {
     let settings = config::load(host, place, &place.overrides())?.settings;
-    let entries = lair_runtime::mcp::overview(host, config::project(host, place)?.workspace(), &settings);
+    let entries =
+        lair_runtime::internal::mcp::overview(host, config::project(host, place)?.workspace(), &settings);
     if *json {
         return terminal::print_json(&entries);
     }

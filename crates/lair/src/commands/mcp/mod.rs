@@ -10,7 +10,7 @@ use std::{process::ExitCode, sync::Arc};
 use lair_config::{Settings, mcp::Standing};
 use lair_runtime::{
     Host,
-    mcp::{self, Server, Servers},
+    internal::mcp::{self, Server, Servers},
 };
 
 use super::config;
