@@ -9,9 +9,11 @@ peers=$target/peers
 
 cargo build --release --locked -p lair
 cargo build --release --locked -p lair-bench
+# An installed copy, as the peers are. See docs/performance.md for why that matters.
+install -D "$target/release/lair" "$target/installed/lair"
 [ -d "$peers/node_modules" ] ||
   npm install --prefix "$peers" @openai/codex@0.177.3 @earendil-works/pi-coding-agent@1.10.0 >&2
 
 # In a network of their own, with only loopback, the peers can reach nothing but the scripted model.
 exec unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' - \
-  "$target/release/lair-bench" "$target/release/lair" "$peers/node_modules/.bin" "$target/tmp" "$@"
+  "$target/release/lair-bench" "$target/installed/lair" "$peers/node_modules/.bin" "$target/tmp" "$@"
