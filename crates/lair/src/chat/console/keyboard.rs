@@ -34,16 +34,17 @@ pub enum Key {
     WordDelete,
 }
 
-/// The channel closes when the terminal is gone.
+/// Call it once the terminal is raw, and before a prompt is drawn. The channel closes when the terminal is gone.
 pub fn listen() -> UnboundedReceiver<Input> {
     let (sender, inputs) = mpsc::unbounded_channel();
-    thread::spawn(move || read(&sender));
+    // Until the terminal was raw, it turned Enter into a line feed. Only what is waiting now was typed back then.
+    let is_early = rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0)
+        || event::poll(Duration::ZERO).unwrap_or(false);
+    thread::spawn(move || read(&sender, is_early));
     inputs
 }
 
-fn read(sender: &UnboundedSender<Input>) -> io::Result<()> {
-    // Until the terminal was raw, it turned Enter into a line feed.
-    let mut is_early = event::poll(BURST * 10)?;
+fn read(sender: &UnboundedSender<Input>, mut is_early: bool) -> io::Result<()> {
     let mut is_pasting = false;
     let mut ahead = None;
     loop {
