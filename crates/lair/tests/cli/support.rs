@@ -5,7 +5,10 @@ use std::{
     fs::File,
     io::{Read, Write},
     ops::{Deref, DerefMut},
-    os::unix::{ffi::OsStrExt, process::CommandExt},
+    os::{
+        fd::OwnedFd,
+        unix::{ffi::OsStrExt, process::CommandExt},
+    },
     process::{Child, Command, Output, Stdio},
     sync::{Arc, Mutex},
     thread,
@@ -157,6 +160,16 @@ impl Drop for Running {
     }
 }
 
+/// A new pseudo-terminal: the test's end, and the device that a program gets.
+pub fn open_terminal() -> (OwnedFd, File) {
+    let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC).unwrap();
+    pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
+    let name = pty::ptsname(&master, Vec::new()).unwrap();
+    let device = File::options().read(true).write(true).open(OsStr::from_bytes(name.as_bytes())).unwrap();
+    (master, device)
+}
+
 /// A process whose input and progress are on a pseudo-terminal, and whose standard output is a pipe.
 pub struct OnTerminal {
     pub process: Running,
@@ -167,12 +180,8 @@ pub struct OnTerminal {
 
 impl OnTerminal {
     pub fn start(mut command: Command) -> Self {
-        let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC).unwrap();
-        pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
-        let name = pty::ptsname(&master, Vec::new()).unwrap();
-        let open =
-            || File::options().read(true).write(true).open(OsStr::from_bytes(name.as_bytes())).unwrap();
+        let (master, device) = open_terminal();
+        let open = || device.try_clone().unwrap();
         let process =
             Running::spawn(command.env("NO_COLOR", "1").stdin(open()).stderr(open()).stdout(Stdio::piped()));
 

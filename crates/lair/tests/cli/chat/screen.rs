@@ -1,11 +1,10 @@
 //! `lair` on a pseudo-terminal, seen through a terminal emulator.
 
 use std::{
-    ffi::OsStr,
     fs::File,
     io::{Read, Write},
     num::NonZeroU16,
-    os::unix::{ffi::OsStrExt, process::CommandExt},
+    os::unix::process::CommandExt,
     process::{Child, Command},
     sync::{Arc, Mutex},
     thread,
@@ -15,7 +14,6 @@ use std::{
 use lair_testkit::wait_for;
 use rustix::{
     process::{Pid, Signal, kill_process},
-    pty::{self, OpenptFlags},
     termios::{self, LocalModes, Winsize},
 };
 
@@ -38,13 +36,8 @@ impl Screen {
     }
 
     pub fn with_size(mut command: Command, columns: u16, rows: u16) -> Self {
-        let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC).unwrap();
-        pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
-        let name = pty::ptsname(&master, Vec::new()).unwrap();
-        let open =
-            || File::options().read(true).write(true).open(OsStr::from_bytes(name.as_bytes())).unwrap();
-        let device = open();
+        let (master, device) = crate::support::open_terminal();
+        let open = || device.try_clone().unwrap();
         termios::tcsetwinsize(&device, winsize(columns, rows)).unwrap();
         // Like the emulator, xterm cuts its rows when it gets narrower.
         command.env("TERM", "xterm-256color").env("XTERM_VERSION", "XTerm");
