@@ -30,7 +30,7 @@ pub use instructions::{Instructions, nested_instructions, project_instructions};
 pub use keys::{AuditAction, AuditRecord, KeyStore, Keys, Removal, Saved, StoredKey};
 pub use project::{Project, ProjectFile, Review};
 pub use settings::edit::{set_value, unset_value};
-pub use settings::entry::{Origin, provider_name};
+pub use settings::entry::{Origin, provider_name, provider_of};
 pub use settings::kind::redact_url;
 pub use settings::load::{Loaded, Shown, load};
 pub use settings::overrides::Overrides;

@@ -55,7 +55,7 @@ pub mod internal {
     pub use crate::{
         models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo},
         relay::{RelayOptions, is_relay, is_relay_reply},
-        setup::sandbox_for,
+        workspace::sandbox,
     };
 
     pub mod mcp {

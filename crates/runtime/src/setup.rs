@@ -9,7 +9,7 @@ mod prompt;
 use std::{path::Path, sync::Arc, time::Duration};
 
 use lair_agent::{Approve, Conversation, Hook, Hooks, Job, Log, Workspace};
-use lair_config::{Catalog, HookEvent, Host, Overrides, Project, SandboxMode, Settings};
+use lair_config::{Catalog, HookEvent, Overrides, Project, SandboxMode, Settings, provider_of};
 use lair_protocol::{Event, NoticeLevel, Provider, Stream, Tool};
 use lair_relay::Relay;
 use lair_sandbox::Sandbox;
@@ -17,7 +17,7 @@ use lair_tools::ShellLimits;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::{delegate::Delegate, model::provider_of};
+use self::delegate::Delegate;
 use crate::{
     Attendance, Error, Runtime, SessionOptions,
     desk::Desk,
@@ -218,16 +218,6 @@ impl Parts {
             skip_when_unchanged: self.attendance == Attendance::Chat,
         }
     }
-}
-
-/// The sandbox that a session in `workspace` gets under these settings.
-pub fn sandbox_for(
-    host: &Host,
-    workspace: &Path,
-    settings: &Settings,
-    flags: &Overrides,
-) -> Result<Sandbox, Error> {
-    workspace::sandbox(host, workspace, settings, flags)
 }
 
 /// A resumed session goes on with its model, agent and check unless told otherwise. Flags that widen access are

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{Error, journal::Journal, models::Models};
 
 /// The sandbox that a session in `workspace` gets under these settings.
-pub(crate) fn sandbox(
+pub fn sandbox(
     host: &Host,
     workspace: &Path,
     settings: &Settings,

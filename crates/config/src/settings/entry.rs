@@ -98,6 +98,11 @@ pub fn provider_name(name: &str) -> String {
     .to_owned()
 }
 
+/// The provider in `provider/model`, under its own name.
+pub fn provider_of(model: &str) -> String {
+    provider_name(model.split('/').next().unwrap_or_default().trim())
+}
+
 /// The value is as it was written: neither expanded nor checked.
 #[derive(Clone)]
 pub(crate) struct Entry {

@@ -198,7 +198,7 @@ async fn backend(
     settings: &Settings,
     flags: &Overrides,
 ) -> Result<Backend, Failure> {
-    Ok(lair_runtime::internal::sandbox_for(host, workspace, settings, flags)?.backend().await)
+    Ok(lair_runtime::internal::sandbox(host, workspace, settings, flags)?.backend().await)
 }
 
 fn environment(host: &Host) -> Vec<(OsString, OsString)> {
@@ -237,7 +237,7 @@ async fn request(models: &Models, mut settings: Settings) -> Finding {
     if is_relay(&model) {
         return Status::Ok.of("request", "none was sent, since relay has no server");
     }
-    let provider = lair_config::provider_name(model.split('/').next().unwrap_or_default().trim());
+    let provider = lair_config::provider_of(&model);
     settings.providers.entry(provider).or_default().max_retries = Some(0);
     settings.fallback_models.clear();
     settings.max_output_tokens = Some(256);

@@ -6,7 +6,7 @@ mod provider;
 
 use std::sync::Arc;
 
-use lair_config::{Host, Keys, Settings, provider_name};
+use lair_config::{Host, Keys, Settings, provider_of};
 use lair_protocol::{Provider, ProviderError};
 use lair_providers::{Client, DeviceLogin, HttpSettings, ModelConfig, ProviderRow};
 
@@ -77,8 +77,7 @@ impl Models {
     /// Whether `base_url` is for this model's provider. Any other would send its key to the wrong server.
     pub fn base_url_applies(&self, settings: &Settings, model: &str) -> bool {
         let owner = || settings.base_url_model.clone().or_else(|| self.default_model(settings));
-        let provider = |model: &str| provider_name(split(model).0);
-        settings.base_url.is_some() && owner().is_none_or(|owner| provider(&owner) == provider(model))
+        settings.base_url.is_some() && owner().is_none_or(|owner| provider_of(&owner) == provider_of(model))
     }
 
     /// Every variable that may hold a key, to be kept from commands.

@@ -1,7 +1,7 @@
 //! Which model an agent works with.
 
 use lair_agent::Log;
-use lair_config::{Agent as Profile, provider_name};
+use lair_config::{Agent as Profile, provider_of};
 use lair_providers::KnownModel;
 
 use super::Parts;
@@ -53,8 +53,4 @@ impl Parts {
         };
         Some(format!("{usual}/{id}"))
     }
-}
-
-pub(super) fn provider_of(model: &str) -> String {
-    provider_name(model.split('/').next().unwrap_or_default().trim())
 }
