@@ -190,6 +190,10 @@ struct CallContext<'a> {
 
 #[async_trait]
 impl ToolContext for CallContext<'_> {
+    fn call_id(&self) -> &str {
+        &self.call.call_id
+    }
+
     fn output(&self, stream: Stream, text: &str) {
         self.turn.log.emit(Event::ToolOutput {
             call_id: self.call.call_id.clone(),

@@ -51,6 +51,14 @@ impl Toolbox {
         self.entries.iter().filter(|entry| entry.tool.is_declared()).map(|entry| &entry.spec)
     }
 
+    /// Drops the specialists' tools that no entry of an agent's `granted` list names. A bare `*` names none.
+    pub fn keep_named(&mut self, granted: &[String]) {
+        let names = || granted.iter().filter_map(|entry| entry.split('(').next()).filter(|name| *name != "*");
+        self.entries.retain(|entry| {
+            !entry.tool.is_for_specialists() || names().any(|name| crate::covers(name, &entry.spec.name))
+        });
+    }
+
     pub(crate) fn is_read_only(&self, name: &str) -> bool {
         self.entry(name).is_some_and(|entry| entry.tool.is_read_only())
     }

@@ -4,10 +4,12 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod contender;
+mod load;
 mod measure;
 mod peers;
 mod report;
 mod scale;
+mod team;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -25,7 +27,7 @@ pub struct Setup {
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [lair, peers, scratch, parts @ ..] = arguments.as_slice() else {
-        eprintln!("usage: lair-bench LAIR PEERS_BIN SCRATCH [peers] [scale]");
+        eprintln!("usage: lair-bench LAIR PEERS_BIN SCRATCH [peers] [scale] [load] [team]");
         return ExitCode::from(2);
     };
     let setup = Setup { lair: lair.into(), peers: peers.into(), scratch: scratch.into() };
@@ -36,6 +38,12 @@ fn main() -> ExitCode {
     }
     if is_wanted("scale") {
         scale::compare(&setup, &mut report);
+    }
+    if is_wanted("load") {
+        load::compare(&setup, &mut report);
+    }
+    if is_wanted("team") {
+        team::compare(&setup, &mut report);
     }
     println!("{report}");
     if report.has_miss() { ExitCode::FAILURE } else { ExitCode::SUCCESS }

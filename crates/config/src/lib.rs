@@ -35,6 +35,7 @@ pub use settings::kind::redact_url;
 pub use settings::load::{Loaded, Shown, load};
 pub use settings::overrides::Overrides;
 pub use settings::schema::{SettingKey, check_key, setting_keys};
+pub use settings::sections;
 pub use settings::{
     Approve, Hook, HookEvent, ModelSettings, ProviderSettings, RelaySettings, Rules, SandboxMode,
     SandboxSettings, Settings, ShellSettings,

@@ -74,6 +74,9 @@ pub struct AgentFlags {
     /// One more writable folder (repeatable)
     #[arg(long, value_name = "DIR", help_heading = "Access")]
     writable: Vec<PathBuf>,
+    /// A host, address or CIDR range that command tools may be aimed at (repeatable)
+    #[arg(long, value_name = "TARGET", help_heading = "Access")]
+    scope: Vec<String>,
     /// What to do when a call needs approval [default: ask on a terminal, else none]
     #[arg(long, value_name = "MODE", help_heading = "Access", value_parser = one_of::<Approve>(&["ask", "all", "none"]))]
     approve: Option<Approve>,
@@ -109,6 +112,7 @@ impl AgentFlags {
             sandbox: flags.sandbox,
             network: flags.network,
             writable: flags.writable,
+            scope: flags.scope,
             approve: flags.approve,
             verify: flags.verify,
             max_steps: flags.max_steps,

@@ -6,6 +6,7 @@ mod flags;
 mod headless;
 mod outcome;
 mod relay;
+mod runtime;
 mod terminal;
 mod transcript;
 

@@ -4,6 +4,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use utoipa::ToSchema;
 
 use crate::Arguments;
 
@@ -16,7 +17,7 @@ pub enum Message {
 }
 
 /// Anything that the model reads in the user's role.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct UserMessage {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -37,7 +38,7 @@ impl UserMessage {
 }
 
 /// Who wrote a [`UserMessage`]. Only the user's own words survive compaction verbatim.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Author {
@@ -49,7 +50,7 @@ pub enum Author {
     Shell,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Image {
     /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
     pub media_type: String,
@@ -58,7 +59,7 @@ pub struct Image {
 }
 
 /// One whole reply of a model.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Reply {
     /// All text, joined as sent, without reasoning.
     pub text: String,
@@ -81,7 +82,7 @@ pub struct Reply {
 }
 
 /// Why a reply ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stop {
@@ -92,11 +93,12 @@ pub enum Stop {
     OutputLimit,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ToolCall {
     /// A provider passes on what the model sent. The loop replaces an empty or repeated id before it is recorded.
     pub call_id: String,
     pub name: String,
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub arguments: Arguments,
     /// Why the model's arguments could not be read. `arguments` is then empty, so that the history stays valid.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -153,7 +155,7 @@ fn depth(value: &Value) -> usize {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ToolResult {
     pub call_id: String,
     /// The tool's name, which some dialects want back.
@@ -169,7 +171,7 @@ pub struct ToolResult {
 }
 
 /// Tokens and money, for one reply or summed over many.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Usage {
     /// All input, including what was read from or written to a cache.

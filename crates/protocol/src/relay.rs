@@ -1,10 +1,11 @@
 //! What a person carries to a web chat in relay mode.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 /// A message for the chat. The reply goes into `inbox`, or into a
 /// [`Request::RelayReply`](crate::Request::RelayReply).
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct RelayMessage {
     /// Counts from 1 within a session. Not even an undo makes a number come again.
@@ -20,7 +21,7 @@ pub struct RelayMessage {
     pub outbox: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct RelayPart {
     /// The name of the file in the outbox that holds `text`.
     pub file: String,

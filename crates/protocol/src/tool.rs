@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
+use utoipa::ToSchema;
 
 use crate::{Image, Permission, Stream};
 
@@ -13,7 +14,7 @@ pub const MAX_RESULT_BYTES: usize = 50_000;
 pub type Arguments = Map<String, Value>;
 
 /// A tool as it is declared to the model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,
@@ -29,6 +30,11 @@ pub trait Tool: Send + Sync {
     /// A tool that is not declared can still be called. The model learns of it from another tool's result.
     fn is_declared(&self) -> bool {
         true
+    }
+
+    /// A specialist's tool is offered only to an agent whose file names it.
+    fn is_for_specialists(&self) -> bool {
+        false
     }
 
     /// A read-only tool runs beside its like, and changes nothing that undo would have to restore.
@@ -62,6 +68,11 @@ pub trait Tool: Send + Sync {
 /// A running call's line to the user.
 #[async_trait]
 pub trait ToolContext: Send + Sync {
+    /// The id that the call has in the log.
+    fn call_id(&self) -> &str {
+        ""
+    }
+
     /// Shows output as it appears. It is not stored, and may be thinned under a flood.
     fn output(&self, stream: Stream, text: &str);
 

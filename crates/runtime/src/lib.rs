@@ -24,6 +24,7 @@
 
 mod desk;
 mod error;
+mod extras;
 mod feed;
 mod journal;
 mod mcp;
@@ -53,6 +54,7 @@ pub mod internal {
     pub use lair_relay::{MAX_REPLY_BYTES, MODEL as RELAY};
 
     pub use crate::{
+        extras::{Extras, Opened, ToolSource},
         models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo},
         relay::{RelayOptions, is_relay, is_relay_reply},
         workspace::sandbox,

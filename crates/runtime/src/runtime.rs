@@ -7,13 +7,22 @@ use std::{
 
 use lair_config::{Host, Overrides};
 use lair_protocol::{Provider, Record, SessionId, Tool};
-use lair_store::{SessionInfo, Store};
+use lair_store::{OPERATOR, SessionInfo, Store};
 
-use crate::{Error, Session, journal::Journal, models::Models, relay, relay::RelayOptions, setup::Parts};
+use crate::{
+    Error, Session,
+    extras::{Extras, ToolSource},
+    journal::Journal,
+    models::Models,
+    relay,
+    relay::RelayOptions,
+    setup::Parts,
+};
 
 pub struct Runtime {
     pub(crate) host: Arc<Host>,
     pub(crate) models: Arc<Models>,
+    pub(crate) tool_sources: Vec<ToolSource>,
     store: Store,
 }
 
@@ -29,6 +38,8 @@ pub struct SessionOptions {
     pub provider: Option<Arc<dyn Provider>>,
     #[doc(hidden)]
     pub relay: RelayOptions,
+    #[doc(hidden)]
+    pub extras: Extras,
 }
 
 /// Who is at the other end.
@@ -49,21 +60,22 @@ impl Runtime {
     /// Opens the user's database, creating or upgrading it.
     pub fn open(host: Arc<Host>) -> Result<Self, Error> {
         let store = Store::open(host.data_dir())?;
-        Ok(Self { models: Arc::new(Models::new(host.clone())), host, store })
+        Ok(Self { models: Arc::new(Models::new(host.clone())), host, tool_sources: Vec::new(), store })
     }
 
     /// Starts a session in `workspace`. It is stored once it has a message.
     pub fn start(&self, workspace: &Path, options: SessionOptions) -> Result<Session, Error> {
         let workspace = real_folder(workspace)?;
         let journal = Journal::open(self.store.clone(), self.store.create(&workspace)?)?;
-        Parts::new(self, journal, &workspace, options).map(Session::new)
+        Parts::new(self, journal, OPERATOR, &workspace, options).map(Session::new)
     }
 
     /// Takes up a stored session in its own workspace. Only one process at a time can.
     pub fn resume(&self, id: SessionId, options: SessionOptions) -> Result<Session, Error> {
-        let workspace = real_folder(&self.store.find(&id.to_string())?.workspace)?;
+        let stored = self.store.get(id)?;
+        let workspace = real_folder(&stored.workspace)?;
         let journal = Journal::open(self.store.clone(), self.store.claim(id)?)?;
-        Parts::new(self, journal, &workspace, options).map(Session::new)
+        Parts::new(self, journal, &stored.owner, &workspace, options).map(Session::new)
     }
 
     /// The sessions of one workspace, or of all, most recently used first.
@@ -96,6 +108,27 @@ impl Runtime {
         // Most sessions have no such folder.
         let _ = std::fs::remove_dir_all(relay::own_folder(&self.host, id));
         Ok(())
+    }
+}
+
+/// For lair's own crates: these are not part of the API.
+#[doc(hidden)]
+impl Runtime {
+    pub fn with_tools(mut self, source: ToolSource) -> Self {
+        self.tool_sources.push(source);
+        self
+    }
+
+    pub fn host(&self) -> &Arc<Host> {
+        &self.host
+    }
+
+    pub fn models(&self) -> &Models {
+        &self.models
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
     }
 }
 

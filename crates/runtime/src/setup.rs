@@ -21,6 +21,7 @@ use self::delegate::Delegate;
 use crate::{
     Attendance, Error, Runtime, SessionOptions,
     desk::Desk,
+    extras::Opened,
     journal::Journal,
     models::Models,
     relay::{self, is_relay},
@@ -68,21 +69,24 @@ impl Parts {
     pub fn new(
         runtime: &Runtime,
         journal: Journal,
+        owner: &str,
         folder: &Path,
         options: SessionOptions,
     ) -> Result<Self, Error> {
-        let SessionOptions { overrides, attendance, tools: own_tools, provider, relay } = options;
+        let SessionOptions { overrides, attendance, tools: own_tools, provider, relay, extras } = options;
+        let project = extras.project(folder);
         let stored = journal.conversation().context().filter(|stored| stored.model_is_chosen);
         let chosen_model = overrides.model.clone().or(stored.map(|stored| stored.model.clone()));
         let flags = with_remembered(overrides, &journal.conversation());
-        let lair_config::Loaded { settings, mut warnings, .. } =
-            lair_config::load(&runtime.host, folder, &flags)?;
+        let lair_config::Loaded { mut settings, mut warnings, .. } =
+            lair_config::load(&runtime.host, project, &flags)?;
+        extras.add_to(&mut settings);
         let instructions = lair_config::project_instructions(folder);
         warnings.extend(instructions.warnings);
-        let catalog = Arc::new(Catalog::load(&runtime.host, folder));
+        let catalog = Arc::new(Catalog::load(&runtime.host, project));
         warnings.extend(catalog.agent_warnings.iter().chain(&catalog.skill_warnings).cloned());
 
-        let sandbox = Arc::new(workspace::sandbox(&runtime.host, folder, &settings, &flags)?);
+        let sandbox = Arc::new(workspace::sandbox(&runtime.host, folder, &settings, &flags, &extras)?);
         let journal = Arc::new(journal);
         if attendance == Attendance::Chat {
             workspace::forward_ports(&sandbox, &journal);
@@ -91,6 +95,7 @@ impl Parts {
             default_timeout: Duration::from_secs(settings.shell.timeout_seconds),
             max_output_bytes: settings.shell.max_output_bytes,
         };
+        let opened = Opened { owner, workspace: folder, settings: &settings, store: runtime.store() };
         let tools = [
             lair_tools::shell_tools(sandbox.clone(), shell),
             lair_tools::user_tools(),
@@ -98,11 +103,12 @@ impl Parts {
                 Arc::new(LoadSkill { catalog: catalog.clone(), sandbox: sandbox.clone() }),
                 Arc::new(Delegate),
             ],
+            runtime.tool_sources.iter().flat_map(|source| source(&opened)).collect(),
             own_tools,
         ];
         Ok(Self {
-            undo: Undo::new(&runtime.host, &journal, &sandbox),
-            desk: Desk::new(Project::new(&runtime.host, folder), attendance != Attendance::Unattended),
+            undo: Undo::new(&runtime.host, &journal, &sandbox, !extras.without_undo),
+            desk: Desk::new(Project::new(&runtime.host, project), attendance != Attendance::Unattended),
             falls_back_on_relay: relay.is_fallback,
             relay: relay::new(&runtime.host, &settings, &journal, &sandbox, relay),
             mcp: crate::mcp::servers(&runtime.host, &settings)?,

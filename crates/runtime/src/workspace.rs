@@ -9,7 +9,7 @@ use lair_protocol::{NoticeLevel, Stream};
 use lair_sandbox::{Command, Mode, Policy, Sandbox};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, journal::Journal, models::Models};
+use crate::{Error, extras::Extras, journal::Journal, models::Models};
 
 /// The sandbox that a session in `workspace` gets under these settings.
 pub fn sandbox(
@@ -17,9 +17,10 @@ pub fn sandbox(
     workspace: &Path,
     settings: &Settings,
     flags: &Overrides,
+    extras: &Extras,
 ) -> Result<Sandbox, Error> {
     // One project's commands must not be able to poison the packages that another builds with.
-    let project = blake3::hash(workspace.as_os_str().as_bytes()).to_hex();
+    let project = blake3::hash(extras.project(workspace).as_os_str().as_bytes()).to_hex();
     let policy = Policy {
         mode: match settings.sandbox.mode {
             SandboxMode::ReadOnly => Mode::ReadOnly,

@@ -14,7 +14,8 @@ use rusqlite_migration::{M, Migrations};
 use crate::Error;
 
 /// Append only: the position of an entry is the schema version that users have on disk.
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("migrations/001_sessions.sql"))];
+const MIGRATIONS: &[M<'_>] =
+    &[M::up(include_str!("migrations/001_sessions.sql")), M::up(include_str!("migrations/002_owners.sql"))];
 
 pub(crate) struct Database {
     path: PathBuf,
@@ -56,6 +57,10 @@ impl Database {
         self.path.with_file_name("locks").join(name)
     }
 
+    pub fn newer(&self, found: i64, known: i64) -> Error {
+        Error::Newer { path: self.path.clone(), found, known }
+    }
+
     fn is_outdated(&self) -> Result<bool, Error> {
         let found: i64 = self.with(|connection| {
             connection.busy_timeout(Duration::from_secs(30))?;
@@ -67,7 +72,7 @@ impl Database {
             self.with(|connection| {
                 connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)
             })?;
-            return Err(Error::Newer { path: self.path.clone(), found, known });
+            return Err(self.newer(found, known));
         }
         Ok(found < known)
     }

@@ -20,6 +20,8 @@ pub enum Error {
     Newer { path: PathBuf, found: i64, known: i64 },
     #[error("session {} is in use by another lair process. Wait for it, or stop it first", .0.short())]
     InUse(SessionId),
+    #[error("a session with the id {0} exists already")]
+    Exists(SessionId),
     #[error("no session has an id that starts with {0:?}. `lair sessions list` shows them")]
     NotFound(String),
     #[error("several sessions have an id that starts with {0:?}. Give more of it")]

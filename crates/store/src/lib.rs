@@ -4,8 +4,10 @@ mod database;
 mod error;
 mod sessions;
 pub mod snapshots;
+mod tables;
 mod writer;
 
 pub use error::Error;
-pub use sessions::{SessionInfo, Store};
+pub use sessions::{NewSession, OPERATOR, SessionInfo, Store};
+pub use tables::Tables;
 pub use writer::Writer;

@@ -9,9 +9,12 @@ use std::{
 };
 
 use lair_protocol::{Record, SessionId};
-use rusqlite::{Params, Row, params, types::Type};
+use rusqlite::{Connection, Params, Row, params, types::Type};
 
 use crate::{Error, Writer, database::Database};
+
+/// The owner of every session that was not started through a server's token or account.
+pub const OPERATOR: &str = "operator";
 
 /// The sessions in one data folder. Clones share a connection.
 #[derive(Clone)]
@@ -23,12 +26,40 @@ pub struct Store {
 #[non_exhaustive]
 pub struct SessionInfo {
     pub id: SessionId,
+    /// `operator`, or whoever started it on a server.
+    pub owner: String,
     pub workspace: PathBuf,
-    /// The start of the first message.
+    /// The start of the first message, unless it was given another.
     pub title: String,
     pub created_at: SystemTime,
     /// When the last event was stored.
     pub updated_at: SystemTime,
+    /// The `seq` of the last event, or 0.
+    pub last_seq: u64,
+}
+
+/// A session to store before it has any event.
+#[derive(Clone, Copy, Debug)]
+pub struct NewSession<'a> {
+    pub id: SessionId,
+    pub owner: &'a str,
+    /// With a parent it is never listed, and is deleted with it.
+    pub parent: Option<SessionId>,
+    pub workspace: &'a Path,
+    /// If empty, the first message gives one.
+    pub title: &'a str,
+}
+
+impl NewSession<'_> {
+    /// Returns the row's key.
+    pub(crate) fn insert(&self, connection: &Connection, now: i64) -> rusqlite::Result<i64> {
+        let sql = "INSERT INTO sessions (id, owner, parent, workspace, title, created_at)
+                   VALUES (?1, coalesce((SELECT owner FROM sessions WHERE id = ?3), ?2), ?3, ?4, ?5, ?6)
+                   ON CONFLICT DO NOTHING";
+        let (id, parent) = (self.id.to_string(), self.parent.map(|parent| parent.to_string()));
+        let workspace = self.workspace.as_os_str().as_bytes();
+        connection.prepare_cached(sql)?.insert(params![id, self.owner, parent, workspace, self.title, now])
+    }
 }
 
 impl Store {
@@ -47,6 +78,21 @@ impl Store {
         Writer::for_new(self.clone(), workspace, Some(parent))
     }
 
+    /// Stores a session at once, for a client that is to find it again before its first message.
+    pub fn insert(&self, session: NewSession<'_>) -> Result<SessionInfo, Error> {
+        match self.database.with(|connection| session.insert(connection, now())) {
+            Err(Error::Database { source: rusqlite::Error::StatementChangedRows(0), .. }) => {
+                Err(Error::Exists(session.id))
+            }
+            inserted => inserted.and_then(|_| self.get(session.id)),
+        }
+    }
+
+    pub fn rename(&self, id: SessionId, title: &str) -> Result<(), Error> {
+        let sql = "UPDATE sessions SET title = ?2 WHERE id = ?1";
+        self.database.with(|connection| connection.execute(sql, [&id.to_string(), title]).map(drop))
+    }
+
     /// Becomes the one writer of an existing session.
     pub fn claim(&self, id: SessionId) -> Result<Writer, Error> {
         Writer::for_existing(self.clone(), id)
@@ -58,6 +104,15 @@ impl Store {
             Some(path) => self.select("parent IS NULL AND workspace = ?1", [path.as_os_str().as_bytes()]),
             None => self.select("parent IS NULL", []),
         }
+    }
+
+    /// One owner's sessions, most recently used first.
+    pub fn owned_by(&self, owner: &str) -> Result<Vec<SessionInfo>, Error> {
+        self.select("parent IS NULL AND owner = ?1", [owner])
+    }
+
+    pub fn get(&self, id: SessionId) -> Result<SessionInfo, Error> {
+        self.select("id = ?1", [id.to_string()])?.pop().ok_or_else(|| Error::NotFound(id.to_string()))
     }
 
     /// The one session whose id starts with `prefix`.
@@ -105,10 +160,13 @@ impl Store {
     fn select(&self, condition: &'static str, values: impl Params) -> Result<Vec<SessionInfo>, Error> {
         let sql = format!(
             "SELECT id, workspace, title, created_at,
-                    (SELECT at FROM events WHERE session = key ORDER BY seq DESC LIMIT 1) AS updated_at
+                    coalesce((SELECT at FROM events WHERE session = key ORDER BY seq DESC LIMIT 1), created_at)
+                        AS updated_at,
+                    owner, coalesce((SELECT max(seq) FROM events WHERE session = key), 0)
              FROM sessions WHERE {condition} ORDER BY updated_at DESC, key DESC"
         );
-        self.database.with(|connection| connection.prepare(&sql)?.query_map(values, session_info)?.collect())
+        self.database
+            .with(|connection| connection.prepare_cached(&sql)?.query_map(values, session_info)?.collect())
     }
 }
 
@@ -121,5 +179,12 @@ fn session_info(row: &Row<'_>) -> rusqlite::Result<SessionInfo> {
         title: row.get(2)?,
         created_at: time(row.get(3)?),
         updated_at: time(row.get(4)?),
+        owner: row.get(5)?,
+        last_seq: row.get::<_, i64>(6)?.unsigned_abs(),
     })
+}
+
+/// In milliseconds since 1970, as times are stored.
+pub(crate) fn now() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64
 }

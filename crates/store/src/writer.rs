@@ -2,18 +2,15 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    time::SystemTime,
 };
 
 use lair_protocol::{Event, SessionId};
 use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
 
-use crate::{Error, Store, database::private_file};
+use crate::{Error, NewSession, OPERATOR, Store, database::private_file, sessions::now};
 
-/// The owner of every session that was not started through a user account.
-const OPERATOR: &str = "operator";
 const TITLE_CHARS: usize = 72;
 
 /// The right to append to a session. An OS lock makes it exclusive, so it ends with the process.
@@ -45,7 +42,8 @@ impl Writer {
 
     pub(crate) fn for_existing(store: Store, id: SessionId) -> Result<Self, Error> {
         let lock = Lock::take(&store, id)?;
-        let sql = "SELECT key, (SELECT max(seq) FROM events WHERE session = key) FROM sessions WHERE id = ?1";
+        let sql = "SELECT key, coalesce((SELECT max(seq) FROM events WHERE session = key), 0)
+                   FROM sessions WHERE id = ?1";
         let found: Option<(i64, i64)> = store.database.with(|connection| {
             connection.query_row(sql, [id.to_string()], |row| row.try_into()).optional()
         })?;
@@ -70,7 +68,7 @@ impl Writer {
         let first = self.last_seq + 1;
         let bodies = events.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>();
         let bodies = bodies.map_err(|source| Error::Event { session: self.id, seq: first, source })?;
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+        let now = now();
         let key = self.store.database.with(|connection| {
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let key = self.key(&transaction, events, now)?;
@@ -86,16 +84,17 @@ impl Writer {
         Ok(())
     }
 
-    /// The session's row, which is inserted together with its first events.
+    /// The session's row, which its first events insert, or else give a title.
     fn key(&self, transaction: &Transaction<'_>, events: &[Event], now: i64) -> rusqlite::Result<i64> {
         match &self.row {
+            Row::Stored { key } if self.last_seq == 0 => {
+                let sql = "UPDATE sessions SET title = ?2 WHERE key = ?1 AND title = ''";
+                transaction.execute(sql, params![key, title(events)]).map(|_| *key)
+            }
             Row::Stored { key } => Ok(*key),
             Row::New { workspace, parent } => {
-                let sql = "INSERT INTO sessions (id, owner, parent, workspace, title, created_at)
-                           VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
-                let (id, parent) = (self.id.to_string(), parent.map(|parent| parent.to_string()));
-                let workspace = workspace.as_os_str().as_bytes();
-                transaction.prepare(sql)?.insert(params![id, OPERATOR, parent, workspace, title(events), now])
+                NewSession { id: self.id, owner: OPERATOR, parent: *parent, workspace, title: &title(events) }
+                    .insert(transaction, now)
             }
         }
     }

@@ -9,7 +9,7 @@ use super::entry::{Entry, Key};
 use super::expand::{expand, looks_secret};
 use super::kind::Kind;
 use super::load::{Loaded, Shown};
-use super::schema::SETTINGS;
+use super::schema::settings;
 use crate::host::expand_tilde;
 use crate::{Error, Host, Settings};
 
@@ -164,7 +164,7 @@ impl<'a> Merged<'a> {
         // In the order of the schema, but with each provider's and model's values together.
         values.sort_by_key(|InForce { entry, .. }| {
             let named = entry.key.parts().get(..2).filter(|_| entry.setting.key.contains('*'));
-            (named, SETTINGS.iter().position(|setting| setting.key == entry.setting.key))
+            (named, settings().position(|setting| setting.key == entry.setting.key))
         });
         let show = |InForce { entry, value }: &InForce| {
             let is_secret = matches!(entry.setting.kind, Kind::Secret)

@@ -8,6 +8,7 @@ pub(crate) mod load;
 mod merge;
 pub(crate) mod overrides;
 pub(crate) mod schema;
+pub mod sections;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -39,10 +40,18 @@ pub struct Settings {
     /// `None` leaves it to the front end: ask if someone can answer.
     pub approve: Option<Approve>,
     pub sandbox: SandboxSettings,
+    /// What command tools may be aimed at.
+    pub scope: Vec<String>,
     pub shell: ShellSettings,
     pub rules: Rules,
     pub hooks: Vec<Hook>,
     pub relay: RelaySettings,
+    pub container: sections::ContainerSettings,
+    pub command_tools: sections::CommandToolSettings,
+    pub team: sections::TeamSettings,
+    pub server: sections::ServerSettings,
+    pub accounts: sections::AccountSettings,
+    pub study: sections::StudySettings,
     /// The most that declaring every MCP tool may take. Above it, the model searches for them.
     pub mcp_tool_tokens: usize,
     #[serde(skip)]
@@ -74,10 +83,17 @@ impl Default for Settings {
             max_cost: None,
             approve: None,
             sandbox: SandboxSettings::default(),
+            scope: Vec::new(),
             shell: ShellSettings::default(),
             rules: Rules::default(),
             hooks: Vec::new(),
             relay: RelaySettings::default(),
+            container: Default::default(),
+            command_tools: Default::default(),
+            team: Default::default(),
+            server: Default::default(),
+            accounts: Default::default(),
+            study: Default::default(),
             mcp_tool_tokens: 5_000,
             mcp_servers: Vec::new(),
             workspace: None,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::entry::{Entry, Key, Origin};
 use super::kind::Kind;
-use super::schema::SETTINGS;
+use super::schema::settings;
 use crate::{Approve, Error, Host, SandboxMode, Settings};
 
 /// The flags, which win over every other layer.
@@ -19,6 +19,8 @@ pub struct Overrides {
     pub sandbox: Option<SandboxMode>,
     pub network: bool,
     pub writable: Vec<PathBuf>,
+    /// The hosts, addresses and ranges that command tools may be aimed at.
+    pub scope: Vec<String>,
     pub approve: Option<Approve>,
     pub verify: Option<String>,
     pub max_steps: Option<u32>,
@@ -38,6 +40,7 @@ impl Overrides {
             ("--sandbox", "sandbox.mode", json!(self.sandbox)),
             ("--network", "sandbox.network", json!(self.network.then_some(true))),
             ("--writable", "sandbox.writable", paths("--writable", &self.writable)?),
+            ("--scope", "scope", json!(Some(&self.scope).filter(|scope| !scope.is_empty()))),
             ("--approve", "approve", json!(self.approve)),
             ("--verify", "verify", json!(self.verify)),
             ("--max-steps", "max_steps", json!(self.max_steps)),
@@ -74,9 +77,8 @@ pub(super) fn built_in() -> Result<Vec<Entry>, Error> {
 
 /// `LAIR_MAX_STEPS` sets `max_steps`, and so on for each setting that has a fixed name and a single value.
 pub(super) fn environment(host: &Host) -> Result<Vec<Entry>, Error> {
-    let plain = SETTINGS
-        .iter()
-        .filter(|setting| !setting.key.contains('*') && !matches!(setting.kind, Kind::List(_)));
+    let plain =
+        settings().filter(|setting| !setting.key.contains('*') && !matches!(setting.kind, Kind::List(_)));
     let entries = plain.filter_map(|setting| {
         let name = format!("LAIR_{}", setting.key.replace('.', "_").to_uppercase());
         let value = Value::from(host.var(&name)?);

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::entry::Key;
 use super::kind::Kind::{self, *};
+use super::sections::{accounts, command_tools, container, server, study, team};
 use crate::{Error, nearest};
 
 use self::InProject::*;
@@ -29,20 +30,26 @@ pub(crate) enum InProject {
     Never,
 }
 
-const fn one(key: &'static str, kind: Kind, in_project: InProject) -> Setting {
+pub(crate) const fn one(key: &'static str, kind: Kind, in_project: InProject) -> Setting {
     Setting { key, kind, in_project, adds_up: false }
 }
 
-const fn many(key: &'static str, kind: Kind, in_project: InProject) -> Setting {
+pub(crate) const fn many(key: &'static str, kind: Kind, in_project: InProject) -> Setting {
     Setting { key, kind, in_project, adds_up: true }
 }
 
-const COUNT: Kind = Whole(1, u32::MAX as u64);
-const SECONDS: Kind = Whole(1, 24 * 60 * 60);
-const DOLLARS: Kind = Number(0.0, 1e9);
+pub(crate) const COUNT: Kind = Whole(1, u32::MAX as u64);
+pub(crate) const SECONDS: Kind = Whole(1, 24 * 60 * 60);
+pub(crate) const DOLLARS: Kind = Number(0.0, 1e9);
+
+pub(crate) fn settings() -> impl Iterator<Item = &'static Setting> {
+    [GENERAL, container::KEYS, command_tools::KEYS, team::KEYS, server::KEYS, accounts::KEYS, study::KEYS]
+        .into_iter()
+        .flatten()
+}
 
 /// The choices of a `Stricter` setting go from the strictest to the loosest.
-pub(crate) const SETTINGS: &[Setting] = &[
+const GENERAL: &[Setting] = &[
     one("model", Text, Free),
     one("base_url", Url, Never),
     one("fallback_models", List(&Text), Free),
@@ -59,6 +66,7 @@ pub(crate) const SETTINGS: &[Setting] = &[
     one("sandbox.network", Switch, Stricter),
     many("sandbox.writable", List(&Path), Trusted),
     many("sandbox.pass_env", List(&Variable), Never),
+    one("scope", List(&Text), Never),
     one("shell.timeout_seconds", SECONDS, Free),
     one("shell.max_output_bytes", Whole(1, MAX_RESULT_BYTES as u64), Free),
     many("rules.allow", List(&Command), Trusted),
@@ -130,16 +138,12 @@ impl Setting {
 }
 
 pub(crate) fn find(key: &Key) -> Option<&'static Setting> {
-    SETTINGS
-        .iter()
-        .find(|setting| setting.starts_with(key) && setting.key.split('.').count() == key.parts().len())
+    settings().find(|setting| setting.starts_with(key) && setting.key.split('.').count() == key.parts().len())
 }
 
 /// A setting that lies within the table `key`, if that is one.
 pub(crate) fn first_within(key: &Key) -> Option<&'static Setting> {
-    SETTINGS
-        .iter()
-        .find(|setting| setting.starts_with(key) && setting.key.split('.').count() > key.parts().len())
+    settings().find(|setting| setting.starts_with(key) && setting.key.split('.').count() > key.parts().len())
 }
 
 /// Fails unless `key` names a setting, or a table of them.
@@ -167,16 +171,15 @@ pub(crate) fn unknown(key: &Key) -> String {
 fn suggest(key: &Key) -> Option<String> {
     // A right name in the wrong table: TOML puts every line below a header into that table.
     let last = key.parts().last()?;
-    let misplaced = SETTINGS.iter().find(|setting| setting.key.rsplit('.').next() == Some(last));
+    let misplaced = settings().find(|setting| setting.key.rsplit('.').next() == Some(last));
     let respelt = respell(key).filter(|key| find(key).or_else(|| first_within(key)).is_some());
     match (respelt, misplaced) {
         (Some(respelt), None) => Some(respelt.to_string()),
         (Some(respelt), Some(_)) if respelt.parts().last() == Some(last) => Some(respelt.to_string()),
         (_, Some(setting)) => Some(setting.key.replace('*', "NAME")),
         (None, None) => {
-            let nearest =
-                nearest(last, SETTINGS.iter().filter_map(|setting| setting.key.rsplit('.').next()))?;
-            let setting = SETTINGS.iter().find(|setting| setting.key.rsplit('.').next() == Some(nearest))?;
+            let nearest = nearest(last, settings().filter_map(|setting| setting.key.rsplit('.').next()))?;
+            let setting = settings().find(|setting| setting.key.rsplit('.').next() == Some(nearest))?;
             Some(setting.key.replace('*', "NAME"))
         }
     }
@@ -185,7 +188,7 @@ fn suggest(key: &Key) -> Option<String> {
 /// Replaces each part with the nearest name that can stand there.
 fn respell(key: &Key) -> Option<Key> {
     key.parts().iter().enumerate().try_fold(Key::default(), |parent, (depth, part)| {
-        let within = SETTINGS.iter().filter(|setting| setting.starts_with(&parent));
+        let within = settings().filter(|setting| setting.starts_with(&parent));
         let names: Vec<_> = within.filter_map(|setting| setting.key.split('.').nth(depth)).collect();
         Some(parent.child(if names.contains(&"*") { part } else { nearest(part, names)? }))
     })
@@ -193,7 +196,7 @@ fn respell(key: &Key) -> Option<Key> {
 
 /// Every key that a settings file may have, with what it holds and what a project may do with it.
 pub fn setting_keys() -> impl Iterator<Item = SettingKey> {
-    SETTINGS.iter().map(|setting| SettingKey {
+    settings().map(|setting| SettingKey {
         key: setting.key.replace('*', "NAME"),
         holds: setting.kind.describe(),
         in_project: match setting.in_project {

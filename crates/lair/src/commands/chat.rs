@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use lair_runtime::{Attendance, Host, Runtime};
+use lair_runtime::{Attendance, Host};
 
 use crate::{
     chat::{self, Launch, Opening},
@@ -32,7 +32,7 @@ pub async fn run(Args { resume, newest, agent }: Args, host: Arc<Host>) -> Outco
         ));
     }
     let workspace = agent.place.workspace(&host)?;
-    let runtime = Runtime::open(host.clone())?;
+    let runtime = crate::runtime::open(host.clone())?;
     let opening = match resume {
         Some(None) => Opening::Pick,
         None if !newest => Opening::New,

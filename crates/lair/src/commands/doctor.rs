@@ -198,7 +198,9 @@ async fn backend(
     settings: &Settings,
     flags: &Overrides,
 ) -> Result<Backend, Failure> {
-    Ok(lair_runtime::internal::sandbox(host, workspace, settings, flags)?.backend().await)
+    Ok(lair_runtime::internal::sandbox(host, workspace, settings, flags, &Default::default())?
+        .backend()
+        .await)
 }
 
 fn environment(host: &Host) -> Vec<(OsString, OsString)> {

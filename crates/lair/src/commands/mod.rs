@@ -1,5 +1,6 @@
 //! The command line: one file a subcommand.
 
+mod acp;
 mod agents;
 mod auth;
 mod chat;
@@ -9,12 +10,17 @@ mod doctor;
 mod mcp;
 mod models;
 mod relay;
+mod report;
 mod resume;
 mod run;
+mod serve;
 mod sessions;
 mod skills;
+mod team;
+mod tools;
 mod trust;
 mod undo;
+mod users;
 
 use std::sync::Arc;
 
@@ -45,6 +51,12 @@ enum Command {
     Resume(resume::Args),
     /// Work through any web chat by copy and paste, with no API key
     Relay(relay::Args),
+    /// Serve the web UI and the API
+    Serve(serve::Args),
+    /// Build a specification with many agents in parallel
+    Team(team::Args),
+    /// Speak the Agent Client Protocol on standard input and output, for editors
+    Acp(acp::Args),
     /// Show what the last turn changed in files
     Diff(undo::Args),
     /// Take back the last turn: its files and its part of the conversation
@@ -59,6 +71,12 @@ enum Command {
     Skills(skills::Args),
     /// Add, list and try MCP servers
     Mcp(mcp::Args),
+    /// Write an assessment's findings as Markdown or HTML
+    Report(report::Args),
+    /// List command tools, or show the audit log of their runs
+    Tools(tools::Args),
+    /// List a server's users, or set a tier
+    Users(users::Args),
     /// Show or change settings
     Config(config::Args),
     /// Store, list or delete providers' keys
@@ -80,6 +98,9 @@ impl Cli {
             Command::Run(args) => run::run(args, host).await,
             Command::Resume(args) => resume::run(args, host).await,
             Command::Relay(args) => relay::run(args, host).await,
+            Command::Serve(args) => serve::run(args, host).await,
+            Command::Team(args) => team::run(args, host).await,
+            Command::Acp(args) => acp::run(args, host).await,
             Command::Diff(args) => undo::diff(args, host),
             Command::Undo(args) => undo::undo(args, host).await,
             Command::Redo(args) => undo::redo(args, host).await,
@@ -87,6 +108,9 @@ impl Cli {
             Command::Agents(args) => agents::run(args, host),
             Command::Skills(args) => skills::run(args, host).await,
             Command::Mcp(args) => mcp::run(args, host).await,
+            Command::Report(args) => report::run(args, host).await,
+            Command::Tools(args) => tools::run(args, host).await,
+            Command::Users(args) => users::run(args, host).await,
             Command::Config(args) => config::run(args, host),
             Command::Auth(args) => auth::run(args, host).await,
             Command::Models(args) => models::run(args, host).await,

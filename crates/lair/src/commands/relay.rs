@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lair_protocol::{Ending, Event, Record};
 use lair_runtime::{
-    Host, Runtime, in_force,
+    Host, in_force,
     internal::{RELAY, is_relay},
 };
 
@@ -68,7 +68,7 @@ pub async fn run(Args { command }: Args, host: Arc<Host>) -> Outcome {
 }
 
 fn newest_unfinished(turn: &TurnFlags, host: &Arc<Host>) -> Result<Option<String>, Failure> {
-    let runtime = Runtime::open(host.clone())?;
+    let runtime = crate::runtime::open(host.clone())?;
     let sessions = runtime.sessions(Some(&turn.agent.place.workspace(host)?))?;
     let mut recent = sessions.iter().take(RECENT_SESSIONS).map(|session| session.id);
     Ok(recent.find(|id| runtime.log(*id).is_ok_and(|log| is_unfinished(&log))).map(|id| id.to_string()))

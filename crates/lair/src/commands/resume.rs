@@ -31,7 +31,7 @@ pub async fn run(Args { id, message, turn }: Args, host: Arc<Host>) -> Outcome {
     };
     let place = &turn.agent.place;
     let workspace = place.workspace(&host)?;
-    let runtime = Runtime::open(host)?;
+    let runtime = crate::runtime::open(host)?;
     let id = find(&runtime, id.as_deref(), place, &workspace)?;
     let session = runtime.resume(id, turn.agent.options(headless.attendance()))?;
     headless.drive(session, request).await

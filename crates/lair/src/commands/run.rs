@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lair_protocol::Request;
-use lair_runtime::{Host, Runtime};
+use lair_runtime::Host;
 
 use crate::{flags::TurnFlags, headless::Headless, outcome::Outcome};
 
@@ -19,6 +19,6 @@ pub async fn run(Args { task, turn }: Args, host: Arc<Host>) -> Outcome {
     let headless = Headless::new(turn.json, task == "-");
     let message = turn.message(task)?;
     let workspace = turn.agent.place.workspace(&host)?;
-    let session = Runtime::open(host)?.start(&workspace, turn.agent.options(headless.attendance()))?;
+    let session = crate::runtime::open(host)?.start(&workspace, turn.agent.options(headless.attendance()))?;
     headless.drive(session, Request::Prompt(message)).await
 }

@@ -64,7 +64,7 @@ enum Action {
 }
 
 pub fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
-    let runtime = Runtime::open(host)?;
+    let runtime = crate::runtime::open(host)?;
     let find = |id: Option<&str>| runtime.find(id, workspace.as_deref().unwrap_or(Path::new(".")));
     match action {
         Action::List { json } => list(&runtime.sessions(workspace.as_deref())?, json)?,

@@ -100,7 +100,7 @@ fn show(skill: &Skill) -> Result<(), Failure> {
 async fn carry_out(RunArgs { name, text, params, output, turn }: RunArgs, host: Arc<Host>) -> Outcome {
     let is_piped = text == ["-"];
     let headless = || Headless::new(turn.json, is_piped);
-    let (workspace, runtime) = (turn.agent.place.workspace(&host)?, Runtime::open(host)?);
+    let (workspace, runtime) = (turn.agent.place.workspace(&host)?, crate::runtime::open(host)?);
     let session = runtime.start(&workspace, turn.agent.options(headless().attendance()))?;
 
     let skill = session.catalog().skill(&name)?;

@@ -25,7 +25,7 @@ pub struct Args {
 impl Args {
     fn find(&self, host: Arc<Host>) -> Result<(Runtime, SessionInfo), Failure> {
         let workspace = self.place.workspace(&host)?;
-        let runtime = Runtime::open(host)?;
+        let runtime = crate::runtime::open(host)?;
         let session = runtime.find(self.id.as_deref(), &workspace)?;
         Ok((runtime, session))
     }

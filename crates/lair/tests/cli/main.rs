@@ -2,10 +2,13 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod acp;
 mod agents;
 mod approvals;
 mod auth;
 mod chat;
+mod command_tools;
+mod container;
 mod context;
 mod crashes;
 mod delegation;
@@ -14,11 +17,14 @@ mod mcp;
 mod providers;
 mod relay;
 mod sandbox;
+mod server;
 mod sessions;
 mod settings;
 mod shell;
 mod skills;
 mod stored;
+mod study;
 mod support;
+mod team;
 mod turns;
 mod undo;

@@ -47,6 +47,7 @@ impl Parts {
         let limits = post.limits.clone().and(&profile.tools.granted, &profile.tools.refused);
         let over_relay = is_relay(provider.model());
         let may_delegate = !over_relay && post.depth < delegate::MAX_DEPTH && limits.offer(delegate::NAME);
+        tools.keep_named(&profile.tools.granted);
         tools.retain(|name| match name {
             delegate::NAME => may_delegate,
             "delete_file" | "edit_lines" => over_relay && limits.offer(name),

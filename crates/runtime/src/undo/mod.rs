@@ -60,7 +60,8 @@ impl Runtime {
     pub fn diff(&self, session: &SessionInfo) -> Result<Diff, Error> {
         let flags = Overrides::default();
         let settings = lair_config::load(&self.host, &session.workspace, &flags)?.settings;
-        let sandbox = workspace::sandbox(&self.host, &session.workspace, &settings, &flags)?;
+        let sandbox =
+            workspace::sandbox(&self.host, &session.workspace, &settings, &flags, &Default::default())?;
         diff_of_last_turn(&recorder::snapshots(&self.host, sandbox.into()), &self.log(session.id)?)
     }
 }

@@ -27,16 +27,18 @@ pub(crate) struct Undo {
     /// Shared with the blocking threads, one of which may hold it for a while.
     recording: Arc<Mutex<Option<Recording>>>,
     has_warned_of_size: AtomicBool,
+    is_on: bool,
 }
 
 impl Undo {
-    pub fn new(host: &Arc<Host>, journal: &Arc<Journal>, sandbox: &Arc<Sandbox>) -> Arc<Self> {
+    pub fn new(host: &Arc<Host>, journal: &Arc<Journal>, sandbox: &Arc<Sandbox>, is_on: bool) -> Arc<Self> {
         let undo = Arc::new(Self {
             host: host.clone(),
             journal: journal.clone(),
             sandbox: sandbox.clone(),
             recording: Arc::default(),
             has_warned_of_size: AtomicBool::new(false),
+            is_on,
         });
         let observer: Weak<Self> = Arc::downgrade(&undo);
         sandbox.on_write(move |path| {
@@ -80,6 +82,9 @@ impl Undo {
 #[async_trait]
 impl Checkpoints for Undo {
     async fn before_change(&self) -> Result<(), LogError> {
+        if !self.is_on {
+            return Ok(());
+        }
         let (snapshots, dropped) = (self.snapshots(), CancellationToken::new());
         let _stop_on_drop = dropped.clone().drop_guard();
         let begun = blocking(move || snapshots.begin(|| dropped.is_cancelled()).map_err(Error::failed)).await;

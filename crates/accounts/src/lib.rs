@@ -1,0 +1,1 @@
+//! lair's accounts: sign-in, tiers, quotas and billing.

@@ -1,0 +1,5 @@
+//! A team with more and more workers and tasks.
+
+use crate::{Setup, report::Report};
+
+pub fn compare(_setup: &Setup, _report: &mut Report) {}

@@ -1,0 +1,1 @@
+//! `lair acp`, as an editor speaks to it.

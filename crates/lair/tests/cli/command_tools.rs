@@ -1,0 +1,1 @@
+//! Command tools, their scope, findings and the audit log.

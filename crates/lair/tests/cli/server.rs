@@ -1,0 +1,1 @@
+//! `lair serve`.

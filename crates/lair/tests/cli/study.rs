@@ -1,0 +1,1 @@
+//! The study agents and their tools.

@@ -1,0 +1,51 @@
+//! What lair's own front ends may set for a session, beyond the public options.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use lair_config::{Settings, mcp, provider_of};
+use lair_protocol::Tool;
+use lair_store::Store;
+use secrecy::SecretString;
+
+#[derive(Clone, Default)]
+pub struct Extras {
+    /// The folder whose settings, agents, trust and package caches apply, if not the workspace's. A worktree has
+    /// its repository's, so that a task cannot change the rules that it works under.
+    pub project: Option<PathBuf>,
+    /// Commands and file tools read only the workspace and system folders, and nothing leaves the sandbox.
+    pub is_confined: bool,
+    /// Takes no snapshots, for a workspace whose history someone else keeps.
+    pub without_undo: bool,
+    /// Started beside those of the settings. One with the name of such a server replaces it.
+    pub mcp_servers: Vec<mcp::Server>,
+    /// Used instead of the key of the model's provider, and never stored.
+    pub api_key: Option<SecretString>,
+}
+
+/// Makes further tools for each session that opens. It runs before the first request, so it must be quick.
+pub type ToolSource = Box<dyn Fn(&Opened<'_>) -> Vec<Arc<dyn Tool>> + Send + Sync>;
+
+/// The session that a [`ToolSource`] makes tools for.
+pub struct Opened<'a> {
+    pub owner: &'a str,
+    pub workspace: &'a Path,
+    pub settings: &'a Settings,
+    pub store: &'a Store,
+}
+
+impl Extras {
+    pub(crate) fn project<'a>(&'a self, workspace: &'a Path) -> &'a Path {
+        self.project.as_deref().unwrap_or(workspace)
+    }
+
+    pub(crate) fn add_to(&self, settings: &mut Settings) {
+        settings.mcp_servers.retain(|server| self.mcp_servers.iter().all(|extra| extra.name != server.name));
+        settings.mcp_servers.extend(self.mcp_servers.iter().cloned());
+        if let (Some(key), Some(model)) = (&self.api_key, &settings.model) {
+            settings.providers.entry(provider_of(model)).or_default().api_key = Some(key.clone());
+        }
+    }
+}

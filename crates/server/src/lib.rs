@@ -1,0 +1,1 @@
+//! lair's HTTP and WebSocket server.

@@ -1,0 +1,8 @@
+CREATE INDEX sessions_by_owner ON sessions (owner);
+CREATE INDEX sessions_by_parent ON sessions (parent);
+
+-- How many of its own migrations each set of tables has had.
+CREATE TABLE table_sets (
+    name    TEXT PRIMARY KEY,
+    version INTEGER NOT NULL
+) STRICT;

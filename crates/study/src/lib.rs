@@ -1,0 +1,1 @@
+//! lair's study records, and the tools that keep them.

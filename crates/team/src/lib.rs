@@ -1,0 +1,1 @@
+//! lair's team of parallel agents: plans, worktrees and the merge queue.

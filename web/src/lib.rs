@@ -1,0 +1,1 @@
+//! lair's web UI, embedded from its built bundle.
