@@ -98,7 +98,7 @@ impl Turn<'_> {
         let (tool, arguments) = self.agent.tools.resolve(call)?;
         let needs = self.unless_interrupted(tool.needs(&arguments)).await.map_err(not_run)?;
         self.approve(call, needs).await.map_err(not_run)??;
-        if !tool.is_read_only() {
+        if tool.may_change_files() {
             self.before_change().await.map_err(not_run)?;
         }
         self.run_before_hooks(call).await.map_err(not_run)??;

@@ -200,12 +200,21 @@ impl Conversation {
     }
 }
 
+/// The message as the model reads it, so that no provider need know of notes.
+fn as_read(mut message: UserMessage) -> UserMessage {
+    if !message.notes.is_empty() {
+        let notes = std::mem::take(&mut message.notes).join("\n");
+        message.text += &format!("\n\n<context>\n{notes}\n</context>");
+    }
+    message
+}
+
 impl History {
     fn apply(&mut self, event: Event) {
         match event {
             Event::TurnStarted { .. } => self.is_unfinished = true,
             Event::TurnFinished { reason, .. } => self.is_unfinished = reason != Ending::Done,
-            Event::UserMessage(message) => self.push(Message::User(message)),
+            Event::UserMessage(message) => self.push(Message::User(as_read(message))),
             Event::AssistantMessage(reply) => {
                 let Usage { input_tokens, .. } = reply.usage;
                 if input_tokens > 0 {

@@ -59,6 +59,10 @@ impl Toolbox {
         });
     }
 
+    pub(crate) fn notes(&self) -> impl Iterator<Item = String> {
+        self.entries.iter().filter_map(|entry| entry.tool.note())
+    }
+
     pub(crate) fn is_read_only(&self, name: &str) -> bool {
         self.entry(name).is_some_and(|entry| entry.tool.is_read_only())
     }

@@ -159,7 +159,7 @@ impl<'a> Turn<'a> {
             if resumed && self.agent.is_waiting() { Vec::new() } else { self.agent.settle_leftovers() };
         events.push(Event::TurnStarted { resumed });
         events.extend(self.agent.context_change());
-        events.extend(messages.into_iter().map(Event::UserMessage));
+        events.extend(messages.into_iter().map(|message| self.with_notes(message)));
         self.log.commit(events)
     }
 
@@ -266,7 +266,12 @@ impl<'a> Turn<'a> {
     /// The user talks to the agent that they chose, never to its subagents.
     fn take_messages(&self) -> Vec<Event> {
         let messages = if self.is_subagent() { Vec::new() } else { self.agent.user.take_messages() };
-        messages.into_iter().map(Event::UserMessage).collect()
+        messages.into_iter().map(|message| self.with_notes(message)).collect()
+    }
+
+    fn with_notes(&self, mut message: UserMessage) -> Event {
+        message.notes.extend(self.agent.tools.notes());
+        Event::UserMessage(message)
     }
 
     pub fn tell_model(&self, text: impl Into<String>) -> Result<(), LogError> {

@@ -24,6 +24,9 @@ pub struct UserMessage {
     pub images: Vec<Image>,
     #[serde(default)]
     pub author: Author,
+    /// The circumstances in which it was written, such as the date. The model reads this after `text`; people do not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl UserMessage {
@@ -33,7 +36,7 @@ impl UserMessage {
     }
 
     pub fn by(author: Author, text: impl Into<String>) -> Self {
-        Self { text: text.into(), images: Vec::new(), author }
+        Self { text: text.into(), author, ..Self::default() }
     }
 }
 

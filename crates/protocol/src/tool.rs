@@ -42,6 +42,17 @@ pub trait Tool: Send + Sync {
         false
     }
 
+    /// Whether the workspace must be recorded for undo before it runs.
+    fn may_change_files(&self) -> bool {
+        !self.is_read_only()
+    }
+
+    /// What the model must know that changes with time, and so has no place in the prompt. It joins the `notes` of
+    /// each message to an agent that has the tool.
+    fn note(&self) -> Option<String> {
+        None
+    }
+
     /// Whether it hands its work to a subagent. Such calls run beside each other, and see to an interrupt themselves.
     fn delegates(&self) -> bool {
         false
