@@ -16,6 +16,8 @@ use crate::catalog::is_same;
 use crate::front_matter::{Document, items};
 use crate::{Error, Scope, Skill, Source};
 
+const NOT_FOR_MODEL: &str = "disable-model-invocation";
+
 /// An agent with all that it inherits and composes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Agent {
@@ -53,6 +55,7 @@ pub(crate) struct Fields {
     skills: Option<Vec<String>>,
     tools: Wishes,
     model: Option<String>,
+    is_for_model: bool,
     prompt: String,
     remarks: Vec<String>,
 }
@@ -67,6 +70,11 @@ impl AgentFile {
     pub fn built_in(name: &str, text: &'static str) -> Self {
         let (name, text) = (name.to_owned(), text.into());
         Self { name, source: Source::BUILT_IN, text, is_trusted: true, fields: OnceLock::new() }
+    }
+
+    /// Whether agents that delegate are told of it. Most files do not have the field, and need not be read for this.
+    pub fn is_for_model(&self) -> bool {
+        !self.text.contains(NOT_FOR_MODEL) || self.fields().is_for_model
     }
 
     pub fn fields(&self) -> &Fields {
@@ -92,6 +100,7 @@ impl Fields {
             skills,
             tools: Wishes::read(document, &mut remarks),
             model: document.text("model"),
+            is_for_model: document.flag(NOT_FOR_MODEL) != Some(true),
             prompt: document.body.to_owned(),
             remarks,
         }

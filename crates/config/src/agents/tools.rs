@@ -207,6 +207,10 @@ fn parse(entry: &str) -> Option<(String, Option<&str>)> {
         (Some((_, tool)), _) => (*tool).to_owned(),
         (_, Some(server)) if !server.contains("__") && !server.ends_with('*') => format!("{name}__*"),
         (_, Some(_)) => name.to_owned(),
+        // Some tools are named in camel case, such as `listTasks`.
+        _ if name.starts_with(|first: char| first.is_ascii_lowercase()) && !name.contains('_') => {
+            name.to_owned()
+        }
         _ => name.to_lowercase(),
     };
     Some((tool, pattern.filter(|pattern| *pattern != "*")))

@@ -121,9 +121,10 @@ impl Catalog {
         self.agent_files().map(|file| agents::resolve(file, &self.agents, &self.skills))
     }
 
-    /// Each agent's name, with its description unless it is built in. This costs far less than [`agents`](Self::agents).
+    /// The name of each agent that may be delegated to, with its description unless it is built in. This costs far
+    /// less than [`agents`](Self::agents).
     pub fn agent_index(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.agent_files().map(|file| match file.source.scope {
+        self.agent_files().filter(|file| file.is_for_model()).map(|file| match file.source.scope {
             Scope::BuiltIn => (file.name.as_str(), ""),
             _ => (file.name.as_str(), file.fields().description.as_str()),
         })

@@ -61,6 +61,8 @@ pub struct Settings {
     pub providers: BTreeMap<String, ProviderSettings>,
     /// By `provider/model`, or by the model's id alone.
     pub models: BTreeMap<String, ModelSettings>,
+    /// By the agent's name.
+    pub agents: BTreeMap<String, AgentSettings>,
     /// The variables that any layer expands into a key or a header.
     #[serde(skip)]
     pub secret_vars: BTreeSet<String>,
@@ -99,9 +101,23 @@ impl Default for Settings {
             workspace: None,
             providers: BTreeMap::new(),
             models: BTreeMap::new(),
+            agents: BTreeMap::new(),
             secret_vars: BTreeSet::new(),
         }
     }
+}
+
+impl Settings {
+    /// The model that is set for an agent, in place of the one in its file.
+    pub fn model_of_agent(&self, agent: &str) -> Option<&str> {
+        self.agents.iter().find(|(name, _)| crate::catalog::is_same(name, agent))?.1.model.as_deref()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentSettings {
+    pub model: Option<String>,
 }
 
 /// What happens when a call needs approval.

@@ -98,6 +98,7 @@ const GENERAL: &[Setting] = &[
     one("models.*.output_price", DOLLARS, Trusted),
     one("models.*.cache_read_price", DOLLARS, Trusted),
     one("models.*.cache_write_price", DOLLARS, Trusted),
+    one("agents.*.model", Text, Free),
 ];
 
 /// Only an `appsettings.json` has it.

@@ -17,7 +17,7 @@ impl Parts {
         let stored = self.journal.conversation().context().filter(|stored| stored.agent == profile.name);
         let settled = self.chosen_model.lock().clone().or(stored.map(|stored| stored.model.clone()));
         settled.or_else(|| {
-            profile.model.as_ref()?;
+            self.settings.model_of_agent(&profile.name).or(profile.model.as_deref())?;
             self.own_model(profile, self.models.default_model(&self.settings).as_deref().unwrap_or_default())
         })
     }
@@ -32,6 +32,9 @@ impl Parts {
 
     /// What the agent's `model` means where `usual` would serve otherwise.
     fn own_model(&self, profile: &Profile, usual: &str) -> Option<String> {
+        if let Some(model) = self.settings.model_of_agent(&profile.name) {
+            return Some(model.to_owned());
+        }
         let (wish, usual) = (profile.model.as_deref()?, provider_of(usual));
         let ignored = |cause: &str| {
             self.remark(format!("The model {wish} of the agent {} is ignored: {cause}", profile.name));
