@@ -27,7 +27,9 @@ pub use error::Error;
 pub use files::create_private_dir;
 pub use host::Host;
 pub use instructions::{Instructions, nested_instructions, project_instructions};
-pub use keys::{AuditAction, AuditRecord, KeyStore, Keys, Removal, Saved, StoredKey};
+pub use keys::{
+    AuditAction, AuditRecord, KeyStore, Keys, MAX_KEY_BYTES, Removal, Saved, StoredKey, clean_key,
+};
 pub use project::{Project, ProjectFile, Review};
 pub use settings::edit::{set_value, unset_value};
 pub use settings::entry::{Origin, provider_name, provider_of};

@@ -55,6 +55,12 @@ impl Server {
         &self.name
     }
 
+    /// What it offers, if it is running.
+    pub fn offers(&self) -> Option<Arc<Listing>> {
+        let live = self.live.try_lock().ok()?;
+        live.as_ref().filter(|live| live.connection.is_alive()).map(|live| live.listing.clone())
+    }
+
     /// Starts the server unless it is running.
     pub async fn listing(&self) -> Result<Arc<Listing>, Error> {
         Ok(self.live().await?.listing.clone())

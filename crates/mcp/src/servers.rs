@@ -55,6 +55,20 @@ impl Servers {
         }
     }
 
+    /// Uses each of `running` instead of its own server of that name.
+    pub fn sharing(mut self, running: &[Arc<Server>]) -> Self {
+        for member in &mut self.members {
+            let is_same =
+                |it: &&Arc<Server>| it.name == member.server.name && it.prefix == member.server.prefix;
+            member.server = running.iter().find(is_same).unwrap_or(&member.server).clone();
+        }
+        self
+    }
+
+    pub fn get(&self, name: &str) -> Option<Arc<Server>> {
+        self.members.iter().find(|member| member.server.name == name).map(|member| member.server.clone())
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Server> {
         self.members.iter().map(|member| &*member.server)
     }

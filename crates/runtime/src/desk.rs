@@ -12,7 +12,8 @@ use tokio_util::sync::CancellationToken;
 use crate::Error;
 
 pub(crate) struct Desk {
-    project: Project,
+    /// Where approvals are remembered for good, if they may be.
+    project: Option<Project>,
     is_attended: bool,
     state: Mutex<State>,
 }
@@ -36,7 +37,7 @@ pub(crate) struct Claim {
 }
 
 impl Desk {
-    pub fn new(project: Project, is_attended: bool) -> Arc<Self> {
+    pub fn new(project: Option<Project>, is_attended: bool) -> Arc<Self> {
         Arc::new(Self { project, is_attended, state: Mutex::default() })
     }
 
@@ -121,10 +122,11 @@ impl User for Desk {
 
     /// If the record cannot be read, the user is simply asked again.
     fn remembered(&self) -> Vec<Permission> {
-        self.project.approvals().unwrap_or_default()
+        self.project.iter().flat_map(Project::approvals).flatten().collect()
     }
 
     fn remember(&self, permissions: &[Permission]) -> Result<(), String> {
-        self.project.add_approvals(permissions).map_err(|error| error.to_string())
+        let project = self.project.as_ref().ok_or("only the operator's sessions remember approvals")?;
+        project.add_approvals(permissions).map_err(|error| error.to_string())
     }
 }

@@ -8,6 +8,9 @@ pub enum Error {
     Failed(String),
     #[error("the session is busy. Wait for it to finish, or interrupt it")]
     Busy,
+    /// Another process is writing the session.
+    #[error("{0}")]
+    InUse(String),
 }
 
 impl Error {
@@ -24,6 +27,7 @@ impl From<lair_store::Error> for Error {
     fn from(error: lair_store::Error) -> Self {
         match error {
             lair_store::Error::NotFound(_) | lair_store::Error::Ambiguous(_) => Self::usage(error),
+            lair_store::Error::InUse(_) => Self::InUse(error.to_string()),
             _ => Self::failed(error),
         }
     }

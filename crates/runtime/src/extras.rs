@@ -21,6 +21,10 @@ pub struct Extras {
     pub without_undo: bool,
     /// Started beside those of the settings. One with the name of such a server replaces it.
     pub mcp_servers: Vec<mcp::Server>,
+    /// Running already. Each stands in for the session's own server of that name.
+    pub shared_mcp: Vec<Arc<lair_mcp::Server>>,
+    /// The model of the flags is only a default: the session's last one and an agent's own win over it.
+    pub model_is_default: bool,
     /// Used instead of the key of the model's provider, and never stored.
     pub api_key: Option<SecretString>,
 }

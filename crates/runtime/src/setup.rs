@@ -76,7 +76,8 @@ impl Parts {
         let SessionOptions { overrides, attendance, tools: own_tools, provider, relay, extras } = options;
         let project = extras.project(folder);
         let stored = journal.conversation().context().filter(|stored| stored.model_is_chosen);
-        let chosen_model = overrides.model.clone().or(stored.map(|stored| stored.model.clone()));
+        let named = overrides.model.clone().filter(|_| !extras.model_is_default);
+        let chosen_model = named.or(stored.map(|stored| stored.model.clone()));
         let flags = with_remembered(overrides, &journal.conversation());
         let lair_config::Loaded { mut settings, mut warnings, .. } =
             lair_config::load(&runtime.host, project, &flags)?;
@@ -106,12 +107,14 @@ impl Parts {
             runtime.tool_sources.iter().flat_map(|source| source(&opened)).collect(),
             own_tools,
         ];
+        // What the operator approved for good holds for nobody else who works in that folder.
+        let approvals = (owner == lair_store::OPERATOR).then(|| Project::new(&runtime.host, project));
         Ok(Self {
             undo: Undo::new(&runtime.host, &journal, &sandbox, !extras.without_undo),
-            desk: Desk::new(Project::new(&runtime.host, project), attendance != Attendance::Unattended),
+            desk: Desk::new(approvals, attendance != Attendance::Unattended),
             falls_back_on_relay: relay.is_fallback,
             relay: relay::new(&runtime.host, &settings, &journal, &sandbox, relay),
-            mcp: crate::mcp::servers(&runtime.host, &settings)?,
+            mcp: crate::mcp::servers(&runtime.host, &settings)?.sharing(&extras.shared_mcp),
             models: runtime.models.clone(),
             instructions: instructions.text,
             tools: tools.concat(),

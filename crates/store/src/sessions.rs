@@ -9,7 +9,7 @@ use std::{
 };
 
 use lair_protocol::{Record, SessionId};
-use rusqlite::{Connection, Params, Row, params, types::Type};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params, types::Type};
 
 use crate::{Error, Writer, database::Database};
 
@@ -28,6 +28,8 @@ pub struct SessionInfo {
     pub id: SessionId,
     /// `operator`, or whoever started it on a server.
     pub owner: String,
+    /// The session that this one is a part of.
+    pub parent: Option<SessionId>,
     pub workspace: PathBuf,
     /// The start of the first message, unless it was given another.
     pub title: String,
@@ -144,6 +146,17 @@ impl Store {
         })?
     }
 
+    /// The agent and the model that the session worked with last.
+    pub fn last_context(&self, id: SessionId) -> Result<Option<(String, String)>, Error> {
+        let sql = r#"SELECT body ->> 'agent', body ->> 'model' FROM events INDEXED BY contexts
+                     WHERE session = (SELECT key FROM sessions WHERE id = ?1)
+                       AND substr(body, 1, 22) = '{"type":"context_set",'
+                     ORDER BY seq DESC LIMIT 1"#;
+        self.database.with(|connection| {
+            connection.prepare_cached(sql)?.query_row([id.to_string()], |row| row.try_into()).optional()
+        })
+    }
+
     pub fn read_all(&self, id: SessionId) -> Result<Vec<Record>, Error> {
         self.read(id, 0, u32::MAX)
     }
@@ -162,7 +175,7 @@ impl Store {
             "SELECT id, workspace, title, created_at,
                     coalesce((SELECT at FROM events WHERE session = key ORDER BY seq DESC LIMIT 1), created_at)
                         AS updated_at,
-                    owner, coalesce((SELECT max(seq) FROM events WHERE session = key), 0)
+                    owner, coalesce((SELECT max(seq) FROM events WHERE session = key), 0), parent
              FROM sessions WHERE {condition} ORDER BY updated_at DESC, key DESC"
         );
         self.database
@@ -180,6 +193,7 @@ fn session_info(row: &Row<'_>) -> rusqlite::Result<SessionInfo> {
         created_at: time(row.get(3)?),
         updated_at: time(row.get(4)?),
         owner: row.get(5)?,
+        parent: row.get::<_, Option<String>>(7)?.and_then(|parent| parent.parse().ok()),
         last_seq: row.get::<_, i64>(6)?.unsigned_abs(),
     })
 }

@@ -121,6 +121,23 @@ impl Catalog {
         self.agent_files().map(|file| agents::resolve(file, &self.agents, &self.skills))
     }
 
+    /// The agents that can be used, and all that is wrong with any file.
+    pub fn usable_agents(&self) -> (Vec<Agent>, Vec<String>) {
+        let (mut agents, mut warnings) = (Vec::new(), self.agent_warnings.clone());
+        for agent in self.agents() {
+            let faults =
+                agent.as_ref().map_or_else(|error| vec![error.to_string()], |agent| agent.remarks.clone());
+            for fault in faults {
+                // An agent inherits its parent's remarks.
+                if !warnings.contains(&fault) {
+                    warnings.push(fault);
+                }
+            }
+            agents.extend(agent);
+        }
+        (agents, warnings)
+    }
+
     /// The name of each agent that may be delegated to, with its description unless it is built in. This costs far
     /// less than [`agents`](Self::agents).
     pub fn agent_index(&self) -> impl Iterator<Item = (&str, &str)> {

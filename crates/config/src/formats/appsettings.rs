@@ -2,6 +2,7 @@
 
 use lair_protocol::MAX_RESULT_BYTES;
 
+use super::authentication;
 use super::json::{Leaf, Mapping};
 use crate::settings::entry::{Entry, Origin};
 use crate::settings::kind::Kind;
@@ -41,12 +42,12 @@ pub(super) fn read(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Entry>, Error> {
     leaves.extend(variables(host));
+    let mut entries = authentication::read(&leaves, warnings)?;
     // The other sections belong to ASP.NET.
     leaves.retain(|leaf| leaf.is_within("Agent"));
     // Azure is called by its deployment's name, whatever `Model` says. Later entries win.
     leaves.sort_by_key(|leaf| leaf.is("Agent.Providers.*.Deployment"));
 
-    let mut entries = Vec::new();
     for leaf in leaves {
         let Some(key) = leaf.key(KEYS, warnings) else { continue };
         let mut entry = if key.parts() == [WORKSPACE.key] {

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use jsonc_parser::{CollectOptions, ParseOptions, ast, common::Ranged};
 use serde_json::{Map, Value};
 
-use super::{Lines, syntax_hint};
+use super::{Lines, authentication, syntax_hint};
 use crate::settings::entry::{Entry, Key, Origin};
 use crate::{Error, nearest};
 
@@ -36,19 +36,27 @@ impl Leaves {
             if parent.is_empty() {
                 self.sections.extend(path.first().cloned());
             }
-            let value = match &property.value {
-                ast::Value::Object(inner) => {
-                    self.add(lines, &path, inner);
-                    continue;
-                }
-                ast::Value::NullKeyword(_) => continue,
-                ast::Value::StringLit(text) if text.value.trim().is_empty() => continue,
-                // No setting that lair takes from these files is a list.
-                ast::Value::Array(_) => Value::Array(Vec::new()),
-                other => to_json(other),
-            };
-            self.values.push(Leaf { path, value, origin: lines.at(property.range.start) });
+            self.add_value(lines, path, &property.value, property.range.start);
         }
+    }
+
+    fn add_value(&mut self, lines: &Lines<'_>, path: Vec<String>, value: &ast::Value<'_>, offset: usize) {
+        let has_lists = path.first().is_some_and(|name| name.eq_ignore_ascii_case(authentication::SECTION));
+        let value = match value {
+            ast::Value::Object(inner) => return self.add(lines, &path, inner),
+            ast::Value::NullKeyword(_) => return,
+            ast::Value::StringLit(text) if text.value.trim().is_empty() => return,
+            // As in .NET, an item's name is its position.
+            ast::Value::Array(list) if has_lists => {
+                for (position, item) in list.elements.iter().enumerate() {
+                    self.add_value(lines, [&path[..], &[position.to_string()]].concat(), item, item.start());
+                }
+                return;
+            }
+            ast::Value::Array(_) => Value::Array(Vec::new()),
+            other => to_json(other),
+        };
+        self.values.push(Leaf { path, value, origin: lines.at(offset) });
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod agentful;
 mod appsettings;
+mod authentication;
 mod json;
 mod toml;
 

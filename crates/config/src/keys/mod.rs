@@ -5,6 +5,7 @@
 
 mod audit;
 mod keychain;
+mod pasted;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ use crate::{Error, Host, decode_text};
 
 pub use audit::{AuditAction, AuditRecord};
 use keychain::Keychain;
+pub use pasted::{MAX_KEY_BYTES, clean_key};
 
 /// Calls that touch the keychain block, for as long as the user takes to unlock it.
 #[derive(Clone, Debug)]

@@ -38,7 +38,8 @@ impl<'a> Merged<'a> {
         let mut secret_vars: BTreeSet<_> = secrets.flat_map(Entry::variables).map(str::to_owned).collect();
         // `Agent__Providers__openai__ApiKey`, whether or not an appsettings.json is in use.
         let names = host.vars().filter_map(|(name, _)| name.to_str());
-        secret_vars.extend(names.filter(|name| name.to_lowercase().ends_with("__apikey")).map(str::to_owned));
+        let is_secret = |name: String| name.ends_with("__apikey") || name.starts_with("authentication__");
+        secret_vars.extend(names.filter(|name| is_secret(name.to_lowercase())).map(str::to_owned));
         Self { host, values: BTreeMap::new(), secret_vars, base_url_model: None, model_is_projects: false }
     }
 
@@ -136,7 +137,7 @@ impl<'a> Merged<'a> {
 
     fn to_settings(&self) -> Result<Settings, Error> {
         let mut tree = Value::Object(Default::default());
-        let mut unset = Vec::new();
+        let (mut unset, mut unset_for_server) = (Vec::new(), None);
         for InForce { entry, value } in self.values.values().flatten() {
             match (value, entry.key.provider()) {
                 (Ok(value), _) => insert(&mut tree, &entry.key, value),
@@ -145,12 +146,17 @@ impl<'a> Merged<'a> {
                     let advice = format!("Set it, or give a default: ${{{variable}:-value}}");
                     let problem =
                         format!("`{}` needs the variable {variable}, which is not set. {advice}", entry.key);
-                    return Err(Error::invalid(&entry.origin, problem));
+                    let error = Error::invalid(&entry.origin, problem);
+                    if !["server.", "accounts."].iter().any(|table| entry.setting.key.starts_with(table)) {
+                        return Err(error);
+                    }
+                    unset_for_server.get_or_insert(error.to_string());
                 }
             }
         }
         let mut settings: Settings =
             serde_json::from_value(tree).map_err(|error| Error::Usage(error.to_string()))?;
+        settings.server.unset_variable = unset_for_server;
         for (provider, field, variable) in unset {
             let provider = settings.providers.entry(provider.to_owned()).or_default();
             provider.unset_vars.insert(field.to_owned(), variable.clone());

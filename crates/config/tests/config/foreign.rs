@@ -87,3 +87,32 @@ fn agentfuls_file_selects_a_key_only_when_trusted_and_stored() {
     Keys::new(&scratch.host()).save("openai", "openai.apiKey.1", KeyStore::File, &KEY.into()).unwrap();
     assert_eq!(key_id().unwrap(), "openai.apiKey.1");
 }
+
+#[test]
+fn dracodes_tokens_keep_their_names_and_addresses() {
+    let mut scratch = Scratch::new();
+    scratch.set_var("BOUND", "second");
+    let bindings =
+        r#"[{"Token": "${BOUND}", "AllowedIps": ["127.0.0.2", "127.1.0.0/16"]}, {"Token": "unbound"}]"#;
+    let mut tokens = |plain: &str| {
+        let text = format!(r#"{{"Authentication": {{"Tokens": {plain}, "TokenBindings": {bindings}}}}}"#);
+        scratch.pass("appsettings.json", text);
+        assert_has(&scratch.warnings(), "has no `AllowedIps`");
+        assert!(!scratch.shown().contains("first"));
+        let tokens = scratch.settings().server.tokens.into_iter();
+        tokens
+            .map(|(name, it)| (it.token.unwrap().expose_secret().to_owned(), (name, it.addresses)))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    };
+    let (before, after) = (tokens(r#"["first"]"#), tokens(r#"["another", "first"]"#));
+    assert_eq!(Vec::from_iter(before.keys()), ["first", "second"]);
+    assert_eq!(before["second"].1, ["127.0.0.2", "127.1.0.0/16"]);
+    assert_eq!(before["first"], after["first"]);
+}
+
+#[test]
+fn a_tokens_unset_variable_is_left_for_the_server_to_refuse() {
+    let mut scratch = Scratch::new();
+    scratch.pass("appsettings.json", r#"{"Authentication": {"Tokens": ["${NOT_SET}"]}}"#);
+    assert_has(&scratch.settings().server.unset_variable.unwrap(), "needs the variable NOT_SET");
+}

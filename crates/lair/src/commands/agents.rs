@@ -50,25 +50,8 @@ pub(super) fn catalog(host: &Host, place: &Place) -> Result<Catalog, Failure> {
     Ok(Catalog::load(host, config::project(host, place)?.workspace()))
 }
 
-/// The agents that can be used, and all that is wrong with any file.
-pub(super) fn usable(catalog: &Catalog) -> (Vec<Agent>, Vec<String>) {
-    let (mut agents, mut warnings) = (Vec::new(), catalog.agent_warnings.clone());
-    for agent in catalog.agents() {
-        let faults =
-            agent.as_ref().map_or_else(|error| vec![error.to_string()], |agent| agent.remarks.clone());
-        for fault in faults {
-            // An agent inherits its parent's remarks.
-            if !warnings.contains(&fault) {
-                warnings.push(fault);
-            }
-        }
-        agents.extend(agent);
-    }
-    (agents, warnings)
-}
-
 fn list(catalog: &Catalog, json: bool) -> Result<(), Failure> {
-    let (agents, warnings) = usable(catalog);
+    let (agents, warnings) = catalog.usable_agents();
     warnings.iter().for_each(|warning| terminal::warn(warning));
     if json {
         return terminal::print_json(&agents);

@@ -7,7 +7,9 @@ use std::{
 };
 
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
-use lair_config::{KeyStore, Keys, Removal, Saved, Settings, StoredKey, provider_name};
+use lair_config::{
+    KeyStore, Keys, MAX_KEY_BYTES, Removal, Saved, Settings, StoredKey, clean_key, provider_name,
+};
 use lair_providers::{DeviceLogin, SecretString};
 use lair_runtime::{
     Host,
@@ -21,9 +23,6 @@ use crate::{
     outcome::{FAILED, Failure, INTERRUPTED, Outcome},
     terminal,
 };
-
-/// Azure's tokens take a few thousand.
-const MAX_KEY_BYTES: usize = 16 * 1024;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -186,22 +185,7 @@ async fn obtain_key(
         io::stdin().take(2 * MAX_KEY_BYTES as u64 + 8).read_to_end(&mut bytes)?;
         Some(lair_config::decode_text(&bytes))
     };
-    text.as_deref().map(clean_key).transpose()
-}
-
-/// Takes off what copying adds around a key.
-pub fn clean_key(text: &str) -> Result<SecretString, Failure> {
-    let key = text.trim_matches(|letter: char| letter.is_whitespace() || "\"'\u{200b}".contains(letter));
-    let key = key.strip_prefix("Bearer ").unwrap_or(key);
-    let problem = match key.len() {
-        0 => "no key was given. Type it at the prompt, or pipe it in",
-        length if length > MAX_KEY_BYTES => "that is over 16 KiB, so it is no key",
-        _ if !key.chars().all(|letter| letter.is_ascii_graphic()) => {
-            "that has spaces, several lines or unusual characters, so it is no key. Copy the key alone"
-        }
-        _ => return Ok(key.into()),
-    };
-    Err(Failure::usage(problem))
+    Ok(text.as_deref().map(clean_key).transpose()?)
 }
 
 /// Reads a line without showing it. In raw mode Ctrl-C is a key, so the terminal is restored after it too.

@@ -26,7 +26,6 @@ use std::sync::Arc;
 
 use lair_runtime::Host;
 
-pub use self::auth::clean_key;
 use crate::outcome::Outcome;
 
 /// Give it a task, get back a tested change. With no command, lair opens a chat in the current folder.

@@ -13,7 +13,7 @@ use crate::settings::{
 
 pub(crate) const KEYS: &[Setting] = &[
     one("server.tokens.*.token", Secret, Never),
-    one("server.tokens.*.addresses", List(&Text), Never),
+    many("server.tokens.*.addresses", List(&Text), Never),
     many("server.hosts", List(&Text), Never),
     many("server.origins", List(&Url), Never),
     many("server.proxies", List(&Text), Never),
@@ -50,6 +50,9 @@ pub struct ServerSettings {
     pub answer_seconds: u64,
     pub otlp_endpoint: Option<String>,
     pub jwt: JwtSettings,
+    /// Says which setting needs a variable that is not set. That stops the server, and no other command.
+    #[serde(skip)]
+    pub unset_variable: Option<String>,
 }
 
 impl Default for ServerSettings {
@@ -68,6 +71,7 @@ impl Default for ServerSettings {
             answer_seconds: 300,
             otlp_endpoint: None,
             jwt: JwtSettings::default(),
+            unset_variable: None,
         }
     }
 }

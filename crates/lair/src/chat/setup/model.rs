@@ -18,7 +18,6 @@ use crate::{
         line::Style,
         relay,
     },
-    commands::clean_key,
     outcome::Failure,
     terminal::describe,
 };
@@ -149,9 +148,9 @@ impl Trial<'_> {
         };
         let title = format!("Paste your key for {}. It is not shown.", self.provider.name);
         let key = loop {
-            match clean_key(&self.console.ask(&title, "", Echo::Hidden).await?) {
+            match lair_config::clean_key(&self.console.ask(&title, "", Echo::Hidden).await?) {
                 Ok(key) => break key,
-                Err(failure) => self.complain(&failure),
+                Err(error) => self.complain(&error),
             }
         };
         self.own_settings().api_key = Some(key.clone());

@@ -6,7 +6,7 @@ use lair_config::{Catalog, Detected, Scope, Settings};
 use lair_runtime::Host;
 
 use super::{Finding, Status};
-use crate::commands::{agents, skills};
+use crate::commands::skills;
 
 pub(super) fn findings(host: &Host, workspace: &Path, settings: &Settings) -> Vec<Finding> {
     let instructions = lair_config::project_instructions(workspace);
@@ -14,7 +14,7 @@ pub(super) fn findings(host: &Host, workspace: &Path, settings: &Settings) -> Ve
     findings.extend(instructions.warnings.iter().map(|warning| Status::Warning.of("project", warning)));
 
     let catalog = Catalog::load(host, workspace);
-    let (usable, mut warnings) = agents::usable(&catalog);
+    let (usable, mut warnings) = catalog.usable_agents();
     findings.push(Status::Ok.of("agents", counts(usable.iter().map(|agent| agent.source.scope).collect())));
     if let Err(error) = catalog.agent(&settings.agent) {
         warnings.retain(|warning| *warning != error.to_string());
