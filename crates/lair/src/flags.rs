@@ -66,7 +66,7 @@ pub struct AgentFlags {
     reasoning_effort: Option<String>,
 
     /// What commands and file tools may change [default: workspace]
-    #[arg(long, value_name = "MODE", help_heading = "Access", value_parser = one_of::<SandboxMode>(&["read-only", "workspace", "off"]))]
+    #[arg(long, value_name = "MODE", help_heading = "Access", value_parser = one_of::<SandboxMode>(&["read-only", "workspace", "container", "off"]))]
     sandbox: Option<SandboxMode>,
     /// Let every command use the host's network
     #[arg(long, help_heading = "Access")]

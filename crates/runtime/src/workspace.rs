@@ -24,7 +24,7 @@ pub fn sandbox(
     let policy = Policy {
         mode: match settings.sandbox.mode {
             SandboxMode::ReadOnly => Mode::ReadOnly,
-            SandboxMode::Workspace => Mode::Workspace,
+            SandboxMode::Workspace | SandboxMode::Container => Mode::Workspace,
             SandboxMode::Off => Mode::Off,
         },
         workspace: workspace.to_owned(),

@@ -55,7 +55,8 @@ impl Service {
 
         let ((their_stdin, stdin), (stdout, their_stdout), (stderr, their_stderr)) =
             (io::pipe()?, io::pipe()?, io::pipe()?);
-        let request = Request::Exec { program: program.clone(), arguments: arguments.to_vec() };
+        let request =
+            Request::Exec { program: program.clone(), arguments: arguments.to_vec(), env: Vec::new() };
         let socket = supervisor
             .send(&request, [their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()])
             .await?;
@@ -85,6 +86,7 @@ impl Service {
                 Ok(Reply::Exited(status)) => return format!("exited with status {status}"),
                 Ok(Reply::Signalled(signal)) => return format!("was ended by signal {signal}"),
                 Ok(Reply::Failed(cause)) => return format!("cannot be run: {cause}"),
+                Ok(Reply::Missing(_)) => return format!("cannot be run: {}", rustix::io::Errno::NOENT),
                 _ => {}
             }
         }

@@ -141,6 +141,8 @@ impl FromStr for Approve {
 #[serde(rename_all = "kebab-case")]
 pub enum SandboxMode {
     ReadOnly,
+    /// Like `Workspace`, with commands in a container.
+    Container,
     #[default]
     Workspace,
     Off,
@@ -162,6 +164,8 @@ pub struct SandboxSettings {
     pub writable: Vec<PathBuf>,
     /// Variables that commands get although they look like secrets.
     pub pass_env: Vec<String>,
+    /// The MCP servers that confined sessions get, although servers run outside the sandbox.
+    pub shared_servers: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

@@ -62,10 +62,11 @@ const GENERAL: &[Setting] = &[
     one("max_steps", COUNT, Stricter),
     one("max_cost", DOLLARS, Stricter),
     one("approve", Choice(&["none", "ask", "all"]), Stricter),
-    one("sandbox.mode", Choice(&["read-only", "workspace", "off"]), Stricter),
+    one("sandbox.mode", Choice(&["read-only", "container", "workspace", "off"]), Stricter),
     one("sandbox.network", Switch, Stricter),
     many("sandbox.writable", List(&Path), Trusted),
     many("sandbox.pass_env", List(&Variable), Never),
+    many("sandbox.shared_servers", List(&Text), Never),
     one("scope", List(&Text), Never),
     one("shell.timeout_seconds", SECONDS, Free),
     one("shell.max_output_bytes", Whole(1, MAX_RESULT_BYTES as u64), Free),
@@ -127,6 +128,10 @@ impl Setting {
 
     /// Whether `new` allows no more than `old` does.
     pub fn is_as_strict(&self, new: &Value, old: Option<&Value>) -> bool {
+        // Even read-only mode shows more of the host than a container does.
+        if old.is_some_and(|old| old == "container") {
+            return old == Some(new);
+        }
         let looseness = |value: &Value| match (&self.kind, value) {
             (Choice(choices), _) => choices.iter().position(|choice| value == choice).map(|rank| rank as f64),
             (_, Value::Bool(on)) => Some(f64::from(*on)),

@@ -8,15 +8,22 @@ use super::Output;
 use crate::Access;
 use crate::environment::Variables;
 
-/// A line for bash, run in the workspace with no terminal.
+/// A line for bash, or a program, run in the workspace with no terminal.
 #[derive(Clone)]
 pub struct Command {
-    pub(super) line: String,
+    pub(super) invocation: Invocation,
     pub(super) timeout: Option<Duration>,
     pub(super) env: Variables,
     pub(super) stdin: Vec<u8>,
     pub(super) access: Access,
+    pub(super) net_raw: bool,
     pub(super) max_output_bytes: usize,
+}
+
+#[derive(Clone)]
+pub(super) enum Invocation {
+    Line(String),
+    Program(String, Vec<String>),
 }
 
 impl Command {
@@ -24,12 +31,24 @@ impl Command {
 
     /// With no time limit, an empty stdin, and no more access than the policy gives.
     pub fn shell(line: impl Into<String>) -> Self {
+        Self::new(Invocation::Line(line.into()))
+    }
+
+    /// Like [`shell`](Self::shell), but no shell reads the arguments. A program that is not on the command's
+    /// `PATH` ends with code 127. The caller vouches for where it connects, so it may have the network even
+    /// in a confined session.
+    pub fn program(program: impl Into<String>, arguments: Vec<String>) -> Self {
+        Self::new(Invocation::Program(program.into(), arguments))
+    }
+
+    fn new(invocation: Invocation) -> Self {
         Self {
-            line: line.into(),
+            invocation,
             timeout: None,
             env: Vec::new(),
             stdin: Vec::new(),
             access: Access::default(),
+            net_raw: false,
             max_output_bytes: Self::DEFAULT_MAX_OUTPUT_BYTES,
         }
     }
@@ -49,6 +68,11 @@ impl Command {
 
     pub fn access(self, access: Access) -> Self {
         Self { access, ..self }
+    }
+
+    /// Whether it keeps the capability to open raw sockets. Only a container can give that.
+    pub fn net_raw(self, net_raw: bool) -> Self {
+        Self { net_raw, ..self }
     }
 
     /// How much of the output's beginning and end is kept, together.

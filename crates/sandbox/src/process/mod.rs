@@ -19,6 +19,7 @@ pub(crate) use spill::Spills;
 
 use crate::supervisor::Request;
 use crate::{Access, Error, Sandbox, environment};
+use command::Invocation;
 use hints::Limits;
 use output::{Capture, Live};
 use pump::{Pump, Refusal, State};
@@ -55,7 +56,8 @@ impl Sandbox {
 
     /// Starts a command and returns at once.
     pub async fn spawn(&self, command: Command) -> Result<Process, Error> {
-        let Command { line, timeout, env: extra, stdin, access, max_output_bytes } = command;
+        let Command { invocation, timeout, env: extra, stdin, access, net_raw: _, max_output_bytes } =
+            command;
         let level = self.launcher.policy.level(access);
         let mut env = Vec::new();
         let mut limits = None;
@@ -64,7 +66,10 @@ impl Sandbox {
             limits = Some(Limits::new(&self.layout, self.launcher.chosen_backend().await.kind, level));
         }
         env.extend(extra);
-        let request = Request::Run { line: self.as_argument(line)?, env };
+        let request = match invocation {
+            Invocation::Line(line) => Request::Run { line: self.as_argument(line)?, env },
+            Invocation::Program(program, arguments) => Request::Exec { program, arguments, env },
+        };
         let pump = self.submit(level, &request, !stdin.is_empty()).await?;
 
         let capture = Capture::new(max_output_bytes, self.spills.clone());

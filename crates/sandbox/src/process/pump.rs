@@ -102,10 +102,8 @@ impl Pump {
                     let exit = match parse(line) {
                         Some(Reply::Exited(code)) => Exit::Code(code),
                         Some(Reply::Signalled(signal)) => Exit::Signal(signal),
-                        Some(Reply::Failed(reason)) => {
-                            state.send_modify(|state| state.capture.push(&format!("cannot start the shell: {reason}\n")));
-                            Exit::Code(126)
-                        }
+                        Some(Reply::Failed(reason)) => not_started(&state, 126, format!("cannot start the command: {reason}\n")),
+                        Some(Reply::Missing(program)) => not_started(&state, 127, format!("{program}: command not found\n")),
                         _ => break,
                     };
                     has_exited = true;
@@ -136,6 +134,15 @@ impl Pump {
         self.stdout.drain(state);
         self.stderr.drain(state);
     }
+}
+
+/// Reports it as a shell would.
+fn not_started(state: &watch::Sender<State>, code: i32, complaint: String) -> Exit {
+    state.send_modify(|state| {
+        state.capture.push(&complaint);
+        state.live.push(Stream::Stderr, complaint);
+    });
+    Exit::Code(code)
 }
 
 fn parse(line: io::Result<Option<String>>) -> Option<Reply> {

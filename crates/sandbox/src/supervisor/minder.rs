@@ -22,10 +22,10 @@ const GRACE: Duration = Duration::from_millis(500);
 pub(super) fn serve(setup: &Setup, mut socket: &UnixStream, files: Vec<OwnedFd>) {
     let served = wire::read(&mut BufReader::new(socket)).and_then(|request| match request {
         Request::Run { line, env } => run(setup, socket, shell(setup, &line), env, files),
-        Request::Exec { program, arguments } => {
+        Request::Exec { program, arguments, env } => {
             let mut command = Command::new(program);
             command.args(arguments);
-            run(setup, socket, command, Variables::new(), files)
+            run(setup, socket, command, env, files)
         }
         Request::Listeners => wire::write(&mut socket, &Reply::Listeners(listeners())),
         Request::Socket { ipv6 } => {
@@ -72,7 +72,13 @@ fn run(
         .stdout(stdout)
         .stderr(stderr)
         .process_group(0)
-        .spawn()?;
+        .spawn();
+    let shell = match shell {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            return wire::write(&mut socket, &Reply::Missing(command.get_program().display().to_string()));
+        }
+        started => started?,
+    };
     // It holds the pipes open, which would hide their end from lair.
     drop(command);
     let shell = Pid::from_child(&shell);

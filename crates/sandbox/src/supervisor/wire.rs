@@ -36,7 +36,7 @@ pub(crate) enum Request {
     /// Comes with stdin, stdout and stderr. The socket is closed once no process of the command is left.
     Run { line: String, env: Variables },
     /// Like `Run`, for a program and its arguments, without a shell.
-    Exec { program: String, arguments: Vec<String> },
+    Exec { program: String, arguments: Vec<String>, env: Variables },
     /// Answered with the addresses that listen in the sandbox's network.
     Listeners,
     /// Answered with a file: an unconnected TCP socket in that network.
@@ -50,6 +50,8 @@ pub(crate) enum Reply {
     /// Sent before the command starts, so that without it the request is safe to repeat.
     Accepted,
     Failed(String),
+    /// There is no program of this name.
+    Missing(String),
     Exited(i32),
     Signalled(i32),
     Listeners(Vec<SocketAddr>),
