@@ -60,6 +60,28 @@ impl fmt::Display for Standing {
 }
 
 impl Server {
+    /// A server that the user's editor hands over. `entry` is written as in a settings file, and counts as theirs.
+    pub fn given(host: &Host, workspace: &Path, name: &str, entry: serde_json::Value) -> Result<Self, Error> {
+        let written = Written::read(entry, &mut Vec::new());
+        let listed =
+            Listed { name: name.to_owned(), source: "the editor".to_owned(), is_projects: false, written };
+        Self::new(&listed, host, &Project::new(host, workspace), &BTreeSet::new())
+    }
+
+    fn new(
+        listed: &Listed,
+        host: &Host,
+        project: &Project,
+        secret_vars: &BTreeSet<String>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            standing: standing(listed, host, project, secret_vars)?,
+            target: listed.written.as_ref().map(Written::target).unwrap_or_default(),
+            name: listed.name.clone(),
+            source: listed.source.clone(),
+        })
+    }
+
     /// A sentence on why it cannot start, unless it can or is meant not to.
     pub fn problem(&self) -> Option<String> {
         let (Standing::Untrusted(why) | Standing::Broken(why)) = &self.standing else { return None };
@@ -84,12 +106,7 @@ pub(crate) fn load(
 
     let mut servers = BTreeMap::<String, Server>::new();
     for listed in listed {
-        let server = Server {
-            standing: standing(&listed, host, project, secret_vars)?,
-            target: listed.written.as_ref().map(Written::target).unwrap_or_default(),
-            name: listed.name,
-            source: listed.source,
-        };
+        let server = Server::new(&listed, host, project, secret_vars)?;
         let may_shadow = !listed.is_projects || matches!(server.standing, Standing::Ready(_));
         warnings.extend(server.problem());
         if may_shadow || !servers.contains_key(&server.name) {

@@ -1,14 +1,21 @@
 //! `lair acp`.
 
-use std::sync::Arc;
+#[path = "../acp/mod.rs"]
+mod acp;
 
-use lair_runtime::Host;
+use std::{process::ExitCode, sync::Arc};
 
-use crate::outcome::{Failure, Outcome};
+use lair_runtime::{Attendance, Host};
+
+use crate::{flags::AgentFlags, outcome::Outcome};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    agent: AgentFlags,
+}
 
-pub async fn run(_args: Args, _host: Arc<Host>) -> Outcome {
-    Err(Failure::usage("this version of lair does not have `lair acp`"))
+pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
+    acp::serve(crate::runtime::open(host)?, args.agent.options(Attendance::Chat)).await?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,0 +1,127 @@
+//! What the editor offers its user: agents as modes, models, and commands.
+
+use agent_client_protocol::{self as rpc, v1::schema as acp};
+use lair_config::{Catalog, Skill};
+use lair_runtime::{Overrides, Runtime, Session, internal::RELAY};
+
+use super::{invalid, thread::Switch};
+
+const AGENT: &str = "agent";
+const MODEL: &str = "model";
+
+#[derive(Clone, Copy)]
+pub enum Command {
+    Compact,
+    Continue,
+    Diff,
+    Undo,
+    Redo,
+}
+
+const COMMANDS: [(Command, &str, &str); 5] = [
+    (Command::Compact, "compact", "Summarise the conversation to free context"),
+    (Command::Continue, "continue", "Go on with a turn that stopped short"),
+    (Command::Diff, "diff", "Show what the last turn changed"),
+    (Command::Undo, "undo", "Take back the last turn and its changes"),
+    (Command::Redo, "redo", "Bring back the turn that was undone"),
+];
+
+pub struct Menus {
+    /// Names and descriptions.
+    agents: Vec<(String, String)>,
+    models: Vec<String>,
+    /// As the editor shows them. During a turn they may be ahead of the session.
+    pub agent: String,
+    pub model: Option<String>,
+}
+
+impl Menus {
+    pub fn new(runtime: &Runtime, session: &Session, flags: &Overrides) -> Result<Self, lair_config::Error> {
+        let settings = lair_config::load(runtime.host(), session.workspace(), flags)?.settings;
+        let ready = runtime.models().known_models(&settings).into_iter().filter(|model| model.ready);
+        let agents = session.catalog().agents().flatten().map(|agent| (agent.name, agent.description));
+        let mut menus = Self {
+            agents: agents.collect(),
+            models: ready.map(|model| model.name).chain([RELAY.to_owned()]).collect(),
+            agent: String::new(),
+            model: None,
+        };
+        menus.follow(session);
+        Ok(menus)
+    }
+
+    /// Shows what the session works with.
+    pub fn follow(&mut self, session: &Session) {
+        let status = session.status();
+        self.agent = status.agent;
+        self.model = None;
+        status.model.into_iter().for_each(|model| self.choose(&Switch::Model(model)));
+    }
+
+    pub fn choose(&mut self, switch: &Switch) {
+        match switch {
+            Switch::Agent(agent) => self.agent.clone_from(agent),
+            Switch::Model(model) => {
+                if !self.models.contains(model) {
+                    self.models.insert(0, model.clone());
+                }
+                self.model = Some(model.clone());
+            }
+        }
+    }
+
+    pub fn modes(&self) -> acp::SessionModeState {
+        let mode = |(name, description): &(String, String)| {
+            acp::SessionMode::new(name.clone(), name).description(description.clone())
+        };
+        acp::SessionModeState::new(self.agent.clone(), self.agents.iter().map(mode).collect())
+    }
+
+    /// An editor that knows these ignores the modes, so the agents are here too.
+    pub fn options(&self) -> Vec<acp::SessionConfigOption> {
+        let choice = |name: &String| acp::SessionConfigSelectOption::new(name.clone(), name);
+        let agents: Vec<_> = self
+            .agents
+            .iter()
+            .map(|(name, description)| choice(name).description(description.clone()))
+            .collect();
+        let models: Vec<_> = self.models.iter().map(choice).collect();
+        vec![
+            acp::SessionConfigOption::select(AGENT, "Agent", self.agent.clone(), agents)
+                .category(acp::SessionConfigOptionCategory::Mode),
+            acp::SessionConfigOption::select(MODEL, "Model", self.model.clone().unwrap_or_default(), models)
+                .category(acp::SessionConfigOptionCategory::Model),
+        ]
+    }
+}
+
+pub fn read_choice(request: &acp::SetSessionConfigOptionRequest) -> rpc::Result<Switch> {
+    match (request.config_id.to_string().as_str(), &request.value) {
+        (AGENT, acp::SessionConfigOptionValue::ValueId { value }) => Ok(Switch::Agent(value.to_string())),
+        (MODEL, acp::SessionConfigOptionValue::ValueId { value }) => Ok(Switch::Model(value.to_string())),
+        _ => Err(invalid(format!("the options are {AGENT} and {MODEL}, and each takes a name"))),
+    }
+}
+
+pub fn command(name: &str) -> Option<Command> {
+    COMMANDS.iter().find(|(_, known, _)| *known == name).map(|(command, ..)| *command)
+}
+
+/// No skill takes the place of a command.
+pub fn skills(catalog: &Catalog) -> impl Iterator<Item = &Skill> {
+    catalog.skills().filter(|skill| skill.is_for_user && command(&skill.name).is_none())
+}
+
+pub fn commands(catalog: &Catalog) -> acp::SessionUpdate {
+    let own = COMMANDS.iter().map(|(_, name, purpose)| acp::AvailableCommand::new(*name, *purpose));
+    let skills = skills(catalog).map(|skill| {
+        let names: Vec<_> =
+            skill.parameters.iter().map(|parameter| format!("{}=…", parameter.name)).collect();
+        let hint = if names.is_empty() { "further instructions".to_owned() } else { names.join(" ") };
+        acp::AvailableCommand::new(&skill.name, &skill.description)
+            .input(acp::AvailableCommandInput::Unstructured(acp::UnstructuredCommandInput::new(hint)))
+    });
+    acp::SessionUpdate::AvailableCommandsUpdate(acp::AvailableCommandsUpdate::new(
+        own.chain(skills).collect(),
+    ))
+}

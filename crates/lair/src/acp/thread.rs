@@ -1,0 +1,283 @@
+//! One open session: a task that takes the editor's orders, and passes on the session's events.
+
+mod commands;
+
+use std::{mem, sync::Arc, time::Duration};
+
+use agent_client_protocol::{
+    self as rpc,
+    v1::{
+        Responder,
+        schema::{self as acp, SessionUpdate, StopReason},
+    },
+};
+use lair_protocol::{Answer, Ending, Event, NoticeLevel, Question, Request, ToolCall};
+use lair_runtime::{Error, Events, Runtime, Session};
+use tokio::{sync::mpsc, task::JoinSet, time::MissedTickBehavior};
+
+use super::{
+    asking, failed,
+    menus::{self, Menus},
+    refused, respond,
+    updates::Updates,
+};
+
+const OUTPUT_INTERVAL: Duration = Duration::from_millis(150);
+
+pub enum Order {
+    Prompt(Vec<acp::ContentBlock>, Responder),
+    Cancel,
+    SetMode(Switch, Responder),
+    SetOption(Switch, Responder),
+}
+
+pub enum Switch {
+    Agent(String),
+    Model(String),
+}
+
+/// What the user's next prompt stands for. The protocol's turn has ended, while the session's waits.
+enum Awaited {
+    Answer { request_id: String },
+    RelayReply,
+}
+
+pub struct Thread {
+    runtime: Arc<Runtime>,
+    session: Session,
+    events: Events,
+    updates: Updates,
+    menus: Menus,
+    /// To be shown once the editor knows the session.
+    warnings: Vec<String>,
+    /// Each gives what there is to say beyond its events.
+    work: JoinSet<Result<Option<String>, Error>>,
+    /// The prompts to answer when the work ends: the one that began it, and any that steered it.
+    prompts: Vec<Responder>,
+    ending: rpc::Result<StopReason>,
+    is_cancelled: bool,
+    asking: JoinSet<(String, Option<Answer>)>,
+    awaited: Option<Awaited>,
+    /// Chosen during a turn, for the next.
+    deferred: Vec<Switch>,
+}
+
+impl Thread {
+    pub fn new(
+        runtime: Arc<Runtime>,
+        session: Session,
+        updates: Updates,
+        menus: Menus,
+        warnings: Vec<String>,
+    ) -> Self {
+        Self {
+            events: session.events(session.last_seq()),
+            work: JoinSet::new(),
+            prompts: Vec::new(),
+            ending: Ok(StopReason::EndTurn),
+            is_cancelled: false,
+            asking: JoinSet::new(),
+            awaited: None,
+            deferred: Vec::new(),
+            runtime,
+            session,
+            updates,
+            menus,
+            warnings,
+        }
+    }
+
+    pub fn menus(&self) -> &Menus {
+        &self.menus
+    }
+
+    /// Ends when the orders do, after it has interrupted the work under way.
+    pub async fn run(mut self, mut orders: mpsc::UnboundedReceiver<Order>) {
+        self.updates.send(menus::commands(self.session.catalog()));
+        for warning in mem::take(&mut self.warnings) {
+            self.updates.notice(NoticeLevel::Warning, &warning);
+        }
+        let mut ticks = tokio::time::interval(OUTPUT_INTERVAL);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                order = orders.recv() => match order {
+                    Some(order) => self.obey(order).await,
+                    None => break,
+                },
+                record = self.events.next() => match record {
+                    Ok(Some(record)) => self.follow(record.event),
+                    _ => break,
+                },
+                Some(done) = self.work.join_next() => self.finish(done).await,
+                Some(Ok((request_id, answer))) = self.asking.join_next() => match answer {
+                    Some(answer) => drop(self.session.send(Request::Answer { request_id, answer })),
+                    None => self.cancel(),
+                },
+                _ = ticks.tick(), if self.updates.has_unsent_output() => self.updates.send_output(),
+            }
+        }
+        self.cancel();
+        self.deferred.clear();
+        self.settle().await;
+    }
+
+    async fn settle(&mut self) {
+        while let Some(done) = self.work.join_next().await {
+            self.finish(done).await;
+        }
+    }
+
+    async fn obey(&mut self, order: Order) {
+        // What follows a cancel belongs to the next turn.
+        if self.is_cancelled {
+            self.settle().await;
+        }
+        self.catch_up();
+        match order {
+            Order::Prompt(blocks, responder) => match self.begin(blocks) {
+                Ok(()) => self.prompts.push(responder),
+                Err(error) => respond(responder, Err::<(), _>(error)),
+            },
+            Order::Cancel => self.cancel(),
+            Order::SetMode(switch, responder) => {
+                let switched = self.switch(switch).await;
+                respond(responder, switched.map(|()| acp::SetSessionModeResponse::new()));
+            }
+            Order::SetOption(switch, responder) => {
+                let switched = self.switch(switch).await;
+                respond(
+                    responder,
+                    switched.map(|()| acp::SetSessionConfigOptionResponse::new(self.menus.options())),
+                );
+            }
+        }
+    }
+
+    fn cancel(&mut self) {
+        self.is_cancelled = !self.work.is_empty();
+        drop(self.session.send(Request::Interrupt));
+    }
+
+    fn catch_up(&mut self) {
+        while let Ok(Some(record)) = self.events.try_next() {
+            self.follow(record.event);
+        }
+    }
+
+    fn follow(&mut self, event: Event) {
+        self.updates.show(&event);
+        match event {
+            Event::RequestOpened { request_id, call_id, question, subagent_call } => {
+                self.ask(request_id, call_id, question, subagent_call);
+            }
+            Event::RequestAnswered { .. } => (self.asking, self.awaited) = (JoinSet::new(), None),
+            Event::RelayMessage(_) => self.hand_over(Awaited::RelayReply),
+            // The pasted reply was refused.
+            Event::Notice { .. } if matches!(self.awaited, Some(Awaited::RelayReply)) => {
+                self.hand_over(Awaited::RelayReply);
+            }
+            Event::TextDelta { .. } | Event::AssistantMessage(_) => self.awaited = None,
+            Event::TurnFinished { reason, text, .. } => {
+                self.awaited = None;
+                self.ending = self.stop_reason(reason, &text);
+            }
+            _ => {}
+        }
+    }
+
+    fn ask(
+        &mut self,
+        request_id: String,
+        call_id: String,
+        question: Question,
+        subagent_call: Option<ToolCall>,
+    ) {
+        let editor = self.updates.editor.clone();
+        match question {
+            Question::Approval { permissions } => {
+                let call = subagent_call.or_else(|| self.updates.call(&call_id).cloned()).unwrap_or_default();
+                let asked = asking::approval(editor, call_id, call, permissions);
+                self.asking.spawn(async { (request_id, asked.await) });
+            }
+            Question::Question { question, context } => {
+                let text = context.map_or(question.clone(), |context| format!("{question}\n\n{context}"));
+                if asking::has_forms(&editor) {
+                    self.asking.spawn(async { (request_id, asking::question(editor, call_id, text).await) });
+                } else {
+                    self.updates.say(&text);
+                    self.hand_over(Awaited::Answer { request_id });
+                }
+            }
+            _ => {
+                drop(self.session.send(Request::Answer { request_id, answer: Answer::Deny { reason: None } }))
+            }
+        }
+    }
+
+    /// Lets the user type.
+    fn hand_over(&mut self, awaited: Awaited) {
+        self.awaited = Some(awaited);
+        if !self.is_cancelled {
+            self.answer_prompts(&Ok(StopReason::EndTurn));
+        }
+    }
+
+    fn stop_reason(&mut self, reason: Ending, text: &str) -> rpc::Result<StopReason> {
+        match reason {
+            Ending::Done => Ok(StopReason::EndTurn),
+            Ending::Interrupted => Ok(StopReason::Cancelled),
+            Ending::MaxSteps | Ending::MaxCost | Ending::Loop => {
+                self.updates.say(&format!("{text} `/continue` goes on."));
+                Ok(StopReason::MaxTurnRequests)
+            }
+            _ => Err(failed(text)),
+        }
+    }
+
+    /// A prompt is answered last, when the editor has every update of its turn.
+    async fn finish(&mut self, done: Result<Result<Option<String>, Error>, tokio::task::JoinError>) {
+        self.catch_up();
+        match done.map_err(failed).and_then(|done| done.map_err(refused)) {
+            Ok(text) => text.iter().for_each(|text| self.updates.say(text)),
+            Err(error) => self.ending = Err(error),
+        }
+        if !self.work.is_empty() {
+            return;
+        }
+        for switch in mem::take(&mut self.deferred) {
+            if let Err(error) = self.switch(switch).await {
+                self.updates.notice(NoticeLevel::Warning, &error.message);
+            }
+        }
+        let ending = mem::replace(&mut self.ending, Ok(StopReason::EndTurn));
+        if mem::take(&mut self.is_cancelled) {
+            return self.answer_prompts(&Ok(StopReason::Cancelled));
+        }
+        self.report().await;
+        self.answer_prompts(&ending);
+    }
+
+    fn answer_prompts(&mut self, ending: &rpc::Result<StopReason>) {
+        for responder in self.prompts.drain(..) {
+            respond(responder, ending.clone().map(acp::PromptResponse::new));
+        }
+    }
+
+    /// Tells the session's title, how full the context is, and the cost so far.
+    async fn report(&mut self) {
+        let Ok(stored) = self.runtime.find(Some(&self.session.id().to_string()), self.session.workspace())
+        else {
+            return;
+        };
+        self.updates
+            .send(SessionUpdate::SessionInfoUpdate(acp::SessionInfoUpdate::new().title(stored.title)));
+        if let Some(window) = self.session.context_window().await {
+            let status = self.session.status();
+            let cost = status.usage.cost_usd.map(|amount| acp::Cost::new(amount, "USD"));
+            self.updates.send(SessionUpdate::UsageUpdate(
+                acp::UsageUpdate::new(status.context_tokens, window).cost(cost),
+            ));
+        }
+    }
+}

@@ -1,1 +1,0 @@
-//! `lair acp`, as an editor speaks to it.
