@@ -1,0 +1,109 @@
+//! The four modes, and how a message in one of them reaches a session.
+
+use lair_config::Settings;
+use lair_protocol::UserMessage;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Error, Kind, Student, tools};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "UPPERCASE")]
+#[schema(as = StudyMode)]
+pub enum Mode {
+    #[default]
+    Default,
+    Exam,
+    Study,
+    Review,
+}
+
+impl Mode {
+    pub const ALL: [Self; 4] = [Self::Default, Self::Exam, Self::Study, Self::Review];
+
+    /// Its file in `packs/agents`.
+    pub fn agent(self) -> &'static str {
+        match self {
+            Self::Default => "study",
+            Self::Exam => "study-exam",
+            Self::Study => "study-tutor",
+            Self::Review => "study-review",
+        }
+    }
+}
+
+/// A message as a student sends it.
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = StudyDraft)]
+pub struct Draft {
+    pub text: String,
+    #[serde(default)]
+    pub mode: Mode,
+    pub in_view: Option<InView>,
+    /// The IANA name of the zone that the client is in.
+    pub time_zone: Option<String>,
+}
+
+/// The record that the student has open.
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = StudyInView)]
+pub struct InView {
+    pub kind: Kind,
+    pub id: String,
+}
+
+/// What to ask of a session: to go on with `agent` and `model`, and then to take `message`.
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    pub agent: &'static str,
+    /// `None` leaves the session's model as it is.
+    pub model: Option<String>,
+    pub message: UserMessage,
+}
+
+impl Student {
+    /// Turns a student's message into what a session takes. Its text stays as it is, and what is in view becomes a
+    /// note. The tools add the date and the reply language, as they do in every front end.
+    pub fn dispatch(&self, draft: Draft) -> Result<Dispatch, Error> {
+        if let Some(name) = &draft.time_zone {
+            self.report_time_zone(name)?;
+        }
+        let notes = draft.in_view.iter().map(|item| self.describe(item)).collect::<Result<_, _>>()?;
+        let message = UserMessage { notes, ..UserMessage::new(draft.text) };
+        Ok(Dispatch { agent: draft.mode.agent(), model: self.models.of(draft.mode), message })
+    }
+
+    /// A conversation outlives the record that it was about, so a missing one is no error.
+    fn describe(&self, InView { kind, id }: &InView) -> Result<String, Error> {
+        match self.get(*kind, id) {
+            Ok(record) => Ok(format!("The student has this {kind} open: {}", tools::in_brief(record))),
+            Err(Error::NotFound(_)) => Ok(format!("The {kind} that the student had open no longer exists.")),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// The models that the settings give to modes.
+pub(crate) struct Models {
+    own: Vec<(Mode, String)>,
+    usual: Option<String>,
+}
+
+impl From<&Settings> for Models {
+    fn from(settings: &Settings) -> Self {
+        let own = |mode: Mode| Some((mode, settings.model_of_agent(mode.agent())?.to_owned()));
+        Self { own: Mode::ALL.into_iter().filter_map(own).collect(), usual: settings.model.clone() }
+    }
+}
+
+impl Models {
+    /// Once any mode has a model of its own, the others name the usual one, so as to switch back to it.
+    fn of(&self, mode: Mode) -> Option<String> {
+        match self.own.iter().find(|(other, _)| *other == mode) {
+            Some((_, model)) => Some(model.clone()),
+            None => self.usual.clone().filter(|_| !self.own.is_empty()),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The study agents' tools. Their names and arguments are in camel case, as Classmate's clients know them.
+
+mod declare;
+mod preferences;
+mod reply;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use lair_protocol::{Arguments, Permission, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use serde_json::{Map, Value, json};
+
+pub(crate) use self::reply::in_brief;
+use self::{
+    declare::{camel, snake},
+    preferences::SetPreferences,
+};
+use crate::{Error, Filter, Kind, Student, Values, field::is_blank};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verb {
+    List,
+    Get,
+    Create,
+    Update,
+    Delete,
+}
+
+struct RecordTool {
+    student: Arc<Student>,
+    verb: Verb,
+    kind: Kind,
+}
+
+impl Student {
+    /// Every study tool, each bound to this student.
+    pub fn tools(self) -> Vec<Arc<dyn Tool>> {
+        let student = Arc::new(self);
+        let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
+        for kind in Kind::ALL {
+            for verb in [Verb::List, Verb::Get, Verb::Create, Verb::Update, Verb::Delete] {
+                // A listing shows all there is of a term or a subject.
+                if verb != Verb::Get || has_notes(kind) {
+                    tools.push(Arc::new(RecordTool { student: student.clone(), verb, kind }));
+                }
+            }
+        }
+        tools.push(Arc::new(SetPreferences(student)));
+        tools
+    }
+}
+
+fn has_notes(kind: Kind) -> bool {
+    kind.fields().iter().any(|field| field.is_long())
+}
+
+#[async_trait]
+impl Tool for RecordTool {
+    fn spec(&self) -> ToolSpec {
+        declare::spec(self.verb, self.kind)
+    }
+
+    fn is_for_specialists(&self) -> bool {
+        true
+    }
+
+    fn is_read_only(&self) -> bool {
+        matches!(self.verb, Verb::List | Verb::Get)
+    }
+
+    fn may_change_files(&self) -> bool {
+        false
+    }
+
+    /// One tool speaks for all: the one that every mode has.
+    fn note(&self) -> Option<String> {
+        ((self.verb, self.kind) == (Verb::List, Kind::Task)).then(|| {
+            self.student.circumstances().unwrap_or_else(|error| format!("Today's date is unknown: {error}."))
+        })
+    }
+
+    /// An id tells a person nothing, so the permission names the record. An approval that is remembered then
+    /// holds for none of another name.
+    async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {
+        if !declare::needs_confirmation(self.verb, self.kind) {
+            return Vec::new();
+        }
+        let id = arguments.get(&camel(&self.id_field())).and_then(Value::as_str).unwrap_or_default();
+        let name = declare::name(self.verb, self.kind);
+        vec![Permission::Tool(match self.student.get(self.kind, id) {
+            Ok(record) => format!("{name} for {}", reply::label(&record)),
+            Err(_) => format!("{name} for an unknown {}", self.kind),
+        })]
+    }
+
+    async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
+        answer(declared(arguments, &self.spec()).and_then(|values| self.act(values)))
+    }
+}
+
+impl RecordTool {
+    fn id_field(&self) -> String {
+        format!("{}_id", self.kind)
+    }
+
+    fn act(&self, mut values: Map<String, Value>) -> Result<Value, Error> {
+        let (student, kind) = (&self.student, self.kind);
+        let id = values.remove(&self.id_field());
+        let id = id.as_ref().and_then(Value::as_str).unwrap_or_default();
+        Ok(match self.verb {
+            Verb::List => {
+                let filter = filter(&values);
+                reply::listing(kind, student.list(kind, &filter)?, filter.offset.unwrap_or(0))
+            }
+            Verb::Get => reply::in_full(student.get(kind, id)?, count(&values, "page").unwrap_or(1))?,
+            Verb::Create => json!({"created": in_brief(student.create(kind, Values(values))?)}),
+            Verb::Update => json!({"updated": in_brief(student.update(kind, id, Values(values))?)}),
+            Verb::Delete => json!({"deleted": in_brief(student.delete(kind, id)?)}),
+        })
+    }
+}
+
+/// The arguments under their fields' names. One that is misspelt would be lost, and so is refused.
+fn declared(arguments: &Arguments, spec: &ToolSpec) -> Result<Map<String, Value>, Error> {
+    let field = |(name, value): (&String, &Value)| match spec.parameters["properties"].get(name) {
+        Some(_) => Ok((snake(name), value.clone())),
+        None => Err(Error::invalid("arguments", format!("of {} do not include {name:?}", spec.name))),
+    };
+    arguments.iter().map(field).collect()
+}
+
+fn filter(values: &Map<String, Value>) -> Filter {
+    let text = |name| values.get(name).filter(|value| !is_blank(value))?.as_str().map(str::to_owned);
+    Filter {
+        term_id: text("term_id"),
+        subject_id: text("subject_id"),
+        status: text("status"),
+        priority: text("priority"),
+        task_type: text("task_type"),
+        from: text("from"),
+        to: text("to"),
+        search: text("search"),
+        limit: count(values, "limit").filter(|limit| *limit > 0),
+        offset: count(values, "offset"),
+    }
+}
+
+/// Some models write a whole number as `3.0`.
+fn count(values: &Map<String, Value>, name: &str) -> Option<u32> {
+    values.get(name)?.as_f64().map(|number| number as u32)
+}
+
+fn answer(outcome: Result<Value, Error>) -> Result<ToolOutput, ToolError> {
+    outcome.map(|value| ToolOutput::text(value.to_string())).map_err(|error| {
+        ToolError(match error {
+            Error::Invalid { field, problem } => format!("Nothing was done: {} {problem}.", camel(&field)),
+            Error::NotFound(kind) => {
+                format!("Nothing was done: {error}. Take the id from a list of {}.", kind.plural())
+            }
+            error => format!("Nothing was done: {error}."),
+        })
+    })
+}

@@ -1,0 +1,5 @@
+mod dates;
+mod modes;
+mod records;
+mod support;
+mod tools;

@@ -1,0 +1,36 @@
+//! From a student's message to what a session takes.
+
+use lair_study::{Draft, InView, Kind, Mode};
+use serde_json::json;
+
+use crate::support::{School, add, assert_has, subject};
+
+#[test]
+fn what_is_in_view_is_a_note_for_its_owner_alone() {
+    let school = School::new();
+    let student = school.student("a");
+    let fields =
+        json!({"subject_id": subject(&student, "Biology"), "title": "Mitosis", "content": "Long notes"});
+    let in_view = Some(InView { kind: Kind::Class, id: add(&student, Kind::Class, fields).id });
+    let draft =
+        Draft { text: "Quiz me".into(), mode: Mode::Exam, in_view, time_zone: Some("Asia/Tokyo".into()) };
+
+    let sent = student.dispatch(draft.clone()).unwrap();
+    assert_eq!((sent.agent, sent.model, sent.message.text.as_str()), ("study-exam", None, "Quiz me"));
+    assert_has(&sent.message.notes[0], r#""title":"Mitosis""#);
+    assert!(!sent.message.notes[0].contains("Long notes"));
+    assert_eq!(student.time_zone().unwrap().iana_name(), Some("Asia/Tokyo"));
+
+    let notes = school.student("b").dispatch(draft).unwrap().message.notes;
+    assert_eq!(notes, ["The class that the student had open no longer exists."]);
+}
+
+#[test]
+fn a_mode_without_a_model_goes_back_to_the_usual_one() {
+    let mut school = School::new();
+    let settings = json!({"model": "vllm/large", "agents": {"study-review": {"model": "vllm/small"}}});
+    school.settings = serde_json::from_value(settings).unwrap();
+    let model =
+        |mode| school.student("a").dispatch(Draft { mode, ..Draft::default() }).unwrap().model.unwrap();
+    assert_eq!([Mode::Review, Mode::Study].map(model), ["vllm/small", "vllm/large"]);
+}
