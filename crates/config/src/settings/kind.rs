@@ -20,6 +20,8 @@ pub(crate) enum Kind {
     Variable,
     Switch,
     Whole(u64, u64),
+    /// A whole number, or `unlimited`.
+    Quota,
     Number(f64, f64),
     Choice(&'static [&'static str]),
     List(&'static Kind),
@@ -75,6 +77,8 @@ impl Kind {
                 let digits = text.strip_suffix(".0").unwrap_or(text).replace('_', "");
                 digits.parse().ok().filter(|number| (min..=max).contains(&number)).map(u64::into)
             }
+            Self::Quota if text.eq_ignore_ascii_case("unlimited") => Some("unlimited".into()),
+            Self::Quota => Self::Whole(0, u32::MAX.into()).parse(text),
             Self::Number(min, max) => {
                 text.parse().ok().filter(|number| (min..=max).contains(&number)).map(f64::into)
             }
@@ -104,6 +108,7 @@ impl Kind {
             Self::Switch => "true or false".into(),
             Self::Whole(min, max) if *max == u64::from(u32::MAX) => format!("a whole number, at least {min}"),
             Self::Whole(min, max) => format!("a whole number from {min} to {max}"),
+            Self::Quota => "a whole number, or \"unlimited\"".into(),
             Self::Number(min, max) if *max >= 1e9 => format!("a number, at least {min}"),
             Self::Number(min, max) => format!("a number from {min} to {max}"),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
