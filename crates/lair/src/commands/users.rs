@@ -1,14 +1,106 @@
-//! `lair users`.
+//! `lair users`
 
-use std::sync::Arc;
+use std::{process::ExitCode, sync::Arc};
 
+use jiff::Timestamp;
+use lair_accounts::{Accounts, Error, Report, User};
 use lair_runtime::Host;
 
-use crate::outcome::{Failure, Outcome};
+use super::config;
+use crate::{
+    flags::Place,
+    outcome::{Failure, Outcome},
+    terminal,
+};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub async fn run(_args: Args, _host: Arc<Host>) -> Outcome {
-    Err(Failure::usage("this version of lair does not have `lair users`"))
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List everyone who has signed in, with their tier and what they have used
+    List {
+        /// Print one JSON array, which has each user's tool calls too
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Give a user a tier in place of theirs, paid or not. A running server follows at once
+    SetTier {
+        /// An id, a verified email address, or @LOGIN for GitHub
+        user: String,
+        /// free, pro, premium, or one from your settings
+        tier: String,
+        /// Go back to free after this many days [default: never]
+        #[arg(long, value_parser = clap::value_parser!(u32).range(1..=36_500))]
+        days: Option<u32>,
+        #[command(flatten)]
+        place: Place,
+    },
+}
+
+pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
+    let (Action::List { place, .. } | Action::SetTier { place, .. }) = &action;
+    let settings = config::load(&host, place, &place.overrides())?.settings;
+    let runtime = crate::runtime::open(host.clone())?;
+    let accounts = Accounts::open(&settings, runtime.store(), &host)?.ok_or_else(|| {
+        Failure::usage(format!("{}, or pass the server's --config FILE", Error::no_accounts()))
+    })?;
+    match action {
+        Action::List { json, .. } => list(&accounts, json)?,
+        Action::SetTier { user, tier, days, .. } => {
+            let before = accounts.users.find(&user)?;
+            let after = accounts.users.set_tier(&before.owner, &tier, days)?;
+            terminal::note(&format!("{} had {}, and now has {}", after.owner, held(&before), held(&after)));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(accounts: &Accounts, json: bool) -> Result<(), Failure> {
+    let reports = accounts.reports()?;
+    if json {
+        return terminal::print_json(&reports);
+    }
+    if reports.is_empty() {
+        terminal::note("Nobody has signed in yet.");
+        return Ok(());
+    }
+    let rows = reports.iter().map(|Report { user, quota, usage }| {
+        let login = user.github_login.as_ref().map(|login| format!("@{login}"));
+        [
+            user.owner.clone(),
+            login.or_else(|| user.email.clone()).or_else(|| user.name.clone()).unwrap_or_default(),
+            if user.is_operator { "operator".into() } else { held(user) },
+            quota.active_chats.to_string(),
+            quota.messages_today.to_string(),
+            (usage.input_tokens + usage.output_tokens).to_string(),
+            local_time(user.last_seen_at),
+        ]
+    });
+    terminal::print_table(["ID", "WHO", "TIER", "CHATS", "TODAY", "TOKENS", "LAST SEEN"], rows)
+}
+
+fn held(user: &User) -> String {
+    match user.tier_expires_at {
+        Some(end) => format!("{} until {}", user.tier, local_time(end)),
+        None => user.tier.clone(),
+    }
+}
+
+fn local_time(time: Timestamp) -> String {
+    time.try_into().map(terminal::local_time).unwrap_or_default()
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Settings(_) | Error::Invalid(_) | Error::NotFound(_) => Self::usage(error),
+            _ => Self::failed(error),
+        }
+    }
 }

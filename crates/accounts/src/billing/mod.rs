@@ -1,0 +1,159 @@
+//! Selling tiers. The server sets the price, and only IntaSend's own word on a payment changes a tier.
+
+mod intasend;
+mod money;
+mod records;
+
+use lair_config::sections::IntaSendSettings;
+use serde::Serialize;
+use url::Url;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+pub use self::records::{PaymentState, Transaction};
+use self::{
+    intasend::{IntaSend, Invoice},
+    records::Order,
+};
+use crate::{
+    Error, Tier, User, Users,
+    http::{Http, quoted},
+};
+
+const PAID_DAYS: u32 = 30;
+const MAX_ORDERS_A_DAY: u32 = 20;
+
+/// A tier as the billing page shows it. An absent limit is no limit.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[schema(as = BillingPlan)]
+pub struct Plan {
+    pub tier: String,
+    /// Decimal text. The free tier has none.
+    pub price: Option<String>,
+    pub currency: String,
+    pub days: u32,
+    pub active_chats: Option<u32>,
+    pub messages_per_day: Option<u32>,
+}
+
+/// What came of a webhook call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Settlement {
+    Credited,
+    /// The invoice was credited before.
+    Repeated,
+    /// It is pending, has failed, or does not match its order.
+    NotPaid,
+    /// It is for no order of this server. One IntaSend account may serve several shops.
+    Ignored,
+}
+
+pub struct Billing {
+    intasend: IntaSend,
+    currency: String,
+    users: Users,
+}
+
+impl Billing {
+    pub(crate) fn new(settings: &IntaSendSettings, users: &Users, http: &Http) -> Result<Self, Error> {
+        let intasend = IntaSend::new(settings, http)?;
+        let currency = settings.currency.as_deref().unwrap_or("USD").to_ascii_uppercase();
+        let problem = if currency.len() != 3 || !currency.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+            "`accounts.intasend.currency` must be a code of three letters, such as KES or USD"
+        } else if users.tiers.free().price_cents.is_some() {
+            "everyone has the tier `free`, so it can have no price. Give another tier one"
+        } else if users.tiers.iter().all(|tier| tier.price_cents.is_none()) {
+            "[accounts.intasend] has nothing to sell. Set a price, such as `accounts.tiers.premium.price`"
+        } else {
+            return Ok(Self { intasend, currency, users: users.clone() });
+        };
+        Err(Error::Settings(problem.into()))
+    }
+
+    /// The free tier and those for sale, cheapest first.
+    pub fn plans(&self) -> Vec<Plan> {
+        let tiers = &self.users.tiers;
+        let mut listed: Vec<_> =
+            tiers.iter().filter(|tier| tier.price_cents.is_some()).chain([tiers.free()]).collect();
+        listed.sort_by_key(|tier| tier.price_cents);
+        let plan = |tier: &Tier| Plan {
+            tier: tier.name.clone(),
+            price: tier.price_cents.map(money::text),
+            currency: self.currency.clone(),
+            days: PAID_DAYS,
+            active_chats: tier.active_chats,
+            messages_per_day: tier.messages_per_day,
+        };
+        listed.into_iter().map(plan).collect()
+    }
+
+    /// Makes an order, and returns the page on which to pay it.
+    pub async fn checkout(&self, user: &User, tier: &str, return_url: &Url) -> Result<Url, Error> {
+        let tier = self.users.tiers.get(tier)?;
+        let cents =
+            tier.price_cents.ok_or_else(|| Error::Invalid(format!("{} is not for sale", tier.name)))?;
+        if user.tier == tier.name && user.tier_expires_at.is_none() {
+            return Err(Error::Invalid(format!("you have {} already, with no end", tier.name)));
+        }
+        let order = Order {
+            id: format!("lair-{}", Uuid::new_v4().simple()),
+            owner: user.owner.clone(),
+            tier: tier.name.clone(),
+            cents,
+            currency: self.currency.clone(),
+            checkout_id: None,
+            signature: None,
+        };
+        // Stored first, so that no payment can be for an order that lair does not know.
+        let tables = &self.users.tables;
+        if !tables.with(|connection| order.insert(connection, self.users.now(), MAX_ORDERS_A_DAY))? {
+            return Err(Error::TooManyOrders(MAX_ORDERS_A_DAY));
+        }
+        let checkout = self.intasend.checkout(&order, user, return_url).await;
+        tables.with(|connection| match &checkout {
+            Ok(checkout) => order.attach(connection, checkout),
+            Err(_) => order.delete(connection),
+        })?;
+        Ok(checkout?.url)
+    }
+
+    /// Handles a webhook call. `signature` is its `X-IntaSend-Signature`. After an error, IntaSend calls again.
+    pub async fn settle(&self, body: &[u8], signature: Option<&str>) -> Result<Settlement, Error> {
+        let notice = self.intasend.notice(body, signature)?;
+        let tables = &self.users.tables;
+        let order = tables.with(|connection| Order::find(connection, notice.api_ref.as_deref()))?;
+        let (Some(invoice_id), Some(order)) = (notice.invoice_id, order) else {
+            return Ok(Settlement::Ignored);
+        };
+        let invoice = self.intasend.status(&invoice_id, &order).await?;
+        if invoice.api_ref.as_ref() != Some(&order.id) {
+            return Ok(Settlement::Ignored);
+        }
+        let (state, reason) = judge(&invoice, &order);
+        Ok(tables.with(|connection| {
+            order.record(connection, &invoice.invoice_id, state, reason, self.users.now())
+        })?)
+    }
+
+    /// One owner's, or everyone's. Newest first.
+    pub fn transactions(&self, owner: Option<&str>) -> Result<Vec<Transaction>, Error> {
+        Ok(self.users.tables.with(|connection| records::transactions(connection, owner, self.users.now()))?)
+    }
+}
+
+fn judge(invoice: &Invoice, order: &Order) -> (PaymentState, Option<String>) {
+    let matches = money::cents(&invoice.value) == Some(order.cents)
+        && invoice.currency.eq_ignore_ascii_case(&order.currency);
+    match invoice.state.as_str() {
+        "COMPLETE" | "COMPLETED" if matches => (PaymentState::Paid, None),
+        "COMPLETE" | "COMPLETED" => {
+            let paid = format!("{} {}", invoice.value.to_string().trim_matches('"'), invoice.currency);
+            (PaymentState::Mismatched, Some(format!("{} was paid", quoted(&paid))))
+        }
+        "FAILED" | "CANCELED" | "CANCELLED" => {
+            (PaymentState::Failed, invoice.failed_reason.as_deref().map(quoted))
+        }
+        _ => (PaymentState::Pending, None),
+    }
+}

@@ -1,0 +1,151 @@
+//! Orders and their invoices, as stored.
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{PAID_DAYS, Settlement, intasend::Checkout, money};
+use crate::{DAY_SECONDS, stored_time};
+
+const MAX_LISTED: u32 = 500;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PaymentState {
+    Pending,
+    Paid,
+    Failed,
+    /// Money arrived, but not the order's amount or currency. The operator has to look at it.
+    Mismatched,
+    /// Nobody tried to pay within a day. A later payment would still count.
+    Abandoned,
+}
+
+impl PaymentState {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Pending | Self::Abandoned => "pending",
+            Self::Paid => "paid",
+            Self::Failed => "failed",
+            Self::Mismatched => "mismatched",
+        }
+    }
+
+    fn named(name: &str) -> Self {
+        let settled = [Self::Paid, Self::Failed, Self::Mismatched];
+        settled.into_iter().find(|state| state.name() == name).unwrap_or(Self::Pending)
+    }
+}
+
+/// An attempt to pay, or an order that has had none.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Transaction {
+    pub order_id: String,
+    pub invoice_id: Option<String>,
+    pub owner: String,
+    pub tier: String,
+    /// Decimal text.
+    pub amount: String,
+    pub currency: String,
+    pub state: PaymentState,
+    /// Why it was not credited.
+    pub reason: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub updated_at: Timestamp,
+}
+
+pub(super) struct Order {
+    pub id: String,
+    pub owner: String,
+    pub tier: String,
+    pub cents: i64,
+    pub currency: String,
+    pub checkout_id: Option<String>,
+    pub signature: Option<String>,
+}
+
+impl Order {
+    pub fn find(connection: &Connection, id: Option<&str>) -> rusqlite::Result<Option<Self>> {
+        let sql = "SELECT id, owner, tier, cents, currency, checkout_id, signature FROM orders WHERE id = ?1";
+        let order = connection.query_row(sql, [id], |row| {
+            let (id, owner, tier, cents, currency, checkout_id, signature) = row.try_into()?;
+            Ok(Self { id, owner, tier, cents, currency, checkout_id, signature })
+        });
+        order.optional()
+    }
+
+    /// Says whether the owner had made fewer than `limit` in the last day.
+    pub fn insert(&self, connection: &Connection, now: i64, limit: u32) -> rusqlite::Result<bool> {
+        let sql =
+            "INSERT INTO orders (id, owner, tier, cents, currency, created_at) SELECT ?1, ?2, ?3, ?4, ?5, ?6
+                   WHERE (SELECT count(*) FROM orders WHERE owner = ?2 AND created_at > ?6 - ?7) < ?8";
+        let values =
+            params![self.id, self.owner, self.tier, self.cents, self.currency, now, DAY_SECONDS, limit];
+        Ok(connection.execute(sql, values)? == 1)
+    }
+
+    pub fn attach(&self, connection: &Connection, checkout: &Checkout) -> rusqlite::Result<()> {
+        let sql = "UPDATE orders SET checkout_id = ?2, signature = ?3 WHERE id = ?1";
+        connection.execute(sql, params![self.id, checkout.id, checkout.signature]).map(drop)
+    }
+
+    pub fn delete(&self, connection: &Connection) -> rusqlite::Result<()> {
+        connection.execute("DELETE FROM orders WHERE id = ?1", [&self.id]).map(drop)
+    }
+
+    /// An invoice becomes `paid` once, and never changes again. The time is added in the same transaction.
+    pub fn record(
+        &self,
+        connection: &mut Connection,
+        invoice_id: &str,
+        state: PaymentState,
+        reason: Option<String>,
+        now: i64,
+    ) -> rusqlite::Result<Settlement> {
+        let transaction = connection.transaction()?;
+        let changed = transaction.execute(
+            "INSERT INTO invoices (id, order_id, state, reason, updated_at) VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO UPDATE SET state = ?3, reason = ?4, updated_at = ?5 WHERE state != 'paid'",
+            params![invoice_id, self.id, state.name(), reason, now],
+        )?;
+        let settlement = match (changed, state) {
+            (0, _) => Settlement::Repeated,
+            (_, PaymentState::Paid) => Settlement::Credited,
+            _ => Settlement::NotPaid,
+        };
+        if settlement == Settlement::Credited {
+            // Paying early loses no days. A tier with no end keeps its NULL.
+            transaction.execute(
+                "INSERT INTO user_tiers (owner, tier, expires_at) VALUES (?1, ?2, ?3 + ?4)
+                 ON CONFLICT DO UPDATE SET expires_at = max(expires_at, ?3) + ?4",
+                params![self.owner, self.tier, now, i64::from(PAID_DAYS) * DAY_SECONDS],
+            )?;
+        }
+        transaction.commit().map(|()| settlement)
+    }
+}
+
+pub(super) fn transactions(
+    connection: &Connection,
+    owner: Option<&str>,
+    now: i64,
+) -> rusqlite::Result<Vec<Transaction>> {
+    let mut query = connection.prepare_cached(
+        "SELECT orders.id, invoices.id, owner, tier, cents, currency, state, reason,
+                coalesce(updated_at, created_at) AS at
+         FROM orders LEFT JOIN invoices ON order_id = orders.id WHERE ?1 IS NULL OR owner = ?1
+         ORDER BY at DESC, orders.rowid DESC, invoices.rowid DESC LIMIT ?2",
+    )?;
+    let rows = query.query_map(params![owner, MAX_LISTED], |row| {
+        let (order_id, invoice_id, owner, tier, cents, currency, state, reason, at) = row.try_into()?;
+        let state = match Option::<String>::as_deref(&state) {
+            Some(name) => PaymentState::named(name),
+            None if now - DAY_SECONDS > at => PaymentState::Abandoned,
+            None => PaymentState::Pending,
+        };
+        let (amount, updated_at) = (money::text(cents), stored_time(at));
+        Ok(Transaction { order_id, invoice_id, owner, tier, amount, currency, state, reason, updated_at })
+    })?;
+    rows.collect()
+}

@@ -1,0 +1,58 @@
+use jiff::Timestamp;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Settings(String),
+    /// The credential proves nothing.
+    #[error("{0}")]
+    Unauthorized(String),
+    #[error("{0} is not on this server's allow list. Ask its operator to add you")]
+    NotAllowed(String),
+    #[error(
+        "the {tier} tier allows {limit} active chats, and you have {count}. Archive or delete one to start another"
+    )]
+    ChatQuota { tier: String, count: u32, limit: u32 },
+    #[error(
+        "the {tier} tier allows {limit} messages a day. You can send more at 00:00 UTC, or on a higher tier"
+    )]
+    MessageQuota { tier: String, limit: u32, resets_at: Timestamp },
+    #[error("you have started {0} payments in a day. Finish one of them, or try again tomorrow")]
+    TooManyOrders(u32),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// An issuer or IntaSend did not answer as it should. The same request may work later.
+    #[error("{0}")]
+    Upstream(String),
+    #[error(transparent)]
+    Store(#[from] lair_store::Error),
+}
+
+impl Error {
+    pub fn no_accounts() -> Self {
+        let ways = "[server.jwt], [accounts.github] or [accounts.oidc]";
+        Self::Settings(format!("accounts are off, because these settings have no way to sign in. Add {ways}"))
+    }
+
+    /// The HTTP status and the documented code.
+    pub fn status_and_code(&self) -> (u16, &'static str) {
+        match self {
+            Self::Invalid(_) => (400, "VALIDATION_ERROR"),
+            Self::Unauthorized(_) => (401, "UNAUTHORIZED"),
+            Self::NotAllowed(_) => (403, "NOT_ALLOWED"),
+            Self::ChatQuota { .. } => (403, "CHAT_QUOTA_EXCEEDED"),
+            Self::NotFound(_) => (404, "NOT_FOUND"),
+            Self::MessageQuota { .. } => (429, "MESSAGE_QUOTA_EXCEEDED"),
+            Self::TooManyOrders(_) => (429, "TOO_MANY_ORDERS"),
+            Self::Upstream(_) => (502, "UPSTREAM_FAILED"),
+            Self::Settings(_) | Self::Store(_) => (500, "INTERNAL"),
+        }
+    }
+}
+
+/// The value of a setting that its table cannot do without.
+pub(crate) fn required<T: Clone>(value: &Option<T>, key: &str) -> Result<T, Error> {
+    value.clone().ok_or_else(|| Error::Settings(format!("`{key}` is not set. Set it, or remove its table")))
+}
