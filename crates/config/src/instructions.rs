@@ -1,6 +1,7 @@
 //! What a repository tells agents in its AGENTS.md or CLAUDE.md.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::{decode_text, files};
@@ -10,6 +11,8 @@ const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const NOT_OURS: [&str; 4] = [".git", "node_modules", "site-packages", "vendor"];
 /// For one file. The text goes into every request.
 const MAX_BYTES: usize = 32 * 1024;
+/// Enough to see that the text is too long, also in UTF-16 with CRLF.
+const READ_BYTES: u64 = 4 * MAX_BYTES as u64 + 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Instructions {
@@ -34,11 +37,8 @@ pub fn project_instructions(workspace: &Path) -> Instructions {
 
 /// The instructions of each folder below the workspace on the way to `path`, from the top. Both paths are real.
 pub fn nested_instructions(workspace: &Path, path: &Path) -> Vec<Instructions> {
-    let Ok(inner) = path.strip_prefix(workspace) else { return Vec::new() };
-    let (mut found, mut folder, mut prefix) = (Vec::new(), workspace.to_owned(), String::new());
-    for part in inner.iter().take_while(|part| !NOT_OURS.iter().any(|name| name == part)) {
-        folder.push(part);
-        prefix += &format!("{}/", part.display());
+    let mut found = Vec::new();
+    for (folder, prefix) in instruction_folders(workspace, path) {
         if NAMES.iter().any(|name| folder.join(name).exists()) {
             let root = folders_up_to_root(workspace).pop().unwrap_or_else(|| workspace.to_owned());
             let mut instructions = Instructions::default();
@@ -49,6 +49,18 @@ pub fn nested_instructions(workspace: &Path, path: &Path) -> Vec<Instructions> {
     found
 }
 
+/// Each folder that [`nested_instructions`] looks in, and its name in the workspace, with a slash at the end.
+pub fn instruction_folders(workspace: &Path, path: &Path) -> Vec<(PathBuf, String)> {
+    let (mut folder, mut prefix) = (workspace.to_owned(), String::new());
+    let parts = path.strip_prefix(workspace).into_iter().flatten();
+    let descend = |part: &std::ffi::OsStr| {
+        folder.push(part);
+        prefix += &format!("{}/", part.display());
+        (folder.clone(), prefix.clone())
+    };
+    parts.take_while(|part| !NOT_OURS.iter().any(|name| name == part)).map(descend).collect()
+}
+
 /// The workspace's real path and, if it lies in a repository, each folder above it up to that one's root.
 pub(crate) fn folders_up_to_root(workspace: &Path) -> Vec<PathBuf> {
     let Ok(workspace) = workspace.canonicalize() else { return Vec::new() };
@@ -57,10 +69,25 @@ pub(crate) fn folders_up_to_root(workspace: &Path) -> Vec<PathBuf> {
 }
 
 impl Instructions {
+    /// Those of one folder, for a caller who decides what may be read. `open` gets a file's name in that folder.
+    pub fn opened_by(prefix: &str, open: impl Fn(&str) -> Option<File>) -> Self {
+        let mut instructions = Self::default();
+        instructions.read_first(prefix, |name| {
+            let mut bytes = Vec::new();
+            open(name).map(|file| file.take(READ_BYTES).read_to_end(&mut bytes)).transpose()?;
+            as_text(&bytes)
+        });
+        instructions
+    }
+
     fn read_folder(&mut self, root: &Path, folder: &Path, prefix: &str) {
+        self.read_first(prefix, |name| read(root, folder, name));
+    }
+
+    fn read_first(&mut self, prefix: &str, read: impl Fn(&str) -> io::Result<String>) {
         for name in NAMES {
             let label = format!("{prefix}{name}");
-            match read(root, folder, name) {
+            match read(name) {
                 Ok(text) if text.is_empty() => {}
                 Ok(text) => return self.add(&label, &text),
                 Err(error) => self.warnings.push(format!("{label} was skipped: {error}")),
@@ -92,8 +119,7 @@ fn read(root: &Path, folder: &Path, name: &str) -> io::Result<String> {
     {
         return Err(io::Error::other("it is a link to a file that is not Markdown"));
     }
-    // Enough to see that the text is too long, also in UTF-16 with CRLF.
-    as_text(&files::read_start(&real, 4 * MAX_BYTES as u64 + 8)?)
+    as_text(&files::read_start(&real, READ_BYTES)?)
 }
 
 /// A file's text, without the space around it.

@@ -26,7 +26,7 @@ pub use detect::{Detected, detect};
 pub use error::Error;
 pub use files::create_private_dir;
 pub use host::Host;
-pub use instructions::{Instructions, nested_instructions, project_instructions};
+pub use instructions::{Instructions, instruction_folders, nested_instructions, project_instructions};
 pub use keys::{
     AuditAction, AuditRecord, KeyStore, Keys, MAX_KEY_BYTES, Removal, Saved, StoredKey, clean_key,
 };

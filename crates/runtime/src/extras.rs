@@ -5,10 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use lair_config::{Settings, mcp, provider_of};
+use lair_config::{Host, Loaded, Overrides, Settings, mcp, provider_of};
 use lair_protocol::Tool;
 use lair_store::Store;
 use secrecy::SecretString;
+
+use crate::{Error, confined};
 
 #[derive(Clone, Default)]
 pub struct Extras {
@@ -16,6 +18,7 @@ pub struct Extras {
     /// its repository's, so that a task cannot change the rules that it works under.
     pub project: Option<PathBuf>,
     /// Commands and file tools read only the workspace and system folders, and nothing leaves the sandbox.
+    /// The workspace and the project must be given by their real paths.
     pub is_confined: bool,
     /// Takes no snapshots, for a workspace whose history someone else keeps.
     pub without_undo: bool,
@@ -43,6 +46,16 @@ pub struct Opened<'a> {
 impl Extras {
     pub(crate) fn project<'a>(&'a self, workspace: &'a Path) -> &'a Path {
         self.project.as_deref().unwrap_or(workspace)
+    }
+
+    /// The settings of a session in `workspace`.
+    pub fn settings(&self, host: &Host, workspace: &Path, flags: &Overrides) -> Result<Loaded, Error> {
+        let project = self.project(workspace);
+        if self.is_confined {
+            confined::settings(host, project, flags)
+        } else {
+            Ok(lair_config::load(host, project, flags)?)
+        }
     }
 
     pub(crate) fn add_to(&self, settings: &mut Settings) {

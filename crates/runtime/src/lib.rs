@@ -22,6 +22,7 @@
 //! Later releases add fields and variants. Build structs with `..Default::default()` or their constructors, and
 //! match with `..`.
 
+mod confined;
 mod desk;
 mod error;
 mod extras;

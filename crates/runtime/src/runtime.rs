@@ -65,7 +65,7 @@ impl Runtime {
 
     /// Starts a session in `workspace`. It is stored once it has a message.
     pub fn start(&self, workspace: &Path, options: SessionOptions) -> Result<Session, Error> {
-        let workspace = real_folder(workspace)?;
+        let workspace = session_folder(workspace, &options)?;
         let journal = Journal::open(self.store.clone(), self.store.create(&workspace)?)?;
         Parts::new(self, journal, OPERATOR, &workspace, options).map(Session::new)
     }
@@ -73,7 +73,7 @@ impl Runtime {
     /// Takes up a stored session in its own workspace. Only one process at a time can.
     pub fn resume(&self, id: SessionId, options: SessionOptions) -> Result<Session, Error> {
         let stored = self.store.get(id)?;
-        let workspace = real_folder(&stored.workspace)?;
+        let workspace = session_folder(&stored.workspace, &options)?;
         let journal = Journal::open(self.store.clone(), self.store.claim(id)?)?;
         Parts::new(self, journal, &stored.owner, &workspace, options).map(Session::new)
     }
@@ -130,6 +130,18 @@ impl Runtime {
     pub fn store(&self) -> &Store {
         &self.store
     }
+}
+
+/// A confined user can put a link to anywhere in the place of a folder.
+fn session_folder(path: &Path, options: &SessionOptions) -> Result<PathBuf, Error> {
+    let real = real_folder(path)?;
+    if options.extras.is_confined && real != path {
+        return Err(Error::Usage(format!(
+            "cannot use {} as the workspace: a link leads there",
+            path.display()
+        )));
+    }
+    Ok(real)
 }
 
 fn real_folder(path: &Path) -> Result<PathBuf, Error> {

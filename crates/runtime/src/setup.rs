@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::delegate::Delegate;
 use crate::{
-    Attendance, Error, Runtime, SessionOptions,
+    Attendance, Error, Runtime, SessionOptions, confined,
     desk::Desk,
     extras::Opened,
     journal::Journal,
@@ -80,14 +80,18 @@ impl Parts {
         let chosen_model = named.or(stored.map(|stored| stored.model.clone()));
         let flags = with_remembered(overrides, &journal.conversation());
         let lair_config::Loaded { mut settings, mut warnings, .. } =
-            lair_config::load(&runtime.host, project, &flags)?;
+            extras.settings(&runtime.host, folder, &flags)?;
         extras.add_to(&mut settings);
-        let instructions = lair_config::project_instructions(folder);
+        let sandbox = Arc::new(workspace::sandbox(&runtime.host, folder, &settings, &flags, &extras)?);
+        let (instructions, catalog) = if extras.is_confined {
+            (confined::instructions(&sandbox, folder, ""), confined::catalog(&runtime.host)?)
+        } else {
+            (lair_config::project_instructions(folder), Catalog::load(&runtime.host, project))
+        };
         warnings.extend(instructions.warnings);
-        let catalog = Arc::new(Catalog::load(&runtime.host, project));
+        let catalog = Arc::new(catalog);
         warnings.extend(catalog.agent_warnings.iter().chain(&catalog.skill_warnings).cloned());
 
-        let sandbox = Arc::new(workspace::sandbox(&runtime.host, folder, &settings, &flags, &extras)?);
         let journal = Arc::new(journal);
         if attendance == Attendance::Chat {
             workspace::forward_ports(&sandbox, &journal);

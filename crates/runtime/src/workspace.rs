@@ -4,9 +4,9 @@ use std::{os::unix::ffi::OsStrExt, path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use lair_agent::{Job, JobOutcome, Log, Workspace};
-use lair_config::{Host, Overrides, SandboxMode, Settings};
+use lair_config::{Host, Overrides, SandboxMode, Settings, sections::ContainerSettings};
 use lair_protocol::{NoticeLevel, Stream};
-use lair_sandbox::{Command, Mode, Policy, Sandbox};
+use lair_sandbox::{Command, Container, Mode, Policy, Sandbox};
 use tokio_util::sync::CancellationToken;
 
 use crate::{Error, extras::Extras, journal::Journal, models::Models};
@@ -21,6 +21,10 @@ pub fn sandbox(
 ) -> Result<Sandbox, Error> {
     // One project's commands must not be able to poison the packages that another builds with.
     let project = blake3::hash(extras.project(workspace).as_os_str().as_bytes()).to_hex();
+    let caches = if extras.is_confined { "confined" } else { "packages" };
+    let config_file = flags.config_file.as_ref().and_then(|file| std::path::absolute(file).ok());
+    let mut hidden = vec![host.config_dir().to_owned(), host.data_dir().to_owned()];
+    hidden.extend(config_file.clone().filter(|_| extras.is_confined));
     let policy = Policy {
         mode: match settings.sandbox.mode {
             SandboxMode::ReadOnly => Mode::ReadOnly,
@@ -31,15 +35,26 @@ pub fn sandbox(
         writable: settings.sandbox.writable.clone(),
         network: settings.sandbox.network,
         user_home: host.user_home().map(Path::to_owned),
-        hidden: vec![host.config_dir().to_owned(), host.data_dir().to_owned()],
-        protected: flags.config_file.iter().filter_map(|file| std::path::absolute(file).ok()).collect(),
-        cache_dir: host.cache_dir().join("packages").join(&project[..16]),
+        hidden,
+        protected: config_file.into_iter().collect(),
+        cache_dir: host.cache_dir().join(caches).join(&project[..16]),
         env: host.vars().map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
         secret_vars: Models::secret_vars(settings),
         pass_vars: settings.sandbox.pass_env.clone(),
         helper: helper()?,
+        container: container(settings),
+        is_confined: extras.is_confined,
+        project: extras.project.clone(),
     };
     Sandbox::new(policy).map_err(Error::usage)
+}
+
+fn container(settings: &Settings) -> Option<Container> {
+    let ContainerSettings { engine, image, user, cpus, memory_mb, max_processes, when_read_only } =
+        settings.container.clone();
+    let mode = settings.sandbox.mode;
+    let is_wanted = mode == SandboxMode::Container || mode == SandboxMode::ReadOnly && when_read_only;
+    is_wanted.then_some(Container { engine, image, user, cpus, memory_mb, max_processes })
 }
 
 /// The executable that supervises processes, which is lair's own.

@@ -10,6 +10,7 @@ pub enum BackendKind {
     Bubblewrap,
     Landlock,
     Seatbelt,
+    Container,
     /// The user turned the sandbox off.
     Off,
     /// Nothing works here, so a command runs only if it is approved to run unsandboxed.
@@ -23,9 +24,15 @@ pub struct Backend {
     pub reasons: Vec<String>,
     /// 0 without Landlock.
     pub(crate) landlock_abi: u32,
+    /// A container's engine and image.
+    pub(crate) detail: Option<String>,
 }
 
 impl Backend {
+    pub(crate) fn new(kind: BackendKind) -> Self {
+        Self { kind, reasons: Vec::new(), landlock_abi: 0, detail: None }
+    }
+
     /// What the back end enforces, a phrase each.
     pub fn holds(&self) -> Vec<&'static str> {
         self.promises().filter_map(Result::ok).collect()
@@ -79,14 +86,19 @@ impl Backend {
                 Err("there is no private loopback, so a local server needs network access"),
                 Err("a process that leaves its process group outlives lair"),
             ],
+            BackendKind::Container => vec![
+                Ok("commands see the image, the workspace, the temp folder and the package caches"),
+                Ok(GIT),
+                Ok(SECRETS),
+                Ok(NETWORK),
+                Ok(PROCESSES),
+                Ok("commands have no capabilities, and the limits of [container]"),
+                Err("each command has a loopback of its own, and what it leaves running ends with it"),
+            ],
             BackendKind::Off => vec![Err("commands and file tools can do whatever you can")],
             BackendKind::None => vec![Err("every command needs approval to run unsandboxed")],
         };
         promises.into_iter().chain([Ok("keys and tokens are removed from commands' environment")])
-    }
-
-    pub(crate) fn replaces_tmp(&self) -> bool {
-        self.kind == BackendKind::Bubblewrap
     }
 }
 
@@ -96,6 +108,7 @@ impl fmt::Display for BackendKind {
             Self::Bubblewrap => "bubblewrap",
             Self::Landlock => "landlock",
             Self::Seatbelt => "seatbelt",
+            Self::Container => "container",
             Self::Off => "off",
             Self::None => "none",
         })
@@ -105,9 +118,9 @@ impl fmt::Display for BackendKind {
 impl fmt::Display for Backend {
     /// The name, with the reasons if there are any.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.reasons.as_slice() {
+        match self.detail.iter().chain(&self.reasons).cloned().collect::<Vec<_>>().as_slice() {
             [] => write!(formatter, "{}", self.kind),
-            reasons => write!(formatter, "{} ({})", self.kind, reasons.join("; ")),
+            remarks => write!(formatter, "{} ({})", self.kind, remarks.join("; ")),
         }
     }
 }

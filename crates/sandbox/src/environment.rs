@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Policy;
 use crate::files::{open_folder, read_small, replace};
-use crate::layout::Layout;
+use crate::layout::{Layout, git_settings, system};
 
 pub(crate) type Variables = Vec<(OsString, OsString)>;
 
@@ -31,6 +31,10 @@ const UNATTENDED: &[(&str, &str)] = &[
 const HOST_SERVICES: &[&str] =
     &["DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "SSH_AUTH_SOCK", "TMUX", "WAYLAND_DISPLAY"];
 
+/// What commands keep of lair's environment if they do not see the user's files: in a container, and beside it.
+const ANYWHERE: &[&str] = &["TZ"];
+const ON_HOST: &[&str] = &["GOROOT", "JAVA_HOME", "LANG", "LC_ALL", "RUSTUP_TOOLCHAIN"];
+
 /// Each variable, and its folder in the project's cache.
 const CACHES: &[(&str, &str)] = &[
     ("BUN_INSTALL_CACHE_DIR", "bun"),
@@ -43,8 +47,9 @@ const CACHES: &[(&str, &str)] = &[
 ];
 
 /// What every command of one supervisor gets.
-pub(crate) fn base(policy: &Policy, layout: &Layout, confined: bool) -> Variables {
-    let mut variables = without_secrets(policy);
+pub(crate) fn base(policy: &Policy, layout: &Layout, is_sandboxed: bool) -> Variables {
+    let is_enclosed = is_sandboxed && layout.readable.is_some();
+    let mut variables = if is_enclosed { enclosed(policy, layout) } else { without_secrets(policy) };
     let mut set = |name: &str, value: &OsStr| {
         // npm reads its variables in either case.
         variables.retain(|other, _| !other.eq_ignore_ascii_case(name));
@@ -55,7 +60,7 @@ pub(crate) fn base(policy: &Policy, layout: &Layout, confined: bool) -> Variable
     }
     set("PWD", layout.workspace.as_ref());
     set("TMPDIR", layout.temp.as_ref());
-    if !confined {
+    if !is_sandboxed {
         return variables.into_iter().collect();
     }
     if rustix::process::getuid().is_root() {
@@ -67,13 +72,35 @@ pub(crate) fn base(policy: &Policy, layout: &Layout, confined: bool) -> Variable
             set(name, cache.join(folder).as_ref());
         }
     }
-    if let Some(copy) = copy_npmrc(policy, layout) {
+    if !is_enclosed && let Some(copy) = copy_npmrc(policy, layout) {
         set("npm_config_userconfig", copy.as_ref());
     }
     variables.into_iter().filter(|(name, _)| !HOST_SERVICES.iter().any(|service| name == service)).collect()
 }
 
-fn without_secrets(policy: &Policy) -> BTreeMap<OsString, OsString> {
+/// For commands that do not see the user's machine. Any other variable may tell of it, or hold a password in a URL.
+fn enclosed(policy: &Policy, layout: &Layout) -> BTreeMap<OsString, OsString> {
+    let mut variables = without_secrets(policy);
+    variables.retain(|name, _| {
+        let on_host = if policy.container.is_none() { ON_HOST } else { &[] };
+        let mut kept =
+            ANYWHERE.iter().chain(on_host).copied().chain(policy.pass_vars.iter().map(String::as_str));
+        kept.any(|kept| name == kept)
+    });
+    let mut set =
+        |name: &str, value: Option<OsString>| variables.extend(value.map(|value| (name.into(), value)));
+    let is_readable = |path: &PathBuf| layout.check_read(path).is_ok();
+    set("HOME", Some(layout.temp.clone().into()));
+    if policy.container.is_some() {
+        set("GIT_CONFIG_GLOBAL", git_settings(policy).filter(is_readable).map(Into::into));
+    } else {
+        set("PATH", std::env::join_paths(system::programs(policy).filter(is_readable)).ok());
+        set("RUSTUP_HOME", system::rustup_home(policy).map(Into::into));
+    }
+    variables
+}
+
+pub(crate) fn without_secrets(policy: &Policy) -> BTreeMap<OsString, OsString> {
     let is_listed = |list: &[String], name: &OsStr| list.iter().any(|listed| name == listed.as_str());
     // A key may have been copied under another name. A short value, such as "none", is no key.
     let keys: Vec<_> =
@@ -101,11 +128,12 @@ fn looks_secret(name: &str) -> bool {
 pub(crate) fn downloads(policy: &Policy, layout: &Layout, network: bool) -> Variables {
     let Some(cache) = &layout.cache else { return Vec::new() };
     let mut variables = Vec::new();
+    let needs_own = network || layout.readable.is_some();
     let has_own = cargo_home(policy).is_some_and(|home| home.join("registry").exists());
-    if network || !has_own || cache.join("cargo/registry").exists() {
+    if needs_own || !has_own || cache.join("cargo/registry").exists() {
         variables.push(("CARGO_HOME".into(), cache.join("cargo").into()));
     }
-    if network || cache.join("go-mod").exists() {
+    if needs_own || cache.join("go-mod").exists() {
         variables.push(("GOMODCACHE".into(), cache.join("go-mod").into()));
     }
     variables
@@ -113,6 +141,9 @@ pub(crate) fn downloads(policy: &Policy, layout: &Layout, network: bool) -> Vari
 
 /// Makes the cache, with a link to the user's cargo settings. Commands write here, so no link is followed.
 pub(crate) fn prepare_cache(policy: &Policy, cache: &Path) -> io::Result<()> {
+    if policy.is_confined || policy.container.is_some() {
+        return Ok(open_folder(cache, true).map(drop)?);
+    }
     let folder = open_folder(&cache.join("cargo"), true)?;
     for name in ["config.toml", "config"] {
         if let Some(settings) = cargo_home(policy).map(|home| home.join(name)).filter(|path| path.is_file()) {

@@ -23,6 +23,14 @@ pub enum Error {
          or pass --sandbox off"
     )]
     NoBackend(String),
+    #[error("no sandbox on this machine can keep users apart ({0}), so commands are off")]
+    CannotConfine(String),
+    #[error(
+        "this session cannot use the network or leave the sandbox. Run the command without asking for either"
+    )]
+    Confined,
+    #[error("cannot run commands in a container: {0}")]
+    Container(String),
     #[error("cannot start the command: {0}")]
     Start(String),
     /// One of lair's own processes did not succeed.
@@ -36,6 +44,8 @@ pub enum Error {
 pub enum Denial {
     #[error("it may hold credentials or lair's own data")]
     Hidden,
+    #[error("this session reaches only its workspace, $TMPDIR and what its commands need")]
+    Unshared,
     #[error("it is outside the workspace. Write in the workspace, or ask the user for --writable DIR")]
     Outside,
     #[error("this session is read-only. Describe the change instead")]

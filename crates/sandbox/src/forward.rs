@@ -22,8 +22,12 @@ const MAX_PORTS: usize = 32;
 impl Sandbox {
     /// From now on, opens each port that listens on the private loopback on the host's 127.0.0.1 too: under
     /// the same number if that is free. `on_forwarded` gets the inner port and the host's. Call it once,
-    /// in a Tokio runtime. With a back end that has no private loopback it does nothing.
+    /// in a Tokio runtime. With a back end that has no private loopback it does nothing, nor in a confined
+    /// session.
     pub fn forward_ports(&self, on_forwarded: impl Fn(u16, u16) + Send + 'static) {
+        if self.is_confined() {
+            return;
+        }
         let watching = watch(Arc::downgrade(&self.launcher), on_forwarded);
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(watching));
     }

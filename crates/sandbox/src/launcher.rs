@@ -7,8 +7,12 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use crate::confine::bubblewrap::{self, Mount, Network};
+use tokio::sync::OnceCell;
+
+use crate::confine::bubblewrap::{self, Network};
+use crate::confine::mounts::{Mount, mounts};
 use crate::confine::{self, Grant, Restrictions, Rule, abi, seatbelt};
+use crate::container::Engine;
 use crate::layout::{Layout, TMP};
 use crate::supervisor::{Helper, Launch, Loopback, Setup, Supervisor};
 use crate::temp::TempFolder;
@@ -20,6 +24,7 @@ pub(crate) struct Launcher {
     helper: Helper,
     landlock_limit: AtomicU32,
     backend: OnceLock<Backend>,
+    engine: OnceCell<Result<Engine, String>>,
     loopback: OnceLock<Arc<Loopback>>,
     /// Held while a supervisor starts, so that two commands do not each start one.
     starting: Mutex<()>,
@@ -42,6 +47,7 @@ impl Launcher {
             layout,
             landlock_limit: AtomicU32::new(u32::MAX),
             backend: OnceLock::new(),
+            engine: OnceCell::new(),
             loopback: OnceLock::new(),
             starting: Mutex::default(),
             current: Mutex::default(),
@@ -65,12 +71,41 @@ impl Launcher {
         Ok(path)
     }
 
-    /// Blocks the first time.
+    /// Makes the folders that a sandbox mounts.
+    pub fn prepare(&self, level: Access) -> Result<(), Error> {
+        if let Some(cache) = self.layout.cache.as_ref().filter(|_| !level.unsandboxed) {
+            // Only installing packages needs it, and a package manager says so clearly enough.
+            let _ = environment::prepare_cache(&self.policy, cache);
+        }
+        self.temp_folder().map(drop)
+    }
+
+    /// `None` unless the policy asks for a container.
+    pub async fn engine(&self) -> Result<Option<&Engine>, Error> {
+        let Some(container) = &self.policy.container else { return Ok(None) };
+        let found = self.engine.get_or_init(|| Engine::find(container, &self.policy, &self.layout)).await;
+        found.as_ref().map(Some).map_err(|problem| Error::Container(problem.clone()))
+    }
+
+    /// Whether commands see the temp folder as `/tmp`. Blocks the first time.
+    pub fn replaces_tmp(&self) -> bool {
+        self.policy.container.is_some() || self.backend().kind == BackendKind::Bubblewrap
+    }
+
+    /// Blocks the first time. Not for a policy with a container.
     pub fn backend(&self) -> &Backend {
         self.backend.get_or_init(|| self.choose())
     }
 
     pub async fn chosen_backend(self: &Arc<Self>) -> &Backend {
+        if let Some(engine) = self.engine().await.transpose() {
+            return self.backend.get_or_init(|| match engine {
+                Ok(engine) => {
+                    Backend { detail: Some(engine.to_string()), ..Backend::new(BackendKind::Container) }
+                }
+                Err(error) => Backend { reasons: vec![error.to_string()], ..Backend::new(BackendKind::None) },
+            });
+        }
         if self.backend.get().is_none() {
             let launcher = self.clone();
             let _ = tokio::task::spawn_blocking(move || launcher.backend().kind).await;
@@ -81,7 +116,7 @@ impl Launcher {
     /// The only proof that a back end works is a sandbox that started, and that one is kept for use.
     fn choose(&self) -> Backend {
         let landlock_abi = confine::landlock::abi().min(self.landlock_limit.load(Ordering::Relaxed));
-        let mut backend = Backend { kind: BackendKind::Off, reasons: Vec::new(), landlock_abi };
+        let mut backend = Backend { landlock_abi, ..Backend::new(BackendKind::Off) };
         if self.layout.mode == Mode::Off {
             return backend;
         }
@@ -100,7 +135,7 @@ impl Launcher {
     pub async fn supervisor(self: &Arc<Self>, level: Access) -> Result<Arc<Supervisor>, Error> {
         self.temp_folder()?;
         let backend = if level.unsandboxed {
-            Backend { kind: BackendKind::Off, reasons: Vec::new(), landlock_abi: 0 }
+            Backend::new(BackendKind::Off)
         } else {
             self.chosen_backend().await.clone()
         };
@@ -141,7 +176,7 @@ impl Launcher {
 
     fn mounts(&self, backend: &Backend, level: Access) -> Vec<Mount> {
         match backend.kind {
-            BackendKind::Bubblewrap => bubblewrap::mounts(&self.layout, level.git_write),
+            BackendKind::Bubblewrap => mounts(&self.layout, level.git_write),
             _ => Vec::new(),
         }
     }
@@ -156,11 +191,7 @@ impl Launcher {
 
     fn start(&self, backend: &Backend, level: Access) -> io::Result<Arc<Supervisor>> {
         let _starting = lock(&self.starting);
-        self.temp_folder().map_err(io::Error::other)?;
-        if let Some(cache) = self.layout.cache.as_ref().filter(|_| !level.unsandboxed) {
-            // Only installing packages needs it, and a package manager says so clearly enough.
-            let _ = environment::prepare_cache(&self.policy, cache);
-        }
+        self.prepare(level).map_err(io::Error::other)?;
         let mounts = self.mounts(backend, level);
         if let Some(supervisor) = self.running(level, &mounts) {
             return Ok(supervisor);
@@ -168,6 +199,9 @@ impl Launcher {
         let supervisor = Arc::new(match backend.kind {
             BackendKind::Bubblewrap => self.start_bubblewrap(backend.landlock_abi, level, &mounts)?,
             BackendKind::Landlock => self.start_landlock(backend.landlock_abi, level)?,
+            BackendKind::Seatbelt if self.layout.is_confined => {
+                return Err(io::Error::other("it does not limit reading"));
+            }
             BackendKind::Seatbelt => {
                 let arguments =
                     seatbelt::arguments(&confine::rules(&self.layout, level.git_write), level.network);
@@ -178,7 +212,7 @@ impl Launcher {
                 )?
             }
             BackendKind::Off => self.launch(Vec::new(), None, &self.setup(level, None))?,
-            BackendKind::None => return Err(io::ErrorKind::Unsupported.into()),
+            BackendKind::Container | BackendKind::None => return Err(io::ErrorKind::Unsupported.into()),
         });
         lock(&self.started).push(Arc::downgrade(&supervisor));
         let _replaced = lock(&self.current).insert(level, Running { supervisor: supervisor.clone(), mounts });
@@ -190,7 +224,14 @@ impl Launcher {
         let program = program.ok_or_else(|| io::Error::other("bwrap is not on the PATH"))?;
         // Abstract sockets belong to a network, so sharing the host's shares them too.
         let unix_sockets = !level.network || landlock_abi >= abi::SCOPES;
-        let restrictions = Restrictions { landlock_abi, internet_sockets: true, unix_sockets, files: None };
+        let restrictions = Restrictions {
+            landlock_abi,
+            internet_sockets: true,
+            unix_sockets,
+            files: None,
+            is_confined: self.layout.is_confined,
+            mounts: if self.layout.is_confined { mounts.to_vec() } else { Vec::new() },
+        };
         let setup = self.setup(level, Some(restrictions));
         let launch = |network, loopback| {
             let must_cover = landlock_abi < abi::UNIX_SOCKETS;
@@ -216,6 +257,9 @@ impl Launcher {
         if landlock_abi < abi::RENAME {
             return Err(io::Error::other("it needs Linux 5.19 or later, with Landlock enabled"));
         }
+        if self.layout.is_confined && landlock_abi < abi::SCOPES {
+            return Err(io::Error::other("before Linux 6.12, it lets a command signal others' processes"));
+        }
         let shared = [TMP, "/dev/shm"].into_iter().filter(|folder| self.layout.can_share(folder));
         let mut rules = confine::rules(&self.layout, level.git_write);
         rules.extend(shared.map(|folder| Rule::new(folder, Grant::Write)));
@@ -224,13 +268,19 @@ impl Launcher {
             internet_sockets: level.network,
             unix_sockets: landlock_abi >= abi::UNIX_SOCKETS,
             files: Some(rules),
+            is_confined: self.layout.is_confined,
+            mounts: Vec::new(),
         };
         self.launch(Vec::new(), None, &self.setup(level, Some(restrictions)))
     }
 
     fn setup(&self, level: Access, restrictions: Option<Restrictions>) -> Setup {
+        let bash = self.layout.find_program(&self.policy, "bash");
         Setup {
-            shell: self.layout.find_program(&self.policy, "bash").unwrap_or_else(|| "/bin/sh".into()).into(),
+            shell: bash
+                .filter(|bash| level.unsandboxed || self.layout.shows(bash))
+                .unwrap_or_else(|| "/bin/sh".into())
+                .into(),
             workspace: self.layout.workspace.clone().into(),
             env: environment::base(&self.policy, &self.layout, !level.unsandboxed),
             restrictions,

@@ -1,6 +1,11 @@
 //! A policy turned into real paths. File tools and every back end take their rules from here.
 
+mod enclose;
+pub(crate) mod system;
+
 use std::path::{Component, Path, PathBuf};
+
+pub(crate) use enclose::git_settings;
 
 use crate::environment::{has_npm_credentials, npmrc};
 use crate::repository::git_paths;
@@ -46,12 +51,18 @@ const SETTINGS: &[&str] = &[".agentful", ".lair", ".mcp.json", ".vscode/mcp.json
 /// Every path is absolute and was free of links when the session began. Not all of them exist.
 pub(crate) struct Layout {
     pub mode: Mode,
+    pub is_confined: bool,
     pub workspace: PathBuf,
+    /// What `~` means.
     pub home: Option<PathBuf>,
     pub temp: PathBuf,
     pub cache: Option<PathBuf>,
     /// Includes the temp folder and the caches.
     pub writable: Vec<PathBuf>,
+    /// If not everything can be read: what can, beside the workspace and the writable folders.
+    pub readable: Option<Vec<PathBuf>>,
+    /// The links that lead to what is `readable`, each with its target.
+    pub links: Vec<(PathBuf, PathBuf)>,
     pub hidden: Vec<PathBuf>,
     pub protected: Vec<PathBuf>,
     /// The repository's folders, which may lie outside the workspace, and the `.git` files that lead to them.
@@ -95,24 +106,33 @@ impl Layout {
         git.extend(policy.writable.iter().map(|folder| real(folder).join(".git")));
         let mut layout = Self {
             mode: policy.mode,
+            is_confined: policy.is_confined,
             workspace,
             home,
             temp,
             cache,
             writable,
+            readable: None,
+            links: Vec::new(),
             hidden,
             protected,
             git,
             kept_in_tmp: Vec::new(),
         };
+        if policy.is_confined || policy.container.is_some() {
+            layout.enclose(policy)?;
+        }
         layout.kept_in_tmp = layout.named_in_tmp(policy);
         Ok(layout)
     }
 
     fn named_in_tmp(&self, policy: &Policy) -> Vec<PathBuf> {
         let programs: Vec<_> = policy.var("PATH").into_iter().flat_map(std::env::split_paths).collect();
-        let named =
-            [&self.writable, &self.hidden, &self.protected, &self.git, &programs].into_iter().flatten();
+        let named = match &self.readable {
+            Some(readable) => vec![&self.writable, readable],
+            None => vec![&self.writable, &self.hidden, &self.protected, &self.git, &programs],
+        };
+        let named = named.into_iter().flatten();
         let named = named.chain(&self.home).chain([&self.workspace]);
         let mut entries: Vec<_> = named
             .filter_map(|path| Some(Path::new(TMP).join(path.strip_prefix(TMP).ok()?.components().next()?)))
@@ -133,7 +153,9 @@ impl Layout {
     pub fn can_share(&self, folder: &str) -> bool {
         let mut guarded =
             self.hidden.iter().chain(&self.protected).chain(&self.home).chain([&self.workspace]);
-        self.mode == Mode::Workspace && !guarded.any(|path| path.starts_with(folder))
+        self.mode == Mode::Workspace
+            && self.readable.is_none()
+            && !guarded.any(|path| path.starts_with(folder))
     }
 
     /// The part of `path` below `/tmp`, if its meaning depends on the back end.
@@ -155,14 +177,26 @@ impl Layout {
         })
     }
 
+    /// The folders that are named as readable.
+    fn open(&self) -> impl Iterator<Item = &PathBuf> {
+        self.writable.iter().chain([&self.workspace]).chain(self.readable.iter().flatten())
+    }
+
+    /// Whether `path` could be read if nothing were hidden.
+    pub fn shows(&self, path: &Path) -> bool {
+        self.readable.is_none() || self.open().any(|folder| is_within(path, folder))
+    }
+
     pub fn check_read(&self, path: &Path) -> Result<(), Denial> {
         if self.mode == Mode::Off {
             return Ok(());
         }
+        if !self.shows(path) {
+            return Err(Denial::Unshared);
+        }
         // The nearer rule wins, so a workspace may lie inside a hidden folder.
         let is_reopened = |hidden: &PathBuf| {
-            let mut open = self.writable.iter().chain([&self.workspace]);
-            open.any(|folder| folder != hidden && is_within(folder, hidden) && is_within(path, folder))
+            self.open().any(|folder| folder != hidden && is_within(folder, hidden) && is_within(path, folder))
         };
         let is_hidden = self.hidden.iter().any(|hidden| is_within(path, hidden) && !is_reopened(hidden));
         if is_hidden || describes_a_process(path) { Err(Denial::Hidden) } else { Ok(()) }

@@ -3,9 +3,11 @@
 //! A [`Policy`] becomes a `Layout` of real paths. The file methods of [`Sandbox`] check against it
 //! directly. For commands, `confine` translates it for a back end, and `launcher` keeps one confined
 //! `supervisor` for each level of [`Access`], so that a step costs a fork and not a new sandbox.
+//! With a [`Container`], each command gets a `container` of its own instead.
 
 mod backend;
 mod confine;
+mod container;
 mod environment;
 mod error;
 mod files;
@@ -27,6 +29,7 @@ use lair_protocol::Permission;
 use tokio_util::sync::CancellationToken;
 
 pub use backend::{Backend, BackendKind};
+pub use container::Container;
 pub use error::{Denial, Error};
 pub use policy::{Access, Mode, Policy};
 pub use process::{Command, Exit, Finished, Output, Process};
@@ -50,6 +53,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// Checks the policy's paths. Nothing is started or created before it is needed.
     pub fn new(policy: Policy) -> Result<Self, Error> {
+        let policy = policy.settled();
         let layout = Arc::new(Layout::new(&policy)?);
         let launcher = Arc::new(Launcher::new(policy, layout.clone()));
         let spills = Arc::new(process::Spills::new(layout.temp.clone()));
@@ -66,12 +70,38 @@ impl Sandbox {
         self.launcher.chosen_backend().await.clone()
     }
 
+    /// Whether it reads only its own folders and the system's, and has no way out. See [`Policy::is_confined`].
+    pub fn is_confined(&self) -> bool {
+        self.layout.is_confined
+    }
+
+    /// Fails if no command could run, even with approval, in the way that the policy asks for.
+    pub async fn check_commands(&self) -> Result<(), Error> {
+        if self.launcher.engine().await?.is_none() && self.is_confined() {
+            let backend = self.launcher.chosen_backend().await;
+            if backend.kind == BackendKind::None {
+                return Err(Error::CannotConfine(backend.reasons.join("; ")));
+            }
+        }
+        Ok(())
+    }
+
     /// What must be approved before a command runs with `access`, beyond what the policy gives.
     pub async fn needs(&self, access: Access) -> Vec<Permission> {
         if self.layout.mode == Mode::Off {
             return Vec::new();
         }
-        if access.unsandboxed || self.launcher.chosen_backend().await.kind == BackendKind::None {
+        if self.is_confined() {
+            // Nobody is asked for what `spawn` would refuse.
+            let git_write =
+                self.launcher.policy.level(access).git_write && !access.network && !access.unsandboxed;
+            return git_write.then_some(Permission::GitWrite).into_iter().collect();
+        }
+        // Whoever asked for a container must not get the host in its place.
+        let may_fall_back = self.launcher.policy.container.is_none();
+        if access.unsandboxed
+            || may_fall_back && self.launcher.chosen_backend().await.kind == BackendKind::None
+        {
             return vec![Permission::Unsandboxed];
         }
         let network = (access.network && !self.launcher.policy.network).then_some(Permission::Network);

@@ -3,6 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use crate::Container;
+
 /// How much commands and file tools may change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -49,6 +51,13 @@ pub struct Policy {
     pub pass_vars: Vec<String>,
     /// An executable whose `main` begins with [`run_if_helper`](crate::run_if_helper).
     pub helper: PathBuf,
+    /// Runs commands in this container. File tools then reach only what is shared with it.
+    pub container: Option<Container>,
+    /// For a user who is not the machine's: only the session's own folders and the system's can be read, and
+    /// neither this policy's other fields nor an [`Access`] lead out. The workspace must be given by its real path.
+    pub is_confined: bool,
+    /// If the workspace is a worktree, the real path of its repository, whose git data a confined session may use.
+    pub project: Option<PathBuf>,
 }
 
 impl Policy {
@@ -68,6 +77,24 @@ impl Policy {
             secret_vars: Vec::new(),
             pass_vars: Vec::new(),
             helper: PathBuf::new(),
+            container: None,
+            is_confined: false,
+            project: None,
+        }
+    }
+
+    /// Without the fields that others overrule.
+    pub(crate) fn settled(self) -> Self {
+        match self.mode {
+            _ if self.is_confined => Self {
+                mode: if self.mode == Mode::ReadOnly { Mode::ReadOnly } else { Mode::Workspace },
+                writable: Vec::new(),
+                network: false,
+                pass_vars: Vec::new(),
+                ..self
+            },
+            Mode::Off => Self { container: None, ..self },
+            Mode::ReadOnly | Mode::Workspace => self,
         }
     }
 

@@ -198,9 +198,9 @@ async fn backend(
     settings: &Settings,
     flags: &Overrides,
 ) -> Result<Backend, Failure> {
-    Ok(lair_runtime::internal::sandbox(host, workspace, settings, flags, &Default::default())?
-        .backend()
-        .await)
+    let sandbox = lair_runtime::internal::sandbox(host, workspace, settings, flags, &Default::default())?;
+    sandbox.check_commands().await.map_err(Failure::usage)?;
+    Ok(sandbox.backend().await)
 }
 
 fn environment(host: &Host) -> Vec<(OsString, OsString)> {

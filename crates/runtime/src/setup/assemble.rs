@@ -10,7 +10,7 @@ use super::{
     Choice, Parts,
     delegate::{self, Employer},
 };
-use crate::{Error, journal::Journal, relay::is_relay, workspace::Sandboxed};
+use crate::{Error, confined, journal::Journal, relay::is_relay, workspace::Sandboxed};
 
 /// Where an agent stands: at the head of the session, or under others.
 pub(super) struct Post {
@@ -53,10 +53,16 @@ impl Parts {
             "delete_file" | "edit_lines" => over_relay && limits.offer(name),
             _ => limits.offer(name),
         });
+        let shell_note = if self.sandbox.is_confined() {
+            confined::fit_shell(&self.sandbox, &mut tools).await
+        } else {
+            self.sandbox.check_commands().await.map_err(Error::usage)?;
+            None
+        };
         tools.extend(self.mcp_tools(&profile, &limits, &post.journal).await);
         let specs = tools.specs();
         let context = Context {
-            system: self.system_prompt(&profile, &specs, &post),
+            system: self.system_prompt(&profile, &specs, &post, shell_note),
             agent: profile.name,
             model: provider.model().to_owned(),
             model_is_chosen: self.chosen_model.lock().is_some(),

@@ -5,6 +5,7 @@ use std::path::Path;
 use lair_agent::Instructions;
 
 use super::Parts;
+use crate::confined;
 
 impl Instructions for Parts {
     fn above(&self, path: &str) -> Vec<String> {
@@ -15,12 +16,23 @@ impl Instructions for Parts {
         let existing = named.take_while(|path| !path.is_empty()).find(|path| workspace.join(path).exists());
         let real = existing.and_then(|path| self.sandbox.resolve_read(path).ok());
         let mut texts = Vec::new();
-        for found in real.iter().flat_map(|real| lair_config::nested_instructions(workspace, real)) {
+        for found in real.iter().flat_map(|real| self.instructions_above(real)) {
             found.warnings.into_iter().for_each(|warning| self.remark(warning));
             if found.files.first().is_some_and(|file| self.sandbox.resolve_read(file).is_ok()) {
                 texts.push(found.text + "\n\n[These hold for all work in that folder and below it.]");
             }
         }
         texts
+    }
+}
+
+impl Parts {
+    fn instructions_above(&self, real: &Path) -> Vec<lair_config::Instructions> {
+        let workspace = self.sandbox.workspace();
+        if !self.sandbox.is_confined() {
+            return lair_config::nested_instructions(workspace, real);
+        }
+        let folders = lair_config::instruction_folders(workspace, real);
+        folders.iter().map(|(folder, prefix)| confined::instructions(&self.sandbox, folder, prefix)).collect()
     }
 }

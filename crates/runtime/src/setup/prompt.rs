@@ -19,12 +19,18 @@ const DESCRIPTION_BYTES: [usize; 5] = [1_024, 400, 200, 100, 50];
 
 impl Parts {
     /// A session keeps the prompt that it began with, even if AGENTS.md changes, so that provider caches hit.
-    pub(super) fn system_prompt(&self, profile: &Profile, tools: &[ToolSpec], post: &Post) -> String {
+    pub(super) fn system_prompt(
+        &self,
+        profile: &Profile,
+        tools: &[ToolSpec],
+        post: &Post,
+        shell_note: Option<&str>,
+    ) -> String {
         let has = |tools: &[ToolSpec], name| tools.iter().any(|tool| tool.name == name);
         let still_holds = |stored: &Context| {
             stored.agent == profile.name
                 && stored.read_only == self.is_read_only()
-                && [delegate::NAME, skills::TOOL]
+                && [delegate::NAME, skills::TOOL, "run_command"]
                     .iter()
                     .all(|&name| has(&stored.tools, name) == has(tools, name))
         };
@@ -32,6 +38,7 @@ impl Parts {
             return stored.system.clone();
         }
         let mut parts = vec![profile.prompt.clone(), self.facts(post)];
+        parts.extend(shell_note.map(str::to_owned));
         parts.extend(has(tools, skills::TOOL).then(|| self.skill_list(profile)));
         parts.extend(has(tools, delegate::NAME).then(|| self.agent_list()));
         parts.push(self.instructions.clone());

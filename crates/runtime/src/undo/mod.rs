@@ -9,7 +9,7 @@ use lair_agent::Log;
 use lair_config::Overrides;
 use lair_protocol::{Event, Record};
 use lair_store::{
-    SessionInfo,
+    OPERATOR, SessionInfo,
     snapshots::{Direction, Snapshots},
 };
 
@@ -17,7 +17,7 @@ pub use diff::Diff;
 pub(crate) use recorder::Undo;
 pub use report::Rewind;
 
-use crate::{Error, Runtime, Session, workspace};
+use crate::{Error, Runtime, Session, extras::Extras, workspace};
 
 impl Session {
     /// What the last turn changed in files or, during a turn, has changed so far.
@@ -59,9 +59,10 @@ impl Runtime {
     /// Like [`Session::diff`], also for a session that another process is writing. It blocks.
     pub fn diff(&self, session: &SessionInfo) -> Result<Diff, Error> {
         let flags = Overrides::default();
-        let settings = lair_config::load(&self.host, &session.workspace, &flags)?.settings;
-        let sandbox =
-            workspace::sandbox(&self.host, &session.workspace, &settings, &flags, &Default::default())?;
+        // Whoever asks, the files of another's workspace must not be read with the operator's rights.
+        let extras = Extras { is_confined: session.owner != OPERATOR, ..Extras::default() };
+        let settings = extras.settings(&self.host, &session.workspace, &flags)?.settings;
+        let sandbox = workspace::sandbox(&self.host, &session.workspace, &settings, &flags, &extras)?;
         diff_of_last_turn(&recorder::snapshots(&self.host, sandbox.into()), &self.log(session.id)?)
     }
 }

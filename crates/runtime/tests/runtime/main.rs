@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod confined;
 mod readers;
 mod requests;
 mod support;

@@ -1,64 +1,21 @@
 //! bubblewrap's command line.
 
 use std::ffi::OsString;
-use std::fs::Metadata;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use rustix::process::{getgid, getuid};
 
-use super::{Grant, Rule, sorted};
+use super::Grant;
+use super::mounts::Mount;
 use crate::files::read_small;
 use crate::layout::{Layout, TMP, is_within};
-
-/// A rule for something that is there. Mounting on a missing path would leave a placeholder behind.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Mount {
-    rule: Rule,
-    is_folder: bool,
-    /// A mount is lost when the host replaces the file under it, so a new file calls for a new sandbox.
-    /// Inode numbers are soon reused, hence the time of birth.
-    identity: (u64, Option<SystemTime>),
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Network {
     /// Whichever bubblewrap is started in.
     Inherited,
     New,
-}
-
-pub(crate) fn mounts(layout: &Layout, git_write: bool) -> Vec<Mount> {
-    let mut rules = super::rules(layout, git_write);
-    if layout.can_replace_tmp() {
-        let unnamed =
-            layout.kept_in_tmp.iter().filter(|entry| rules.iter().all(|rule| rule.path() != *entry));
-        rules.extend(unnamed.map(|entry| Rule::new(entry, Grant::Read)).collect::<Vec<_>>());
-    }
-    // A mount point cannot be renamed. Otherwise a secret could be moved to where the next sandbox shows it.
-    let hidden = rules.iter().filter(|rule| rule.grant == Grant::Hide && rule.path().exists());
-    let parents = hidden.flat_map(|rule| rule.path().ancestors().skip(1));
-    let pins: Vec<_> = parents
-        .filter(|parent| layout.check_write(parent).is_ok())
-        .map(|parent| Rule::new(parent, Grant::Write))
-        .collect();
-    rules.extend(pins);
-    let mount = |rule: Rule| {
-        let metadata = linkless_metadata(rule.path())?;
-        Some(Mount {
-            rule,
-            is_folder: metadata.is_dir(),
-            identity: (metadata.ino(), metadata.created().ok()),
-        })
-    };
-    sorted(rules).into_iter().filter_map(mount).collect()
-}
-
-/// A link that has appeared on a layout's path was made by a command, and must not steer a mount.
-fn linkless_metadata(path: &Path) -> Option<Metadata> {
-    let metadata = path.symlink_metadata().ok()?;
-    (path.canonicalize().ok()? == path).then_some(metadata)
 }
 
 /// Everything before the program. `sockets` are covered up.
@@ -82,12 +39,14 @@ pub(crate) fn arguments(
 
     let (root, mounts): (Vec<_>, Vec<_>) =
         mounts.iter().partition(|mount| mount.rule.path() == Path::new("/"));
-    line.flags(if root.iter().any(|mount| mount.rule.grant == Grant::Write) {
-        "--bind"
-    } else {
-        "--ro-bind"
-    });
-    line.flags("/ / --dev /dev --proc /proc");
+    if layout.readable.is_none() {
+        let is_writable = root.iter().any(|mount| mount.rule.grant == Grant::Write);
+        line.flags(if is_writable { "--bind / /" } else { "--ro-bind / /" });
+    }
+    for (link, target) in &layout.links {
+        line.option("--symlink", &[target, link]);
+    }
+    line.flags("--dev /dev --proc /proc");
     if layout.can_replace_tmp() {
         line.option("--bind", &[&layout.temp, Path::new(TMP)]);
     }
@@ -106,6 +65,9 @@ pub(crate) fn arguments(
     }
     for mount in mounts.iter().filter(|mount| mount.rule.grant == Grant::Hide && mount.is_folder) {
         line.option("--remount-ro", &[mount.rule.path()]);
+    }
+    if layout.readable.is_some() {
+        line.flags("--remount-ro /");
     }
     line.flags("--chdir / --");
     line.0

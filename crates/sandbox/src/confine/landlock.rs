@@ -17,16 +17,11 @@ use super::{Grant, Rule, abi};
 use crate::files::open_real;
 
 /// The rest of `/dev` is closed, since root could read any file from a disk's device.
-const DEVICES: [&str; 8] = [
-    "/dev/full",
-    "/dev/null",
-    "/dev/ptmx",
-    "/dev/pts",
-    "/dev/random",
-    "/dev/tty",
-    "/dev/urandom",
-    "/dev/zero",
-];
+const DEVICES: [&str; 5] = ["/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
+const TERMINALS: [&str; 3] = ["/dev/ptmx", "/dev/pts", "/dev/tty"];
+
+/// The rest of `/proc` would show a confined command what other users run.
+const IN_PROC: [&str; 4] = ["/proc/cpuinfo", "/proc/filesystems", "/proc/meminfo", "/proc/stat"];
 
 /// The kernel's version of Landlock, or 0.
 #[allow(unsafe_code)]
@@ -56,7 +51,7 @@ pub(crate) fn isolate(version: u32) -> io::Result<()> {
     enforce(ruleset)
 }
 
-pub(crate) fn restrict_files(version: u32, rules: &[Rule]) -> io::Result<()> {
+pub(crate) fn restrict_files(version: u32, rules: &[Rule], is_confined: bool) -> io::Result<()> {
     let all = AccessFs::from_all(if version >= abi::TRUNCATE { ABI::V3 } else { ABI::V2 });
     let read = AccessFs::from_read(ABI::V2);
     let write = all & !(AccessFs::MakeBlock | AccessFs::MakeChar);
@@ -65,8 +60,14 @@ pub(crate) fn restrict_files(version: u32, rules: &[Rule]) -> io::Result<()> {
 
     let hidden = rules.iter().filter(|rule| rule.grant == Grant::Hide).map(Rule::path);
     let hidden: Vec<_> = hidden.filter(|path| path.exists()).chain([Path::new("/dev")]).collect();
-    allow_around(&mut ruleset, Path::new("/"), read, &hidden)?;
-    for device in DEVICES {
+    // The right to list a folder holds for all below it, hidden folders too.
+    let listing = if is_confined { BitFlags::empty() } else { AccessFs::ReadDir.into() };
+    if is_confined {
+        IN_PROC.iter().try_for_each(|file| allow(&mut ruleset, Path::new(file), read))?;
+    } else {
+        allow_around(&mut ruleset, Path::new("/"), read, listing, &hidden)?;
+    }
+    for device in DEVICES.into_iter().chain(TERMINALS.into_iter().filter(|_| !is_confined)) {
         allow(&mut ruleset, Path::new(device), AccessFs::ReadFile | AccessFs::WriteFile)?;
     }
     for rule in rules.iter().filter(|rule| rule.grant != Grant::Hide) {
@@ -74,17 +75,19 @@ pub(crate) fn restrict_files(version: u32, rules: &[Rule]) -> io::Result<()> {
             &mut ruleset,
             rule.path(),
             if rule.grant == Grant::Write { write } else { read },
+            listing,
             &hidden,
         )?;
     }
     enforce(ruleset)
 }
 
-/// Grants `rights` on all of `path` but what is hidden. A folder that holds something hidden can only be listed.
+/// Grants `rights` on all of `path` but what is hidden. A folder that holds something hidden gets only `listing`.
 fn allow_around(
     ruleset: &mut RulesetCreated,
     path: &Path,
     rights: BitFlags<AccessFs>,
+    listing: BitFlags<AccessFs>,
     hidden: &[&Path],
 ) -> io::Result<()> {
     let inside: Vec<_> =
@@ -95,9 +98,9 @@ fn allow_around(
     if inside.contains(&path) {
         return Ok(());
     }
-    allow(ruleset, path, AccessFs::ReadDir.into())?;
+    allow(ruleset, path, listing)?;
     let mut entries = path.read_dir().into_iter().flatten().flatten();
-    entries.try_for_each(|entry| allow_around(ruleset, &entry.path(), rights, &inside))
+    entries.try_for_each(|entry| allow_around(ruleset, &entry.path(), rights, listing, &inside))
 }
 
 /// Skips what is missing, and links: they lead to something that has its own rule, or must have none.

@@ -3,6 +3,7 @@
 pub(crate) mod bubblewrap;
 #[cfg(target_os = "linux")]
 pub(crate) mod landlock;
+pub(crate) mod mounts;
 pub(crate) mod seatbelt;
 #[cfg(target_os = "linux")]
 pub(crate) mod seccomp;
@@ -35,7 +36,8 @@ pub(crate) enum Grant {
     Hide,
 }
 
-/// An exception to "everything is read-only". In a list, a later rule overrides an earlier one.
+/// An exception to "everything is read-only" or, if the layout names what is readable, to "nothing is there".
+/// In a list, a later rule overrides an earlier one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Rule {
     /// Not a `PathBuf`, which serde refuses unless it is UTF-8.
@@ -61,6 +63,10 @@ pub(crate) struct Restrictions {
     pub unix_sockets: bool,
     /// For Landlock to enforce, where no mounts do.
     pub files: Option<Vec<Rule>>,
+    /// Whether `files` name all that can be read.
+    pub is_confined: bool,
+    /// For the supervisor to check before it runs anything.
+    pub mounts: Vec<mounts::Mount>,
 }
 
 pub(crate) fn rules(layout: &Layout, git_write: bool) -> Vec<Rule> {
@@ -78,9 +84,12 @@ pub(crate) fn rules(layout: &Layout, git_write: bool) -> Vec<Rule> {
     guarded
         .retain(|path| writable.iter().any(|root| is_within(path, root)) && layout.check_read(path).is_ok());
     guarded.push(layout.workspace.clone());
+    let readable = layout.readable.iter().flatten();
+    guarded.extend(readable.filter(|path| !writable.iter().any(|root| is_within(path, root))).cloned());
     guarded.retain(|path| !writable.contains(path));
+    let hidden = layout.hidden.iter().filter(|path| layout.shows(path)).cloned().collect();
 
-    let lists = [(writable, Grant::Write), (guarded, Grant::Read), (layout.hidden.clone(), Grant::Hide)];
+    let lists = [(writable, Grant::Write), (guarded, Grant::Read), (hidden, Grant::Hide)];
     let rules = lists
         .into_iter()
         .flat_map(|(paths, grant)| paths.into_iter().map(move |path| Rule::new(path, grant)));

@@ -65,6 +65,11 @@ pub(crate) fn open_real(path: &Path, flags: OFlags) -> Result<OwnedFd> {
     }
 }
 
+/// Opens a path only to learn what it is. No folder on the way may be a link.
+pub(crate) fn look_at(path: &Path) -> Result<OwnedFd> {
+    open_real(path, PASS_THROUGH)
+}
+
 /// Walks down to a folder without following a link. With `create`, makes what is missing.
 pub(crate) fn open_folder(path: &Path, create: bool) -> Result<OwnedFd> {
     let flags = PASS_THROUGH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{AtFlags, FileType, OFlags, Stat};
 use rustix::io::Errno;
 
-pub(crate) use links::{follow_links, open_folder, open_real};
+pub(crate) use links::{follow_links, look_at, open_folder, open_real};
 pub(crate) use write::replace;
 
 use crate::layout::{TMP, is_normal};
@@ -44,6 +44,12 @@ impl Sandbox {
     /// For walkers, which start at a resolved path and follow no links. Does no I/O.
     pub fn is_readable(&self, real: &Path) -> bool {
         self.layout.check_read(real).is_ok()
+    }
+
+    /// Whether something is there, with no link on the way to it. A walker that goes by names can be led through
+    /// a link that a command has just put in a folder's place.
+    pub fn is_in_place(&self, real: &Path) -> bool {
+        look_at(real).is_ok()
     }
 
     /// Opens a regular file by its real path. Never waits for a FIFO or a device.
@@ -117,6 +123,10 @@ impl Sandbox {
         let locate = |seen: &Path| if seen == Path::new(TMP) { seen.to_owned() } else { self.on_host(seen) };
         let seen = follow_links(&absolute, locate).map_err(|error| Error::io("resolve", path, error))?;
         let real = self.on_host(&seen);
+        if !self.layout.shows(&real) {
+            // Under the name that was given, since where a link out there leads is not this session's to know.
+            return Err(Error::Denied { path: path.to_owned(), reason: Denial::Unshared });
+        }
         if real == self.layout.temp {
             self.launcher.temp_folder()?;
         }
@@ -126,9 +136,7 @@ impl Sandbox {
     /// Where the path that commands see really is.
     fn on_host(&self, seen: &Path) -> PathBuf {
         match self.layout.loose_in_tmp(seen) {
-            Some(rest) if self.launcher.backend().replaces_tmp() => {
-                self.layout.temp.iter().chain(rest).collect()
-            }
+            Some(rest) if self.launcher.replaces_tmp() => self.layout.temp.iter().chain(rest).collect(),
             _ => seen.to_owned(),
         }
     }

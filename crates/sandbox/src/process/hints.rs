@@ -43,12 +43,19 @@ const OUTSIDE: &str = "If the sandbox refused this: it allows writes only in the
                        credentials and the host's sockets. If there is no other way, run the command again with \
                        unsandboxed: true.";
 
+const OWN_LOOPBACK: &str = "Each command has a container, and a localhost, of its own. Start a server and its client \
+                            in one command.";
+const KILLED: &str = "It may have used more memory than its container has.";
+const CONFINED: &str = "If the sandbox refused this: this session has no network, and reaches only the workspace, \
+                        $TMPDIR and the system's folders. That cannot be widened.";
+
 /// What a command was confined by.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     backend: BackendKind,
     level: Access,
     is_read_only: bool,
+    is_confined: bool,
     workspace_holds_hidden: bool,
 }
 
@@ -56,7 +63,13 @@ impl Limits {
     pub fn new(layout: &Layout, backend: BackendKind, level: Access) -> Self {
         let mut hidden = layout.hidden.iter().filter(|hidden| is_within(hidden, &layout.workspace));
         let workspace_holds_hidden = hidden.any(|hidden| hidden.exists());
-        Self { backend, level, is_read_only: layout.mode == Mode::ReadOnly, workspace_holds_hidden }
+        Self {
+            backend,
+            level,
+            is_read_only: layout.mode == Mode::ReadOnly,
+            is_confined: layout.is_confined,
+            workspace_holds_hidden,
+        }
     }
 
     pub fn explain(self, exit: Exit, output: &Output) -> Option<&'static str> {
@@ -71,12 +84,17 @@ impl Limits {
         let has_loopback = self.backend == BackendKind::Bubblewrap;
         let Access { network, git_write, .. } = self.level;
 
-        let hint = if refused(&[".git/config", ".git/hooks"]) && git_write {
+        let in_container = self.backend == BackendKind::Container;
+        let hint = if in_container && exit == Exit::Code(128 + libc::SIGKILL) {
+            KILLED
+        } else if refused(&[".git/config", ".git/hooks"]) && git_write {
             GIT_CODE
         } else if refused(&[".git/", ".git'"]) && !git_write && !self.is_read_only {
             GIT
         } else if !network && any(NO_ROUTE) {
             NETWORK
+        } else if !network && in_container && any(NO_ANSWER) {
+            OWN_LOOPBACK
         } else if !network && has_loopback && any(NO_ANSWER) {
             LOOPBACK
         } else if !network
@@ -93,6 +111,7 @@ impl Limits {
         } else {
             OUTSIDE
         };
-        Some(hint)
+        let is_closed = self.is_confined && [NETWORK, LOOPBACK, SOCKETS, GIT_CODE, OUTSIDE].contains(&hint);
+        Some(if is_closed { CONFINED } else { hint })
     }
 }

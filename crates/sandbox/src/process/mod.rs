@@ -17,6 +17,7 @@ pub use command::{Command, Exit, Finished};
 pub use output::Output;
 pub(crate) use spill::Spills;
 
+use crate::container::Job;
 use crate::supervisor::Request;
 use crate::{Access, Error, Sandbox, environment};
 use command::Invocation;
@@ -56,13 +57,19 @@ impl Sandbox {
 
     /// Starts a command and returns at once.
     pub async fn spawn(&self, command: Command) -> Result<Process, Error> {
-        let Command { invocation, timeout, env: extra, stdin, access, net_raw: _, max_output_bytes } =
-            command;
-        let level = self.launcher.policy.level(access);
-        let mut env = Vec::new();
-        let mut limits = None;
+        let Command { invocation, timeout, env: extra, stdin, access, net_raw, max_output_bytes } = command;
+        let policy = &self.launcher.policy;
+        if self.is_confined() {
+            if access.unsandboxed || access.network && matches!(invocation, Invocation::Line(_)) {
+                return Err(Error::Confined);
+            }
+            self.check_commands().await?;
+        }
+        let level = policy.level(access);
+        let (mut env, mut limits, mut engine) = (Vec::new(), None, None);
         if !level.unsandboxed {
-            env = environment::downloads(&self.launcher.policy, &self.layout, level.network);
+            engine = self.launcher.engine().await?;
+            env = environment::downloads(policy, &self.layout, level.network);
             limits = Some(Limits::new(&self.layout, self.launcher.chosen_backend().await.kind, level));
         }
         env.extend(extra);
@@ -70,7 +77,15 @@ impl Sandbox {
             Invocation::Line(line) => Request::Run { line: self.as_argument(line)?, env },
             Invocation::Program(program, arguments) => Request::Exec { program, arguments, env },
         };
-        let pump = self.submit(level, &request, !stdin.is_empty()).await?;
+        let pump = match engine {
+            Some(engine) => {
+                self.launcher.prepare(level)?;
+                let (layout, env) = (&*self.layout, environment::base(policy, &self.layout, true));
+                let job = Job { layout, level, net_raw, request, env, input: &stdin };
+                Pump::in_container(engine, &job).map_err(|error| Error::Container(error.to_string()))?
+            }
+            None => self.submit(level, &request, !stdin.is_empty()).await?,
+        };
 
         let capture = Capture::new(max_output_bytes, self.spills.clone());
         let state = watch::Sender::new(State { capture, live: Live::default(), exit: None, ended: false });

@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use lair_protocol::Stream;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines, Take};
+use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf, pipe};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::Exit;
 use super::output::{Capture, Decoder, Live};
+use crate::container::{Engine, Job};
 use crate::supervisor::{Reply, Request, Supervisor};
 
 const CHUNK_BYTES: usize = 64 << 10;
@@ -33,7 +35,7 @@ pub(super) struct Pump {
     stdin: Option<pipe::Sender>,
     stdout: Source,
     stderr: Source,
-    _supervisor: Arc<Supervisor>,
+    _supervisor: Option<Arc<Supervisor>>,
 }
 
 pub(super) enum Refusal {
@@ -69,15 +71,24 @@ impl Pump {
         let socket = supervisor
             .send(request, [their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()])
             .await?;
-        let (replies, hold) = socket.into_split();
-        let mut replies = BufReader::with_capacity(256, replies.take(1 << 16)).lines();
-        match parse(replies.next_line().await) {
-            Some(Reply::Accepted) => {
-                Ok(Self { replies, hold: Some(hold), stdin, stdout, stderr, _supervisor: supervisor })
-            }
+        let mut pump = Self { stdin, _supervisor: Some(supervisor), ..Self::new(socket, stdout, stderr) };
+        match parse(pump.replies.next_line().await) {
+            Some(Reply::Accepted) => Ok(pump),
             Some(Reply::Failed(reason)) => Err(Refusal::Failed(reason)),
             _ => Err(Refusal::Gone),
         }
+    }
+
+    pub fn in_container(engine: &Engine, job: &Job<'_>) -> io::Result<Self> {
+        let (stdout, their_stdout) = Source::new(Stream::Stdout)?;
+        let (stderr, their_stderr) = Source::new(Stream::Stderr)?;
+        Ok(Self::new(engine.start(job, their_stdout, their_stderr)?, stdout, stderr))
+    }
+
+    fn new(socket: UnixStream, stdout: Source, stderr: Source) -> Self {
+        let (replies, hold) = socket.into_split();
+        let replies = BufReader::with_capacity(256, replies.take(1 << 16)).lines();
+        Self { replies, hold: Some(hold), stdin: None, stdout, stderr, _supervisor: None }
     }
 
     /// Goes on after the shell has exited, for a server that it left behind would die of a closed pipe.

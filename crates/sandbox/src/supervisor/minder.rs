@@ -59,20 +59,18 @@ fn run(
         files.try_into().map_err(|_| io::Error::other("too many files are open"))?;
     let mut hang_up = socket.try_clone()?;
     tree::adopt_orphans()?;
-    #[cfg(target_os = "linux")]
-    if let Some(crate::confine::Restrictions { landlock_abi, files: Some(rules), .. }) = &setup.restrictions {
-        crate::confine::landlock::restrict_files(*landlock_abi, rules)?;
-    }
     std::env::set_current_dir(&setup.workspace)
         .map_err(|error| io::Error::other(format!("cannot enter the workspace: {error}")))?;
-    wire::write(&mut socket, &Reply::Accepted)?;
-    let shell = command
+    command
         .envs(setup.env.iter().cloned().chain(env))
         .stdin(stdin)
         .stdout(stdout)
         .stderr(stderr)
-        .process_group(0)
-        .spawn();
+        .process_group(0);
+    let shell = under_file_rules(setup, || {
+        wire::write(&mut socket, &Reply::Accepted)?;
+        command.spawn()
+    });
     let shell = match shell {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             return wire::write(&mut socket, &Reply::Missing(command.get_program().display().to_string()));
@@ -102,6 +100,24 @@ fn run(
         std::thread::sleep(GRACE);
     }
     Ok(())
+}
+
+/// Landlock binds a thread and what that starts. The minder's other threads stay free, since they need `/proc`.
+fn under_file_rules<T: Send>(setup: &Setup, work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+    match &setup.restrictions {
+        #[cfg(target_os = "linux")]
+        Some(crate::confine::Restrictions { landlock_abi, files: Some(rules), is_confined, .. }) => {
+            let restricted = || {
+                crate::confine::landlock::restrict_files(*landlock_abi, rules, *is_confined)?;
+                work()
+            };
+            std::thread::scope(|scope| {
+                let thread = std::thread::Builder::new().spawn_scoped(scope, restricted)?;
+                thread.join().map_err(|_| io::Error::other("the sandbox failed"))?
+            })
+        }
+        _ => work(),
+    }
 }
 
 fn listeners() -> Vec<SocketAddr> {

@@ -25,7 +25,7 @@ use std::os::unix::net::UnixStream;
 use rustix::process::Pid;
 
 pub(crate) use handle::{Helper, Launch, Loopback, Supervisor};
-pub(crate) use wire::{Reply, Request, Setup};
+pub(crate) use wire::{Reply, Request, Setup, encode};
 
 const FLAG: &str = "--lair-sandbox-supervisor";
 const READY: &str = "lair-sandbox ready";
@@ -62,6 +62,7 @@ fn keep() -> io::Result<()> {
 fn spawn_minders(setup: &Setup, requests: &UnixStream) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     if let Some(restrictions) = &setup.restrictions {
+        crate::confine::mounts::verify(&restrictions.mounts)?;
         crate::confine::landlock::isolate(restrictions.landlock_abi)?;
         crate::confine::seccomp::apply(restrictions)?;
     }

@@ -3,7 +3,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lair_sandbox::{Access, BackendKind, Command, Finished, Mode, Policy, Process, Sandbox};
+use lair_sandbox::{Access, BackendKind, Command, Container, Finished, Mode, Policy, Process, Sandbox};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +29,10 @@ impl Fixture {
     pub fn landlock() -> Option<Self> {
         let fixture = Self::under(&std::env::temp_dir(), BackendKind::Landlock);
         has_landlock(2).then_some(fixture)
+    }
+
+    pub fn container() -> Self {
+        Self::under(&std::env::temp_dir(), BackendKind::Container)
     }
 
     pub fn off() -> Self {
@@ -59,7 +63,17 @@ impl Fixture {
             helper: HELPER.into(),
             ..Policy::new(root.join("work"))
         };
-        Self { kind, policy, root, _folder: folder }
+        let mut fixture = Self { kind, policy, root, _folder: folder };
+        if kind == BackendKind::Container {
+            fixture.host(concat!(
+                "cp '",
+                env!("CARGO_MANIFEST_DIR"),
+                "/tests/helper/engine.sh' ../bin/docker"
+            ));
+            let (engine, image) = (Some("docker".into()), "test".into());
+            fixture.policy.container = Some(Container { engine, image, ..Container::default() });
+        }
+        fixture
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -26,6 +26,9 @@ macro_rules! on_each_backend {
 
 mod backends;
 mod commands;
+#[cfg(target_os = "linux")]
+mod confined;
+mod container;
 mod files;
 mod fixture;
 mod git;

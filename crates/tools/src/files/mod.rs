@@ -1,6 +1,7 @@
 //! The tools that list, read, search and change files. Every path and file comes from the sandbox.
 
 mod change;
+mod confined;
 mod delete;
 mod elision;
 mod lines;

@@ -13,7 +13,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use lair_protocol::ToolError;
 
-use super::{Files, counted, missing, refused};
+use super::{Files, confined::Filter, counted, missing, refused};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
@@ -71,8 +71,14 @@ impl<'a> Walk<'a> {
 
     fn builder(&self) -> WalkBuilder {
         let sandbox = Arc::clone(&self.files.sandbox);
-        let in_repository = self.start.ancestors().any(|folder| folder.join(".git").exists());
         let mut builder = WalkBuilder::new(&self.start);
+        if sandbox.is_confined() {
+            let filter = Filter::new(sandbox);
+            builder.standard_filters(false).max_depth(self.max_depth);
+            builder.filter_entry(move |entry| filter.admits(entry.path(), is_folder(entry)));
+            return builder;
+        }
+        let in_repository = self.start.ancestors().any(|folder| folder.join(".git").exists());
         builder
             .hidden(false)
             .git_global(false)
