@@ -95,6 +95,7 @@ fn enclosed(policy: &Policy, layout: &Layout) -> BTreeMap<OsString, OsString> {
         set("GIT_CONFIG_GLOBAL", git_settings(policy).filter(is_readable).map(Into::into));
     } else {
         set("PATH", std::env::join_paths(system::programs(policy).filter(is_readable)).ok());
+        set("GIT_CONFIG_NOSYSTEM", Some("1".into()));
         set("RUSTUP_HOME", system::rustup_home(policy).map(Into::into));
     }
     variables

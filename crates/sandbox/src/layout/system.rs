@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::real_path;
 use crate::Policy;
+use crate::files::read_small;
 
 const SYSTEM: &[&str] =
     &["/bin", "/lib", "/lib32", "/lib64", "/nix/store", "/sbin", "/sys/devices/system/cpu", "/usr"];
@@ -88,7 +89,14 @@ fn system_names() -> impl Iterator<Item = PathBuf> {
             .any(|start| entry.file_name().as_encoded_bytes().starts_with(start.as_bytes()))
     });
     let named = SYSTEM.iter().map(PathBuf::from).chain(IN_ETC.split(' ').map(|name| etc.join(name)));
-    named.chain(versioned.map(|entry| entry.path()))
+    let git = Some(etc.join("gitconfig")).filter(|path| is_free_of_credentials(path));
+    named.chain(versioned.map(|entry| entry.path())).chain(git)
+}
+
+/// libgit2 fails if git's settings are there and closed, so they are closed only if they may hold a token.
+fn is_free_of_credentials(git_settings: &Path) -> bool {
+    let text = read_small(git_settings).map(|text| text.to_lowercase());
+    text.is_some_and(|text| !["://", "header", "pass", "token"].iter().any(|sign| text.contains(sign)))
 }
 
 /// The real folders of lair's `PATH`.

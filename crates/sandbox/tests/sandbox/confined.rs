@@ -178,7 +178,7 @@ async fn a_real_toolchain_builds_and_tests(fixture: Fixture) {
     let mut policy = policy(&fixture, "alice");
     policy.env[0].1.push(format!(":{}", Path::new(env!("CARGO")).parent().unwrap().display()));
     let Some(alice) = start(&fixture, policy).await else { return };
-    let told = alice.ok("cargo new -q --lib demo; cd demo; cargo test --offline --lib").await;
+    let told = alice.ok("cargo new -q --vcs none --lib demo; cd demo; cargo test --offline --lib").await;
     assert!(told.contains("1 passed"), "{told}");
 }
 
