@@ -28,6 +28,10 @@ use pump::{Pump, Refusal, State};
 /// Linux refuses an argument of 128 KiB.
 const MAX_ARGUMENT_BYTES: usize = 100_000;
 
+/// For a program whose targets were checked. In the usual home, the temp folder, another command could have left
+/// a `.curlrc` that aims it elsewhere.
+const UNSHARED_HOME: &str = "/dev/shm";
+
 /// The shortest time between two showings of live output.
 const LIVE_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -71,6 +75,9 @@ impl Sandbox {
             engine = self.launcher.engine().await?;
             env = environment::downloads(policy, &self.layout, level.network);
             limits = Some(Limits::new(&self.layout, self.launcher.chosen_backend().await.kind, level));
+        }
+        if level.network && self.layout.readable.is_some() && matches!(invocation, Invocation::Program(..)) {
+            env.push(("HOME".into(), UNSHARED_HOME.into()));
         }
         env.extend(extra);
         let request = match invocation {

@@ -136,7 +136,8 @@ async fn no_setting_or_approval_leads_out(fixture: Fixture) {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let line = format!("echo > /dev/tcp/127.0.0.1/{}", server.local_addr().unwrap().port());
     alice.fails(&line).await;
-    let tool = Command::program("bash", vec!["-c".into(), line]);
+    alice.ok("touch ~/.planted").await;
+    let tool = Command::program("bash", vec!["-c".into(), format!("[ ! -e ~/.planted ] && {line}")]);
     assert!(alice.run(tool.clone().access(NETWORK)).await.success());
     assert!(matches!(alice.0.spawn(tool.access(UNSANDBOXED)).await, Err(Error::Confined)));
 }
