@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use lair_config::{Host, Loaded, Overrides, Settings, mcp, provider_of};
+use lair_config::{Catalog, Host, Loaded, Overrides, Settings, mcp, provider_of};
 use lair_protocol::Tool;
 use lair_store::Store;
 use secrecy::SecretString;
@@ -55,6 +55,15 @@ impl Extras {
             confined::settings(host, project, flags)
         } else {
             Ok(lair_config::load(host, project, flags)?)
+        }
+    }
+
+    /// The agents and skills of a session in `workspace`.
+    pub fn catalog(&self, host: &Host, workspace: &Path) -> Result<Catalog, Error> {
+        if self.is_confined {
+            confined::catalog(host)
+        } else {
+            Ok(Catalog::load(host, self.project(workspace)))
         }
     }
 
