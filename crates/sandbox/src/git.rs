@@ -1,0 +1,53 @@
+//! lair's own git calls. No model chooses them, so they are not confined.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
+
+use crate::Error;
+
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+/// Long enough to check out a very large repository.
+const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
+
+/// How git ended. A status other than 0 is often an answer, as when a merge has conflicts.
+#[derive(Clone, Debug)]
+pub struct GitOutput {
+    /// `None` if a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+/// Runs git in `folder` with exactly `env`, and without a repository's hooks and file monitor.
+pub async fn run_git(
+    arguments: &[&str],
+    folder: &Path,
+    env: &[(OsString, OsString)],
+) -> Result<GitOutput, Error> {
+    let failed = |problem| Error::Failed { program: "git", problem };
+    let mut command = Command::new("git");
+    command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]).args(arguments);
+    command.current_dir(folder).env_clear().envs(env.iter().cloned()).kill_on_drop(true);
+    // In a group of its own, it is not cut short by the Ctrl-C that asks lair to wind down.
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    let mut child = command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?;
+    let (stdout, stderr) = (read(child.stdout.take()), read(child.stderr.take()));
+    let finished =
+        tokio::time::timeout(TIME_LIMIT, async { tokio::try_join!(stdout, stderr, child.wait()) }).await;
+    let finished =
+        finished.map_err(|_| failed(format!("did not finish within {} s", TIME_LIMIT.as_secs())))?;
+    let (stdout, stderr, status) = finished.map_err(|error| failed(format!("failed: {error}")))?;
+    Ok(GitOutput { code: status.code(), stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
+}
+
+async fn read(pipe: Option<impl AsyncRead + Unpin>) -> std::io::Result<Vec<u8>> {
+    let (mut pipe, mut bytes) =
+        (pipe.ok_or(std::io::ErrorKind::BrokenPipe)?.take(MAX_OUTPUT_BYTES), Vec::new());
+    pipe.read_to_end(&mut bytes).await?;
+    if pipe.limit() == 0 { Err(std::io::Error::other("it printed more than 64 MiB")) } else { Ok(bytes) }
+}
