@@ -1,0 +1,218 @@
+//! `lair team`
+
+mod merge;
+mod progress;
+mod report;
+mod run;
+
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+    sync::Arc,
+};
+
+use lair_runtime::Host;
+use lair_team::{Control, Plan, Priority, RunId, Team};
+
+use crate::{
+    flags::AgentFlags,
+    outcome::{Failure, Outcome},
+    terminal::{self, Palette, Tone},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Build a specification or a plan on the branch lair/NAME. With the same name again, go on
+    Run(run::Args),
+    /// List this repository's runs, newest first
+    List {
+        /// Those of every repository
+        #[arg(long)]
+        all: bool,
+        /// Print one JSON array
+        #[arg(long)]
+        json: bool,
+        /// The repository [default: the current folder's]
+        #[arg(short = 'C', value_name = "DIR")]
+        folder: Option<PathBuf>,
+    },
+    /// Show a run's tasks, checks and cost
+    Status {
+        #[command(flatten)]
+        run: Named,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a run's plan as JSON, or replace it
+    Plan {
+        #[command(flatten)]
+        run: Named,
+        /// The new plan. Tasks that have landed stay
+        file: Option<PathBuf>,
+    },
+    /// Show what has landed, or one task's changes
+    Diff {
+        #[command(flatten)]
+        run: Named,
+        /// The task's id
+        task: Option<String>,
+    },
+    /// Interrupt a run's work until it is resumed
+    Pause(Named),
+    /// Go on with a run that is paused, interrupted or waiting for review
+    Resume(Driven),
+    /// Give failed tasks their attempts anew, and go on
+    Retry {
+        #[command(flatten)]
+        run: Driven,
+        /// Their ids [default: all that failed]
+        tasks: Vec<String>,
+    },
+    /// Change which task starts first
+    Priority {
+        #[command(flatten)]
+        run: Named,
+        /// The task's id
+        task: String,
+        #[arg(value_parser = ["low", "normal", "high", "critical"])]
+        priority: String,
+    },
+    /// Change how many tasks run at once
+    Workers {
+        #[command(flatten)]
+        run: Named,
+        workers: u32,
+    },
+    /// End a run for good. What has landed stays on its branch
+    Cancel(Named),
+    /// Merge a run's branch into the one that is checked out
+    Merge {
+        #[command(flatten)]
+        run: Driven,
+        /// Do not ask about changes to tests and checks
+        #[arg(short, long)]
+        yes: bool,
+    },
+    /// Forget a run, with its transcripts. Its branches stay
+    Delete(Named),
+}
+
+#[derive(clap::Args)]
+struct Named {
+    /// The run's name
+    name: String,
+    /// The repository [default: the current folder's]
+    #[arg(short = 'C', value_name = "DIR")]
+    folder: Option<PathBuf>,
+}
+
+/// A run that this process may have to work on.
+#[derive(clap::Args)]
+struct Driven {
+    /// The run's name
+    name: String,
+    /// Print JSON lines instead of progress and the report
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    agent: AgentFlags,
+}
+
+impl From<lair_team::Error> for Failure {
+    fn from(error: lair_team::Error) -> Self {
+        match error {
+            lair_team::Error::Usage(_) | lair_team::Error::NotFound(_) => Self::usage(error),
+            _ => Self::failed(error),
+        }
+    }
+}
+
+impl Named {
+    async fn find(&self, team: &Team) -> Result<RunId, Failure> {
+        find(team, self.folder.as_deref().unwrap_or(Path::new(".")), &self.name).await
+    }
+
+    async fn order(&self, team: &Team, control: Control, done: &str) -> Result<(), Failure> {
+        team.control(self.find(team).await?, control).await?;
+        terminal::print(done)
+    }
+}
+
+impl Driven {
+    async fn find(&self, team: &Team, host: &Host) -> Result<RunId, Failure> {
+        find(team, &self.agent.place.workspace(host)?, &self.name).await
+    }
+}
+
+/// Outside any repository, the name may be that of a run anywhere.
+async fn find(team: &Team, folder: &Path, name: &str) -> Result<RunId, Failure> {
+    Ok(team.find(None, team.repository(folder).await?.as_deref(), name)?)
+}
+
+pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
+    let team = &Team::new(Arc::new(crate::runtime::open(host.clone())?))?;
+    match action {
+        Action::Run(args) => return run::start(team, args, &host).await,
+        Action::Resume(run) => return run::resume(team, run.find(team, &host).await?, &run).await,
+        Action::Retry { run, tasks } => {
+            return run::retry(team, run.find(team, &host).await?, &run, tasks).await;
+        }
+        Action::Merge { run, yes } => merge::run(team, run.find(team, &host).await?, &run, yes).await?,
+        Action::List { all, json, folder } => {
+            let here =
+                if all { None } else { team.repository(folder.as_deref().unwrap_or(Path::new("."))).await? };
+            let runs = team.list(None, here.as_deref())?;
+            if json { terminal::print_json(&runs)? } else { report::list(&runs)? }
+        }
+        Action::Status { run, json } => {
+            let status = team.status(run.find(team).await?)?;
+            if json { terminal::print_json(&status)? } else { report::status(&status)? }
+        }
+        Action::Plan { run, file: None } => print_plan(team, run.find(team).await?)?,
+        Action::Plan { run, file: Some(file) } => {
+            run.order(team, Control::Plan { plan: Plan::read(&file)? }, "The plan is replaced.").await?;
+        }
+        Action::Diff { run, task } => print_diff(&team.diff(run.find(team).await?, task.as_deref()).await?)?,
+        Action::Pause(run) => {
+            run.order(team, Control::Pause, &format!("Paused. `lair team resume {}` goes on.", run.name))
+                .await?;
+        }
+        Action::Priority { run, task, priority } => {
+            let done = format!("{task} now has {priority} priority.");
+            let priority: Priority = serde_json::from_value(priority.into()).map_err(Failure::usage)?;
+            run.order(team, Control::Priority { task, priority }, &done).await?;
+        }
+        Action::Workers { run, workers } => {
+            run.order(team, Control::Workers { workers }, &format!("The limit is now {workers} at once."))
+                .await?;
+        }
+        Action::Cancel(run) => {
+            run.order(team, Control::Cancel, &format!("Cancelled. What has landed is on lair/{}.", run.name))
+                .await?;
+        }
+        Action::Delete(run) => {
+            team.delete(run.find(team).await?).await?;
+            terminal::print("Deleted. Its branches stay.")?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_plan(team: &Team, id: RunId) -> Result<(), Failure> {
+    let plan = Plan { tasks: team.status(id)?.tasks.into_iter().map(|status| status.task).collect() };
+    terminal::print(&serde_json::to_string_pretty(&plan).map_err(Failure::failed)?)
+}
+
+fn print_diff(diff: &str) -> Result<(), Failure> {
+    let palette = Palette::for_stdout();
+    terminal::write_out(
+        &diff.lines().map(|line| palette.paint(Tone::of_diff_line(line), line) + "\n").collect::<String>(),
+    )
+}

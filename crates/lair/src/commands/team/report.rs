@@ -1,0 +1,133 @@
+//! A run's report: its tasks, commits, checks and cost, and what to do next.
+
+use std::time::{Duration, SystemTime};
+
+use lair_protocol::Usage;
+use lair_team::{RunState, Status, Summary, TaskState, TaskStatus};
+use serde::Serialize;
+
+use crate::{
+    outcome::Failure,
+    terminal::{self, Palette, Tone, describe, one_line},
+};
+
+/// How much of a failure's evidence is shown: its first line, and this many of its last.
+const EVIDENCE_LINES: usize = 12;
+
+pub fn list(runs: &[Summary]) -> Result<(), Failure> {
+    if runs.is_empty() {
+        terminal::note("There are no runs. `lair team run SPEC.md --name NAME` starts one.");
+        return Ok(());
+    }
+    let row = |run: &Summary| {
+        let started = SystemTime::UNIX_EPOCH + Duration::from_millis(run.created_at.unsigned_abs());
+        let landed = format!("{}/{}", run.tally.landed, run.tally.total);
+        [
+            run.name.clone(),
+            words(run.state),
+            landed,
+            cost(&run.tally.usage),
+            terminal::local_time(started),
+            run.repository.clone(),
+        ]
+    };
+    terminal::print_table(["NAME", "STATE", "LANDED", "COST", "STARTED", "REPOSITORY"], runs.iter().map(row))
+}
+
+pub fn status(status: &Status) -> Result<(), Failure> {
+    let Status { summary, checks, .. } = status;
+    let palette = Palette::for_stdout();
+    let heading = format!(
+        "{}: {}. {} of {} landed on {}.",
+        summary.name,
+        words(summary.state),
+        summary.tally.landed,
+        tasks(summary.tally.total),
+        summary.branch
+    );
+    terminal::write_out(&format!("{}\n\n", palette.paint(Tone::Strong, &heading)))?;
+    if !status.tasks.is_empty() {
+        terminal::print_table(
+            ["TASK", "STATE", "ATTEMPTS", "COMMIT", "COST", "TITLE"],
+            status.tasks.iter().map(row),
+        )?;
+        terminal::write_out("\n")?;
+    }
+    let mut lines: Vec<_> =
+        status.tasks.iter().filter(|task| task.state == TaskState::Failed).flat_map(failure).collect();
+    lines.extend(status.flags().map(|(task, flag)| (Tone::Warning, format!("Flagged: {task} {flag}"))));
+    let notes = status.notes.iter().filter_map(|note| note.lines().next());
+    lines.extend(notes.map(|note| (Tone::Faint, format!("Note: {}", note.trim_end_matches(':')))));
+    let checked = status
+        .verify
+        .iter()
+        .map(|command| format!("Checks: {} passed, {} failed (`{command}`)", checks.passed, checks.failed));
+    let budget = status.budget.map(|budget| format!(" of {}", describe::dollars(budget))).unwrap_or_default();
+    let used = format!("Used: {}{budget}", describe::usage(&summary.tally.usage));
+    lines.extend(checked.chain([used]).chain(summary.reason.clone()).map(|line| (Tone::Normal, line)));
+    lines.extend(next_step(summary).map(|line| (Tone::Accent, line)));
+    terminal::write_out(
+        &lines.iter().map(|(tone, line)| palette.paint(*tone, line) + "\n").collect::<String>(),
+    )
+}
+
+fn row(task: &TaskStatus) -> [String; 6] {
+    let commit = match &task.commit {
+        Some(commit) => commit.chars().take(8).collect(),
+        None if task.state == TaskState::Landed => "no change".to_owned(),
+        None => "-".to_owned(),
+    };
+    let title = one_line(&task.task.title, 60);
+    [task.id.clone(), words(task.state), task.attempts.to_string(), commit, cost(&task.usage), title]
+}
+
+fn failure(task: &TaskStatus) -> Vec<(Tone, String)> {
+    let mut evidence = task.evidence.as_deref().unwrap_or_default().lines();
+    let mut lines = vec![(Tone::Bad, format!("{} failed: {}", task.id, evidence.next().unwrap_or_default()))];
+    let rest: Vec<_> = evidence.collect();
+    let last = &rest[rest.len().saturating_sub(EVIDENCE_LINES)..];
+    lines.extend(last.iter().map(|line| (Tone::Faint, format!("  {line}"))));
+    lines.extend(task.branch.iter().map(|branch| (Tone::Normal, format!("  Its work is on {branch}"))));
+    let transcript = task
+        .sessions
+        .last()
+        .map(|session| format!("  Transcript: lair sessions show {}", session.id.short()));
+    lines.extend(transcript.map(|line| (Tone::Normal, line)));
+    lines.push((Tone::Normal, String::new()));
+    lines
+}
+
+fn next_step(Summary { name, state, .. }: &Summary) -> Option<String> {
+    Some(match state {
+        RunState::Done => {
+            format!("Next: `lair team diff {name}` shows the work, and `lair team merge {name}` takes it.")
+        }
+        RunState::Failed => {
+            format!("Next: `lair team retry {name}`, or `lair team merge {name}` for what has landed.")
+        }
+        RunState::Review => {
+            format!("Next: `lair team plan {name}` prints the plan, and `lair team resume {name}` builds it.")
+        }
+        RunState::OverBudget => format!("Next: `lair team resume {name} --max-cost USD`."),
+        RunState::Draft | RunState::Paused | RunState::SpecChanged | RunState::Interrupted => {
+            format!("Next: `lair team resume {name}`.")
+        }
+        _ => return None,
+    })
+}
+
+pub fn tasks(count: usize) -> String {
+    format!("{count} task{}", if count == 1 { "" } else { "s" })
+}
+
+fn cost(usage: &Usage) -> String {
+    usage.cost_usd.map_or_else(|| "-".to_owned(), describe::dollars)
+}
+
+/// A state, by the name that it has in JSON.
+fn words(state: impl Serialize) -> String {
+    serde_json::to_value(state)
+        .ok()
+        .and_then(|name| Some(name.as_str()?.replace('_', " ")))
+        .unwrap_or_default()
+}

@@ -1,0 +1,157 @@
+//! `lair team run`, `resume` and `retry`: working on a run until it ends.
+
+use std::{path::PathBuf, process::ExitCode, sync::mpsc};
+
+use lair_runtime::{Attendance, Host};
+use lair_team::{Commission, Control, Launch, Plan, RunId, RunState, Running, Spec, Status, Team};
+use serde::Serialize;
+
+use super::{Driven, progress, report};
+use crate::{
+    flags::AgentFlags,
+    headless::Signals,
+    outcome::{FAILED, Failure, INTERRUPTED, LIMIT_REACHED, Outcome},
+    terminal,
+};
+
+#[derive(clap::Args)]
+#[command(mut_arg("verify", |arg| arg.help("What must pass on the merged result before a task lands")))]
+#[command(mut_arg("max_cost", |arg| arg.help("The budget of the whole run")))]
+pub struct Args {
+    /// A text file that says what to build
+    #[arg(value_name = "SPEC")]
+    spec: Option<PathBuf>,
+    /// Names the run, and its branch lair/NAME
+    #[arg(long)]
+    name: String,
+    /// The tasks, as JSON, instead of having Wyvern plan them
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// Stop once there is a plan, so that you can read and edit it
+    #[arg(long)]
+    review: bool,
+    /// Make the folder a git repository if it is none, with its files as the first commit
+    #[arg(long)]
+    init: bool,
+    /// How many tasks run at once [default: 4]
+    #[arg(long, value_name = "N")]
+    workers: Option<u32>,
+    /// How often a task is tried before it fails [default: 3]
+    #[arg(long, value_name = "N")]
+    attempts: Option<u32>,
+    /// The time limit of one attempt [default: 3600]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+    /// Run this with network in each worktree, before work and verification, as in `npm ci`
+    #[arg(long, value_name = "COMMAND")]
+    setup: Option<String>,
+    /// An ignored file or folder that each worktree needs (repeatable)
+    #[arg(long, value_name = "PATH")]
+    copy: Vec<String>,
+    /// Print JSON lines instead of progress and the report
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    agent: AgentFlags,
+}
+
+pub async fn start(team: &Team, args: Args, host: &Host) -> Outcome {
+    let launch = launch(&args.agent);
+    let commission = Commission {
+        owner: None,
+        folder: args.agent.place.workspace(host)?,
+        name: args.name,
+        spec: args.spec.as_deref().map(Spec::read).transpose()?,
+        plan: args.plan.as_deref().map(Plan::read).transpose()?,
+        options: launch.options.clone(),
+        workers: args.workers,
+        attempts: args.attempts,
+        attempt_seconds: args.timeout,
+        setup: args.setup,
+        copy: args.copy,
+        wants_review: args.review,
+        init: args.init,
+    };
+    let id = team.open(commission).await?;
+    follow(team.start(id, launch).await?, args.json).await
+}
+
+pub async fn resume(team: &Team, id: RunId, run: &Driven) -> Outcome {
+    if team.summary(id)?.state == RunState::Review {
+        team.control(id, Control::Approve).await?;
+    }
+    go_on(team, id, run, Control::Resume).await
+}
+
+pub async fn retry(team: &Team, id: RunId, run: &Driven, tasks: Vec<String>) -> Outcome {
+    if tasks.is_empty() && team.summary(id)?.tally.failed == 0 {
+        return Err(Failure::usage(format!(
+            "no task has failed. `lair team resume {}` goes on with the run",
+            run.name
+        )));
+    }
+    go_on(team, id, run, Control::Retry { tasks }).await
+}
+
+async fn go_on(team: &Team, id: RunId, run: &Driven, control: Control) -> Outcome {
+    if let Some(budget) = run.agent.overrides().max_cost {
+        team.control(id, Control::Budget { budget: Some(budget) }).await?;
+    }
+    match team.control_and_start(id, control, launch(&run.agent)).await? {
+        Some(running) => follow(running, run.json).await,
+        None => {
+            terminal::note("The process that holds the run has been told.");
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+fn launch(flags: &AgentFlags) -> Launch {
+    Launch { options: flags.options(Attendance::Unattended), executor: None }
+}
+
+/// Shows the run to its end. A signal interrupts it; a second one leaves at once.
+async fn follow(mut running: Running, json: bool) -> Outcome {
+    let mut signals = Signals::new()?;
+    let (sender, updates) = mpsc::channel();
+    // On a thread of its own, a full pipe holds up neither the team nor an interrupt.
+    let printer = tokio::task::spawn_blocking(move || progress::show(updates, json));
+    let mut is_interrupted = false;
+    loop {
+        tokio::select! {
+            update = running.next() => match update {
+                Some(update) => drop(sender.send(update)),
+                None => break,
+            },
+            () = signals.next() => match std::mem::replace(&mut is_interrupted, true) {
+                false => running.interrupt(),
+                true => return Ok(INTERRUPTED.into()),
+            },
+        }
+    }
+    drop(sender);
+    tokio::select! {
+        printed = printer => printed.map_err(Failure::failed)??,
+        () = signals.next() => return Ok(INTERRUPTED.into()),
+    }
+    let status = running.finish().await?;
+    if json {
+        terminal::print_json(&Report { status: &status })?;
+    } else {
+        report::status(&status)?;
+    }
+    Ok(match status.summary.state {
+        RunState::Done | RunState::Merged | RunState::Review => ExitCode::SUCCESS,
+        _ if is_interrupted => INTERRUPTED.into(),
+        RunState::OverBudget => LIMIT_REACHED.into(),
+        _ => FAILED.into(),
+    })
+}
+
+/// The last line of `--json`.
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "report")]
+struct Report<'a> {
+    #[serde(flatten)]
+    status: &'a Status,
+}

@@ -1,0 +1,132 @@
+//! From a specification to a plan: Wyrm's survey, and Wyvern's graph of tasks.
+
+use std::sync::Arc;
+
+use lair_config::Catalog;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Assignment, Error, LocalExecutor, Outcome, Plan, SessionEntry, Survey,
+    state::Run,
+    text,
+    tools::{form, object, strings},
+};
+
+/// How often Wyvern is asked again when it ends its turn without a plan that can be used.
+const MAX_REMINDERS: u32 = 2;
+
+/// What a role needs to study the run's branch.
+pub(crate) struct Study<R> {
+    pub local: Arc<LocalExecutor>,
+    pub assignment: Assignment,
+    pub commit: String,
+    pub report: R,
+    pub stop: CancellationToken,
+}
+
+impl<R: Fn(SessionEntry) + Send + Sync> Study<R> {
+    /// `None` if it was stopped.
+    pub async fn survey(self) -> Result<Option<Survey>, Error> {
+        let found = Arc::new(Mutex::new(None));
+        let slot = found.clone();
+        let tool =
+            form("submit_survey", "Hand in the survey.", survey_schema(), move |mut survey: Survey| {
+                survey.verify = survey.verify.filter(|command| !command.trim().is_empty());
+                survey.setup = survey.setup.filter(|command| !command.trim().is_empty());
+                *slot.lock() = Some(survey);
+                Ok("Saved. End your turn.".to_owned())
+            });
+        let Some(answer) = self.consult(tool, |_| None).await? else { return Ok(None) };
+        let in_prose = || Survey { summary: text::clip(&answer, 4_000).into_owned(), ..Survey::default() };
+        Ok(Some(found.lock().take().unwrap_or_else(in_prose)))
+    }
+
+    /// `None` if it was stopped. A plan with a fault goes back to Wyvern.
+    pub async fn plan(self, run: Run, catalog: Arc<Catalog>) -> Result<Option<Plan>, Error> {
+        let latest = Arc::new(Mutex::new(Err("none was handed in".to_owned())));
+        let slot = latest.clone();
+        let accept = Arc::new(move |value: Value| {
+            let checked = Plan::from_value(value).and_then(|mut plan| {
+                // Which model is paid for is the user's choice.
+                plan.tasks.iter_mut().for_each(|task| task.model = None);
+                run.admit(plan, &catalog)
+            });
+            *slot.lock() = checked.clone();
+            checked.map(|plan| format!("Saved, with {} tasks. End your turn.", plan.tasks.len()))
+        });
+        let submit = accept.clone();
+        let tool = form("submit_plan", "Hand in the whole graph of tasks.", plan_schema(), move |value| {
+            submit(value).map_err(|faults| {
+                format!("The plan was refused. Correct it, and hand it in again:\n{faults}")
+            })
+        });
+        let mut reminders = 0..MAX_REMINDERS;
+        let follow_up = |answer: &str| {
+            // Small models tend to write the plan out instead of calling the tool.
+            let is_missing = latest.lock().is_err();
+            if let Some(value) = json_in(answer).filter(|_| is_missing) {
+                let _ = accept(value);
+            }
+            let faults = latest.lock().clone().err()?;
+            reminders.next().map(|_| format!("There is no usable plan yet: {faults}\nCall submit_plan."))
+        };
+        if self.consult(tool, follow_up).await?.is_none() {
+            return Ok(None);
+        }
+        let plan = latest.lock().clone();
+        plan.map(Some).map_err(|faults| {
+            Error::Failed(format!(
+                "{} made no usable plan: {faults}\nTry a stronger model, or write one for --plan",
+                self.assignment.role
+            ))
+        })
+    }
+
+    async fn consult(
+        &self,
+        tool: Arc<dyn lair_protocol::Tool>,
+        follow_up: impl FnMut(&str) -> Option<String>,
+    ) -> Result<Option<String>, Error> {
+        let Self { local, assignment, commit, report, stop } = self;
+        match local.consult(assignment, commit, tool, follow_up, report, stop).await? {
+            Outcome::Done { summary } => Ok(Some(summary)),
+            Outcome::Failed { evidence } => {
+                Err(Error::Failed(format!("{} failed: {evidence}", assignment.role)))
+            }
+            Outcome::Stopped => Ok(None),
+        }
+    }
+}
+
+fn json_in(text: &str) -> Option<Value> {
+    serde_json::from_str(text.get(text.find('{')?..=text.rfind('}')?)?).ok()
+}
+
+fn survey_schema() -> Value {
+    let properties = json!({
+        "summary": {"type": "string", "description": "What is there, how it is laid out, and its conventions"},
+        "stack": strings("Languages, frameworks and tools"),
+        "agents": strings("The agents that suit the work"),
+        "verify": {"type": "string", "description": "One shell line that builds the project and runs its tests"},
+        "setup": {"type": "string", "description": "A shell line that fetches dependencies, if there are any"},
+    });
+    object(properties, &["summary", "stack", "agents", "verify"])
+}
+
+fn plan_schema() -> Value {
+    let task = json!({
+        "id": {"type": "string", "description": "Short, of letters, digits and dashes"},
+        "title": {"type": "string", "description": "The subject of its commit"},
+        "description": {"type": "string"},
+        "acceptance_criteria": strings("What can be observed once it is done"),
+        "depends_on": strings("The ids of the tasks that must land first"),
+        "files": strings("The files or folders that it will change"),
+        "agent": {"type": "string"},
+        "priority": {"type": "string", "enum": ["low", "normal", "high", "critical"]},
+        "verify": {"type": "string", "description": "A quick shell line that passes only once the task is done"},
+    });
+    let task = object(task, &["id", "title", "description", "acceptance_criteria"]);
+    object(json!({"tasks": {"type": "array", "items": task}}), &["tasks"])
+}

@@ -1,0 +1,62 @@
+//! Which task starts next, and which go to the merge queue together. These are functions of the run alone.
+
+use std::{cmp::Reverse, path::Path};
+
+use crate::{
+    Task, TaskState,
+    state::{Run, TaskProgress},
+};
+
+type Entry<'a> = (&'a Task, &'a TaskProgress);
+
+fn entries(run: &Run) -> impl Iterator<Item = Entry<'_>> {
+    run.orders.plan.tasks.iter().filter_map(|task| Some((task, run.tasks.get(&task.id)?)))
+}
+
+/// The ready task of the highest priority. Among equals, one that is begun goes first, and then the plan's order.
+pub(super) fn next_task(run: &Run, is_free: impl Fn(&str) -> bool) -> Option<&Task> {
+    use TaskState::*;
+    let busy: Vec<_> =
+        entries(run).filter(|(_, it)| matches!(it.state, Planning | Working | Queued | Verifying)).collect();
+    // Until the project's check passes, nothing can land but the work that makes it pass.
+    let is_broken = run.progress.baseline.as_ref().is_some_and(|baseline| baseline.failure.is_some());
+    if is_broken && !busy.is_empty() {
+        return None;
+    }
+    let waiting = entries(run).filter(|(task, progress)| {
+        progress.state == Pending
+            && is_free(&task.id)
+            && task.depends_on.iter().all(|need| run.has_landed(need))
+    });
+    let mut waiting: Vec<_> = waiting.collect();
+    waiting.sort_by_key(|(task, progress)| Reverse((run.orders.priority_of(task), progress.attempts > 0)));
+    let is_clear =
+        |entry: &Entry<'_>| !busy.iter().any(|other| other.1.state != Planning && overlap(*entry, *other));
+    waiting.into_iter().find(is_clear).map(|(task, _)| task)
+}
+
+/// The queued tasks that may land now, in order.
+///
+/// While a Kobold resolves a conflict, nothing lands in its files, and afterwards it goes first. So a task meets a
+/// conflict once, however many others change the same file.
+pub(super) fn landable(run: &Run) -> Vec<&Task> {
+    let resolving: Vec<_> =
+        entries(run).filter(|(_, it)| it.state == TaskState::Working && it.has_conflict).collect();
+    let queued = entries(run).filter(|(_, progress)| progress.state == TaskState::Queued);
+    let mut queued: Vec<_> =
+        queued.filter(|entry| !resolving.iter().any(|other| overlap(*entry, *other))).collect();
+    queued.sort_by_key(|(task, progress)| Reverse((progress.has_conflict, run.orders.priority_of(task))));
+    queued.into_iter().map(|(task, _)| task).collect()
+}
+
+fn overlap(one: Entry<'_>, other: Entry<'_>) -> bool {
+    files(one).any(|ours| files(other).any(|theirs| ours.starts_with(theirs) || theirs.starts_with(ours)))
+}
+
+/// The files and folders that a task plans to change, or has changed.
+fn files((task, progress): Entry<'_>) -> impl Iterator<Item = &Path> {
+    let steps =
+        progress.steps.iter().flat_map(|it| it.step.files_to_create.iter().chain(&it.step.files_to_modify));
+    let names = task.files.iter().chain(steps).chain(&progress.changed);
+    names.map(|name| name.trim().trim_start_matches("./")).filter(|name| !name.is_empty()).map(Path::new)
+}

@@ -1,0 +1,64 @@
+use std::{io, path::Path};
+
+/// Each message names the cause and the next step.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The request, the plan or the settings are wrong.
+    #[error("{0}")]
+    Usage(String),
+    #[error("there is no run {0:?} here. `lair team list` shows the runs")]
+    NotFound(String),
+    /// A process is at work on the run.
+    #[error("the run {0} is in progress. Wait for it or stop it; `lair team status {0}` shows how far it is")]
+    Busy(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl Error {
+    pub fn usage(cause: impl ToString) -> Self {
+        Self::Usage(cause.to_string())
+    }
+
+    pub fn failed(cause: impl ToString) -> Self {
+        Self::Failed(cause.to_string())
+    }
+
+    pub(crate) fn io(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
+        let what = format!("cannot {action} {}", path.display());
+        move |error| Self::Failed(format!("{what}: {error}"))
+    }
+}
+
+impl From<lair_runtime::Error> for Error {
+    fn from(error: lair_runtime::Error) -> Self {
+        match error {
+            lair_runtime::Error::Usage(message) => Self::Usage(message),
+            error => Self::failed(error),
+        }
+    }
+}
+
+impl From<lair_config::Error> for Error {
+    fn from(error: lair_config::Error) -> Self {
+        Self::usage(error)
+    }
+}
+
+impl From<lair_store::Error> for Error {
+    fn from(error: lair_store::Error) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<lair_sandbox::Error> for Error {
+    fn from(error: lair_sandbox::Error) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::failed(error)
+    }
+}

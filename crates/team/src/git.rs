@@ -1,0 +1,198 @@
+//! The user's repository. Commits are made and merged as objects, so nothing here touches a working tree.
+
+use std::{
+    ffi::{OsStr, OsString},
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use lair_runtime::Host;
+use lair_sandbox::{GitOutput, run_git};
+
+use crate::Error;
+
+/// `git merge-tree --write-tree` came with it.
+const OLDEST_GIT: (u32, u32) = (2, 38);
+
+/// A hook that starts lair passes these on, and they would lead git to the user's own index and files.
+const LOCATING_VARIABLES: [&str; 6] =
+    ["GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_WORK_TREE"];
+
+/// git, set to run in one folder.
+#[derive(Clone)]
+pub struct Git {
+    folder: PathBuf,
+    env: Arc<Vec<(OsString, OsString)>>,
+}
+
+/// Two commits merged. The tree has markers in the files that conflict.
+pub(crate) struct Merge {
+    pub tree: String,
+    pub conflicts: Vec<String>,
+}
+
+pub(crate) struct Branch {
+    pub tip: String,
+    pub is_checked_out: bool,
+}
+
+impl Git {
+    pub fn new(host: &Host, folder: &Path) -> Self {
+        let env = host.vars().filter(|(name, _)| LOCATING_VARIABLES.iter().all(|locating| name != locating));
+        let env = env.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        // Or `git status` would rewrite the user's index.
+        Self { folder: folder.to_owned(), env: Arc::new(env) }.with("GIT_OPTIONAL_LOCKS", "0")
+    }
+
+    /// git at the top of the working tree that `folder` lies in, if there is one.
+    pub async fn discover(host: &Host, folder: &Path) -> Result<Option<Self>, Error> {
+        if !folder.is_dir() {
+            return Err(Error::Usage(format!("{} is not a folder", folder.display())));
+        }
+        let git = Self::new(host, folder).with("LC_ALL", "C");
+        let found = git.output(&["rev-parse", "--show-toplevel"]).await;
+        let found = found.map_err(|error| Error::Usage(format!("{error}. A team needs git: install it")))?;
+        match found.code {
+            Some(0) => Ok(Some(Self::new(host, &path_of(&found.stdout)))),
+            _ if found.stderr.contains("not a git repository") => Ok(None),
+            _ => Err(Error::Usage(format!("cannot use {}: {}", folder.display(), found.stderr.trim()))),
+        }
+    }
+
+    /// Makes sure that this git can merge, and has a name to commit under.
+    pub async fn ready(mut self) -> Result<Self, Error> {
+        let version = self.run(&["version"]).await?;
+        let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok());
+        if numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST_GIT) {
+            let (major, minor) = OLDEST_GIT;
+            return Err(Error::Usage(format!(
+                "a team needs git {major}.{minor} or later, and this is {version}"
+            )));
+        }
+        for role in ["AUTHOR", "COMMITTER"] {
+            if !self.succeeds(&["var", &format!("GIT_{role}_IDENT")]).await? {
+                self = self.with(&format!("GIT_{role}_NAME"), "lair");
+                self = self.with(&format!("GIT_{role}_EMAIL"), "lair@localhost");
+            }
+        }
+        Ok(self)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// git for a worktree. It is told where its data is, since a command may have rewritten the `.git` file.
+    pub(crate) fn in_worktree(&self, folder: &Path, data: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..self.clone() }.with("GIT_DIR", data).with("GIT_WORK_TREE", folder)
+    }
+
+    fn with(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Arc::make_mut(&mut self.env).push((name.into(), value.as_ref().to_owned()));
+        self
+    }
+
+    pub(crate) async fn output(&self, arguments: &[&str]) -> Result<GitOutput, Error> {
+        Ok(run_git(arguments, &self.folder, &self.env).await?)
+    }
+
+    pub(crate) async fn succeeds(&self, arguments: &[&str]) -> Result<bool, Error> {
+        Ok(self.output(arguments).await?.code == Some(0))
+    }
+
+    pub(crate) async fn bytes(&self, arguments: &[&str]) -> Result<Vec<u8>, Error> {
+        let output = self.output(arguments).await?;
+        if output.code == Some(0) { Ok(output.stdout) } else { Err(failure(arguments, &output)) }
+    }
+
+    /// What git printed, without the last line break. Any status but 0 is an error.
+    pub async fn run(&self, arguments: &[&str]) -> Result<String, Error> {
+        Ok(String::from_utf8_lossy(&self.bytes(arguments).await?).trim_end_matches('\n').to_owned())
+    }
+
+    /// The folder that all of the repository's worktrees share.
+    pub(crate) async fn common_folder(&self) -> Result<PathBuf, Error> {
+        Ok(path_of(&self.bytes(&["rev-parse", "--path-format=absolute", "--git-common-dir"]).await?))
+    }
+
+    /// The commit that `name` stands for, if there is one.
+    pub(crate) async fn resolve(&self, name: &str) -> Result<Option<String>, Error> {
+        let found = self.output(&["rev-parse", "--quiet", "--verify", &format!("{name}^{{commit}}")]).await?;
+        Ok((found.code == Some(0)).then(|| String::from_utf8_lossy(&found.stdout).trim().to_owned()))
+    }
+
+    pub(crate) async fn tree_of(&self, commit: &str) -> Result<String, Error> {
+        self.run(&["rev-parse", &format!("{commit}^{{tree}}")]).await
+    }
+
+    pub(crate) async fn branch(&self, name: &str) -> Result<Option<Branch>, Error> {
+        let full = format!("refs/heads/{name}");
+        let listed =
+            self.run(&["for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", &full]).await?;
+        let found =
+            listed.lines().find_map(|line| line.strip_prefix(&full)?.strip_prefix(' ')?.split_once(' '));
+        Ok(found.map(|(tip, worktree)| Branch { tip: tip.to_owned(), is_checked_out: !worktree.is_empty() }))
+    }
+
+    /// With `from`, it fails unless the branch is still there; an empty `from` means that it must not exist.
+    pub(crate) async fn move_branch(&self, name: &str, to: &str, from: Option<&str>) -> Result<(), Error> {
+        let full = format!("refs/heads/{name}");
+        let arguments = ["-c", "core.filesRefLockTimeout=5000", "update-ref", "-m", "lair team", &full, to];
+        self.run(&[&arguments, from.as_slice()].concat()).await.map(drop)
+    }
+
+    /// A branch that is missing or checked out is left as it is.
+    pub(crate) async fn delete_branch(&self, name: &str) -> Result<(), Error> {
+        if self.branch(name).await?.is_some_and(|branch| !branch.is_checked_out) {
+            self.output(&["update-ref", "-d", &format!("refs/heads/{name}")]).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn contains(&self, commit: &str, ancestor: &str) -> Result<bool, Error> {
+        self.succeeds(&["merge-base", "--is-ancestor", ancestor, commit]).await
+    }
+
+    pub(crate) async fn merge(&self, ours: &str, theirs: &str) -> Result<Merge, Error> {
+        let arguments = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
+        let output = self.output(&arguments).await?;
+        let mut fields = fields(&output.stdout).into_iter();
+        let (Some(code @ (0 | 1)), Some(tree)) = (output.code, fields.next()) else {
+            return Err(failure(&arguments, &output));
+        };
+        let mut conflicts: Vec<_> = fields.collect();
+        // Some conflicts between renamed folders belong to no file.
+        if code == 1 && conflicts.is_empty() {
+            conflicts.push(".".to_owned());
+        }
+        Ok(Merge { tree, conflicts })
+    }
+
+    pub async fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String, Error> {
+        let message = message.replace(|letter: char| letter.is_control() && letter != '\n', " ");
+        let mut arguments = vec!["commit-tree", tree, "-m", &message];
+        arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+        self.run(&arguments).await
+    }
+
+    /// `git diff` in its plain form, whatever the user has set.
+    pub(crate) async fn diff(&self, arguments: &[&str]) -> Result<Vec<u8>, Error> {
+        self.bytes(&[&["--literal-pathspecs", "diff-tree", "-r"], arguments].concat()).await
+    }
+}
+
+/// The entries of output that `-z` asked for.
+pub(crate) fn fields(bytes: &[u8]) -> Vec<String> {
+    let fields = bytes.split(|byte| *byte == 0).filter(|field| !field.is_empty());
+    fields.map(|field| String::from_utf8_lossy(field).into_owned()).collect()
+}
+
+fn path_of(line: &[u8]) -> PathBuf {
+    OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(line)).into()
+}
+
+fn failure(arguments: &[&str], output: &GitOutput) -> Error {
+    let verb = arguments.iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(&"");
+    Error::Failed(format!("git {verb} failed: {}", crate::text::clip(&output.stderr, 2_000)))
+}

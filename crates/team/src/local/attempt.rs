@@ -1,0 +1,142 @@
+//! One attempt, from a checkout to a commit.
+
+use std::sync::Arc;
+
+use lair_protocol::SessionId;
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::{LocalExecutor, files, session, worktrees::Worktree};
+use crate::{
+    Activity, Attempt, Attempted, Error, Outcome, Reporter, Role, StepProgress, Verdict,
+    git::fields,
+    text,
+    tools::{self, Notes},
+};
+
+/// The markers of lair's own merges, which are labelled with commits.
+const MARKER: &str = "-G^(<<<<<<<|>>>>>>>) [0-9a-f]{40}";
+
+/// A worktree that is ready for an attempt's session.
+struct Bench {
+    worktree: Worktree,
+    session: SessionId,
+    /// `None` if the session has had it.
+    prompt: Option<String>,
+}
+
+impl LocalExecutor {
+    pub(super) async fn carry_out(
+        &self,
+        attempt: &Attempt,
+        report: Reporter<'_>,
+        stop: &CancellationToken,
+    ) -> Result<Attempted, Error> {
+        let assignment = &attempt.assignment;
+        let stopped = |activity| Attempted { outcome: Outcome::Stopped, activity, commit: None };
+        let bench = match self.bench_left_by(attempt) {
+            Some(bench) => Some(bench),
+            None => self.new_bench(attempt, stop).await?,
+        };
+        let Some(Bench { worktree, session, prompt }) = bench else { return Ok(stopped(None)) };
+
+        let mut steps = attempt.steps.clone();
+        if prompt.is_some() && attempt.previous.is_none() {
+            // Whatever was done is not in this worktree.
+            steps = steps.into_iter().map(|progress| StepProgress::new(progress.step)).collect();
+        }
+        let notes = Arc::new(Mutex::new(Notes { steps, lessons: Vec::new() }));
+        let activity = |session| {
+            let Notes { steps, lessons } = notes.lock().clone();
+            Activity { session, steps, lessons }
+        };
+        let opening = self.open_session(session, assignment, tools::for_task(assignment.role, &notes));
+        let Some(session) = stop.run_until_cancelled(opening).await.transpose()? else {
+            return Ok(stopped(None));
+        };
+        let mut outcome =
+            session::take_turn(&session, assignment, prompt, |entry| report(activity(entry)), stop).await?;
+        let activity = Some(activity(session::entry(&session, assignment)));
+        // This ends the commands that it left running.
+        drop(session);
+        if outcome == Outcome::Stopped {
+            return Ok(stopped(activity));
+        }
+
+        let mut commit = None;
+        if assignment.role == Role::Kobold {
+            match self.commit(attempt, &worktree).await {
+                Ok(made) => commit = made,
+                // A file that cannot be read, say, which is no reason to stop the other tasks.
+                Err(error) => {
+                    commit = attempt.previous.clone();
+                    outcome =
+                        Outcome::Failed { evidence: format!("Its files could not be committed: {error}") };
+                }
+            }
+        }
+        worktree.release();
+        if let (Outcome::Done { .. }, Some(commit), Some(_)) = (&outcome, &commit, &attempt.previous) {
+            let marked = fields(&self.git.diff(&["--name-only", "-z", MARKER, &attempt.base, commit]).await?);
+            if !marked.is_empty() {
+                outcome = Outcome::Failed {
+                    evidence: format!("Conflict markers are left in {}.", text::list(&marked)),
+                };
+            }
+        }
+        Ok(Attempted { outcome, activity, commit })
+    }
+
+    fn bench_left_by(&self, attempt: &Attempt) -> Option<Bench> {
+        let (worktree, session) = self.for_work.take_back(&attempt.id)?;
+        if self.runtime.store().get(session).is_ok_and(|stored| stored.last_seq > 0) {
+            return Some(Bench { worktree, session, prompt: None });
+        }
+        worktree.release();
+        None
+    }
+
+    /// `None` if it was stopped.
+    async fn new_bench(&self, attempt: &Attempt, stop: &CancellationToken) -> Result<Option<Bench>, Error> {
+        let worktree = self.for_work.take(&attempt.base).await?;
+        let mut prompt = attempt.assignment.prompt.clone();
+        if let Some(previous) = &attempt.previous {
+            let merge = self.git.merge(&attempt.base, previous).await?;
+            worktree.git.run(&["read-tree", "-u", "--reset", "--no-recurse-submodules", &merge.tree]).await?;
+            if !merge.conflicts.is_empty() {
+                prompt += &format!(
+                    "\n\n## Conflicts\nThat work conflicts with what has landed since, in: {}. Between conflict \
+                     markers, what has landed comes first and this task's side second. Edit the files so that both \
+                     intentions hold, and remove the markers.",
+                    merge.conflicts.join(", ")
+                );
+            }
+        }
+        if attempt.assignment.role == Role::Kobold {
+            match self.prepare_and_run(&worktree, &attempt.preparation, &[], stop).await? {
+                Verdict::Passed => {}
+                Verdict::Stopped => return Ok(None),
+                // In a new project, there is nothing to set up until the first task is done.
+                Verdict::Failed { command, output } => {
+                    prompt += &format!(
+                        "\n\n## Setup\nThe setup command `{command}` failed here. It runs again, with network, \
+                         before your work is verified, and must pass then.\n\n{output}"
+                    );
+                }
+            }
+        }
+        let title = format!("{}: {}", attempt.assignment.role, attempt.task);
+        let session = self.new_session(&attempt.assignment, &title, worktree.path())?;
+        worktree.keep_for(&attempt.id, session)?;
+        Ok(Some(Bench { worktree, session, prompt: Some(prompt) }))
+    }
+
+    async fn commit(&self, attempt: &Attempt, worktree: &Worktree) -> Result<Option<String>, Error> {
+        files::dissolve_repositories(&worktree.git).await?;
+        let tree = files::stage(&worktree.git, &attempt.preparation.copy).await?;
+        if tree == self.git.tree_of(&attempt.base).await? {
+            return Ok(None);
+        }
+        self.git.commit(&tree, &[&attempt.base], &attempt.commit_message).await.map(Some)
+    }
+}

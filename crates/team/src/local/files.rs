@@ -1,0 +1,135 @@
+//! Files going into a worktree and coming out of it. Commands have written there, so no link is followed.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    fs, io,
+    os::unix::fs::{PermissionsExt, symlink},
+    path::Path,
+};
+
+use crate::{
+    Error,
+    git::{Git, fields},
+};
+
+/// Never meant for a commit, even in a project that has no ignore file yet.
+const BUILD_FOLDERS: [&str; 3] = [".venv", "__pycache__", "node_modules"];
+
+/// Stages every change and returns the tree. Build folders stay out, and so do the `withheld` paths.
+pub(crate) async fn stage(git: &Git, withheld: &[String]) -> Result<String, Error> {
+    let new = fields(&git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"]).await?);
+    let (top, withheld) = (git.folder().to_owned(), withheld.to_vec());
+    let left_out = tokio::task::spawn_blocking(move || left_out(&top, &new, &withheld)).await?;
+    let mut arguments = vec!["add", "--all", "--", "."];
+    arguments.extend(left_out.iter().map(String::as_str));
+    git.run(&arguments).await?;
+    git.run(&["write-tree"]).await
+}
+
+fn left_out(top: &Path, new: &[String], withheld: &[String]) -> BTreeSet<String> {
+    let is_stray = |path: &Path| {
+        BUILD_FOLDERS.iter().any(|name| path.ends_with(name))
+            || withheld.iter().any(|name| path == Path::new(name))
+            // cargo and others mark their build folders so.
+            || top.join(path).join("CACHEDIR.TAG").exists()
+    };
+    let paths: HashSet<_> = new.iter().flat_map(|file| Path::new(file).ancestors()).collect();
+    let strays: HashSet<_> =
+        paths.into_iter().filter(|path| *path != Path::new("") && is_stray(path)).collect();
+    let outermost =
+        strays.iter().filter(|path| !path.ancestors().skip(1).any(|above| strays.contains(above)));
+    outermost.map(|path| format!(":(exclude,literal){}", path.display())).collect()
+}
+
+/// Makes ordinary folders of the repositories that commands have made inside a worktree. git would commit only a
+/// pointer to each, and would run programs that their settings name, outside the sandbox.
+pub(super) async fn dissolve_repositories(git: &Git) -> Result<(), Error> {
+    loop {
+        let listed =
+            git.bytes(&["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"]).await?;
+        let top = git.folder().to_owned();
+        let dissolve = move || {
+            let nested = listed.split(|byte| *byte == 0).filter_map(nested_repository);
+            let found: Vec<_> = nested
+                .filter(|folder| has_no_link(&top, folder))
+                .map(|folder| top.join(folder).join(".git"))
+                .collect();
+            let found: Vec<_> = found.into_iter().filter(|path| path.symlink_metadata().is_ok()).collect();
+            found.iter().try_for_each(|path| remove(path)).map(|()| found.len())
+        };
+        if tokio::task::spawn_blocking(dissolve).await?? == 0 {
+            return Ok(());
+        }
+    }
+}
+
+/// `git ls-files` shows a new repository as a folder, and a submodule by its mode.
+fn nested_repository(entry: &[u8]) -> Option<&Path> {
+    let path = match entry {
+        [b'?', b' ', path @ .., b'/'] => path,
+        [_, b' ', rest @ ..] if rest.starts_with(b"160000 ") => {
+            rest.splitn(2, |byte| *byte == b'\t').nth(1)?
+        }
+        _ => return None,
+    };
+    Some(Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path)))
+}
+
+/// Copies the user's ignored files into a worktree, replacing what is there. One that is missing is skipped.
+pub(super) async fn copy_in(from: &Path, to: &Path, names: &[String]) -> Result<(), Error> {
+    let (from, to, names) = (from.to_owned(), to.to_owned(), names.to_vec());
+    let copy_all = move || {
+        for name in names.iter().map(Path::new) {
+            let Ok(source) = from.join(name).canonicalize() else { continue };
+            let (target, parent) = (to.join(name), name.parent().unwrap_or(name));
+            if has_no_link(&to, parent) {
+                remove(&target)?;
+                let copied = fs::create_dir_all(to.join(parent)).and_then(|()| copy(&source, &target));
+                copied.map_err(Error::io("copy", &source))?;
+            }
+        }
+        Ok(())
+    };
+    tokio::task::spawn_blocking(copy_all).await?
+}
+
+fn copy(source: &Path, target: &Path) -> io::Result<()> {
+    let metadata = source.symlink_metadata()?;
+    if metadata.is_symlink() {
+        symlink(source.read_link()?, target)
+    } else if metadata.is_dir() {
+        fs::create_dir(target)?;
+        let entries = source.read_dir()?.flatten().filter(|entry| entry.file_name() != ".git");
+        entries.into_iter().try_for_each(|entry| copy(&entry.path(), &target.join(entry.file_name())))
+    } else if metadata.is_file() {
+        fs::copy(source, target).map(drop)
+    } else {
+        Ok(())
+    }
+}
+
+fn has_no_link(top: &Path, path: &Path) -> bool {
+    path.ancestors().filter(|part| *part != Path::new("")).all(|part| !top.join(part).is_symlink())
+}
+
+/// Removes a file or a folder, if it is there.
+pub(super) fn remove(path: &Path) -> Result<(), Error> {
+    let removed = match path.symlink_metadata() {
+        Err(_) => Ok(()),
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            // Go, for one, makes its folders read-only.
+            open_up(path);
+            fs::remove_dir_all(path)
+        }),
+        Ok(_) => fs::remove_file(path),
+    };
+    removed.map_err(Error::io("remove", path))
+}
+
+fn open_up(folder: &Path) {
+    let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .for_each(|entry| open_up(&entry.path()));
+}

@@ -1,0 +1,275 @@
+//! Making a run, or bringing one of the same name up to date.
+
+use std::{
+    collections::HashMap,
+    path::{Component, Path, PathBuf},
+    time::SystemTime,
+};
+
+use lair_config::{Catalog, Settings, sections::TeamSettings};
+use lair_runtime::SessionOptions;
+use lair_store::OPERATOR;
+
+use super::Team;
+use crate::{
+    Error, Git, Plan, Preparation, RunId, Spec, Task,
+    local::stage,
+    state::{Orders, Progress, Run},
+    text,
+};
+
+/// What the user asks a team for. What is left out comes from the run so far, and else from the settings.
+#[derive(Clone, Default)]
+pub struct Commission {
+    /// `None` is the operator.
+    pub owner: Option<String>,
+    /// The repository, or a folder in it.
+    pub folder: PathBuf,
+    pub name: String,
+    pub spec: Option<Spec>,
+    /// With one, Wyrm and Wyvern have nothing to do.
+    pub plan: Option<Plan>,
+    /// Among its flags, `verify` is the project's command, and `max_cost` the budget of the whole run.
+    pub options: SessionOptions,
+    pub workers: Option<u32>,
+    pub attempts: Option<u32>,
+    pub attempt_seconds: Option<u64>,
+    /// It runs with network, so it must come from the user and never from a model.
+    pub setup: Option<String>,
+    /// Ignored files for the worktrees. Likewise.
+    pub copy: Vec<String>,
+    /// Builds nothing before [`Control::Approve`](super::Control::Approve).
+    pub wants_review: bool,
+    /// Makes the folder a repository if it is none, with its files as the first commit.
+    pub init: bool,
+}
+
+impl Team {
+    /// Checks and stores a run. No model is asked, and nothing is built, until [`start`](Self::start).
+    pub async fn open(&self, mut commission: Commission) -> Result<RunId, Error> {
+        commission.check()?;
+        let host = self.runtime.host();
+        let found = Git::discover(host, &commission.folder).await?;
+        let top = found.as_ref().map_or(commission.folder.as_path(), Git::folder).to_owned();
+        let settings =
+            commission.options.extras.settings(host, &top, &commission.options.overrides)?.settings;
+        let catalog = self.catalog(&top).await?;
+        catalog.agent(&settings.agent)?;
+        if let Some(&id) =
+            self.runs.ids(None, Some(&top), Some(&commission.name))?.first().filter(|_| found.is_some())
+        {
+            return self.reopen(id, commission, &catalog).await.map(|()| id);
+        }
+
+        let mut run = new_run(&commission, top, &settings);
+        commission.apply(&mut run, &catalog)?;
+        if run.orders.spec.is_none() && run.orders.plan.tasks.is_empty() {
+            return Err(Error::usage("a new run needs a specification, or a plan with --plan"));
+        }
+        if run.orders.verify.is_none() && !run.orders.needs_plan() {
+            let detected = lair_config::detect(&run.repository).test_command;
+            run.orders.verify = Some(detected.ok_or_else(no_verify_command)?.to_owned());
+        }
+        let (git, base) = self.starting_point(found, &commission).await?;
+        check_copies(&git, &run.orders.preparation.copy).await?;
+        check_branch_is_free(&git, &run.branch()).await?;
+        run.repository = git.folder().to_owned();
+        run.progress.notes = first_notes(&git, &commission.folder).await?;
+        (run.progress.base, run.progress.tip) = (base.clone(), base);
+        self.runs.insert(&run).map(|()| run.id)
+    }
+
+    async fn reopen(&self, id: RunId, commission: Commission, catalog: &Catalog) -> Result<(), Error> {
+        let run = self.runs.load(id)?;
+        if run.owner != commission.owner() {
+            return Err(Error::Usage(format!(
+                "someone else has a run {} in this repository. Choose another name",
+                run.name
+            )));
+        }
+        if self.runs.bells.is_live(id) {
+            return Err(Error::Busy(run.name));
+        }
+        check_copies(&self.git(&run), &commission.copy).await?;
+        self.runs
+            .amend(id, |run| run.check_not_cancelled().and_then(|()| commission.apply(run, catalog)))
+            .map(drop)
+    }
+
+    /// The repository, and the commit that the user has checked out.
+    async fn starting_point(
+        &self,
+        found: Option<Git>,
+        commission: &Commission,
+    ) -> Result<(Git, String), Error> {
+        let host = self.runtime.host();
+        let needs_init = |fault: &str| {
+            let folder = commission.folder.canonicalize().unwrap_or_else(|_| commission.folder.clone());
+            Error::Usage(format!("{} {fault}. Pass --init to commit its files as a start", folder.display()))
+        };
+        let git = match found {
+            None if commission.init => {
+                Git::new(host, &commission.folder).run(&["init", "--quiet"]).await?;
+                Git::discover(host, &commission.folder).await?
+            }
+            found => found,
+        };
+        let git = git.ok_or_else(|| needs_init("is not a git repository"))?.ready().await?;
+        let base = match git.resolve("HEAD").await? {
+            Some(head) => head,
+            None if commission.init => {
+                let withheld = [&commission.copy[..], &[".env".to_owned()]].concat();
+                let first = git.commit(&stage(&git, &withheld).await?, &[], "Start the project").await?;
+                git.run(&["update-ref", "HEAD", &first]).await.map(|_| first)?
+            }
+            None => return Err(needs_init("has no commit yet")),
+        };
+        Ok((git, base))
+    }
+}
+
+fn new_run(commission: &Commission, repository: PathBuf, settings: &Settings) -> Run {
+    let team = settings.team.clone();
+    let orders = Orders {
+        verify: settings.verify.clone(),
+        preparation: Preparation { setup: team.setup, copy: team.copy, command_seconds: team.check_seconds },
+        workers: team.workers,
+        attempts: team.attempts,
+        attempt_seconds: team.attempt_seconds,
+        budget: settings.max_cost,
+        ..Orders::default()
+    };
+    Run {
+        id: RunId::random(),
+        owner: commission.owner().to_owned(),
+        repository,
+        name: commission.name.clone(),
+        created_at: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64,
+        orders,
+        progress: Progress::default(),
+        tasks: HashMap::new(),
+    }
+}
+
+impl Commission {
+    fn owner(&self) -> &str {
+        self.owner.as_deref().unwrap_or(OPERATOR)
+    }
+
+    fn check(&mut self) -> Result<(), Error> {
+        text::check_name("name", &self.name).map_err(Error::Usage)?;
+        self.options.overrides.verify.take_if(|command| command.trim().is_empty());
+        check_count("workers", self.workers.map(u64::from), TeamSettings::MAX_WORKERS.into())?;
+        check_count("attempts", self.attempts.map(u64::from), TeamSettings::MAX_ATTEMPTS.into())?;
+        check_count("seconds for an attempt", self.attempt_seconds, 24 * 60 * 60)
+    }
+
+    fn apply(&self, run: &mut Run, catalog: &Catalog) -> Result<(), Error> {
+        run.orders.spec = self.spec.clone().or(run.orders.spec.take());
+        if let Some(plan) = self.plan.clone() {
+            run.orders.set_plan(run.admit(plan, catalog).map_err(refused_plan)?);
+        }
+        let orders = &mut run.orders;
+        orders.wants_review = self.wants_review;
+        orders.verify = self.options.overrides.verify.clone().or(orders.verify.take());
+        orders.budget = self.options.overrides.max_cost.or(orders.budget);
+        orders.workers = self.workers.unwrap_or(orders.workers);
+        orders.attempts = self.attempts.unwrap_or(orders.attempts);
+        orders.attempt_seconds = self.attempt_seconds.unwrap_or(orders.attempt_seconds);
+        let Preparation { setup, copy, .. } = &mut orders.preparation;
+        *setup = self.setup.clone().or(setup.take()).filter(|command| !command.trim().is_empty());
+        copy.extend(self.copy.iter().cloned());
+        copy.iter_mut()
+            .for_each(|name| *name = name.trim_start_matches("./").trim_end_matches('/').to_owned());
+        copy.sort();
+        copy.dedup();
+        Ok(())
+    }
+}
+
+impl Run {
+    /// Checks a plan that is to replace this run's. The tasks that have landed stay in it, as they were.
+    pub fn admit(&self, mut plan: Plan, catalog: &Catalog) -> Result<Plan, String> {
+        let mut kept: Vec<Task> = Vec::new();
+        for landed in self.orders.plan.tasks.iter().filter(|task| self.has_landed(&task.id)) {
+            match plan.task(&landed.id) {
+                None => kept.push(landed.clone()),
+                Some(task) if task.definition() == landed.definition() => {}
+                Some(_) => {
+                    return Err(format!(
+                        "the task {:?} has landed, and cannot change. Add a task with a new id",
+                        landed.id
+                    ));
+                }
+            }
+        }
+        plan.tasks.splice(..0, kept);
+        plan.check(catalog).map(|()| plan)
+    }
+}
+
+pub(super) fn refused_plan(faults: String) -> Error {
+    Error::Usage(format!(
+        "the plan cannot be used:{}{faults}",
+        if faults.contains('\n') { "\n" } else { " " }
+    ))
+}
+
+pub(crate) fn no_verify_command() -> Error {
+    Error::usage("nothing says how to verify this project. Give a command that runs its tests, with --verify")
+}
+
+pub(super) fn check_count(what: &str, count: Option<u64>, limit: u64) -> Result<(), Error> {
+    match count.filter(|count| !(1..=limit).contains(count)) {
+        Some(count) => {
+            Err(Error::Usage(format!("the number of {what} must be from 1 to {limit}, not {count}")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A copy of a file that git tracks would carry the user's uncommitted work into a task's commit.
+async fn check_copies(git: &Git, names: &[String]) -> Result<(), Error> {
+    for name in names {
+        let mut parts = Path::new(name).components().filter(|part| *part != Component::CurDir).peekable();
+        let is_inside = parts.peek().is_some()
+            && parts.all(|part| matches!(part, Component::Normal(name) if name != ".git"));
+        let path = git.folder().join(name);
+        let fault = match () {
+            () if !is_inside => "give its path from the top of the repository",
+            () if !path.exists() => "it does not exist",
+            () if path.join(".git").exists()
+                || git.succeeds(&["check-ignore", "--quiet", "--", name]).await? =>
+            {
+                continue;
+            }
+            () => "git does not ignore it. Commit it, or add it to .gitignore",
+        };
+        return Err(Error::Usage(format!("cannot copy {name:?} into the worktrees: {fault}")));
+    }
+    Ok(())
+}
+
+async fn check_branch_is_free(git: &Git, branch: &str) -> Result<(), Error> {
+    let listed = git
+        .run(&["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/lair", "refs/heads/lair-tasks"])
+        .await?;
+    let is_in_the_way =
+        |name: &&str| ["lair", "lair-tasks"].contains(name) || Path::new(name).starts_with(branch);
+    match listed.lines().find(is_in_the_way) {
+        Some(name) => Err(Error::Usage(format!(
+            "the run needs the branch {branch}, and the branch {name} is in the way. Rename that, or choose another --name"
+        ))),
+        None => Ok(()),
+    }
+}
+
+async fn first_notes(git: &Git, folder: &Path) -> Result<Vec<String>, Error> {
+    let is_below = folder.canonicalize().is_ok_and(|folder| folder != git.folder());
+    let below = is_below
+        .then(|| format!("Tasks and commands start at the repository's top, {}.", git.folder().display()));
+    let is_dirty = !git.run(&["status", "--porcelain", "--untracked-files=no"]).await?.is_empty();
+    let dirty = is_dirty
+        .then(|| "The team starts from the last commit, without your uncommitted changes.".to_owned());
+    Ok(below.into_iter().chain(dirty).collect())
+}

@@ -1,0 +1,62 @@
+//! Reading what users write, and keeping what models write within bounds.
+
+use std::{borrow::Cow, fs::File, io::Read, path::Path};
+
+use crate::Error;
+
+/// Reads a text file of at most `limit` bytes, however an editor saved it.
+pub(crate) fn read_file(what: &str, path: &Path, limit: usize) -> Result<String, Error> {
+    let unreadable =
+        |cause: String| Error::Usage(format!("cannot read the {what} {}: {cause}", path.display()));
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(error.to_string()))?;
+    if bytes.len() > limit {
+        return Err(unreadable(format!("it is over {} KB. Split it into several runs", limit / 1000)));
+    }
+    let text = lair_config::decode_text(&bytes);
+    if text.contains('\0') {
+        return Err(unreadable("it is not text. Save it as plain text".to_owned()));
+    }
+    Ok(text)
+}
+
+/// The start and the end of `text`, in about `limit` bytes.
+pub(crate) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    let text = text.trim();
+    if text.len() <= limit {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    format!("{}\n[…]\n{}", &text[..head], &text[tail..]).into()
+}
+
+/// Names for a sentence: the first few, and how many more there are.
+pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 12;
+    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+pub(crate) fn digest(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..32].to_owned()
+}
+
+/// Refuses a run's name or a task's id that could not be part of a branch's name.
+pub(crate) fn check_name(what: &str, name: &str) -> Result<(), String> {
+    let is_fit = name.len() <= 100
+        && name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
+        && !(name.contains("..") || name.ends_with('.') || name.ends_with(".lock"));
+    if is_fit {
+        return Ok(());
+    }
+    Err(format!(
+        "the {what} {:?} cannot be part of a branch's name. Use up to 100 letters, digits, `-` and `_`",
+        clip(name, 200)
+    ))
+}
