@@ -1,7 +1,6 @@
 //! The four modes, and how a message in one of them reaches a session.
 
-use lair_config::Settings;
-use lair_protocol::UserMessage;
+use lair_protocol::{Image, UserMessage};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -39,6 +38,8 @@ impl Mode {
 pub struct Draft {
     pub text: String,
     #[serde(default)]
+    pub images: Vec<Image>,
+    #[serde(default)]
     pub mode: Mode,
     pub in_view: Option<InView>,
     /// The IANA name of the zone that the client is in.
@@ -54,12 +55,11 @@ pub struct InView {
     pub id: String,
 }
 
-/// What to ask of a session: to go on with `agent` and `model`, and then to take `message`.
+/// What to ask of a session: to go on with `agent`, and then to take `message`.
 #[derive(Clone, Debug)]
 pub struct Dispatch {
+    /// It brings the mode's model with it, unless the user has chosen one for the session.
     pub agent: &'static str,
-    /// `None` leaves the session's model as it is.
-    pub model: Option<String>,
     pub message: UserMessage,
 }
 
@@ -67,12 +67,15 @@ impl Student {
     /// Turns a student's message into what a session takes. Its text stays as it is, and what is in view becomes a
     /// note. The tools add the date and the reply language, as they do in every front end.
     pub fn dispatch(&self, draft: Draft) -> Result<Dispatch, Error> {
+        if draft.text.trim().is_empty() && draft.images.is_empty() {
+            return Err(Error::invalid("text", "must not be empty"));
+        }
         if let Some(name) = &draft.time_zone {
             self.report_time_zone(name)?;
         }
         let notes = draft.in_view.iter().map(|item| self.describe(item)).collect::<Result<_, _>>()?;
-        let message = UserMessage { notes, ..UserMessage::new(draft.text) };
-        Ok(Dispatch { agent: draft.mode.agent(), model: self.models.of(draft.mode), message })
+        let message = UserMessage { images: draft.images, notes, ..UserMessage::new(draft.text) };
+        Ok(Dispatch { agent: draft.mode.agent(), message })
     }
 
     /// A conversation outlives the record that it was about, so a missing one is no error.
@@ -81,29 +84,6 @@ impl Student {
             Ok(record) => Ok(format!("The student has this {kind} open: {}", tools::in_brief(record))),
             Err(Error::NotFound(_)) => Ok(format!("The {kind} that the student had open no longer exists.")),
             Err(error) => Err(error),
-        }
-    }
-}
-
-/// The models that the settings give to modes.
-pub(crate) struct Models {
-    own: Vec<(Mode, String)>,
-    usual: Option<String>,
-}
-
-impl From<&Settings> for Models {
-    fn from(settings: &Settings) -> Self {
-        let own = |mode: Mode| Some((mode, settings.model_of_agent(mode.agent())?.to_owned()));
-        Self { own: Mode::ALL.into_iter().filter_map(own).collect(), usual: settings.model.clone() }
-    }
-}
-
-impl Models {
-    /// Once any mode has a model of its own, the others name the usual one, so as to switch back to it.
-    fn of(&self, mode: Mode) -> Option<String> {
-        match self.own.iter().find(|(other, _)| *other == mode) {
-            Some((_, model)) => Some(model.clone()),
-            None => self.usual.clone().filter(|_| !self.own.is_empty()),
         }
     }
 }

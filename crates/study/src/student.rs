@@ -6,7 +6,7 @@ use lair_config::{Host, Settings, sections::StudySettings};
 use lair_store::{Store, Tables};
 use rusqlite::{Connection, TransactionBehavior};
 
-use crate::{Error, mode::Models};
+use crate::Error;
 
 /// Append only.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/001_records.sql")];
@@ -15,7 +15,6 @@ const MIGRATIONS: &[&str] = &[include_str!("migrations/001_records.sql")];
 pub struct Student {
     pub(crate) owner: String,
     pub(crate) defaults: StudySettings,
-    pub(crate) models: Models,
     /// The `TZ` variable.
     pub(crate) machine_zone: Option<String>,
     store: Store,
@@ -27,7 +26,6 @@ impl Student {
         Self {
             owner: owner.to_owned(),
             defaults: settings.study.clone(),
-            models: Models::from(settings),
             machine_zone: host.var("TZ").map(str::to_owned),
             store: store.clone(),
             tables: OnceLock::new(),

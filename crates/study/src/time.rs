@@ -9,6 +9,29 @@ use jiff::{
 
 pub(crate) const FORMS: &str = "YYYY-MM-DD or YYYY-MM-DDTHH:MM, in the student's own time";
 
+/// Browsers still report these old names, which some systems' `tzdata` has dropped.
+const RENAMED: [(&str, &str); 19] = [
+    ("Africa/Asmera", "Africa/Asmara"),
+    ("America/Buenos_Aires", "America/Argentina/Buenos_Aires"),
+    ("America/Catamarca", "America/Argentina/Catamarca"),
+    ("America/Cordoba", "America/Argentina/Cordoba"),
+    ("America/Jujuy", "America/Argentina/Jujuy"),
+    ("America/Mendoza", "America/Argentina/Mendoza"),
+    ("America/Coral_Harbour", "America/Atikokan"),
+    ("America/Godthab", "America/Nuuk"),
+    ("America/Indianapolis", "America/Indiana/Indianapolis"),
+    ("America/Louisville", "America/Kentucky/Louisville"),
+    ("Asia/Calcutta", "Asia/Kolkata"),
+    ("Asia/Katmandu", "Asia/Kathmandu"),
+    ("Asia/Rangoon", "Asia/Yangon"),
+    ("Asia/Saigon", "Asia/Ho_Chi_Minh"),
+    ("Atlantic/Faeroe", "Atlantic/Faroe"),
+    ("Europe/Kiev", "Europe/Kyiv"),
+    ("Pacific/Enderbury", "Pacific/Kanton"),
+    ("Pacific/Ponape", "Pacific/Pohnpei"),
+    ("Pacific/Truk", "Pacific/Chuuk"),
+];
+
 /// Which end of its day a date without a time stands for.
 #[derive(Clone, Copy)]
 pub(crate) enum Edge {
@@ -55,7 +78,8 @@ pub(crate) fn now(zone: &TimeZone) -> String {
 
 /// The error completes a sentence that begins with the field's name.
 pub(crate) fn zone(name: &str) -> Result<TimeZone, String> {
-    TimeZone::get(name.trim())
+    let name = name.trim();
+    TimeZone::get(RENAMED.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| new))
         .ok()
         .filter(|zone| zone.iana_name().is_some())
         .ok_or_else(|| "must be the IANA name of a time zone, such as Africa/Nairobi".to_owned())

@@ -53,8 +53,8 @@ fn a_choice_wins_over_the_client_the_setting_and_the_machine() {
     assert_eq!(zone(&school, "a"), "Africa/Nairobi");
     school.settings.study.time_zone = Some("Europe/Paris".into());
     assert_eq!(zone(&school, "a"), "Europe/Paris");
-    school.student("a").report_time_zone("Asia/Tokyo").unwrap();
-    assert_eq!(zone(&school, "a"), "Asia/Tokyo");
+    school.student("a").report_time_zone("Asia/Calcutta").unwrap();
+    assert_eq!(zone(&school, "a"), "Asia/Kolkata");
     choose(&school.student("a"), "asia/kathmandu");
     school.student("a").report_time_zone("America/Lima").unwrap();
     assert_eq!([zone(&school, "a"), zone(&school, "b")], ["Asia/Kathmandu", "Europe/Paris"]);

@@ -12,11 +12,16 @@ fn what_is_in_view_is_a_note_for_its_owner_alone() {
     let fields =
         json!({"subject_id": subject(&student, "Biology"), "title": "Mitosis", "content": "Long notes"});
     let in_view = Some(InView { kind: Kind::Class, id: add(&student, Kind::Class, fields).id });
-    let draft =
-        Draft { text: "Quiz me".into(), mode: Mode::Exam, in_view, time_zone: Some("Asia/Tokyo".into()) };
+    let draft = Draft {
+        text: "Quiz me".into(),
+        images: Vec::new(),
+        mode: Mode::Exam,
+        in_view,
+        time_zone: Some("Asia/Tokyo".into()),
+    };
 
     let sent = student.dispatch(draft.clone()).unwrap();
-    assert_eq!((sent.agent, sent.model, sent.message.text.as_str()), ("study-exam", None, "Quiz me"));
+    assert_eq!((sent.agent, sent.message.text.as_str()), ("study-exam", "Quiz me"));
     assert_has(&sent.message.notes[0], r#""title":"Mitosis""#);
     assert!(!sent.message.notes[0].contains("Long notes"));
     assert_eq!(student.time_zone().unwrap().iana_name(), Some("Asia/Tokyo"));
@@ -26,11 +31,9 @@ fn what_is_in_view_is_a_note_for_its_owner_alone() {
 }
 
 #[test]
-fn a_mode_without_a_model_goes_back_to_the_usual_one() {
-    let mut school = School::new();
-    let settings = json!({"model": "vllm/large", "agents": {"study-review": {"model": "vllm/small"}}});
-    school.settings = serde_json::from_value(settings).unwrap();
-    let model =
-        |mode| school.student("a").dispatch(Draft { mode, ..Draft::default() }).unwrap().model.unwrap();
-    assert_eq!([Mode::Review, Mode::Study].map(model), ["vllm/small", "vllm/large"]);
+fn an_empty_message_is_refused_before_anything_is_kept() {
+    let school = School::new();
+    let draft = Draft { text: " ".into(), time_zone: Some("Asia/Tokyo".into()), ..Draft::default() };
+    assert!(school.student("a").dispatch(draft).is_err());
+    assert_eq!(school.student("a").time_zone().unwrap().iana_name(), Some("Africa/Nairobi"));
 }
