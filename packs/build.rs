@@ -1,18 +1,20 @@
-//! Lists `agents/*.md` and `skills/*/` for embedding, so that adding one takes no Rust.
+//! Lists `agents/*.md`, `tools/*.toml` and `skills/*/` for embedding, so that adding one takes no Rust.
 
 use std::path::{Path, PathBuf};
 use std::{env, error::Error, fs, io};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=agents");
     println!("cargo::rerun-if-changed=skills");
     let (packs, out) = (PathBuf::from(env::var("CARGO_MANIFEST_DIR")?), PathBuf::from(env::var("OUT_DIR")?));
 
-    let mut agents = String::new();
-    for (name, path) in entries(&packs.join("agents"))? {
-        agents.extend(name.strip_suffix(".md").map(|name| format!("({name:?}, include_str!({path:?})),")));
+    for (kind, ending) in [("agents", ".md"), ("tools", ".toml")] {
+        println!("cargo::rerun-if-changed={kind}");
+        let mut rows = String::new();
+        for (name, path) in entries(&packs.join(kind))? {
+            rows.extend(name.strip_suffix(ending).map(|name| format!("({name:?}, include_str!({path:?})),")));
+        }
+        fs::write(out.join(format!("{kind}.rs")), format!("&[{rows}]"))?;
     }
-    fs::write(out.join("agents.rs"), format!("&[{agents}]"))?;
 
     let mut skills = String::new();
     for (name, folder) in entries(&packs.join("skills"))? {

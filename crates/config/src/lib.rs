@@ -6,6 +6,7 @@
 
 mod agents;
 mod catalog;
+mod command_tools;
 mod detect;
 mod error;
 mod files;
@@ -18,10 +19,12 @@ pub mod mcp;
 mod project;
 mod settings;
 mod skills;
+mod targets;
 mod text;
 
 pub use agents::{Agent, AgentReview, ToolLimit};
 pub use catalog::{Catalog, Scope, Source};
+pub use command_tools::{CommandTool, CommandTools, Piece, ToolParameter, ValueKind, Word};
 pub use detect::{Detected, detect};
 pub use error::Error;
 pub use files::create_private_dir;
@@ -43,4 +46,5 @@ pub use settings::{
     SandboxSettings, Settings, ShellSettings,
 };
 pub use skills::{Bundle, Parameter, ParameterKind, Skill, SkillInput, SkillOutput};
+pub use targets::{Target, TargetForm, TargetScope};
 pub use text::{decode_text, nearest};

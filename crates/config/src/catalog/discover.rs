@@ -1,4 +1,4 @@
-//! Finding agent and skill files in the project's folders and the user's.
+//! Finding agent, skill and command tool files in the project's folders and the user's.
 
 use std::fs;
 use std::io;
@@ -15,12 +15,26 @@ const MAX_DEPTH: usize = 3;
 const MAX_ENTRIES: usize = 2_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Agents,
     Skills,
+    Tools,
 }
 
-pub(super) struct Found {
+impl Kind {
+    /// The extension of its files, and the name of their format.
+    fn format(self) -> (&'static str, &'static str) {
+        if self == Self::Tools { ("toml", "TOML") } else { ("md", "Markdown") }
+    }
+
+    fn stem(self, file_name: &str) -> Option<&str> {
+        let (stem, extension) = file_name.rsplit_once('.')?;
+        (extension.eq_ignore_ascii_case(self.format().0) && !stem.eq_ignore_ascii_case("readme"))
+            .then_some(stem)
+    }
+}
+
+pub(crate) struct Found {
     pub source: Source,
     /// Its name, unless it says otherwise: that of the file, or of a skill's folder.
     pub stem: String,
@@ -30,10 +44,11 @@ pub(super) struct Found {
 }
 
 /// Every file of this kind, the nearest first.
-pub(super) fn find(kind: Kind, host: &Host, workspace: &Path, warnings: &mut Vec<String>) -> Vec<Found> {
+pub(crate) fn find(kind: Kind, host: &Host, workspace: &Path, warnings: &mut Vec<String>) -> Vec<Found> {
     let (name, others): (_, &[_]) = match kind {
         Kind::Agents => ("agents", &[".claude", ".agentful"]),
         Kind::Skills => ("skills", &[".claude", ".agentful", ".agents"]),
+        Kind::Tools => ("tools", &[]),
     };
     let in_home = host.user_home().into_iter().flat_map(|home| others.iter().map(|other| home.join(other)));
     let users = [host.config_dir().to_owned()].into_iter().chain(in_home);
@@ -104,13 +119,13 @@ impl Search<'_> {
         for (name, kind) in self.entries(folder)? {
             let (path, label) = (folder.join(&name), format!("{label}/{name}"));
             let real = if kind.is_symlink() { existing(&path) } else { kind.is_dir().then_some(path) };
-            match (real, markdown_stem(&name)) {
+            match (real, self.kind.stem(&name)) {
                 (Some(real), _) if depth < MAX_DEPTH && !folder.starts_with(&real) => {
                     if let Err(error) = self.walk(&real, &label, depth + 1) {
                         self.warnings.push(format!("{label} was skipped: {error}"));
                     }
                 }
-                (None, Some(stem)) if self.kind == Kind::Agents => self.read(folder, &name, stem, label),
+                (None, Some(stem)) if self.kind != Kind::Skills => self.read(folder, &name, stem, label),
                 _ => {}
             }
         }
@@ -141,11 +156,12 @@ impl Search<'_> {
     }
 
     fn text(&self, path: &Path) -> io::Result<String> {
+        let (expected, format) = self.kind.format();
         if let Some(root) = self.root.filter(|_| path.is_symlink())
             && let Some(real) = files::resolve_within(root, path)?
-            && real.extension().is_none_or(|extension| extension != "md")
+            && real.extension().is_none_or(|extension| extension != expected)
         {
-            return Err(io::Error::other("it is a link to a file that is not Markdown"));
+            return Err(io::Error::other(format!("it is a link to a file that is not {format}")));
         }
         let bytes = files::read_start(path, MAX_BYTES + 1)?;
         if bytes.len() as u64 > MAX_BYTES {
@@ -158,9 +174,4 @@ impl Search<'_> {
 
 fn is_within(root: &Path, real: &Path) -> bool {
     real.strip_prefix(root).is_ok_and(|inner| inner.iter().all(|part| part != ".git"))
-}
-
-fn markdown_stem(name: &str) -> Option<&str> {
-    let (stem, extension) = name.rsplit_once('.')?;
-    (extension.eq_ignore_ascii_case("md") && !stem.eq_ignore_ascii_case("readme")).then_some(stem)
 }

@@ -1,6 +1,6 @@
-//! All the agents and skills that a workspace has, and which file a name means.
+//! All the agents, skills and command tools that a workspace has, and which file a name means.
 
-mod discover;
+pub(crate) mod discover;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -11,7 +11,7 @@ use serde::Serialize;
 use self::discover::{Found, Kind};
 use crate::agents::{self, AgentFile, AgentReview};
 use crate::skills::Bundle;
-use crate::{Agent, Error, Host, Project, Skill, nearest};
+use crate::{Agent, CommandTools, Error, Host, Project, Skill, nearest};
 
 const MAX_WARNINGS: usize = 10;
 
@@ -23,7 +23,7 @@ pub enum Scope {
     BuiltIn,
 }
 
-/// Where an agent or a skill comes from.
+/// Where an agent, a skill or a command tool comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Source {
     #[serde(rename = "source")]
@@ -57,6 +57,7 @@ pub struct Catalog {
     agents: Vec<AgentFile>,
     skills: Vec<Skill>,
     reviews: Vec<AgentReview>,
+    pub tools: CommandTools,
     /// Files that were skipped, and why.
     pub agent_warnings: Vec<String>,
     pub skill_warnings: Vec<String>,
@@ -66,10 +67,14 @@ impl Catalog {
     /// A file that cannot be used costs only itself, and gets a warning.
     pub fn load(host: &Host, workspace: &Path) -> Self {
         let (agents, skills, reviews, agent_warnings, skill_warnings) = Default::default();
-        let mut catalog = Self { agents, skills, reviews, agent_warnings, skill_warnings };
+        let tools = CommandTools::load(host, workspace);
+        let mut catalog = Self { agents, skills, reviews, tools, agent_warnings, skill_warnings };
         catalog.load_agents(host, workspace);
         catalog.load_skills(host, workspace);
-        for warnings in [&mut catalog.agent_warnings, &mut catalog.skill_warnings] {
+        catalog.reviews.extend_from_slice(catalog.tools.reviews());
+        for warnings in
+            [&mut catalog.agent_warnings, &mut catalog.skill_warnings, &mut catalog.tools.warnings]
+        {
             if let more @ 2.. = warnings.len().saturating_sub(MAX_WARNINGS) {
                 warnings.splice(MAX_WARNINGS.., [format!("and {more} more files were skipped")]);
             }
@@ -152,7 +157,7 @@ impl Catalog {
         self.agents.iter().filter(move |file| names.insert(file.name.to_lowercase()))
     }
 
-    /// The project's agents that trust would give more power.
+    /// The project's agents that trust would give more power, and its command tools.
     pub fn reviews(&self) -> &[AgentReview] {
         &self.reviews
     }

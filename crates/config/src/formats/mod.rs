@@ -14,6 +14,7 @@ use crate::{Error, Host};
 pub(crate) use self::json::object as read_json;
 pub(crate) use self::toml::{
     parse as parse_toml, read as read_toml, table as read_toml_table, value as toml_value,
+    whole as read_toml_whole,
 };
 
 /// Reads the file that `--config` names. Its content says which format it has.

@@ -25,6 +25,10 @@ pub(crate) fn table(file: &Path, text: &str, name: &str) -> Result<Value, Error>
     Ok(parse(file, text)?.get(name).map(to_json).unwrap_or_default())
 }
 
+pub(crate) fn whole(file: &Path, text: &str) -> Result<Value, Error> {
+    Ok(to_json(parse(file, text)?.as_item()))
+}
+
 pub(crate) fn value(text: &str) -> Option<Value> {
     text.trim().parse().ok().map(|value| to_json(&Item::Value(value)))
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::schema::Field;
-use crate::nearest;
+use crate::{TargetScope, nearest};
 
 #[derive(Debug)]
 pub(crate) enum Kind {
@@ -18,6 +18,8 @@ pub(crate) enum Kind {
     Path,
     /// The name of an environment variable.
     Variable,
+    /// An entry of a scope.
+    Target,
     Switch,
     Whole(u64, u64),
     /// A whole number, or `unlimited`.
@@ -57,12 +59,14 @@ impl Kind {
             _ => text.as_deref().and_then(|text| self.parse(text)),
         };
         checked.ok_or_else(|| {
-            let meant = match (self, &text) {
-                (Self::Choice(choices), Some(text)) => nearest(text, choices.iter().copied()),
+            let hint = match (self, &text) {
+                (Self::Choice(choices), Some(text)) => {
+                    nearest(text, choices.iter().copied()).map(|meant| format!(". Did you mean \"{meant}\"?"))
+                }
+                (Self::Target, Some(text)) => TargetScope::fault(text).map(|fault| format!(": {fault}")),
                 _ => None,
             };
-            let hint = meant.map(|meant| format!(". Did you mean \"{meant}\"?")).unwrap_or_default();
-            format!("must be {}{hint}", self.describe())
+            format!("must be {}{}", self.describe(), hint.unwrap_or_default())
         })
     }
 
@@ -93,6 +97,7 @@ impl Kind {
                 (!text.contains('\0')).then(|| text.replace('\u{a0}', " ").into())
             }
             Self::Variable => is_variable_name(text).then(|| text.into()),
+            Self::Target => TargetScope::fault(text).is_none().then(|| text.into()),
             Self::Url => is_url(text).then(|| text.into()),
             Self::Text | Self::Secret | Self::Path => (!text.contains(char::is_control)).then(|| text.into()),
         }
@@ -105,6 +110,7 @@ impl Kind {
             Self::Url => "a URL that starts with http:// or https://".into(),
             Self::Path => "a path".into(),
             Self::Variable => "a variable's name".into(),
+            Self::Target => "a host, an address or a CIDR range".into(),
             Self::Switch => "true or false".into(),
             Self::Whole(min, max) if *max == u64::from(u32::MAX) => format!("a whole number, at least {min}"),
             Self::Whole(min, max) => format!("a whole number from {min} to {max}"),

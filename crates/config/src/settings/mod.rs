@@ -41,7 +41,7 @@ pub struct Settings {
     pub approve: Option<Approve>,
     pub sandbox: SandboxSettings,
     /// What command tools may be aimed at.
-    pub scope: Vec<String>,
+    pub scope: crate::TargetScope,
     pub shell: ShellSettings,
     pub rules: Rules,
     pub hooks: Vec<Hook>,
@@ -85,7 +85,7 @@ impl Default for Settings {
             max_cost: None,
             approve: None,
             sandbox: SandboxSettings::default(),
-            scope: Vec::new(),
+            scope: Default::default(),
             shell: ShellSettings::default(),
             rules: Rules::default(),
             hooks: Vec::new(),

@@ -67,7 +67,7 @@ const GENERAL: &[Setting] = &[
     many("sandbox.writable", List(&Path), Trusted),
     many("sandbox.pass_env", List(&Variable), Never),
     many("sandbox.shared_servers", List(&Text), Never),
-    one("scope", List(&Text), Never),
+    one("scope", List(&Target), Never),
     one("shell.timeout_seconds", SECONDS, Free),
     one("shell.max_output_bytes", Whole(1, MAX_RESULT_BYTES as u64), Free),
     many("rules.allow", List(&Command), Trusted),

@@ -4,6 +4,7 @@
 
 mod agents;
 mod bad_input;
+mod command_tools;
 mod detection;
 mod editing;
 mod foreign;
@@ -12,6 +13,7 @@ mod keys;
 mod layers;
 mod mcp;
 mod skills;
+mod targets;
 mod trust;
 
 use std::fs;
