@@ -80,6 +80,7 @@ impl Turn<'_> {
                 (result, trace)
             }
             Err(refusal) => {
+                self.agent.tools.tell_refused(&inner, &refusal);
                 let result = failure(call, refusal);
                 let trace = Trace::of(call, &result, |_| false);
                 (result, Some(trace))
@@ -136,6 +137,11 @@ impl Turn<'_> {
 }
 
 impl Agent {
+    /// Runs a call that no model made, past the same rules, approvals and hooks. The log gets no call or result.
+    pub async fn call(&self, call: &ToolCall, interrupt: &CancellationToken) -> ToolResult {
+        Turn::new(self, interrupt).run_call(call).await.0
+    }
+
     /// Whether the next call was waiting for the user, and has done nothing that must not be done twice.
     pub(crate) fn is_waiting(&self) -> bool {
         let conversation = self.log.conversation();

@@ -190,6 +190,11 @@ impl Conversation {
         self.approved.contains(permission)
     }
 
+    /// How often the user has written something, answers to questions included.
+    pub fn user_messages(&self) -> usize {
+        self.history.words.len()
+    }
+
     /// Everything that the user wrote before the message at `end`.
     pub(crate) fn words_before(&self, end: usize) -> Vec<String> {
         self.history.words.iter().filter(|(place, _)| *place < end).map(|(_, text)| text.clone()).collect()

@@ -71,6 +71,10 @@ impl Toolbox {
         self.entry(name).is_some_and(|entry| entry.tool.delegates())
     }
 
+    pub(crate) fn tell_refused(&self, call: &ToolCall, reason: &str) {
+        self.entry(&call.name).inspect(|entry| entry.tool.refused(call, reason));
+    }
+
     /// The tool that a call names and its checked arguments, or what the model got wrong.
     pub(crate) fn resolve(&self, call: &ToolCall) -> Result<(&dyn Tool, Arguments), String> {
         let Some(entry) = self.entry(&call.name) else {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 
-use crate::{Image, Permission, Stream};
+use crate::{Image, Permission, Stream, ToolCall};
 
 /// The most that one result may hold. The loop cuts the middle out of anything longer.
 pub const MAX_RESULT_BYTES: usize = 50_000;
@@ -62,6 +62,9 @@ pub trait Tool: Send + Sync {
     async fn needs(&self, _arguments: &Arguments) -> Vec<Permission> {
         Vec::new()
     }
+
+    /// Learns that a call of it will not run: its arguments do not fit, or a rule, a hook or the user said no.
+    fn refused(&self, _call: &ToolCall, _reason: &str) {}
 
     /// Whether this call waits for something that is still going on, so that repeating it is no loop.
     fn is_waiting(&self, _arguments: &Arguments) -> bool {

@@ -22,6 +22,7 @@
 //! Later releases add fields and variants. Build structs with `..Default::default()` or their constructors, and
 //! match with `..`.
 
+mod assessment;
 mod confined;
 mod desk;
 mod error;
@@ -53,11 +54,14 @@ pub use undo::{Diff, Rewind};
 #[doc(hidden)]
 pub mod internal {
     pub use lair_relay::{MAX_REPLY_BYTES, MODEL as RELAY};
+    pub use lair_store::OPERATOR;
 
     pub use crate::{
+        assessment::{Assessment, AuditEntry, AuditFilter, Finding, RunOutcome, Severity, audit_log},
         extras::{Extras, Opened, ToolSource},
         models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo},
         relay::{RelayOptions, is_relay, is_relay_reply},
+        setup::workbench::{Activity, Called, Workbench},
         workspace::sandbox,
     };
 

@@ -144,7 +144,7 @@ fn session_folder(path: &Path, options: &SessionOptions) -> Result<PathBuf, Erro
     Ok(real)
 }
 
-fn real_folder(path: &Path) -> Result<PathBuf, Error> {
+pub(crate) fn real_folder(path: &Path) -> Result<PathBuf, Error> {
     let unusable = |cause: &dyn std::fmt::Display| {
         Error::Usage(format!("cannot use {} as the workspace: {cause}", path.display()))
     };

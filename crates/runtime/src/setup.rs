@@ -1,10 +1,12 @@
 //! Turning settings into the parts of a session, and those into an agent.
 
 mod assemble;
+mod command_tools;
 mod delegate;
 mod model;
 mod nested;
 mod prompt;
+pub(crate) mod workbench;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
@@ -17,9 +19,11 @@ use lair_tools::ShellLimits;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::delegate::Delegate;
+use self::{command_tools::Commands, delegate::Delegate};
 use crate::{
-    Attendance, Error, Runtime, SessionOptions, confined,
+    Attendance, Error, Runtime, SessionOptions,
+    assessment::GenerateReport,
+    confined,
     desk::Desk,
     extras::Opened,
     journal::Journal,
@@ -48,6 +52,7 @@ pub(crate) struct Parts {
     pub remarks: Mutex<Vec<String>>,
     /// The model that the user named, which wins over any agent's own.
     pub chosen_model: Mutex<Option<String>>,
+    commands: Commands,
     models: Arc<Models>,
     flags: Overrides,
     attendance: Attendance,
@@ -90,7 +95,14 @@ impl Parts {
         };
         warnings.extend(instructions.warnings);
         let catalog = Arc::new(catalog);
-        warnings.extend(catalog.agent_warnings.iter().chain(&catalog.skill_warnings).cloned());
+        warnings.extend(
+            catalog
+                .agent_warnings
+                .iter()
+                .chain(&catalog.skill_warnings)
+                .chain(&catalog.tools.warnings)
+                .cloned(),
+        );
 
         let journal = Arc::new(journal);
         if attendance == Attendance::Chat {
@@ -107,6 +119,7 @@ impl Parts {
             vec![
                 Arc::new(LoadSkill { catalog: catalog.clone(), sandbox: sandbox.clone() }),
                 Arc::new(Delegate),
+                Arc::new(GenerateReport { store: runtime.store().clone(), session: journal.session() }),
             ],
             runtime.tool_sources.iter().flat_map(|source| source(&opened)).collect(),
             own_tools,
@@ -114,6 +127,7 @@ impl Parts {
         // What the operator approved for good holds for nobody else who works in that folder.
         let approvals = (owner == lair_store::OPERATOR).then(|| Project::new(&runtime.host, project));
         Ok(Self {
+            commands: Commands::new(&opened, &journal, &sandbox),
             undo: Undo::new(&runtime.host, &journal, &sandbox, !extras.without_undo),
             desk: Desk::new(approvals, attendance != Attendance::Unattended),
             falls_back_on_relay: relay.is_fallback,

@@ -1,12 +1,14 @@
-//! lair's built-in tools: files, search and the shell.
+//! lair's built-in tools: files, search and the shell, and the executor of command tools.
 
 mod args;
+mod command;
 mod edit;
 mod files;
 mod shell;
 mod text;
 mod user;
 
+pub use command::{Audit, Executor, Invocation, Retries, RunEnding, recognise};
 pub use files::{Seen, extra_file_tools, file_tools, read_picture, svg_tool};
 pub use shell::{ShellLimits, shell_tools};
 pub use text::decode_text;

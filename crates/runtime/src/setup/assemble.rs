@@ -33,15 +33,14 @@ impl Parts {
 
     pub(super) async fn assemble(
         self: &Arc<Self>,
-        profile: Profile,
+        mut profile: Profile,
         provider: Arc<dyn Provider>,
         post: Post,
     ) -> Result<Agent, Error> {
         let settings = &self.settings;
         let mut tools = self.every_tool(&post.journal);
-        // Rules are for all agents and models, so they may name a tool that this one lacks.
-        let lair_config::Rules { allow, ask, deny } = &settings.rules;
-        let rules = Rules::parse(allow, ask, deny, &tools.names()).map_err(Error::usage)?;
+        let rules = self.rules(&tools)?;
+        self.add_command_tools(&mut tools, &mut profile);
         self.remark_on(&profile, &tools.names());
 
         let limits = post.limits.clone().and(&profile.tools.granted, &profile.tools.refused);
@@ -98,8 +97,16 @@ impl Parts {
         })
     }
 
-    /// All that any agent may have. Each log has its own file tools, since each agent has seen other files.
-    fn every_tool(&self, journal: &Journal) -> Toolbox {
+    /// Rules are for all agents and models, so they may name a tool that this one lacks.
+    pub(super) fn rules(&self, tools: &Toolbox) -> Result<Rules, Error> {
+        self.refuse_patterns_on_command_tools()?;
+        let lair_config::Rules { allow, ask, deny } = &self.settings.rules;
+        let names: Vec<_> = tools.names().into_iter().chain(self.catalog.tools.names()).collect();
+        Rules::parse(allow, ask, deny, &names).map_err(Error::usage)
+    }
+
+    /// All that any agent may have, but for command tools. Each log has its own file tools, since each agent has seen other files.
+    pub(super) fn every_tool(&self, journal: &Journal) -> Toolbox {
         let (sandbox, seen) = (&self.sandbox, &journal.seen);
         let tools = [
             lair_tools::file_tools(sandbox.clone(), seen.clone()),

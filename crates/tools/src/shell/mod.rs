@@ -10,6 +10,9 @@ use std::time::Duration;
 use lair_protocol::{Tool, ToolError, ToolOutput};
 use lair_sandbox::{Command, Sandbox};
 
+/// Room in a result for the exit status, a hint and the spill file's path.
+pub(crate) const NOTES_BYTES: usize = 2_000;
+
 /// What applies to a command unless the model says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ShellLimits {
@@ -41,7 +44,7 @@ fn result(succeeded: bool, text: String) -> Result<ToolOutput, ToolError> {
 }
 
 /// Puts a remark in brackets on a line of its own.
-fn with_note(text: impl ToString, note: &str) -> String {
+pub(crate) fn with_note(text: impl ToString, note: &str) -> String {
     let text = text.to_string();
     let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
     format!("{text}{gap}[{note}]")

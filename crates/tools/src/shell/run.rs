@@ -10,11 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::jobs::Jobs;
-use super::{ShellLimits, result, with_note};
+use super::{NOTES_BYTES, ShellLimits, result, with_note};
 use crate::args;
-
-/// Room in a result for the exit status, a hint and the spill file's path.
-const NOTES_BYTES: usize = 2_000;
 
 /// How long a background command is watched: a typo fails at once, and most servers are up by then.
 const FIRST_LOOK: Duration = Duration::from_secs(1);

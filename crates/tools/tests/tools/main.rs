@@ -1,6 +1,7 @@
 #![expect(clippy::unwrap_used, reason = "a fixture that fails should fail its test")]
 
 mod change;
+mod command;
 mod find;
 mod fixture;
 mod lines;

@@ -1,0 +1,214 @@
+//! Command tools for a client that has its own model, or none.
+//!
+//! Each call takes the loop's own way to its tool, past the same rules, approvals and hooks. Nobody can be asked,
+//! so what needs confirmation runs only if the operator's settings allow it. The audit log is the only record.
+
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+};
+
+use async_trait::async_trait;
+use lair_agent::{Agent, Conversation, Limits, Log, LogError, Policy, ToolLimits, Toolbox};
+use lair_config::{CommandTool, CommandTools};
+use lair_protocol::{
+    Arguments, Context, Event, ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind,
+    Reply, SessionId, Stream, ToolCall, mint_id,
+};
+use lair_sandbox::Exit;
+use lair_tools::{Audit, Executor, Invocation, RunEnding};
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use serde_json::json;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use super::Parts;
+use crate::{
+    Attendance, Error, Runtime, SessionOptions, assessment::Recorder, journal::Journal, workspace::Sandboxed,
+};
+
+/// Further calls wait.
+const MAX_RUNNING: usize = 4;
+
+pub struct Workbench {
+    parts: Arc<Parts>,
+    recorder: Recorder,
+    running: Semaphore,
+}
+
+/// What a call shows while it runs.
+pub enum Activity<'a> {
+    /// It has passed every check, and this command line starts.
+    Started(&'a str),
+    Output(Stream, &'a str),
+}
+
+pub struct Called {
+    pub is_error: bool,
+    /// What a model would be told.
+    pub content: String,
+    /// `None` if no program started.
+    pub exit: Option<Exit>,
+}
+
+impl Workbench {
+    /// `via` names the front end in the audit log.
+    pub fn open(
+        runtime: &Runtime,
+        owner: &str,
+        via: &'static str,
+        workspace: &Path,
+        mut options: SessionOptions,
+    ) -> Result<Self, Error> {
+        (options.attendance, options.extras.without_undo) = (Attendance::Unattended, true);
+        let (store, workspace) = (runtime.store(), crate::runtime::real_folder(workspace)?);
+        // It gets no event, and so is never stored.
+        let journal = Journal::open(store.clone(), store.create(&workspace)?)?;
+        let parts = Arc::new(Parts::new(runtime, journal, owner, &workspace, options)?);
+        parts.rules(&parts.every_tool(&parts.journal))?;
+        let recorder = Recorder { via, ..parts.commands.recorder.clone() };
+        Ok(Self { parts, recorder, running: Semaphore::new(MAX_RUNNING) })
+    }
+
+    pub fn tools(&self) -> &CommandTools {
+        &self.parts.catalog.tools
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.parts.warnings
+    }
+
+    /// The call that a client's command line means. A line that fits no tool's template is recorded as refused.
+    pub fn recognise(
+        &self,
+        program: &str,
+        words: &[String],
+    ) -> Result<(Arc<CommandTool>, Arguments), String> {
+        let candidates = || self.tools().all().filter(|tool| tool.program == program);
+        let call = candidates().find_map(|tool| Some((tool.clone(), lair_tools::recognise(tool, words)?)));
+        call.ok_or_else(|| {
+            let usages: Vec<_> = candidates().map(|tool| tool.usage()).collect();
+            let reason = match usages.as_slice() {
+                [] => format!("Not run: no command tool runs {program:.80?}."),
+                usages => format!("Not run: the arguments do not fit `{}`.", usages.join("` or `")),
+            };
+            let call = ToolCall::from_value(mint_id("call"), program.to_owned(), json!({"args": words}));
+            self.recorder.refused(&call, &reason);
+            reason
+        })
+    }
+
+    pub async fn call(
+        &self,
+        tool: Arc<CommandTool>,
+        arguments: Arguments,
+        watch: impl Fn(Activity<'_>) + Send + Sync + 'static,
+        cancel: &CancellationToken,
+    ) -> Result<Called, Error> {
+        let _slot = cancel.run_until_cancelled(self.running.acquire()).await;
+        let call = ToolCall::from_value(mint_id("call"), tool.name.clone(), arguments.into());
+        let watched = Arc::new(Watched {
+            recorder: self.recorder.clone(),
+            watch: Box::new(watch),
+            conversation: Mutex::default(),
+            exit: OnceLock::new(),
+        });
+        let result = self.agent(tool, &watched)?.call(&call, cancel).await;
+        Ok(Called { is_error: result.is_error, content: result.content, exit: watched.exit.get().copied() })
+    }
+
+    fn agent(&self, tool: Arc<CommandTool>, watched: &Arc<Watched>) -> Result<Agent, Error> {
+        let parts = &self.parts;
+        let executor = Arc::new(Executor {
+            sandbox: parts.sandbox.clone(),
+            scope: self.recorder.scope.clone(),
+            audit: watched.clone(),
+            retries: None,
+            max_output_bytes: parts.settings.shell.max_output_bytes,
+        });
+        let rules = parts.rules(&parts.every_tool(&parts.journal))?;
+        Ok(Agent {
+            provider: Arc::new(NoModel),
+            context: Context::default(),
+            tools: Toolbox::new([executor.tool(tool)]),
+            policy: Policy { approve: parts.approve(), rules, tools: ToolLimits::default() },
+            hooks: parts.hooks(),
+            limits: Limits { max_steps: 0, max_cost: None },
+            log: watched.clone(),
+            user: parts.desk.clone(),
+            workspace: Arc::new(Sandboxed(parts.sandbox.clone())),
+            checkpoints: parts.undo.clone(),
+            instructions: parts.clone(),
+            subagents: None,
+        })
+    }
+}
+
+/// One call's log and audit, as they pass by its caller.
+struct Watched {
+    recorder: Recorder,
+    watch: Box<dyn Fn(Activity<'_>) + Send + Sync>,
+    conversation: Mutex<Conversation>,
+    exit: OnceLock<Exit>,
+}
+
+impl Audit for Watched {
+    fn refused(&self, call: &ToolCall, reason: &str) {
+        self.recorder.refused(call, reason);
+    }
+
+    fn started(&self, call: &ToolCall, invocation: &Invocation) -> Result<i64, String> {
+        self.recorder
+            .started(call, invocation)
+            .inspect(|_| (self.watch)(Activity::Started(&invocation.line())))
+    }
+
+    fn ended(&self, run: i64, ending: &RunEnding) {
+        if let RunEnding::Exited { exit, .. } = ending {
+            self.exit.get_or_init(|| *exit);
+        }
+        self.recorder.ended(run, ending);
+    }
+}
+
+impl Log for Watched {
+    fn session(&self) -> SessionId {
+        self.recorder.journal.session()
+    }
+
+    fn commit(&self, events: Vec<Event>) -> Result<(), LogError> {
+        events.into_iter().for_each(|event| self.conversation.lock().apply(event));
+        Ok(())
+    }
+
+    fn emit(&self, event: Event) {
+        if let Event::ToolOutput { stream, text, .. } = event {
+            (self.watch)(Activity::Output(stream, &text));
+        }
+    }
+
+    fn conversation(&self) -> MappedMutexGuard<'_, Conversation> {
+        MutexGuard::map(self.conversation.lock(), |conversation| conversation)
+    }
+}
+
+struct NoModel;
+
+#[async_trait]
+impl Provider for NoModel {
+    fn model(&self) -> &str {
+        ""
+    }
+
+    async fn limits(&self) -> ModelLimits {
+        ModelLimits::default()
+    }
+
+    async fn reply(
+        &self,
+        _: Prompt<'_>,
+        _: &(dyn for<'a> Fn(Progress<'a>) + Sync),
+    ) -> Result<Reply, ProviderError> {
+        Err(ProviderError::new(ProviderErrorKind::Rejected, "a client's call has no model"))
+    }
+}
