@@ -57,7 +57,7 @@ pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Out
     let is_empty = reviews.is_empty() && servers.is_empty() && catalog.reviews().is_empty();
     if is_empty {
         terminal::print(&format!(
-            "{workspace} has no settings, MCP servers or agents that need trust, so there is nothing to trust."
+            "{workspace} has no settings, MCP servers, agents or command tools that need trust, so there is nothing to trust."
         ))?;
     }
     if show {

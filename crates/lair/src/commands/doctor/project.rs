@@ -25,6 +25,7 @@ pub(super) fn findings(host: &Host, workspace: &Path, settings: &Settings) -> Ve
     let listed = catalog.skills().filter(|skill| skill.is_listed);
     findings.push(Status::Ok.of("skills", counts(listed.map(|skill| skill.source.scope).collect())));
     findings.extend(skills::warnings(&catalog).map(|warning| Status::Warning.of("skills", warning)));
+    findings.extend(catalog.tools.warnings.iter().map(|warning| Status::Warning.of("tools", warning)));
     findings
 }
 

@@ -94,7 +94,7 @@ fn find<'a>(tools: &'a [ToolInfo], name: &str) -> Option<&'a ToolInfo> {
 }
 
 /// A value is text, unless the schema has another type for it and it reads as JSON.
-fn arguments(words: &[String], schema: &Value) -> Result<Arguments, Failure> {
+pub fn arguments(words: &[String], schema: &Value) -> Result<Arguments, Failure> {
     if let [object] = words
         && object.trim_start().starts_with('{')
     {

@@ -4,6 +4,7 @@ mod browse;
 mod call;
 mod login;
 mod manage;
+mod serve;
 
 use std::{process::ExitCode, sync::Arc};
 
@@ -13,9 +14,10 @@ use lair_runtime::{
     internal::mcp::{self, Server, Servers},
 };
 
+pub(super) use self::call::arguments;
 use super::config;
 use crate::{
-    flags::Place,
+    flags::{AgentFlags, Place},
     outcome::{Failure, Outcome},
 };
 
@@ -49,6 +51,8 @@ enum Action {
     Login(login::Args),
     /// Delete a remote server's tokens
     Logout(Named),
+    /// Offer lair's command tools to an MCP client, on standard input and output
+    Serve(Box<AgentFlags>),
 }
 
 #[derive(clap::Args)]
@@ -71,6 +75,7 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
         Action::Prompt(args) => call::prompt(&args, &host).await?,
         Action::Login(args) => login::login(&args, &host).await?,
         Action::Logout(named) => login::logout(&named, &host)?,
+        Action::Serve(flags) => return serve::serve(&flags, host).await,
     }
     Ok(ExitCode::SUCCESS)
 }

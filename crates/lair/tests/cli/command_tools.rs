@@ -1,1 +1,0 @@
-//! Command tools, their scope, findings and the audit log.
