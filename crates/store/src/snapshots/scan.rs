@@ -40,8 +40,8 @@ pub(super) fn scan(snapshots: &Snapshots, vault: &Vault, stop: Stop) -> Result<O
     let last = vault.get("SELECT tree FROM state", [])?;
     let rules = Rules::around(&snapshots.workspace);
     let run = |pass| {
-        let folder = std::fs::File::open(&snapshots.workspace).map_err(failed)?;
-        let listing = Listing::read(folder.into()).map_err(|errno| failed(errno.into()))?;
+        let listing = Listing::read(open_root(&snapshots.workspace).map_err(failed)?)
+            .map_err(|errno| failed(errno.into()))?;
         let scan = Scan::new(snapshots, vault, stop, pass);
         pool.install(|| scan.folder(&listing, &snapshots.workspace, &rules, last, 0))
     };
@@ -245,4 +245,13 @@ fn stamp(stat: &Stat) -> [u8; 8] {
 fn is_settled(stat: &Stat, now: i64) -> bool {
     let tick = if stat.st_ctime_nsec == 0 { 2_100_000_000 } else { 50_000_000 };
     changed_at(stat) < now - tick
+}
+
+/// Follows no link: a command in an outer workspace may have put one in this one's place.
+fn open_root(workspace: &Path) -> io::Result<OwnedFd> {
+    if workspace.parent().is_none() {
+        return std::fs::File::open(workspace).map(Into::into);
+    }
+    let opened = disk::at(workspace, |place| place.open(OFlags::RDONLY | OFlags::DIRECTORY))?;
+    Ok(opened.ok_or(io::ErrorKind::NotFound)??)
 }
