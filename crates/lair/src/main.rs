@@ -1,5 +1,6 @@
 //! The `lair` binary. It is the only part that reads the environment or prints.
 
+mod acp;
 mod chat;
 mod commands;
 mod flags;
@@ -14,6 +15,7 @@ use std::{process::ExitCode, sync::Arc};
 
 use clap::Parser;
 use lair_runtime::Host;
+use tokio::runtime::Builder;
 
 use crate::{commands::Cli, outcome::Outcome};
 
@@ -24,8 +26,10 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Outcome {
     let host = Arc::new(Host::new(std::env::vars_os())?);
-    // One thread is enough for work that only waits, and starts faster.
-    let tokio = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // One thread is enough for one user's work, which mostly waits, and starts faster.
+    let mut threads =
+        if cli.is_server() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let tokio = threads.enable_all().build()?;
     let outcome = tokio.block_on(async {
         outcome::survive_file_size_limit()?;
         cli.run(host).await

@@ -38,6 +38,6 @@ pub use config::{ConfigError, Effort, ModelConfig};
 pub use device_flow::DeviceLogin;
 pub use dialect::Dialect;
 pub use discover::ListedModel;
-pub use http::HttpSettings;
+pub use http::{HttpSettings, install_crypto};
 pub use secrecy::SecretString;
 pub use table::{ProviderRow, Quirks};

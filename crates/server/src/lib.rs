@@ -1,1 +1,102 @@
-//! lair's HTTP and WebSocket server.
+//! lair's server: the web UI, its own API, and other programs' protocols, all over the runtime's sessions.
+//!
+//! A request passes `access` (is the site ours, and who calls), and reaches a session only through the `hub`,
+//! which checks its owner. `api` and `compat` just translate.
+
+mod access;
+mod accounts;
+mod api;
+mod app;
+mod compat;
+mod error;
+mod extract;
+mod hub;
+mod listener;
+mod page;
+mod router;
+mod shared_mcp;
+mod socket;
+mod telemetry;
+mod workspaces;
+
+use std::{
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use lair_config::Settings;
+use lair_runtime::{Error, Overrides, Runtime};
+use secrecy::SecretString;
+use tokio::net::TcpListener;
+
+use crate::app::App;
+
+/// How long turns, and then connections, get to end when the server stops.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub struct Options {
+    /// An address, or a name that has one.
+    pub host: String,
+    pub port: u16,
+    /// The folder that all workspaces lie under.
+    pub root: PathBuf,
+    /// The root's. Those of `[server]` and `[accounts]` hold until the server stops.
+    pub settings: Settings,
+    /// For every session.
+    pub flags: Overrides,
+    /// The operator's token. Without one, every caller is the operator.
+    pub token: Option<SecretString>,
+}
+
+pub struct Server {
+    app: Arc<App>,
+    listener: TcpListener,
+    address: SocketAddr,
+}
+
+impl Server {
+    /// Checks the options, and takes the port.
+    pub async fn bind(runtime: Runtime, options: Options) -> Result<Self, Error> {
+        let address = listener::resolve(&options.host, options.port).await?;
+        if options.token.is_none() && !address.ip().is_loopback() {
+            return Err(Error::Usage(format!(
+                "--no-auth would let anyone who reaches {} run commands. Use it only on 127.0.0.1",
+                options.host
+            )));
+        }
+        let app = Arc::new(App::new(runtime, options).await?);
+        let (listener, address) = listener::bind(address)?;
+        Ok(Self { app, listener, address })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The web UI, as this machine reaches it.
+    pub fn url(&self) -> String {
+        let ip = match self.address.ip() {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+            ip => ip,
+        };
+        format!("http://{}/", SocketAddr::new(ip, self.address.port()))
+    }
+
+    /// Serves until `stop`. Then it ends the running turns, and lets their watchers hear of that.
+    pub async fn run(self, stop: impl Future<Output = ()>) {
+        let Self { app, listener, .. } = self;
+        tokio::select! {
+            () = listener::accept(listener, router::build(&app), &app) => {}
+            () = stop => {}
+        }
+        let _ = tokio::time::timeout(GRACE, app.hub.close()).await;
+        app.stopped.cancel();
+        app.connections.close();
+        let _ = tokio::time::timeout(GRACE, app.connections.wait()).await;
+        app.telemetry.flush().await;
+    }
+}

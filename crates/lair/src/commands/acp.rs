@@ -1,13 +1,10 @@
 //! `lair acp`.
 
-#[path = "../acp/mod.rs"]
-mod acp;
-
 use std::{process::ExitCode, sync::Arc};
 
 use lair_runtime::{Attendance, Host};
 
-use crate::{flags::AgentFlags, outcome::Outcome};
+use crate::{acp, flags::AgentFlags, outcome::Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

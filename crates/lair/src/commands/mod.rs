@@ -91,6 +91,10 @@ enum Command {
 }
 
 impl Cli {
+    pub fn is_server(&self) -> bool {
+        matches!(self.command, Some(Command::Serve(_)))
+    }
+
     pub async fn run(self, host: Arc<Host>) -> Outcome {
         let Some(command) = self.command else { return chat::run(self.chat, host).await };
         match command {

@@ -94,8 +94,7 @@ impl Connections {
 
     fn build(&self, secure: bool) -> Result<Pool, ConfigError> {
         let unusable = |error| ConfigError(format!("HTTP cannot be set up: {}.", root_cause(&error)));
-        // For reqwest. This fails only if a provider is installed already, and that one serves as well.
-        let _ = trust::crypto().install_default();
+        install_crypto();
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("lair/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_TIMEOUT)
@@ -144,4 +143,10 @@ pub(crate) fn root_cause(error: &reqwest::Error) -> String {
         cause = source;
     }
     cause.to_string()
+}
+
+/// Must come before any reqwest client is made.
+pub fn install_crypto() {
+    // This fails only if a provider is installed already, and that one serves as well.
+    let _ = trust::crypto().install_default();
 }

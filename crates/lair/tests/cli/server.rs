@@ -1,1 +1,0 @@
-//! `lair serve`.

@@ -1,0 +1,9 @@
+//! `lair serve`, as its clients see it.
+
+mod access;
+mod lifetime;
+mod limits;
+mod set_up;
+pub mod support;
+mod turns;
+mod watching;

@@ -1,0 +1,180 @@
+use lair_testkit::{Model, call, json, say, shell};
+
+use super::support::{GUEST, Server};
+use crate::support::assert_has;
+
+#[test]
+fn a_turn_changes_its_workspace_and_can_be_undone() {
+    let server = Server::start(
+        "",
+        [call("write_file", json!({"file_path": "a.txt", "content": "new\n"})), say("Written.")],
+    );
+    let mut session = server.session(json!({"workspace": "apps/demo"}));
+
+    assert_eq!(session.say("Write it.\nPlease.").finish(), "Written.");
+
+    assert_eq!(server.lair.read("apps/demo/a.txt"), "new\n");
+    let view = session.view();
+    assert_eq!([&view["title"], &view["workspace"], &view["agent"]], ["Write it.", "apps/demo", "coding"]);
+    assert_has(&server.get(&session.path("diff")).body, "+new");
+    assert_eq!(session.post("undo", json!({})).is(200).json()["changes"], json!(["removed  a.txt"]));
+    assert!(!server.lair.exists("apps/demo/a.txt"));
+    session.post("redo", json!({})).is(200);
+    assert!(server.lair.exists("apps/demo/a.txt"));
+}
+
+#[test]
+fn a_waiting_turn_takes_steering_and_one_answer() {
+    let server = Server::start("", [call("ask_user", json!({"question": "Which?"})), say("Blue.")]);
+    let mut session = server.session(json!({}));
+    let request = session.say("Paint.").until("request_opened");
+    session.until_state("waiting");
+
+    session.say("Two coats.");
+    session.post("undo", json!({})).refuses(409, "BUSY");
+    session.answer(&json!({"request_id": "other"}), json!({"kind": "deny"})).refuses(409, "NOT_WAITING");
+    session.answer(&request, json!({"kind": "approve"})).refuses(400, "VALIDATION_ERROR");
+    session.answer(&request, json!({"kind": "text", "text": "ultramarine"})).is(202);
+
+    session.finish();
+    session.answer(&request, json!({"kind": "deny"})).refuses(409, "NOT_WAITING");
+    assert_has(&server.model.request(1).text(), "ultramarine");
+    assert_has(&server.model.request(1).text(), "Two coats.");
+}
+
+#[test]
+fn a_cancelled_turn_can_go_on() {
+    let server = Server::start("", [say("Half").stall(), say("Whole.")]);
+    let mut session = server.session(json!({}));
+    session.say("Talk.").until("text_delta");
+
+    session.post("cancel", json!({})).is(202);
+    assert_eq!(session.until("turn_finished")["reason"], "interrupted");
+    session.post("continue", json!({})).is(202);
+
+    assert_eq!(session.finish(), "Whole.");
+}
+
+#[test]
+fn only_the_operator_approves_leaving_the_sandbox_and_for_nobody_else() {
+    let leave = || call("run_command", json!({"command": "echo out > ../left", "unsandboxed": true}));
+    let server = Server::start(GUEST, [leave(), say("Ok."), leave(), say("Ok.")]);
+    let mut own = server.session(json!({}));
+    let request = own.say("Go.").until("request_opened");
+    own.answer(&request, json!({"kind": "approve", "remember": "always"})).is(202);
+    own.finish();
+    std::fs::remove_file(server.lair.root.join("left")).unwrap();
+
+    let mut guest = server.bearing("guest").session(json!({}));
+    let request = guest.say("Go.").until("request_opened");
+    assert_has(&guest.answer(&request, json!({"kind": "approve"})).refuses(403, "FORBIDDEN"), "operator");
+    assert!(!server.lair.exists("../left"));
+
+    server.watch(&guest.id, 0).answer(&request, json!({"kind": "approve"})).is(202);
+    guest.finish();
+    assert!(server.lair.exists("../left"));
+}
+
+#[test]
+fn a_client_confirms_what_stays_in_the_sandbox_but_not_for_good() {
+    let write = call("write_file", json!({"file_path": "a", "content": ""}));
+    let server = Server::start(&format!("{GUEST}rules.ask = ['write_file']"), [write, say("Ok.")]);
+    let mut guest = server.bearing("guest").session(json!({}));
+    let request = guest.say("Go.").until("request_opened");
+
+    guest.answer(&request, json!({"kind": "approve", "remember": "always"})).refuses(403, "FORBIDDEN");
+    guest.answer(&request, json!({"kind": "approve", "remember": "session"})).is(202);
+
+    guest.finish();
+    assert!(server.lair.exists("a"));
+}
+
+#[test]
+fn a_chosen_model_and_agent_last_and_the_servers_url_is_for_its_own_provider() {
+    let other = Model::new([say("First."), say("Second.")]);
+    let settings = format!("providers.sglang.base_url = '{}'", other.base_url("sglang"));
+    let server = Server::start(&settings, [say("Third.")]);
+    let mut session = server.session(json!({"model": "sglang/big", "agent": "Rust"}));
+    assert_eq!(session.say("One.").finish(), "First.");
+    session.until_state("idle");
+
+    let server = server.restart();
+    let mut session = server.watch(&session.id, session.seen.last().unwrap()["seq"].as_u64().unwrap());
+    assert_eq!(session.say("Two.").finish(), "Second.");
+    assert_eq!([&session.view()["agent"], &session.view()["model"]], ["rust", "sglang/big"]);
+
+    server.request("PATCH", &session.path(""), json!({"model": "vllm/small", "agent": "python"})).is(200);
+    let context = session.say("Three.").until("context_set");
+    assert_eq!([&context["agent"], &context["model"]], ["python", "vllm/small"]);
+    assert_eq!(session.finish(), "Third.");
+}
+
+#[test]
+fn a_relay_session_takes_a_pasted_reply() {
+    let server = Server::start("", []);
+    let mut session = server.session(json!({"model": "relay"}));
+    session.post("relay-reply", json!({"text": "Early."})).refuses(409, "NOT_WAITING");
+    assert_has(&session.say("Make a file.").until("relay_message").to_string(), "Make a file.");
+
+    let reply = "[CREATE_FILE path=\"a.txt\"]\nhello\n[/CREATE_FILE]\n[DONE]\nMade.\n[/DONE]";
+    session.post("relay-reply", json!({"text": reply})).is(202);
+
+    session.finish();
+    assert_eq!(server.lair.read("a.txt"), "hello\n");
+}
+
+#[test]
+fn a_skill_is_run_with_checked_parameters() {
+    let server = Server::start("", [say("Hello.")]);
+    let mut session = server.session(json!({}));
+    let header = "description: Greets.\nparameters:\n  - {name: times, type: integer, required: true}";
+    server
+        .lair
+        .write(".lair/skills/greet/SKILL.md", format!("---\n{header}\n---\nGreet {{{{times}}}} times."));
+    assert_eq!(server.get("skills").named("greet")["parameters"][0]["type"], "integer");
+
+    let run = |times| session.post("skills", json!({"name": "greet", "arguments": {"times": times}}));
+    assert_has(&run(json!("often")).refuses(400, "VALIDATION_ERROR"), "a whole number");
+    run(json!(3)).is(202);
+
+    session.finish();
+    assert_has(&server.model.request(0).text(), "Greet 3 times.");
+}
+
+#[test]
+fn commands_do_not_get_the_servers_token() {
+    let server = Server::start("sandbox.mode = 'off'", [shell("env"), say("Ok.")]);
+    let output = server.session(json!({})).say("Go.").until("tool_result").to_string();
+    assert!(output.contains("PATH=") && !output.contains(super::support::TOKEN), "{output}");
+}
+
+#[test]
+fn bad_input_is_named_and_creates_nothing() {
+    let server = Server::start("", []);
+    server.lair.write("file", "");
+    for (fields, cause) in [
+        (json!({"workspace": "new", "agent": "rustt"}), "Did you mean `rust`"),
+        (json!({"workspace": "new", "model": "nowhere/x"}), "nowhere"),
+        (json!({"workspace": "new", "title": "two\nlines"}), "one line"),
+        (json!({"workspace": "new", "base_url": "http://127.0.0.1:1"}), "base_url"),
+        (json!({"workspace": "new", "sandbox": "off"}), "sandbox"),
+        (json!({"workspace": 5}), "workspace"),
+        (json!({"workspace": "a\u{0}b"}), "control"),
+        (json!({"workspace": "file"}), "not a folder"),
+    ] {
+        assert_has(&server.post("sessions", fields).refuses(400, "VALIDATION_ERROR"), cause);
+    }
+    server.request("POST", "sessions", "{not json").refuses(400, "VALIDATION_ERROR");
+    assert_eq!(server.get("sessions").json(), json!([]));
+    assert!(!server.lair.exists("new"));
+
+    let session = server.session(json!({}));
+    let picture = json!({"media_type": "image/png", "data": "aGVsbG8="});
+    session.post("messages", json!({"text": " "})).refuses(400, "VALIDATION_ERROR");
+    session.post("messages", json!({"text": "See.", "images": [picture]})).refuses(400, "VALIDATION_ERROR");
+    session.post("continue", json!({})).refuses(400, "VALIDATION_ERROR");
+    assert_eq!((&session.view()["last_seq"], &session.view()["state"]), (&json!(0), &json!("idle")));
+    server.get("sessions/not-an-id").refuses(400, "VALIDATION_ERROR");
+    server.get("nothing").refuses(404, "NOT_FOUND");
+    server.request("PUT", "sessions", "").refuses(405, "METHOD_NOT_ALLOWED");
+}

@@ -1,0 +1,74 @@
+//! A session's events over plain HTTP.
+
+use axum::{
+    http::HeaderMap,
+    response::{
+        IntoResponse,
+        sse::{self, KeepAlive, Sse},
+    },
+};
+use futures_util::{StreamExt, stream};
+use lair_protocol::{Event, Record};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{Api, sessions::Id};
+use crate::{
+    error::Result,
+    extract::{Json, Query},
+    hub::{Handle, Watch},
+};
+
+const MAX_PAGE: u32 = 1000;
+
+pub(super) fn routes() -> Api {
+    Api::new().routes(routes!(read_log)).routes(routes!(stream_events))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Page {
+    /// The `seq` to go on from.
+    after: Option<u64>,
+    /// At most 1,000, which is the default.
+    limit: Option<u32>,
+}
+
+/// A page of stored events.
+#[utoipa::path(get, path = "/sessions/{id}/log", params(Id, Page), responses((status = OK, body = Vec<Record>)))]
+async fn read_log(session: Handle, Query(page): Query<Page>) -> Result<Json<Vec<Record>>> {
+    session.log(page.after.unwrap_or(0), page.limit.unwrap_or(MAX_PAGE).min(MAX_PAGE)).map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Start {
+    /// The `seq` to go on from. The header `Last-Event-ID` wins over it.
+    after: Option<u64>,
+}
+
+/// Server-sent events: `session_started`, the stored ones, the reply so far, and then everything as it happens.
+#[utoipa::path(
+    get,
+    path = "/sessions/{id}/events",
+    params(Id, Start),
+    responses((status = OK, body = Record, content_type = "text/event-stream")),
+)]
+async fn stream_events(
+    session: Handle,
+    headers: HeaderMap,
+    Query(start): Query<Start>,
+) -> Result<impl IntoResponse> {
+    let last_seen = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.parse().ok());
+    let watch = session.watch(last_seen.or(start.after).unwrap_or(0))?;
+    let greeting = Record { event: Event::SessionStarted { session_id: session.id() }, seq: None };
+    let next = |mut watch: Watch| async { Some((watch.next().await.ok()??, watch)) };
+    let events = stream::iter([greeting]).chain(stream::unfold(watch, next)).map(|record| {
+        let event =
+            record.seq.into_iter().fold(sse::Event::default(), |event, seq| event.id(seq.to_string()));
+        event.json_data(record)
+    });
+    // The header asks nginx not to hold the stream back.
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())))
+}

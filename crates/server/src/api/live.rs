@@ -1,0 +1,171 @@
+//! One WebSocket for the events of many sessions, and for changes to the list of them.
+
+use std::{collections::HashMap, sync::Arc};
+
+use axum::{extract::State, response::Response};
+use lair_protocol::{Record, SessionId};
+use serde::{Deserialize, Serialize};
+use tokio::sync::broadcast::{Receiver, error::RecvError};
+use tokio_util::task::AbortOnDropHandle;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::Api;
+use crate::{
+    access::Caller,
+    app::{self, App},
+    error::{ApiError, Result},
+    extract::Query,
+    hub::{Change, SessionView, Watch},
+    socket::{Outbox, Socket, Upgrade},
+};
+
+const MAX_WATCHES: usize = 256;
+
+pub(super) fn routes() -> Api {
+    Api::new().routes(routes!(open_socket))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(super) enum ClientFrame {
+    /// Asks for the stored events that follow `after`, the reply so far, and then everything as it happens.
+    Watch {
+        session_id: SessionId,
+        #[serde(default)]
+        after: u64,
+    },
+    Unwatch {
+        session_id: SessionId,
+    },
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(super) enum ServerFrame {
+    Event {
+        session_id: SessionId,
+        event: Record,
+    },
+    /// One of the caller's sessions is new, or has changed.
+    Session {
+        session: SessionView,
+    },
+    SessionDeleted {
+        session_id: SessionId,
+    },
+    /// With a `session_id`, that session is not being watched.
+    Error {
+        error: String,
+        code: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        session_id: Option<SessionId>,
+    },
+}
+
+impl ServerFrame {
+    fn error(ApiError { error, code, .. }: ApiError, session_id: Option<SessionId>) -> Self {
+        Self::Error { error, code, session_id }
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Wishes {
+    /// `false` leaves out the `session` and `session_deleted` frames.
+    changes: Option<bool>,
+}
+
+/// A WebSocket that takes `ClientFrame`s and sends `ServerFrame`s.
+#[utoipa::path(get, path = "/ws", params(Wishes), responses((status = SWITCHING_PROTOCOLS)))]
+async fn open_socket(
+    State(app): app::State,
+    caller: Caller,
+    Query(wishes): Query<Wishes>,
+    upgrade: Upgrade,
+) -> Response {
+    // Before the client knows that the socket is open, so that it misses no change from then on.
+    let changes = wishes.changes.unwrap_or(true).then(|| app.hub.changes());
+    upgrade.accept(|socket| async move {
+        let report = |changes| report(app.clone(), caller.clone(), changes, socket.outbox.clone());
+        let _reporter = changes.map(|changes| AbortOnDropHandle::new(tokio::spawn(report(changes))));
+        talk(socket, &app, &caller).await;
+    })
+}
+
+async fn talk(mut socket: Socket, app: &Arc<App>, caller: &Caller) {
+    let mut watches = HashMap::<SessionId, AbortOnDropHandle<()>>::new();
+    while let Some(frame) = socket.next().await {
+        let (id, after) = match frame {
+            Ok(ClientFrame::Watch { session_id, after }) => (session_id, Some(after)),
+            Ok(ClientFrame::Unwatch { session_id }) => (session_id, None),
+            Err(error) => {
+                socket.outbox.send(&ServerFrame::error(error, None)).await;
+                continue;
+            }
+        };
+        // Awaited, so that none of its events comes after those of a new watch.
+        if let Some(old) = watches.remove(&id) {
+            old.abort();
+            let _ = old.await;
+        }
+        let Some(after) = after else { continue };
+        watches.retain(|_, watch| !watch.is_finished());
+        match check_room(watches.len()).and_then(|()| app.session(caller, id)?.watch(after)) {
+            Ok(watch) => {
+                watches.insert(
+                    id,
+                    AbortOnDropHandle::new(tokio::spawn(forward(id, watch, socket.outbox.clone()))),
+                );
+            }
+            Err(error) => {
+                socket.outbox.send(&ServerFrame::error(error, Some(id))).await;
+            }
+        }
+    }
+}
+
+fn check_room(watches: usize) -> Result<()> {
+    match watches < MAX_WATCHES {
+        true => Ok(()),
+        false => {
+            Err(ApiError::invalid(format!("a socket watches at most {MAX_WATCHES} sessions. Open another")))
+        }
+    }
+}
+
+async fn forward(session_id: SessionId, mut watch: Watch, outbox: Outbox) {
+    while let Some(next) = watch.next().await.transpose() {
+        let is_last = next.is_err();
+        let frame = match next {
+            Ok(event) => ServerFrame::Event { session_id, event },
+            Err(error) => ServerFrame::error(error, Some(session_id)),
+        };
+        if !outbox.send(&frame).await || is_last {
+            return;
+        }
+    }
+}
+
+async fn report(app: Arc<App>, caller: Caller, mut changes: Receiver<Arc<Change>>, outbox: Outbox) {
+    loop {
+        let frames = match changes.recv().await.as_deref() {
+            Ok(Change::Updated(session)) if session.owner == caller.owner => {
+                vec![ServerFrame::Session { session: session.clone() }]
+            }
+            Ok(Change::Deleted { id, owner }) if *owner == caller.owner => {
+                vec![ServerFrame::SessionDeleted { session_id: *id }]
+            }
+            Ok(_) => continue,
+            Err(RecvError::Lagged(_)) => {
+                changes = changes.resubscribe();
+                let sessions = app.sessions(&caller, false).unwrap_or_default();
+                sessions.into_iter().map(|session| ServerFrame::Session { session }).collect()
+            }
+            Err(RecvError::Closed) => return,
+        };
+        for frame in frames {
+            outbox.send(&frame).await;
+        }
+    }
+}

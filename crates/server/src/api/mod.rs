@@ -1,0 +1,90 @@
+//! lair's own API, under `/api/v1`. Its OpenAPI document, and from that the web UI's types, come from this code.
+
+mod catalog;
+mod events;
+mod live;
+mod mcp;
+mod providers;
+mod sessions;
+mod settings;
+mod turns;
+
+use std::sync::Arc;
+
+use axum::routing::get;
+use serde::Deserialize;
+use utoipa::{
+    IntoParams, OpenApi,
+    openapi::{
+        Content, Ref, ResponseBuilder,
+        security::{Http, HttpAuthScheme, SecurityScheme},
+    },
+};
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::{app::App, error::ApiError, extract::Json, router::Routes};
+
+pub(crate) type Api = OpenApiRouter<Arc<App>>;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "lair", version = "1", description = "Sessions of coding agents, and what they work with."),
+    components(schemas(ApiError, live::ClientFrame, live::ServerFrame)),
+    security(("token" = [])),
+)]
+struct Document;
+
+/// Which workspace a route is about.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct Place {
+    /// From the server's root, which is the default.
+    pub workspace: Option<String>,
+}
+
+fn parts() -> Vec<Api> {
+    vec![
+        sessions::routes(),
+        turns::routes(),
+        events::routes(),
+        live::routes(),
+        catalog::routes(),
+        providers::routes(),
+        mcp::routes(),
+        settings::routes(),
+    ]
+}
+
+pub(crate) fn routes() -> Routes {
+    let api = parts().into_iter().fold(Api::new(), Api::merge);
+    let (routes, mut document) =
+        Api::with_openapi(Document::openapi()).nest("/api/v1", api).split_for_parts();
+    complete(&mut document);
+    let document = Arc::new(document);
+    routes.route("/api/v1/openapi.json", get(|| async { Json(document) }))
+}
+
+/// Adds what holds for every operation.
+fn complete(document: &mut utoipa::openapi::OpenApi) {
+    let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("token", token);
+    let error = Content::new(Some(Ref::from_schema_name("ApiError")));
+    let error = ResponseBuilder::new()
+        .description("A refusal or a failure")
+        .content("application/json", error)
+        .build();
+    for path in document.paths.paths.values_mut() {
+        let methods = [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete];
+        for operation in methods.into_iter().flatten() {
+            operation.responses.responses.insert("default".to_owned(), error.clone().into());
+        }
+    }
+}
+
+/// A value as it would be typed on the command line.
+fn as_text(value: serde_json::Value) -> String {
+    match value {
+        serde_json::Value::String(text) => text,
+        other => other.to_string(),
+    }
+}

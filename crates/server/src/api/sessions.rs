@@ -1,0 +1,126 @@
+//! Who calls, and their sessions.
+
+use axum::{extract::State, http::StatusCode};
+use lair_protocol::SessionId;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::Api;
+use crate::{
+    access::{Caller, Role},
+    app,
+    error::Result,
+    extract::{Json, Query},
+    hub::{self, Choice, Handle, SessionView},
+};
+
+pub(super) fn routes() -> Api {
+    Api::new().routes(routes!(get_me)).routes(routes!(list_sessions, create_session)).routes(routes!(
+        get_session,
+        update_session,
+        delete_session
+    ))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Me {
+    owner: String,
+    role: Role,
+    /// lair's.
+    version: &'static str,
+    /// What a new session gets unless it names another.
+    default_model: Option<String>,
+    default_agent: String,
+    max_message_bytes: usize,
+}
+
+/// Who the token belongs to.
+#[utoipa::path(get, path = "/me", responses((status = OK, body = Me)))]
+async fn get_me(State(app): app::State, Caller { owner, role }: Caller) -> Result<Json<Me>> {
+    let settings = app.root_settings()?;
+    Ok(Json(Me {
+        owner,
+        role,
+        version: env!("CARGO_PKG_VERSION"),
+        default_model: app.runtime.models().default_model(&settings),
+        default_agent: settings.agent,
+        max_message_bytes: app.limits.max_message_bytes,
+    }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Listing {
+    /// For the operator: every owner's.
+    all: Option<bool>,
+}
+
+/// The caller's sessions, the most recently used first.
+#[utoipa::path(get, path = "/sessions", params(Listing), responses((status = OK, body = Vec<SessionView>)))]
+async fn list_sessions(
+    State(app): app::State,
+    caller: Caller,
+    Query(Listing { all }): Query<Listing>,
+) -> Result<Json<Vec<SessionView>>> {
+    app.sessions(&caller, all.unwrap_or_default()).map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewSession {
+    /// A folder under the server's root, which is created if need be.
+    workspace: Option<String>,
+    title: Option<String>,
+    agent: Option<String>,
+    /// `provider/model`, a provider alone, or `relay`.
+    model: Option<String>,
+}
+
+/// Makes a session. It asks no model until it has a message.
+#[utoipa::path(post, path = "/sessions", responses((status = CREATED, body = SessionView)))]
+async fn create_session(
+    State(app): app::State,
+    caller: Caller,
+    Json(new): Json<NewSession>,
+) -> Result<(StatusCode, Json<SessionView>)> {
+    let NewSession { workspace, title, agent, model } = new;
+    let new = hub::NewSession { id: None, workspace, title, choice: Choice { agent, model } };
+    Ok((StatusCode::CREATED, Json(app.create_session(&caller, new)?.view()?)))
+}
+
+/// The `{id}` that a [`Handle`] is taken from.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Path)]
+#[expect(dead_code, reason = "it only describes the route")]
+pub(super) struct Id {
+    id: SessionId,
+}
+
+/// One session, or a subagent's.
+#[utoipa::path(get, path = "/sessions/{id}", params(Id), responses((status = OK, body = SessionView)))]
+async fn get_session(session: Handle) -> Result<Json<SessionView>> {
+    session.view().map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SessionUpdate {
+    title: Option<String>,
+    agent: Option<String>,
+    model: Option<String>,
+}
+
+/// Renames a session, or chooses the agent or model of its next turn.
+#[utoipa::path(patch, path = "/sessions/{id}", params(Id), responses((status = OK, body = SessionView)))]
+async fn update_session(session: Handle, Json(update): Json<SessionUpdate>) -> Result<Json<SessionView>> {
+    let SessionUpdate { title, agent, model } = update;
+    session.update(title.as_deref(), Choice { agent, model })?;
+    session.view().map(Json)
+}
+
+/// Ends its turn, and deletes its log. The workspace stays.
+#[utoipa::path(delete, path = "/sessions/{id}", params(Id), responses((status = NO_CONTENT)))]
+async fn delete_session(session: Handle) -> Result<StatusCode> {
+    session.delete().await.map(|()| StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,84 @@
+//! The operator's settings.
+
+use axum::{extract::State, http::StatusCode};
+use lair_config::Origin;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{Api, Place};
+use crate::{
+    access::Operator,
+    app,
+    error::{ApiError, Result},
+    extract::{Json, Path, Query},
+};
+
+pub(super) fn routes() -> Api {
+    Api::new().routes(routes!(list_settings)).routes(routes!(set_setting, unset_setting))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Setting {
+    key: String,
+    /// Secrets are hidden.
+    value: Value,
+    /// A file and its line, a variable, a flag, or `built-in`.
+    origin: String,
+    /// Whether a file of the workspace sets it.
+    is_projects: bool,
+}
+
+/// Each value in force in a workspace. A list that adds up appears once for each file that adds to it.
+#[utoipa::path(get, path = "/settings", params(Place), responses((status = OK, body = Vec<Setting>)))]
+async fn list_settings(
+    State(app): app::State,
+    Operator(caller): Operator,
+    Query(place): Query<Place>,
+) -> Result<Json<Vec<Setting>>> {
+    let workspace = app.workspace(&caller, place.workspace.as_deref())?;
+    let own_file = app.runtime.host().config_file();
+    let is_projects = |origin: &Origin| matches!(origin, Origin::File { path, .. } if path.starts_with(&workspace) && *path != own_file);
+    let settings = app.settings(&caller.owner, &workspace)?.origins.into_iter().map(|shown| Setting {
+        is_projects: is_projects(&shown.origin),
+        origin: shown.origin.to_string(),
+        key: shown.key,
+        value: shown.value,
+    });
+    Ok(Json(settings.collect()))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewValue {
+    /// As for `lair config set`, or a number, a boolean or a list.
+    value: Value,
+}
+
+/// Writes a setting to the operator's own file. It holds from each session's next turn, or for `server.*` and
+/// `accounts.*` from the next start.
+#[utoipa::path(put, path = "/settings/{key}", params(("key" = String, Path)), responses((status = NO_CONTENT)))]
+async fn set_setting(
+    State(app): app::State,
+    _: Operator,
+    Path(key): Path<String>,
+    Json(new): Json<NewValue>,
+) -> Result<StatusCode> {
+    if new.value.is_null() {
+        return Err(ApiError::invalid("a setting cannot be null. DELETE removes it"));
+    }
+    lair_config::set_value(&app.runtime.host().config_file(), &key, &super::as_text(new.value))?;
+    app.hub.refresh();
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Removes a setting from the operator's own file.
+#[utoipa::path(delete, path = "/settings/{key}", params(("key" = String, Path)), responses((status = NO_CONTENT)))]
+async fn unset_setting(State(app): app::State, _: Operator, Path(key): Path<String>) -> Result<StatusCode> {
+    if !lair_config::unset_value(&app.runtime.host().config_file(), &key)? {
+        lair_config::check_key(&key)?;
+    }
+    app.hub.refresh();
+    Ok(StatusCode::NO_CONTENT)
+}

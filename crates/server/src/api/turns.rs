@@ -1,0 +1,163 @@
+//! Messages, answers, and what can be done with a turn.
+
+use std::collections::BTreeMap;
+
+use axum::http::StatusCode;
+use base64::{prelude::BASE64_STANDARD, read::DecoderReader};
+use lair_config::SkillInput;
+use lair_protocol::{Answer, Image, UserMessage};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{Api, sessions::Id};
+use crate::{
+    error::{ApiError, Result},
+    extract::Json,
+    hub::Handle,
+};
+
+pub(super) fn routes() -> Api {
+    Api::new()
+        .routes(routes!(send_message))
+        .routes(routes!(run_skill))
+        .routes(routes!(continue_turn))
+        .routes(routes!(cancel_turn))
+        .routes(routes!(answer_request))
+        .routes(routes!(send_relay_reply))
+        .routes(routes!(compact))
+        .routes(routes!(get_diff))
+        .routes(routes!(undo))
+        .routes(routes!(redo))
+}
+
+fn accepted(_: ()) -> StatusCode {
+    StatusCode::ACCEPTED
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewMessage {
+    text: String,
+    #[serde(default)]
+    images: Vec<Image>,
+}
+
+/// Starts a turn, or steers the one that runs. The session's events tell what comes of it.
+#[utoipa::path(post, path = "/sessions/{id}/messages", params(Id), responses((status = ACCEPTED)))]
+async fn send_message(session: Handle, Json(message): Json<NewMessage>) -> Result<StatusCode> {
+    let images = message.images.iter().map(|image| picture(&image.data)).collect::<Result<_>>()?;
+    session.send(UserMessage { images, ..UserMessage::new(message.text) }).await.map(accepted)
+}
+
+/// One that a provider refuses would stay in the history, and fail every later request.
+pub(crate) fn picture(base64: &str) -> Result<Image> {
+    let bytes = DecoderReader::new(base64.as_bytes(), &BASE64_STANDARD);
+    lair_tools::read_picture("the attachment", bytes).map_err(ApiError::invalid)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SkillRun {
+    name: String,
+    /// Its parameters: strings, numbers or booleans.
+    #[serde(default)]
+    arguments: BTreeMap<String, Value>,
+    /// Any other words.
+    #[serde(default)]
+    text: String,
+}
+
+/// Has the agent carry out a skill.
+#[utoipa::path(post, path = "/sessions/{id}/skills", params(Id), responses((status = ACCEPTED)))]
+async fn run_skill(session: Handle, Json(run): Json<SkillRun>) -> Result<StatusCode> {
+    let given = run.arguments.into_iter().filter(|(_, value)| !value.is_null());
+    let values = given.map(|(name, value)| (name, super::as_text(value))).collect();
+    session.run_skill(&run.name, SkillInput { values, text: run.text }).await.map(accepted)
+}
+
+/// Finishes a turn that was cancelled, stopped by a limit, or cut off by a restart.
+#[utoipa::path(post, path = "/sessions/{id}/continue", params(Id), responses((status = ACCEPTED)))]
+async fn continue_turn(session: Handle) -> Result<StatusCode> {
+    session.resume().await.map(accepted)
+}
+
+/// Ends the turn, if one runs.
+#[utoipa::path(post, path = "/sessions/{id}/cancel", params(Id), responses((status = ACCEPTED)))]
+async fn cancel_turn(session: Handle) -> StatusCode {
+    session.cancel();
+    StatusCode::ACCEPTED
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewAnswer {
+    request_id: String,
+    answer: Answer,
+}
+
+/// Answers a `request_opened` event. Only the operator approves leaving the sandbox, or anything for good.
+#[utoipa::path(post, path = "/sessions/{id}/answers", params(Id), responses((status = ACCEPTED)))]
+async fn answer_request(session: Handle, Json(new): Json<NewAnswer>) -> Result<StatusCode> {
+    session.answer(new.request_id, new.answer).await.map(accepted)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct RelayReply {
+    text: String,
+}
+
+/// Hands in a web chat's reply to a `relay_message` event. If it is refused, a `notice` says why.
+#[utoipa::path(post, path = "/sessions/{id}/relay-reply", params(Id), responses((status = ACCEPTED)))]
+async fn send_relay_reply(session: Handle, Json(reply): Json<RelayReply>) -> Result<StatusCode> {
+    session.relay_reply(reply.text).await.map(accepted)
+}
+
+/// Summarises the history, and answers when that is done.
+#[utoipa::path(post, path = "/sessions/{id}/compact", params(Id), responses((status = NO_CONTENT)))]
+async fn compact(session: Handle) -> Result<StatusCode> {
+    session.compact().await.map(|()| StatusCode::NO_CONTENT)
+}
+
+#[derive(Serialize, ToSchema)]
+struct Diff {
+    /// In git's format. Empty if no file changed.
+    patch: String,
+    /// What the patch cannot show.
+    warnings: Vec<String>,
+}
+
+/// What the last turn changed in files, or has changed so far.
+#[utoipa::path(get, path = "/sessions/{id}/diff", params(Id), responses((status = OK, body = Diff)))]
+async fn get_diff(session: Handle) -> Result<Json<Diff>> {
+    let lair_runtime::Diff { patch, warnings, .. } = session.diff().await?;
+    Ok(Json(Diff { patch, warnings }))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Rewind {
+    /// The user's message that began the turn.
+    message: String,
+    /// A line for each path.
+    changes: Vec<String>,
+    /// What was left alone, and why.
+    warnings: Vec<String>,
+}
+
+fn rewind(lair_runtime::Rewind { message, changes, warnings, .. }: lair_runtime::Rewind) -> Json<Rewind> {
+    Json(Rewind { message, changes, warnings })
+}
+
+/// Takes back the last turn: its files and its part of the conversation.
+#[utoipa::path(post, path = "/sessions/{id}/undo", params(Id), responses((status = OK, body = Rewind)))]
+async fn undo(session: Handle) -> Result<Json<Rewind>> {
+    session.undo().await.map(rewind)
+}
+
+/// Brings back the turn that was undone last.
+#[utoipa::path(post, path = "/sessions/{id}/redo", params(Id), responses((status = OK, body = Rewind)))]
+async fn redo(session: Handle) -> Result<Json<Rewind>> {
+    session.redo().await.map(rewind)
+}

@@ -1,0 +1,93 @@
+//! What every route shares.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use lair_config::{Catalog, Loaded, Settings, sections::ServerSettings};
+use lair_runtime::{Error, Overrides, Runtime, internal::Extras};
+use lair_store::OPERATOR;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{
+    Options,
+    access::{Gate, Sites},
+    accounts::Accounts,
+    error::ApiError,
+    hub::Hub,
+    shared_mcp::SharedMcp,
+    telemetry::Telemetry,
+};
+
+pub(crate) struct App {
+    pub runtime: Arc<Runtime>,
+    /// The real path of the folder that all workspaces lie under.
+    pub root: PathBuf,
+    pub flags: Overrides,
+    pub limits: ServerSettings,
+    pub sites: Sites,
+    pub gate: Gate,
+    pub accounts: Accounts,
+    pub hub: Hub,
+    pub mcp: SharedMcp,
+    pub telemetry: Telemetry,
+    /// Tells streams and sockets to end.
+    pub stopped: CancellationToken,
+    pub connections: TaskTracker,
+}
+
+pub(crate) type State = axum::extract::State<Arc<App>>;
+
+impl App {
+    pub async fn new(runtime: Runtime, options: Options) -> Result<Self, Error> {
+        let Options { host, root, settings, mut flags, token, .. } = options;
+        if let Some(problem) = &settings.server.unset_variable {
+            return Err(Error::Usage(problem.clone()));
+        }
+        let unusable = |error| Error::Usage(format!("cannot use {} as the root: {error}", root.display()));
+        // A base URL is for the default model's provider, whichever model a client picks.
+        if flags.base_url.is_some() && flags.model.is_none() {
+            flags.model = runtime.models().default_model(&settings);
+        }
+        Ok(Self {
+            root: root.canonicalize().map_err(unusable)?,
+            sites: Sites::new(&settings.server, &host)?,
+            gate: Gate::new(&settings.server, token)?,
+            accounts: Accounts::new(&runtime, &settings)?,
+            hub: Hub::new(runtime.store())?,
+            mcp: SharedMcp::default(),
+            telemetry: Telemetry::start(settings.server.otlp_endpoint.clone()).await?,
+            stopped: CancellationToken::new(),
+            connections: TaskTracker::new(),
+            limits: settings.server,
+            runtime: Arc::new(runtime),
+            flags,
+        })
+    }
+
+    /// What sets an owner's sessions apart from the terminal's.
+    pub fn extras(&self, owner: &str) -> Extras {
+        Extras { is_confined: self.accounts.confines(owner), model_is_default: true, ..Extras::default() }
+    }
+
+    /// The settings that an owner's session in `workspace` would get now.
+    pub fn settings(&self, owner: &str, workspace: &Path) -> Result<Loaded, ApiError> {
+        Ok(self.extras(owner).settings(self.runtime.host(), workspace, &self.flags)?)
+    }
+
+    pub fn root_settings(&self) -> Result<Settings, ApiError> {
+        Ok(self.settings(OPERATOR, &self.root)?.settings)
+    }
+
+    pub fn catalog(&self, owner: &str, workspace: &Path) -> Result<Catalog, ApiError> {
+        Ok(self.extras(owner).catalog(self.runtime.host(), workspace)?)
+    }
+}
+
+/// Runs work that may wait for a disk or a keychain.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
+    tokio::task::spawn_blocking(work).await.map_err(ApiError::internal)?
+}

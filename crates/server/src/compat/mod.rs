@@ -1,0 +1,13 @@
+//! Other programs' protocols, each a translation of the hub's sessions.
+
+use crate::router::Routes;
+
+/// A request reaches these with a caller.
+pub(crate) fn routes() -> Routes {
+    Routes::new()
+}
+
+/// These find out for themselves who calls.
+pub(crate) fn public_routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,102 @@
+//! axum's extractors, with lair's limits and errors.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, FromRequestParts, Request},
+    http::{StatusCode, header, request::Parts},
+    response::{IntoResponse, Response},
+};
+use futures_util::StreamExt;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    app::App,
+    error::{ApiError, Result},
+};
+
+const BODY_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// A request's whole body.
+pub(crate) struct Body(pub Bytes);
+
+/// As a request, an empty body reads as `{}`.
+pub(crate) struct Json<T>(pub T);
+
+pub(crate) struct Query<T>(pub T);
+
+pub(crate) struct Path<T>(pub T);
+
+impl FromRequest<Arc<App>> for Body {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
+        let late = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "TIMEOUT", "the body took over a minute");
+        let reading = read(request, app.limits.max_message_bytes);
+        tokio::time::timeout(BODY_TIMEOUT, reading).await.map_err(late)?.map(Self)
+    }
+}
+
+/// A body that is somewhat too large is read to its end, as many clients see no answer before they have sent all.
+async fn read(request: Request, limit: usize) -> Result<Bytes> {
+    let declared =
+        request.headers().get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse().ok());
+    let (mut chunks, mut body, mut length) = (request.into_body().into_data_stream(), Vec::new(), 0);
+    if declared.is_some_and(|declared: usize| declared > 2 * limit) {
+        tokio::spawn(tokio::time::timeout(Duration::from_secs(2), chunks.for_each(|_| async {})));
+        return Err(ApiError::too_large(limit));
+    }
+    while let Some(chunk) = chunks.next().await.filter(|_| length <= 2 * limit) {
+        let chunk = chunk.map_err(|error| ApiError::invalid(format!("the body cannot be read: {error}")))?;
+        length += chunk.len();
+        if length <= limit {
+            body.extend_from_slice(&chunk);
+        }
+    }
+    if length > limit { Err(ApiError::too_large(limit)) } else { Ok(body.into()) }
+}
+
+impl<T: DeserializeOwned> FromRequest<Arc<App>> for Json<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
+        let Body(bytes) = Body::from_request(request, app).await?;
+        parse(if bytes.is_empty() { b"{}" } else { &bytes }).map(Self)
+    }
+}
+
+/// Reads a body or a frame, and names the field that is wrong.
+pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    axum::Json::from_bytes(bytes).map(|json| json.0).map_err(|rejection| {
+        let text = rejection.body_text();
+        let cause = text.split_once(": ").map_or(&*text, |(_, cause)| cause);
+        // The cause may quote the input.
+        ApiError::invalid(format!("the JSON is not valid: {}", &cause[..cause.floor_char_boundary(500)]))
+    })
+}
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        axum::Json(self.0).into_response()
+    }
+}
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let query = axum::extract::Query::try_from_uri(&parts.uri);
+        query.map(|query| Self(query.0)).map_err(|rejection| ApiError::invalid(rejection.body_text()))
+    }
+}
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let path = axum::extract::Path::from_request_parts(parts, state).await;
+        path.map(|path| Self(path.0)).map_err(|rejection| ApiError::invalid(rejection.body_text()))
+    }
+}

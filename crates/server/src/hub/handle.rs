@@ -1,0 +1,172 @@
+//! Making, finding, changing and deleting a session.
+
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
+
+use axum::{extract::FromRequestParts, http::request::Parts};
+use lair_protocol::{Record, SessionId};
+use lair_runtime::SessionInfo;
+use secrecy::SecretString;
+use serde::Deserialize;
+
+use super::{
+    Activity, Change, Choice, SessionView,
+    slot::{Slot, once_free},
+};
+use crate::{
+    access::Caller,
+    app::{App, blocking},
+    error::{ApiError, Result},
+    extract::Path,
+};
+
+const MAX_TITLE_CHARS: usize = 256;
+
+/// A caller's way to one session. While any exists, a loaded session stays loaded.
+#[derive(Clone)]
+pub(crate) struct Handle {
+    pub(super) app: Arc<App>,
+    pub(super) slot: Arc<Slot>,
+    pub(super) caller: Caller,
+    /// A subagent's session, say, which its parent runs.
+    pub(super) is_part: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct NewSession {
+    /// Random, if none is given.
+    pub id: Option<SessionId>,
+    pub workspace: Option<String>,
+    pub title: Option<String>,
+    pub choice: Choice,
+}
+
+impl App {
+    /// Creates its workspace too. If anything is wrong, nothing is created.
+    pub fn create_session(self: &Arc<Self>, caller: &Caller, new: NewSession) -> Result<Handle> {
+        let workspace = self.workspace(caller, new.workspace.as_deref())?;
+        let title = checked_title(new.title.as_deref().unwrap_or_default())?;
+        let choice = new.choice.checked(self, &caller.owner, &workspace)?;
+        let id = new.id.unwrap_or_else(SessionId::random);
+        let info = self.accounts.admit_session(caller, || {
+            let failed = |error| ApiError::invalid(format!("cannot create the workspace: {error}"));
+            std::fs::create_dir_all(&workspace).map_err(failed)?;
+            let row = lair_store::NewSession {
+                id,
+                owner: &caller.owner,
+                parent: None,
+                workspace: &workspace,
+                title,
+            };
+            Ok(self.runtime.store().insert(row)?)
+        })?;
+        self.hub.choices.add(id, &choice)?;
+        self.announce(id);
+        Ok(self.handle(caller, &info))
+    }
+
+    /// Another owner's session is as absent as one that never was.
+    pub fn session(self: &Arc<Self>, caller: &Caller, id: SessionId) -> Result<Handle> {
+        match self.runtime.store().get(id)? {
+            info if caller.may_reach(&info.owner) => Ok(self.handle(caller, &info)),
+            _ => Err(lair_store::Error::NotFound(id.to_string()).into()),
+        }
+    }
+
+    fn handle(self: &Arc<Self>, caller: &Caller, info: &SessionInfo) -> Handle {
+        let (slot, is_part) = (self.hub.slot(info), info.parent.is_some());
+        Handle { app: self.clone(), slot, caller: caller.clone(), is_part }
+    }
+}
+
+/// From the `{id}` of a route.
+impl FromRequestParts<Arc<App>> for Handle {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Route {
+            id: SessionId,
+        }
+        let Path(Route { id }) = Path::from_request_parts(parts, app).await?;
+        app.session(&Caller::from_request_parts(parts, app).await?, id)
+    }
+}
+
+impl Handle {
+    pub fn id(&self) -> SessionId {
+        self.slot.id
+    }
+
+    pub fn view(&self) -> Result<SessionView> {
+        self.app.view(self.app.runtime.store().get(self.id())?)
+    }
+
+    /// Up to `limit` stored events that follow the event `after`.
+    pub fn log(&self, after: u64, limit: u32) -> Result<Vec<Record>> {
+        Ok(self.app.runtime.store().read(self.id(), after, limit)?)
+    }
+
+    /// The choice holds from the next turn.
+    pub fn update(&self, title: Option<&str>, choice: Choice) -> Result<()> {
+        let title = title.map(checked_title).transpose()?;
+        if !choice.is_empty() {
+            self.check_own_work()?;
+            self.app
+                .hub
+                .choices
+                .add(self.id(), &choice.checked(&self.app, &self.slot.owner, &self.slot.workspace)?)?;
+        }
+        if let Some(title) = title {
+            self.app.runtime.store().rename(self.id(), title)?;
+        }
+        self.app.announce(self.id());
+        Ok(())
+    }
+
+    /// Has the session use a client's own key for the provider of `model`. The key stays in memory.
+    pub fn use_key(&self, model: &str, key: SecretString) {
+        *self.slot.key.lock() = Some((model.to_owned(), key));
+        self.slot.is_stale.store(true, Ordering::Relaxed);
+    }
+
+    /// Ends its turn first. The workspace stays.
+    pub async fn delete(&self) -> Result<()> {
+        self.refuse_part()?;
+        let (id, gate) = (self.id(), self.slot.gate.lock().await);
+        self.cancel();
+        let ended = self.slot.until(|activity| activity == Activity::Idle);
+        let _ = tokio::time::timeout(Duration::from_secs(10), ended).await;
+        self.slot.unload(&gate);
+        let delete = || {
+            let runtime = self.app.runtime.clone();
+            blocking(move || Ok(runtime.delete(id)?))
+        };
+        once_free(delete).await?;
+        let _ = self.app.hub.changes.send(Arc::new(Change::Deleted { id, owner: self.slot.owner.clone() }));
+        Ok(())
+    }
+
+    /// Fails for a session that this server can only show.
+    pub(super) fn check_own_work(&self) -> Result<()> {
+        self.refuse_part()?;
+        self.app.check_workspace(&self.slot.owner, &self.slot.workspace)
+    }
+
+    fn refuse_part(&self) -> Result<()> {
+        match self.is_part {
+            true => Err(ApiError::invalid("this session is a part of another, so it can only be read")),
+            false => Ok(()),
+        }
+    }
+}
+
+fn checked_title(title: &str) -> Result<&str> {
+    let title = title.trim();
+    if title.chars().count() > MAX_TITLE_CHARS || title.contains(char::is_control) {
+        return Err(ApiError::invalid(format!("a title is one line of up to {MAX_TITLE_CHARS} characters")));
+    }
+    Ok(title)
+}

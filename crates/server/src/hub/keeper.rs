@@ -1,0 +1,60 @@
+//! The task that follows a loaded session: it reports what the session does, and unloads it in the end.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use lair_protocol::{Event, Record, Request};
+use lair_runtime::Events;
+
+use super::{Activity, slot::Slot};
+use crate::app::App;
+
+/// After this, a turn that waits for a person is interrupted.
+const MAX_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub(super) async fn keep(app: Arc<App>, slot: Arc<Slot>, mut events: Events) {
+    let mut trace = None;
+    let mut clock = tokio::time::interval(Duration::from_secs(1));
+    let (mut last_used, mut last_event) = (Instant::now(), Instant::now());
+    loop {
+        tokio::select! {
+            biased;
+            record = events.next() => {
+                let Ok(Some(Record { event, .. })) = record else { return };
+                last_event = Instant::now();
+                app.telemetry.record(slot.id, &mut trace, &event);
+                if follow(&slot, &event) {
+                    app.announce(slot.id);
+                }
+            }
+            _ = clock.tick() => match slot.activity() {
+                Activity::Waiting if last_event.elapsed() > MAX_WAIT => {
+                    drop(slot.loaded().map(|session| session.send(Request::Interrupt)));
+                }
+                // Every handle and watcher holds the slot.
+                Activity::Idle if Arc::strong_count(&slot) == 1 => {
+                    let is_due = last_used.elapsed().as_secs() >= app.limits.idle_seconds;
+                    if let Some(gate) = slot.gate.try_lock().ok().filter(|_| is_due && slot.activity() == Activity::Idle) {
+                        slot.unload(&gate);
+                    }
+                }
+                _ => last_used = Instant::now(),
+            },
+        }
+    }
+}
+
+/// Returns whether lists of sessions would now look different.
+fn follow(slot: &Slot, event: &Event) -> bool {
+    match event {
+        Event::RequestOpened { .. } | Event::RelayMessage(_) => slot.set_waiting(true),
+        Event::RequestAnswered { .. } | Event::AssistantMessage(_) | Event::TurnFinished { .. } => {
+            slot.set_waiting(false)
+        }
+        // The first message gives the title.
+        Event::UserMessage(_) | Event::Rewound { .. } => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,127 @@
+//! The server's sessions. Every protocol reaches one through a [`Handle`], which only its owner or the operator gets.
+//!
+//! A session is loaded when there is work for it, and unloaded when nobody has wanted it for a while. Reading and
+//! watching need only the log.
+
+mod answers;
+mod choices;
+mod handle;
+mod keeper;
+mod slot;
+mod turns;
+mod view;
+mod watch;
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use lair_protocol::{Request, SessionId};
+use lair_runtime::{Error, SessionInfo};
+use lair_store::Store;
+use parking_lot::Mutex;
+use tokio::sync::{Semaphore, broadcast};
+
+pub(crate) use self::{
+    choices::Choice,
+    handle::{Handle, NewSession},
+    slot::Activity,
+    view::{Change, SessionView},
+    watch::Watch,
+};
+use self::{choices::Choices, slot::Slot};
+use crate::error::{ApiError, Result};
+
+/// Turns that wait for a person use no model, but they hold memory. This many may wait for each that may run.
+const WAITING_PER_TURN: usize = 16;
+
+pub(crate) struct Hub {
+    slots: Mutex<HashMap<SessionId, Weak<Slot>>>,
+    choices: Choices,
+    changes: broadcast::Sender<Arc<Change>>,
+    /// Each load takes a thread.
+    loading: Semaphore,
+    is_closing: AtomicBool,
+}
+
+impl Hub {
+    pub fn new(store: &Store) -> Result<Self, Error> {
+        Ok(Self {
+            slots: Mutex::default(),
+            choices: Choices::open(store)?,
+            changes: broadcast::Sender::new(1024),
+            loading: Semaphore::new(2),
+            is_closing: AtomicBool::new(false),
+        })
+    }
+
+    /// Every owner's: the receiver picks those that its caller may see.
+    pub fn changes(&self) -> broadcast::Receiver<Arc<Change>> {
+        self.changes.subscribe()
+    }
+
+    /// After a change of the set-up: each loaded session is loaded again before its next turn.
+    pub fn refresh(&self) {
+        self.all().iter().for_each(|slot| slot.is_stale.store(true, Ordering::Relaxed));
+    }
+
+    /// Refuses new turns, and ends those that run. One that waits for a person stays open in its log.
+    pub async fn close(&self) {
+        self.is_closing.store(true, Ordering::Relaxed);
+        let ended = self.all().into_iter().map(|slot| async move {
+            let _no_turn_is_starting = slot.gate.lock().await;
+            if let Some(session) = slot.loaded().filter(|_| slot.activity() == Activity::Running) {
+                drop(session.send(Request::Interrupt));
+            }
+            slot.until(|activity| activity != Activity::Running).await;
+        });
+        futures_util::future::join_all(ended).await;
+        // The last events are still on their way to the sockets.
+        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+    }
+
+    fn all(&self) -> Vec<Arc<Slot>> {
+        self.slots.lock().values().filter_map(Weak::upgrade).collect()
+    }
+
+    fn activity(&self, id: SessionId) -> Activity {
+        self.slots.lock().get(&id).and_then(Weak::upgrade).map_or(Activity::Idle, |slot| slot.activity())
+    }
+
+    fn slot(&self, info: &SessionInfo) -> Arc<Slot> {
+        let mut slots = self.slots.lock();
+        slots.get(&info.id).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let slot = Arc::new(Slot::new(info));
+            slots.retain(|_, slot| slot.strong_count() > 0);
+            slots.insert(info.id, Arc::downgrade(&slot));
+            slot
+        })
+    }
+
+    /// Counts one more piece of work in `slot`, if there is room for it.
+    fn admit(&self, slot: &Slot, max_turns: usize) -> Result<()> {
+        if self.is_closing.load(Ordering::Relaxed) {
+            return Err(ApiError::unavailable(
+                "STOPPING",
+                "the server is stopping. Try again when it is back",
+            ));
+        }
+        let slots = self.slots.lock();
+        let busy = slots.values().filter_map(Weak::upgrade).map(|slot| slot.activity());
+        let busy: Vec<_> = busy.filter(|activity| *activity != Activity::Idle).collect();
+        let running = busy.iter().filter(|activity| **activity == Activity::Running).count();
+        if slot.activity() == Activity::Idle
+            && (running >= max_turns || busy.len() >= WAITING_PER_TURN * max_turns)
+        {
+            let cause =
+                format!("this server runs at most {max_turns} turns at once. Try again when one has ended");
+            return Err(ApiError::unavailable("TOO_MANY_TURNS", cause));
+        }
+        slot.begin_work();
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! A session as lists show it, and news of changes to that.
+
+use std::{sync::Arc, time::SystemTime};
+
+use lair_protocol::SessionId;
+use lair_runtime::SessionInfo;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Activity;
+use crate::{access::Caller, app::App, error::Result};
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[schema(as = Session)]
+pub(crate) struct SessionView {
+    pub id: SessionId,
+    pub owner: String,
+    /// Empty until it is given one, or has a message.
+    pub title: String,
+    /// From the server's root, or from an account's own folder. `.` is that folder itself.
+    pub workspace: String,
+    /// Unknown until it is chosen, or a turn has begun.
+    pub agent: Option<String>,
+    /// `provider/model`, likewise.
+    pub model: Option<String>,
+    pub state: Activity,
+    pub last_seq: u64,
+    /// RFC 3339.
+    pub created_at: String,
+    pub updated_at: String,
+}
+
+pub(crate) enum Change {
+    Updated(SessionView),
+    Deleted { id: SessionId, owner: String },
+}
+
+impl App {
+    /// The caller's own sessions or, with `all`, those that they may reach. The most recently used comes first.
+    pub fn sessions(&self, caller: &Caller, all: bool) -> Result<Vec<SessionView>> {
+        let store = self.runtime.store();
+        let found =
+            if all && caller.is_operator() { store.list(None) } else { store.owned_by(&caller.owner) }?;
+        found.into_iter().filter(|info| self.is_listed(info)).map(|info| self.view(info)).collect()
+    }
+
+    pub(super) fn view(&self, info: SessionInfo) -> Result<SessionView> {
+        let choice = self.hub.choices.get(info.id)?;
+        let (agent, model) = self.runtime.store().last_context(info.id)?.unzip();
+        // Outside the root lie the worktrees of a team, whose names are enough.
+        let inside = info.workspace.strip_prefix(self.home_of(&info.owner)).map(|path| path.as_os_str());
+        let workspace = inside.unwrap_or(info.workspace.file_name().unwrap_or_default()).to_string_lossy();
+        Ok(SessionView {
+            workspace: if workspace.is_empty() { ".".to_owned() } else { workspace.into_owned() },
+            agent: choice.agent.or(agent),
+            model: choice.model.or(model),
+            state: self.hub.activity(info.id),
+            created_at: timestamp(info.created_at),
+            updated_at: timestamp(info.updated_at),
+            last_seq: info.last_seq,
+            id: info.id,
+            owner: info.owner,
+            title: info.title,
+        })
+    }
+
+    pub(super) fn announce(&self, id: SessionId) {
+        if self.hub.changes.receiver_count() > 0
+            && let Some(info) = self.runtime.store().get(id).ok().filter(|info| self.is_listed(info))
+            && let Ok(view) = self.view(info)
+        {
+            let _ = self.hub.changes.send(Arc::new(Change::Updated(view)));
+        }
+    }
+
+    fn is_listed(&self, info: &SessionInfo) -> bool {
+        info.parent.is_none() && info.workspace.starts_with(&self.root)
+    }
+}
+
+fn timestamp(time: SystemTime) -> String {
+    format!("{:.3}", jiff::Timestamp::try_from(time).unwrap_or_default())
+}

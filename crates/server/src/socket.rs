@@ -1,0 +1,142 @@
+//! A WebSocket of JSON frames, under the server's limits. Each protocol brings only its frames.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    extract::{
+        FromRequestParts,
+        ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code},
+    },
+    http::request::Parts,
+    response::Response,
+};
+use futures_util::{
+    SinkExt, StreamExt,
+    stream::{SplitSink, SplitStream},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::{sync::mpsc, time::timeout};
+
+use crate::{
+    access::{Address, Caller},
+    app::App,
+    error::{ApiError, Result},
+    extract,
+    listener::Connection,
+};
+
+/// Frames that wait for a slow client. Behind them, each session's own bounded mailbox takes over.
+const QUEUE: usize = 32;
+/// Keeps proxies from closing a quiet socket, and finds clients that have vanished.
+const PING_AFTER: Duration = Duration::from_secs(25);
+const STALL_LIMIT: Duration = Duration::from_secs(60);
+
+/// A request to open a socket.
+pub(crate) struct Upgrade {
+    app: Arc<App>,
+    upgrade: WebSocketUpgrade,
+    connection: Option<Connection>,
+    /// Whose request rate its frames count against.
+    sender: String,
+}
+
+pub(crate) struct Socket {
+    app: Arc<App>,
+    incoming: Option<SplitStream<WebSocket>>,
+    sender: String,
+    /// The socket closes when this and its clones are dropped.
+    pub outbox: Outbox,
+}
+
+#[derive(Clone)]
+pub(crate) struct Outbox(mpsc::Sender<Message>);
+
+impl FromRequestParts<Arc<App>> for Upgrade {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
+        let upgrade = WebSocketUpgrade::from_request_parts(parts, app).await;
+        let upgrade = upgrade.map_err(|_| ApiError::invalid("this route is a WebSocket. Open it as one"))?;
+        let sender = match parts.extensions.get::<Caller>() {
+            Some(caller) => caller.owner.clone(),
+            None => Address::from_request_parts(parts, app).await?.0.to_string(),
+        };
+        Ok(Self { app: app.clone(), upgrade, connection: parts.extensions.get().cloned(), sender })
+    }
+}
+
+impl Upgrade {
+    pub fn accept<F>(self, talk: impl FnOnce(Socket) -> F + Send + 'static) -> Response
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let Self { app, upgrade, connection, sender } = self;
+        // Up to here a message is refused, and the socket stays usable. A longer one ends it.
+        let readable = 2 * app.limits.max_message_bytes;
+        let upgrade = upgrade.read_buffer_size(4096).write_buffer_size(16 << 10);
+        upgrade.max_message_size(readable).max_frame_size(readable).on_upgrade(move |socket| async move {
+            let _held = (connection, app.connections.token());
+            let ((sink, incoming), (outbox, queue)) = (socket.split(), mpsc::channel(QUEUE));
+            let socket = Socket { app, incoming: Some(incoming), sender, outbox: Outbox(outbox) };
+            tokio::join!(talk(socket), write(sink, queue));
+        })
+    }
+}
+
+impl Socket {
+    /// The next frame, or what to tell the client about it. `None` is the end. It is safe to cancel.
+    pub async fn next<T: DeserializeOwned>(&mut self) -> Option<Result<T>> {
+        let limit = self.app.limits.max_message_bytes;
+        loop {
+            let message = tokio::select! {
+                message = self.incoming.as_mut()?.next() => message?,
+                () = self.outbox.0.closed() => return None,
+                () = self.app.stopped.cancelled() => return None,
+            };
+            let bytes = match message {
+                Ok(Message::Ping(_) | Message::Pong(_)) => continue,
+                Ok(Message::Close(_)) => return None,
+                Ok(message) => message.into_data(),
+                Err(error) => {
+                    self.incoming = None;
+                    return Some(Err(ApiError::invalid(format!("the socket must close: {error}"))));
+                }
+            };
+            return Some(self.app.gate.check_rate(&self.sender).and_then(|()| match bytes.len() > limit {
+                true => Err(ApiError::too_large(limit)),
+                false => extract::parse(&bytes),
+            }));
+        }
+    }
+}
+
+impl Outbox {
+    /// Waits while the client is behind. Returns whether it is still there.
+    pub async fn send(&self, frame: &impl Serialize) -> bool {
+        match serde_json::to_string(frame) {
+            Ok(text) => self.0.send(Message::text(text)).await.is_ok(),
+            Err(_) => false,
+        }
+    }
+}
+
+async fn write(mut sink: SplitSink<WebSocket, Message>, mut queue: mpsc::Receiver<Message>) {
+    let mut batch = Vec::new();
+    loop {
+        match timeout(PING_AFTER, queue.recv_many(&mut batch, QUEUE)).await {
+            Ok(0) => break,
+            Ok(_) => {}
+            Err(_) => batch.push(Message::Ping(Default::default())),
+        }
+        let mut messages = futures_util::stream::iter(batch.drain(..).map(Ok));
+        if !matches!(timeout(STALL_LIMIT, sink.send_all(&mut messages)).await, Ok(Ok(()))) {
+            return;
+        }
+    }
+    let goodbye = async {
+        let _ =
+            sink.send(Message::Close(Some(CloseFrame { code: close_code::NORMAL, reason: "".into() }))).await;
+        sink.close().await
+    };
+    let _ = timeout(Duration::from_secs(1), goodbye).await;
+}

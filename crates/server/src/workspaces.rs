@@ -1,0 +1,71 @@
+//! Which folders a caller may work in. Inside one, the sandbox takes over.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::{
+    access::Caller,
+    app::App,
+    error::{ApiError, Result},
+};
+
+/// Under the root, with a folder for each confined owner.
+const USERS: &str = "users";
+const MAX_PATH_BYTES: usize = 1024;
+
+impl App {
+    /// The folder that all of an owner's workspaces lie under.
+    pub fn home_of(&self, owner: &str) -> PathBuf {
+        match self.accounts.confines(owner) {
+            // An owner's name comes from an issuer, and may hold anything.
+            true => self.root.join(USERS).join(&blake3::hash(owner.as_bytes()).to_hex()[..24]),
+            false => self.root.clone(),
+        }
+    }
+
+    /// The real path of the folder that a caller names from their home. It may not exist yet.
+    pub fn workspace(&self, caller: &Caller, name: Option<&str>) -> Result<PathBuf> {
+        let (home, name) = (self.home_of(&caller.owner), name.unwrap_or_default().trim());
+        if name.len() > MAX_PATH_BYTES || name.contains(char::is_control) {
+            return Err(ApiError::invalid(
+                "a workspace's path has up to 1,024 bytes, and no control characters",
+            ));
+        }
+        let outside = || ApiError::forbidden(format!("the workspace {name:?} is outside the server's root"));
+        let real = real_path(&home.join(name.replace('\\', "/"))).ok_or_else(outside)?;
+        let inside = real.strip_prefix(&home).map_err(|_| outside())?;
+        // As a workspace, `.git/hooks` would be writable.
+        if !caller.is_operator() && inside.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
+            return Err(ApiError::forbidden(format!(
+                "only the operator works in a hidden folder like {name:?}"
+            )));
+        }
+        if real.exists() && !real.is_dir() {
+            return Err(ApiError::invalid(format!("the workspace {name:?} is a file, not a folder")));
+        }
+        Ok(real)
+    }
+
+    /// A stored workspace may have come from the terminal, or have been replaced by a link since.
+    pub fn check_workspace(&self, owner: &str, workspace: &Path) -> Result<()> {
+        if workspace.starts_with(self.home_of(owner)) && real_path(workspace).as_deref() == Some(workspace) {
+            return Ok(());
+        }
+        Err(ApiError::forbidden(
+            "this session's workspace is outside the server's root, so it can only be read",
+        ))
+    }
+}
+
+/// Follows the links in the part that exists. `None` if one dangles, or if the rest leads up.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let mut real = existing.canonicalize().ok()?;
+    for part in path.strip_prefix(existing).ok()?.components() {
+        match part {
+            Component::Normal(name) => real.push(name),
+            Component::CurDir => {}
+            _ => return None,
+        }
+    }
+    Some(real)
+}
