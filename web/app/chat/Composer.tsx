@@ -1,0 +1,131 @@
+import { ArrowUp, ImagePlus, Square, TextSelect, X } from "lucide";
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLair } from "../client/context";
+import type { Image } from "../client/types";
+import { messageOf } from "../ui/format";
+import { useAction } from "../ui/hooks";
+import { IconButton } from "../ui/Icon";
+import { toast } from "../ui/overlays";
+import { useDraft } from "../ui/storage";
+import { PICTURE_TYPES, readPicture, sourceOf } from "./pictures";
+import "./composer.css";
+
+interface Props {
+  /** Names the unsent text, which survives a reload. */
+  draftKey: string;
+  placeholder: string;
+  /** If it fails, the message goes back into the box. */
+  onSend(text: string, images: Image[]): Promise<unknown>;
+  /** Given while there is something to stop. */
+  onStop?(): void;
+  /** Pickers, below the text. */
+  children?: ComponentChildren;
+}
+
+const isTouch = () => matchMedia("(pointer: coarse)").matches;
+
+/** Enter acts, and Shift+Enter makes a new line. So does Enter on a phone, which has no Shift for it. */
+export const onEnter = (act: () => unknown) => (event: KeyboardEvent) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || isTouch()) return;
+  event.preventDefault();
+  act();
+};
+
+export function Composer({ draftKey, placeholder, onSend, onStop, children }: Props) {
+  const { host } = useLair();
+  const [text, setText] = useDraft(draftKey);
+  const [images, setImages] = useState<Image[]>([]);
+  const { run } = useAction();
+  const box = useRef<HTMLTextAreaElement>(null);
+  const chooser = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (!isTouch() && !document.activeElement?.closest("[role=tablist]")) box.current?.focus();
+  }, []);
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    box.current.style.height = "auto";
+    box.current.style.height = `${box.current.scrollHeight}px`;
+  }, [text]);
+
+  async function send() {
+    if (!text.trim()) return;
+    setText("");
+    setImages([]);
+    try {
+      await onSend(text, images);
+    } catch (error) {
+      setText([text, box.current?.value].filter(Boolean).join("\n"));
+      setImages((later) => [...images, ...later]);
+      toast(messageOf(error), "error");
+    }
+  }
+
+  function attach(event: Event, files?: FileList | null) {
+    if (!files?.length) return;
+    event.preventDefault();
+    const reading = Promise.all([...files].map(readPicture));
+    run(() => reading.then((added) => setImages((images) => [...images, ...added])));
+  }
+
+  async function addSelection() {
+    const selection = await host.selection?.();
+    if (!selection?.text) throw new Error("Select some text in the editor first.");
+    const quoted = `${selection.path}:\n\`\`\`\`${selection.language ?? ""}\n${selection.text}\n\`\`\`\`\n`;
+    setText(text ? `${text}\n\n${quoted}` : quoted);
+    box.current?.focus();
+  }
+
+  return (
+    <div class="composer">
+      {images.length > 0 && (
+        <div class="attachments">
+          {images.map((image, index) => (
+            <span key={index}>
+              <img src={sourceOf(image)} alt={`Attachment ${index + 1}`} />
+              <IconButton
+                icon={X}
+                label={`Remove attachment ${index + 1}`}
+                onClick={() => setImages(images.toSpliced(index, 1))}
+              />
+            </span>
+          ))}
+        </div>
+      )}
+      <textarea
+        ref={box}
+        aria-label="Message"
+        placeholder={placeholder}
+        rows={1}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={(event) =>
+          event.key === "Escape" && !event.isComposing ? onStop?.() : onEnter(send)(event)
+        }
+        // Office programs put a picture of copied text on the clipboard too.
+        onPaste={(event) => event.clipboardData?.getData("text") || attach(event, event.clipboardData?.files)}
+        onDrop={(event) => attach(event, event.dataTransfer?.files)}
+      />
+      <input
+        ref={chooser}
+        type="file"
+        accept={PICTURE_TYPES.join()}
+        multiple
+        hidden
+        onChange={(event) => {
+          attach(event, event.currentTarget.files);
+          event.currentTarget.value = "";
+        }}
+      />
+      <footer>
+        <div class="pickers">{children}</div>
+        {host.selection && (
+          <IconButton icon={TextSelect} label="Add the selection" onClick={() => run(addSelection)} />
+        )}
+        <IconButton icon={ImagePlus} label="Attach a picture" onClick={() => chooser.current?.click()} />
+        {onStop && <IconButton icon={Square} label="Stop" class="stop" onClick={onStop} />}
+        <IconButton icon={ArrowUp} label="Send" class="send" disabled={!text.trim()} onClick={send} />
+      </footer>
+    </div>
+  );
+}

@@ -1,0 +1,106 @@
+// The entries of a transcript, other than tool calls.
+
+import { Brain, FoldVertical, Info, ShieldCheck, SquareTerminal } from "lucide";
+import type { Item } from "../client/conversation";
+import { cost, costInFull } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
+import { Callout, CopyButton } from "../ui/parts";
+import { Terminal } from "../ui/Terminal";
+import { Card } from "./Card";
+import { Pictures } from "./pictures";
+
+type Of<Kind extends Item["kind"]> = Extract<Item, { kind: Kind }>;
+
+export function Entry({ item }: { item: Exclude<Item, { kind: "call" }> }) {
+  switch (item.kind) {
+    case "user":
+      return <Message {...item} />;
+    case "reply":
+      return <Reply text={item.text} reasoning={item.reasoning} />;
+    case "check":
+      return <Check command={item.command} output={item.output} passed={item.passed} />;
+    case "compacted":
+      return (
+        <Card icon={FoldVertical} verb="Earlier messages were summarised">
+          <div class="step-text">
+            <Markdown text={item.summary} />
+          </div>
+        </Card>
+      );
+    case "context":
+      return (
+        <p class="rule">
+          Now {item.agent} on {item.model}
+        </p>
+      );
+    case "notice":
+      return <Callout tone={item.level === "warning" ? "warn" : "info"}>{item.text}</Callout>;
+    case "ending":
+      return <Ending {...item} />;
+  }
+}
+
+function Message({ text, images, author }: Of<"user">) {
+  if (author === "user") {
+    return (
+      <div class="said">
+        <span class="unseen">You said: </span>
+        <p class="plain">{text}</p>
+        <Pictures images={images} />
+      </div>
+    );
+  }
+  const [icon, verb] = author === "shell" ? [SquareTerminal, "Your command"] : [Info, "lair told the agent"];
+  return (
+    <Card icon={icon} verb={verb} object={text.split("\n", 1)[0]}>
+      <pre class="step-text plain">{text}</pre>
+    </Card>
+  );
+}
+
+export function Reply({ text, reasoning, isLive }: { text: string; reasoning: string; isLive?: boolean }) {
+  // Some servers send a model's reasoning as part of its text.
+  const [, tagged = "", answer = text] =
+    /^\s*<think>(.*?)(?:<\/think>(.*))?$/s.exec(text)?.map((part) => part ?? "") ?? [];
+  const thoughts = (reasoning + tagged).trim();
+  const isThinking = isLive && !answer.trim();
+  return (
+    <>
+      {thoughts && (
+        <Card
+          icon={Brain}
+          verb={isThinking ? "Thinking" : "Thought"}
+          object={isThinking ? thoughts.slice(-80) : ""}
+        >
+          <p class="step-text plain muted">{thoughts}</p>
+        </Card>
+      )}
+      {answer.trim() && (
+        <div class="reply">
+          <Markdown text={answer} />
+        </div>
+      )}
+    </>
+  );
+}
+
+export function Check({ command, output, passed }: { command: string; output: string; passed?: boolean }) {
+  const status = passed === undefined ? "running" : passed ? "done" : "failed";
+  const verb = { running: "Checking", done: "Check passed", failed: "Check failed" }[status];
+  return (
+    <Card icon={ShieldCheck} verb={verb} object={command} status={status} isOpen={!passed}>
+      <Terminal text={output} isLive={passed === undefined} />
+    </Card>
+  );
+}
+
+function Ending({ reason, text, usage }: Of<"ending">) {
+  if (reason === "interrupted") return <p class="rule">Stopped</p>;
+  if (reason !== "done") return <Callout tone={reason === "failed" ? "bad" : "warn"}>{text}</Callout>;
+  return (
+    <p class="ending">
+      {text && <CopyButton text={text} label="Copy the answer" />}
+      <span title={costInFull(usage)}>Done{usage.output_tokens ? ` · ${cost(usage)}` : ""}</span>
+    </p>
+  );
+}

@@ -1,0 +1,133 @@
+// What a turn waits for: an answer, or an approval.
+
+import { MessageCircleQuestionMark, ShieldAlert } from "lucide";
+import { useState } from "preact/hooks";
+import { useLair } from "../client/context";
+import type { Conversation } from "../client/conversation";
+import type { Answer, EventOf, Permission, ToolCall } from "../client/types";
+import { visible } from "../ui/format";
+import { useAction } from "../ui/hooks";
+import { Icon } from "../ui/Icon";
+import { Markdown } from "../ui/Markdown";
+import { useDraft } from "../ui/storage";
+import { Terminal } from "../ui/Terminal";
+import { Arguments } from "./Call";
+import { onEnter } from "./Composer";
+import { argument, describe, innerCall, need } from "./calls";
+
+interface Props {
+  sessionId: string;
+  request: EventOf<"request_opened">;
+  conversation: Conversation;
+}
+
+interface Answering {
+  isBusy: boolean;
+  /** Whether it is a subagent that asks. */
+  isDelegated: boolean;
+  answer(answer: Answer): void;
+}
+
+export function Request({ sessionId: id, request, conversation }: Props) {
+  const { api } = useLair().client;
+  const { isBusy, run } = useAction();
+  const { request_id, subagent_call } = request;
+  const answering: Answering = {
+    isBusy,
+    isDelegated: Boolean(subagent_call),
+    answer: (answer) => run(() => api.post("/sessions/{id}/answers", { id, body: { request_id, answer } })),
+  };
+  if (request.kind === "question") {
+    return <Question {...answering} id={request_id} question={request.question} context={request.context} />;
+  }
+  const calls = conversation.items.flatMap((item) => (item.kind === "call" ? [item.call] : []));
+  const call = subagent_call ?? calls.findLast(({ call_id }) => call_id === request.call_id);
+  return call ? <Approval {...answering} call={innerCall(call)} permissions={request.permissions} /> : null;
+}
+
+function Question(props: Answering & { id: string; question: string; context?: string | null }) {
+  const { isBusy, answer } = props;
+  const [text, setText] = useDraft(props.id);
+  const submit = () => text.trim() && answer({ kind: "text", text });
+  return (
+    <section class="request" aria-label="Question">
+      <h3>
+        <Icon of={MessageCircleQuestionMark} /> {props.isDelegated ? "A subagent asks" : "The agent asks"}
+      </h3>
+      <Markdown text={props.question} />
+      {props.context && <p class="muted plain">{props.context}</p>}
+      <textarea
+        aria-label="Your answer"
+        placeholder="Your answer"
+        rows={2}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={onEnter(submit)}
+      />
+      <div class="row">
+        <button type="button" class="button primary" disabled={isBusy || !text.trim()} onClick={submit}>
+          Answer
+        </button>
+        <button type="button" class="button" disabled={isBusy} onClick={() => answer({ kind: "deny" })}>
+          Skip
+        </button>
+      </div>
+    </section>
+  );
+}
+
+function Approval(props: Answering & { call: ToolCall; permissions: Permission[] }) {
+  const { call, permissions, isBusy, answer } = props;
+  const { isOperator } = useLair().client;
+  const [reason, setReason] = useState("");
+  const command = call.name === "run_command" ? argument(call, "command") : undefined;
+  const mayApprove = isOperator || permissions.every((permission) => typeof permission === "object");
+  const deny = () => answer({ kind: "deny", reason: reason.trim() || undefined });
+  const allow = (remember: "once" | "session" | "always", label: string) => (
+    <button
+      type="button"
+      class={remember === "once" ? "button primary" : "button"}
+      disabled={isBusy}
+      onClick={() => answer({ kind: "approve", remember })}
+    >
+      {label}
+    </button>
+  );
+  return (
+    <section class="request" aria-label="Approval">
+      <h3>
+        <Icon of={ShieldAlert} /> {props.isDelegated ? "A subagent needs" : "This needs"}{" "}
+        {visible(permissions.map(need).join(" and "))}
+      </h3>
+      <div class="request-call">
+        {command === undefined ? (
+          <>
+            <b class="step-text">{visible(describe(call).verb)}</b>
+            <Arguments call={call} />
+          </>
+        ) : (
+          <Terminal command={visible(command)} text="" />
+        )}
+      </div>
+      {!mayApprove && <p class="muted">Only this server's operator can allow that.</p>}
+      <div class="row">
+        {mayApprove && allow("once", "Allow once")}
+        {mayApprove && allow("session", "Allow for this session")}
+        {isOperator && allow("always", "Always in this folder")}
+      </div>
+      <div class="row">
+        <input
+          class="grow"
+          aria-label="Reason for denying"
+          placeholder="Or say what to do instead"
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+          onKeyDown={onEnter(deny)}
+        />
+        <button type="button" class="button" disabled={isBusy} onClick={deny}>
+          Deny
+        </button>
+      </div>
+    </section>
+  );
+}

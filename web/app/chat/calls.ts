@@ -1,0 +1,89 @@
+// The words and pictures for tool calls.
+
+import {
+  Bot,
+  FilePen,
+  FilePlus,
+  FileText,
+  FileX,
+  FolderOpen,
+  type IconNode,
+  Image,
+  MessageCircleQuestionMark,
+  Plug,
+  Search,
+  Sparkles,
+  SquareTerminal,
+  Wrench,
+} from "lucide";
+import type { Permission, ToolCall } from "../client/types";
+
+export interface Description {
+  icon: IconNode;
+  verb: string;
+  object: string;
+  /** Whether the verb and object leave out arguments that matter. */
+  hasMore?: boolean;
+}
+
+/** A tool's icon, its verb, and the argument that is the verb's object. */
+const TOOLS = new Map<string, [IconNode, string, string]>([
+  ["read_file", [FileText, "Read", "file_path"]],
+  ["write_file", [FilePlus, "Write", "file_path"]],
+  ["edit_file", [FilePen, "Edit", "file_path"]],
+  ["edit_lines", [FilePen, "Edit", "file_path"]],
+  ["delete_file", [FileX, "Delete", "file_path"]],
+  ["list_files", [FolderOpen, "List", "directory"]],
+  ["search_code", [Search, "Search", "query"]],
+  ["run_command", [SquareTerminal, "Run", "command"]],
+  ["check_command", [SquareTerminal, "Check job", "job"]],
+  ["render_svg", [Image, "Render", "file_path"]],
+  ["load_skill", [Sparkles, "Load skill", "name"]],
+  ["delegate", [Bot, "Delegate", "task"]],
+  ["ask_user", [MessageCircleQuestionMark, "Ask", "question"]],
+  ["find_mcp_tools", [Plug, "Find tools", "query"]],
+]);
+
+/** When MCP tools are too many to declare, the model calls them through another. This is the call that it means. */
+export function innerCall(call: ToolCall): ToolCall {
+  const name = argument(call, "name");
+  if (call.name !== "call_mcp_tool" || !name?.startsWith("mcp__")) return call;
+  const inner = call.arguments.arguments ?? {};
+  // Arguments in any other form are shown as they came, so that an approval hides nothing.
+  const isObject = typeof inner === "object" && !Array.isArray(inner);
+  return { ...call, name, arguments: isObject ? (inner as ToolCall["arguments"]) : { arguments: inner } };
+}
+
+export function describe(call: ToolCall): Description {
+  const known = TOOLS.get(call.name);
+  if (known) {
+    const [icon, verb, key] = known;
+    return { icon, verb, object: asText(call.arguments[key] ?? (key === "directory" ? "." : "")) };
+  }
+  const object = Object.values(call.arguments).map(asText).join(", ");
+  const icon = call.name.startsWith("mcp__") ? Plug : Wrench;
+  return { icon, verb: toolName(call.name), object, hasMore: object !== "" };
+}
+
+export function argument(call: ToolCall, key: string): string | undefined {
+  const value = call.arguments[key];
+  return typeof value === "string" ? value : undefined;
+}
+
+export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+
+const toolName = (name: string) => name.replace(/^mcp__(.+?)__/, "$1 › ");
+
+/** Completes the sentence "This needs …". */
+export function need(permission: Permission): string {
+  if (typeof permission === "object") {
+    return "tool" in permission
+      ? `confirmation of ${toolName(permission.tool)}`
+      : `approval under the rule ${permission.rule}`;
+  }
+  return {
+    network: "network access",
+    git_write: "write access to .git",
+    unsandboxed: "to run outside the sandbox",
+  }[permission];
+}

@@ -1,0 +1,32 @@
+import type { Image } from "../client/types";
+
+export const PICTURE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+/** What every provider takes. */
+const MAX_BYTES = 3_750_000;
+
+export const sourceOf = ({ media_type, data }: Image) => `data:${media_type};base64,${data}`;
+
+export function Pictures({ images }: { images: Image[] }) {
+  if (images.length === 0) return null;
+  return (
+    <div class="pictures">
+      {images.map((image, index) => (
+        <img key={index} src={sourceOf(image)} alt={`Attachment ${index + 1}`} />
+      ))}
+    </div>
+  );
+}
+
+export async function readPicture(file: File): Promise<Image> {
+  if (!PICTURE_TYPES.includes(file.type)) {
+    throw new Error(
+      `“${file.name}” is not a PNG, JPEG, GIF or WebP picture. Paste its text, or name its path.`,
+    );
+  }
+  if (file.size > MAX_BYTES) throw new Error(`“${file.name}” is over 3.75 MB. Attach a smaller picture.`);
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  return {
+    media_type: file.type,
+    data: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")),
+  };
+}

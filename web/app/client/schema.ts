@@ -1,0 +1,2179 @@
+// Made from crates/server/openapi.json by `npm run build`.
+
+export interface paths {
+    "/api/v1/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The agents that a session can use. */
+        get: operations["list_agents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/keys/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What was done with stored keys, the oldest first. */
+        get: operations["read_key_audit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The MCP servers of a workspace. None is started. */
+        get: operations["list_mcp_servers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Adds a server to the operator's own settings. */
+        put: operations["add_mcp_server"];
+        post?: never;
+        /** Removes a server from the file of lair's that names it. */
+        delete: operations["remove_mcp_server"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/{name}/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Starts a server, and keeps it running for the operator's sessions in this workspace. */
+        post: operations["start_mcp_server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp/{name}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stops a server. From their next turn, sessions in this workspace go without it. */
+        post: operations["stop_mcp_server"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Who the token belongs to. */
+        get: operations["get_me"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/project": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What lair finds in a workspace. Nothing is run. */
+        get: operations["get_project"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The providers, and whether each is ready. Nothing is sent to them. */
+        get: operations["list_providers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/providers/{name}/key": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Stores a provider's key in place of its last one. The code `NO_KEYCHAIN` says that the server has none. */
+        put: operations["store_key"];
+        post?: never;
+        /** Deletes a provider's stored keys. */
+        delete: operations["delete_key"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/providers/{name}/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The models that lair's table or the settings name for a provider. */
+        get: operations["list_models"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The caller's sessions, the most recently used first. */
+        get: operations["list_sessions"];
+        put?: never;
+        /** Makes a session. It asks no model until it has a message. */
+        post: operations["create_session"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One session, or a subagent's. */
+        get: operations["get_session"];
+        put?: never;
+        post?: never;
+        /** Ends its turn, and deletes its log. The workspace stays. */
+        delete: operations["delete_session"];
+        options?: never;
+        head?: never;
+        /** Renames a session, or chooses the agent or model of its next turn. */
+        patch: operations["update_session"];
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/answers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answers a `request_opened` event. Only the operator approves leaving the sandbox, or anything for good. */
+        post: operations["answer_request"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ends the turn, if one runs. */
+        post: operations["cancel_turn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/compact": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Summarises the history, and answers when that is done. */
+        post: operations["compact"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/continue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Finishes a turn that was cancelled, stopped by a limit, or cut off by a restart. */
+        post: operations["continue_turn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What the last turn changed in files, or has changed so far. */
+        get: operations["get_diff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Server-sent events: `session_started`, the stored ones, the reply so far, and then everything as it happens. */
+        get: operations["stream_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A page of stored events. */
+        get: operations["read_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Starts a turn, or steers the one that runs. The session's events tell what comes of it. */
+        post: operations["send_message"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/redo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Brings back the turn that was undone last. */
+        post: operations["redo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/relay-reply": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Hands in a web chat's reply to a `relay_message` event. If it is refused, a `notice` says why. */
+        post: operations["send_relay_reply"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/skills": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Has the agent carry out a skill. */
+        post: operations["run_skill"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Takes back the last turn: its files and its part of the conversation. */
+        post: operations["undo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Each value in force in a workspace. A list that adds up appears once for each file that adds to it. */
+        get: operations["list_settings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings/{key}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Writes a setting to the operator's own file. It holds from each session's next turn, or for `server.*` and
+         *     `accounts.*` from the next start.
+         */
+        put: operations["set_setting"];
+        post?: never;
+        /** Removes a setting from the operator's own file. */
+        delete: operations["unset_setting"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/skills": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The skills that a user can run. */
+        get: operations["list_skills"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ws": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A WebSocket that takes `ClientFrame`s and sends `ServerFrame`s. */
+        get: operations["open_socket"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+}
+export type webhooks = Record<string, never>;
+export interface components {
+    schemas: {
+        /** @enum {string} */
+        Activity: "idle" | "running" | "waiting";
+        Agent: {
+            name: string;
+            description: string;
+            /** @description `project`, `user` or `built-in`. */
+            source: string;
+            /** @description A project's is named from the workspace. Only the operator is told of others. */
+            file?: string | null;
+            model?: string | null;
+            skills: string[];
+            /** @description `*` stands for all. */
+            tools: string[];
+            refused_tools: string[];
+        };
+        Answer: {
+            text: string;
+            /** @enum {string} */
+            kind: "text";
+        } | {
+            remember?: components["schemas"]["Remember"];
+            /** @enum {string} */
+            kind: "approve";
+        } | {
+            reason?: string | null;
+            /** @enum {string} */
+            kind: "deny";
+        };
+        ApiError: {
+            /** @description The cause and the next step, for people. */
+            error: string;
+            /** @description For programs, such as `NOT_FOUND`. */
+            code: string;
+        };
+        /**
+         * @description Who wrote a [`UserMessage`]. Only the user's own words survive compaction verbatim.
+         * @enum {string}
+         */
+        Author: "user" | "lair" | "shell";
+        ClientFrame: {
+            session_id: components["schemas"]["SessionId"];
+            /** Format: int64 */
+            after?: number;
+            /** @enum {string} */
+            type: "watch";
+        } | {
+            session_id: components["schemas"]["SessionId"];
+            /** @enum {string} */
+            type: "unwatch";
+        };
+        /** @description What a session works with. A resumed session keeps it, unless its flags say otherwise. */
+        Context: {
+            /** @default  */
+            agent?: string;
+            /** @default  */
+            model?: string;
+            /**
+             * @description Whether the user named `model`, which then wins over any agent's own.
+             * @default false
+             */
+            model_is_chosen?: boolean;
+            /** @default  */
+            system?: string;
+            /** @default [] */
+            tools?: components["schemas"]["ToolSpec"][];
+            /**
+             * @description Whether `system` tells the model that it can only plan.
+             * @default false
+             */
+            read_only?: boolean;
+            /**
+             * @description The `--base-url` flag, unless it may hold a credential.
+             * @default null
+             */
+            base_url?: string | null;
+            /**
+             * @description Whether the model was reached at another address than its provider's usual one, by any setting.
+             * @default false
+             */
+            is_redirected?: boolean;
+            /**
+             * @description The `--verify` flag.
+             * @default null
+             */
+            verify?: string | null;
+        };
+        Diff: {
+            /** @description In git's format. Empty if no file changed. */
+            patch: string;
+            /** @description What the patch cannot show. */
+            warnings: string[];
+        };
+        /**
+         * @description Why a turn ended.
+         * @enum {string}
+         */
+        Ending: "done" | "failed" | "max_steps" | "max_cost" | "loop" | "interrupted";
+        /** @description Later releases add types and fields, so match with `..` and a wildcard arm. */
+        Event: {
+            session_id: components["schemas"]["SessionId"];
+            /** @enum {string} */
+            type: "session_started";
+        } | (components["schemas"]["Context"] & {
+            /** @enum {string} */
+            type: "context_set";
+        }) | {
+            resumed: boolean;
+            /** @enum {string} */
+            type: "turn_started";
+        } | (components["schemas"]["UserMessage"] & {
+            /** @enum {string} */
+            type: "user_message";
+        }) | {
+            text: string;
+            /** @enum {string} */
+            type: "text_delta";
+        } | {
+            text: string;
+            /** @enum {string} */
+            type: "reasoning_delta";
+        } | {
+            reason: string;
+            /** @enum {string} */
+            type: "reply_discarded";
+        } | (components["schemas"]["Reply"] & {
+            /** @enum {string} */
+            type: "assistant_message";
+        }) | (components["schemas"]["ToolCall"] & {
+            /** @enum {string} */
+            type: "tool_call";
+        }) | {
+            call_id: string;
+            stream: components["schemas"]["Stream"];
+            text: string;
+            /** @enum {string} */
+            type: "tool_output";
+        } | (components["schemas"]["ToolResult"] & {
+            /** @enum {string} */
+            type: "tool_result";
+        }) | {
+            files: {
+                [key: string]: string;
+            };
+            /** @enum {string} */
+            type: "files_seen";
+        } | (components["schemas"]["Question"] & {
+            request_id: string;
+            call_id: string;
+            subagent_call?: components["schemas"]["ToolCall"] | null;
+        } & {
+            /** @enum {string} */
+            type: "request_opened";
+        }) | {
+            request_id: string;
+            answer: components["schemas"]["Answer"];
+            /** @enum {string} */
+            type: "request_answered";
+        } | (components["schemas"]["RelayMessage"] & {
+            /** @enum {string} */
+            type: "relay_message";
+        }) | {
+            call_id: string;
+            session_id: components["schemas"]["SessionId"];
+            agent: string;
+            /** @enum {string} */
+            type: "subagent_started";
+        } | {
+            call_id: string;
+            usage: components["schemas"]["Usage"];
+            /** @enum {string} */
+            type: "subagent_finished";
+        } | {
+            command: string;
+            /** @enum {string} */
+            type: "check_started";
+        } | {
+            command: string;
+            passed: boolean;
+            output: string;
+            /** @enum {string} */
+            type: "check_finished";
+        } | {
+            summary: string;
+            kept: number;
+            usage: components["schemas"]["Usage"];
+            /** @enum {string} */
+            type: "compacted";
+        } | {
+            id?: string | null;
+            /** @enum {string} */
+            type: "snapshot";
+        } | {
+            /** Format: int64 */
+            to_seq: number;
+            redo: boolean;
+            /** @enum {string} */
+            type: "rewound";
+        } | {
+            level: components["schemas"]["NoticeLevel"];
+            text: string;
+            /** @enum {string} */
+            type: "notice";
+        } | {
+            reason: components["schemas"]["Ending"];
+            text: string;
+            usage: components["schemas"]["Usage"];
+            /** @enum {string} */
+            type: "turn_finished";
+        };
+        Image: {
+            /** @description `image/png`, `image/jpeg`, `image/gif` or `image/webp`. */
+            media_type: string;
+            /** @description The file's bytes in standard base64. */
+            data: string;
+        };
+        KeyUse: {
+            /** @description RFC 3339. */
+            time: string;
+            /** @description `create`, `rotate`, `read` or `delete`. */
+            action: string;
+            id: string;
+            provider: string;
+            store: string;
+            success: boolean;
+        };
+        /** @description Only the operator is told `source`, `target` and `problem`. */
+        McpServer: {
+            name: string;
+            /**
+             * @description `ready` (each session starts it), `running`, `stopped`, `disabled`, `untrusted`, `broken`, or `available` for
+             *     an installed package that is not set up.
+             */
+            state: string;
+            /** @description The file that names it. */
+            source?: string | null;
+            /** @description Its command or URL, without secrets. */
+            target?: string | null;
+            problem?: string | null;
+            /** @description While it is running. */
+            tools: components["schemas"]["McpTool"][];
+        };
+        McpTool: {
+            name: string;
+            description: string;
+        };
+        Me: {
+            owner: string;
+            role: components["schemas"]["Role"];
+            /** @description lair's. */
+            version: string;
+            /** @description What a new session gets unless it names another. */
+            default_model?: string | null;
+            default_agent: string;
+            max_message_bytes: number;
+        };
+        /** @description Prices are in US dollars for a million tokens. */
+        Model: {
+            /** @description `provider/model`. */
+            name: string;
+            /** Format: int64 */
+            context_window?: number | null;
+            /** Format: double */
+            input_price?: number | null;
+            /** Format: double */
+            output_price?: number | null;
+        };
+        NewAnswer: {
+            request_id: string;
+            answer: components["schemas"]["Answer"];
+        };
+        NewKey: {
+            key: string;
+            /** @description `keychain`, the default, or `file`: one that only the server's user can read. */
+            store?: string | null;
+        };
+        /** @description A secret is named, as in `${TOKEN}`, and never written out. */
+        NewMcpServer: {
+            /** @description A program and its arguments. */
+            command?: string[] | null;
+            url?: string | null;
+            env?: {
+                [key: string]: string;
+            };
+            headers?: {
+                [key: string]: string;
+            };
+        };
+        NewMessage: {
+            text: string;
+            images?: components["schemas"]["Image"][];
+        };
+        NewSession: {
+            /** @description A folder under the server's root, which is created if need be. */
+            workspace?: string | null;
+            title?: string | null;
+            agent?: string | null;
+            /** @description `provider/model`, a provider alone, or `relay`. */
+            model?: string | null;
+        };
+        NewValue: {
+            /** @description As for `lair config set`, or a number, a boolean or a list. */
+            value: unknown;
+        };
+        /** @enum {string} */
+        NoticeLevel: "info" | "warning";
+        Parameter: {
+            name: string;
+            /** @description `string`, `number`, `integer`, `boolean` or `file`. */
+            type: string;
+            description: string;
+            required: boolean;
+            default?: string | null;
+            /** @description Empty if any value of its type will do. */
+            enum: string[];
+        };
+        /** @description One thing that a user can approve, and have remembered. */
+        Permission: "network" | "git_write" | "unsandboxed" | {
+            /** @description Call this tool, which is marked as needing confirmation. */
+            tool: string;
+        } | {
+            /** @description Do what this `ask` rule of the user's matches. */
+            rule: string;
+        };
+        Project: {
+            languages: string[];
+            /** @description What probably runs its tests. */
+            test_command?: string | null;
+            /** @description What ends a turn only when it passes. */
+            verify?: string | null;
+            product_spec?: string | null;
+            /** @description Files such as `AGENTS.md`, which every session reads. */
+            instructions: string[];
+            /** @description For the operator: files and settings that were skipped, such as those that wait for `lair trust`. */
+            warnings: string[];
+        };
+        /** @description Only the operator is told `base_url` and `key_source`. */
+        Provider: {
+            name: string;
+            /** @description Whether it has all that it needs, such as a key. A local server may still be down. */
+            is_configured: boolean;
+            default_model?: string | null;
+            needs_key: boolean;
+            /** @description The variables that its key is looked for in. */
+            key_variables: string[];
+            key_source?: string | null;
+            has_stored_key: boolean;
+            base_url?: string | null;
+            /** @description Why it is not configured. */
+            problem?: string | null;
+        };
+        /** @description What a session waits for. */
+        Question: {
+            question: string;
+            context?: string | null;
+            /** @enum {string} */
+            kind: "question";
+        } | {
+            permissions: components["schemas"]["Permission"][];
+            /** @enum {string} */
+            kind: "approval";
+        };
+        /** @description An event as it is published: one JSON object. Only a stored event has a `seq`. */
+        Record: components["schemas"]["Event"] & {
+            /**
+             * Format: int64
+             * @description Counts from 1 within a session, without gaps.
+             */
+            seq?: number | null;
+        };
+        /**
+         * @description A message for the chat. The reply goes into `inbox`, or into a
+         *     [`Request::RelayReply`](crate::Request::RelayReply).
+         */
+        RelayMessage: {
+            /**
+             * Format: int32
+             * @description Counts from 1 within a session. Not even an undo makes a number come again.
+             * @default 0
+             */
+            number?: number;
+            /**
+             * @description To be sent in this order. The chat answers after the last.
+             * @default []
+             */
+            parts?: components["schemas"]["RelayPart"][];
+            /**
+             * @description Whether a chat that has seen nothing of the session can go on from it.
+             * @default false
+             */
+            stands_alone?: boolean;
+            /**
+             * @description The files that the user asked to have shown in it.
+             * @default []
+             */
+            files?: string[];
+            /** @default  */
+            inbox?: string;
+            /** @default  */
+            outbox?: string;
+        };
+        RelayPart: {
+            /** @description The name of the file in the outbox that holds `text`. */
+            file: string;
+            text: string;
+        };
+        RelayReply: {
+            text: string;
+        };
+        /**
+         * @description How long an approval holds.
+         * @enum {string}
+         */
+        Remember: "once" | "session" | "always";
+        /** @description One whole reply of a model. */
+        Reply: {
+            /** @description All text, joined as sent, without reasoning. */
+            text: string;
+            reasoning?: string;
+            /** @description The `provider/model` that wrote the reply. */
+            model?: string;
+            /**
+             * @description What the dialect must send back unaltered, such as signed reasoning. It goes only to `model`,
+             *     and is dropped when the history before it changes.
+             */
+            replay?: unknown;
+            stop?: components["schemas"]["Stop"];
+            usage?: components["schemas"]["Usage"];
+        };
+        Rewind: {
+            /** @description The user's message that began the turn. */
+            message: string;
+            /** @description A line for each path. */
+            changes: string[];
+            /** @description What was left alone, and why. */
+            warnings: string[];
+        };
+        /** @enum {string} */
+        Role: "operator" | "token" | "account";
+        ServerFrame: {
+            session_id: components["schemas"]["SessionId"];
+            event: components["schemas"]["Record"];
+            /** @enum {string} */
+            type: "event";
+        } | {
+            session: components["schemas"]["Session"];
+            /** @enum {string} */
+            type: "session";
+        } | {
+            session_id: components["schemas"]["SessionId"];
+            /** @enum {string} */
+            type: "session_deleted";
+        } | {
+            error: string;
+            code: string;
+            session_id?: components["schemas"]["SessionId"] | null;
+            /** @enum {string} */
+            type: "error";
+        };
+        Session: {
+            id: components["schemas"]["SessionId"];
+            owner: string;
+            /** @description Empty until it is given one, or has a message. */
+            title: string;
+            /** @description From the server's root, or from an account's own folder. `.` is that folder itself. */
+            workspace: string;
+            /** @description Unknown until it is chosen, or a turn has begun. */
+            agent?: string | null;
+            /** @description `provider/model`, likewise. */
+            model?: string | null;
+            state: components["schemas"]["Activity"];
+            /** Format: int64 */
+            last_seq: number;
+            /** @description RFC 3339. */
+            created_at: string;
+            updated_at: string;
+        };
+        /**
+         * Format: uuid
+         * @description Names a session. It is random, so its first few characters are enough to tell it from the others.
+         */
+        SessionId: string;
+        SessionUpdate: {
+            title?: string | null;
+            agent?: string | null;
+            model?: string | null;
+        };
+        Setting: {
+            key: string;
+            /** @description Secrets are hidden. */
+            value: unknown;
+            /** @description A file and its line, a variable, a flag, or `built-in`. */
+            origin: string;
+            /** @description Whether a file of the workspace sets it. */
+            is_projects: boolean;
+        };
+        Skill: {
+            name: string;
+            description: string;
+            /** @description `project`, `user` or `built-in`. */
+            source: string;
+            file?: string | null;
+            parameters: components["schemas"]["Parameter"][];
+        };
+        SkillRun: {
+            name: string;
+            /** @description Its parameters: strings, numbers or booleans. */
+            arguments?: {
+                [key: string]: unknown;
+            };
+            /** @description Any other words. */
+            text?: string;
+        };
+        /**
+         * @description Why a reply ended.
+         * @enum {string}
+         */
+        Stop: "finished" | "output_limit";
+        /** @enum {string} */
+        Stream: "stdout" | "stderr";
+        ToolCall: {
+            /** @description A provider passes on what the model sent. The loop replaces an empty or repeated id before it is recorded. */
+            call_id: string;
+            name: string;
+            arguments: {
+                [key: string]: unknown;
+            };
+            /** @description Why the model's arguments could not be read. `arguments` is then empty, so that the history stays valid. */
+            malformed?: string | null;
+        };
+        ToolResult: {
+            call_id: string;
+            /** @description The tool's name, which some dialects want back. */
+            name?: string;
+            is_error: boolean;
+            content: string;
+            images?: components["schemas"]["Image"][];
+            /** @description A unified diff of what the call changed. It is for people; the model does not get it. */
+            diff?: string | null;
+        };
+        /** @description A tool as it is declared to the model. */
+        ToolSpec: {
+            name: string;
+            description: string;
+            /** @description A JSON Schema whose root is an object. */
+            parameters: unknown;
+        };
+        /** @description Tokens and money, for one reply or summed over many. */
+        Usage: {
+            /**
+             * Format: int64
+             * @description All input, including what was read from or written to a cache.
+             * @default 0
+             */
+            input_tokens?: number;
+            /**
+             * Format: int64
+             * @default 0
+             */
+            cached_tokens?: number;
+            /**
+             * Format: int64
+             * @default 0
+             */
+            cache_write_tokens?: number;
+            /**
+             * Format: int64
+             * @description All output, including reasoning.
+             * @default 0
+             */
+            output_tokens?: number;
+            /**
+             * Format: double
+             * @description Absent when the model's price is unknown.
+             * @default null
+             */
+            cost_usd?: number | null;
+        };
+        /** @description Anything that the model reads in the user's role. */
+        UserMessage: {
+            text: string;
+            images?: components["schemas"]["Image"][];
+            author?: components["schemas"]["Author"];
+            /** @description The circumstances in which it was written, such as the date. The model reads this after `text`; people do not. */
+            notes?: string[];
+        };
+    };
+    responses: never;
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
+}
+export type $defs = Record<string, never>;
+export interface operations {
+    list_agents: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Agent"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_key_audit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KeyUse"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_mcp_servers: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["McpServer"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    add_mcp_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMcpServer"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    remove_mcp_server: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    start_mcp_server: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["McpServer"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    stop_mcp_server: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["McpServer"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_me: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Me"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_project: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_providers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Provider"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    store_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewKey"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_models: {
+        parameters: {
+            query?: {
+                /** @description `true` asks the provider's server what it serves. */
+                served?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Model"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_sessions: {
+        parameters: {
+            query?: {
+                /** @description For the operator: every owner's. */
+                all?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    create_session: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSession"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_session: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_session: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    update_session: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SessionUpdate"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    answer_request: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAnswer"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    cancel_turn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    compact: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    continue_turn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_diff: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diff"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    stream_events: {
+        parameters: {
+            query?: {
+                /** @description The `seq` to go on from. The header `Last-Event-ID` wins over it. */
+                after?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["Record"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_log: {
+        parameters: {
+            query?: {
+                /** @description The `seq` to go on from. */
+                after?: number;
+                /** @description At most 1,000, which is the default. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Record"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    send_message: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMessage"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    redo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rewind"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    send_relay_reply: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RelayReply"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    run_skill: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SkillRun"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    undo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rewind"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_settings: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Setting"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_setting: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewValue"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    unset_setting: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_skills: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Skill"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    open_socket: {
+        parameters: {
+            query?: {
+                /** @description `false` leaves out the `session` and `session_deleted` frames. */
+                changes?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            101: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+}

@@ -1,0 +1,49 @@
+// The UI in a browser: it finds the token, and shows the sign-in page or the app.
+
+import { render } from "preact";
+import { ApiError } from "./client/api";
+import { Client } from "./client/client";
+import { httpTransport } from "./client/transport";
+import { App } from "./shell/App";
+import { SignIn } from "./shell/SignIn";
+import { messageOf } from "./ui/format";
+import { closeDialog } from "./ui/overlays";
+import { recall, remember } from "./ui/storage";
+
+const REFUSED =
+  "The server does not accept this token. It makes a new one at each start, unless LAIR_TOKEN is set.";
+
+async function enter(token: string): Promise<void> {
+  // Nothing else can travel in a header.
+  if (/[^ -~]/.test(token)) return askForToken(REFUSED);
+  try {
+    const leave = (problem?: string) => {
+      client.close();
+      // Another window may have signed in anew.
+      if (recall("localStorage", "token") === token) remember("localStorage", "token", "");
+      askForToken(problem);
+    };
+    const client = await Client.open(httpTransport(location.href, token), () => leave(REFUSED));
+    remember("localStorage", "token", token);
+    render(<App client={client} host={{ signOut: token ? () => leave() : undefined }} />, document.body);
+  } catch (error) {
+    const isRefused = error instanceof ApiError && error.status === 401;
+    askForToken(isRefused ? token && REFUSED : messageOf(error));
+  }
+}
+
+function askForToken(problem?: string): void {
+  closeDialog();
+  render(<SignIn problem={problem} onToken={enter} />, document.body);
+}
+
+/** Takes the token out of the address, so that no bookmark or shared screen has it. */
+function takeToken(): string | null {
+  const url = new URL(location.href);
+  const token = url.searchParams.get("token");
+  url.searchParams.delete("token");
+  history.replaceState(null, "", url);
+  return token;
+}
+
+enter(takeToken() ?? recall("localStorage", "token"));

@@ -1,0 +1,71 @@
+import { Flame } from "lucide";
+import { useState } from "preact/hooks";
+import { Composer } from "../../chat/Composer";
+import { AgentPicker, ModelPicker } from "../../chat/pickers";
+import { useLair } from "../../client/context";
+import type { Image, Session } from "../../client/types";
+import { ago, folderName, titleOf } from "../../ui/format";
+import { Eye } from "../../ui/Icon";
+import { Badge, Callout } from "../../ui/parts";
+import { Link, navigate } from "../../ui/router";
+import type { Page } from "../page";
+import { useWorkspace, WorkspacePicker } from "../workspace";
+import "./home.css";
+
+export const home: Page = { path: "", title: "Start", icon: Flame, View: Home };
+
+const URGENCY = { waiting: 0, running: 1, idle: 2 };
+
+function Home() {
+  const { client } = useLair();
+  const workspace = useWorkspace();
+  const [agent, setAgent] = useState("");
+  const [model, setModel] = useState(client.me.default_model ?? "relay");
+  const sessions = (client.sessions.value ?? []).toSorted((a, b) => URGENCY[a.state] - URGENCY[b.state]);
+
+  async function start(text: string, images: Image[]) {
+    const body = { workspace, agent: agent || undefined, model };
+    navigate("session", await client.start(body, (id) => client.send(id, text, images)));
+  }
+
+  return (
+    <div class="page home">
+      <div class="home-column">
+        <Eye isAwake={sessions.some(({ state }) => state === "running")} />
+        <h1>What shall we work on?</h1>
+        <Composer draftKey="home" placeholder="Describe a task, and an agent will take it on" onSend={start}>
+          <AgentPicker workspace={workspace} value={agent} onPick={setAgent} />
+          <ModelPicker value={model} onPick={setModel} />
+          <WorkspacePicker />
+        </Composer>
+        {model === "relay" && (
+          <Callout tone="info">
+            In relay mode you carry messages to any web chat and back, with no key. For an agent that works by
+            itself, <Link to={["providers"]}>set up a provider</Link>.
+          </Callout>
+        )}
+        {sessions.length > 0 && (
+          <nav class="recent" aria-label="Recent sessions">
+            {sessions.slice(0, 4).map((session) => (
+              <Recent key={session.id} session={session} />
+            ))}
+          </nav>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Recent({ session }: { session: Session }) {
+  return (
+    <Link to={["session", session.id]} class="card">
+      <b class="clip">{titleOf(session)}</b>
+      <span class="row muted">
+        <span class="clip grow">{folderName(session.workspace)}</span>
+        {session.state === "waiting" && <Badge tone="accent">Waiting for you</Badge>}
+        {session.state === "running" && <Badge tone="good">Working</Badge>}
+        {session.state === "idle" && ago(session.updated_at)}
+      </span>
+    </Link>
+  );
+}

@@ -1,0 +1,21 @@
+// Every page, in the sidebar's order. A page is a folder here with its own styles, and one line in this table.
+
+import { agents } from "./agents";
+import { home } from "./home";
+import { mcp } from "./mcp";
+import type { Page } from "./page";
+import { project } from "./project";
+import { providers } from "./providers";
+import { session } from "./session";
+import { skills } from "./skills";
+
+// biome-ignore format: one page a line
+export const pages: Page[] = [
+  home,
+  session,
+  providers,
+  agents,
+  skills,
+  mcp,
+  project,
+];

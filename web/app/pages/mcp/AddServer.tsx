@@ -1,0 +1,64 @@
+import { useState } from "preact/hooks";
+import { useLair } from "../../client/context";
+import { FormDialog } from "../../ui/Dialog";
+import { Field } from "../../ui/parts";
+
+export function AddServer({ taken, onAdded }: { taken: string[]; onAdded(): void }) {
+  const { api } = useLair().client;
+  const [target, setTarget] = useState("");
+  const isRemote = /^\s*https?:\/\//i.test(target);
+  async function add(field: (name: string) => string) {
+    const name = field("name").trim();
+    if (taken.includes(name)) throw new Error(`There is a server “${name}” already. Choose another name.`);
+    const body = isRemote
+      ? { url: target.trim(), headers: pairs(field("pairs"), ":") }
+      : { command: words(target), env: pairs(field("pairs"), "=") };
+    await api.put("/mcp/{name}", { name, body });
+    onAdded();
+  }
+  return (
+    <FormDialog title="Add an MCP server" action="Add" onSubmit={add}>
+      <Field label="Name">
+        <input name="name" autocomplete="off" spellcheck={false} required />
+      </Field>
+      <Field label="Command or URL" hint="A command runs on the server, outside the sandbox.">
+        <input
+          value={target}
+          placeholder="npx -y @modelcontextprotocol/server-filesystem ."
+          autocomplete="off"
+          spellcheck={false}
+          required
+          onInput={(event) => setTarget(event.currentTarget.value)}
+        />
+      </Field>
+      <Field
+        label={isRemote ? "Headers" : "Variables"}
+        hint={`One a line. Write a secret as \${NAME}, which takes it from the server's environment.`}
+      >
+        <textarea
+          name="pairs"
+          rows={2}
+          spellcheck={false}
+          placeholder={isRemote ? "Name: value" : "NAME=value"}
+        />
+      </Field>
+    </FormDialog>
+  );
+}
+
+/** No shell runs the command, so quotes only keep words together. */
+function words(line: string): string[] {
+  const quoted = /"([^"]*)"|'([^']*)'/g;
+  if (/["']/.test(line.replace(quoted, ""))) throw new Error("The command has a quote that is not closed.");
+  return line.match(/(?:"[^"]*"|'[^']*'|\S)+/g)?.map((word) => word.replace(quoted, "$1$2")) ?? [];
+}
+
+function pairs(text: string, separator: string): Record<string, string> {
+  const entries = text.split("\n").flatMap((line, index) => {
+    if (!line.trim()) return [];
+    const at = line.indexOf(separator);
+    if (at < 1) throw new Error(`Line ${index + 1} needs a name, then “${separator}”, then a value.`);
+    return [[line.slice(0, at).trim(), line.slice(at + 1).trim()]];
+  });
+  return Object.fromEntries(entries);
+}

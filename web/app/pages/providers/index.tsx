@@ -1,0 +1,135 @@
+import { Cpu, KeyRound, Plus, ScrollText } from "lucide";
+import { useState } from "preact/hooks";
+import { openNewAgent } from "../../chat/NewAgent";
+import { useLair } from "../../client/context";
+import type { Schemas } from "../../client/types";
+import { openSessions } from "../../shell/tabs";
+import { providerOf } from "../../ui/format";
+import { useLoad } from "../../ui/hooks";
+import { Icon } from "../../ui/Icon";
+import { openDialog } from "../../ui/overlays";
+import { Badge, Choice, Empty, Loaded, PageFrame } from "../../ui/parts";
+import type { Page } from "../page";
+import { KeyLog, RemoveKey, SetKey } from "./keys";
+import "./providers.css";
+
+export const providers: Page = { path: "providers", title: "Providers", icon: Cpu, View: Providers };
+
+type Provider = Schemas["Provider"];
+type Filter = "configured" | "all" | "unconfigured";
+
+const FILTERS: [Filter, string][] = [
+  ["configured", "Configured"],
+  ["all", "All"],
+  ["unconfigured", "Not configured"],
+];
+
+function Providers() {
+  const { client } = useLair();
+  const loading = useLoad(() => client.api.get("/providers"));
+  const [filter, setFilter] = useState<Filter>("configured");
+  const passes = ({ is_configured }: Provider) =>
+    filter === "all" || is_configured === (filter === "configured");
+  const isDefault = ({ name }: Provider) => Number(name === providerOf(client.me.default_model));
+  async function changed() {
+    loading.reload();
+    await client.refresh();
+  }
+  const actions = (
+    <>
+      {client.isOperator && (
+        <button type="button" class="button quiet" onClick={() => openDialog(<KeyLog />)}>
+          <Icon of={ScrollText} /> Key log
+        </button>
+      )}
+      <Choice label="Show" options={FILTERS} value={filter} onChange={setFilter} />
+    </>
+  );
+  return (
+    <PageFrame title="Providers" intro="Where models come from. Keys stay on the server." actions={actions}>
+      <Loaded from={loading}>
+        {(all) =>
+          all.some(passes) ? (
+            <div class="cards">
+              {all
+                .filter(passes)
+                .sort((a, b) => isDefault(b) - isDefault(a))
+                .map((provider) => (
+                  <ProviderCard key={provider.name} provider={provider} onChange={changed} />
+                ))}
+            </div>
+          ) : (
+            <Empty icon={Cpu} title="No provider here">
+              <p>Choose “All” to see the others.</p>
+            </Empty>
+          )
+        }
+      </Loaded>
+    </PageFrame>
+  );
+}
+
+function ProviderCard({ provider, onChange }: { provider: Provider; onChange(): Promise<void> }) {
+  const { client } = useLair();
+  const { name, is_configured, default_model } = provider;
+  const usual = client.me.default_model;
+  const isDefault = name === providerOf(usual);
+  const connected = openSessions(client).filter(({ model }) => providerOf(model ?? usual) === name).length;
+  const preset = {
+    name: connected ? `${name} ${connected + 1}` : name,
+    model: isDefault && usual ? usual : name,
+  };
+  return (
+    <article class="card provider" aria-label={name}>
+      <header>
+        <span class={is_configured ? "monogram lit" : "monogram"} aria-hidden="true">
+          {name[0]}
+        </span>
+        <div class="grow">
+          <h2 class="clip">{name}</h2>
+          <small class="muted">
+            {isDefault && "Default · "}
+            <span class={connected ? "connected" : ""}>{connected} connected</span>
+          </small>
+        </div>
+        {is_configured ? <Badge tone="good">Configured</Badge> : <Badge>Not configured</Badge>}
+      </header>
+      {name === "relay" ? (
+        <p class="muted">Any web chat is the model, with no key: you carry the messages there and back.</p>
+      ) : (
+        <dl class="facts">
+          <dt>Model</dt>
+          <dd>{(isDefault ? usual : default_model)?.replace(`${name}/`, "") ?? "Yours to name"}</dd>
+          <dt>Key</dt>
+          <dd>{provider.key_source ?? (provider.needs_key ? "Missing" : "None needed")}</dd>
+        </dl>
+      )}
+      {provider.problem && <p class="muted problem">{provider.problem}</p>}
+      <footer>
+        {is_configured && (
+          <button type="button" class="button" onClick={() => openNewAgent(preset)}>
+            <Icon of={Plus} /> New agent
+          </button>
+        )}
+        {client.isOperator && name !== "relay" && (
+          <button
+            type="button"
+            class={is_configured ? "button quiet" : "button"}
+            onClick={() => openDialog(<SetKey name={name} onChange={onChange} />)}
+          >
+            <Icon of={KeyRound} /> Set key
+          </button>
+        )}
+        {client.isOperator && provider.has_stored_key && (
+          <button
+            type="button"
+            class="button quiet"
+            onClick={() => openDialog(<RemoveKey name={name} onChange={onChange} />)}
+          >
+            Remove key
+          </button>
+        )}
+      </footer>
+    </article>
+  );
+}

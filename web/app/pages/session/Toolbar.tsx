@@ -1,0 +1,104 @@
+import { FileCheck, FileDiff, Folder, FoldVertical, Pencil, Trash2, Undo2 } from "lucide";
+import { rewind } from "../../chat/rewind";
+import { useConversation, useLair } from "../../client/context";
+import type { Session } from "../../client/types";
+import { closeTab } from "../../shell/tabs";
+import { Dialog, FormDialog } from "../../ui/Dialog";
+import { Patch } from "../../ui/Diff";
+import { cost, costInFull, folderName, titleOf } from "../../ui/format";
+import { useAction } from "../../ui/hooks";
+import { Icon, IconButton } from "../../ui/Icon";
+import { openDialog } from "../../ui/overlays";
+import { Callout, Empty, Field } from "../../ui/parts";
+
+export function Toolbar({ session }: { session: Session }) {
+  const { id, workspace } = session;
+  const { client, host } = useLair();
+  const { api } = client;
+  const { usage, items } = useConversation(id);
+  const { isBusy, run } = useAction();
+  const hasTurn = items.some(({ kind }) => kind === "user");
+  const mayRewrite = hasTurn && session.state === "idle" && !isBusy;
+
+  async function showChanges() {
+    const { patch, warnings } = await api.get("/sessions/{id}/diff", { id });
+    if (patch && host.openDiff) host.openDiff(workspace, patch);
+    if (!patch || !host.openDiff || warnings.length > 0)
+      openDialog(<Changes patch={patch} warnings={warnings} />);
+  }
+
+  return (
+    <header class="toolbar">
+      <h1 class="unseen">{titleOf(session)}</h1>
+      <span class="fact folder">
+        <Icon of={Folder} /> <span class="clip">{folderName(workspace)}</span>
+      </span>
+      <span class="fact grow" title={costInFull(usage)}>
+        <span class="clip">{usage.output_tokens ? cost(usage) : ""}</span>
+      </span>
+      <button
+        type="button"
+        class="button quiet"
+        disabled={!hasTurn || isBusy}
+        onClick={() => run(showChanges)}
+      >
+        <Icon of={FileDiff} /> <span class="label">Changes</span>
+      </button>
+      <button
+        type="button"
+        class="button quiet"
+        disabled={!mayRewrite}
+        onClick={() => run(() => rewind(api, id, "undo"))}
+      >
+        <Icon of={Undo2} /> <span class="label">Undo</span>
+      </button>
+      <IconButton
+        icon={FoldVertical}
+        label="Summarise the history"
+        disabled={!mayRewrite}
+        onClick={() => run(() => api.post("/sessions/{id}/compact", { id }))}
+      />
+      <IconButton icon={Pencil} label="Rename" onClick={() => openDialog(<Rename session={session} />)} />
+      <IconButton icon={Trash2} label="Delete" onClick={() => openDialog(<Delete session={session} />)} />
+    </header>
+  );
+}
+
+function Changes({ patch, warnings }: { patch: string; warnings: string[] }) {
+  return (
+    <Dialog title="What the last turn changed" isWide={patch !== ""}>
+      <div class="stack">
+        {warnings.length > 0 && <Callout tone="warn">{warnings.join("\n")}</Callout>}
+        {patch ? <Patch patch={patch} /> : <Empty icon={FileCheck} title="No file changed" />}
+      </div>
+    </Dialog>
+  );
+}
+
+function Rename({ session: { id, title } }: { session: Session }) {
+  const { api } = useLair().client;
+  return (
+    <FormDialog
+      title="Rename the session"
+      action="Rename"
+      onSubmit={(field) => api.patch("/sessions/{id}", { id, body: { title: field("title").trim() } })}
+    >
+      <Field label="Name">
+        <input name="title" defaultValue={title} autocomplete="off" required />
+      </Field>
+    </FormDialog>
+  );
+}
+
+function Delete({ session }: { session: Session }) {
+  const { client } = useLair();
+  async function remove() {
+    await client.api.delete("/sessions/{id}", { id: session.id });
+    closeTab(client, session.id);
+  }
+  return (
+    <FormDialog title="Delete this session?" action="Delete" isDangerous onSubmit={remove}>
+      <p>The conversation “{titleOf(session)}” will be gone for good. The files that it made will stay.</p>
+    </FormDialog>
+  );
+}

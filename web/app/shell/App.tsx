@@ -1,0 +1,71 @@
+import { Compass } from "lucide";
+import { useEffect, useErrorBoundary, useState } from "preact/hooks";
+import { type Lair, useLair } from "../client/context";
+import { pages } from "../pages";
+import { messageOf, titleOf } from "../ui/format";
+import { Callout, Empty, Spinner } from "../ui/parts";
+import { Root } from "../ui/Root";
+import { Link, route } from "../ui/router";
+import { Sidebar } from "./Sidebar";
+import { TabBar } from "./TabBar";
+import { currentSession } from "./tabs";
+import "./shell.css";
+
+/** The whole UI, for a client that is signed in. `navigate` and `route` steer and follow it from outside. */
+export function App({ client, host }: Lair) {
+  return (
+    <Root client={client} host={host}>
+      <Shell />
+    </Root>
+  );
+}
+
+function Shell() {
+  const { client } = useLair();
+  // On a narrow screen, the sidebar is a drawer.
+  const [hasMenu, setMenu] = useState(false);
+  const place = route.value;
+  useEffect(() => setMenu(false), [place]);
+  useTitle();
+  return (
+    <div class={hasMenu ? "shell has-menu" : "shell"}>
+      <Sidebar />
+      <button type="button" class="scrim" aria-label="Close the menu" onClick={() => setMenu(false)} />
+      <main>
+        <TabBar onMenu={() => setMenu(true)} />
+        {client.connection.value === "lost" && (
+          <p class="offline" role="status">
+            <Spinner label="Reconnecting" /> The connection was lost. Your agents go on, and this page will
+            catch up.
+          </p>
+        )}
+        <CurrentPage key={place[0]} />
+      </main>
+    </div>
+  );
+}
+
+function CurrentPage() {
+  const { client } = useLair();
+  const [error] = useErrorBoundary();
+  const [path = "", ...rest] = route.value;
+  const page = pages.find((page) => page.path === path && (page.isShown?.(client) ?? true));
+  if (error) return <Callout tone="bad">This page failed: {messageOf(error)}. Reload to try again.</Callout>;
+  if (page) return <page.View route={rest} />;
+  return (
+    <Empty icon={Compass} title="There is no such page">
+      <Link to={[]}>Go to the start</Link>
+    </Empty>
+  );
+}
+
+/** The window's title says where the user is, and how many agents wait for them. */
+function useTitle() {
+  const { client } = useLair();
+  const session = client.session(currentSession() ?? "");
+  const name = session ? titleOf(session) : pages.find(({ path }) => path === route.value[0])?.title;
+  const waiting = client.sessions.value?.filter(({ state }) => state === "waiting").length;
+  useEffect(() => {
+    document.title = `${waiting ? `(${waiting}) ` : ""}${name ? `${name} · ` : ""}lair`;
+  }, [name, waiting]);
+}

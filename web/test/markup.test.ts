@@ -1,0 +1,66 @@
+// Text from a model or a tool stays text.
+
+import assert from "node:assert/strict";
+import { call, conversation, finished, scene, sees, send } from "./support/scene";
+
+scene("markup runs nothing and loads nothing", {}, async ({ page, lair, model }) => {
+  const bait = `${model.url}/bait`;
+  const requested: string[] = [];
+  page.on("request", (request) => requested.push(request.url()));
+  const markup = `<img src="${bait}" onerror="alert(1)"><script>alert(2)</script><style>*{display:none}</style>`;
+  const text = [
+    markup,
+    `<svg onload="alert(3)"></svg> <iframe src="${bait}"></iframe> <form action="${bait}"><input></form>`,
+    `![a chart](${bait}) ![x"><img src=${bait}>](${bait}) [safe](${bait})`,
+    "[script](javascript:alert(4)) [entity](&#106;avascript:alert(5)) [data](data:text/html,x) [own](/api/v1/me)",
+    `\`\`\`"><img/src=x>\n${markup}\n\`\`\``,
+    `\`\`\`constructor\nplain\n\`\`\``,
+  ].join("\n\n");
+  model.script(
+    [
+      text,
+      call("write_file", { file_path: "<img src=x>.html", content: markup }),
+      call("display_text", { title: markup, text }),
+    ],
+    [call("run_command", { command: "cat *.html" }), call(`<img src="${bait}">`)],
+    "The end.",
+  );
+  await send(page, markup);
+  await finished(page);
+
+  assert.equal(
+    await page.locator("body :is(img, script, style, iframe, form, [onerror], [onload])").count(),
+    0,
+  );
+  assert((await page.locator(".reply").first().innerText()).startsWith(markup));
+  const links = await conversation(page).locator("a[href]").all();
+  assert.equal(links.length, 6);
+  for (const link of links) {
+    assert.deepEqual(
+      [await link.getAttribute("href"), await link.getAttribute("rel")],
+      [bait, "noopener noreferrer"],
+    );
+  }
+  assert.deepEqual(
+    requested.filter((url) => !url.startsWith(lair.url)),
+    [],
+  );
+  const policy = (await fetch(lair.url)).headers.get("content-security-policy") ?? "";
+  assert.match(policy, /default-src 'none'/);
+  assert.doesNotMatch(policy, /unsafe|\*/);
+});
+
+scene("Markdown is drawn, and what is too deep for that is shown as it is", {}, async ({ page, model }) => {
+  model.script(
+    "## Plan\n\n3. Use `Vec<T>` & Option<U>\n- [x] done\n\n| a | b |\n|--:|---|\n| 1 | 2 |\n\n```rust\nfn main() {}\n```",
+  );
+  await send(page, "Go");
+  await finished(page);
+  await page.getByRole("heading", { name: "Plan" }).waitFor();
+  assert.equal(await page.locator("ol[start='3'] li").innerText(), "Use Vec<T> & Option<U>");
+  assert.equal(await page.locator("td[align=right]").innerText(), "1");
+  assert.equal(await page.locator("[data-token=keyword]").innerText(), "fn");
+  model.script(`${">".repeat(20_000)} bottom`);
+  await send(page, "Again");
+  await sees(page, /bottom$/);
+});

@@ -1,0 +1,102 @@
+// The pages for keys, agents, skills, MCP servers and the project.
+
+import assert from "node:assert/strict";
+import { fileURLToPath } from "node:url";
+import { button, finished, openPage, scene, send } from "./support/scene";
+
+const files = {
+  "Cargo.toml": "",
+  ".lair/agents/poet.md": "---\ndescription: Answers in verse\n---\nRhyme always.",
+  ".lair/skills/notes/SKILL.md": `---
+description: Writes release notes
+parameters:
+  - { name: since, required: true }
+  - { name: audience, enum: [users, developers], default: users }
+  - { name: lines, type: integer, default: 5 }
+  - { name: source, type: file }
+---
+Notes since {{since}} for {{audience}} in {{lines}} lines.`,
+};
+
+const keyless = { settings: `[providers.attic]\ntype = "deepseek"\nbase_url = "MODEL_URL"\nmodel = "large"` };
+
+scene("a key is stored, used, logged and removed", keyless, async ({ page, model }) => {
+  await openPage(page, "Providers");
+  await page.getByRole("radio", { name: "All" }).check();
+  const card = page.getByRole("article", { name: "attic" });
+  await button(card, "Set key").click();
+  await page.getByLabel("API key").fill(" a-key-for-the-attic ");
+  await page.getByLabel("Keep it in").selectOption("file");
+  await button(page, "Save").click();
+  await button(card, "New agent").click();
+  await page.getByLabel("Provider", { exact: true }).waitFor();
+  await button(page, "Create").click();
+  model.script("Hello.");
+  await send(page, "Hi");
+  await finished(page);
+  assert.equal(model.requests[0]?.authorization, "Bearer a-key-for-the-attic");
+
+  await openPage(page, "Providers");
+  await button(card, "Remove key").click();
+  await button(page, "Remove").click();
+  await card.waitFor({ state: "detached" });
+  await button(page, "Key log").click();
+  await page.getByRole("cell", { name: "delete" }).waitFor();
+});
+
+scene("a project's agent is found and started", { files }, async ({ page, model }) => {
+  await openPage(page, "Project");
+  await page.getByText("cargo test").waitFor();
+  await openPage(page, "Agents");
+  await page.getByRole("searchbox").fill("verse");
+  await page.getByRole("article").nth(1).waitFor({ state: "detached" });
+  await button(page.getByRole("article", { name: "poet" }), "Start").click();
+  await page.getByLabel("Provider").waitFor();
+  await button(page, "Create").click();
+  model.script("A line.");
+  await send(page, "Hi");
+  await finished(page);
+  assert.match(model.heard, /Rhyme always/);
+});
+
+scene(
+  "a skill runs from its form, and a refused value leaves no session",
+  { files },
+  async ({ page, lair, model }) => {
+    await openPage(page, "Skills");
+    await button(page.getByRole("article", { name: "notes" }), "Run").click();
+    const form = page.getByRole("dialog");
+    await form.getByLabel("since").fill("v1.2");
+    await form.getByLabel("audience").selectOption("developers");
+    await form.getByLabel("source").fill("missing.txt");
+    await button(form, "Run").click();
+    await form.getByRole("alert").getByText("missing.txt").waitFor();
+    assert.deepEqual(await lair.api.get("/sessions"), []);
+    await form.getByLabel("source").clear();
+    model.script("Here they are.");
+    await button(form, "Run").click();
+    await finished(page);
+    assert.match(model.heard, /Notes since v1.2 for developers in 5 lines/);
+  },
+);
+
+scene("an MCP server is added, started, stopped and removed", {}, async ({ page }) => {
+  await openPage(page, "MCP servers");
+  await button(page, "Add a server").click();
+  const script = fileURLToPath(new URL("support/mcp-server.js", import.meta.url));
+  await page.getByLabel("Name").fill("greeter");
+  await page.getByLabel("Command or URL").fill(`"${process.execPath}" "${script}"`);
+  await page.getByLabel("Variables").fill("no value");
+  await button(page, "Add").click();
+  await page.getByRole("alert").getByText("Line 1 needs a name").waitFor();
+  await page.getByLabel("Variables").fill("MOOD=a=b");
+  await button(page, "Add").click();
+  await button(page, "Start").click();
+  await page.getByText("1 tool").click();
+  await page.getByText("Greets someone").waitFor();
+  await button(page, "Stop").click();
+  await page.getByText("stopped", { exact: true }).waitFor();
+  await button(page, "Remove greeter").click();
+  await button(page, "Remove").click();
+  await page.getByText("No servers yet").waitFor();
+});

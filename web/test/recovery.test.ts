@@ -1,0 +1,99 @@
+// A reload, a dropped connection or a restart loses nothing.
+
+import assert from "node:assert/strict";
+import type { WebSocketRoute } from "playwright-core";
+import {
+  button,
+  call,
+  conversation,
+  eventually,
+  finished,
+  Gate,
+  messageBox,
+  scene,
+  sees,
+  send,
+  signIn,
+} from "./support/scene";
+
+scene(
+  "a reload in mid-turn brings back the reply so far, and the unsent text",
+  {},
+  async ({ page, model }) => {
+    const gate = new Gate();
+    model.script(call("list_files"), ["Before", gate, " and after."]);
+    await send(page, "Go");
+    await sees(page, "Before");
+    await messageBox(page).fill("Half a thought");
+    await page.reload();
+    await sees(page, /^Before$/);
+    await page.getByRole("article", { name: "List ." }).waitFor();
+    await button(page, "Stop").waitFor();
+    gate.open();
+    await finished(page);
+    assert.deepEqual(await page.locator(".reply").allInnerTexts(), ["Before and after."]);
+    assert.equal(await messageBox(page).inputValue(), "Half a thought");
+  },
+);
+
+scene(
+  "after a dropped connection, nothing is missing or doubled",
+  { isBlank: true },
+  async ({ page, lair, model }) => {
+    let isDown = false;
+    let ends: WebSocketRoute[] = [];
+    await page.routeWebSocket(/\/ws/, (socket) => {
+      if (isDown) socket.close();
+      else ends = [socket, socket.connectToServer()];
+    });
+    await signIn(page, lair);
+    const [first, second] = [new Gate(), new Gate()];
+    model.script(["One", first, " two", call("list_files")], ["Three", second, " four"]);
+    await send(page, "Go");
+    await sees(page, "One");
+    const replies = (...texts: string[]) =>
+      eventually(async () => assert.deepEqual(await page.locator(".reply").allInnerTexts(), texts));
+
+    async function drop(meanwhile?: () => Promise<unknown>) {
+      isDown = true;
+      await Promise.all(ends.map((end) => end.close()));
+      await page.getByText("The connection was lost").waitFor();
+      await meanwhile?.();
+      isDown = false;
+      await page.getByText("Connected", { exact: true }).waitFor();
+    }
+    await drop(async () => {
+      first.open();
+      await lair.api.post("/sessions", { body: { title: "Made elsewhere" } });
+      await eventually(() => assert.equal(model.requests.length, 2));
+    });
+    await replies("One two", "Three");
+    await page.getByRole("navigation", { name: "Sessions" }).getByText("Made elsewhere").waitFor();
+    await drop();
+    second.open();
+    await finished(page);
+    await replies("One two", "Three four");
+    assert.equal(await conversation(page).getByRole("article").count(), 1);
+  },
+);
+
+scene(
+  "a turn that a crash cut off can be continued, and a message to no server is kept",
+  {},
+  async ({ page, lair, model }) => {
+    const question = call("ask_user", { question: "Still there?" });
+    model.script(question, "Good.");
+    await send(page, "Go");
+    await page.getByLabel("Your answer").waitFor();
+    await lair.kill();
+    await send(page, "Into the void");
+    await page.getByText("The server does not answer").waitFor();
+    assert.equal(await messageBox(page).inputValue(), "Into the void");
+    await lair.start();
+    await button(page, "Continue").click();
+    await page.getByLabel("Your answer").fill("Yes");
+    await button(page, "Answer").click();
+    await finished(page);
+    assert.doesNotMatch(await conversation(page).innerText(), /Into the void/);
+  },
+);
