@@ -152,7 +152,7 @@ impl Runner {
             Err(error) => return RunEnding::NotStarted(error.to_string()),
         };
         let finished =
-            process.finish(|stream, text| context.output(stream, text), context.interrupted()).await;
+            process.finish(|stream, text| context.output(stream, &without_escapes(text)), context.interrupted()).await;
         RunEnding::Exited {
             exit: finished.exit,
             is_success: matches!(finished.exit, Exit::Code(code) if self.tool.success_codes.contains(&code)),
