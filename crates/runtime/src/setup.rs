@@ -83,7 +83,7 @@ impl Parts {
         let stored = journal.conversation().context().filter(|stored| stored.model_is_chosen);
         let named = overrides.model.clone().filter(|_| !extras.model_is_default);
         let chosen_model = named.or(stored.map(|stored| stored.model.clone()));
-        let flags = with_remembered(overrides, &journal.conversation());
+        let flags = with_remembered(overrides, &journal.conversation(), extras.model_is_default);
         let lair_config::Loaded { mut settings, mut warnings, .. } =
             extras.settings(&runtime.host, folder, &flags)?;
         extras.add_to(&mut settings);
@@ -249,12 +249,16 @@ impl Parts {
 
 /// A resumed session goes on with its model, agent and check unless told otherwise. Flags that widen access are
 /// never remembered, and a plan that is not finished stays read-only.
-fn with_remembered(mut flags: Overrides, conversation: &Conversation) -> Overrides {
+fn with_remembered(mut flags: Overrides, conversation: &Conversation, keeps_default: bool) -> Overrides {
     let Some(context) = conversation.context() else { return flags };
     if context.read_only && conversation.is_unfinished() {
         flags.sandbox.get_or_insert(SandboxMode::ReadOnly);
     }
-    if provider_of(flags.model.get_or_insert_with(|| context.model.clone())) == provider_of(&context.model) {
+    // A server resumes sessions unasked, which must not make one agent's own model the default of the next.
+    if !keeps_default || context.base_url.is_some() {
+        flags.model.get_or_insert_with(|| context.model.clone());
+    }
+    if flags.model.as_deref().map(provider_of) == Some(provider_of(&context.model)) {
         flags.base_url = flags.base_url.or_else(|| context.base_url.clone());
     }
     flags.agent = flags.agent.or_else(|| Some(context.agent.clone()));
