@@ -486,6 +486,95 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/study/device": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Tells which zone the client is in. It applies unless the caller has chosen one. */
+        put: operations["report_time_zone"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/study/preferences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The caller's reply language and time zone, if they have chosen any. */
+        get: operations["get_study_preferences"];
+        /** Replaces both. */
+        put: operations["set_study_preferences"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/study/records/{kind}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Classes and tasks come by date, and subjects by term and name. */
+        get: operations["list_study_records"];
+        put?: never;
+        /** A date without an offset is in the caller's time zone. */
+        post: operations["create_study_record"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/study/records/{kind}/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** With its long texts. */
+        get: operations["get_study_record"];
+        put?: never;
+        post?: never;
+        /** Deletes it for good, with all that belongs to it. */
+        delete: operations["delete_study_record"];
+        options?: never;
+        head?: never;
+        /** Changes the fields that are given. `null` clears one. */
+        patch: operations["update_study_record"];
+        trace?: never;
+    };
+    "/api/v1/study/sessions/{id}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Like a session's `messages`, with a mode and the record that is in view. */
+        post: operations["send_study_message"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/ws": {
         parameters: {
             query?: never;
@@ -1026,6 +1115,141 @@ export interface components {
         Stop: "finished" | "output_limit";
         /** @enum {string} */
         Stream: "stdout" | "stderr";
+        StudyDevice: {
+            /** @description An IANA name. */
+            time_zone: string;
+        };
+        /** @description A message as a student sends it. */
+        StudyDraft: {
+            text: string;
+            images?: components["schemas"]["Image"][];
+            mode?: components["schemas"]["StudyMode"];
+            in_view?: components["schemas"]["StudyInView"] | null;
+            /** @description The IANA name of the zone that the client is in. */
+            time_zone?: string | null;
+        };
+        /** @description The record that the student has open. */
+        StudyInView: {
+            kind: components["schemas"]["StudyKind"];
+            id: string;
+        };
+        /** @enum {string} */
+        StudyKind: "term" | "subject" | "class" | "task";
+        /** @enum {string} */
+        StudyMode: "DEFAULT" | "EXAM" | "STUDY" | "REVIEW";
+        StudyPage: {
+            /** @description Without their long texts. */
+            records: components["schemas"]["StudyRecord"][];
+            /**
+             * Format: int32
+             * @description How many meet the filter, on all pages.
+             */
+            total: number;
+        };
+        /** @description What a student has chosen. Without a choice, the settings apply. */
+        StudyPreferences: {
+            /** @description The language of replies, by name or tag. */
+            language?: string | null;
+            /** @description An IANA name. It wins over the zone that a client reports. */
+            time_zone?: string | null;
+        };
+        StudyRecord: {
+            /** @enum {string} */
+            kind: "term";
+            id: string;
+            name: string;
+            order: number;
+        } | {
+            /** @enum {string} */
+            kind: "subject";
+            id: string;
+            term_name: string;
+            term_id: string;
+            name: string;
+            professor?: string;
+            credits: number;
+            location?: string;
+            schedule_text?: string;
+            syllabus_url?: string;
+            color_theme: string;
+        } | {
+            /** @enum {string} */
+            kind: "class";
+            id: string;
+            subject_name: string;
+            subject_id: string;
+            title?: string;
+            start_date?: string;
+            end_date?: string;
+            /** @enum {string} */
+            status: "completed" | "scheduled" | "live";
+            topics?: string;
+            room_location?: string;
+            link?: string;
+            meeting_link?: string;
+            duration_seconds?: number;
+            summary?: string;
+            content?: string;
+            transcription_text?: string;
+        } | {
+            /** @enum {string} */
+            kind: "task";
+            id: string;
+            subject_name: string;
+            subject_id: string;
+            title: string;
+            due_date?: string;
+            /** @enum {string} */
+            status: "todo" | "doing" | "ai_review" | "done";
+            /** @enum {string} */
+            priority: "medium" | "low" | "high";
+            /** @enum {string} */
+            task_type: "assignment" | "reading" | "exam" | "essay" | "presentation";
+            grade?: string;
+            content?: string;
+            draft_content?: string;
+        };
+        StudyValues: {
+            name?: string;
+            order?: number;
+        } | {
+            term_id?: string;
+            name?: string;
+            professor?: string | null;
+            credits?: number;
+            location?: string | null;
+            schedule_text?: string | null;
+            syllabus_url?: string | null;
+            color_theme?: string;
+        } | {
+            subject_id?: string;
+            title?: string | null;
+            start_date?: string | null;
+            end_date?: string | null;
+            /** @enum {string} */
+            status?: "completed" | "scheduled" | "live";
+            topics?: string | null;
+            room_location?: string | null;
+            link?: string | null;
+            meeting_link?: string | null;
+            duration_seconds?: number | null;
+            summary?: string | null;
+            content?: string | null;
+            transcription_text?: string | null;
+        } | {
+            subject_id?: string;
+            title?: string;
+            due_date?: string | null;
+            /** @enum {string} */
+            status?: "todo" | "doing" | "ai_review" | "done";
+            /** @enum {string} */
+            priority?: "medium" | "low" | "high";
+            /** @enum {string} */
+            task_type?: "assignment" | "reading" | "exam" | "essay" | "presentation";
+            grade?: string | null;
+            content?: string | null;
+            draft_content?: string | null;
+        };
         ToolCall: {
             /** @description A provider passes on what the model sent. The loop replaces an empty or repeated id before it is recorded. */
             call_id: string;
@@ -2135,6 +2359,302 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Skill"][];
                 };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    report_time_zone: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StudyDevice"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_study_preferences: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyPreferences"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_study_preferences: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StudyPreferences"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyPreferences"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_study_records: {
+        parameters: {
+            query?: {
+                term_id?: string;
+                subject_id?: string;
+                status?: string;
+                priority?: string;
+                task_type?: string;
+                /** @description The earliest start of a class or due date of a task. */
+                from?: string;
+                /** @description The latest. A date alone includes its whole day. */
+                to?: string;
+                /** @description Words that must all occur in its texts or its parent's name, in any case. */
+                search?: string;
+                /** @description 50 unless given, and at most 500. */
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                kind: components["schemas"]["StudyKind"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyPage"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    create_study_record: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kind: components["schemas"]["StudyKind"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StudyValues"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyRecord"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_study_record: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kind: components["schemas"]["StudyKind"];
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyRecord"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_study_record: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kind: components["schemas"]["StudyKind"];
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    update_study_record: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kind: components["schemas"]["StudyKind"];
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StudyValues"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyRecord"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    send_study_message: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StudyDraft"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A refusal or a failure */
             default: {

@@ -7,6 +7,7 @@ mod mcp;
 mod providers;
 mod sessions;
 mod settings;
+mod study;
 mod turns;
 
 use std::sync::Arc;
@@ -52,6 +53,7 @@ fn parts() -> Vec<Api> {
         providers::routes(),
         mcp::routes(),
         settings::routes(),
+        study::routes(),
     ]
 }
 

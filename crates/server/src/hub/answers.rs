@@ -27,7 +27,9 @@ impl Handle {
                 self.check(&question, &answer)?
             }
             _ => {
-                return Err(not_waiting("nothing is waiting for this answer. It may have been given already"));
+                return Err(not_waiting(
+                    "nothing is waiting for this answer. It may have been given already",
+                ));
             }
         }
         self.hand_in(Request::Answer { request_id, answer }).await

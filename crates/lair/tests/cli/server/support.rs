@@ -5,6 +5,7 @@ use std::{
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
     ops::Deref,
+    process::Command,
     time::Duration,
 };
 
@@ -45,10 +46,21 @@ impl Server {
     }
 
     pub fn of(lair: Lair, model: Model, flags: &[&str]) -> Self {
+        let mut command = lair.on(&model, &["serve", "--port", "0"]);
+        command.args(flags);
+        Self::launch(lair, model, command)
+    }
+
+    /// With no flag for the model: the settings must point at it.
+    pub fn as_configured(lair: Lair, model: Model) -> Self {
+        let command = lair.with_args(&["serve", "--port", "0"]);
+        Self::launch(lair, model, command)
+    }
+
+    fn launch(lair: Lair, model: Model, mut command: Command) -> Self {
         let path = lair.root.join("printed");
         let file = File::create(&path).unwrap();
-        let mut command = lair.on(&model, &["serve", "--port", "0"]);
-        let process = Running::spawn(command.args(flags).stderr(file.try_clone().unwrap()).stdout(file));
+        let process = Running::spawn(command.stderr(file.try_clone().unwrap()).stdout(file));
         let printed = || fs::read_to_string(&path).unwrap();
         wait_for("the server's address", || printed().contains("Ctrl-C") || printed().contains("error"));
         let printed = printed();

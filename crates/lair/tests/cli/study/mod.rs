@@ -1,5 +1,7 @@
 //! The study agents and their tools.
 
+mod served;
+
 use lair_testkit::{Model, Request, Step, call, json, say, with};
 use serde_json::Value;
 

@@ -1,0 +1,175 @@
+//! The caller's study records and preferences, and messages to the study assistant.
+
+use std::sync::Arc;
+
+use axum::{
+    extract::{FromRequestParts, State},
+    http::{StatusCode, request::Parts},
+};
+use lair_study::{Dispatch, Draft, Error, Filter, Kind, Page, Preferences, Record, Student, Values};
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{Api, sessions::Id, turns::picture};
+use crate::{
+    access::Caller,
+    app::{self, App, blocking},
+    error::{ApiError, Result},
+    extract::{Json, Path, Query},
+    hub::{Choice, Handle},
+};
+
+pub(super) fn routes() -> Api {
+    Api::new()
+        .routes(routes!(list_study_records, create_study_record))
+        .routes(routes!(get_study_record, update_study_record, delete_study_record))
+        .routes(routes!(get_study_preferences, set_study_preferences))
+        .routes(routes!(report_time_zone))
+        .routes(routes!(send_study_message))
+}
+
+impl App {
+    fn student(&self, owner: &str) -> Result<Student> {
+        let settings = self.root_settings()?;
+        Ok(Student::new(self.runtime.store(), self.runtime.host(), &settings, owner))
+    }
+
+    /// Sends a message in its mode. A turn that is under way takes it in the mode that the turn began in.
+    pub async fn send_to_study(&self, caller: &Caller, session: &Handle, mut draft: Draft) -> Result<()> {
+        draft.images = draft.images.iter().map(|image| picture(&image.data)).collect::<Result<_>>()?;
+        let view = session.view()?;
+        // The operator's zone says nothing of the student's.
+        draft.time_zone.take_if(|_| caller.owner != view.owner);
+        let Dispatch { agent, message } = self.student(&view.owner)?.dispatch(draft)?;
+        if view.agent.as_deref() != Some(agent) {
+            session.update(None, Choice { agent: Some(agent.to_owned()), model: None })?;
+        }
+        session.send(message).await
+    }
+}
+
+/// The caller's own records. Not even the operator has another's.
+struct Own(Student);
+
+impl FromRequestParts<Arc<App>> for Own {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
+        app.student(&Caller::from_request_parts(parts, app).await?.owner).map(Self)
+    }
+}
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid { .. } => Self::invalid(error),
+            Error::NotFound(_) => Self::not_found(error),
+            Error::Full(_) => Self::conflict("TOO_MANY_RECORDS", error),
+            Error::Setting(_) | Error::Store(_) | Error::Database(_) => Self::internal(error),
+        }
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct OfKind {
+    kind: Kind,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct OneRecord {
+    kind: Kind,
+    id: String,
+}
+
+/// Classes and tasks come by date, and subjects by term and name.
+#[utoipa::path(get, path = "/study/records/{kind}", params(OfKind, Filter), responses((status = OK, body = Page)))]
+async fn list_study_records(
+    Own(student): Own,
+    Path(OfKind { kind }): Path<OfKind>,
+    Query(filter): Query<Filter>,
+) -> Result<Json<Page>> {
+    // A search reads all the notes.
+    blocking(move || Ok(student.list(kind, &filter)?)).await.map(Json)
+}
+
+/// A date without an offset is in the caller's time zone.
+#[utoipa::path(post, path = "/study/records/{kind}", params(OfKind), responses((status = CREATED, body = Record)))]
+async fn create_study_record(
+    Own(student): Own,
+    Path(OfKind { kind }): Path<OfKind>,
+    Json(values): Json<Values>,
+) -> Result<(StatusCode, Json<Record>)> {
+    Ok((StatusCode::CREATED, Json(student.create(kind, values)?)))
+}
+
+/// With its long texts.
+#[utoipa::path(get, path = "/study/records/{kind}/{id}", params(OneRecord), responses((status = OK, body = Record)))]
+async fn get_study_record(
+    Own(student): Own,
+    Path(OneRecord { kind, id }): Path<OneRecord>,
+) -> Result<Json<Record>> {
+    Ok(Json(student.get(kind, &id)?))
+}
+
+/// Changes the fields that are given. `null` clears one.
+#[utoipa::path(patch, path = "/study/records/{kind}/{id}", params(OneRecord), responses((status = OK, body = Record)))]
+async fn update_study_record(
+    Own(student): Own,
+    Path(OneRecord { kind, id }): Path<OneRecord>,
+    Json(values): Json<Values>,
+) -> Result<Json<Record>> {
+    Ok(Json(student.update(kind, &id, values)?))
+}
+
+/// Deletes it for good, with all that belongs to it.
+#[utoipa::path(delete, path = "/study/records/{kind}/{id}", params(OneRecord), responses((status = NO_CONTENT)))]
+async fn delete_study_record(
+    Own(student): Own,
+    Path(OneRecord { kind, id }): Path<OneRecord>,
+) -> Result<StatusCode> {
+    student.delete(kind, &id)?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// The caller's reply language and time zone, if they have chosen any.
+#[utoipa::path(get, path = "/study/preferences", responses((status = OK, body = Preferences)))]
+async fn get_study_preferences(Own(student): Own) -> Result<Json<Preferences>> {
+    Ok(Json(student.preferences()?))
+}
+
+/// Replaces both.
+#[utoipa::path(put, path = "/study/preferences", responses((status = OK, body = Preferences)))]
+async fn set_study_preferences(
+    Own(student): Own,
+    Json(wanted): Json<Preferences>,
+) -> Result<Json<Preferences>> {
+    Ok(Json(student.set_preferences(&wanted)?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct StudyDevice {
+    /// An IANA name.
+    time_zone: String,
+}
+
+/// Tells which zone the client is in. It applies unless the caller has chosen one.
+#[utoipa::path(put, path = "/study/device", responses((status = NO_CONTENT)))]
+async fn report_time_zone(Own(student): Own, Json(device): Json<StudyDevice>) -> Result<StatusCode> {
+    student.report_time_zone(&device.time_zone)?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Like a session's `messages`, with a mode and the record that is in view.
+#[utoipa::path(post, path = "/study/sessions/{id}/messages", params(Id), responses((status = ACCEPTED)))]
+async fn send_study_message(
+    State(app): app::State,
+    caller: Caller,
+    session: Handle,
+    Json(draft): Json<Draft>,
+) -> Result<StatusCode> {
+    app.send_to_study(&caller, &session, draft).await.map(|()| StatusCode::ACCEPTED)
+}
