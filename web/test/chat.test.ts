@@ -67,9 +67,16 @@ scene("a turn can be steered, stopped and continued", {}, async ({ page, model }
   await sees(page, "Finished after all.");
 });
 
-scene("a provider's refusal is shown", {}, async ({ page, model }) => {
-  model.script({ status: 400, message: "No such model here" });
+scene("a retry and a provider's refusal are shown", {}, async ({ page, model }) => {
+  model.script({ status: 503, message: "Overloaded" }, new Gate(), {
+    status: 400,
+    message: "No such model here",
+  });
   await send(page, "Go");
+  await sees(page, "Overloaded");
+  await eventually(() => assert.equal(model.requests.length, 2));
+  await messageBox(page).press("Escape");
+  await button(page, "Continue").click();
   await page.getByRole("alert").getByText("No such model here").waitFor();
   await button(page, "Continue").waitFor();
 });

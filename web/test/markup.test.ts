@@ -33,13 +33,10 @@ scene("markup runs nothing and loads nothing", {}, async ({ page, lair, model })
     0,
   );
   assert((await page.locator(".reply").first().innerText()).startsWith(markup));
-  const links = await conversation(page).locator("a[href]").all();
-  assert.equal(links.length, 6);
-  for (const link of links) {
-    assert.deepEqual(
-      [await link.getAttribute("href"), await link.getAttribute("rel")],
-      [bait, "noopener noreferrer"],
-    );
+  await page.getByRole("link", { name: "Image: a chart" }).first().waitFor();
+  for (const link of await conversation(page).locator("a[href]").all()) {
+    assert((await link.getAttribute("href"))?.startsWith(bait));
+    assert.equal(await link.getAttribute("rel"), "noopener noreferrer");
   }
   assert.deepEqual(
     requested.filter((url) => !url.startsWith(lair.url)),

@@ -18,14 +18,14 @@ parameters:
 Notes since {{since}} for {{audience}} in {{lines}} lines.`,
 };
 
-const keyless = { settings: `[providers.attic]\ntype = "deepseek"\nbase_url = "MODEL_URL"\nmodel = "large"` };
+const keyless = { settings: `[providers.deepseek]\nbase_url = "MODEL_URL"\nmodel = "large"` };
 
 scene("a key is stored, used, logged and removed", keyless, async ({ page, model }) => {
   await openPage(page, "Providers");
   await page.getByRole("radio", { name: "All" }).check();
-  const card = page.getByRole("article", { name: "attic" });
+  const card = page.getByRole("article", { name: "deepseek" });
   await button(card, "Set key").click();
-  await page.getByLabel("API key").fill(" a-key-for-the-attic ");
+  await page.getByLabel("API key").fill(" a-key-for-tests ");
   await page.getByLabel("Keep it in").selectOption("file");
   await button(page, "Save").click();
   await button(card, "New agent").click();
@@ -34,7 +34,7 @@ scene("a key is stored, used, logged and removed", keyless, async ({ page, model
   model.script("Hello.");
   await send(page, "Hi");
   await finished(page);
-  assert.equal(model.requests[0]?.authorization, "Bearer a-key-for-the-attic");
+  assert.equal(model.requests[0]?.authorization, "Bearer a-key-for-tests");
 
   await openPage(page, "Providers");
   await button(card, "Remove key").click();

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
-import { button, call, finished, scene, sees, send } from "./support/scene";
+import { button, call, finished, messageBox, scene, sees, send } from "./support/scene";
 
 const asking = { settings: `[rules]\nask = ["run_command(touch *)"]` };
 const touch = (name: string) => call("run_command", { command: `touch ${name}` });
@@ -20,6 +20,16 @@ scene("a question waits for its answer, also over a reload", {}, async ({ page, 
   assert.match(model.heard, /Ember/);
 });
 
+scene("a message answers the open question", {}, async ({ page, model }) => {
+  model.script(call("ask_user", { question: "Which colour?" }), "Noted.");
+  await send(page, "Paint it");
+  await page.getByLabel("Your answer").waitFor();
+  await send(page, "Ember");
+  await finished(page);
+  const last = model.requests.at(-1)?.messages.at(-1);
+  assert.deepEqual([last?.role, String(last?.content).includes("Ember")], ["tool", true]);
+});
+
 scene("a call runs only when it is approved", asking, async ({ page, lair, model }) => {
   model.script(touch("denied"), touch("allowed"), touch("unasked"), "Finished.");
   await send(page, "Go");
@@ -34,6 +44,7 @@ scene("a call runs only when it is approved", asking, async ({ page, lair, model
   await finished(page);
   assert.deepEqual([lair.read("allowed"), lair.read("unasked")], ["", ""]);
   assert.throws(() => lair.read("denied"));
+  await messageBox(page).and(page.locator(":focus")).waitFor();
 });
 
 scene("an approval spells out characters that would hide", asking, async ({ page, model }) => {

@@ -35,7 +35,7 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
   const { ref, isAtEnd, toEnd } = useFollow<HTMLDivElement>();
   const { run } = useAction();
   const isIdle = state === "idle";
-  const { items, queued, undone } = conversation;
+  const { items, queued, undone, request } = conversation;
   const isEmpty = isIdle && items.length + queued.length + undone.length === 0;
   const isLoaded = conversation.lastSeq >= session.last_seq;
   return (
@@ -71,9 +71,15 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
         {!isAtEnd && <IconButton icon={ArrowDown} label="Go to the end" class="to-end" onClick={toEnd} />}
         <Composer
           draftKey={id}
-          placeholder={isIdle ? placeholder : "Add to the task while it runs"}
+          focusKey={request?.request_id ?? state}
+          placeholder={isIdle ? placeholder : busyPlaceholder(conversation)}
           onSend={(text, images) => {
             toEnd();
+            // Whoever writes here while a question is open means to answer it.
+            if (!isIdle && request?.kind === "question" && images.length === 0) {
+              const body = { request_id: request.request_id, answer: { kind: "text", text } as const };
+              return client.api.post("/sessions/{id}/answers", { id, body });
+            }
             return onSend?.(text, images) ?? client.send(id, text, images);
           }}
           onStop={isIdle ? undefined : () => run(() => client.api.post("/sessions/{id}/cancel", { id }))}
@@ -85,16 +91,21 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
   );
 }
 
+function busyPlaceholder({ request, relay }: Conversation): string {
+  if (request) return request.kind === "question" ? "Answer the question" : "Leave a message for afterwards";
+  return relay ? "Add words of your own to the next message" : "Add to the task while it runs";
+}
+
 type Part = { id: string; conversation: Conversation };
 
 function Busy({ id, conversation }: Part) {
-  const { request, relay } = conversation;
+  const { request, relay, retry, draft } = conversation;
   if (request)
     return <Request key={request.request_id} sessionId={id} request={request} conversation={conversation} />;
   if (relay) return <Relay key={relay.number} sessionId={id} message={relay} />;
   return (
     <p class="working">
-      <Eye isAwake /> Working
+      <Eye isAwake /> {retry && !draft.text ? retry : "Working"}
     </p>
   );
 }

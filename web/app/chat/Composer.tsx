@@ -14,6 +14,8 @@ import "./composer.css";
 interface Props {
   /** Names the unsent text, which survives a reload. */
   draftKey: string;
+  /** When this changes, the box takes the focus if nothing has it, as after a button has gone. */
+  focusKey?: string;
   placeholder: string;
   /** If it fails, the message goes back into the box. */
   onSend(text: string, images: Image[]): Promise<unknown>;
@@ -32,7 +34,7 @@ export const onEnter = (act: () => unknown) => (event: KeyboardEvent) => {
   act();
 };
 
-export function Composer({ draftKey, placeholder, onSend, onStop, children }: Props) {
+export function Composer({ draftKey, focusKey, placeholder, onSend, onStop, children }: Props) {
   const { host } = useLair();
   const [text, setText] = useDraft(draftKey);
   const [images, setImages] = useState<Image[]>([]);
@@ -40,16 +42,23 @@ export function Composer({ draftKey, placeholder, onSend, onStop, children }: Pr
   const box = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
   useEffect(() => {
-    if (!isTouch() && !document.activeElement?.closest("[role=tablist]")) box.current?.focus();
+    if (!isTouch() && !document.activeElement?.matches("[role=tab]")) box.current?.focus();
   }, []);
+  useEffect(() => {
+    const isFree =
+      document.hasFocus() && document.activeElement?.matches("body, main") && getSelection()?.isCollapsed;
+    if (isFree && !isTouch()) box.current?.focus();
+  }, [focusKey]);
   useLayoutEffect(() => {
     if (!box.current) return;
     box.current.style.height = "auto";
     box.current.style.height = `${box.current.scrollHeight}px`;
   }, [text]);
 
+  const isEmpty = !text.trim() && images.length === 0;
+
   async function send() {
-    if (!text.trim()) return;
+    if (isEmpty) return;
     setText("");
     setImages([]);
     try {
@@ -124,7 +133,7 @@ export function Composer({ draftKey, placeholder, onSend, onStop, children }: Pr
         )}
         <IconButton icon={ImagePlus} label="Attach a picture" onClick={() => chooser.current?.click()} />
         {onStop && <IconButton icon={Square} label="Stop" class="stop" onClick={onStop} />}
-        <IconButton icon={ArrowUp} label="Send" class="send" disabled={!text.trim()} onClick={send} />
+        <IconButton icon={ArrowUp} label="Send" class="send" disabled={isEmpty} onClick={send} />
       </footer>
     </div>
   );

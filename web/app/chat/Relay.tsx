@@ -17,9 +17,9 @@ export function Relay({ sessionId: id, message }: { sessionId: string; message: 
   const submit = () => run(() => api.post("/sessions/{id}/relay-reply", { id, body: { text } }));
   return (
     <section class="request" aria-label="Relay">
-      <h3>
+      <h2>
         <Icon of={ClipboardCopy} /> Carry message {number} to {stands_alone ? "a new" : "the same"} chat
-      </h3>
+      </h2>
       {parts.length > 1 && <p class="muted">Send the parts in order. The chat answers after the last.</p>}
       {parts.map((part, index) => (
         <div key={part.file} class="relay-part">

@@ -51,9 +51,9 @@ function Question(props: Answering & { id: string; question: string; context?: s
   const submit = () => text.trim() && answer({ kind: "text", text });
   return (
     <section class="request" aria-label="Question">
-      <h3>
+      <h2>
         <Icon of={MessageCircleQuestionMark} /> {props.isDelegated ? "A subagent asks" : "The agent asks"}
-      </h3>
+      </h2>
       <Markdown text={props.question} />
       {props.context && <p class="muted plain">{props.context}</p>}
       <textarea
@@ -95,10 +95,10 @@ function Approval(props: Answering & { call: ToolCall; permissions: Permission[]
   );
   return (
     <section class="request" aria-label="Approval">
-      <h3>
+      <h2>
         <Icon of={ShieldAlert} /> {props.isDelegated ? "A subagent needs" : "This needs"}{" "}
         {visible(permissions.map(need).join(" and "))}
-      </h3>
+      </h2>
       <div class="request-call">
         {command === undefined ? (
           <>

@@ -30,6 +30,8 @@ export class Conversation {
   items: Item[] = [];
   /** The reply under way. */
   draft = { text: "", reasoning: "" };
+  /** Why the reply under way had to start again. */
+  retry?: string;
   /** The check under way. */
   check?: { command: string; output: string };
   request?: EventOf<"request_opened">;
@@ -64,6 +66,7 @@ export class Conversation {
   /** Forgets the reply under way. A new watch sends it again from its start. */
   dropDraft(): void {
     this.draft = { text: "", reasoning: "" };
+    this.retry = undefined;
   }
 
   private applyToTurn(event: EventRecord): void {
@@ -128,6 +131,7 @@ export class Conversation {
         break;
       case "reply_discarded":
         this.dropDraft();
+        this.retry = event.reason;
         break;
       case "relay_message":
         this.relay = event;

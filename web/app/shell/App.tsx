@@ -1,5 +1,5 @@
 import { Compass } from "lucide";
-import { useEffect, useErrorBoundary, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { type Lair, useLair } from "../client/context";
 import { pages } from "../pages";
 import { messageOf, titleOf } from "../ui/format";
@@ -26,12 +26,21 @@ function Shell() {
   const [hasMenu, setMenu] = useState(false);
   const place = route.value;
   useEffect(() => setMenu(false), [place]);
+  useEffect(() => {
+    const onKeyDown = ({ key }: KeyboardEvent) => key === "Escape" && setMenu(false);
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, []);
+  const main = useRef<HTMLElement>(null);
   useTitle();
   return (
     <div class={hasMenu ? "shell has-menu" : "shell"}>
+      <button type="button" class="button primary skip" onClick={() => main.current?.focus()}>
+        Skip the sidebar
+      </button>
       <Sidebar />
       <button type="button" class="scrim" aria-label="Close the menu" onClick={() => setMenu(false)} />
-      <main>
+      <main ref={main} tabIndex={-1}>
         <TabBar onMenu={() => setMenu(true)} />
         {client.connection.value === "lost" && (
           <p class="offline" role="status">

@@ -13,24 +13,16 @@ export function TabBar({ onMenu }: { onMenu(): void }) {
   const { client } = useLair();
   const sessions = openSessions(client);
   const current = currentSession();
-  const list = useRef<HTMLDivElement>(null);
-
-  function onKeyDown(event: KeyboardEvent) {
-    const tabs = [...(list.current?.querySelectorAll<HTMLElement>("[role=tab]") ?? [])];
-    const index = tabs.indexOf(event.target as HTMLElement);
-    const target = { ArrowLeft: index - 1, ArrowRight: (index + 1) % tabs.length, Home: 0, End: -1 }[
-      event.key
-    ];
-    if (index < 0 || target === undefined) return;
-    event.preventDefault();
-    tabs.at(target)?.focus();
-    tabs.at(target)?.click();
-  }
-
   return (
     <div class={sessions.length ? "tab-bar" : "tab-bar bare"}>
       <IconButton icon={Menu} label="Menu" class="menu-button" onClick={onMenu} />
-      <div ref={list} class="tabs" role="tablist" aria-label="Open agents" onKeyDown={onKeyDown}>
+      {/* A tab list may hold nothing but tabs, so it claims them from among their close buttons. */}
+      <div
+        role="tablist"
+        aria-label="Open agents"
+        aria-owns={sessions.map(({ id }) => `tab-${id}`).join(" ")}
+      />
+      <div class="tabs">
         {sessions.map((session, index) => {
           const isCurrent = session.id === current;
           return (
@@ -64,6 +56,8 @@ function Tab({ session, isCurrent, isStop }: { session: Session; isCurrent: bool
       <button
         type="button"
         role="tab"
+        id={`tab-${id}`}
+        onKeyDown={moveBetweenTabs}
         aria-selected={isCurrent}
         tabIndex={tabIndex}
         onClick={() => navigate("session", id)}
@@ -80,4 +74,14 @@ function Tab({ session, isCurrent, isStop }: { session: Session; isCurrent: bool
       />
     </div>
   );
+}
+
+function moveBetweenTabs(event: KeyboardEvent) {
+  const tabs = [...document.querySelectorAll<HTMLElement>(".tabs [role=tab]")];
+  const index = tabs.indexOf(event.target as HTMLElement);
+  const target = { ArrowLeft: index - 1, ArrowRight: (index + 1) % tabs.length, Home: 0, End: -1 }[event.key];
+  if (target === undefined || event.altKey) return;
+  event.preventDefault();
+  tabs.at(target)?.focus();
+  tabs.at(target)?.click();
 }

@@ -5,8 +5,9 @@ import { useLair } from "../../client/context";
 import { isRoot } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
-import { Badge, Empty, Loaded, matches, PageFrame, SearchBox } from "../../ui/parts";
+import { Empty, Loaded, matches, PageFrame, SearchBox } from "../../ui/parts";
 import type { Page } from "../page";
+import { ownFirst, SourceBadge } from "../source";
 import { useWorkspace, WorkspacePicker } from "../workspace";
 
 export const agents: Page = { path: "agents", title: "Agents", icon: Bot, View: Agents };
@@ -16,7 +17,9 @@ function Agents() {
   const workspace = useWorkspace();
   const loading = useLoad(() => api.get("/agents", { workspace }), [workspace]);
   const [query, setQuery] = useState("");
-  const found = loading.data?.filter(({ name, description }) => matches(query, name, description));
+  const found = loading.data
+    ?.filter(({ name, description }) => matches(query, name, description))
+    .sort(ownFirst);
   const actions = (
     <>
       <WorkspacePicker />
@@ -39,7 +42,7 @@ function Agents() {
                 <article key={name} class="card" aria-label={name}>
                   <header>
                     <h2 class="clip grow">{name}</h2>
-                    <Badge>{source}</Badge>
+                    <SourceBadge source={source} />
                   </header>
                   <p class="muted">{description}</p>
                   <footer>

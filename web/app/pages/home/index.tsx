@@ -41,11 +41,11 @@ function Home() {
         {model === "relay" && (
           <Callout tone="info">
             In relay mode you carry messages to any web chat and back, with no key. For an agent that works by
-            itself, <Link to={["providers"]}>set up a provider</Link>.
+            itself, <Link to={["providers", "all"]}>set up a provider</Link>.
           </Callout>
         )}
         {sessions.length > 0 && (
-          <nav class="recent" aria-label="Recent sessions">
+          <nav class="recent" aria-label="Recent">
             {sessions.slice(0, 4).map((session) => (
               <Recent key={session.id} session={session} />
             ))}

@@ -108,7 +108,8 @@ function Server(props: { server: Schemas["McpServer"]; workspace: string; onChan
           <ul>
             {tools.map((tool) => (
               <li key={tool.name}>
-                <code>{tool.name}</code> <span class="muted">{tool.description}</span>
+                <code>{tool.name.replace(/^mcp__.+?__/, "")}</code>{" "}
+                <span class="muted">{tool.description}</span>
               </li>
             ))}
           </ul>

@@ -24,10 +24,10 @@ const FILTERS: [Filter, string][] = [
   ["unconfigured", "Not configured"],
 ];
 
-function Providers() {
+function Providers({ route }: { route: string[] }) {
   const { client } = useLair();
   const loading = useLoad(() => client.api.get("/providers"));
-  const [filter, setFilter] = useState<Filter>("configured");
+  const [filter, setFilter] = useState<Filter>(route[0] === "all" ? "all" : "configured");
   const passes = ({ is_configured }: Provider) =>
     filter === "all" || is_configured === (filter === "configured");
   const isDefault = ({ name }: Provider) => Number(name === providerOf(client.me.default_model));
@@ -69,6 +69,16 @@ function Providers() {
   );
 }
 
+const lacksKey = ({ needs_key, is_configured, key_source }: Provider) =>
+  needs_key && !is_configured && !key_source;
+
+function describeKey(provider: Provider): string {
+  const [variable] = provider.key_variables;
+  if (lacksKey(provider)) return variable ? `None stored, nor in ${variable}` : "None stored";
+  // Only the operator is told where a key comes from.
+  return provider.key_source ?? (provider.needs_key ? "Set" : "None needed");
+}
+
 function ProviderCard({ provider, onChange }: { provider: Provider; onChange(): Promise<void> }) {
   const { client } = useLair();
   const { name, is_configured, default_model } = provider;
@@ -101,10 +111,10 @@ function ProviderCard({ provider, onChange }: { provider: Provider; onChange(): 
           <dt>Model</dt>
           <dd>{(isDefault ? usual : default_model)?.replace(`${name}/`, "") ?? "Yours to name"}</dd>
           <dt>Key</dt>
-          <dd>{provider.key_source ?? (provider.needs_key ? "Missing" : "None needed")}</dd>
+          <dd>{describeKey(provider)}</dd>
         </dl>
       )}
-      {provider.problem && <p class="muted problem">{provider.problem}</p>}
+      {provider.problem && !lacksKey(provider) && <p class="muted problem">{provider.problem}</p>}
       <footer>
         {is_configured && (
           <button type="button" class="button" onClick={() => openNewAgent(preset)}>

@@ -5,9 +5,10 @@ import type { Schemas } from "../../client/types";
 import { useLoad } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
 import { openDialog, toast } from "../../ui/overlays";
-import { Badge, Empty, Loaded, matches, PageFrame, SearchBox } from "../../ui/parts";
+import { Empty, Loaded, matches, PageFrame, SearchBox } from "../../ui/parts";
 import { navigate } from "../../ui/router";
 import type { Page } from "../page";
+import { ownFirst, SourceBadge } from "../source";
 import { useWorkspace, WorkspacePicker } from "../workspace";
 import { RunSkill } from "./RunSkill";
 
@@ -19,7 +20,9 @@ function Skills({ route: [wanted] }: { route: string[] }) {
   const workspace = useWorkspace();
   const loading = useLoad(() => client.api.get("/skills", { workspace }), [workspace]);
   const [query, setQuery] = useState("");
-  const found = loading.data?.filter(({ name, description }) => matches(query, name, description));
+  const found = loading.data
+    ?.filter(({ name, description }) => matches(query, name, description))
+    .sort(ownFirst);
 
   async function open(skill: Schemas["Skill"]) {
     openDialog(<RunSkill skill={skill} workspace={workspace} selection={await host.selection?.()} />);
@@ -55,7 +58,7 @@ function Skills({ route: [wanted] }: { route: string[] }) {
                 <article key={skill.name} class="card" aria-label={skill.name}>
                   <header>
                     <h2 class="clip grow">{skill.name}</h2>
-                    <Badge>{skill.source}</Badge>
+                    <SourceBadge source={skill.source} />
                   </header>
                   <p class="muted">{skill.description}</p>
                   <footer>
