@@ -28,6 +28,7 @@ pub use command_tools::{CommandTool, CommandTools, Piece, ToolParameter, ValueKi
 pub use detect::{Detected, detect};
 pub use error::Error;
 pub use files::create_private_dir;
+pub use formats::read_json;
 pub use host::Host;
 pub use instructions::{Instructions, instruction_folders, nested_instructions, project_instructions};
 pub use keys::{

@@ -69,7 +69,7 @@ pub(super) fn read(file: &Path, text: &str) -> Result<Leaves, Error> {
 }
 
 /// The whole file, as it is written.
-pub(crate) fn object(file: &Path, text: &str) -> Result<Map<String, Value>, Error> {
+pub fn object(file: &Path, text: &str) -> Result<Map<String, Value>, Error> {
     Ok(parse(&Lines::new(file, text), text)?.as_ref().map(to_map).unwrap_or_default())
 }
 

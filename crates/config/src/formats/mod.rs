@@ -11,7 +11,7 @@ use std::path::Path;
 use crate::settings::entry::{Entry, Origin};
 use crate::{Error, Host};
 
-pub(crate) use self::json::object as read_json;
+pub use self::json::object as read_json;
 pub(crate) use self::toml::{
     parse as parse_toml, read as read_toml, table as read_toml_table, value as toml_value,
     whole as read_toml_whole,
