@@ -24,6 +24,7 @@ pub struct GitOutput {
 }
 
 /// Runs git in `folder` with exactly `env`, and without a repository's hooks and file monitor.
+/// If the future is dropped, git is left to finish: killed, it would leave its lock files in the repository.
 pub async fn run_git(
     arguments: &[&str],
     folder: &Path,
@@ -32,15 +33,17 @@ pub async fn run_git(
     let failed = |problem| Error::Failed { program: "git", problem };
     let mut command = Command::new("git");
     command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]).args(arguments);
-    command.current_dir(folder).env_clear().envs(env.iter().cloned()).kill_on_drop(true);
+    command.current_dir(folder).env_clear().envs(env.iter().cloned());
     // In a group of its own, it is not cut short by the Ctrl-C that asks lair to wind down.
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     let mut child = command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?;
     let (stdout, stderr) = (read(child.stdout.take()), read(child.stderr.take()));
-    let finished =
-        tokio::time::timeout(TIME_LIMIT, async { tokio::try_join!(stdout, stderr, child.wait()) }).await;
-    let finished =
-        finished.map_err(|_| failed(format!("did not finish within {} s", TIME_LIMIT.as_secs())))?;
+    let finishing =
+        tokio::time::timeout(TIME_LIMIT, async { tokio::try_join!(stdout, stderr, child.wait()) });
+    let Ok(finished) = finishing.await else {
+        let _ = child.start_kill();
+        return Err(failed(format!("did not finish within {} s", TIME_LIMIT.as_secs())));
+    };
     let (stdout, stderr, status) = finished.map_err(|error| failed(format!("failed: {error}")))?;
     Ok(GitOutput { code: status.code(), stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
 }
