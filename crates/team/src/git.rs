@@ -142,12 +142,8 @@ impl Git {
         self.run(&[&arguments, from.as_slice()].concat()).await.map(drop)
     }
 
-    /// A branch that is missing or checked out is left as it is.
     pub(crate) async fn delete_branch(&self, name: &str) -> Result<(), Error> {
-        if self.branch(name).await?.is_some_and(|branch| !branch.is_checked_out) {
-            self.output(&["update-ref", "-d", &format!("refs/heads/{name}")]).await?;
-        }
-        Ok(())
+        self.run(&["update-ref", "-d", &format!("refs/heads/{name}")]).await.map(drop)
     }
 
     pub(crate) async fn contains(&self, commit: &str, ancestor: &str) -> Result<bool, Error> {

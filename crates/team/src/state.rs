@@ -60,9 +60,8 @@ impl Run {
             (task.definition(), self.orders.retries.get(&task.id).copied().unwrap_or(0));
         if progress.state != TaskState::Landed && progress.definition != definition {
             let steps = task.steps.iter().cloned().map(StepProgress::new).collect();
-            let (is_planned, sessions) = (!task.steps.is_empty(), progress.sessions);
-            progress =
-                TaskProgress { definition, round, steps, is_planned, sessions, ..TaskProgress::default() };
+            let is_planned = !task.steps.is_empty();
+            progress = TaskProgress { definition, round, steps, is_planned, ..progress.discarded() };
         }
         if progress.state == TaskState::Failed && progress.round < round {
             progress = TaskProgress { state: TaskState::Pending, attempts: 0, round, ..progress };
@@ -234,6 +233,8 @@ pub(crate) struct TaskProgress {
     pub sessions: Vec<SessionEntry>,
     /// Its work, as one commit on top of a commit of the run's branch. Once landed, it is on that branch.
     pub commit: Option<String>,
+    /// The commit that lair last put on the task's own branch. Any other commit there is the user's.
+    pub kept: Option<String>,
     pub changed: Vec<String>,
     pub flags: Vec<Flag>,
     /// The Kobold's last report.
@@ -242,6 +243,13 @@ pub(crate) struct TaskProgress {
     /// Why the last attempt did not land.
     pub evidence: Option<String>,
     pub has_conflict: bool,
+}
+
+impl TaskProgress {
+    /// What remains when the work is thrown away: what it cost, and its branch.
+    pub fn discarded(&self) -> Self {
+        Self { sessions: self.sessions.clone(), kept: self.kept.clone(), ..Self::default() }
+    }
 }
 
 /// An attempt that has begun and not ended. After a restart it is handed to the executor again, as it was.

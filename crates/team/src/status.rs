@@ -242,7 +242,9 @@ impl Run {
 
     fn task_status(&self, task: &Task) -> TaskStatus {
         let progress = self.tasks.get(&task.id).cloned().unwrap_or_default();
-        let has_branch = progress.state == TaskState::Failed && progress.commit.is_some();
+        let has_branch = progress.state == TaskState::Failed
+            && progress.commit.is_some()
+            && progress.kept == progress.commit;
         TaskStatus {
             id: task.id.clone(),
             state: progress.state,

@@ -1,9 +1,9 @@
-//! The run's branch: finding it again after a stop, and moving it.
+//! The run's branches: finding them again after a stop, and moving them.
 
 use super::Drake;
 use crate::{
     Error, Git, TaskState,
-    state::{Landing, Run},
+    state::{Landing, Run, TaskProgress},
 };
 
 impl Drake {
@@ -15,61 +15,83 @@ impl Drake {
         if self.run.is_complete() {
             return Ok(());
         }
-        let (git, name) = (self.means.git.clone(), self.run.branch());
+        self.find_branch().await?;
+        self.forget_lost_commits().await?;
+        self.follow_plan();
+        self.adopt_fixes().await
+    }
+
+    async fn find_branch(&mut self) -> Result<(), Error> {
+        let (git, name, last_seen) =
+            (self.means.git.clone(), self.run.branch(), self.run.progress.tip.clone());
         let tip = match git.branch(&name).await? {
             Some(branch) => branch.tip,
-            None => git
-                .move_branch(&name, &self.run.progress.tip, Some(""))
-                .await
-                .map(|()| self.run.progress.tip.clone())?,
+            None => git.move_branch(&name, &last_seen, Some("")).await.map(|()| last_seen.clone())?,
         };
-        if let Some(landing) = self.run.progress.landing.take()
-            && git.contains(&tip, &landing.tip).await?
-        {
-            self.record_landing(landing);
+        match self.run.progress.landing.take() {
+            Some(landing) if git.contains(&tip, &landing.tip).await? => self.record_landing(landing),
+            Some(landing) if tip == last_seen && git.resolve(&landing.tip).await?.is_some() => {
+                return self.land(landing).await;
+            }
+            _ => {}
         }
         if tip != self.run.progress.tip {
             self.note(format!("{name} was moved from outside the run, which goes on from there."));
             (self.run.progress.tip, self.run.progress.baseline) = (tip, None);
         }
-        self.follow_plan();
-        self.forget_lost_commits().await
+        Ok(())
     }
 
     /// After a crash, work that no branch holds may have been collected as garbage.
     async fn forget_lost_commits(&mut self) -> Result<(), Error> {
-        let unlanded = self.run.tasks.iter().filter(|(_, task)| task.state != TaskState::Landed);
-        let commits: Vec<_> =
-            unlanded.filter_map(|(id, task)| Some((id.clone(), task.commit.clone()?))).collect();
-        for (id, commit) in commits {
-            if self.means.git.resolve(&commit).await?.is_none() {
-                self.progress(&id).definition.clear();
-                self.follow_plan();
+        for task in self.run.tasks.values_mut().filter(|task| task.state != TaskState::Landed) {
+            if let Some(commit) = &task.commit
+                && self.means.git.resolve(commit).await?.is_none()
+            {
+                *task = task.discarded();
             }
         }
         Ok(())
     }
 
-    /// The only place where the branch moves. `landing.tip` has passed the checks.
-    pub(super) async fn land(&mut self, landing: Landing) -> Result<(), Error> {
-        let (name, from) = (self.run.branch(), self.run.progress.tip.clone());
-        match self.means.git.branch(&name).await? {
-            Some(branch) if branch.is_checked_out => {
-                return Err(Error::Failed(format!(
-                    "{name} is checked out, and moving it would upset that working tree. \
-                     Switch to another branch there, and resume the run"
-                )));
-            }
-            Some(branch) if branch.tip == from => {}
-            _ => {
-                return Err(Error::Failed(format!(
-                    "{name} was changed from outside the run. Resume to go on from there"
-                )));
+    /// What the user has committed to a task's branch is where its next attempt begins.
+    pub(super) async fn adopt_fixes(&mut self) -> Result<(), Error> {
+        let is_on_branch = |task: &TaskProgress| {
+            task.state == TaskState::Pending
+                && task.underway.is_none()
+                && task.kept.is_some()
+                && task.kept == task.commit
+        };
+        let ids: Vec<_> =
+            self.run.tasks.iter().filter(|(_, task)| is_on_branch(task)).map(|(id, _)| id.clone()).collect();
+        for id in ids {
+            if let Some(branch) = self.means.git.branch(&self.run.task_branch(&id)).await? {
+                let task = self.progress(&id);
+                (task.commit, task.kept) = (Some(branch.tip.clone()), Some(branch.tip));
             }
         }
+        Ok(())
+    }
+
+    /// The only place where the run's branch moves. `landing.tip` has passed the checks.
+    pub(super) async fn land(&mut self, landing: Landing) -> Result<(), Error> {
+        let (git, name, from) = (self.means.git.clone(), self.run.branch(), self.run.progress.tip.clone());
         self.run.progress.landing = Some(landing.clone());
         self.save()?;
-        self.means.git.move_branch(&name, &landing.tip, Some(&from)).await?;
+        if git.branch(&name).await?.is_some_and(|branch| branch.is_checked_out) {
+            return Err(Error::Failed(format!(
+                "{name} is checked out, and moving it would upset that working tree. \
+                 Switch to another branch there, and resume the run"
+            )));
+        }
+        // The git of a process that was killed may just have made the same move.
+        if let Err(error) = git.move_branch(&name, &landing.tip, Some(&from)).await
+            && git.branch(&name).await?.is_none_or(|branch| branch.tip != landing.tip)
+        {
+            return Err(Error::Failed(format!(
+                "cannot move {name}. If you changed it, resume the run to go on from there. {error}"
+            )));
+        }
         self.record_landing(landing);
         Ok(())
     }
@@ -89,30 +111,29 @@ impl Drake {
     }
 }
 
-/// Gives a branch to each task whose work has not landed, and takes it from those whose work has.
-pub(crate) async fn tidy_branches(git: &Git, run: &Run) -> Result<(), Error> {
-    let pattern = format!("refs/heads/{}", run.task_branch(""));
-    let existing = git.run(&["for-each-ref", "--format=%(refname)", &pattern]).await?;
-    let existing: Vec<_> = existing.lines().filter_map(|name| name.strip_prefix(&pattern)).collect();
-    for (id, task) in &run.tasks {
-        match &task.commit {
-            _ if task.state == TaskState::Landed && existing.contains(&id.as_str()) => {
-                git.delete_branch(&run.task_branch(id)).await?;
-            }
-            Some(commit) if task.state != TaskState::Landed => keep_branch(git, run, id, commit).await?,
-            _ => {}
-        }
+pub(crate) async fn tidy_branches(git: &Git, run: &mut Run) -> Result<(), Error> {
+    let prefix = run.task_branch("");
+    for (id, task) in &mut run.tasks {
+        tidy_branch(git, &format!("{prefix}{id}"), task).await?;
     }
     Ok(())
 }
 
-/// A branch that the user has checked out, or committed to, is theirs.
-pub(super) async fn keep_branch(git: &Git, run: &Run, task: &str, commit: &str) -> Result<(), Error> {
-    let name = run.task_branch(task);
-    if let Some(branch) = git.branch(&name).await?
-        && (branch.is_checked_out || git.contains(&branch.tip, commit).await?)
-    {
+/// A task has a branch while its work has not landed. One that the user has checked out or committed to is left.
+pub(super) async fn tidy_branch(git: &Git, name: &str, task: &mut TaskProgress) -> Result<(), Error> {
+    let has_landed = task.state == TaskState::Landed;
+    if (has_landed && task.kept.is_none()) || (!has_landed && task.commit.is_none()) {
         return Ok(());
     }
-    git.move_branch(&name, commit, None).await
+    let is_ours = |tip: &String| [&task.kept, &task.commit].into_iter().flatten().any(|ours| ours == tip);
+    if git.branch(name).await?.is_some_and(|branch| branch.is_checked_out || !is_ours(&branch.tip)) {
+        return Ok(());
+    }
+    let wanted = task.commit.clone().filter(|_| !has_landed);
+    match &wanted {
+        Some(commit) => git.move_branch(name, commit, None).await?,
+        None => git.delete_branch(name).await?,
+    }
+    task.kept = wanted;
+    Ok(())
 }

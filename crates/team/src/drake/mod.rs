@@ -177,7 +177,7 @@ impl Drake {
             None => {}
         }
         self.follow_plan();
-        Ok(())
+        self.adopt_fixes().await
     }
 
     /// Whoever finds the run live relies on it to see their order. So it first stops being live, and then looks.
@@ -199,10 +199,10 @@ impl Drake {
             _ if self.run.is_complete() => RunState::Done,
             halt => halt.unwrap_or(RunState::Failed),
         };
-        self.unsaved.extend(self.run.tasks.keys().cloned());
         self.enter(state);
-        self.save()?;
-        tidy_branches(&self.means.git, &self.run).await?;
+        let tidied = tidy_branches(&self.means.git, &mut self.run).await;
+        self.unsaved.extend(self.run.tasks.keys().cloned());
+        self.save().and(tidied)?;
         // The worktree of an attempt that was stopped holds its work.
         if state == RunState::Cancelled || self.run.tasks.values().all(|task| task.underway.is_none()) {
             LocalExecutor::clean_up(&self.means.git, self.means.worktrees.clone()).await?;

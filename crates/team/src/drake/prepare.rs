@@ -21,9 +21,9 @@ impl Drake {
     /// Starts the next step of the preparation. Returns whether none is left.
     pub(super) fn prepare(&mut self) -> Result<bool, Error> {
         let (orders, progress) = (&self.run.orders, &self.run.progress);
-        let has_baseline = progress.baseline.as_ref().map(|it| it.command.as_str()) == self.run.verify();
-        let (needs_plan, needs_baseline) =
-            (orders.needs_plan(), progress.baseline.is_none() || !has_baseline);
+        let needs_plan = orders.needs_plan();
+        let needs_baseline =
+            progress.baseline.as_ref().is_none_or(|it| Some(it.command.as_str()) != self.run.verify());
         if !needs_plan && !needs_baseline && !orders.wants_review {
             return Ok(true);
         }

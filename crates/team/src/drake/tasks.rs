@@ -3,7 +3,7 @@
 use lair_protocol::mint_id;
 use tokio_util::sync::CancellationToken;
 
-use super::{Done, Drake, Report, branch::keep_branch, record_session, schedule};
+use super::{Done, Drake, Report, branch::tidy_branch, record_session, schedule};
 use crate::{
     Activity, Assignment, Attempt, Attempted, Error, Flag, Outcome, Role, Task, TaskState, Update, briefs,
     flags,
@@ -56,9 +56,7 @@ impl Drake {
         let planned = plan.tasks.iter().map(|task| (task.id.clone(), self.run.progress_of(task)));
         let removed =
             self.run.tasks.iter().filter(|(id, it)| it.state != TaskState::Landed && plan.task(id).is_none());
-        let removed = removed.map(|(id, it)| {
-            (id.clone(), TaskProgress { sessions: it.sessions.clone(), ..TaskProgress::default() })
-        });
+        let removed = removed.map(|(id, it)| (id.clone(), it.discarded()));
         let changes: Vec<_> =
             planned.chain(removed).filter(|(id, new)| self.run.tasks.get(id) != Some(new)).collect();
         for (id, progress) in changes {
@@ -200,12 +198,11 @@ impl Drake {
             self.set_state(id, TaskState::Pending, Some(evidence));
             return Ok(());
         }
-        if let Some(commit) = progress.commit.clone() {
-            keep_branch(&self.means.git, &self.run, id, &commit).await?;
-        }
         self.share_lessons(id);
         self.set_state(id, TaskState::Failed, Some(evidence));
-        Ok(())
+        self.save()?;
+        let (git, branch) = (self.means.git.clone(), self.run.task_branch(id));
+        tidy_branch(&git, &branch, self.progress(id)).await
     }
 
     /// Once a task is finished, later ones learn what its Kobolds shared, and what it stumbled over.

@@ -126,7 +126,7 @@ impl LocalExecutor {
             }
         }
         let title = format!("{}: {}", attempt.assignment.role, attempt.task);
-        let session = self.new_session(&attempt.assignment, &title, worktree.path())?;
+        let session = self.new_session(&attempt.assignment, &title, &worktree.real_path()?)?;
         worktree.keep_for(&attempt.id, session)?;
         Ok(Some(Bench { worktree, session, prompt: Some(prompt) }))
     }

@@ -2,8 +2,12 @@
 
 use std::{
     collections::{BTreeSet, HashSet},
+    ffi::OsStr,
     fs, io,
-    os::unix::fs::{PermissionsExt, symlink},
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{PermissionsExt, symlink},
+    },
     path::Path,
 };
 
@@ -72,7 +76,7 @@ fn nested_repository(entry: &[u8]) -> Option<&Path> {
         }
         _ => return None,
     };
-    Some(Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path)))
+    Some(Path::new(OsStr::from_bytes(path)))
 }
 
 /// Copies the user's ignored files into a worktree, replacing what is there. One that is missing is skipped.

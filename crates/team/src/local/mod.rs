@@ -51,9 +51,7 @@ impl LocalExecutor {
         tokio::task::spawn_blocking(move || {
             let mut settings =
                 options.extras.settings(runtime.host(), &project, &options.overrides)?.settings;
-            if settings.sandbox.mode == SandboxMode::ReadOnly {
-                return Err(Error::usage("a team cannot work read-only. Pass --review to get only the plan"));
-            }
+            check_can_write(&settings)?;
             settings.model = runtime.models().default_model(&settings);
             let [for_work, for_checks] =
                 ["work", "check"].map(|kind| Worktrees::open(git.clone(), &common, &folder, kind));
@@ -78,7 +76,7 @@ impl LocalExecutor {
         stop: &CancellationToken,
     ) -> Result<Outcome, Error> {
         let worktree = self.for_work.take(commit).await?;
-        let id = self.new_session(assignment, &assignment.role.to_string(), worktree.path())?;
+        let id = self.new_session(assignment, &assignment.role.to_string(), &worktree.real_path()?)?;
         let opening = stop.run_until_cancelled(self.open_session(id, assignment, vec![tool])).await;
         let Some(session) = opening.transpose()? else { return Ok(Outcome::Stopped) };
         let mut prompt = Some(assignment.prompt.clone());
@@ -107,9 +105,8 @@ impl LocalExecutor {
             return Ok(Verdict::Passed);
         }
         let SessionOptions { overrides, extras, .. } = &self.options;
-        let host = self.runtime.host();
-        let sandbox =
-            lair_runtime::internal::sandbox(host, worktree.path(), &self.settings, overrides, extras)?;
+        let (host, workspace) = (self.runtime.host(), worktree.real_path()?);
+        let sandbox = lair_runtime::internal::sandbox(host, &workspace, &self.settings, overrides, extras)?;
         let setup = preparation.setup.iter().map(|line| (line, true));
         for (line, network) in setup.chain(commands.iter().map(|line| (line, false))) {
             let command = Command::shell(line)
@@ -126,6 +123,15 @@ impl LocalExecutor {
             }
         }
         Ok(Verdict::Passed)
+    }
+}
+
+pub(crate) fn check_can_write(settings: &Settings) -> Result<(), Error> {
+    match settings.sandbox.mode {
+        SandboxMode::ReadOnly => {
+            Err(Error::usage("a team cannot work read-only. To get only the plan, pass --review instead"))
+        }
+        _ => Ok(()),
     }
 }
 

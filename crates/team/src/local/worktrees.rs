@@ -163,6 +163,11 @@ impl Worktree {
         self.git.folder()
     }
 
+    /// As a sandbox needs it.
+    pub fn real_path(&self) -> Result<PathBuf, Error> {
+        self.path().canonicalize().map_err(Error::io("find", self.path()))
+    }
+
     /// Until [`release`](Self::release), only this attempt gets the worktree, in this process or a later one.
     pub fn keep_for(&self, attempt: &str, session: SessionId) -> Result<(), Error> {
         self.slots.lock()[self.index].kept = Some(Kept { attempt: attempt.to_owned(), session });

@@ -117,16 +117,14 @@ pub enum Priority {
 
 impl Plan {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let faulty = |fault: String| Error::Usage(format!("the plan {} {fault}", path.display()));
-        let value = serde_json::from_str(&text::read_file("plan", path, MAX_PLAN_BYTES)?)
-            .map_err(|error| faulty(format!("is not valid JSON: {error}")))?;
-        Self::from_value(value).map_err(|fault| faulty(format!("cannot be used: {fault}")))
+        let fields = lair_config::read_json(path, &text::read_file("plan", path, MAX_PLAN_BYTES)?)?;
+        Self::from_value(fields.into())
+            .map_err(|fault| Error::Usage(format!("the plan {} cannot be used: {fault}", path.display())))
     }
 
     /// Reads a plan as people and models write it: a `null` is a field left out, and an id may be a number.
     pub fn from_value(mut value: Value) -> Result<Self, String> {
-        let tasks = if value.is_array() { Some(&mut value) } else { value.get_mut("tasks") };
-        let Some(Value::Array(tasks)) = tasks.map(Value::take) else {
+        let Some(Value::Array(tasks)) = value.get_mut("tasks").map(Value::take) else {
             return Err(
                 r#"it must look like {"tasks": [{"id": …, "title": …, "description": …}]}"#.to_owned()
             );

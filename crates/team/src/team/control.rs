@@ -112,14 +112,14 @@ impl Team {
 
     /// Whoever holds the run cleans up itself.
     async fn clean_up_unless_held(&self, id: RunId) -> Result<(), Error> {
-        let run = self.runs.load(id)?;
+        let mut run = self.runs.load(id)?;
         let _claim = match self.runs.bells.claim(id, &run.name) {
             Err(Error::Busy(_)) => return Ok(()),
             claim => claim?,
         };
         let git = self.git(&run);
         LocalExecutor::clean_up(&git, self.worktrees(id)).await?;
-        if run.repository.is_dir() { tidy_branches(&git, &run).await } else { Ok(()) }
+        if run.repository.is_dir() { tidy_branches(&git, &mut run).await } else { Ok(()) }
     }
 
     /// Forgets a run, with its worktrees and transcripts. Its branches stay.

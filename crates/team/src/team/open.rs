@@ -1,19 +1,22 @@
 //! Making a run, or bringing one of the same name up to date.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     path::{Component, Path, PathBuf},
     time::SystemTime,
 };
 
-use lair_config::{Catalog, Settings, sections::TeamSettings};
+use lair_config::{
+    Catalog, Settings, provider_of,
+    sections::{RoleModels, TeamSettings},
+};
 use lair_runtime::SessionOptions;
 use lair_store::OPERATOR;
 
 use super::Team;
 use crate::{
     Error, Git, Plan, Preparation, RunId, Spec, Task,
-    local::stage,
+    local::{check_can_write, stage},
     state::{Orders, Progress, Run},
     text,
 };
@@ -54,7 +57,7 @@ impl Team {
         let settings =
             commission.options.extras.settings(host, &top, &commission.options.overrides)?.settings;
         let catalog = self.catalog(&top).await?;
-        catalog.agent(&settings.agent)?;
+        self.check_settings(&settings, &catalog, commission.plan.as_ref())?;
         if let Some(&id) =
             self.runs.ids(None, Some(&top), Some(&commission.name))?.first().filter(|_| found.is_some())
         {
@@ -72,11 +75,35 @@ impl Team {
         }
         let (git, base) = self.starting_point(found, &commission).await?;
         check_copies(&git, &run.orders.preparation.copy).await?;
-        check_branch_is_free(&git, &run.branch()).await?;
+        check_branches_are_free(&git, &run).await?;
         run.repository = git.folder().to_owned();
         run.progress.notes = first_notes(&git, &commission.folder).await?;
         (run.progress.base, run.progress.tip) = (base.clone(), base);
         self.runs.insert(&run).map(|()| run.id)
+    }
+
+    /// A mistake in a name should show now, and not an hour into the run.
+    fn check_settings(
+        &self,
+        settings: &Settings,
+        catalog: &Catalog,
+        plan: Option<&Plan>,
+    ) -> Result<(), Error> {
+        check_can_write(settings)?;
+        catalog.agent(&settings.agent)?;
+        let RoleModels { wyrm, wyvern, planner, kobold, retry, .. } = &settings.team.models;
+        let of_roles = [wyrm, wyvern, planner, kobold, retry]
+            .into_iter()
+            .flatten()
+            .chain(settings.team.agent_models.values());
+        let of_tasks = plan.iter().flat_map(|plan| &plan.tasks).filter_map(|task| task.model.as_ref());
+        let by_provider: BTreeMap<_, _> =
+            of_roles.chain(of_tasks).map(|model| (provider_of(model), model)).collect();
+        for model in by_provider.into_values() {
+            let known = self.runtime.models().provider(settings, model);
+            known.map_err(|error| Error::Usage(format!("cannot use the model {model:?}: {error}")))?;
+        }
+        Ok(())
     }
 
     async fn reopen(&self, id: RunId, commission: Commission, catalog: &Catalog) -> Result<(), Error> {
@@ -250,15 +277,17 @@ async fn check_copies(git: &Git, names: &[String]) -> Result<(), Error> {
     Ok(())
 }
 
-async fn check_branch_is_free(git: &Git, branch: &str) -> Result<(), Error> {
+async fn check_branches_are_free(git: &Git, run: &Run) -> Result<(), Error> {
     let listed = git
         .run(&["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/lair", "refs/heads/lair-tasks"])
         .await?;
+    let needed = [run.branch(), run.task_branch("")].map(PathBuf::from);
     let is_in_the_way =
-        |name: &&str| ["lair", "lair-tasks"].contains(name) || Path::new(name).starts_with(branch);
+        |name: &&str| needed.iter().any(|ours| ours.starts_with(name) || Path::new(name).starts_with(ours));
     match listed.lines().find(is_in_the_way) {
         Some(name) => Err(Error::Usage(format!(
-            "the run needs the branch {branch}, and the branch {name} is in the way. Rename that, or choose another --name"
+            "the branch {name} is in the way of the run {}. Rename or delete it, or choose another --name",
+            run.name
         ))),
         None => Ok(()),
     }
