@@ -1,0 +1,132 @@
+//! From a specification, through every role.
+
+use lair_testkit::{call, json, say};
+
+use super::*;
+use crate::support::assert_has;
+
+const ROLES: &str = "[team.models]\nwyrm = 'vllm/wyrm'\nwyvern = 'vllm/wyvern'\nplanner = 'vllm/planner'\n\
+                     kobold = 'vllm/kobold'\n[team.agent_models]\ndocumentation = 'vllm/writer'";
+
+fn planned(id: &str, needs: &[&str], agent: &str) -> Value {
+    json!({"id": id, "title": id, "description": "", "acceptance_criteria": [format!("{id} exists")],
+           "depends_on": needs, "agent": agent, "model": "openai/dear"})
+}
+
+/// Wyrm, the Planner and the Kobolds, who each make a file named after the task.
+fn usual(turn: &Turn<'_>) -> Step {
+    let id = turn.brief.split("## Task ").nth(1).and_then(|rest| rest.lines().next()).unwrap_or_default();
+    match (turn.name, turn.step) {
+        ("wyrm", 0) => call(
+            "submit_survey",
+            json!({"summary": "SURVEYED", "stack": ["sh"], "agents": [], "verify": "test ! -e wrong", "setup": "touch wrong"}),
+        ),
+        ("planner", 0) => shell("touch wrong").and_call(
+            "create_implementation_plan",
+            json!({"steps": [{"title": "MAKE IT", "files_to_create": [id]}]}),
+        ),
+        ("kobold" | "writer", 0) => shell(format!("touch {id}"))
+            .and_call("update_plan_step", json!({"step_index": 1, "status": "completed"}))
+            .and_call("share_lesson", json!({"lesson": format!("LESSON of {id}")})),
+        _ => say("Done."),
+    }
+}
+
+fn from_spec(lair: &Lair, model: &Model) -> Command {
+    lair.configure(ROLES);
+    lair.on(model, &["team", "run", "SPEC.md", "--name", "demo"])
+}
+
+#[test]
+fn each_role_does_its_part_with_its_own_model_and_a_faulty_plan_goes_back_to_wyvern() {
+    let lair = repository();
+    lair.write("SPEC.md", "BUILD A THING");
+    let model = model(|turn| match (turn.name, turn.step) {
+        ("wyvern", 0) => call(
+            "submit_plan",
+            json!({"tasks": [planned("code", &["docs"], "coding"), planned("docs", &["code"], "coding")]}),
+        ),
+        ("wyvern", 1) if turn.last.contains("code → docs → code") => say("Oh well."),
+        ("wyvern", 2) => say(format!(
+            "```json\n{}\n```",
+            json!({"tasks": [planned("code", &[], "coding"), planned("docs", &["code"], "documentation")]})
+        )),
+        _ => usual(&turn),
+    });
+    let run = Run::of(&mut from_spec(&lair, &model));
+    assert_has(&run.exits(0).stderr, "Wyrm (survey) suggests `touch wrong` as --setup");
+    assert_eq!(landed(&lair), "code docs");
+    assert_has(&briefs(&model, "wyvern")[0], "SURVEYED");
+    for part in ["docs exists", "1. MAKE IT", "`test ! -e wrong`", "LESSON of code", "BUILD A THING"] {
+        assert_has(&briefs(&model, "writer")[0], part);
+    }
+    let status = status(&lair);
+    assert_eq!(status["tasks"][0]["steps"][0]["state"], "completed");
+    assert_eq!(
+        [&status["sessions"][1]["role"], &status["tasks"][1]["sessions"][1]["agent"]],
+        ["wyvern", "documentation"]
+    );
+}
+
+#[test]
+fn a_wyvern_that_makes_no_plan_fails_the_run_and_is_asked_again_next_time() {
+    let lair = repository();
+    lair.write("SPEC.md", "Build it.");
+    let model = model(|turn| usual(&turn));
+    for asked in [1, 2] {
+        assert_has(&Run::of(&mut from_spec(&lair, &model)).exits(1).stderr, "made no usable plan");
+        assert_eq!([briefs(&model, "wyrm").len(), briefs(&model, "wyvern").len()], [1, asked]);
+    }
+    assert_no_worktrees(&lair);
+}
+
+#[test]
+fn the_user_reads_and_edits_the_plan_before_anything_is_built() {
+    let lair = repository();
+    lair.write("SPEC.md", "Build it.");
+    let model = model(|turn| match (turn.name, turn.step) {
+        ("wyvern", 0) => call("submit_plan", json!({"tasks": [planned("theirs", &[], "coding")]})),
+        _ => usual(&turn),
+    });
+    assert_has(&Run::of(from_spec(&lair, &model).arg("--review")).exits(0).stdout, "demo: review.");
+    assert!(briefs(&model, "planner").is_empty());
+    lair.write(
+        "../edited.json",
+        lair.run(&["team", "plan", "demo"]).exits(0).stdout.replace("theirs", "mine"),
+    );
+    lair.run(&["team", "plan", "demo", "../edited.json"]).exits(0);
+    lair.run(&["team", "resume", "demo"]).exits(0);
+    assert_eq!(landed(&lair), "mine");
+}
+
+#[test]
+fn an_edited_specification_stops_the_run_and_the_next_plan_keeps_what_landed() {
+    let lair = repository();
+    let spec = lair.write("SPEC.md", "Build OLD.");
+    let model = model(move |turn| match (turn.name, turn.step) {
+        ("wyvern", 0) if turn.brief.contains("Build OLD") => call(
+            "submit_plan",
+            json!({"tasks": [planned("base", &[], "coding"), planned("old", &["base"], "coding")]}),
+        ),
+        ("wyvern", 0) => call("submit_plan", json!({"tasks": [planned("new", &["base"], "coding")]})),
+        ("kobold", 0) if turn.brief.contains("## Task old") => {
+            std::fs::write(&spec, "Build NEW.").unwrap();
+            usual(&turn)
+        }
+        _ => usual(&turn),
+    });
+    assert_has(&Run::of(&mut from_spec(&lair, &model)).exits(1).stdout, "The specification was edited");
+    assert_eq!((status(&lair)["state"].as_str(), landed(&lair).as_str()), (Some("spec_changed"), "base"));
+    Run::of(&mut from_spec(&lair, &model)).exits(0);
+    assert_has(&briefs(&model, "wyvern")[1], "- base: base");
+    assert_eq!((states(&lair).as_str(), landed(&lair).as_str()), ("base landed, new landed", "base new"));
+}
+
+#[test]
+fn a_tasks_own_provider_is_not_reached_at_anothers_address() {
+    let (lair, usual, other) = (repository(), touching(), touching());
+    lair.configure(&format!("[providers.sglang]\nbase_url = '{}'", other.base_url("vllm")));
+    let plan = [task("a", json!({})), task("b", json!({"model": "sglang/b"}))];
+    Run::of(&mut team_run(&lair, &usual, &plan, "true")).exits(0);
+    assert_eq!([briefs(&usual, "b").len(), briefs(&other, "b").len(), briefs(&other, "a").len()], [0, 1, 0]);
+}
