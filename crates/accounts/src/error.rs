@@ -9,13 +9,9 @@ pub enum Error {
     Unauthorized(String),
     #[error("{0} is not on this server's allow list. Ask its operator to add you")]
     NotAllowed(String),
-    #[error(
-        "the {tier} tier allows {limit} active chats, and you have {count}. Archive or delete one to start another"
-    )]
+    #[error("the {tier} tier allows {}, and you have {count}. Archive or delete one to start another", counted(*limit, "active chat"))]
     ChatQuota { tier: String, count: u32, limit: u32 },
-    #[error(
-        "the {tier} tier allows {limit} messages a day. You can send more at 00:00 UTC, or on a higher tier"
-    )]
+    #[error("the {tier} tier allows {} a day. You can send more at 00:00 UTC, or on a higher tier", counted(*limit, "message"))]
     MessageQuota { tier: String, limit: u32, resets_at: Timestamp },
     #[error("you have started {0} payments in a day. Finish one of them, or try again tomorrow")]
     TooManyOrders(u32),
@@ -47,7 +43,7 @@ impl Error {
             Self::MessageQuota { .. } => (429, "MESSAGE_QUOTA_EXCEEDED"),
             Self::TooManyOrders(_) => (429, "TOO_MANY_ORDERS"),
             Self::Upstream(_) => (502, "UPSTREAM_FAILED"),
-            Self::Settings(_) | Self::Store(_) => (500, "INTERNAL"),
+            Self::Settings(_) | Self::Store(_) => (500, "FAILED"),
         }
     }
 }
@@ -55,4 +51,8 @@ impl Error {
 /// The value of a setting that its table cannot do without.
 pub(crate) fn required<T: Clone>(value: &Option<T>, key: &str) -> Result<T, Error> {
     value.clone().ok_or_else(|| Error::Settings(format!("`{key}` is not set. Set it, or remove its table")))
+}
+
+fn counted(count: u32, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

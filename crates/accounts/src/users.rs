@@ -20,6 +20,7 @@ use crate::{
 const SEEN_SECONDS: i64 = 5 * 60;
 /// OpenID Connect's limit for `sub`.
 const MAX_ID_BYTES: usize = 255;
+const MAX_DAYS: u32 = 36_500;
 pub(crate) const GITHUB_PREFIX: &str = "github:";
 pub(crate) const OIDC_PREFIX: &str = "oidc:";
 
@@ -140,6 +141,11 @@ impl Users {
     /// Replaces whatever the user had, paid time included. Without `days`, it does not expire.
     pub fn set_tier(&self, who: &str, tier: &str, days: Option<u32>) -> Result<User, Error> {
         let (tier, owner) = (self.tiers.get(tier)?, self.find(who)?.owner);
+        if days.is_some_and(|days| !(1..=MAX_DAYS).contains(&days)) {
+            return Err(Error::Invalid(format!(
+                "the days must be from 1 to {MAX_DAYS}. Leave them out for no end"
+            )));
+        }
         let expires_at = days.map(|days| self.now() + i64::from(days) * DAY_SECONDS);
         self.tables.with(|connection| {
             let transaction = connection.transaction()?;

@@ -41,7 +41,7 @@ pub(crate) type State = axum::extract::State<Arc<App>>;
 
 impl App {
     pub async fn new(runtime: Runtime, options: Options) -> Result<Self, Error> {
-        let Options { host, root, settings, mut flags, token, .. } = options;
+        let Options { host, root, mut settings, mut flags, token, .. } = options;
         if let Some(problem) = &settings.server.unset_variable {
             return Err(Error::Usage(problem.clone()));
         }
@@ -50,11 +50,21 @@ impl App {
         if flags.base_url.is_some() && flags.model.is_none() {
             flags.model = runtime.models().default_model(&settings);
         }
+        let accounts = Accounts::new(&runtime, &settings)?;
+        if accounts.is_on() && token.is_none() {
+            let problem =
+                "--no-auth would make every user of these settings' accounts the operator. Leave it out";
+            return Err(Error::Usage(problem.into()));
+        }
+        if let Some(url) = accounts.public_url() {
+            settings.server.hosts.extend(url.host_str().map(str::to_owned));
+            settings.server.origins.push(url.to_string());
+        }
         Ok(Self {
             root: root.canonicalize().map_err(unusable)?,
             sites: Sites::new(&settings.server, &host)?,
             gate: Gate::new(&settings.server, token)?,
-            accounts: Accounts::new(&runtime, &settings)?,
+            accounts,
             hub: Hub::new(runtime.store())?,
             mcp: SharedMcp::default(),
             telemetry: Telemetry::start(settings.server.otlp_endpoint.clone()).await?,

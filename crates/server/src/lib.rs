@@ -32,6 +32,7 @@ use secrecy::SecretString;
 use tokio::net::TcpListener;
 
 use crate::app::App;
+pub use crate::router::route_paths;
 
 /// How long turns, and then connections, get to end when the server stops.
 const GRACE: Duration = Duration::from_secs(5);

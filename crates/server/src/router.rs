@@ -1,6 +1,6 @@
 //! Every route, and the checks before it.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use axum::{Router, http::StatusCode, middleware::from_fn_with_state, routing::get};
 use serde_json::json;
@@ -9,15 +9,29 @@ use crate::{access, accounts, api, app::App, compat, error::ApiError, extract::J
 
 pub(crate) type Routes = Router<Arc<App>>;
 
-pub(crate) fn build(app: &Arc<App>) -> Router {
-    let private = api::routes().merge(compat::routes());
-    let public = Routes::new()
+fn private() -> Routes {
+    api::routes().merge(compat::routes())
+}
+
+fn public() -> Routes {
+    Routes::new()
         .route("/health", get(|| async { Json(json!({"status": "ok"})) }))
         .merge(accounts::public_routes())
-        .merge(compat::public_routes());
-    private
+        .merge(compat::public_routes())
+}
+
+/// The path of every route, for the test that tries each as a stranger. axum shows them only in `Debug`.
+#[doc(hidden)]
+pub fn route_paths() -> BTreeSet<String> {
+    let shown = format!("{:?}", private().merge(public()));
+    let is_path = |text: &&str| text.starts_with('/') && text.len() > 1 && !text.contains("__private__");
+    shown.split('"').filter(is_path).map(str::to_owned).collect()
+}
+
+pub(crate) fn build(app: &Arc<App>) -> Router {
+    private()
         .route_layer(from_fn_with_state(app.clone(), access::require_caller))
-        .merge(public)
+        .merge(public())
         .fallback(page::asset)
         .method_not_allowed_fallback(|| async {
             let cause = "this route does not take that method. /api/v1/openapi.json describes the API";

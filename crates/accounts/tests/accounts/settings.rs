@@ -24,7 +24,7 @@ fn settings_that_cannot_work_name_what_is_missing() {
         (format!("{on}[accounts.tiers.free]\nactive_chats = -1"), "or \"unlimited\""),
         (format!("{on}[accounts]\npublic_url = 'https://lair.example/app'"), "no path"),
     ] {
-        assert_refused(World::open(&settings), "INTERNAL", words);
+        assert_refused(World::open(&settings), "FAILED", words);
     }
 }
 

@@ -36,7 +36,7 @@ enum Action {
         /// free, pro, premium, or one from your settings
         tier: String,
         /// Go back to free after this many days [default: never]
-        #[arg(long, value_parser = clap::value_parser!(u32).range(1..=36_500))]
+        #[arg(long)]
         days: Option<u32>,
         #[command(flatten)]
         place: Place,
@@ -46,6 +46,9 @@ enum Action {
 pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
     let (Action::List { place, .. } | Action::SetTier { place, .. }) = &action;
     let settings = config::load(&host, place, &place.overrides())?.settings;
+    if let Some(problem) = &settings.server.unset_variable {
+        return Err(Failure::usage(problem));
+    }
     let runtime = crate::runtime::open(host.clone())?;
     let accounts = Accounts::open(&settings, runtime.store(), &host)?.ok_or_else(|| {
         Failure::usage(format!("{}, or pass the server's --config FILE", Error::no_accounts()))

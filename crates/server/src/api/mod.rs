@@ -54,6 +54,7 @@ fn parts() -> Vec<Api> {
         mcp::routes(),
         settings::routes(),
         study::routes(),
+        crate::accounts::routes(),
     ]
 }
 

@@ -33,6 +33,8 @@ struct Me {
     default_model: Option<String>,
     default_agent: String,
     max_message_bytes: usize,
+    has_accounts: bool,
+    has_billing: bool,
 }
 
 /// Who the token belongs to.
@@ -46,6 +48,8 @@ async fn get_me(State(app): app::State, Caller { owner, role }: Caller) -> Resul
         default_model: app.runtime.models().default_model(&settings),
         default_agent: settings.agent,
         max_message_bytes: app.limits.max_message_bytes,
+        has_accounts: app.accounts.is_on(),
+        has_billing: app.accounts.has_billing(),
     }))
 }
 

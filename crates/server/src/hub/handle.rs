@@ -141,8 +141,11 @@ impl Handle {
         let _ = tokio::time::timeout(Duration::from_secs(10), ended).await;
         self.slot.unload(&gate);
         let delete = || {
-            let runtime = self.app.runtime.clone();
-            blocking(move || Ok(runtime.delete(id)?))
+            let (app, owner) = (self.app.clone(), self.slot.owner.clone());
+            blocking(move || {
+                app.accounts.tally(&owner)?;
+                Ok(app.runtime.delete(id)?)
+            })
         };
         once_free(delete).await?;
         let _ = self.app.hub.changes.send(Arc::new(Change::Deleted { id, owner: self.slot.owner.clone() }));

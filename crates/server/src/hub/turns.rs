@@ -123,12 +123,18 @@ impl Handle {
         let gate = self.slot.gate.lock().await;
         let work = self.admit()?;
         let (session, applied) = self.ready(&gate).await?;
-        if matches!(request, Request::Prompt(_)) {
+        // To continue buys as many steps as a message does, unless it only opens a question again.
+        let is_counted = matches!(request, Request::Prompt(_))
+            || session.status().is_unfinished && self.awaited()?.is_none();
+        if is_counted {
             self.app.accounts.admit_message(&self.caller)?;
         }
         let mut turn = Box::pin(session.send(request));
         // A refusal comes at once, and so does the taking of a message that steers.
         if let Some(outcome) = (&mut turn).now_or_never() {
+            if is_counted && outcome.is_err() {
+                self.app.accounts.refund_message(&self.caller)?;
+            }
             return Ok(outcome.map(drop)?);
         }
         self.app.announce(self.id());

@@ -1,6 +1,7 @@
 //! `lair serve`, as its clients see it.
 
 mod access;
+mod accounts;
 mod lifetime;
 mod limits;
 mod set_up;

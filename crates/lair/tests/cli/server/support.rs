@@ -97,6 +97,7 @@ pub struct Reply {
     pub status: u16,
     /// In lower case.
     pub head: String,
+    pub exact_head: String,
     pub body: String,
 }
 
@@ -138,8 +139,9 @@ impl Client {
         stream.write_all(request.as_bytes()).unwrap();
         let mut reader = BufReader::new(stream);
         let lines = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
-        let head = lines.collect::<Vec<_>>().join("\n").to_lowercase();
-        (Reply { status: head[9..12].parse().unwrap(), head, body: String::new() }, reader)
+        let exact_head = lines.collect::<Vec<_>>().join("\n");
+        let head = exact_head.to_lowercase();
+        (Reply { status: head[9..12].parse().unwrap(), head, exact_head, body: String::new() }, reader)
     }
 
     pub fn request(&self, method: &str, path: &str, body: impl ToString) -> Reply {

@@ -1,0 +1,58 @@
+use lair_testkit::{Model, json, say, status, with};
+
+use super::{user, with_accounts};
+
+#[test]
+fn the_eleventh_message_needs_a_payment_that_intasend_confirms() {
+    // The checkout's signature carries the order's id to the question about its status.
+    let checkout = with(|request| {
+        status(
+            201,
+            json!({"id": "c", "url": "https://pay.example/c", "signature": request.json()["api_ref"]}),
+        )
+    });
+    let invoice = with(|request| {
+        let (id, order) = (&request.json()["invoice_id"], &request.json()["signature"]);
+        let state = if id == "paid" { "COMPLETE" } else { "PENDING" };
+        let invoice =
+            json!({"invoice_id": id, "state": state, "value": "3.00", "currency": "USD", "api_ref": order});
+        status(200, json!({"invoice": invoice}))
+    });
+    let intasend = Model::new([]).route("/checkout/", checkout).route("/payment/status/", invoice);
+    let settings = format!(
+        "[accounts]\npublic_url = 'https://lair.example'\ntiers.premium.price = 3\n\
+         intasend = {{public_key = 'pk', challenge = 'phrase', url = '{}'}}",
+        intasend.url()
+    );
+    let server = with_accounts(&settings, [say("Yes.")]);
+    let client = user(&server, "a");
+    let mut session = client.session(json!({}));
+    for _ in 0..10 {
+        session.say("Hello").finish();
+    }
+
+    client.post("billing/checkout", json!({"tier": "premium", "amount": 1})).refuses(400, "VALIDATION_ERROR");
+    assert_eq!(
+        client.post("billing/checkout", json!({"tier": "premium"})).json()["url"],
+        "https://pay.example/c"
+    );
+    let order = intasend.other_requests()[0].json().clone();
+    assert_eq!(order["redirect_url"], "https://lair.example/billing/return");
+    let webhook = |invoice_id, challenge| {
+        let call = json!({"invoice_id": invoice_id, "state": "COMPLETE", "api_ref": order["api_ref"], "challenge": challenge});
+        server.anonymous().with("host", "lair.example").post("/billing/webhook", call)
+    };
+    webhook("paid", "guess").refuses(401, "UNAUTHORIZED");
+    assert_eq!(webhook("unpaid", "phrase").json()["result"], "not_paid");
+    session.post("messages", json!({"text": "Hello"})).refuses(429, "MESSAGE_QUOTA_EXCEEDED");
+
+    assert_eq!(
+        [(); 2].map(|()| webhook("paid", "phrase").json()["result"].clone()),
+        ["credited", "repeated"]
+    );
+    assert_eq!(session.say("Hello").finish(), "Yes.");
+    let own = client.get("billing").json()["transactions"].clone();
+    assert_eq!([&own[0]["state"], &own[1]["state"]], ["paid", "pending"]);
+    assert_eq!(server.get("billing/transactions").json(), own);
+    assert_eq!(user(&server, "b").get("billing").json()["transactions"], json!([]));
+}

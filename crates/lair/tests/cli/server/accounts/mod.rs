@@ -1,0 +1,86 @@
+//! A server with accounts. `crates/accounts` tests the rules; these tests see that the server applies them.
+
+mod billing;
+mod browser;
+mod quotas;
+mod strangers;
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use lair_testkit::{Step, call, json, say};
+use ring::hmac;
+
+use super::support::{Client, Server};
+use crate::support::{Lair, assert_has};
+
+const SECRET: &str = "0123456789abcdef0123456789abcdef";
+
+/// A server that takes the tokens of [`token`]. `settings` has dotted keys, or tables other than `[server]`.
+pub fn with_accounts(settings: &str, steps: impl IntoIterator<Item = Step>) -> Server {
+    let jwt =
+        format!("server.jwt = {{issuer = 'https://id.example', audience = 'lair', secret = '{SECRET}'}}");
+    Server::start(&format!("{jwt}\n{settings}"), steps)
+}
+
+pub fn token(sub: &str) -> String {
+    let claims = json!({"sub": sub, "iss": "https://id.example", "aud": "lair", "exp": u32::MAX});
+    let parts = [json!({"alg": "HS256"}), claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
+    let message = parts.join(".");
+    let signature = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, SECRET.as_bytes()), message.as_bytes());
+    format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature))
+}
+
+pub fn user(server: &Server, sub: &str) -> Client {
+    server.bearing(&token(sub))
+}
+
+#[test]
+fn a_server_without_accounts_shows_none_of_them() {
+    let server = Server::start("", []);
+    let me = server.get("me").json();
+    assert_eq!([&me["has_accounts"], &me["has_billing"]], [false, false]);
+    assert_eq!(server.anonymous().get("/auth/methods").json()["methods"], json!([]));
+    user(&server, "a").get("me").refuses(401, "UNAUTHORIZED");
+    for path in ["account", "users", "billing", "/auth/github"] {
+        server.get(path).refuses(404, "NOT_FOUND");
+    }
+    assert_has(&server.lair.run(&["users", "list"]).exits(2).stderr, "[server.jwt]");
+}
+
+#[test]
+fn roles_come_from_the_settings_and_never_from_a_name() {
+    let server = with_accounts("accounts = {operators = ['boss'], allow = ['operator']}", []);
+    let session = server.session(json!({}));
+    let (boss, namesake) = (user(&server, "boss"), user(&server, "operator"));
+    assert_eq!([&boss.get("me").json()["role"], &namesake.get("me").json()["role"]], ["operator", "account"]);
+    boss.get(&session.path("")).is(200);
+    namesake.get(&session.path("")).refuses(404, "NOT_FOUND");
+    boss.request("PUT", "settings/max_steps", json!({"value": 5})).is(204);
+    user(&server, "other").get("me").refuses(403, "NOT_ALLOWED");
+    server.bearing(&format!("{}A", token("boss"))).get("me").refuses(401, "UNAUTHORIZED");
+}
+
+#[test]
+fn settings_that_would_leave_the_server_open_stop_it() {
+    let lair = Lair::new();
+    lair.configure("[server.jwt]\nissuer = 'i'\naudience = 'a'\nsecret = 'short'");
+    assert_has(&lair.run(&["serve", "--port", "0"]).exits(2).stderr, "at least 32");
+    lair.configure("[accounts.github]\nclient_id = 'i'\nclient_secret = 's'\nurl = 'http://127.0.0.1:1'");
+    assert_has(&lair.run(&["serve", "--port", "0", "--no-auth"]).exits(2).stderr, "--no-auth");
+}
+
+#[test]
+fn the_operator_sees_tokens_and_tool_calls_also_of_deleted_chats() {
+    let steps = [call("list_files", json!({})).usage(100, 10), say("Empty.").usage(200, 20)];
+    let server = with_accounts("", steps);
+    let mut session = user(&server, "a").session(json!({}));
+    session.say("Look").finish();
+    session.client.request("DELETE", &session.path(""), "").is(204);
+
+    let listed = server.get("users").is(200).json()["users"].clone();
+    let usage = &listed[0]["usage"];
+    assert_eq!([&usage["input_tokens"], &usage["output_tokens"]], [300, 30]);
+    assert_eq!(usage["tools"], json!([{"name": "list_files", "calls": 1, "errors": 0}]));
+    assert_eq!(session.client.get("account").json(), listed[0]);
+    assert_eq!(server.lair.run(&["users", "list", "--json"]).json(), listed);
+    assert_has(&server.lair.run(&["users", "list"]).exits(0).stdout, "330");
+}

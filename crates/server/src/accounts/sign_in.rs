@@ -1,0 +1,115 @@
+//! The routes under `/auth`. A browser visits them as pages, so each outcome leads back to the web UI.
+
+use axum::{
+    extract::State,
+    http::{HeaderMap, StatusCode},
+    response::{AppendHeaders, IntoResponse, Redirect, Response},
+    routing::{get, post},
+};
+use lair_accounts::{Callback, Method};
+use serde::Serialize;
+use url::Url;
+use utoipa::{OpenApi, ToSchema};
+
+use super::cookies::Cookie;
+use crate::{
+    access::Address,
+    api::Api,
+    app::{self, App},
+    error::{ApiError, Result},
+    extract::{Json, Path, Query},
+    router::Routes,
+};
+
+/// How long a person has at the provider.
+const PENDING_SECONDS: i64 = 15 * 60;
+const PROBLEM_SECONDS: i64 = 60;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route("/auth/methods", get(options))
+        .route("/auth/sign-out", post(sign_out))
+        .route("/auth/{method}", get(begin))
+        .route("/auth/{method}/callback", get(finish))
+}
+
+/// The web UI takes its types from the API's document.
+pub(super) fn schemas() -> Api {
+    #[derive(OpenApi)]
+    #[openapi(components(schemas(SignInOptions)))]
+    struct Schemas;
+
+    Api::with_openapi(Schemas::openapi())
+}
+
+/// What `GET /auth/methods` answers.
+#[derive(Serialize, ToSchema)]
+struct SignInOptions {
+    methods: Vec<Method>,
+    /// Why this browser's last sign-in failed. It is told once.
+    problem: Option<String>,
+}
+
+async fn options(State(app): app::State, headers: HeaderMap) -> impl IntoResponse {
+    let methods = app.accounts.get().map(|accounts| accounts.sign_in.methods()).unwrap_or_default();
+    let cookie = app.accounts.cookie(Cookie::PROBLEM);
+    let problem = cookie.read(&headers);
+    (AppendHeaders(problem.as_ref().map(|_| cookie.clear())), Json(SignInOptions { methods, problem }))
+}
+
+async fn begin(
+    State(app): app::State,
+    from: Address,
+    Path(method): Path<String>,
+    headers: HeaderMap,
+) -> Response {
+    let begun = async {
+        app.gate.check_rate(&from.0.to_string())?;
+        let redirect =
+            app.accounts.get()?.sign_in.begin(&method, callback_url(&app, &headers, &method)?).await?;
+        let pending = app.accounts.cookie(Cookie::PENDING).set(&redirect.pending, PENDING_SECONDS);
+        Ok(([pending], Redirect::to(redirect.url.as_str())).into_response())
+    };
+    begun.await.unwrap_or_else(|error| explain(&app, error))
+}
+
+async fn finish(
+    State(app): app::State,
+    from: Address,
+    Path(method): Path<String>,
+    Query(callback): Query<Callback>,
+    headers: HeaderMap,
+) -> Response {
+    let finished = async {
+        app.gate.check_rate(&from.0.to_string())?;
+        let sign_in = &app.accounts.get()?.sign_in;
+        let [pending, login] = [Cookie::PENDING, Cookie::LOGIN].map(|cookie| app.accounts.cookie(cookie));
+        let secrets = pending.read(&headers).unwrap_or_default();
+        let new = sign_in.finish(&method, callback_url(&app, &headers, &method)?, callback, &secrets).await?;
+        login.read(&headers).map(|old| sign_in.sign_out(&old)).transpose()?;
+        let cookies = AppendHeaders([login.set(&new.cookie, new.seconds), pending.clear()]);
+        Ok((cookies, Redirect::to("/")).into_response())
+    };
+    finished.await.unwrap_or_else(|error| explain(&app, error))
+}
+
+async fn sign_out(State(app): app::State, headers: HeaderMap) -> Result<impl IntoResponse> {
+    let login = app.accounts.cookie(Cookie::LOGIN);
+    if let (Ok(accounts), Some(cookie)) = (app.accounts.get(), login.read(&headers)) {
+        accounts.sign_in.sign_out(&cookie)?;
+    }
+    Ok((StatusCode::NO_CONTENT, [login.clear()]))
+}
+
+fn callback_url(app: &App, headers: &HeaderMap, method: &str) -> Result<Url> {
+    app.accounts.own_url(headers, &format!("/auth/{method}/callback"))
+}
+
+/// Back to the sign-in page, which asks `/auth/methods` what went wrong.
+fn explain(app: &App, error: ApiError) -> Response {
+    if error.status == StatusCode::NOT_FOUND {
+        return error.into_response();
+    }
+    ([app.accounts.cookie(Cookie::PROBLEM).set(&error.error, PROBLEM_SECONDS)], Redirect::to("/"))
+        .into_response()
+}
