@@ -82,5 +82,7 @@ function control({ name, type, required, enum: listed }: Parameter, value: strin
 function fromSelection({ name, type }: Parameter, selection?: EditorSelection): string | undefined {
   if (type === "file" || /^(file|path|file_?path)$/i.test(name)) return selection?.path;
   if (/^(code|selection|text)$/i.test(name)) return selection?.text;
+  // The built-in skills take a path or pasted code.
+  if (name === "target" && selection?.text) return `this part of ${selection.path}:\n${selection.text}`;
   return /^language$/i.test(name) ? selection?.language : undefined;
 }

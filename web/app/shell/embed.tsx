@@ -1,0 +1,26 @@
+// The UI as the whole page of a host that has no Preact of its own, such as an editor's webview.
+
+import { render } from "preact";
+import type { Lair } from "../client/context";
+import { Callout } from "../ui/parts";
+import { App } from "./App";
+
+/** It keeps nothing of what was shown before, but for the route and unsent text. */
+export function showApp(lair: Lair): void {
+  render(null, document.body);
+  render(<App {...lair} />, document.body);
+}
+
+export function showProblem(text: string, onRetry: () => void): void {
+  const page = (
+    <main class="sign-in">
+      <Callout tone="bad">
+        {text}{" "}
+        <button type="button" class="link" onClick={onRetry}>
+          Try again
+        </button>
+      </Callout>
+    </main>
+  );
+  render(page, document.body);
+}
