@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures a release build beside Codex, pi, git and ripgrep, and prints the table of docs/performance.md.
-# Usage: scripts/bench.sh [peers] [scale]
+# Usage: scripts/bench.sh [peers] [scale] [load] [team]
 # Needs Linux, Node 22.19 or later, bubblewrap, ripgrep and iproute2. Exits 1 if a target is missed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -13,6 +13,9 @@ cargo build --release --locked -p lair-bench
 install -D "$target/release/lair" "$target/installed/lair"
 [ -d "$peers/node_modules" ] ||
   npm install --prefix "$peers" @openai/codex@0.177.3 @earendil-works/pi-coding-agent@1.10.0 >&2
+
+# The load part holds two connections for each of its sessions.
+ulimit -n "$(ulimit -Hn)"
 
 # In a network of their own, with only loopback, the peers can reach nothing but the scripted model.
 exec unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' - \

@@ -78,10 +78,10 @@ fn descendants_peak_kib(parent: u32) -> u64 {
     let children: String =
         threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
     let children = children.split_whitespace().filter_map(|pid| pid.parse().ok());
-    children.map(|pid| peak_kib(pid).unwrap_or(0) + descendants_peak_kib(pid)).sum()
+    children.map(|pid| memory_kib(pid, "VmHWM:").unwrap_or(0) + descendants_peak_kib(pid)).sum()
 }
 
-fn peak_kib(pid: u32) -> Option<u64> {
+pub fn memory_kib(pid: u32, field: &str) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()
+    status.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().next()?.parse().ok()
 }

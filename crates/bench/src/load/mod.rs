@@ -1,0 +1,80 @@
+//! A thousand sessions that stream at once through `lair serve`, beside as many clients that read the model directly.
+
+mod clients;
+mod model;
+
+use std::{
+    io::{BufRead, BufReader},
+    process::{Child, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use lair_testkit::Scratch;
+
+use crate::{Setup, report::Report};
+
+const SESSIONS: usize = 1_000;
+const TOKEN: &str = "bench";
+/// The default limits are for a few people.
+const SETTINGS: &str = "providers.vllm.max_concurrency = 1000
+[server]
+max_turns = 1000
+max_connections = 4000
+request_burst = 4000
+idle_seconds = 2";
+/// Long enough for every session to be unloaded.
+const REST: Duration = Duration::from_secs(15);
+
+struct Crowd {
+    seconds: f64,
+    p99_delay_ms: f64,
+}
+
+pub fn compare(setup: &Setup, report: &mut Report) {
+    eprintln!("streaming to {SESSIONS} clients, directly and then through lair");
+    let model = model::start();
+    let direct = crowd(|_| clients::read_model(model));
+
+    let scratch = Scratch::new(&setup.scratch);
+    let (mut server, port) = serve(setup, &scratch, model);
+    let at_start = memory_mib(&server, "VmRSS:");
+    let served = crowd(|number| clients::read_session(port, number));
+    let peak = memory_mib(&server, "VmHWM:");
+    thread::sleep(REST);
+    let afterwards = memory_mib(&server, "VmRSS:");
+    server.kill().and_then(|()| server.wait()).expect("the server's end");
+
+    let beside = "the model read directly";
+    report.ratio("1,000 sessions streaming for 30 s, s", served.seconds, (beside, direct.seconds), 1.1);
+    report.aside("Their p99 delay of a delta, ms", served.p99_delay_ms, (beside, direct.p99_delay_ms));
+    report.ratio("The server's peak memory, MiB", peak, ("the limit", 300.0), 1.0);
+    report.excess("Its memory afterwards, MiB", afterwards, ("at its start", at_start), 25.0);
+}
+
+/// Starts all clients at once. Each returns its deltas' delays in microseconds.
+fn crowd(client: impl Fn(usize) -> Vec<u64> + Sync) -> Crowd {
+    let (started, client) = (Instant::now(), &client);
+    let mut delays: Vec<_> = thread::scope(|scope| {
+        let clients: Vec<_> = (0..SESSIONS).map(|number| scope.spawn(move || client(number))).collect();
+        clients.into_iter().flat_map(|client| client.join().expect("a client failed")).collect()
+    });
+    let seconds = started.elapsed().as_secs_f64();
+    delays.sort_unstable();
+    Crowd { seconds, p99_delay_ms: delays[delays.len() * 99 / 100] as f64 / 1e3 }
+}
+
+fn serve(setup: &Setup, scratch: &Scratch, model: u16) -> (Child, u16) {
+    scratch.write(scratch.lair_home.join("config.toml"), SETTINGS);
+    let mut command = scratch.command(&setup.lair);
+    command.args(["serve", "--port", "0", "--exit-with-stdin", "-m", "vllm/mock", "--base-url"]);
+    command.arg(format!("http://127.0.0.1:{model}/v1")).env("LAIR_TOKEN", TOKEN);
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("lair serve");
+    let url = BufReader::new(server.stdout.take().expect("a pipe")).lines().next().and_then(Result::ok);
+    let port = url.and_then(|url| url.trim_end_matches('/').rsplit(':').next()?.parse().ok());
+    (server, port.expect("the server's address"))
+}
+
+fn memory_mib(server: &Child, field: &str) -> f64 {
+    crate::measure::memory_kib(server.id(), field).expect("the server's memory") as f64 / 1024.0
+}
