@@ -148,7 +148,12 @@ impl Handle {
             })
         };
         once_free(delete).await?;
-        let _ = self.app.hub.changes.send(Arc::new(Change::Deleted { id, owner: self.slot.owner.clone() }));
+        let _ = self
+            .app
+            .hub
+            .changes
+            .lock()
+            .send(Arc::new(Change::Deleted { id, owner: self.slot.owner.clone() }));
         Ok(())
     }
 

@@ -42,7 +42,8 @@ const WAITING_PER_TURN: usize = 16;
 pub(crate) struct Hub {
     slots: Mutex<HashMap<SessionId, Weak<Slot>>>,
     choices: Choices,
-    changes: broadcast::Sender<Arc<Change>>,
+    /// Locked while a view is made too, so that an older one is never sent after a newer.
+    changes: Mutex<broadcast::Sender<Arc<Change>>>,
     /// Each load takes a thread.
     loading: Semaphore,
     is_closing: AtomicBool,
@@ -53,7 +54,7 @@ impl Hub {
         Ok(Self {
             slots: Mutex::default(),
             choices: Choices::open(store)?,
-            changes: broadcast::Sender::new(1024),
+            changes: Mutex::new(broadcast::Sender::new(1024)),
             loading: Semaphore::new(2),
             is_closing: AtomicBool::new(false),
         })
@@ -61,7 +62,7 @@ impl Hub {
 
     /// Every owner's: the receiver picks those that its caller may see.
     pub fn changes(&self) -> broadcast::Receiver<Arc<Change>> {
-        self.changes.subscribe()
+        self.changes.lock().subscribe()
     }
 
     /// After a change of the set-up: each loaded session is loaded again before its next turn.

@@ -65,11 +65,12 @@ impl App {
     }
 
     pub(super) fn announce(&self, id: SessionId) {
-        if self.hub.changes.receiver_count() > 0
+        let changes = self.hub.changes.lock();
+        if changes.receiver_count() > 0
             && let Some(info) = self.runtime.store().get(id).ok().filter(|info| self.is_listed(info))
             && let Ok(view) = self.view(info)
         {
-            let _ = self.hub.changes.send(Arc::new(Change::Updated(view)));
+            let _ = changes.send(Arc::new(Change::Updated(view)));
         }
     }
 

@@ -151,8 +151,9 @@ impl Runner {
             Ok(process) => process,
             Err(error) => return RunEnding::NotStarted(error.to_string()),
         };
-        let finished =
-            process.finish(|stream, text| context.output(stream, &without_escapes(text)), context.interrupted()).await;
+        let finished = process
+            .finish(|stream, text| context.output(stream, &without_escapes(text)), context.interrupted())
+            .await;
         RunEnding::Exited {
             exit: finished.exit,
             is_success: matches!(finished.exit, Exit::Code(code) if self.tool.success_codes.contains(&code)),
