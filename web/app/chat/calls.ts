@@ -7,6 +7,7 @@ import {
   FileText,
   FileX,
   FolderOpen,
+  GraduationCap,
   type IconNode,
   Image,
   MessageCircleQuestionMark,
@@ -44,6 +45,15 @@ const TOOLS = new Map<string, [IconNode, string, string]>([
   ["find_mcp_tools", [Plug, "Find tools", "query"]],
 ]);
 
+const STUDY_TOOL = /^(list|get|create|update|delete)((?:Term|Subject|Class|Task)(?:e?s)?)$/;
+const STUDY_VERBS: Record<string, string> = {
+  list: "List",
+  get: "Read",
+  create: "Add",
+  update: "Change",
+  delete: "Delete",
+};
+
 /** When MCP tools are too many to declare, the model calls them through another. This is the call that it means. */
 export function innerCall(call: ToolCall): ToolCall {
   const name = argument(call, "name");
@@ -59,6 +69,16 @@ export function describe(call: ToolCall): Description {
   if (known) {
     const [icon, verb, key] = known;
     return { icon, verb, object: asText(call.arguments[key] ?? (key === "directory" ? "." : "")) };
+  }
+  const [, action, noun] = STUDY_TOOL.exec(call.name) ?? [];
+  if (action && noun) {
+    const object = ["title", "name", "search"].map((key) => argument(call, key)).find(Boolean) ?? "";
+    return {
+      icon: GraduationCap,
+      verb: `${STUDY_VERBS[action]} ${noun.toLowerCase()}`,
+      object,
+      hasMore: true,
+    };
   }
   const object = Object.values(call.arguments).map(asText).join(", ");
   const icon = call.name.startsWith("mcp__") ? Plug : Wrench;

@@ -1,6 +1,7 @@
 // Every page, in the sidebar's order. A page is a folder here with its own styles, and one line in this table.
 
 import { agents } from "./agents";
+import { exported } from "./export";
 import { home } from "./home";
 import { mcp } from "./mcp";
 import type { Page } from "./page";
@@ -8,11 +9,14 @@ import { project } from "./project";
 import { providers } from "./providers";
 import { session } from "./session";
 import { skills } from "./skills";
+import { study } from "./study";
 
 // biome-ignore format: one page a line
 export const pages: Page[] = [
   home,
   session,
+  exported,
+  study,
   providers,
   agents,
   skills,

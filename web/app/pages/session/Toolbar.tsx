@@ -1,4 +1,4 @@
-import { FileCheck, FileDiff, Folder, FoldVertical, Pencil, Trash2, Undo2 } from "lucide";
+import { Download, FileCheck, FileDiff, Folder, FoldVertical, Pencil, Trash2, Undo2 } from "lucide";
 import { rewind } from "../../chat/rewind";
 import { useConversation, useLair } from "../../client/context";
 import type { Session } from "../../client/types";
@@ -10,6 +10,8 @@ import { useAction } from "../../ui/hooks";
 import { Icon, IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Callout, Empty, Field } from "../../ui/parts";
+import { navigate } from "../../ui/router";
+import { modeOf } from "../study/modes";
 
 export function Toolbar({ session }: { session: Session }) {
   const { id, workspace } = session;
@@ -18,6 +20,8 @@ export function Toolbar({ session }: { session: Session }) {
   const { usage, items } = useConversation(id);
   const { isBusy, run } = useAction();
   const hasTurn = items.some(({ kind }) => kind === "user");
+  // Undo would not take back what the study assistant has changed.
+  const hasFiles = !modeOf(session);
   const mayRewrite = hasTurn && session.state === "idle" && !isBusy;
 
   async function showChanges() {
@@ -30,28 +34,40 @@ export function Toolbar({ session }: { session: Session }) {
   return (
     <header class="toolbar">
       <h1 class="unseen">{titleOf(session)}</h1>
-      <span class="fact folder">
-        <Icon of={Folder} /> <span class="clip">{folderName(workspace)}</span>
-      </span>
+      {hasFiles && (
+        <span class="fact folder">
+          <Icon of={Folder} /> <span class="clip">{folderName(workspace)}</span>
+        </span>
+      )}
       <span class="fact grow" title={costInFull(usage)}>
         <span class="clip">{usage.output_tokens ? cost(usage) : ""}</span>
       </span>
-      <button
-        type="button"
-        class="button quiet"
-        disabled={!hasTurn || isBusy}
-        onClick={() => run(showChanges)}
-      >
-        <Icon of={FileDiff} /> <span class="label">Changes</span>
-      </button>
-      <button
-        type="button"
-        class="button quiet"
-        disabled={!mayRewrite}
-        onClick={() => run(() => rewind(api, id, "undo"))}
-      >
-        <Icon of={Undo2} /> <span class="label">Undo</span>
-      </button>
+      {hasFiles && (
+        <>
+          <button
+            type="button"
+            class="button quiet"
+            disabled={!hasTurn || isBusy}
+            onClick={() => run(showChanges)}
+          >
+            <Icon of={FileDiff} /> <span class="label">Changes</span>
+          </button>
+          <button
+            type="button"
+            class="button quiet"
+            disabled={!mayRewrite}
+            onClick={() => run(() => rewind(api, id, "undo"))}
+          >
+            <Icon of={Undo2} /> <span class="label">Undo</span>
+          </button>
+        </>
+      )}
+      <IconButton
+        icon={Download}
+        label="Export or print"
+        disabled={!hasTurn}
+        onClick={() => navigate("export", id)}
+      />
       <IconButton
         icon={FoldVertical}
         label="Summarise the history"

@@ -7,6 +7,8 @@ import { isRoot } from "../../ui/format";
 import { Empty } from "../../ui/parts";
 import { Link } from "../../ui/router";
 import type { Page } from "../page";
+import { modeOf } from "../study/modes";
+import { StudyChat } from "../study/StudyChat";
 import { Toolbar } from "./Toolbar";
 import "./session.css";
 
@@ -42,7 +44,7 @@ function SessionPage({ route: [id = ""] }: { route: string[] }) {
   return (
     <div key={id} class="session" role="tabpanel" aria-label="Session">
       <Toolbar session={session} />
-      <Chat session={session} welcome={welcome} />
+      {modeOf(session) ? <StudyChat session={session} /> : <Chat session={session} welcome={welcome} />}
     </div>
   );
 }

@@ -1,0 +1,44 @@
+import { useLair } from "../../client/context";
+import type { Schemas } from "../../client/types";
+import { FormDialog } from "../../ui/Dialog";
+import { Field } from "../../ui/parts";
+import { changing, deviceZone } from "./records";
+
+/** Suggestions: any language can be typed. */
+const LANGUAGES = "Arabic Chinese English French German Hindi Japanese Portuguese Spanish Swahili".split(" ");
+
+export function PreferencesDialog({ language, time_zone }: Schemas["StudyPreferences"]) {
+  const { api } = useLair().client;
+  const save = (field: (name: string) => string) =>
+    changing(
+      api.put("/study/preferences", { body: { language: field("language"), time_zone: field("zone") } }),
+    );
+  return (
+    <FormDialog title="Study preferences" action="Save" onSubmit={save}>
+      <Field label="Reply language" hint="Leave it empty for replies in the language that you write in.">
+        <input name="language" list="study-languages" defaultValue={language ?? ""} autocomplete="off" />
+      </Field>
+      <Field label="Time zone" hint="Leave it empty to follow this device.">
+        <input
+          name="zone"
+          list="study-zones"
+          defaultValue={time_zone ?? ""}
+          placeholder={deviceZone()}
+          autocomplete="off"
+        />
+      </Field>
+      <Suggestions id="study-languages" values={LANGUAGES} />
+      <Suggestions id="study-zones" values={Intl.supportedValuesOf("timeZone")} />
+    </FormDialog>
+  );
+}
+
+function Suggestions({ id, values }: { id: string; values: string[] }) {
+  return (
+    <datalist id={id}>
+      {values.map((value) => (
+        <option key={value} value={value} />
+      ))}
+    </datalist>
+  );
+}

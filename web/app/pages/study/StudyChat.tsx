@@ -1,0 +1,135 @@
+// Talking to the study assistant: each message has a mode, and may have a record in view.
+
+import { ChevronDown, Crosshair, GraduationCap } from "lucide";
+import { useEffect, useState } from "preact/hooks";
+import { Chat } from "../../chat/Chat";
+import { Composer } from "../../chat/Composer";
+import { ModelPicker } from "../../chat/pickers";
+import type { Client } from "../../client/client";
+import { useLair } from "../../client/context";
+import type { Image, Session } from "../../client/types";
+import { Icon } from "../../ui/Icon";
+import { Choice, Empty } from "../../ui/parts";
+import { Link, navigate } from "../../ui/router";
+import { recall, remember } from "../../ui/storage";
+import { ALL_MODES, MODES, type Mode, modeOf } from "./modes";
+import { all, nameOf, reportZone, type StudyRecord, useRecords } from "./records";
+import "./study.css";
+
+/** `KIND/ID`, or empty for none. */
+type InView = string;
+
+const keyOf = (record: StudyRecord): InView => `${record.kind}/${record.id}`;
+const storageKey = (sessionId: string) => `study.${sessionId}`;
+
+function send(client: Client, id: string, mode: Mode, inView: InView, text: string, images: Image[]) {
+  const [kind, recordId] = inView.split("/") as [StudyRecord["kind"], string?];
+  const body = { text, images, mode, in_view: recordId ? { kind, id: recordId } : undefined };
+  return client.send(id, text, images, async () => {
+    await reportZone(client.api);
+    await client.api.post("/study/sessions/{id}/messages", { id, body });
+  });
+}
+
+/** Starts a chat, about `record` if there is one. */
+export function Ask({ record }: { record?: StudyRecord }) {
+  const { client, host } = useLair();
+  const [mode, setMode] = useState<Mode>("DEFAULT");
+  const inView = record ? keyOf(record) : "";
+  async function start(text: string, images: Image[]) {
+    const session = { workspace: host.workspace, agent: MODES[mode].agent };
+    const id = await client.start(session, (id) => send(client, id, mode, inView, text, images));
+    remember("localStorage", storageKey(id), inView);
+    navigate("session", id);
+  }
+  const placeholder = record && mode === "DEFAULT" ? `Ask about this ${record.kind}` : MODES[mode].invitation;
+  return (
+    <Composer draftKey={`study.${inView}`} placeholder={placeholder} onSend={start}>
+      <div class="study-pickers">
+        <ModePicker value={mode} onChange={setMode} />
+      </div>
+    </Composer>
+  );
+}
+
+export function StudyChat({ session }: { session: Session }) {
+  const { id } = session;
+  const { client } = useLair();
+  const [picked, setPicked] = useState<Mode>();
+  const [inView, setInView] = useState(() => recall("localStorage", storageKey(id)));
+  const mode = picked ?? modeOf(session) ?? "DEFAULT";
+  const look = (at: InView) => {
+    remember("localStorage", storageKey(id), at);
+    setInView(at);
+  };
+  const welcome = (
+    <Empty icon={GraduationCap} title="Ready to study">
+      <p>
+        The assistant knows <Link to={["study"]}>your subjects, classes and tasks</Link>. Choose a mode for
+        each message.
+      </p>
+    </Empty>
+  );
+  const pickers = (
+    <div class="study-pickers">
+      <ModePicker value={mode} onChange={setPicked} />
+      <InViewPicker value={inView} onChange={look} />
+      <ModelPicker
+        value={session.model ?? client.me.default_model}
+        disabled={session.state !== "idle"}
+        onPick={(model) => client.api.patch("/sessions/{id}", { id, body: { model } })}
+      />
+    </div>
+  );
+  return (
+    <Chat
+      session={session}
+      welcome={welcome}
+      pickers={pickers}
+      placeholder={MODES[mode].invitation}
+      onSend={(text, images) => send(client, id, mode, inView, text, images)}
+    />
+  );
+}
+
+function ModePicker({ value, onChange }: { value: Mode; onChange(mode: Mode): void }) {
+  const options = ALL_MODES.map((mode): [Mode, string] => [mode, MODES[mode].name]);
+  return <Choice label="Mode" options={options} value={value} onChange={onChange} />;
+}
+
+const GROUPS = [
+  ["subject", "Subjects"],
+  ["task", "Tasks"],
+  ["class", "Classes"],
+] as const;
+
+function InViewPicker({ value, onChange }: { value: InView; onChange(value: InView): void }) {
+  const groups = useRecords((api) => Promise.all(GROUPS.map(([kind]) => all(api, kind)))).data;
+  const chosen = groups?.flat().find((record) => keyOf(record) === value);
+  useEffect(() => {
+    // It has been deleted.
+    if (groups && value && !chosen) onChange("");
+  }, [groups]);
+  return (
+    <span class={chosen ? "picker chosen" : "picker"}>
+      <Icon of={Crosshair} />
+      <span class="clip" aria-hidden="true">
+        {chosen ? nameOf(chosen) : "Everything"}
+      </span>
+      <Icon of={ChevronDown} />
+      <select aria-label="About" value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+        <option value="">Everything</option>
+        {GROUPS.map(([kind, label], index) => (
+          <optgroup key={kind} label={label}>
+            {groups?.[index]?.map((record) => (
+              <option key={record.id} value={keyOf(record)}>
+                {nameOf(record)}
+                {"subject_name" in record && ` (${record.subject_name})`}
+              </option>
+            ))}
+          </optgroup>
+        ))}
+      </select>
+    </span>
+  );
+}
