@@ -82,7 +82,8 @@ impl Scene {
         for template in &paths {
             for method in ["GET", "POST", "PUT", "PATCH", "DELETE"] {
                 let query = if template == "/api/v1/sessions" { "?all=true" } else { "" };
-                let (mut reply, mut rest) = client.open(method, &(self.path(template) + query), "{}");
+                let (mut reply, mut rest) =
+                    client.open(method, &(self.path(template) + query), body(template));
                 // A stream has no length, and may have no end.
                 if reply.head.contains("content-length") {
                     rest.read_to_string(&mut reply.body).unwrap();
@@ -104,6 +105,14 @@ impl Scene {
         self.session.answer(&self.question, json!({"kind": "text", "text": "Mine"})).is(202);
         assert_eq!(self.session.finish(), "Done.");
         assert_eq!(self.server.model.request_count(), 2);
+    }
+}
+
+/// One that the route would act on, where it checks the body before the owner.
+fn body(template: &str) -> &'static str {
+    match template {
+        "/api/v1/study/records/{kind}/{id}" => r#"{"name": "Taken"}"#,
+        _ => "{}",
     }
 }
 
