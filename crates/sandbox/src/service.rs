@@ -55,8 +55,12 @@ impl Service {
 
         let ((their_stdin, stdin), (stdout, their_stdout), (stderr, their_stderr)) =
             (io::pipe()?, io::pipe()?, io::pipe()?);
-        let request =
-            Request::Exec { program: program.clone(), arguments: arguments.to_vec(), env: Vec::new() };
+        let request = Request::Exec {
+            program: program.clone(),
+            arguments: arguments.to_vec(),
+            env: Vec::new(),
+            folder: None,
+        };
         let socket = supervisor
             .send(&request, [their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()])
             .await?;

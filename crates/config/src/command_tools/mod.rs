@@ -33,6 +33,9 @@ pub struct CommandTool {
     pub needs_confirmation: bool,
     /// Whether it needs raw sockets, which a container can give.
     pub net_raw: bool,
+    /// By default, one with targets starts elsewhere. It has the network, and a file in the workspace could re-aim
+    /// it: nikto reads `./nikto.conf`, and whatweb loads Ruby from there.
+    pub starts_in_workspace: bool,
     /// What to install if the program is missing.
     pub package: Option<String>,
     pub success_codes: Vec<i32>,
@@ -58,6 +61,7 @@ impl CommandTool {
             fields.optional("timeout_seconds", "a whole number")?.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         let needs_confirmation = fields.switch("confirm")?;
         let net_raw = fields.switch("net_raw")?;
+        let in_workspace = fields.optional("in_workspace", "true or false")?;
         let package = fields.optional("package", "text")?;
         let success_codes = fields.optional("success_codes", "a list of numbers")?.unwrap_or_else(|| vec![0]);
         fields.finish()?;
@@ -73,6 +77,12 @@ impl CommandTool {
         };
         let parameters = parameters.into_iter().flatten().map(read).collect::<Result<Vec<_>, _>>()?;
         let (program, template) = template::read(command.ok_or("it lacks `command`")?, &parameters)?;
+        let starts_in_workspace = in_workspace.unwrap_or(!has_targets(&parameters));
+        if !starts_in_workspace && program.contains('/') && !program.starts_with('/') {
+            return Err(format!(
+                "a tool with a target starts in /, so {program} needs `in_workspace = true`"
+            ));
+        }
         Ok(Self {
             name,
             description: description.ok_or("it lacks `description`")?.trim().to_owned(),
@@ -83,6 +93,7 @@ impl CommandTool {
             timeout: Duration::from_secs(seconds),
             needs_confirmation,
             net_raw,
+            starts_in_workspace,
             package,
             success_codes,
         })
@@ -90,7 +101,7 @@ impl CommandTool {
 
     /// Such a tool gets the network, and runs only inside a scope.
     pub fn has_targets(&self) -> bool {
-        self.parameters.iter().any(|parameter| matches!(parameter.kind, ValueKind::Target { .. }))
+        has_targets(&self.parameters)
     }
 
     pub fn spec(&self) -> ToolSpec {
@@ -117,6 +128,10 @@ impl CommandTool {
             .collect::<Vec<_>>()
             .join(" ")
     }
+}
+
+fn has_targets(parameters: &[ToolParameter]) -> bool {
+    parameters.iter().any(|parameter| matches!(parameter.kind, ValueKind::Target { .. }))
 }
 
 /// What every provider accepts.

@@ -35,7 +35,7 @@ impl Engine {
     pub(super) fn arguments(&self, name: &str, job: &Job<'_>, input: &Path) -> io::Result<Vec<OsString>> {
         let (words, extra_env) = match &job.request {
             Request::Run { line, env } => (["sh", "-c", SHELL, "sh", line].map(String::from).into(), env),
-            Request::Exec { program, arguments, env } => {
+            Request::Exec { program, arguments, env, .. } => {
                 ([std::slice::from_ref(program), arguments].concat(), env)
             }
             _ => return Err(io::ErrorKind::Unsupported.into()),
@@ -62,7 +62,11 @@ impl Engine {
             }
             line.push(option);
         }
-        line.push(format!("--workdir={}", text(&job.layout.workspace)?).into());
+        let folder = match &job.request {
+            Request::Exec { folder: Some(folder), .. } => folder,
+            _ => text(&job.layout.workspace)?,
+        };
+        line.push(format!("--workdir={folder}").into());
         line.extend(["--entrypoint=/bin/sh", &self.container.image, "-c", INIT, "lair"].map(Into::into));
         line.push(input.into());
         for mount in mounts.iter().filter(|mount| job.layout.is_confined && mount.rule.grant != Grant::Hide) {

@@ -23,7 +23,7 @@ pub struct Command {
 #[derive(Clone)]
 pub(super) enum Invocation {
     Line(String),
-    Program(String, Vec<String>),
+    Program { program: String, arguments: Vec<String>, folder: Option<String> },
 }
 
 impl Command {
@@ -38,7 +38,14 @@ impl Command {
     /// `PATH` ends with code 127. The caller vouches for where it connects, so it may have the network even
     /// in a confined session.
     pub fn program(program: impl Into<String>, arguments: Vec<String>) -> Self {
-        Self::new(Invocation::Program(program.into(), arguments))
+        Self::new(Invocation::Program { program: program.into(), arguments, folder: None })
+    }
+
+    /// Like [`program`](Self::program), but it starts in `/`. Some programs load settings or code from the folder
+    /// that they start in.
+    pub fn program_outside_workspace(program: impl Into<String>, arguments: Vec<String>) -> Self {
+        let folder = Some("/".to_owned());
+        Self::new(Invocation::Program { program: program.into(), arguments, folder }).env("PWD", "/")
     }
 
     fn new(invocation: Invocation) -> Self {

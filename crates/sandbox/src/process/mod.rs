@@ -76,13 +76,16 @@ impl Sandbox {
             env = environment::downloads(policy, &self.layout, level.network);
             limits = Some(Limits::new(&self.layout, self.launcher.chosen_backend().await.kind, level));
         }
-        if level.network && self.layout.readable.is_some() && matches!(invocation, Invocation::Program(..)) {
+        if level.network && self.layout.readable.is_some() && matches!(invocation, Invocation::Program { .. })
+        {
             env.push(("HOME".into(), UNSHARED_HOME.into()));
         }
         env.extend(extra);
         let request = match invocation {
             Invocation::Line(line) => Request::Run { line: self.as_argument(line)?, env },
-            Invocation::Program(program, arguments) => Request::Exec { program, arguments, env },
+            Invocation::Program { program, arguments, folder } => {
+                Request::Exec { program, arguments, env, folder }
+            }
         };
         let pump = match engine {
             Some(engine) => {

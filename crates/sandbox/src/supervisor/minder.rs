@@ -22,9 +22,12 @@ const GRACE: Duration = Duration::from_millis(500);
 pub(super) fn serve(setup: &Setup, mut socket: &UnixStream, files: Vec<OwnedFd>) {
     let served = wire::read(&mut BufReader::new(socket)).and_then(|request| match request {
         Request::Run { line, env } => run(setup, socket, shell(setup, &line), env, files),
-        Request::Exec { program, arguments, env } => {
+        Request::Exec { program, arguments, env, folder } => {
             let mut command = Command::new(program);
             command.args(arguments);
+            if let Some(folder) = folder {
+                command.current_dir(folder);
+            }
             run(setup, socket, command, env, files)
         }
         Request::Listeners => wire::write(&mut socket, &Reply::Listeners(listeners())),

@@ -1,6 +1,7 @@
 //! From a call's arguments to a command line. Whatever a value holds, it stays one argument and is never an option.
 
 use std::iter;
+use std::path::Path;
 
 use lair_config::{CommandTool, Piece, TargetScope, ToolParameter, ValueKind, Word, nearest};
 use lair_protocol::Arguments;
@@ -19,11 +20,24 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// The error is what the caller is told. Nothing but the three arguments decides it.
-    pub fn new(tool: &CommandTool, arguments: &Arguments, scope: &TargetScope) -> Result<Self, String> {
+    /// The error is what the caller is told. It depends on nothing but these arguments: no file is looked at.
+    pub fn new(
+        tool: &CommandTool,
+        arguments: &Arguments,
+        scope: &TargetScope,
+        workspace: &Path,
+    ) -> Result<Self, String> {
         check_names(tool, arguments)?;
         let values = tool.parameters.iter().map(|parameter| words(parameter, arguments));
-        let values = values.collect::<Result<Vec<_>, _>>()?;
+        let mut values = values.collect::<Result<Vec<_>, _>>()?;
+        for (parameter, words) in tool.parameters.iter().zip(&mut values) {
+            if matches!(parameter.kind, ValueKind::Path) && !tool.starts_in_workspace {
+                words
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|path| *path = workspace.join(&path).display().to_string());
+            }
+        }
         let of_kind = |is_wanted: fn(&ValueKind) -> bool| {
             let wanted =
                 tool.parameters.iter().zip(&values).filter(|(parameter, _)| is_wanted(&parameter.kind));
@@ -42,18 +56,18 @@ impl Invocation {
 
     /// For people, quoted so that a shell would split it the same way.
     pub fn line(&self) -> String {
-        command_line(&self.program, &self.arguments)
+        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_+=@%:,./".contains(letter);
+        let quoted = |word: &str| match shlex::try_quote(word) {
+            _ if !word.is_empty() && word.chars().all(is_plain) => word.to_owned(),
+            Ok(quoted) => quoted.into_owned(),
+            Err(_) => format!("{word:?}"),
+        };
+        iter::once(&self.program)
+            .chain(&self.arguments)
+            .map(|word| quoted(word))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
-}
-
-fn command_line(program: &str, arguments: &[String]) -> String {
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_+=@%:,./".contains(letter);
-    let quoted = |word: &str| match shlex::try_quote(word) {
-        _ if !word.is_empty() && word.chars().all(is_plain) => word.to_owned(),
-        Ok(quoted) => quoted.into_owned(),
-        Err(_) => format!("{word:?}"),
-    };
-    iter::once(program).chain(arguments.iter().map(String::as_str)).map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 /// An argument that was dropped in silence would make the caller believe in another run than the real one.

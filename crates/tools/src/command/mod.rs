@@ -112,7 +112,7 @@ impl Tool for Runner {
 
 impl Runner {
     fn invocation(&self, arguments: &Arguments) -> Result<Invocation, String> {
-        Invocation::new(&self.tool, arguments, &self.executor.scope)
+        Invocation::new(&self.tool, arguments, &self.executor.scope, self.executor.sandbox.workspace())
     }
 
     fn attempt(&self, invocation: &Invocation) -> retries::Attempt {
@@ -125,14 +125,6 @@ impl Runner {
         for path in &invocation.paths {
             sandbox.resolve_read(path).map_err(|error| format!("{error}."))?;
         }
-        // nikto, for one, would aim at the hosts that such a file lists.
-        if let Some(target) =
-            invocation.targets.iter().find(|target| sandbox.workspace().join(target).is_file())
-        {
-            return Err(format!(
-                "the workspace has a file named {target}, which a program may read as a list of targets. Rename it."
-            ));
-        }
         retries.iter().try_for_each(|retries| retries.check(&self.attempt(&invocation)))?;
         Ok(invocation)
     }
@@ -141,7 +133,9 @@ impl Runner {
         let Executor { sandbox, max_output_bytes, .. } = &*self.executor;
         // Where no sandbox works, `needs` has had this approved.
         let unsandboxed = sandbox.needs(Access::default()).await.contains(&Permission::Unsandboxed);
-        let command = Command::program(&invocation.program, invocation.arguments.clone())
+        let start =
+            if self.tool.starts_in_workspace { Command::program } else { Command::program_outside_workspace };
+        let command = start(&invocation.program, invocation.arguments.clone())
             .access(Access { network: !invocation.targets.is_empty(), unsandboxed, ..Access::default() })
             .net_raw(self.tool.net_raw)
             .timeout(self.tool.timeout)

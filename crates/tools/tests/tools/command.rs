@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 const PROBE: &str = r#"
 description = "Has a parameter of each kind."
 command = ["probe", "--quiet", "{mode}", "{loud}", ["-n", "{count}"], ["-H", "{header}"], "--note={note}", "{host}", ["--files", "{files}"]]
+in_workspace = true
 [parameters]
 host = { type = "target" }
 mode = { type = "choice", choices = { plain = [], deep = ["--depth", "9"] } }
@@ -25,7 +26,12 @@ fn probe() -> CommandTool {
 }
 
 fn invoke(arguments: &Arguments) -> Result<Invocation, String> {
-    Invocation::new(&probe(), arguments, &TargetScope::try_from(vec!["127.0.0.1".to_owned()]).unwrap())
+    Invocation::new(
+        &probe(),
+        arguments,
+        &TargetScope::try_from(vec!["127.0.0.1".to_owned()]).unwrap(),
+        "/work".as_ref(),
+    )
 }
 
 /// A plain call, changed by `more`.

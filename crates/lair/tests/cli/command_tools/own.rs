@@ -53,6 +53,15 @@ fn only_a_tool_with_a_target_gets_the_network() {
 }
 
 #[test]
+fn a_tool_with_a_target_starts_where_no_file_of_the_workspace_can_configure_it() {
+    let mut lair = Lair::new();
+    stand_in(&mut lair, "gobuster", r#"pwd; cat "$5""#);
+    lair.write("words.txt", "heron\n");
+    let scan = call("gobuster_scan", json!({"url": "http://127.0.0.1/", "wordlist": "words.txt"}));
+    assert_eq!(assess(&lair, [scan], &[]).results()[0].1, "/\nheron\n");
+}
+
+#[test]
 fn a_failure_may_be_retried_so_often_and_again_once_the_user_has_spoken() {
     let mut lair = Lair::new();
     stand_in(&mut lair, "nmap", "echo 'bad option' >&2; exit 7");

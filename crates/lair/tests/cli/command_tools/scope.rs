@@ -17,6 +17,7 @@ fn a_run_inside_the_scope_asks_nobody_and_its_record_outlives_the_session() {
         run.results(),
         [(false, "ran with --unprivileged -n --max-rate 500 -F 127.0.0.1\n".to_owned())]
     );
+    assert!(lair.exists("started"));
     assert_has(run.events("tool_output")[0]["text"].as_str().unwrap(), "ran with");
 
     let session = run.lines()[0]["session_id"].as_str().unwrap().to_owned();
@@ -35,10 +36,9 @@ fn a_run_inside_the_scope_asks_nobody_and_its_record_outlives_the_session() {
 fn nothing_starts_outside_the_scope_whatever_is_approved() {
     let lair = with_stand_ins();
     lair.configure("rules.allow = ['*']");
-    lair.write("localhost", "127.0.0.2");
     let targets = ["127.0.0.2", "127.0.0.0/24", "127.1", "127.0.0.1 127.0.0.2", "-iL", "localhost"];
     let others = [inject("127.0.0.1@127.0.0.2"), call("nmap_scan", json!({"target": "127.0.0.1"}))];
-    let flags = ["--approve", "all", "--network", "--sandbox", "off", "--scope", "localhost"];
+    let flags = ["--approve", "all", "--network", "--sandbox", "off"];
     let results = assess(&lair, targets.map(scan).into_iter().chain(others), &flags).results();
     assert!(results.iter().all(|(is_error, text)| *is_error && text.starts_with("Not run")), "{results:?}");
     assert!(!lair.exists("started"));
