@@ -42,6 +42,7 @@ pub(crate) fn catalog(host: &Host) -> Result<Catalog, Error> {
     let mut catalog = Catalog::load(&homeless, no_project);
     catalog.agent_warnings.clear();
     catalog.skill_warnings.clear();
+    catalog.tools.warnings.clear();
     Ok(catalog)
 }
 

@@ -88,21 +88,15 @@ impl Parts {
             extras.settings(&runtime.host, folder, &flags)?;
         extras.add_to(&mut settings);
         let sandbox = Arc::new(workspace::sandbox(&runtime.host, folder, &settings, &flags, &extras)?);
-        let (instructions, catalog) = if extras.is_confined {
-            (confined::instructions(&sandbox, folder, ""), confined::catalog(&runtime.host)?)
+        let instructions = if extras.is_confined {
+            confined::instructions(&sandbox, folder, "")
         } else {
-            (lair_config::project_instructions(folder), Catalog::load(&runtime.host, project))
+            lair_config::project_instructions(folder)
         };
         warnings.extend(instructions.warnings);
-        let catalog = Arc::new(catalog);
-        warnings.extend(
-            catalog
-                .agent_warnings
-                .iter()
-                .chain(&catalog.skill_warnings)
-                .chain(&catalog.tools.warnings)
-                .cloned(),
-        );
+        let catalog = Arc::new(extras.catalog(&runtime.host, folder)?);
+        let skipped = [&catalog.agent_warnings, &catalog.skill_warnings, &catalog.tools.warnings];
+        warnings.extend(skipped.into_iter().flatten().cloned());
 
         let journal = Arc::new(journal);
         if attendance == Attendance::Chat {

@@ -12,16 +12,15 @@ use lair_config::{CommandTool, CommandTools};
 use lair_protocol::Stream;
 use lair_runtime::{
     Attendance, Host,
-    internal::{Activity, AuditEntry, AuditFilter, Called, OPERATOR, Workbench, audit_log},
+    internal::{Activity, AuditEntry, AuditFilter, OPERATOR, Workbench, audit_log},
 };
-use lair_sandbox::Exit;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::agents;
 use crate::{
     flags::{AgentFlags, Place},
-    outcome::{FAILED, Failure, INTERRUPTED, Outcome},
+    outcome::{Failure, INTERRUPTED, Outcome},
     terminal,
 };
 
@@ -179,15 +178,11 @@ async fn call(workbench: &Workbench, name: &str, words: &[String]) -> Outcome {
         signals.next().await;
         on_signal.cancel();
     });
-    match workbench.call(tool, arguments, watch, &cancel).await? {
-        Called { is_error: false, .. } => Ok(ExitCode::SUCCESS),
-        Called { exit: Some(Exit::Interrupted), .. } => Ok(INTERRUPTED.into()),
-        Called { exit: None, content, .. } => Err(Failure::failed(content)),
-        Called { content, .. } => {
-            // The output has been shown. The last line says how it ended.
-            terminal::error(content.lines().last().unwrap_or_default().trim_matches(['[', ']']));
-            Ok(FAILED.into())
-        }
+    let called = workbench.call(tool, arguments, watch, &cancel).await?;
+    match called.failure() {
+        None => Ok(ExitCode::SUCCESS),
+        Some(_) if cancel.is_cancelled() => Ok(INTERRUPTED.into()),
+        Some(cause) => Err(Failure::failed(cause)),
     }
 }
 
@@ -219,7 +214,13 @@ fn audit(entries: &[AuditEntry], json: bool) -> Result<(), Failure> {
 pub(super) fn describe(entry: &AuditEntry) -> (String, String) {
     let call = entry.command.clone().unwrap_or_else(|| format!("{} {}", entry.tool, entry.arguments));
     // After its first sentence, a refusal is advice to the model.
-    let outcome = match entry.detail.trim_start_matches("Not run: ").split(". ").next() {
+    let outcome = match entry
+        .detail
+        .trim_start_matches("Not run: ")
+        .trim_start_matches("Denied: ")
+        .split(". ")
+        .next()
+    {
         None | Some("" | "exit code 0") => entry.outcome.to_string(),
         Some(detail) => format!("{}: {detail}", entry.outcome),
     };

@@ -51,6 +51,14 @@ pub struct Called {
     pub exit: Option<Exit>,
 }
 
+impl Called {
+    /// Why it failed, without the output that the caller has seen already.
+    pub fn failure(&self) -> Option<&str> {
+        let last_note = self.content.lines().last().filter(|_| self.exit.is_some());
+        self.is_error.then(|| last_note.map_or(&*self.content, |note| note.trim_matches(['[', ']'])))
+    }
+}
+
 impl Workbench {
     /// `via` names the front end in the audit log.
     pub fn open(

@@ -1,5 +1,7 @@
 //! Other programs' protocols, each a translation of the hub's sessions.
 
+mod exec;
+
 use crate::router::Routes;
 
 /// A request reaches these with a caller.
@@ -9,5 +11,5 @@ pub(crate) fn routes() -> Routes {
 
 /// These find out for themselves who calls.
 pub(crate) fn public_routes() -> Routes {
-    Routes::new()
+    Routes::new().merge(exec::public_routes())
 }

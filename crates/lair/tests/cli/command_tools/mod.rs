@@ -1,5 +1,6 @@
 //! Command tools. But for those in `real`, these tests run stand-ins that send nothing.
 
+mod exec;
 mod mcp_serve;
 mod own;
 mod real;
@@ -24,8 +25,9 @@ pub fn stand_in(lair: &mut Lair, name: &str, script: &str) {
 /// `nmap` and `sqlmap` only print their arguments, and leave the file `started`.
 pub fn with_stand_ins() -> Lair {
     let mut lair = Lair::new();
+    let script = format!("touch '{}'; echo \"ran with $*\"", lair.path("started").display());
     for name in ["nmap", "sqlmap"] {
-        stand_in(&mut lair, name, r#"touch started; echo "ran with $*""#);
+        stand_in(&mut lair, name, &script);
     }
     lair
 }

@@ -1,0 +1,124 @@
+//! `/ws/exec`
+
+use lair_testkit::{Model, json, say, wait_for};
+use serde_json::Value;
+
+use super::{audited, scan, stand_in, with_stand_ins};
+use crate::{
+    server::support::{GUEST, Server, Socket, TOKEN},
+    support::{Lair, assert_has},
+};
+
+/// The operator's scope is 127.0.0.1, and the guest's 127.0.0.2. `other` has none.
+fn server(mut lair: Lair, model: Model) -> Server {
+    let others = "server.tokens.other.token = 'other'\ncommand_tools.scopes.'token:guest' = ['127.0.0.2']";
+    lair.configure(&format!("{GUEST}{others}"));
+    lair.set_env("LAIR_TOKEN", TOKEN);
+    Server::of(lair, model, &["--scope", "127.0.0.1"])
+}
+
+fn ask(socket: &mut Socket, kind: &str, payload: Value) -> Value {
+    socket.send(json!({"type": kind, "payload": payload}));
+    socket.receive().unwrap()
+}
+
+fn signed_in(server: &Server, token: &str) -> Socket {
+    let mut socket = server.anonymous().socket("/ws/exec").unwrap();
+    assert_eq!(ask(&mut socket, "auth", json!({"token": token}))["type"], "auth_success");
+    socket
+}
+
+/// Returns the first frame of the answer.
+fn execute(socket: &mut Socket, id: &str, line: &str) -> Value {
+    let words: Vec<_> = line.split(' ').collect();
+    ask(socket, "execute", json!({"command": words[0], "args": words[1..], "executionId": id}))
+}
+
+#[track_caller]
+fn assert_refused(frame: &Value, cause: &str) {
+    assert_eq!(frame["type"], "error", "{frame}");
+    assert_has(frame["payload"]["message"].as_str().unwrap(), cause);
+}
+
+#[test]
+fn a_line_that_fits_a_template_is_built_anew_and_streamed() {
+    let mut lair = Lair::new();
+    stand_in(&mut lair, "nmap", r#"echo "ran with $*" >&2; exit 3"#);
+    let server = server(lair, Model::new([]));
+    let mut socket = signed_in(&server, TOKEN);
+    let first = execute(&mut socket, "a", "nmap 127.0.0.1 -F");
+    let frames = [first, socket.receive().unwrap(), socket.receive().unwrap()];
+    let line = "--unprivileged -n --max-rate 500 -F 127.0.0.1";
+    assert_eq!(
+        frames.map(|frame| json!([frame["payload"]["outputType"], frame["payload"]["data"]])),
+        [
+            json!(["command", format!("$ nmap {line}")]),
+            json!(["stderr", format!("ran with {line}\n")]),
+            json!(["error", "exit code 3"])
+        ]
+    );
+    let last = socket.receive().unwrap();
+    assert_eq!(
+        json!([last["type"], last["payload"]["executionId"], last["payload"]["exitCode"]]),
+        json!(["complete", "a", 3])
+    );
+}
+
+#[test]
+fn nothing_runs_without_a_token_a_template_a_scope_and_confirmation() {
+    let server = server(with_stand_ins(), Model::new([]));
+    let mut stranger = server.anonymous().socket("/ws/exec").unwrap();
+    assert_refused(&execute(&mut stranger, "a", "nmap -F 127.0.0.1"), "not authenticated");
+    assert_eq!(ask(&mut stranger, "auth", json!({"token": "wrong"}))["type"], "auth_error");
+    assert_eq!(stranger.receive(), None);
+    assert_eq!(server.with("origin", "http://other.example").socket("/ws/exec").err(), Some(403));
+
+    let mut socket = signed_in(&server, TOKEN);
+    assert_refused(&ask(&mut socket, "execute", json!({"command": 1})), "");
+    for (line, cause) in [
+        ("touch started", "no command tool runs"),
+        ("nmap -F -iL list 127.0.0.1", "do not fit"),
+        ("nmap -F 127.0.0.1 127.0.0.2", "do not fit"),
+        ("nmap -F 127.0.0.2", "not wholly inside"),
+        ("sqlmap -u http://127.0.0.1/?id=1 --batch", "needs confirmation"),
+    ] {
+        assert_refused(&execute(&mut socket, "a", line), cause);
+    }
+    assert!(!server.lair.exists("started"));
+    assert_eq!(audited(&server.lair, "outcome"), ["refused"; 5]);
+}
+
+#[test]
+fn each_user_has_only_the_scope_that_the_operator_gave_them() {
+    let server = server(with_stand_ins(), Model::new([scan("127.0.0.1"), say("No.")]));
+    assert_refused(&execute(&mut signed_in(&server, "other"), "a", "nmap -F 127.0.0.1"), "no scope is set");
+    let mut session = server.bearing("guest").session(json!({"agent": "security"}));
+    assert_has(
+        session.say("Scan.").until("tool_result")["content"].as_str().unwrap(),
+        "the scope (127.0.0.2)",
+    );
+
+    let mut socket = signed_in(&server, "guest");
+    execute(&mut socket, "a", "nmap -F 127.0.0.2");
+    assert_eq!(socket.until(|frame| frame["type"] == "complete")["payload"]["exitCode"], 0);
+    assert_eq!(audited(&server.lair, "owner"), ["token:other", "token:guest", "token:guest"]);
+}
+
+#[test]
+fn an_execution_ends_with_a_cancel_or_its_socket() {
+    let mut lair = Lair::new();
+    stand_in(&mut lair, "nmap", "sleep 600");
+    let server = server(lair, Model::new([]));
+    let mut socket = signed_in(&server, TOKEN);
+    for id in ["a", "b", "c", "d"] {
+        assert_eq!(execute(&mut socket, id, "nmap 127.0.0.1")["type"], "output");
+    }
+    assert_refused(&execute(&mut socket, "a", "nmap 127.0.0.1"), "a running execution");
+    assert_refused(&execute(&mut socket, "e", "nmap 127.0.0.1"), "up to 4");
+    assert_refused(&ask(&mut signed_in(&server, "guest"), "cancel", json!({"executionId": "b"})), "no such");
+    let cancelled = json!({"type": "cancelled", "payload": {"executionId": "b"}});
+    assert_eq!(ask(&mut socket, "cancel", json!({"executionId": "b"})), cancelled);
+    assert_eq!(audited(&server.lair, "outcome"), ["started", "cancelled", "started", "started"]);
+    drop(socket);
+    wait_for("the others to end", || audited(&server.lair, "outcome") == ["cancelled"; 4]);
+}
