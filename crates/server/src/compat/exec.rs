@@ -127,7 +127,8 @@ impl Client {
 
     /// Whoever has no account has no quota either.
     fn is_premium(&self, owner: &str) -> bool {
-        !owner.starts_with("user:")
+        let user = self.app.accounts.get().ok().and_then(|accounts| accounts.users.get(owner).ok()?);
+        user.is_none_or(|user| user.tier != "free")
     }
 
     async fn serve(&self, socket: &mut Socket) {

@@ -1,12 +1,13 @@
 //! Other programs' protocols, each a translation of the hub's sessions.
 
+mod dracode;
 mod exec;
 
 use crate::router::Routes;
 
 /// A request reaches these with a caller.
 pub(crate) fn routes() -> Routes {
-    Routes::new()
+    Routes::new().merge(dracode::routes())
 }
 
 /// These find out for themselves who calls.

@@ -5,7 +5,10 @@ use serde_json::Value;
 
 use super::{audited, scan, stand_in, with_stand_ins};
 use crate::{
-    server::support::{GUEST, Server, Socket, TOKEN},
+    server::{
+        accounts::{token, with_accounts},
+        support::{GUEST, Server, Socket, TOKEN},
+    },
     support::{Lair, assert_has},
 };
 
@@ -121,4 +124,22 @@ fn an_execution_ends_with_a_cancel_or_its_socket() {
     assert_eq!(audited(&server.lair, "outcome"), ["started", "cancelled", "started", "started"]);
     drop(socket);
     wait_for("the others to end", || audited(&server.lair, "outcome") == ["cancelled"; 4]);
+}
+
+#[test]
+fn an_account_runs_the_operators_tools_in_its_scope_and_reads_only_its_own_files() {
+    let server = with_accounts("command_tools.scopes.'user:a' = ['127.0.0.1']", []);
+    let tool = "description = 'Echoes.'\ncommand = ['echo', '{host}', ['-w', '{list}']]\n\
+                parameters = {host.type = 'target', list = {type = 'path', optional = true}}";
+    server.lair.write(server.lair.lair_home.join("tools/probe.toml"), tool);
+    assert_refused(&execute(&mut signed_in(&server, &token("b")), "a", "echo 127.0.0.1"), "no scope is set");
+
+    let mut socket = server.anonymous().socket("/ws/exec").unwrap();
+    let welcome = ask(&mut socket, "auth", json!({"token": token("a")}));
+    assert_eq!(welcome["payload"], json!({"userId": "a", "isPremium": false}));
+    let operators = server.lair.write("private.txt", "heron");
+    let line = format!("echo 127.0.0.1 -w {}", operators.display());
+    assert_refused(&execute(&mut socket, "a", &line), "does not allow access");
+    execute(&mut socket, "a", "echo 127.0.0.1");
+    assert_eq!(socket.receive().unwrap()["payload"]["data"], "127.0.0.1\n");
 }

@@ -1,7 +1,8 @@
 //! `lair serve`, as its clients see it.
 
 mod access;
-mod accounts;
+pub mod accounts;
+mod dracode;
 mod lifetime;
 mod limits;
 mod set_up;

@@ -14,7 +14,8 @@ use crate::server::support::{Client, Reply, Server, Session};
 const PRIVATE: &str = "first-users-secret";
 
 /// These answer with no token.
-const PUBLIC: &[&str] = &["GET /health", "GET /auth/methods", "POST /auth/sign-out", "GET /billing/return"];
+const PUBLIC: &[&str] =
+    &["GET /health", "GET /auth/methods", "POST /auth/sign-out", "GET /billing/return", "GET /ws/exec"];
 
 /// These answer any user, about what is that user's own or is the same for all.
 const FOR_USERS: &[&str] = &[
