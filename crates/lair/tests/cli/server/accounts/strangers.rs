@@ -38,6 +38,7 @@ const FOR_USERS: &[&str] = &[
     "GET /api/v1/study/records/{kind}",
     "POST /api/v1/study/records/{kind}",
     "GET /api/v1/ws",
+    "GET /ws",
 ];
 
 struct Scene {
