@@ -81,6 +81,15 @@ scene("a retry and a provider's refusal are shown", {}, async ({ page, model }) 
   await button(page, "Continue").waitFor();
 });
 
+const broken = { settings: `[mcp_servers.ghost]\ncommand = "no-such-program"` };
+
+scene("a notice from a session's first moment is shown", broken, async ({ page, model }) => {
+  model.script("Hello.");
+  await send(page, "Hi");
+  await finished(page);
+  await conversation(page).locator(".callout.warn", { hasText: "ghost" }).waitFor();
+});
+
 scene("a turn's changes can be seen, undone and redone", { files }, async ({ page, lair, model }) => {
   model.script("Hello.", edit, "Changed it.");
   await send(page, "Hi");

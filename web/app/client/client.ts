@@ -9,6 +9,8 @@ import type { Image, Me, Schemas, ServerFrame, Session } from "./types";
 const RETRY_MS = { first: 250, most: 5_000 };
 /** However fast events come, a conversation is redrawn at most this often. */
 const REDRAW_MS = 30;
+/** A watch outlasts its view by this long, so that the next view takes it over with no live event lost. */
+const LINGER_MS = 3_000;
 
 /** A conversation that follows its session. */
 export class Feed {
@@ -91,16 +93,19 @@ export class Client {
   watch(id: string): () => void {
     const feed = this.feed(id);
     if (feed.watchers++ === 0) this.subscribe(id, feed);
-    return () => {
+    const release = () => {
       if (--feed.watchers > 0) return;
       // The feed is kept: frames that are still on their way would leave a gap in a new one.
       if (this.connection.peek() === "open") this.socket?.send({ type: "unwatch", session_id: id });
     };
+    return () => void setTimeout(release, LINGER_MS);
   }
 
   /** Makes a session and gives it its first work. If that is refused, no empty session is left behind. */
   async start(body: Schemas["NewSession"], begin: (id: string) => Promise<unknown>): Promise<string> {
     const id = await this.create(body);
+    // Notices are in no log, and most come as a session starts.
+    const unwatch = this.watch(id);
     try {
       await begin(id);
       return id;
@@ -108,6 +113,8 @@ export class Client {
       // With no answer, the work may have begun after all.
       if (error instanceof ApiError && error.status) await this.api.delete("/sessions/{id}", { id });
       throw error;
+    } finally {
+      unwatch();
     }
   }
 

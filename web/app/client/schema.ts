@@ -1,6 +1,23 @@
 // Made from crates/server/openapi.json by `npm run build`.
 
 export interface paths {
+    "/api/v1/account": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The caller's profile, limits and usage. */
+        get: operations["get_account"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/agents": {
         parameters: {
             query?: never;
@@ -10,6 +27,57 @@ export interface paths {
         };
         /** The agents that a session can use. */
         get: operations["list_agents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/billing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What is for sale, and the caller's last 500 transactions. */
+        get: operations["get_billing"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/billing/checkout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Orders 30 days of a tier, at the server's price. The tier changes when IntaSend confirms the payment. */
+        post: operations["check_out"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/billing/transactions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** For the operator: the last 500 transactions of all users. */
+        get: operations["list_transactions"];
         put?: never;
         post?: never;
         delete?: never;
@@ -575,6 +643,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** For the operator: every account, with its token counts and tool calls. */
+        get: operations["list_users"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{user}/tier": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** For the operator: gives a user a tier in place of theirs, paid or not. */
+        put: operations["set_tier"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/ws": {
         parameters: {
             query?: never;
@@ -596,6 +698,11 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** @description All that is known of one user. */
+        AccountReport: components["schemas"]["User"] & {
+            quota: components["schemas"]["Quota"];
+            usage: components["schemas"]["UserUsage"];
+        };
         /** @enum {string} */
         Activity: "idle" | "running" | "waiting";
         Agent: {
@@ -610,6 +717,11 @@ export interface components {
             /** @description `*` stands for all. */
             tools: string[];
             refused_tools: string[];
+        };
+        AllUsers: {
+            users: components["schemas"]["AccountReport"][];
+            /** @description The names that a user's tier can be set to. */
+            tiers: string[];
         };
         Answer: {
             text: string;
@@ -635,6 +747,27 @@ export interface components {
          * @enum {string}
          */
         Author: "user" | "lair" | "shell";
+        Billing: {
+            plans: components["schemas"]["BillingPlan"][];
+            transactions: components["schemas"]["Transaction"][];
+        };
+        /** @description A tier as the billing page shows it. An absent limit is no limit. */
+        BillingPlan: {
+            tier: string;
+            /** @description Decimal text. The free tier has none. */
+            price?: string | null;
+            currency: string;
+            /** Format: int32 */
+            days: number;
+            /** Format: int32 */
+            active_chats?: number | null;
+            /** Format: int32 */
+            messages_per_day?: number | null;
+        };
+        Checkout: {
+            /** @description IntaSend's page for this order. */
+            url: string;
+        };
         ClientFrame: {
             session_id: components["schemas"]["SessionId"];
             /** Format: int64 */
@@ -850,6 +983,8 @@ export interface components {
             default_model?: string | null;
             default_agent: string;
             max_message_bytes: number;
+            has_accounts: boolean;
+            has_billing: boolean;
         };
         /** @description Prices are in US dollars for a million tokens. */
         Model: {
@@ -887,6 +1022,9 @@ export interface components {
             text: string;
             images?: components["schemas"]["Image"][];
         };
+        NewOrder: {
+            tier: string;
+        };
         NewSession: {
             /** @description A folder under the server's root, which is created if need be. */
             workspace?: string | null;
@@ -894,6 +1032,14 @@ export interface components {
             agent?: string | null;
             /** @description `provider/model`, a provider alone, or `relay`. */
             model?: string | null;
+        };
+        NewTier: {
+            tier: string;
+            /**
+             * Format: int32
+             * @description Without it, the tier does not expire.
+             */
+            days?: number | null;
         };
         NewValue: {
             /** @description As for `lair config set`, or a number, a boolean or a list. */
@@ -911,6 +1057,8 @@ export interface components {
             /** @description Empty if any value of its type will do. */
             enum: string[];
         };
+        /** @enum {string} */
+        PaymentState: "pending" | "paid" | "failed" | "mismatched" | "abandoned";
         /** @description One thing that a user can approve, and have remembered. */
         Permission: "network" | "git_write" | "unsandboxed" | {
             /** @description Call this tool, which is marked as needing confirmation. */
@@ -956,6 +1104,19 @@ export interface components {
             permissions: components["schemas"]["Permission"][];
             /** @enum {string} */
             kind: "approval";
+        };
+        /** @description How much of a tier is used. An absent limit is no limit. */
+        Quota: {
+            /** Format: int32 */
+            active_chats: number;
+            /** Format: int32 */
+            max_active_chats?: number | null;
+            /** Format: int32 */
+            messages_today: number;
+            /** Format: int32 */
+            max_messages_per_day?: number | null;
+            /** Format: date-time */
+            messages_reset_at: string;
         };
         /** @description An event as it is published: one JSON object. Only a stored event has a `seq`. */
         Record: components["schemas"]["Event"] & {
@@ -1090,6 +1251,18 @@ export interface components {
             origin: string;
             /** @description Whether a file of the workspace sets it. */
             is_projects: boolean;
+        };
+        /** @description A button on the sign-in page. */
+        SignInMethod: {
+            /** @description `github` or `oidc`. */
+            name: string;
+            label: string;
+        };
+        /** @description What `GET /auth/methods` answers. */
+        SignInOptions: {
+            methods: components["schemas"]["SignInMethod"][];
+            /** @description Why this browser's last sign-in failed. It is told once. */
+            problem?: string | null;
         };
         Skill: {
             name: string;
@@ -1277,6 +1450,31 @@ export interface components {
             /** @description A JSON Schema whose root is an object. */
             parameters: unknown;
         };
+        ToolUse: {
+            name: string;
+            /** Format: int64 */
+            calls: number;
+            /**
+             * Format: int64
+             * @description The calls that failed or were denied.
+             */
+            errors: number;
+        };
+        /** @description An attempt to pay, or an order that has had none. */
+        Transaction: {
+            order_id: string;
+            invoice_id?: string | null;
+            owner: string;
+            tier: string;
+            /** @description Decimal text. */
+            amount: string;
+            currency: string;
+            state: components["schemas"]["PaymentState"];
+            /** @description Why it was not credited. */
+            reason?: string | null;
+            /** Format: date-time */
+            updated_at: string;
+        };
         /** @description Tokens and money, for one reply or summed over many. */
         Usage: {
             /**
@@ -1308,6 +1506,21 @@ export interface components {
              */
             cost_usd?: number | null;
         };
+        User: {
+            /** @description `user:ID`. */
+            owner: string;
+            name?: string | null;
+            email?: string | null;
+            github_login?: string | null;
+            is_operator: boolean;
+            tier: string;
+            /** Format: date-time */
+            tier_expires_at?: string | null;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            last_seen_at: string;
+        };
         /** @description Anything that the model reads in the user's role. */
         UserMessage: {
             text: string;
@@ -1315,6 +1528,24 @@ export interface components {
             author?: components["schemas"]["Author"];
             /** @description The circumstances in which it was written, such as the date. The model reads this after `text`; people do not. */
             notes?: string[];
+        };
+        UserUsage: {
+            /**
+             * Format: int64
+             * @description Requests to a model, subagents' and compaction's included.
+             */
+            requests: number;
+            /** Format: int64 */
+            input_tokens: number;
+            /** Format: int64 */
+            output_tokens: number;
+            /**
+             * Format: double
+             * @description Of the models whose price is known.
+             */
+            cost_usd: number;
+            /** @description Most used first. */
+            tools: components["schemas"]["ToolUse"][];
         };
     };
     responses: never;
@@ -1325,6 +1556,34 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    get_account: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AccountReport"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     list_agents: {
         parameters: {
             query?: {
@@ -1343,6 +1602,94 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Agent"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_billing: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Billing"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    check_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewOrder"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checkout"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_transactions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transaction"][];
                 };
             };
             /** @description A refusal or a failure */
@@ -2655,6 +3002,68 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_users: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AllUsers"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_tier: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTier"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
             };
             /** @description A refusal or a failure */
             default: {
