@@ -1,7 +1,10 @@
 //! The task that follows a loaded session: it reports what the session does, and unloads it in the end.
 
 use std::{
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -14,7 +17,19 @@ use crate::app::App;
 /// After this, a turn that waits for a person is interrupted.
 const MAX_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub(super) async fn keep(app: Arc<App>, slot: Arc<Slot>, mut events: Events) {
+static RELEASE_IS_DUE: AtomicBool = AtomicBool::new(false);
+
+pub(super) async fn keep(app: Arc<App>, slot: Arc<Slot>, events: Events) {
+    until_unloaded(&app, slot, events).await;
+    // Sessions tend to go in crowds, and one release serves them all.
+    if !RELEASE_IS_DUE.swap(true, Ordering::Relaxed) {
+        tokio::time::sleep(Duration::from_secs(3)).await;
+        RELEASE_IS_DUE.store(false, Ordering::Relaxed);
+        tokio::task::spawn_blocking(lair_sandbox::release_free_memory);
+    }
+}
+
+async fn until_unloaded(app: &App, slot: Arc<Slot>, mut events: Events) {
     let mut trace = None;
     let mut clock = tokio::time::interval(Duration::from_secs(1));
     let (mut last_used, mut last_event) = (Instant::now(), Instant::now());
