@@ -6,7 +6,10 @@ use lair_testkit::{Model, assert_calls_answered, call, json, say};
 use rusqlite::Connection;
 use serde_json::Value;
 
-use crate::support::{Lair, Run, assert_has};
+use crate::{
+    server::support::{GUEST, Server},
+    support::{Lair, Run, assert_has},
+};
 
 /// Puts the dump's sessions in the scratch workspace, and returns the events of the one that has no parent.
 fn restore(lair: &Lair, dump: &str) -> Vec<Value> {
@@ -40,4 +43,24 @@ fn sessions_of_schema_1_are_read_whole_and_resume() {
         assert_has(&request.text(), kept);
     }
     assert!(!request.text().contains("crane"), "the undone turn stays undone");
+}
+
+#[test]
+fn sessions_of_schema_1_are_the_operators_on_a_server() {
+    let lair = Lair::new();
+    let stored = restore(&lair, include_str!("sessions-1.sql"));
+    lair.configure(GUEST);
+    let server = Server::of(lair, Model::new([say("Served.")]), &[]);
+
+    let listed = server.get("sessions").json();
+    assert_eq!(
+        [&listed[0]["owner"], &listed[0]["agent"], &listed[0]["model"]],
+        ["operator", "coding", "vllm/m"]
+    );
+    let mut session = server.watch(listed[0]["id"].as_str().unwrap(), stored.len() as u64);
+    assert_eq!(server.get(&session.path("log")).json().as_array().unwrap().len(), stored.len());
+    server.bearing("guest").get(&session.path("log")).is(404);
+
+    assert_eq!(session.say("More.").finish(), "Served.");
+    assert_has(&server.model.request(0).text(), "The bird is a heron.");
 }
