@@ -59,6 +59,10 @@ impl Toolbox {
         });
     }
 
+    pub fn may_change_files(&self) -> bool {
+        self.entries.iter().any(|entry| entry.tool.may_change_files())
+    }
+
     pub(crate) fn notes(&self) -> impl Iterator<Item = String> {
         self.entries.iter().filter_map(|entry| entry.tool.note())
     }

@@ -60,8 +60,11 @@ impl Parts {
         };
         tools.extend(self.mcp_tools(&profile, &limits, &post.journal).await);
         let specs = tools.specs();
+        let mut hooks = self.hooks();
+        // An agent that can change no file cannot make the project's tests pass.
+        hooks.verify.take_if(|_| self.flags.verify.is_none() && !tools.may_change_files());
         let context = Context {
-            system: self.system_prompt(&profile, &specs, &post, shell_note),
+            system: self.system_prompt(&profile, &specs, &post, shell_note, hooks.verify.as_deref()),
             agent: profile.name,
             model: provider.model().to_owned(),
             model_is_chosen: self.chosen_model.lock().is_some(),
@@ -79,7 +82,6 @@ impl Parts {
             limits: limits.clone(),
             depth,
         };
-        let hooks = self.hooks();
         Ok(Agent {
             provider,
             context,

@@ -25,6 +25,7 @@ impl Parts {
         tools: &[ToolSpec],
         post: &Post,
         shell_note: Option<&str>,
+        verify: Option<&str>,
     ) -> String {
         let has = |tools: &[ToolSpec], name| tools.iter().any(|tool| tool.name == name);
         let still_holds = |stored: &Context| {
@@ -37,7 +38,7 @@ impl Parts {
         if let Some(stored) = post.journal.conversation().context().filter(|stored| still_holds(stored)) {
             return stored.system.clone();
         }
-        let mut parts = vec![profile.prompt.clone(), self.facts(post)];
+        let mut parts = vec![profile.prompt.clone(), self.facts(post, verify)];
         parts.extend(shell_note.map(str::to_owned));
         parts.extend(has(tools, skills::TOOL).then(|| self.skill_list(profile)));
         parts.extend(has(tools, delegate::NAME).then(|| self.agent_list()));
@@ -46,14 +47,14 @@ impl Parts {
         parts.join("\n\n")
     }
 
-    fn facts(&self, post: &Post) -> String {
+    fn facts(&self, post: &Post, verify: Option<&str>) -> String {
         let mut facts = vec![format!(
             "Paths and commands start at the workspace. The system is {}.",
             std::env::consts::OS
         )];
         if self.is_read_only() {
             facts.push(PLANNING.to_owned());
-        } else if let Some(command) = self.verify().filter(|_| post.depth == 0) {
+        } else if let Some(command) = verify.filter(|_| post.depth == 0) {
             facts.push(format!("When you finish, `{command}` is run and must pass."));
         }
         facts.extend((post.depth > 0).then(|| SUBAGENT.to_owned()));

@@ -128,6 +128,14 @@ fn a_change_waits_for_the_student_and_a_denial_changes_nothing() {
 }
 
 #[test]
+fn a_student_is_not_held_to_the_projects_tests() {
+    let lair = Lair::new();
+    lair.configure("verify = 'exit 17'");
+    let (run, model) = lair.task([call("createTerm", json!({"name": "Autumn"})), say("ok")], &STUDY);
+    assert!(run.exits(0).events("check_finished").is_empty() && !model.request(0).text().contains("exit 17"));
+}
+
+#[test]
 fn a_mode_has_the_model_that_the_settings_give_it() {
     let (lair, model) = (Lair::new(), Model::new([say("ok"), say("ok")]));
     let url = model.base_url("vllm");
