@@ -4,14 +4,16 @@ import { render } from "preact";
 import { ApiError } from "./client/api";
 import { Client } from "./client/client";
 import { httpTransport } from "./client/transport";
+import { endSignIn } from "./pages/accounts/SignInButtons";
 import { App } from "./shell/App";
 import { SignIn } from "./shell/SignIn";
 import { messageOf } from "./ui/format";
-import { closeDialog } from "./ui/overlays";
+import { closeDialog, toast } from "./ui/overlays";
 import { recall, remember } from "./ui/storage";
 
 const REFUSED =
   "The server does not accept this token. It makes a new one at each start, unless LAIR_TOKEN is set.";
+const EXPIRED = "You have been signed out. Sign in again.";
 
 async function enter(token: string): Promise<void> {
   // Nothing else can travel in a header.
@@ -23,9 +25,21 @@ async function enter(token: string): Promise<void> {
       if (recall("localStorage", "token") === token) remember("localStorage", "token", "");
       askForToken(problem);
     };
-    const client = await Client.open(httpTransport(location.href, token), () => leave(REFUSED));
+    const client = await Client.open(httpTransport(location.href, token), () =>
+      leave(token ? REFUSED : EXPIRED),
+    );
     remember("localStorage", "token", token);
-    render(<App client={client} host={{ signOut: token ? () => leave() : undefined }} />, document.body);
+    const signOut = async () => {
+      try {
+        // A cookie would sign this browser in again.
+        if (client.me.has_accounts) await endSignIn();
+        leave();
+      } catch (error) {
+        toast(messageOf(error), "error");
+      }
+    };
+    const host = { signOut: token || client.me.has_accounts ? signOut : undefined };
+    render(<App client={client} host={host} />, document.body);
   } catch (error) {
     const isRefused = error instanceof ApiError && error.status === 401;
     askForToken(isRefused ? token && REFUSED : messageOf(error));

@@ -1,5 +1,6 @@
 // Every page, in the sidebar's order. A page is a folder here with its own styles, and one line in this table.
 
+import { account, billing, users } from "./accounts";
 import { agents } from "./agents";
 import { exported } from "./export";
 import { home } from "./home";
@@ -22,4 +23,7 @@ export const pages: Page[] = [
   skills,
   mcp,
   project,
+  account,
+  billing,
+  users,
 ];

@@ -1,3 +1,4 @@
+import { SignInButtons } from "../pages/accounts/SignInButtons";
 import { Eye } from "../ui/Icon";
 import { Callout, Field } from "../ui/parts";
 
@@ -16,6 +17,7 @@ export function SignIn({ problem, onToken }: { problem?: string; onToken(token: 
         <Eye />
         <h1>Sign in to lair</h1>
         {problem && <Callout tone="bad">{problem}</Callout>}
+        <SignInButtons />
         <Field label="Access token" hint="It is in the address that “lair serve” printed when it started.">
           <input name="token" type="password" autocomplete="current-password" required />
         </Field>
