@@ -1,7 +1,7 @@
 //! lair's own git calls. No model chooses them, so they are not confined.
 
-use std::ffi::OsString;
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -31,7 +31,7 @@ pub async fn run_git(
     env: &[(OsString, OsString)],
 ) -> Result<GitOutput, Error> {
     let failed = |problem| Error::Failed { program: "git", problem };
-    let mut command = Command::new("git");
+    let mut command = Command::new(find_git(env).ok_or_else(|| failed("is not on the PATH".to_owned()))?);
     command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]).args(arguments);
     command.current_dir(folder).env_clear().envs(env.iter().cloned());
     // In a group of its own, it is not cut short by the Ctrl-C that asks lair to wind down.
@@ -46,6 +46,16 @@ pub async fn run_git(
     };
     let (stdout, stderr, status) = finished.map_err(|error| failed(format!("failed: {error}")))?;
     Ok(GitOutput { code: status.code(), stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
+}
+
+/// A relative entry of the `PATH` would find a `git` that a command has put in the folder. And given a whole path,
+/// the standard library starts a process without copying this one.
+fn find_git(env: &[(OsString, OsString)]) -> Option<PathBuf> {
+    let path =
+        env.iter().rfind(|(name, _)| name == "PATH").map_or(OsStr::new("/usr/bin:/bin"), |(_, value)| value);
+    let mut found =
+        std::env::split_paths(path).filter(|folder| folder.is_absolute()).map(|folder| folder.join("git"));
+    found.find(|git| git.is_file() && rustix::fs::access(git, rustix::fs::Access::EXEC_OK).is_ok())
 }
 
 async fn read(pipe: Option<impl AsyncRead + Unpin>) -> std::io::Result<Vec<u8>> {
