@@ -5,6 +5,7 @@ use std::{
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use lair_runtime::Host;
@@ -111,6 +112,15 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.bytes(arguments).await?).trim_end_matches('\n').to_owned())
     }
 
+    /// For a command that reads every worktree, and so fails on meeting one that another git has half made.
+    pub(crate) async fn run_over_worktrees(&self, arguments: &[&str]) -> Result<String, Error> {
+        if let Ok(output) = self.run(arguments).await {
+            return Ok(output);
+        }
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        self.run(arguments).await
+    }
+
     /// The folder that all of the repository's worktrees share.
     pub(crate) async fn common_folder(&self) -> Result<PathBuf, Error> {
         Ok(path_of(&self.bytes(&["rev-parse", "--path-format=absolute", "--git-common-dir"]).await?))
@@ -128,8 +138,9 @@ impl Git {
 
     pub(crate) async fn branch(&self, name: &str) -> Result<Option<Branch>, Error> {
         let full = format!("refs/heads/{name}");
-        let listed =
-            self.run(&["for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", &full]).await?;
+        let listed = self
+            .run_over_worktrees(&["for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", &full])
+            .await?;
         let found =
             listed.lines().find_map(|line| line.strip_prefix(&full)?.strip_prefix(' ')?.split_once(' '));
         Ok(found.map(|(tip, worktree)| Branch { tip: tip.to_owned(), is_checked_out: !worktree.is_empty() }))

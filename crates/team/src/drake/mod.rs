@@ -24,7 +24,7 @@ use self::{
 };
 use crate::{
     Activity, Error, Executor, Git, LocalExecutor, RunState, SessionEntry, TaskState, Update,
-    state::{Hold, Run, TaskProgress},
+    state::{Hold, Orders, Run, TaskProgress},
     store::{Claim, Runs},
 };
 
@@ -171,7 +171,7 @@ impl Drake {
         let old = std::mem::replace(&mut self.run.orders, self.means.runs.load(self.run.id)?.orders);
         match self.run.orders.hold {
             Some(Hold::Cancelled) => self.stop_for(RunState::Cancelled, None),
-            _ if self.run.orders.spec != old.spec => self.stop_for_new_spec(),
+            _ if spec_of(&self.run.orders) != spec_of(&old) => self.stop_for_new_spec(),
             Some(Hold::Paused) => self.shift.cancel(),
             None if old.hold.is_some() => self.read_spec_again().await?,
             None => {}
@@ -273,6 +273,10 @@ impl Drake {
         }
         self.tell(Update::Note { text });
     }
+}
+
+fn spec_of(orders: &Orders) -> Option<&str> {
+    orders.spec.as_ref().map(|spec| spec.text.as_str())
 }
 
 fn record_session(sessions: &mut Vec<SessionEntry>, session: SessionEntry) {

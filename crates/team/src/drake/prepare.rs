@@ -6,8 +6,11 @@ use tokio::time::Instant;
 
 use super::{Done, Drake, Report};
 use crate::{
-    Assignment, Check, Error, Plan, Role, RunState, SessionEntry, Survey, Update, Verdict, analysis::Study,
-    briefs, state::Baseline, text,
+    Assignment, Check, Error, Plan, Role, RunState, SessionEntry, Survey, Update, Verdict,
+    analysis::Study,
+    briefs,
+    state::{Baseline, Run},
+    text,
 };
 
 pub(super) enum Prepared {
@@ -161,11 +164,15 @@ impl Drake {
     pub(super) async fn read_spec_again(&mut self) -> Result<(), Error> {
         let Some(spec) = &self.run.orders.spec else { return Ok(()) };
         if let Some(edited) = spec.edited().await {
-            self.run.orders.spec = Some(edited.clone());
-            self.means.runs.amend(self.run.id, |run| {
-                run.orders.spec = Some(edited);
+            // An approval was of the old plan.
+            let was_in_review = self.run.progress.state == RunState::Review;
+            let adopt = |run: &mut Run| {
+                run.orders.spec = Some(edited.clone());
+                run.orders.wants_review |= was_in_review;
                 Ok(())
-            })?;
+            };
+            adopt(&mut self.run)?;
+            self.means.runs.amend(self.run.id, adopt)?;
         }
         Ok(())
     }

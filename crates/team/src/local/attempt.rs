@@ -132,8 +132,8 @@ impl LocalExecutor {
     }
 
     async fn commit(&self, attempt: &Attempt, worktree: &Worktree) -> Result<Option<String>, Error> {
-        files::dissolve_repositories(&worktree.git).await?;
-        let tree = files::stage(&worktree.git, &attempt.preparation.copy).await?;
+        let listing = files::dissolve_repositories(&worktree.git).await?;
+        let tree = files::stage(&worktree.git, listing, &attempt.preparation.copy).await?;
         if tree == self.git.tree_of(&attempt.base).await? {
             return Ok(None);
         }

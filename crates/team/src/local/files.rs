@@ -11,33 +11,62 @@ use std::{
     path::Path,
 };
 
-use crate::{
-    Error,
-    git::{Git, fields},
-};
+use crate::{Error, Git};
 
 /// Never meant for a commit, even in a project that has no ignore file yet.
 const BUILD_FOLDERS: [&str; 3] = [".venv", "__pycache__", "node_modules"];
 
+/// What git tracks, and what is new to it and not ignored.
+pub(crate) struct Listing(Vec<u8>);
+
+impl Listing {
+    pub async fn of(git: &Git) -> Result<Self, Error> {
+        git.bytes(&["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"]).await.map(Self)
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.split(|byte| *byte == 0)
+    }
+
+    fn new_files(&self) -> impl Iterator<Item = &Path> {
+        self.entries().filter_map(|entry| entry.strip_prefix(b"? ")).map(as_path)
+    }
+
+    /// git shows a new repository as a folder, and a submodule by its mode.
+    fn repositories(&self) -> impl Iterator<Item = &Path> {
+        let paths = self.entries().filter_map(|entry| match entry {
+            [b'?', b' ', path @ .., b'/'] => Some(path),
+            [_, b' ', rest @ ..] if rest.starts_with(b"160000 ") => {
+                rest.splitn(2, |byte| *byte == b'\t').nth(1)
+            }
+            _ => None,
+        });
+        paths.map(as_path)
+    }
+}
+
+fn as_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
 /// Stages every change and returns the tree. Build folders stay out, and so do the `withheld` paths.
-pub(crate) async fn stage(git: &Git, withheld: &[String]) -> Result<String, Error> {
-    let new = fields(&git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"]).await?);
+pub(crate) async fn stage(git: &Git, listing: Listing, withheld: &[String]) -> Result<String, Error> {
     let (top, withheld) = (git.folder().to_owned(), withheld.to_vec());
-    let left_out = tokio::task::spawn_blocking(move || left_out(&top, &new, &withheld)).await?;
+    let left_out = tokio::task::spawn_blocking(move || left_out(&top, &listing, &withheld)).await?;
     let mut arguments = vec!["add", "--all", "--", "."];
     arguments.extend(left_out.iter().map(String::as_str));
     git.run(&arguments).await?;
     git.run(&["write-tree"]).await
 }
 
-fn left_out(top: &Path, new: &[String], withheld: &[String]) -> BTreeSet<String> {
+fn left_out(top: &Path, listing: &Listing, withheld: &[String]) -> BTreeSet<String> {
     let is_stray = |path: &Path| {
         BUILD_FOLDERS.iter().any(|name| path.ends_with(name))
             || withheld.iter().any(|name| path == Path::new(name))
             // cargo and others mark their build folders so.
             || top.join(path).join("CACHEDIR.TAG").exists()
     };
-    let paths: HashSet<_> = new.iter().flat_map(|file| Path::new(file).ancestors()).collect();
+    let paths: HashSet<_> = listing.new_files().flat_map(Path::ancestors).collect();
     let strays: HashSet<_> =
         paths.into_iter().filter(|path| *path != Path::new("") && is_stray(path)).collect();
     let outermost =
@@ -47,36 +76,19 @@ fn left_out(top: &Path, new: &[String], withheld: &[String]) -> BTreeSet<String>
 
 /// Makes ordinary folders of the repositories that commands have made inside a worktree. git would commit only a
 /// pointer to each, and would run programs that their settings name, outside the sandbox.
-pub(super) async fn dissolve_repositories(git: &Git) -> Result<(), Error> {
+pub(super) async fn dissolve_repositories(git: &Git) -> Result<Listing, Error> {
     loop {
-        let listed =
-            git.bytes(&["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"]).await?;
-        let top = git.folder().to_owned();
+        let (listing, top) = (Listing::of(git).await?, git.folder().to_owned());
         let dissolve = move || {
-            let nested = listed.split(|byte| *byte == 0).filter_map(nested_repository);
-            let found: Vec<_> = nested
-                .filter(|folder| has_no_link(&top, folder))
-                .map(|folder| top.join(folder).join(".git"))
-                .collect();
-            let found: Vec<_> = found.into_iter().filter(|path| path.symlink_metadata().is_ok()).collect();
-            found.iter().try_for_each(|path| remove(path)).map(|()| found.len())
+            let nested = listing.repositories().filter(|folder| has_no_link(&top, folder));
+            let data = nested.map(|folder| top.join(folder).join(".git"));
+            let found: Vec<_> = data.filter(|path| path.symlink_metadata().is_ok()).collect();
+            found.iter().try_for_each(|path| remove(path)).map(|()| found.is_empty().then_some(listing))
         };
-        if tokio::task::spawn_blocking(dissolve).await?? == 0 {
-            return Ok(());
+        if let Some(listing) = tokio::task::spawn_blocking(dissolve).await?? {
+            return Ok(listing);
         }
     }
-}
-
-/// `git ls-files` shows a new repository as a folder, and a submodule by its mode.
-fn nested_repository(entry: &[u8]) -> Option<&Path> {
-    let path = match entry {
-        [b'?', b' ', path @ .., b'/'] => path,
-        [_, b' ', rest @ ..] if rest.starts_with(b"160000 ") => {
-            rest.splitn(2, |byte| *byte == b'\t').nth(1)?
-        }
-        _ => return None,
-    };
-    Some(Path::new(OsStr::from_bytes(path)))
 }
 
 /// Copies the user's ignored files into a worktree, replacing what is there. One that is missing is skipped.

@@ -14,7 +14,7 @@ use lair_runtime::{Attendance, Runtime, SessionOptions};
 use lair_sandbox::{Access, Command, Exit};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::files::stage;
+pub(crate) use self::files::{Listing, stage};
 use self::worktrees::{Worktree, Worktrees};
 use crate::{
     Assignment, Attempt, Attempted, Check, Error, Executor, Git, Outcome, Preparation, Reporter,

@@ -128,7 +128,7 @@ impl Worktrees {
         })
         .await??;
         self.git
-            .run(&["worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit])
+            .run_over_worktrees(&["worktree", "add", "--quiet", "--detach", "--no-checkout", path, commit])
             .await
             .map(drop)
     }

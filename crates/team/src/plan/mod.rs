@@ -104,14 +104,10 @@ pub struct Step {
 #[serde(rename_all = "snake_case")]
 #[schema(as = TeamPriority)]
 pub enum Priority {
-    #[serde(alias = "Low")]
     Low,
     #[default]
-    #[serde(alias = "Normal")]
     Normal,
-    #[serde(alias = "High")]
     High,
-    #[serde(alias = "Critical")]
     Critical,
 }
 
@@ -151,6 +147,9 @@ fn tidy(value: &mut Value) {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());
             fields.values_mut().for_each(tidy);
+            if let Some(Value::String(priority)) = fields.get_mut("priority") {
+                *priority = priority.trim().to_lowercase();
+            }
         }
         _ => {}
     }

@@ -57,10 +57,13 @@ pub enum Control {
 }
 
 impl Control {
-    /// Whether it approves, spends or widens access, and so must come from the user and never from a model.
-    /// That also goes for [`Team::merge`] and [`Team::delete`].
+    /// Whether it approves, spends, widens access or cannot be undone, and so must come from the user and never
+    /// from a model. That also goes for [`Team::merge`] and [`Team::delete`].
     pub fn is_users_alone(&self) -> bool {
-        matches!(self, Self::Approve | Self::Budget { .. } | Self::Plan { .. } | Self::Setup { .. })
+        matches!(
+            self,
+            Self::Approve | Self::Cancel | Self::Budget { .. } | Self::Plan { .. } | Self::Setup { .. }
+        )
     }
 }
 

@@ -16,7 +16,7 @@ use lair_store::OPERATOR;
 use super::Team;
 use crate::{
     Error, Git, Plan, Preparation, RunId, Spec, Task,
-    local::{check_can_write, stage},
+    local::{Listing, check_can_write, stage},
     state::{Orders, Progress, Run},
     text,
 };
@@ -146,7 +146,8 @@ impl Team {
             Some(head) => head,
             None if commission.init => {
                 let withheld = [&commission.copy[..], &[".env".to_owned()]].concat();
-                let first = git.commit(&stage(&git, &withheld).await?, &[], "Start the project").await?;
+                let tree = stage(&git, Listing::of(&git).await?, &withheld).await?;
+                let first = git.commit(&tree, &[], "Start the project").await?;
                 git.run(&["update-ref", "HEAD", &first]).await.map(|_| first)?
             }
             None => return Err(needs_init("has no commit yet")),

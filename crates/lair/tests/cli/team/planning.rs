@@ -89,7 +89,9 @@ fn the_user_reads_and_edits_the_plan_before_anything_is_built() {
         _ => usual(&turn),
     });
     assert_has(&Run::of(from_spec(&lair, &model).arg("--review")).exits(0).stdout, "demo: review.");
-    assert!(briefs(&model, "planner").is_empty());
+    lair.write("SPEC.md", "Build it well.");
+    assert_has(&lair.run(&["team", "resume", "demo"]).exits(0).stdout, "demo: review.");
+    assert_eq!([briefs(&model, "wyvern").len(), briefs(&model, "planner").len()], [2, 0]);
     lair.write(
         "../edited.json",
         lair.run(&["team", "plan", "demo"]).exits(0).stdout.replace("theirs", "mine"),
