@@ -66,7 +66,8 @@ impl Accounts {
 
     /// Whether this owner has a folder of their own, and sessions that can read nothing else.
     pub fn confines(&self, owner: &str) -> bool {
-        owner.starts_with("user:")
+        // A token from the settings would otherwise work in the root, above every user's folder.
+        owner.starts_with("user:") || self.is_on() && owner.starts_with("token:")
     }
 
     /// Runs `create` if the caller may have one more session.
@@ -96,8 +97,10 @@ impl Accounts {
 
     /// Keeps what an owner has used on record, before a session goes. It blocks.
     pub fn tally(&self, owner: &str) -> Result<()> {
-        let mut accounts = self.0.iter().filter(|_| self.confines(owner));
-        Ok(accounts.try_for_each(|accounts| accounts.ledger.tally(owner))?)
+        match &self.0 {
+            Some(accounts) if accounts.users.get(owner)?.is_some() => Ok(accounts.ledger.tally(owner)?),
+            _ => Ok(()),
+        }
     }
 
     fn billing(&self) -> Result<&lair_accounts::Billing> {

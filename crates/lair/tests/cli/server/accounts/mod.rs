@@ -6,10 +6,10 @@ mod quotas;
 mod strangers;
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use lair_testkit::{Step, call, json, say};
+use lair_testkit::{Step, call, json, say, shell, with};
 use ring::hmac;
 
-use super::support::{Client, Server};
+use super::support::{Client, GUEST, Server, Session};
 use crate::support::{Lair, assert_has};
 
 const SECRET: &str = "0123456789abcdef0123456789abcdef";
@@ -57,6 +57,32 @@ fn roles_come_from_the_settings_and_never_from_a_name() {
     boss.request("PUT", "settings/max_steps", json!({"value": 5})).is(204);
     user(&server, "other").get("me").refuses(403, "NOT_ALLOWED");
     server.bearing(&format!("{}A", token("boss"))).get("me").refuses(401, "UNAUTHORIZED");
+}
+
+#[test]
+fn neither_a_user_nor_a_token_reads_another_users_files() {
+    // The model tries the path that it is told, with a file tool and with a command.
+    let read = with(|request| match request.messages().last().unwrap() {
+        last if last["role"] == "user" => {
+            let path = last["content"].as_str().unwrap();
+            shell(format!("cat {path}")).and_call("read_file", json!({"file_path": path}))
+        }
+        _ => say("Tried."),
+    });
+    let server = with_accounts(GUEST, [read]);
+    let mut own = user(&server, "a").session(json!({}));
+    let home = std::fs::read_dir(server.lair.path("users")).unwrap().next().unwrap().unwrap().path();
+    let file = server.lair.write(home.join("diary"), "dear diary");
+    let successes = |session: &mut Session| {
+        session.say(file.to_str().unwrap()).finish();
+        let results = session.seen.iter().filter(|event| event["type"] == "tool_result");
+        results.map(|result| result["content"].to_string().contains("dear diary")).collect::<Vec<_>>()
+    };
+    assert_eq!(successes(&mut own), [true, true]);
+    for other in [user(&server, "b"), server.bearing("guest")] {
+        other.post("sessions", json!({"workspace": home})).refuses(403, "FORBIDDEN");
+        assert_eq!(successes(&mut other.session(json!({}))), [false, false]);
+    }
 }
 
 #[test]
