@@ -71,6 +71,7 @@ scene("a user pays for more, and the operator sees it", withAccounts, async ({ p
   await intasend.confirm(lair.url);
   await card(page, "Premium").getByText("Yours until").waitFor();
   await page.getByRole("row", { name: /Premium.*400.*Paid.*QX7P2LM/ }).waitFor();
+  assert.equal(await button(page, "Get Pro").count(), 0);
   await page.goto(chat);
   await send(page, "And again");
   await finished(page, 2);

@@ -763,6 +763,8 @@ export interface components {
             active_chats?: number | null;
             /** Format: int32 */
             messages_per_day?: number | null;
+            /** @description Whether this user can buy it now. */
+            is_offered: boolean;
         };
         Checkout: {
             /** @description IntaSend's page for this order. */

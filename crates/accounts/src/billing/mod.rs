@@ -34,6 +34,8 @@ pub struct Plan {
     pub days: u32,
     pub active_chats: Option<u32>,
     pub messages_per_day: Option<u32>,
+    /// Whether this user can buy it now.
+    pub is_offered: bool,
 }
 
 /// What came of a webhook call.
@@ -72,7 +74,7 @@ impl Billing {
     }
 
     /// The free tier and those for sale, cheapest first.
-    pub fn plans(&self) -> Vec<Plan> {
+    pub fn plans(&self, user: &User) -> Vec<Plan> {
         let tiers = &self.users.tiers;
         let mut listed: Vec<_> =
             tiers.iter().filter(|tier| tier.price_cents.is_some()).chain([tiers.free()]).collect();
@@ -84,6 +86,7 @@ impl Billing {
             days: PAID_DAYS,
             active_chats: tier.active_chats,
             messages_per_day: tier.messages_per_day,
+            is_offered: self.price_for(user, tier).is_ok(),
         };
         listed.into_iter().map(plan).collect()
     }
@@ -91,11 +94,7 @@ impl Billing {
     /// Makes an order, and returns the page on which to pay it.
     pub async fn checkout(&self, user: &User, tier: &str, return_url: &Url) -> Result<Url, Error> {
         let tier = self.users.tiers.get(tier)?;
-        let cents =
-            tier.price_cents.ok_or_else(|| Error::Invalid(format!("{} is not for sale", tier.name)))?;
-        if user.tier == tier.name && user.tier_expires_at.is_none() {
-            return Err(Error::Invalid(format!("you have {} already, with no end", tier.name)));
-        }
+        let cents = self.price_for(user, tier)?;
         let order = Order {
             id: format!("lair-{}", Uuid::new_v4().simple()),
             owner: user.owner.clone(),
@@ -116,6 +115,22 @@ impl Billing {
             Err(_) => order.delete(connection),
         })?;
         Ok(checkout?.url)
+    }
+
+    /// Nobody pays for days in which they would notice no difference.
+    fn price_for(&self, user: &User, tier: &Tier) -> Result<i64, Error> {
+        let held = self.users.tiers.get(&user.tier)?;
+        let problem = match tier.price_cents {
+            None => format!("{} is not for sale", tier.name),
+            _ if tier == held && user.tier_expires_at.is_none() => {
+                format!("you have {} already, with no end", held.name)
+            }
+            _ if tier.generosity() < held.generosity() => {
+                format!("you have {}, which allows more", held.name)
+            }
+            Some(cents) => return Ok(cents),
+        };
+        Err(Error::Invalid(problem))
     }
 
     /// Handles a webhook call. `signature` is its `X-IntaSend-Signature`. After an error, IntaSend calls again.

@@ -90,7 +90,7 @@ async fn a_payment_lifts_the_daily_limit_for_thirty_days() {
 #[tokio::test]
 async fn each_invoice_is_credited_once_and_early_payments_add_up() {
     let shop = Shop::new("");
-    let order = shop.order("premium").await.unwrap();
+    let (order, lesser) = (shop.order("premium").await.unwrap(), shop.order("pro").await.unwrap());
     let pay = || shop.pay(&order, "i1", json!({"value": 400.0}));
     let (first, second, third) = tokio::join!(pay(), pay(), pay());
     let credited = [first, second, third].map(|settled| settled.unwrap() == Settlement::Credited);
@@ -99,7 +99,8 @@ async fn each_invoice_is_credited_once_and_early_payments_add_up() {
 
     shop.world.wait(10 * DAY);
     shop.pay(&shop.order("premium").await.unwrap(), "i2", json!({"value": 400})).await.unwrap();
-    shop.pay(&shop.order("pro").await.unwrap(), "i3", json!({"value": "199.990"})).await.unwrap();
+    assert_refused(shop.order("pro").await, "VALIDATION_ERROR", "allows more");
+    shop.pay(&lesser, "i3", json!({"value": "199.990"})).await.unwrap();
     assert_eq!(shop.tier().await, ("premium".into(), Some(50)));
     assert_eq!(shop.states(), [PaymentState::Paid; 3]);
 }

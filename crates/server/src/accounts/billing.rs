@@ -43,8 +43,11 @@ struct Billing {
 /// What is for sale, and the caller's last 500 transactions.
 #[utoipa::path(get, path = "/billing", responses((status = OK, body = Billing)))]
 async fn get_billing(State(app): app::State, caller: Caller) -> Result<Json<Billing>> {
-    let billing = app.accounts.billing()?;
-    Ok(Json(Billing { plans: billing.plans(), transactions: billing.transactions(Some(&caller.owner))? }))
+    let (billing, user) = (app.accounts.billing()?, app.accounts.user(&caller)?);
+    Ok(Json(Billing {
+        plans: billing.plans(&user),
+        transactions: billing.transactions(Some(&caller.owner))?,
+    }))
 }
 
 #[derive(Deserialize, ToSchema)]

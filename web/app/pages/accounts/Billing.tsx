@@ -65,10 +65,10 @@ function PlanCard({ plan, user }: { plan: Schemas["BillingPlan"]; user: Report }
         <strong class="figure">{money(price ?? "0", plan.currency)}</strong> {price && `for ${days} days`}
       </p>
       <ul>
-        <Feature limit={plan.messages_per_day} of="messages a day" />
-        <Feature limit={plan.active_chats} of="active chats" />
+        <Feature limit={plan.messages_per_day} noun="message" period=" a day" />
+        <Feature limit={plan.active_chats} noun="active chat" />
       </ul>
-      {price && (!isCurrent || end) && (
+      {plan.is_offered && (
         <footer>
           <button type="button" class="button primary grow" disabled={isBusy} onClick={pay}>
             {isCurrent ? `Add ${days} days` : `Get ${tierName(tier)}`}
@@ -79,10 +79,12 @@ function PlanCard({ plan, user }: { plan: Schemas["BillingPlan"]; user: Report }
   );
 }
 
-function Feature({ limit, of }: { limit?: number | null; of: string }) {
+function Feature({ limit, noun, period = "" }: { limit?: number | null; noun: string; period?: string }) {
+  const things = limit === 1 ? noun : `${noun}s`;
   return (
     <li class="row">
-      <Icon of={Check} class="good" /> {typeof limit === "number" ? whole(limit) : "Unlimited"} {of}
+      <Icon of={Check} class="good" />{" "}
+      {typeof limit === "number" ? `${whole(limit)} ${things}${period}` : `Unlimited ${things}`}
     </li>
   );
 }
