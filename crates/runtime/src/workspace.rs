@@ -24,7 +24,9 @@ pub fn sandbox(
     let caches = if extras.is_confined { "confined" } else { "packages" };
     let config_file = flags.config_file.as_ref().and_then(|file| std::path::absolute(file).ok());
     let mut hidden = vec![host.config_dir().to_owned(), host.data_dir().to_owned()];
-    hidden.extend(config_file.clone().filter(|_| extras.is_confined));
+    // It may hold keys and tokens, which a server's clients must not get through their agents.
+    let has_clients = extras.is_confined || !settings.server.tokens.is_empty();
+    hidden.extend(config_file.clone().filter(|_| has_clients));
     let policy = Policy {
         mode: match settings.sandbox.mode {
             SandboxMode::ReadOnly => Mode::ReadOnly,

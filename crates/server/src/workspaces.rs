@@ -39,10 +39,23 @@ impl App {
                 "only the operator works in a hidden folder like {name:?}"
             )));
         }
+        if !caller.is_operator() && self.is_lairs_own(&real, &home) {
+            return Err(ApiError::forbidden(format!(
+                "{name:?} holds lair's own files, so only the operator works there"
+            )));
+        }
         if real.exists() && !real.is_dir() {
             return Err(ApiError::invalid(format!("the workspace {name:?} is a file, not a folder")));
         }
         Ok(real)
+    }
+
+    /// A sandbox opens its workspace even among these, which keep trust, approvals, agents and packages.
+    fn is_lairs_own(&self, path: &Path, home: &Path) -> bool {
+        let host = self.runtime.host();
+        let mut own =
+            [host.config_dir(), host.data_dir(), host.cache_dir()].into_iter().filter_map(real_path);
+        own.any(|own| path.starts_with(&own) && own.starts_with(home))
     }
 
     /// A stored workspace may have come from the terminal, or have been replaced by a link since.

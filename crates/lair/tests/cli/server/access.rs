@@ -1,6 +1,6 @@
 use std::os::unix::fs::symlink;
 
-use lair_testkit::{Model, json};
+use lair_testkit::{Model, call, json, say, shell};
 
 use super::support::{GUEST, Server, TOKEN};
 use crate::support::{Lair, assert_has};
@@ -114,6 +114,35 @@ fn workspaces_stay_under_the_root() {
     std::fs::remove_dir(server.lair.path("swapped")).unwrap();
     symlink(&server.lair.home, server.lair.path("swapped")).unwrap();
     swapped.post("messages", json!({"text": "Go."})).refuses(403, "FORBIDDEN");
+}
+
+#[test]
+fn a_client_cannot_work_among_lairs_own_files() {
+    let lair = Lair::new();
+    lair.configure(GUEST);
+    let server = Server::of(lair, Model::new([]), &["-C", "../home"]);
+    let create = |name: &str| server.bearing("guest").post("sessions", json!({"workspace": name}));
+
+    for name in ["lair", "lair/projects", "lair/agents/new"] {
+        assert_has(&create(name).refuses(403, "FORBIDDEN"), "lair's own files");
+    }
+    create("lair-too").is(201);
+}
+
+#[test]
+fn a_clients_agent_cannot_read_the_file_that_names_the_tokens() {
+    let lair = Lair::new();
+    lair.write("../server.toml", format!("{GUEST}server.tokens.ci.token = 'another-clients'"));
+    let read = call("read_file", json!({"file_path": lair.root.join("server.toml")}));
+    // In capitals, which no filter of the output would know.
+    let steps = [read, shell("tr a-z A-Z < ../server.toml"), say("Nothing.")];
+    let server = Server::of(lair, Model::new(steps), &["--config", "../server.toml"]);
+    let mut guest = server.bearing("guest").session(json!({}));
+
+    guest.say("Read it.").finish();
+
+    let seen = json!(guest.seen).to_string().to_lowercase();
+    assert!(!seen.contains("server.tokens"), "{seen}");
 }
 
 #[test]
