@@ -72,6 +72,14 @@ impl Desk {
         self.state.lock().work.is_some()
     }
 
+    pub fn unread_bytes(&self) -> usize {
+        let weight = |message: &UserMessage| {
+            let images: usize = message.images.iter().map(|image| image.data.len()).sum();
+            size_of::<UserMessage>() + message.text.len() + images
+        };
+        self.state.lock().messages.iter().map(weight).sum()
+    }
+
     pub fn interrupt(&self) {
         if let Some(work) = &self.state.lock().work {
             work.interrupt.cancel();

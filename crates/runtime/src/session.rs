@@ -36,6 +36,8 @@ pub struct Status {
     /// What the whole session has used.
     pub usage: Usage,
     pub is_busy: bool,
+    /// About how large the messages are that wait for the turn's next step. They are not stored yet.
+    pub unread_bytes: usize,
     /// Whether the last turn stopped short, so that [`Request::Continue`] has work to do.
     pub is_unfinished: bool,
 }
@@ -67,6 +69,8 @@ impl Session {
         let warnings = self.parts.warnings.iter().cloned().chain(remarks);
         let warnings = warnings.map(|text| Event::Notice { level: NoticeLevel::Warning, text });
         let greeting = [Event::SessionStarted { session_id: self.id() }].into_iter().chain(warnings);
+        // This waits for a commit under way. `after` may be from the database, which has it before the feed does.
+        let after = after.min(self.last_seq());
         self.parts.journal.feed.subscribe(after, greeting.collect())
     }
 
@@ -77,7 +81,7 @@ impl Session {
             .as_ref()
             .map(|agent| (agent.context.model.clone(), agent.context.agent.clone()));
         let (model, agent) = context.unzip();
-        let is_busy = self.parts.desk.is_busy();
+        let (is_busy, unread_bytes) = (self.parts.desk.is_busy(), self.parts.desk.unread_bytes());
         let model_is_chosen = self.parts.chosen_model.lock().is_some();
         let conversation = self.parts.journal.conversation();
         Status {
@@ -87,6 +91,7 @@ impl Session {
             context_tokens: conversation.tokens(),
             usage: conversation.usage(),
             is_busy,
+            unread_bytes,
             is_unfinished: conversation.is_unfinished(),
         }
     }

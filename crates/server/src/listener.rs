@@ -17,7 +17,7 @@ use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
     sync::{OwnedSemaphorePermit, Semaphore},
 };
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::ServiceExt;
 
 use crate::{app::App, error::ApiError};
@@ -76,15 +76,28 @@ pub(crate) async fn accept(listener: TcpListener, router: Router, app: &App) {
             continue;
         };
         let connection = Connection { peer: peer.ip().to_canonical(), _permit: Arc::new(permit) };
-        app.connections.spawn(serve(stream, connection, router.clone(), app.stopped.clone()));
+        let (tasks, stopped) = (app.connections.clone(), app.stopped.clone());
+        app.connections.spawn(serve(stream, connection, router.clone(), tasks, stopped));
     }
 }
 
-async fn serve(stream: TcpStream, connection: Connection, router: Router, stopped: CancellationToken) {
+async fn serve(
+    stream: TcpStream,
+    connection: Connection,
+    router: Router,
+    tasks: TaskTracker,
+    stopped: CancellationToken,
+) {
     let _ = stream.set_nodelay(true);
     let service = service_fn(move |mut request: Request<Incoming>| {
         request.extensions_mut().insert(connection.clone());
-        router.clone().oneshot(request)
+        let (handling, held) = (router.clone().oneshot(request), connection.clone());
+        // hyper drops this future when the client leaves. As a task, the request is never left half done.
+        tasks.spawn(async move {
+            let Ok(response) = handling.await;
+            drop(held);
+            response
+        })
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);

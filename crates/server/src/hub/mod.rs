@@ -21,7 +21,7 @@ use std::{
 };
 
 use lair_protocol::{Request, SessionId};
-use lair_runtime::{Error, SessionInfo};
+use lair_runtime::{Error, Session, SessionInfo};
 use lair_store::Store;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, broadcast};
@@ -75,10 +75,13 @@ impl Hub {
         self.is_closing.store(true, Ordering::Relaxed);
         let ended = self.all().into_iter().map(|slot| async move {
             let _no_turn_is_starting = slot.gate.lock().await;
-            if let Some(session) = slot.loaded().filter(|_| slot.activity() == Activity::Running) {
+            // Messages that a turn has not read are stored only when it ends.
+            let must_end =
+                |it: &Session| slot.activity() == Activity::Running || it.status().unread_bytes > 0;
+            if let Some(session) = slot.loaded().filter(must_end) {
                 drop(session.send(Request::Interrupt));
+                slot.until(|activity| activity == Activity::Idle).await;
             }
-            slot.until(|activity| activity != Activity::Running).await;
         });
         futures_util::future::join_all(ended).await;
         // The last events are still on their way to the sockets.

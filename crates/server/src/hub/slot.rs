@@ -41,6 +41,8 @@ pub(super) struct Slot {
     pub gate: tokio::sync::Mutex<()>,
     pub session: watch::Sender<Option<Session>>,
     pub is_stale: AtomicBool,
+    /// Keeps a cancel for work that is admitted and has not begun, as while MCP servers start.
+    pub is_cancelled: AtomicBool,
     /// A model, and a client's own key for its provider.
     pub key: Mutex<Option<(String, SecretString)>>,
     work: watch::Sender<Work>,
@@ -74,6 +76,7 @@ impl Slot {
             gate: Default::default(),
             session: Default::default(),
             is_stale: AtomicBool::new(false),
+            is_cancelled: AtomicBool::new(false),
             key: Mutex::default(),
             work: Default::default(),
         }

@@ -7,8 +7,8 @@ use std::{
 
 use futures_util::FutureExt;
 use lair_config::SkillInput;
-use lair_protocol::{Request, UserMessage};
-use lair_runtime::{Diff, Rewind, Session};
+use lair_protocol::{Ending, Request, UserMessage};
+use lair_runtime::{Diff, Error, Rewind, Session};
 
 use super::{
     Activity, Choice, Handle,
@@ -48,6 +48,7 @@ impl Handle {
     }
 
     pub fn cancel(&self) {
+        self.slot.is_cancelled.store(true, Ordering::SeqCst);
         drop(self.slot.loaded().map(|session| session.send(Request::Interrupt)));
     }
 
@@ -72,7 +73,7 @@ impl Handle {
         self.let_turn_end().await;
         let gate = self.slot.gate.lock().await;
         let work = self.admit()?;
-        let compacted = self.ready(&gate).await?.0.send(Request::Compact);
+        let compacted = self.begin(&self.ready(&gate).await?.0, Request::Compact);
         drop(gate);
         self.app.announce(self.id());
         tokio::spawn(compacted.inspect(move |_| drop(work))).await.map_err(ApiError::internal)??;
@@ -112,8 +113,22 @@ impl Handle {
 
     fn admit(&self) -> Result<Work> {
         self.check_own_work()?;
+        self.slot.is_cancelled.store(false, Ordering::SeqCst);
         self.app.hub.admit(&self.slot, self.app.limits.max_turns)?;
         Ok(Work { app: self.app.clone(), slot: self.slot.clone() })
+    }
+
+    /// Begins admitted work, and passes on a cancel that has come meanwhile.
+    fn begin(
+        &self,
+        session: &Session,
+        request: Request,
+    ) -> impl Future<Output = Result<Option<Ending>, Error>> + Send + use<> {
+        let outcome = session.send(request);
+        if self.slot.is_cancelled.load(Ordering::SeqCst) {
+            drop(session.send(Request::Interrupt));
+        }
+        outcome
     }
 
     async fn start(&self, request: Request) -> Result<()> {
@@ -123,13 +138,18 @@ impl Handle {
         let gate = self.slot.gate.lock().await;
         let work = self.admit()?;
         let (session, applied) = self.ready(&gate).await?;
+        if session.status().unread_bytes >= self.app.limits.max_message_bytes {
+            let cause =
+                "too many messages wait for this turn to read them. Send this one later, or cancel the turn";
+            return Err(ApiError::conflict("BUSY", cause));
+        }
         // To continue buys as many steps as a message does, unless it only opens a question again.
         let is_counted = matches!(request, Request::Prompt(_))
             || session.status().is_unfinished && self.awaited()?.is_none();
         if is_counted {
             self.app.accounts.admit_message(&self.caller)?;
         }
-        let mut turn = Box::pin(session.send(request));
+        let mut turn = Box::pin(self.begin(&session, request));
         // A refusal comes at once, and so does the taking of a message that steers.
         if let Some(outcome) = (&mut turn).now_or_never() {
             if is_counted && outcome.is_err() {

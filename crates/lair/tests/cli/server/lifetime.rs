@@ -1,9 +1,9 @@
-use std::process::Stdio;
+use std::{io::Write, process::Stdio};
 
 use lair_testkit::{Model, call, json, raw, say, wait_for};
 use rustix::process::Signal;
 
-use super::support::{Server, TOKEN};
+use super::support::{Server, Session, TOKEN};
 use crate::support::{Lair, Run, Running, assert_has};
 
 #[test]
@@ -25,6 +25,61 @@ fn stopping_ends_running_turns_and_keeps_a_question_open() {
     waiting.answer(&request, json!({"kind": "text", "text": "ultramarine"})).is(202);
     assert_eq!(waiting.finish(), "Thanks.");
     assert_has(&server.model.request(2).text(), "ultramarine");
+}
+
+#[test]
+fn stopping_stores_a_message_that_a_waiting_turn_has_not_read() {
+    let server = Server::start("", [call("ask_user", json!({"question": "Which?"}))]);
+    let mut session = server.session(json!({}));
+    session.say("Ask.").until_state("waiting");
+    session.say("Two coats.");
+
+    server.process.signal(Signal::TERM);
+    server.process.finish().exits(0);
+
+    let server = Server::of(server.lair, server.model, &[]);
+    assert_has(&server.get(&session.path("log")).body, "Two coats.");
+}
+
+/// Its first turn begins only once the file `go` exists, for which an MCP server waits.
+fn slow_session(server: &Server) -> Session {
+    let command = ["sh", "-c", "touch starting; until [ -e go ]; do sleep 0.05; done"];
+    server.request("PUT", "mcp/slow", json!({"command": command})).is(204);
+    server.session(json!({}))
+}
+
+#[test]
+fn a_message_is_taken_though_its_client_leaves_before_the_answer() {
+    let server = Server::start("", [say("Heard.")]);
+    let mut session = slow_session(&server);
+    let (mut stream, body) = (server.connect(), json!({"text": "Go."}).to_string());
+    let (path, length) = (session.path("messages"), body.len());
+    let head = format!("POST /api/v1/{path}?token={TOKEN} HTTP/1.1\r\nhost: localhost");
+    write!(stream, "{head}\r\ncontent-length: {length}\r\n\r\n{body}").unwrap();
+    wait_for("the MCP server", || server.lair.exists("starting"));
+
+    drop(stream);
+    assert_eq!(session.view()["state"], "running");
+    server.lair.write("go", "");
+
+    assert_eq!(session.finish(), "Heard.");
+}
+
+#[test]
+fn a_cancel_holds_for_a_turn_that_is_still_starting_and_not_for_the_next() {
+    let server = Server::start("", [say("Half").stall(), say("Half").stall()]);
+    let mut session = slow_session(&server);
+    let (client, path) = (session.client.clone(), session.path("messages"));
+    let sending = std::thread::spawn(move || client.post(&path, json!({"text": "Go."})).status);
+    wait_for("the MCP server", || server.lair.exists("starting"));
+
+    session.post("cancel", json!({})).is(202);
+    server.lair.write("go", "");
+
+    assert_eq!(sending.join().unwrap(), 202);
+    assert_eq!(session.until("turn_finished")["reason"], "interrupted");
+    session.until_state("idle");
+    session.say("Again.").until("text_delta");
 }
 
 #[test]

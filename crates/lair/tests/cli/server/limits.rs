@@ -32,6 +32,21 @@ fn turns_over_the_limit_are_refused_and_one_that_waits_does_not_count() {
 }
 
 #[test]
+fn messages_that_wait_for_a_turn_are_bounded() {
+    let steps = [call("ask_user", json!({"question": "Which?"})), say("Busy").stall()];
+    let server = Server::start("server.max_message_bytes = 10000", steps);
+    let (mut session, long) = (server.session(json!({})), "x".repeat(6000));
+    let request = session.say("Ask.").until("request_opened");
+    session.say(&long).say(&long);
+
+    assert_has(&session.post("messages", json!({"text": "More."})).refuses(409, "BUSY"), "later");
+
+    session.answer(&request, json!({"kind": "deny"})).is(202);
+    session.until("text_delta");
+    session.say("More.");
+}
+
+#[test]
 fn connections_over_the_limit_are_refused_and_sockets_count() {
     let server = Server::start("server.max_connections = 2", []);
     let sockets = [server.socket("ws").unwrap(), server.socket("ws").unwrap()];
