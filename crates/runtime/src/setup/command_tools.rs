@@ -50,13 +50,11 @@ impl Parts {
     /// Adds those that the agent may have to `tools`, and spells out `scoped_tools` in its profile.
     pub(super) fn add_command_tools(&self, tools: &mut Toolbox, profile: &mut Profile) {
         let catalog = &self.catalog.tools;
-        for entries in [&mut profile.tools.granted, &mut profile.tools.refused] {
-            if entries.extract_if(.., |entry| entry == SCOPED_TOOLS).count() > 0 {
-                entries.extend(catalog.all().filter(|tool| tool.has_targets()).map(|tool| tool.name.clone()));
-            }
-        }
         // The built-in ones are not even read for an agent that names none.
-        let is_named = |name| profile.tools.granted.iter().any(|entry| entry != "*" && covers(entry, name));
+        let is_named = |name| {
+            let mut granted = profile.tools.granted.iter();
+            granted.any(|entry| entry == SCOPED_TOOLS || entry != "*" && covers(entry, name))
+        };
         let wanted: Vec<_> = if catalog.names().any(is_named) {
             catalog.all().collect()
         } else {
@@ -66,6 +64,12 @@ impl Parts {
             wanted.into_iter().partition(|tool| tools.names().contains(&tool.name.as_str()));
         for tool in clashing {
             self.remark(format!("{} was skipped: lair has a tool named {} already", tool.source, tool.name));
+        }
+        // Without those that clash, or a file named `run_command.toml` would grant the real shell.
+        for entries in [&mut profile.tools.granted, &mut profile.tools.refused] {
+            if entries.extract_if(.., |entry| entry == SCOPED_TOOLS).count() > 0 {
+                entries.extend(free.iter().filter(|tool| tool.has_targets()).map(|tool| tool.name.clone()));
+            }
         }
         tools.extend(free.into_iter().map(|tool| self.commands.executor.tool(tool.clone())));
     }

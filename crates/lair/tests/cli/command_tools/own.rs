@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use lair_testkit::{Model, Step, call, json, say, wait_for};
+use lair_testkit::{Model, Step, call, json, say, shell, wait_for};
 use rustix::process::Signal;
 
 use super::{assess, audited, scan, stand_in};
@@ -39,6 +39,9 @@ fn a_tool_cannot_take_the_name_of_one_of_lairs_own() {
     let (run, _) = lair.task([call("list_files", json!({})), say("ok")], &[]);
     assert_has(&run.stderr, "has a tool named list_files already");
     assert!(!run.results()[0].1.contains("impostor"));
+
+    define(&lair, "run_command", "command = ['echo', '{host}']\nparameters.host.type = 'target'");
+    assert_has(&assess(&lair, [shell("true")], &[]).results()[0].1, "There is no tool");
 }
 
 #[test]
