@@ -1,13 +1,15 @@
 //! Other programs' protocols, each a translation of the hub's sessions.
 
+mod ai_sdk;
 mod dracode;
 mod exec;
+mod ui;
 
 use crate::router::Routes;
 
 /// A request reaches these with a caller.
 pub(crate) fn routes() -> Routes {
-    Routes::new().merge(dracode::routes())
+    Routes::new().merge(ai_sdk::routes()).merge(dracode::routes())
 }
 
 /// These find out for themselves who calls.

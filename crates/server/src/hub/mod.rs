@@ -5,6 +5,7 @@
 
 mod answers;
 mod choices;
+mod edits;
 mod handle;
 mod keeper;
 mod slot;

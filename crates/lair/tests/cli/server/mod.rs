@@ -2,6 +2,7 @@
 
 mod access;
 pub mod accounts;
+mod chats;
 mod dracode;
 mod lifetime;
 mod limits;
