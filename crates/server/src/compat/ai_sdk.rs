@@ -10,13 +10,13 @@ use axum::{
 };
 use lair_protocol::SessionId;
 
-use super::ui::{Approvals, Chat, Input, Message, Reply, Submission, checked_id};
+use super::ui::{Chat, Input, Message, Reply, Submission, checked_id};
 use crate::{
     access::Caller,
     app::{self, App},
     error::{ApiError, Result},
     extract::{Json, Path},
-    hub::{Choice, Handle, NewSession},
+    hub::{Choice, NewSession},
     router::Routes,
 };
 
@@ -37,9 +37,15 @@ async fn submit(State(app): app::State, caller: Caller, Json(mut body): Json<Sub
     if matches!(input, Input::Answered(_)) {
         return Err(ApiError::not_found("there is no such chat. Begin it with a message of the user's"));
     }
-    let new = NewSession { id: Some(session_id(&caller, &id)), workspace, title: None, choice: Choice::default() };
-    let session = app.create_session(&caller, new)?;
-    let chat = chat(&app, &caller, session);
+    let new =
+        NewSession { id: Some(session_id(&caller, &id)), workspace, title: None, choice: Choice::default() };
+    let session = app.create_session(&caller, new).map_err(|error| match error.code {
+        "EXISTS" => {
+            ApiError::conflict("EXISTS", "a chat with this id was deleted, or is being made. Choose another")
+        }
+        _ => error,
+    })?;
+    let chat = Chat::new(&app, &caller, session);
     let reply = chat.submit(input).await;
     // A message that is refused leaves no chat behind.
     if reply.is_err() && chat.session.view().is_ok_and(|view| view.last_seq == 0) {
@@ -89,7 +95,9 @@ impl FromRequestParts<Arc<App>> for Named {
 fn find(app: &Arc<App>, caller: &Caller, id: &str) -> Result<Option<Chat>> {
     for id in checked_id(id)?.parse().into_iter().chain([session_id(caller, id)]) {
         match app.session(caller, id) {
-            Ok(session) if session.view()?.owner == caller.owner => return Ok(Some(chat(app, caller, session))),
+            Ok(session) if session.view()?.owner == caller.owner => {
+                return Ok(Some(Chat::new(app, caller, session)));
+            }
             Err(error) if error.status != StatusCode::NOT_FOUND => return Err(error),
             _ => {}
         }
@@ -104,8 +112,4 @@ fn session_id(caller: &Caller, name: &str) -> SessionId {
     blake3::Hasher::new_keyed(&owner).update(name.as_bytes()).finalize_xof().fill(&mut bytes);
     let id = uuid::Builder::from_random_bytes(bytes).into_uuid();
     id.to_string().parse().expect("a UUID is a session's id")
-}
-
-fn chat(app: &Arc<App>, caller: &Caller, session: Handle) -> Chat {
-    Chat { app: app.clone(), caller: caller.clone(), session, approvals: Approvals::Request }
 }

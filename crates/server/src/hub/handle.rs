@@ -1,9 +1,6 @@
 //! Making, finding, changing and deleting a session.
 
-use std::{
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::sync::{Arc, atomic::Ordering};
 
 use axum::{extract::FromRequestParts, http::request::Parts};
 use lair_protocol::{Record, SessionId};
@@ -12,7 +9,7 @@ use secrecy::SecretString;
 use serde::Deserialize;
 
 use super::{
-    Activity, Change, Choice, SessionView,
+    Change, Choice, SessionView,
     slot::{Slot, once_free},
 };
 use crate::{
@@ -67,8 +64,15 @@ impl App {
         Ok(self.handle(caller, &info))
     }
 
-    /// Another owner's session is as absent as one that never was.
+    /// Another owner's session is as absent as one that never was, and so is one in the bin.
     pub fn session(self: &Arc<Self>, caller: &Caller, id: SessionId) -> Result<Handle> {
+        match self.marks(id)?.is_binned {
+            true => Err(lair_store::Error::NotFound(id.to_string()).into()),
+            false => self.session_or_binned(caller, id),
+        }
+    }
+
+    pub fn session_or_binned(self: &Arc<Self>, caller: &Caller, id: SessionId) -> Result<Handle> {
         match self.runtime.store().get(id)? {
             info if caller.may_reach(&info.owner) => Ok(self.handle(caller, &info)),
             _ => Err(lair_store::Error::NotFound(id.to_string()).into()),
@@ -126,6 +130,11 @@ impl Handle {
         Ok(())
     }
 
+    /// The catalog's spelling of an agent that this session could use.
+    pub fn agent_named(&self, name: &str) -> Result<String> {
+        Ok(self.app.catalog(&self.slot.owner, &self.slot.workspace)?.agent(name)?.name)
+    }
+
     /// Has the session use a client's own key for the provider of `model`. The key stays in memory.
     pub fn use_key(&self, model: &str, key: SecretString) {
         *self.slot.key.lock() = Some((model.to_owned(), key));
@@ -136,9 +145,7 @@ impl Handle {
     pub async fn delete(&self) -> Result<()> {
         self.refuse_part()?;
         let (id, gate) = (self.id(), self.slot.gate.lock().await);
-        self.cancel();
-        let ended = self.slot.until(|activity| activity == Activity::Idle);
-        let _ = tokio::time::timeout(Duration::from_secs(10), ended).await;
+        self.stop().await;
         self.slot.unload(&gate);
         let delete = || {
             let (app, owner) = (self.app.clone(), self.slot.owner.clone());
@@ -163,7 +170,7 @@ impl Handle {
         self.app.check_workspace(&self.slot.owner, &self.slot.workspace)
     }
 
-    fn refuse_part(&self) -> Result<()> {
+    pub(super) fn refuse_part(&self) -> Result<()> {
         match self.is_part {
             true => Err(ApiError::invalid("this session is a part of another, so it can only be read")),
             false => Ok(()),
@@ -171,7 +178,7 @@ impl Handle {
     }
 }
 
-fn checked_title(title: &str) -> Result<&str> {
+pub(crate) fn checked_title(title: &str) -> Result<&str> {
     let title = title.trim();
     if title.chars().count() > MAX_TITLE_CHARS || title.contains(char::is_control) {
         return Err(ApiError::invalid(format!("a title is one line of up to {MAX_TITLE_CHARS} characters")));

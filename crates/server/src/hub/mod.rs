@@ -8,6 +8,7 @@ mod choices;
 mod edits;
 mod handle;
 mod keeper;
+mod marks;
 mod slot;
 mod turns;
 mod view;
@@ -29,12 +30,13 @@ use tokio::sync::{Semaphore, broadcast};
 
 pub(crate) use self::{
     choices::Choice,
-    handle::{Handle, NewSession},
+    handle::{Handle, NewSession, checked_title},
+    marks::Marks,
     slot::Activity,
-    view::{Change, SessionView},
+    view::{Change, SessionView, timestamp},
     watch::Watch,
 };
-use self::{choices::Choices, slot::Slot};
+use self::{choices::Choices, marks::Filing, slot::Slot};
 use crate::error::{ApiError, Result};
 
 /// Turns that wait for a person use no model, but they hold memory. This many may wait for each that may run.
@@ -45,6 +47,7 @@ pub(crate) struct Hub {
     choices: Choices,
     /// Locked while a view is made too, so that an older one is never sent after a newer.
     changes: Mutex<broadcast::Sender<Arc<Change>>>,
+    filing: Filing,
     /// Each load takes a thread.
     loading: Semaphore,
     is_closing: AtomicBool,
@@ -56,6 +59,7 @@ impl Hub {
             slots: Mutex::default(),
             choices: Choices::open(store)?,
             changes: Mutex::new(broadcast::Sender::new(1024)),
+            filing: Filing::open(store)?,
             loading: Semaphore::new(2),
             is_closing: AtomicBool::new(false),
         })

@@ -106,7 +106,7 @@ impl Handle {
     }
 
     /// A client hears of a turn's end a moment before the session is free.
-    async fn let_turn_end(&self) {
+    pub(super) async fn let_turn_end(&self) {
         let is_free = self.slot.until(|activity| activity != Activity::Running);
         let _ = tokio::time::timeout(Duration::from_millis(250), is_free).await;
     }
@@ -147,6 +147,7 @@ impl Handle {
         let is_counted = matches!(request, Request::Prompt(_))
             || session.status().is_unfinished && self.awaited()?.is_none();
         if is_counted {
+            self.activate()?;
             self.app.accounts.admit_message(&self.caller)?;
         }
         let mut turn = Box::pin(self.begin(&session, request));
@@ -186,5 +187,6 @@ async fn apply(session: &Session, choice: &Choice) -> Result<()> {
     if let Some(agent) = choice.agent.clone().filter(|agent| *agent != session.status().agent) {
         session.send(Request::SetAgent { agent }).await?;
     }
-    Ok(session.connect().await?)
+    // Boxed, as its type nests so deeply that a caller's would pass the compiler's limit.
+    Ok(session.connect().boxed().await?)
 }

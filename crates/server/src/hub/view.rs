@@ -75,10 +75,12 @@ impl App {
     }
 
     fn is_listed(&self, info: &SessionInfo) -> bool {
-        info.parent.is_none() && info.workspace.starts_with(&self.root)
+        info.parent.is_none()
+            && info.workspace.starts_with(&self.root)
+            && !self.marks(info.id).is_ok_and(|marks| marks.is_binned)
     }
 }
 
-fn timestamp(time: SystemTime) -> String {
+pub(crate) fn timestamp(time: SystemTime) -> String {
     format!("{:.3}", jiff::Timestamp::try_from(time).unwrap_or_default())
 }

@@ -18,7 +18,7 @@ use crate::{
     access::Caller,
     app::{App, blocking},
     error::{ApiError, Result},
-    hub::{Activity, Choice, Handle},
+    hub::{Activity, Choice, Handle, Marks},
 };
 
 pub(crate) struct Chat {
@@ -34,6 +34,10 @@ enum Outgoing {
 }
 
 impl Chat {
+    pub fn new(app: &Arc<App>, caller: &Caller, session: Handle) -> Self {
+        Self { app: app.clone(), caller: caller.clone(), session, approvals: Approvals::default() }
+    }
+
     pub async fn history(&self) -> Result<History> {
         let (store, id, approvals) = (self.app.runtime.store().clone(), self.session.id(), self.approvals);
         blocking(move || Ok(History::read(&store, id, approvals)?)).await
@@ -78,13 +82,16 @@ impl Chat {
     }
 
     pub async fn after_answer(&self, request_id: &str) -> Result<Reply> {
-        Reply::after_answer(&self.session, self.approvals, &self.history().await?, request_id)?.ok_or_else(not_waiting)
+        Reply::after_answer(&self.session, self.approvals, &self.history().await?, request_id)?
+            .ok_or_else(not_waiting)
     }
 
     /// A client that sends a message has given up on the reply before it, so that turn ends.
     async fn say(&self, Said { message, label, mut choice, replaces }: Said) -> Result<Reply> {
         let outgoing = match choice.agent.take_if(|agent| agent == Mode::Default.agent()) {
-            Some(_) => Outgoing::Study(draft(message, label.metadata.as_ref())?),
+            Some(_) => {
+                Outgoing::Study(draft(message, label.metadata.as_ref(), self.app.marks(self.session.id())?)?)
+            }
             None => Outgoing::Plain(message),
         };
         self.choose(choice)?;
@@ -136,14 +143,21 @@ impl Chat {
     }
 }
 
-/// The mode and the record in view come with each message.
-fn draft(UserMessage { text, images, .. }: UserMessage, metadata: Option<&Value>) -> Result<Draft> {
+/// The mode and the record in view come with each message. The chat may have a record of its own.
+fn draft(
+    UserMessage { text, images, .. }: UserMessage,
+    metadata: Option<&Value>,
+    chat: Marks,
+) -> Result<Draft> {
     let field = |name| metadata?.get(name)?.as_str();
     let mode = match metadata.and_then(|metadata| metadata.get("mode")).filter(|mode| !mode.is_null()) {
         Some(mode) => Mode::deserialize(json!(mode.as_str().map(str::to_uppercase)))
             .map_err(|_| ApiError::invalid("`metadata.mode` must be DEFAULT, EXAM, STUDY or REVIEW"))?,
         None => Mode::Default,
     };
-    let in_view = InView::deserialize(json!({"kind": field("contextType"), "id": field("contextId")})).ok();
+    let record =
+        |kind: Option<&str>, id: Option<&str>| InView::deserialize(json!({"kind": kind, "id": id})).ok();
+    let in_view = record(field("contextType"), field("contextId"))
+        .or_else(|| record(chat.context_type.as_deref(), chat.context_id.as_deref()));
     Ok(Draft { text, images, mode, in_view, time_zone: field("timeZone").map(str::to_owned) })
 }

@@ -12,24 +12,66 @@ pub(crate) enum Chunk {
         message_id: Option<String>,
     },
     StartStep,
-    TextStart { id: String },
-    TextDelta { id: String, delta: String },
-    TextEnd { id: String },
-    ReasoningStart { id: String },
-    ReasoningDelta { id: String, delta: String },
-    ReasoningEnd { id: String },
-    ToolInputAvailable { tool_call_id: String, tool_name: String, input: Value },
-    ToolApprovalRequest { approval_id: String, tool_call_id: String },
-    ToolOutputAvailable { tool_call_id: String, output: Value },
-    ToolOutputError { tool_call_id: String, error_text: String },
-    ToolOutputDenied { tool_call_id: String },
+    TextStart {
+        id: String,
+    },
+    TextDelta {
+        id: String,
+        delta: String,
+    },
+    TextEnd {
+        id: String,
+    },
+    ReasoningStart {
+        id: String,
+    },
+    ReasoningDelta {
+        id: String,
+        delta: String,
+    },
+    ReasoningEnd {
+        id: String,
+    },
+    ToolInputAvailable {
+        tool_call_id: String,
+        tool_name: String,
+        input: Value,
+    },
+    ToolApprovalRequest {
+        approval_id: String,
+        tool_call_id: String,
+    },
+    ToolOutputAvailable {
+        tool_call_id: String,
+        output: Value,
+    },
+    ToolOutputError {
+        tool_call_id: String,
+        error_text: String,
+    },
+    ToolOutputDenied {
+        tool_call_id: String,
+    },
     /// Being `transient`, the `data-` chunks reach a client's `onData` and stay out of its messages.
-    DataToolOutput { data: Value, transient: bool },
-    DataPermissions { data: Value, transient: bool },
-    DataRetry { data: Value, transient: bool },
+    DataToolOutput {
+        data: Value,
+        transient: bool,
+    },
+    DataPermissions {
+        data: Value,
+        transient: bool,
+    },
+    DataRetry {
+        data: Value,
+        transient: bool,
+    },
     FinishStep,
-    Finish { finish_reason: &'static str },
-    Error { error_text: String },
+    Finish {
+        finish_reason: &'static str,
+    },
+    Error {
+        error_text: String,
+    },
     Abort,
 }
 

@@ -44,6 +44,14 @@ pub(super) fn reply_id(seq: u64) -> String {
     format!("reply-{seq}")
 }
 
+/// Each message's number: one more than the last, unless it was imported with its own.
+pub(crate) fn sequences(messages: &[Message]) -> impl Iterator<Item = u32> {
+    messages.iter().scan(0, |last: &mut u32, message| {
+        *last = message.label.sequence.unwrap_or(last.saturating_add(1));
+        Some(*last)
+    })
+}
+
 impl History {
     /// It blocks.
     pub fn read(store: &Store, id: SessionId, approvals: Approvals) -> Result<Self, Error> {
@@ -78,8 +86,13 @@ impl History {
     }
 
     fn begins_message(&mut self, event: &Event, seq: u64, label: Label) -> bool {
-        let begin = |id, role, parts, label: Label| {
-            Message { id, role, metadata: label.metadata.clone(), parts, seq, label }
+        let begin = |id, role, parts, label: Label| Message {
+            id,
+            role,
+            metadata: label.metadata.clone(),
+            parts,
+            seq,
+            label,
         };
         match event {
             Event::UserMessage(message) if message.author == Author::User || label.sequence.is_some() => {
@@ -124,7 +137,8 @@ fn user_parts(UserMessage { text, images, .. }: &UserMessage) -> Vec<Value> {
 
 impl Message {
     pub fn note_answer(&mut self, tool_call_id: &str, answer: &Answer) {
-        if let Some(part) = self.tool_part(tool_call_id).filter(|part| part["state"] == "approval-requested") {
+        if let Some(part) = self.tool_part(tool_call_id).filter(|part| part["state"] == "approval-requested")
+        {
             part["state"] = json!("approval-responded");
             part["approval"]["approved"] = json!(matches!(answer, Answer::Approve { .. }));
         }
@@ -134,7 +148,9 @@ impl Message {
     fn add(&mut self, chunk: Chunk) {
         match chunk {
             Chunk::StartStep => self.parts.push(json!({"type": "step-start"})),
-            Chunk::TextDelta { delta, .. } => self.parts.push(json!({"type": "text", "text": delta, "state": "done"})),
+            Chunk::TextDelta { delta, .. } => {
+                self.parts.push(json!({"type": "text", "text": delta, "state": "done"}))
+            }
             Chunk::ReasoningDelta { delta, .. } => {
                 self.parts.push(json!({"type": "reasoning", "text": delta, "state": "done"}))
             }

@@ -91,9 +91,19 @@ pub(crate) struct Said {
     pub replaces: Vec<String>,
 }
 
+impl Part {
+    pub fn approving(approved: bool) -> Self {
+        Self {
+            approval: Some(Approval { id: None, approved: Some(approved), reason: None }),
+            ..Self::default()
+        }
+    }
+}
+
 impl Submission {
     pub fn read(mut self) -> Result<Input> {
-        let last = self.message.or(self.messages.pop()).ok_or_else(|| ApiError::invalid("`messages` is empty"))?;
+        let last =
+            self.message.or(self.messages.pop()).ok_or_else(|| ApiError::invalid("`messages` is empty"))?;
         let message = match last.role {
             Role::User => user_message(last.parts)?,
             Role::Assistant => return Ok(Input::Answered(last.parts)),
@@ -101,7 +111,9 @@ impl Submission {
         };
         let metadata = last.metadata.or(self.metadata);
         if metadata.as_ref().is_some_and(|metadata| metadata.to_string().len() > MAX_METADATA_BYTES) {
-            return Err(ApiError::invalid(format!("a message's `metadata` has up to {MAX_METADATA_BYTES} bytes")));
+            return Err(ApiError::invalid(format!(
+                "a message's `metadata` has up to {MAX_METADATA_BYTES} bytes"
+            )));
         }
         last.id.as_deref().map(checked_id).transpose()?;
         let is_edit = last.id.is_some() && last.id == self.message_id;
@@ -134,7 +146,8 @@ fn user_message(parts: Vec<Part>) -> Result<UserMessage> {
 
 fn attachment(part: &Part) -> Result<Image> {
     let inline = part.url.as_deref().and_then(|url| url.strip_prefix("data:")?.split_once(";base64,"));
-    let remote = || ApiError::invalid("this server fetches no file. Send the picture as a base64 `data:` URL");
+    let remote =
+        || ApiError::invalid("this server fetches no file. Send the picture as a base64 `data:` URL");
     picture(inline.ok_or_else(remote)?.1)
 }
 
@@ -153,7 +166,9 @@ impl Asked {
             return Err(ApiError::conflict("CALL_ALTERED", cause));
         }
         self.read(part).ok_or_else(|| match self.is_approval {
-            true => ApiError::invalid(format!("answer with `approved`, or with the output {YES:?} or {NO:?}")),
+            true => {
+                ApiError::invalid(format!("answer with `approved`, or with the output {YES:?} or {NO:?}"))
+            }
             false => ApiError::invalid("answer the question with an output"),
         })
     }
@@ -162,7 +177,9 @@ impl Asked {
         let approve = Answer::Approve { remember: Remember::Once };
         match (&part.approval, &part.output) {
             (Some(Approval { approved: Some(true), .. }), _) if self.is_approval => Some(approve),
-            (Some(Approval { approved: Some(false), reason, .. }), _) => Some(Answer::Deny { reason: reason.clone() }),
+            (Some(Approval { approved: Some(false), reason, .. }), _) => {
+                Some(Answer::Deny { reason: reason.clone() })
+            }
             _ if part.error_text.is_some() => Some(Answer::Deny { reason: part.error_text.clone() }),
             // Some clients encode the words as JSON once more.
             (_, Some(output)) if self.is_approval => match output.as_str()?.trim_matches('"') {

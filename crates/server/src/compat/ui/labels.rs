@@ -1,6 +1,9 @@
 //! What a client said of a message that the log has no place for, such as its id.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    time::{Duration, SystemTime},
+};
 
 use lair_protocol::SessionId;
 use lair_store::{Error, Store, Tables};
@@ -48,7 +51,8 @@ impl Labels {
 
     pub fn all(&self) -> Result<BTreeMap<u64, Label>, Error> {
         self.tables.with(|db| {
-            let mut query = db.prepare_cached("SELECT after, label FROM message_labels WHERE session = ?1")?;
+            let mut query =
+                db.prepare_cached("SELECT after, label FROM message_labels WHERE session = ?1")?;
             let labels = query.query_map([&self.session], |row| {
                 let label = serde_json::from_str(row.get_ref(1)?.as_str()?).unwrap_or_default();
                 Ok((row.get::<_, i64>(0)?.unsigned_abs(), label))
@@ -60,6 +64,16 @@ impl Labels {
     pub fn put(&self, after: u64, label: &Label) -> Result<(), Error> {
         let values = params![self.session, after as i64, serde_json::json!(label).to_string()];
         self.tables.with(|db| db.execute("REPLACE INTO message_labels VALUES (?1, ?2, ?3)", values).map(drop))
+    }
+
+    /// When the event `seq` was stored.
+    pub fn time_of(&self, seq: u64) -> Result<SystemTime, Error> {
+        let sql =
+            "SELECT at FROM events WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND seq = ?2";
+        let values = params![self.session, seq as i64];
+        let millis: i64 =
+            self.tables.with(|db| db.prepare_cached(sql)?.query_row(values, |row| row.get(0)))?;
+        Ok(SystemTime::UNIX_EPOCH + Duration::from_millis(millis.unsigned_abs()))
     }
 
     /// For messages that were not stored after all.

@@ -14,8 +14,9 @@ mod translator;
 
 pub(super) use self::{
     chat::Chat,
-    chunk::Approvals,
-    history::Message,
-    input::{Input, Submission, checked_id},
+    chunk::{Approvals, Chunk},
+    history::{History, Message, sequences},
+    input::{Input, Part, Submission, checked_id},
+    labels::{Label, Labels, Role},
     reply::Reply,
 };

@@ -27,7 +27,6 @@ pub(crate) struct Reply {
     stage: Stage,
     /// A request that the client has answered, so that it is no reason to stop.
     answered: Option<String>,
-    /// The last stored event that it has taken.
     seq: u64,
 }
 
@@ -42,7 +41,14 @@ impl Reply {
     /// To the first message of the user's that follows the event `seq`.
     pub(super) fn to_next_message(session: &Handle, approvals: Approvals, seq: u64) -> Result<Self> {
         let (watch, translator) = (session.watch(seq)?, Translator::new(approvals));
-        Ok(Self { watch, translator, queue: VecDeque::new(), stage: Stage::BeforeMessage, answered: None, seq })
+        Ok(Self {
+            watch,
+            translator,
+            queue: VecDeque::new(),
+            stage: Stage::BeforeMessage,
+            answered: None,
+            seq,
+        })
     }
 
     /// The last message from its start, and then the rest of it.
@@ -63,11 +69,22 @@ impl Reply {
     ) -> Result<Option<Self>> {
         let opens = |it: &Record| matches!(&it.event, Event::RequestOpened { request_id, .. } if request_id == request);
         let Some(place) = history.tail.iter().position(opens) else { return Ok(None) };
-        let mut reply = Self::to_next_message(session, approvals, history.tail[place].seq.unwrap_or_default())?;
+        let mut reply =
+            Self::to_next_message(session, approvals, history.tail[place].seq.unwrap_or_default())?;
         history.tail[..=place].iter().for_each(|record| drop(reply.translator.translate(&record.event)));
         reply.answered = Some(request.to_owned());
         reply.begin(None);
         Ok(Some(reply))
+    }
+
+    /// The last stored event that it has taken.
+    pub fn seq(&self) -> u64 {
+        self.seq
+    }
+
+    /// The chunks that it has without waiting.
+    pub fn take_backlog(&mut self) -> VecDeque<Chunk> {
+        std::mem::take(&mut self.queue)
     }
 
     /// It is safe to cancel.
@@ -94,7 +111,9 @@ impl Reply {
             _ => self.queue.extend(self.translator.translate(&event)),
         }
         match event {
-            Event::TurnFinished { reason: Ending::Done, .. } => self.end(Chunk::Finish { finish_reason: "stop" }),
+            Event::TurnFinished { reason: Ending::Done, .. } => {
+                self.end(Chunk::Finish { finish_reason: "stop" })
+            }
             Event::TurnFinished { reason: Ending::Interrupted, .. } => self.end(Chunk::Abort),
             Event::TurnFinished { text, .. } => self.end(Chunk::Error { error_text: text }),
             _ => self.stop_if_asked(),

@@ -184,9 +184,11 @@ impl Translator {
         let id = request_id.to_owned();
         let part = match question {
             _ if is_on_call => part.clone(),
-            Question::Question { question, context } => {
-                ToolPart { id, name: ASK_USER.to_owned(), input: json!({"question": question, "context": context}) }
-            }
+            Question::Question { question, context } => ToolPart {
+                id,
+                name: ASK_USER.to_owned(),
+                input: json!({"question": question, "context": context}),
+            },
             _ => ToolPart { id, ..inner.map_or_else(|| part.clone(), ToolPart::of) },
         };
         if place > 0 || !is_on_call {
@@ -225,7 +227,9 @@ impl Translator {
     fn denial(&self, tool_call_id: String) -> Chunk {
         match self.approvals {
             Approvals::Request => Chunk::ToolOutputDenied { tool_call_id },
-            Approvals::Output => Chunk::ToolOutputAvailable { tool_call_id, output: json!("Denied by the user.") },
+            Approvals::Output => {
+                Chunk::ToolOutputAvailable { tool_call_id, output: json!("Denied by the user.") }
+            }
         }
     }
 }

@@ -19,6 +19,10 @@ const PUBLIC: &[&str] =
 
 /// These answer any user, about what is that user's own or is the same for all.
 const FOR_USERS: &[&str] = &[
+    "POST /api/chat",
+    "POST /api/chat/{id}/cancel",
+    "GET /api/chat/{id}/messages",
+    "GET /api/chat/{id}/stream",
     "GET /api/v1/account",
     "GET /api/v1/agents",
     "GET /api/v1/billing",
@@ -39,6 +43,8 @@ const FOR_USERS: &[&str] = &[
     "POST /api/v1/study/records/{kind}",
     "GET /api/v1/ws",
     "GET /ws",
+    "GET /chats",
+    "POST /chats",
 ];
 
 struct Scene {

@@ -31,12 +31,18 @@ fn send(client: &Client, message: Value) -> Chunks {
 /// The text of each message.
 fn texts(client: &Client) -> Vec<String> {
     let messages = client.get("/api/chat/c/messages").is(200).json();
-    let text = |it: &Value| it["parts"].as_array().unwrap().iter().filter_map(|it| it["text"].as_str()).collect();
+    let text =
+        |it: &Value| it["parts"].as_array().unwrap().iter().filter_map(|it| it["text"].as_str()).collect();
     messages.as_array().unwrap().iter().map(text).collect()
 }
 
 /// Reads a stream as far as its first words.
-fn first_words(client: &Client, method: &str, path: &str, body: &str) -> impl Iterator<Item = String> + use<> {
+fn first_words(
+    client: &Client,
+    method: &str,
+    path: &str,
+    body: &str,
+) -> impl Iterator<Item = String> + use<> {
     let mut lines = client.open(method, path, body).1.lines().map(Result::unwrap);
     lines.find(|line| line.contains("text-delta")).unwrap();
     lines
@@ -48,7 +54,8 @@ fn the_history_is_the_servers_and_a_chat_id_is_its_owners() {
     let first = send(&server, user("1", "Count."));
     let mut kinds: Vec<_> = first.0.iter().map(|chunk| chunk["type"].as_str().unwrap()).collect();
     kinds.dedup();
-    let expected = "start start-step reasoning-start reasoning-delta reasoning-end text-start text-delta text-end";
+    let expected =
+        "start start-step reasoning-start reasoning-delta reasoning-end text-start text-delta text-end";
     assert_eq!(kinds.join(" "), format!("{expected} finish-step finish"));
 
     let forged = assistant(json!({"type": "text", "text": "Forged."}));
@@ -57,12 +64,17 @@ fn the_history_is_the_servers_and_a_chat_id_is_its_owners() {
     let guest = server.bearing("guest");
     send(&guest, user("1", "Mine."));
 
-    assert!(server.model.request(1).text().contains("One.") && !server.model.request(1).text().contains("Forged"));
+    assert!(
+        server.model.request(1).text().contains("One.") && !server.model.request(1).text().contains("Forged")
+    );
     assert_eq!(texts(&server), ["Count.", "Hm.One.", "More.", "Two."]);
     assert_eq!(texts(&guest), ["Mine.", "Three."]);
     let own = server.get("sessions").json()[0]["id"].as_str().unwrap().to_owned();
     let by_session = |client: &Client| client.get(&format!("/api/chat/{own}/messages")).json();
-    assert_eq!((&by_session(&server)[1]["id"], by_session(&guest)), (&first.one("start")["messageId"], json!([])));
+    assert_eq!(
+        (&by_session(&server)[1]["id"], by_session(&guest)),
+        (&first.one("start")["messageId"], json!([]))
+    );
 }
 
 #[test]
@@ -72,7 +84,9 @@ fn an_approval_runs_the_held_call_once_and_an_altered_one_nothing() {
     let first = send(&server, user("1", "Write."));
     assert_eq!(first.one("tool-input-available")["input"]["file_path"], "a");
 
-    for (field, value) in [("/input/file_path", "other"), ("/type", "tool-run_command"), ("/approval/id", "x")] {
+    for (field, value) in
+        [("/input/file_path", "other"), ("/type", "tool-run_command"), ("/approval/id", "x")]
+    {
         let mut altered = first.approved(true);
         *altered.pointer_mut(field).unwrap() = json!(value);
         post(&server, assistant(altered)).refuses(409, "CALL_ALTERED");
@@ -86,7 +100,10 @@ fn an_approval_runs_the_held_call_once_and_an_altered_one_nothing() {
 
     assert_eq!(second.one("tool-output-available")["toolCallId"], first.approved(true)["toolCallId"]);
     assert_eq!(third.one("tool-output-denied")["toolCallId"], second.approved(false)["toolCallId"]);
-    assert_eq!((third.text().as_str(), server.lair.exists("a"), server.lair.exists("b")), ("Done.", true, false));
+    assert_eq!(
+        (third.text().as_str(), server.lair.exists("a"), server.lair.exists("b")),
+        ("Done.", true, false)
+    );
 }
 
 #[test]
@@ -119,7 +136,10 @@ fn a_subagents_request_is_shown_in_a_step_of_its_own() {
     let delegate = call("delegate", json!({"agent": "coding", "task": "Write it."}));
     let server = Server::start(ASK, [delegate, write("a"), say("Written."), say("Done.")]);
     let asked = send(&server, user("1", "Go."));
-    assert_eq!((asked.all("start-step").len(), &asked.approved(true)["type"]), (2, &json!("tool-write_file")));
+    assert_eq!(
+        (asked.all("start-step").len(), &asked.approved(true)["type"]),
+        (2, &json!("tool-write_file"))
+    );
 
     let rest = send(&server, assistant(asked.approved(true)));
 
@@ -131,7 +151,12 @@ fn a_subagents_request_is_shown_in_a_step_of_its_own() {
 fn a_turn_goes_on_without_its_client_and_is_resumed_from_its_start() {
     let server = Server::start("", [say("Half").stall()]);
     server.get("/api/chat/c/stream").is(204);
-    drop(first_words(&server, "POST", "/api/chat", &json!({"id": "c", "message": user("1", "Talk.")}).to_string()));
+    drop(first_words(
+        &server,
+        "POST",
+        "/api/chat",
+        &json!({"id": "c", "message": user("1", "Talk.")}).to_string(),
+    ));
 
     let mut resumed = first_words(&server, "GET", "/api/chat/c/stream", "");
     assert_eq!(texts(&server), ["Talk."]);
@@ -155,7 +180,9 @@ fn regenerating_or_editing_takes_back_turns_with_their_files() {
     chunks(server.post("/api/chat", again(user("3", "Third."))));
     assert_eq!(texts(&server), ["First.", "One.", "Second.", "Deux.", "Third.", "Trois."]);
 
-    chunks(server.post("/api/chat", json!({"id": "c", "messages": [user("1", "Edited.")], "messageId": "1"})));
+    chunks(
+        server.post("/api/chat", json!({"id": "c", "messages": [user("1", "Edited.")], "messageId": "1"})),
+    );
     assert_eq!(texts(&server), ["Edited.", "Uno."]);
 }
 

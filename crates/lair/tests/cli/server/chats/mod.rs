@@ -1,6 +1,7 @@
 //! The protocols that carry the AI SDK's UI messages.
 
 mod ai_sdk;
+mod classmate;
 mod official;
 
 use lair_testkit::{Step, call, json};
@@ -51,7 +52,8 @@ impl Chunks {
 
     #[track_caller]
     fn approved(&self, is_approved: bool) -> Value {
-        let approval = json!({"id": self.one("tool-approval-request")["approvalId"], "approved": is_approved});
+        let approval =
+            json!({"id": self.one("tool-approval-request")["approvalId"], "approved": is_approved});
         self.part(json!({"state": "approval-responded", "approval": approval}))
     }
 }

@@ -4,13 +4,13 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
-use lair_testkit::{call, json, say};
+use lair_testkit::{call, json, say, with};
 use serde_json::Value;
 
-use super::{ASK, write};
+use super::{ASK, classmate::add_essay, write};
 use crate::{
     server::support::{Server, TOKEN},
     support::Run,
@@ -25,7 +25,14 @@ fn run(server: &Server, name: &str, script: &str) -> Value {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("chat-clients");
         let mut npm = Command::new("npm");
         npm.args(["install", "--silent", "--no-audit", "--ignore-scripts", "--prefer-offline"]);
-        assert!(npm.args(["--legacy-peer-deps", "--prefix"]).arg(&folder).args(PACKAGES).status().unwrap().success());
+        assert!(
+            npm.args(["--legacy-peer-deps", "--prefix"])
+                .arg(&folder)
+                .args(PACKAGES)
+                .status()
+                .unwrap()
+                .success()
+        );
         folder
     });
     fs::write(folder.join(name), script).unwrap();
@@ -49,6 +56,30 @@ fn the_ai_sdk_approves_denies_answers_and_regenerates() {
     let seen = run(&server, "ai_sdk.mjs", include_str!("ai_sdk.mjs"));
 
     let calls = ["output-available", "output-denied", "output-available"];
-    assert_eq!(seen, json!([["Write."], ["Two files.", calls[0], calls[1], calls[2], "Done."], ["Thanks."], ["Any time."]]));
+    assert_eq!(
+        seen,
+        json!([
+            ["Write."],
+            ["Two files.", calls[0], calls[1], calls[2], "Done."],
+            ["Thanks."],
+            ["Any time."]
+        ])
+    );
     assert!(server.lair.exists("a") && !server.lair.exists("b"));
+}
+
+#[test]
+#[ignore = "needs Node 22, npm and its registry"]
+fn the_agents_transport_denies_approves_and_resumes() {
+    let essay = Arc::new(OnceLock::<Value>::new());
+    let delete =
+        |essay: Arc<OnceLock<Value>>| with(move |_| call("deleteTask", json!({"taskId": essay.get()})));
+    let server =
+        Server::start("", [delete(essay.clone()), delete(essay.clone()), say("Gone."), say("Half").stall()]);
+    essay.set(add_essay(&server)).unwrap();
+
+    let seen = run(&server, "agents.mjs", include_str!("agents.mjs"));
+
+    assert_eq!(seen, json!([["output-denied", "output-available", "Gone."], ["Half"]]));
+    assert!(!server.get("study/records/task").is(200).body.contains("mitosis"));
 }
