@@ -1,3 +1,5 @@
+#![allow(clippy::unwrap_used)]
+
 mod dates;
 mod modes;
 mod records;
