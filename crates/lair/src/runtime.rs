@@ -4,10 +4,19 @@ use std::sync::Arc;
 
 use lair_runtime::{Error, Host, Runtime};
 use lair_study::Student;
+use lair_team::Teams;
 
 pub fn open(host: Arc<Host>) -> Result<Runtime, Error> {
-    let runtime = Runtime::open(host.clone())?;
-    Ok(runtime.with_tools(Box::new(move |session| {
+    open_with_teams(host).map(|(runtime, _)| runtime)
+}
+
+/// For a command that looks after the runs which Dragon starts.
+pub fn open_with_teams(host: Arc<Host>) -> Result<(Runtime, Teams), Error> {
+    let teams = Teams::new(host.clone(), open);
+    let dragons = teams.clone();
+    let runtime = Runtime::open(host.clone())?.with_tools(Box::new(move |session| dragons.tools(session)));
+    let runtime = runtime.with_tools(Box::new(move |session| {
         Student::new(session.store, &host, session.settings, session.owner).tools()
-    })))
+    }));
+    Ok((runtime, teams))
 }

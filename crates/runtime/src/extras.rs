@@ -7,6 +7,7 @@ use std::{
 
 use lair_config::{Catalog, Host, Loaded, Overrides, Settings, mcp, provider_of};
 use lair_protocol::Tool;
+use lair_sandbox::Sandbox;
 use lair_store::Store;
 use secrecy::SecretString;
 
@@ -41,6 +42,9 @@ pub struct Opened<'a> {
     pub workspace: &'a Path,
     pub settings: &'a Settings,
     pub store: &'a Store,
+    pub sandbox: &'a Arc<Sandbox>,
+    /// As the front end gave them, without what the session remembers.
+    pub flags: &'a Overrides,
 }
 
 impl Extras {

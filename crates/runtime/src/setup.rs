@@ -83,7 +83,7 @@ impl Parts {
         let stored = journal.conversation().context().filter(|stored| stored.model_is_chosen);
         let named = overrides.model.clone().filter(|_| !extras.model_is_default);
         let chosen_model = named.or(stored.map(|stored| stored.model.clone()));
-        let flags = with_remembered(overrides, &journal.conversation(), extras.model_is_default);
+        let flags = with_remembered(overrides.clone(), &journal.conversation(), extras.model_is_default);
         let lair_config::Loaded { mut settings, mut warnings, .. } =
             extras.settings(&runtime.host, folder, &flags)?;
         extras.add_to(&mut settings);
@@ -106,7 +106,14 @@ impl Parts {
             default_timeout: Duration::from_secs(settings.shell.timeout_seconds),
             max_output_bytes: settings.shell.max_output_bytes,
         };
-        let opened = Opened { owner, workspace: folder, settings: &settings, store: runtime.store() };
+        let opened = Opened {
+            owner,
+            workspace: folder,
+            settings: &settings,
+            store: runtime.store(),
+            sandbox: &sandbox,
+            flags: &overrides,
+        };
         let tools = [
             lair_tools::shell_tools(sandbox.clone(), shell),
             lair_tools::user_tools(),

@@ -8,6 +8,7 @@ use std::{
 use lair_config::{Catalog, Loaded, Settings, sections::ServerSettings};
 use lair_runtime::{Error, Overrides, Runtime, internal::Extras};
 use lair_store::OPERATOR;
+use lair_team::Teams;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
@@ -30,6 +31,7 @@ pub(crate) struct App {
     pub gate: Gate,
     pub accounts: Accounts,
     pub hub: Hub,
+    pub teams: Teams,
     pub mcp: SharedMcp,
     pub telemetry: Telemetry,
     /// Tells streams and sockets to end.
@@ -41,7 +43,7 @@ pub(crate) type State = axum::extract::State<Arc<App>>;
 
 impl App {
     pub async fn new(runtime: Runtime, options: Options) -> Result<Self, Error> {
-        let Options { host, root, mut settings, mut flags, token, .. } = options;
+        let Options { host, root, mut settings, mut flags, token, teams, .. } = options;
         if let Some(problem) = &settings.server.unset_variable {
             return Err(Error::Usage(problem.clone()));
         }
@@ -73,6 +75,7 @@ impl App {
             limits: settings.server,
             runtime: Arc::new(runtime),
             flags,
+            teams,
         })
     }
 

@@ -28,6 +28,7 @@ use std::{
 
 use lair_config::Settings;
 use lair_runtime::{Error, Overrides, Runtime};
+use lair_team::Teams;
 use secrecy::SecretString;
 use tokio::net::TcpListener;
 
@@ -49,6 +50,8 @@ pub struct Options {
     pub flags: Overrides,
     /// The operator's token. Without one, every caller is the operator.
     pub token: Option<SecretString>,
+    /// Those that the runtime's Dragon works with.
+    pub teams: Teams,
 }
 
 pub struct Server {
@@ -94,7 +97,7 @@ impl Server {
             () = listener::accept(listener, router::build(&app), &app) => {}
             () = stop => {}
         }
-        let _ = tokio::time::timeout(GRACE, app.hub.close()).await;
+        let _ = tokio::time::timeout(GRACE, async { tokio::join!(app.hub.close(), app.teams.close()) }).await;
         app.stopped.cancel();
         app.connections.close();
         let _ = tokio::time::timeout(GRACE, app.connections.wait()).await;

@@ -7,6 +7,7 @@
 
 mod analysis;
 mod briefs;
+mod dragon;
 mod drake;
 mod error;
 mod executor;
@@ -21,6 +22,7 @@ mod team;
 mod text;
 mod tools;
 
+pub use dragon::{Build, DRAGON, Feature, NOT_FOR_ACCOUNTS, Project, ProjectId, Teams};
 pub use error::Error;
 pub use executor::{
     Activity, Assignment, Attempt, Attempted, Check, Executor, Outcome, Preparation, Reporter, Role,

@@ -49,28 +49,51 @@ function Question(props: Answering & { id: string; question: string; context?: s
   const { isBusy, answer } = props;
   const [text, setText] = useDraft(props.id);
   const submit = () => text.trim() && answer({ kind: "text", text });
+  const question = props.question.replace(/ \(yes\/no\)$/, "");
+  const isYesOrNo = question !== props.question;
+  const reply = (label: string, style: string) => (
+    <button
+      type="button"
+      class={style}
+      disabled={isBusy}
+      onClick={() => answer({ kind: "text", text: label })}
+    >
+      {label}
+    </button>
+  );
   return (
     <section class="request" aria-label="Question">
       <h2>
         <Icon of={MessageCircleQuestionMark} /> {props.isDelegated ? "A subagent asks" : "The agent asks"}
       </h2>
-      <Markdown text={props.question} />
-      {props.context && <p class="muted plain">{props.context}</p>}
+      <Markdown text={question} />
+      {props.context && (
+        <p class={isYesOrNo ? "request-call request-terms plain" : "muted plain"}>{visible(props.context)}</p>
+      )}
       <textarea
         aria-label="Your answer"
-        placeholder="Your answer"
+        placeholder={isYesOrNo ? "Or say what should change" : "Your answer"}
         rows={2}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onEnter(submit)}
       />
       <div class="row">
-        <button type="button" class="button primary" disabled={isBusy || !text.trim()} onClick={submit}>
-          Answer
-        </button>
-        <button type="button" class="button" disabled={isBusy} onClick={() => answer({ kind: "deny" })}>
-          Skip
-        </button>
+        {isYesOrNo && !text.trim() ? (
+          <>
+            {reply("Yes", "button primary")}
+            {reply("No", "button")}
+          </>
+        ) : (
+          <>
+            <button type="button" class="button primary" disabled={isBusy || !text.trim()} onClick={submit}>
+              Answer
+            </button>
+            <button type="button" class="button" disabled={isBusy} onClick={() => answer({ kind: "deny" })}>
+              Skip
+            </button>
+          </>
+        )}
       </div>
     </section>
   );

@@ -6,6 +6,7 @@ import {
   FilePlus,
   FileText,
   FileX,
+  Flame,
   FolderOpen,
   GraduationCap,
   type IconNode,
@@ -54,6 +55,30 @@ const STUDY_VERBS: Record<string, string> = {
   delete: "Delete",
 };
 
+/** The verbs of Dragon's tools. Their cards open to all arguments. */
+const DRAGONS = new Map(
+  Object.entries({
+    list_projects: "List projects",
+    agent_status: "Check progress",
+    manage_specification: "Specification",
+    manage_feature: "Feature",
+    add_existing_project: "Adopt",
+    approve_specification: "Ask to build",
+    approve_plan: "Ask to build the plan",
+    git_status: "Repository",
+    git_merge: "Branch",
+    pause_project: "Pause",
+    suspend_project: "Suspend",
+    resume_project: "Resume",
+    cancel_project: "Ask to cancel",
+    retry_analysis: "Analysis",
+    retry_failed_task: "Failed tasks",
+    set_task_priority: "Set priority",
+    manage_agents: "Roles",
+    manage_external_paths: "External folders",
+  }),
+);
+
 /** When MCP tools are too many to declare, the model calls them through another. This is the call that it means. */
 export function innerCall(call: ToolCall): ToolCall {
   const name = argument(call, "name");
@@ -81,6 +106,13 @@ export function describe(call: ToolCall): Description {
     };
   }
   const object = Object.values(call.arguments).map(asText).join(", ");
+  const verb = DRAGONS.get(call.name);
+  if (verb) {
+    const names = Object.values(call.arguments).filter(
+      (value) => typeof value === "string" && value.length < 40,
+    );
+    return { icon: Flame, verb, object: names.join(" · "), hasMore: object !== "" };
+  }
   const icon = call.name.startsWith("mcp__") ? Plug : Wrench;
   return { icon, verb: toolName(call.name), object, hasMore: object !== "" };
 }

@@ -11,6 +11,7 @@ import { providers } from "./providers";
 import { session } from "./session";
 import { skills } from "./skills";
 import { study } from "./study";
+import { team } from "./team";
 
 // biome-ignore format: one page a line
 export const pages: Page[] = [
@@ -18,6 +19,7 @@ export const pages: Page[] = [
   session,
   exported,
   study,
+  team,
   providers,
   agents,
   skills,

@@ -45,9 +45,10 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     let minted = (given.is_none() && !args.no_auth).then(|| lair_protocol::mint_id("lair"));
     let token = given.or(minted.clone()).filter(|_| !args.no_auth).map(SecretString::from);
     let root = args.agent.place.workspace(&host)?;
-    let options = Options { host: args.host, port: args.port, root, settings, flags, token };
+    let (runtime, teams) = crate::runtime::open_with_teams(host)?;
+    let options = Options { host: args.host, port: args.port, root, settings, flags, token, teams };
     let mut signals = Signals::new()?;
-    let server = Server::bind(crate::runtime::open(host)?, options).await?;
+    let server = Server::bind(runtime, options).await?;
 
     // A token that the user gave stays out of whatever keeps this output.
     terminal::print(&format!(

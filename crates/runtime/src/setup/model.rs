@@ -17,7 +17,7 @@ impl Parts {
         let stored = self.journal.conversation().context().filter(|stored| stored.agent == profile.name);
         let settled = self.chosen_model.lock().clone().or(stored.map(|stored| stored.model.clone()));
         settled.or_else(|| {
-            self.settings.model_of_agent(&profile.name).or(profile.model.as_deref())?;
+            self.configured_model(profile).or(profile.model.as_deref())?;
             self.own_model(profile, self.models.default_model(&self.settings).as_deref().unwrap_or_default())
         })
     }
@@ -30,9 +30,15 @@ impl Parts {
         self.own_model(profile, parents).filter(|model| model != parents)
     }
 
+    /// The model that the settings give this agent. Dragon is the one role of a team that users talk to themselves.
+    fn configured_model(&self, profile: &Profile) -> Option<&str> {
+        let of_role = self.settings.team.models.dragon.as_deref().filter(|_| profile.name == "dragon");
+        of_role.or_else(|| self.settings.model_of_agent(&profile.name))
+    }
+
     /// What the agent's `model` means where `usual` would serve otherwise.
     fn own_model(&self, profile: &Profile, usual: &str) -> Option<String> {
-        if let Some(model) = self.settings.model_of_agent(&profile.name) {
+        if let Some(model) = self.configured_model(profile) {
             return Some(model.to_owned());
         }
         let (wish, usual) = (profile.model.as_deref()?, provider_of(usual));

@@ -8,6 +8,7 @@ mod providers;
 mod sessions;
 mod settings;
 mod study;
+mod teams;
 mod turns;
 
 use std::sync::Arc;
@@ -54,6 +55,7 @@ fn parts() -> Vec<Api> {
         providers::routes(),
         mcp::routes(),
         settings::routes(),
+        teams::routes(),
         study::routes(),
         crate::accounts::routes(),
     ]

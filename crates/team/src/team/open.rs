@@ -259,9 +259,9 @@ pub(super) fn check_count(what: &str, count: Option<u64>, limit: u64) -> Result<
 /// A copy of a file that git tracks would carry the user's uncommitted work into a task's commit.
 async fn check_copies(git: &Git, names: &[String]) -> Result<(), Error> {
     for name in names {
-        let mut parts = Path::new(name).components().filter(|part| *part != Component::CurDir).peekable();
-        let is_inside = parts.peek().is_some()
-            && parts.all(|part| matches!(part, Component::Normal(name) if name != ".git"));
+        let parts: Vec<_> = Path::new(name).components().filter(|part| *part != Component::CurDir).collect();
+        let is_inside = !parts.is_empty()
+            && parts.iter().all(|part| matches!(part, Component::Normal(name) if *name != ".git"));
         let path = git.folder().join(name);
         let fault = match () {
             () if !is_inside => "give its path from the top of the repository",

@@ -28,6 +28,8 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
+    /// Work out with Dragon what to build, and have it run the team
+    Chat(super::chat::Args),
     /// Build a specification or a plan on the branch lair/NAME. With the same name again, go on
     Run(run::Args),
     /// List this repository's runs, newest first
@@ -159,6 +161,7 @@ async fn find(team: &Team, folder: &Path, name: &str) -> Result<RunId, Failure> 
 pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
     let team = &Team::new(Arc::new(crate::runtime::open(host.clone())?))?;
     match action {
+        Action::Chat(args) => return super::chat::with_dragon(args, host).await,
         Action::Run(args) => return run::start(team, args, &host).await,
         Action::Resume(run) => return run::resume(team, run.find(team, &host).await?, &run).await,
         Action::Retry { run, tasks } => {

@@ -1,6 +1,7 @@
 //! The interactive chat.
 
 mod commands;
+mod dragon;
 mod first_start;
 mod input;
 mod relay;

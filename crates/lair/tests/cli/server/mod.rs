@@ -4,6 +4,7 @@ mod access;
 pub mod accounts;
 mod chats;
 mod dracode;
+mod dragon;
 mod lifetime;
 mod limits;
 mod set_up;

@@ -1,0 +1,86 @@
+use lair_testkit::json;
+
+use super::{Dragon, cast, path, runs, start, stopped, sums};
+use crate::{
+    server::{
+        accounts::{user, with_accounts},
+        support::GUEST,
+    },
+    support::assert_has,
+};
+
+#[test]
+fn a_client_has_its_own_projects_and_widens_nothing() {
+    let server = start(&format!(
+        "{GUEST}server.tokens.other.token = 'other'\nmax_cost = 5\nmodels.m = {{input_price = 1, output_price = 1}}"
+    ));
+    let (guest, other) = (server.bearing("guest"), server.bearing("other"));
+    let mut dragon = Dragon::with_project(&guest, "[add]");
+    let setup = json!({"project_name": "sums", "setup": "true"});
+    assert_has(&dragon.calls("approve_specification", setup), "operator");
+    let widen = json!({"action": "add", "project": "sums", "path": "."});
+    assert_has(&dragon.calls("manage_external_paths", widen), "operator");
+    dragon.may("approve_specification", json!({"project_name": "sums", "review_plan": true}));
+    let run = stopped(&guest, "review");
+    let project =
+        format!("teams/projects/{}", guest.get("teams").json()["projects"][0]["id"].as_str().unwrap());
+
+    let (paths, control) = (json!({"paths": [server.lair.workspace]}), path(&run, "/control"));
+    guest.request("PUT", &format!("{project}/paths"), &paths).refuses(403, "FORBIDDEN");
+    server.request("PUT", &format!("{project}/paths"), &paths).is(204);
+    for wider in [json!({"type": "setup", "command": "true"}), json!({"type": "budget", "budget": null})] {
+        guest.post(&control, wider.clone()).refuses(403, "FORBIDDEN");
+        server.post(&control, wider).is(204);
+    }
+
+    assert_eq!([&run["owner"], &run["repository"]], ["token:guest", "sums"]);
+    assert!(runs(&other).is_empty());
+    assert_has(&Dragon::new(&other).calls("list_projects", json!({})), "no projects");
+    for (method, path) in [
+        ("GET", path(&run, "")),
+        ("GET", path(&run, "/diff")),
+        ("POST", control),
+        ("POST", path(&run, "/merge")),
+        ("DELETE", path(&run, "")),
+        ("GET", project.clone()),
+        ("DELETE", project),
+    ] {
+        other.request(method, &path, json!({"type": "approve"})).refuses(404, "NOT_FOUND");
+    }
+}
+
+#[test]
+fn a_clients_repository_may_not_have_git_start_programs() {
+    let server = start(GUEST);
+    server.lair.git(&["init", "--quiet", "made"]);
+    server.lair.git(&["-C", "made", "config", "filter.own.clean", "cat"]);
+    let register = json!({"action": "register", "path": "made"});
+
+    assert_has(
+        &Dragon::new(&server.bearing("guest")).calls("add_existing_project", register.clone()),
+        "filter.own.clean",
+    );
+    assert_has(&Dragon::new(&server).calls("add_existing_project", register), "Registered as made");
+}
+
+#[test]
+fn an_account_is_refused_clearly() {
+    let server = with_accounts("", [cast()]);
+    let account = user(&server, "a");
+
+    assert_has(&account.get("teams").refuses(403, "FORBIDDEN"), "not open to accounts");
+    assert_has(&Dragon::new(&account).calls("approve_specification", sums()), "not open to accounts");
+}
+
+#[test]
+fn the_list_waits_for_a_change() {
+    let server = start("");
+    let (client, version) =
+        (server.bearing(crate::server::support::TOKEN), server.get("teams").json()["version"].clone());
+    let waiting =
+        std::thread::spawn(move || client.get(&format!("teams?unless={}", version.as_str().unwrap())).json());
+
+    Dragon::with_project(&server, "[add]");
+
+    assert_eq!(waiting.join().unwrap()["projects"][0]["name"], "sums");
+}

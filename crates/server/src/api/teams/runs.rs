@@ -1,0 +1,137 @@
+//! One run: how it stands, and what the user decides about it.
+
+use axum::{extract::State, http::StatusCode};
+use lair_team::{Control, Error, Merged, RunId, Status};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{Api, Member, absent, shown, version};
+use crate::{
+    app::{self, App},
+    error::{ApiError, Result},
+    extract::{Json, Path, Query},
+};
+
+pub(super) fn routes() -> Api {
+    Api::new()
+        .routes(routes!(get_team_run, delete_team_run))
+        .routes(routes!(get_team_diff))
+        .routes(routes!(control_team_run))
+        .routes(routes!(merge_team_run))
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Seen {
+    /// The run's `version` as the user saw it. If it has changed since, the request is refused with `CHANGED`.
+    version: Option<String>,
+}
+
+fn find(app: &App, member: &Member, id: RunId, seen: Seen) -> Result<Status> {
+    let status = app.teams.team()?.status(id)?;
+    if !member.sees(app, &status.summary.owner, &status.summary.repository) {
+        return Err(absent());
+    }
+    let status = shown(app, status);
+    match seen.version {
+        Some(seen) if seen != version(&status) => {
+            Err(ApiError::conflict("CHANGED", "the run has changed meanwhile. Look at it again"))
+        }
+        _ => Ok(status),
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = TeamRun)]
+struct Run {
+    #[serde(flatten)]
+    status: Status,
+    version: String,
+}
+
+/// Its tasks, with the ids of their sessions, which are their transcripts.
+#[utoipa::path(get, path = "/teams/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = Run)))]
+async fn get_team_run(State(app): app::State, member: Member, Path(id): Path<RunId>) -> Result<Json<Run>> {
+    let status = find(&app, &member, id, Seen::default())?;
+    Ok(Json(Run { version: version(&status), status }))
+}
+
+/// Forgets a run that is not at work, with its transcripts. Its branches stay.
+#[utoipa::path(delete, path = "/teams/runs/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
+async fn delete_team_run(
+    State(app): app::State,
+    member: Member,
+    Path(id): Path<RunId>,
+) -> Result<StatusCode> {
+    find(&app, &member, id, Seen::default())?;
+    app.teams.delete(id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Part {
+    /// A task's id. Without one, all that has landed.
+    task: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = TeamDiff)]
+struct Diff {
+    patch: String,
+}
+
+/// A unified diff.
+#[utoipa::path(get, path = "/teams/runs/{id}/diff", params(("id" = String, Path), Part), responses((status = OK, body = Diff)))]
+async fn get_team_diff(
+    State(app): app::State,
+    member: Member,
+    Path(id): Path<RunId>,
+    Query(Part { task }): Query<Part>,
+) -> Result<Json<Diff>> {
+    find(&app, &member, id, Seen::default())?;
+    Ok(Json(Diff { patch: app.teams.diff(id, task.as_deref()).await? }))
+}
+
+/// Steers it, or replaces its plan. `resume`, `approve` and `retry` have this server take it up if need be.
+#[utoipa::path(post, path = "/teams/runs/{id}/control", params(("id" = String, Path), Seen), responses((status = NO_CONTENT)))]
+async fn control_team_run(
+    State(app): app::State,
+    member: Member,
+    Path(id): Path<RunId>,
+    Query(seen): Query<Seen>,
+    Json(control): Json<Control>,
+) -> Result<StatusCode> {
+    let status = find(&app, &member, id, seen)?;
+    if !member.0.is_operator() {
+        check_no_wider(&control, &status)?;
+    }
+    app.teams.steer(id, control, &app.flags).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+fn check_no_wider(control: &Control, status: &Status) -> Result<()> {
+    let limit = |budget: Option<f64>| budget.unwrap_or(f64::INFINITY);
+    let wish = match control {
+        Control::Setup { command: Some(_) } => "give a setup command, which gets the network",
+        Control::Budget { budget } if limit(*budget) > limit(status.budget) => "raise a run's budget",
+        _ => return Ok(()),
+    };
+    Err(ApiError::forbidden(format!("only the server's operator may {wish}")))
+}
+
+/// Merges its branch into the one that is checked out. `NOT_MERGED` tells of a conflict or a failed check.
+#[utoipa::path(post, path = "/teams/runs/{id}/merge", params(("id" = String, Path), Seen), responses((status = OK, body = Merged)))]
+async fn merge_team_run(
+    State(app): app::State,
+    member: Member,
+    Path(id): Path<RunId>,
+    Query(seen): Query<Seen>,
+) -> Result<Json<Merged>> {
+    find(&app, &member, id, seen)?;
+    app.teams.merge(id, &app.flags).await.map(Json).map_err(|error| match error {
+        Error::Failed(cause) => ApiError::conflict("NOT_MERGED", cause),
+        error => error.into(),
+    })
+}

@@ -1,0 +1,223 @@
+//! The projects, and the runs that this process works on in the background.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use lair_runtime::{Host, Overrides, Runtime, SessionOptions};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::{Project, ProjectId, repository, store::Projects};
+use crate::{Control, Error, Launch, Merged, RunId, RunState, Running, Summary, Team};
+
+/// How many runs one process works on at once.
+const MAX_HELD: usize = 16;
+
+/// Opens the runtime that runs work on, when the first is needed.
+type Opener = fn(Arc<Host>) -> Result<Runtime, lair_runtime::Error>;
+
+/// Clones share everything. It costs nothing until it is used.
+#[derive(Clone)]
+pub struct Teams(Arc<Shared>);
+
+struct Shared {
+    host: Arc<Host>,
+    open: Opener,
+    opened: Mutex<Option<(Team, Arc<Projects>)>>,
+    held: Mutex<HashMap<RunId, Held>>,
+    /// Stops every run that is held, and any that starts later.
+    closing: CancellationToken,
+    edits: watch::Sender<()>,
+}
+
+#[derive(Clone)]
+struct Held {
+    stop: CancellationToken,
+    ended: CancellationToken,
+}
+
+impl Teams {
+    pub fn new(host: Arc<Host>, open: Opener) -> Self {
+        let (opened, held, closing, edits) = Default::default();
+        Self(Arc::new(Shared { host, open, opened, held, closing, edits }))
+    }
+
+    pub fn team(&self) -> Result<Team, Error> {
+        Ok(self.opened()?.0)
+    }
+
+    fn opened(&self) -> Result<(Team, Arc<Projects>), Error> {
+        let mut opened = self.0.opened.lock();
+        if let Some(opened) = &*opened {
+            return Ok(opened.clone());
+        }
+        let runtime = Arc::new((self.0.open)(self.0.host.clone())?);
+        let projects = Arc::new(Projects::open(runtime.store())?);
+        Ok(opened.insert((Team::new(runtime)?, projects)).clone())
+    }
+
+    pub(super) fn host(&self) -> &Host {
+        &self.0.host
+    }
+
+    /// Newest first. Without an `owner`, everyone's.
+    pub fn projects(&self, owner: Option<&str>) -> Result<Vec<Project>, Error> {
+        self.opened()?.1.list(owner)
+    }
+
+    pub fn project(&self, id: ProjectId) -> Result<Project, Error> {
+        self.opened()?.1.get(id)
+    }
+
+    /// Tells of each change that this process makes to a project.
+    pub fn edits(&self) -> watch::Receiver<()> {
+        self.0.edits.subscribe()
+    }
+
+    pub(super) fn add(&self, project: &Project) -> Result<(), Error> {
+        self.opened()?.1.insert(project).inspect(|()| self.0.edits.send_replace(()))
+    }
+
+    pub(super) fn amend(
+        &self,
+        id: ProjectId,
+        change: impl FnOnce(&mut Project) -> Result<(), Error>,
+    ) -> Result<Project, Error> {
+        self.opened()?.1.amend(id, change).inspect(|_| self.0.edits.send_replace(()))
+    }
+
+    /// Its folder and its runs stay.
+    pub fn forget(&self, id: ProjectId) -> Result<(), Error> {
+        self.opened()?.1.delete(id).inspect(|()| self.0.edits.send_replace(()))
+    }
+
+    /// For the operator alone. They hold from a run's next start.
+    pub fn set_external_paths(&self, id: ProjectId, paths: &[PathBuf]) -> Result<Project, Error> {
+        let real = |path: &PathBuf| {
+            let real = path.canonicalize().ok().filter(|real| path.is_absolute() && real.is_dir());
+            real.ok_or_else(|| Error::Usage(format!("{} is not the whole path of a folder", path.display())))
+        };
+        let mut paths = paths.iter().map(real).collect::<Result<Vec<_>, _>>()?;
+        paths.sort();
+        paths.dedup();
+        self.amend(id, |project| {
+            project.external_paths = paths;
+            Ok(())
+        })
+    }
+
+    /// Applies a control. If it asks for work and no process holds the run, this one takes it up.
+    pub async fn steer(&self, id: RunId, control: Control, flags: &Overrides) -> Result<(), Error> {
+        let (team, run) = self.settled(id).await?;
+        if control == Control::Approve && run.state != RunState::Review {
+            return Err(Error::Usage(format!("the run {} has no plan that waits for review", run.name)));
+        }
+        if !matches!(control, Control::Resume | Control::Approve | Control::Retry { .. }) || run.is_live {
+            return team.control(id, control).await;
+        }
+        self.check_room()?;
+        let launch = Launch { options: self.options(&run, flags).await?, executor: None };
+        if let Some(running) = team.control_and_start(id, control, launch).await? {
+            self.hold(id, running);
+        }
+        Ok(())
+    }
+
+    /// It goes on to its end if the caller leaves.
+    pub async fn merge(&self, id: RunId, flags: &Overrides) -> Result<Merged, Error> {
+        let (team, run) = self.settled(id).await?;
+        let options = self.options(&run, flags).await?;
+        tokio::spawn(async move { team.merge(id, options).await }).await?
+    }
+
+    /// As [`Team::diff`], once the repository has been checked.
+    pub async fn diff(&self, id: RunId, task: Option<&str>) -> Result<String, Error> {
+        let team = self.team()?;
+        let run = team.summary(id)?;
+        repository::existing(self.host(), &run.owner, Path::new(&run.repository)).await?;
+        team.diff(id, task).await
+    }
+
+    /// Forgets a run that nobody works on. Its branches stay.
+    pub async fn delete(&self, id: RunId) -> Result<(), Error> {
+        self.settled(id).await?.0.delete(id).await
+    }
+
+    /// Stops this process's work on a run, so that any can go on with it.
+    pub(super) async fn release(&self, id: RunId) {
+        if let Some(Held { stop, ended }) = self.held(id) {
+            stop.cancel();
+            ended.cancelled().await;
+        }
+    }
+
+    /// Stops all work, in such a way that it can go on later. Returns the runs that it has interrupted.
+    pub async fn close(&self) -> Vec<Summary> {
+        let mut held = self.0.held.lock().clone();
+        held.retain(|_, held| !held.ended.is_cancelled());
+        self.0.closing.cancel();
+        for held in held.values() {
+            held.ended.cancelled().await;
+        }
+        held.into_keys().filter_map(|id| self.team().ok()?.summary(id).ok()).collect()
+    }
+
+    /// A run is no longer live a moment before it has been cleaned up.
+    pub(super) async fn settled(&self, id: RunId) -> Result<(Team, Summary), Error> {
+        let (team, held) = (self.team()?, self.held(id));
+        if let Some(held) = held.filter(|_| team.summary(id).is_ok_and(|run| !run.is_live)) {
+            held.ended.cancelled().await;
+        }
+        team.summary(id).map(|run| (team, run))
+    }
+
+    /// What a run's sessions start from. Its verify command and budget were settled when it was made.
+    async fn options(&self, run: &Summary, flags: &Overrides) -> Result<SessionOptions, Error> {
+        let folder = Path::new(&run.repository);
+        repository::existing(self.host(), &run.owner, folder).await?;
+        let project = self.projects(Some(&run.owner))?.into_iter().find(|project| project.folder == folder);
+        let mut options = SessionOptions::default();
+        options.overrides = Overrides { agent: None, verify: None, max_cost: None, ..flags.clone() };
+        for path in project.into_iter().flat_map(|project| project.external_paths) {
+            if path.canonicalize().ok().as_ref() != Some(&path) {
+                let path = path.display();
+                return Err(Error::Usage(format!(
+                    "the external path {path} is gone, or is now a link. Remove it"
+                )));
+            }
+            options.overrides.writable.push(path);
+        }
+        Ok(options)
+    }
+
+    pub(super) fn check_room(&self) -> Result<(), Error> {
+        let mut held = self.0.held.lock();
+        held.retain(|_, held| !held.ended.is_cancelled());
+        match held.len() < MAX_HELD {
+            true => Ok(()),
+            false => {
+                Err(Error::Usage(format!("{MAX_HELD} runs are at work already. Wait for one, or suspend it")))
+            }
+        }
+    }
+
+    fn held(&self, id: RunId) -> Option<Held> {
+        self.0.held.lock().get(&id).cloned()
+    }
+
+    fn hold(&self, id: RunId, mut running: Running) {
+        let held = Held { stop: self.0.closing.child_token(), ended: CancellationToken::new() };
+        self.0.held.lock().insert(id, held.clone());
+        tokio::spawn(async move {
+            let _ended = held.ended.drop_guard();
+            while let Some(Some(_)) = held.stop.run_until_cancelled(running.next()).await {}
+            running.interrupt();
+            // Why it stopped short is in its status.
+            let _ = running.finish().await;
+        });
+    }
+}

@@ -1,0 +1,203 @@
+//! Asking the user whether to build, and starting the run that they approve.
+
+use lair_runtime::{Overrides, SessionOptions};
+use lair_store::OPERATOR;
+
+use super::{Call, Entry, Kind::*, Reply, optional, required};
+use crate::{
+    Commission, Control, Error, Git, RunState, Spec, Status, Summary,
+    dragon::{Build, Project, repository},
+};
+
+pub(super) const TOOLS: &[Entry] = &[
+    Entry {
+        name: "approve_specification",
+        description: "Show the user what would be built, and ask for their approval. With it, the team starts in \
+                      the background. The first run builds the specification with its features; a later feature is \
+                      a run of its own.",
+        parameters: &[
+            required("project_name", Text, ""),
+            optional("feature_name", Text, "Build only this feature"),
+            optional(
+                "verify",
+                Text,
+                "The shell line that must pass, if the user named one. Else Wyrm finds it",
+            ),
+            optional(
+                "setup",
+                Text,
+                "A shell line that fetches dependencies, such as `npm ci`. It gets the network",
+            ),
+            optional("review_plan", Flag, "Stop once the tasks are planned, for the user to read them"),
+        ],
+        run: |call| Box::pin(approve_specification(call)),
+    },
+    Entry {
+        name: "approve_plan",
+        description: "Show the user the tasks of a run in the state review, and ask whether to build them.",
+        parameters: &[required("project_name", Text, ""), super::RUN],
+        run: |call| Box::pin(approve_plan(call)),
+    },
+];
+
+async fn approve_specification(call: Call<'_>) -> Reply {
+    let (dragon, project) = (call.dragon, call.project("project_name")?);
+    let (teams, runs) = (&dragon.teams, dragon.runs(&project)?);
+    dragon.check_folder(&project)?;
+    teams.check_room()?;
+    let (is_whole, features) = unbuilt(&project, &runs, call.text("feature_name"))?;
+    let git = repository::find(teams.host(), &dragon.owner, &project.folder).await?;
+    let subject = features.first().filter(|_| !is_whole);
+    let stem = subject.map_or(project.name.clone(), |feature| slug(&format!("{} {feature}", project.name)));
+    let commission = commission(call, &project, free_name(call, &project, git.as_ref(), &stem).await?)?;
+    let spec = Spec::new(&project.text(is_whole, &features))?;
+
+    let mut facts = facts(call, &project, &commission, git.as_ref()).await?;
+    let unmerged = runs.iter().filter(|run| super::is_open(run));
+    facts.extend(
+        unmerged.map(|run| format!("It starts without the work of {}, which is not merged.", run.branch)),
+    );
+    facts.push(format!("\n{}", spec.text));
+    let question = match subject {
+        Some(_) => format!("Build this feature of {}?", project.name),
+        None => format!("Build {} from this specification?", project.name),
+    };
+    call.confirm(&question, &facts).await?;
+
+    if teams.project(project.id)? != project {
+        return Err(Error::usage("the project changed while the user read it. Ask again"));
+    }
+    dragon.check_folder(&project)?;
+    repository::create(teams.host(), &dragon.owner, &project.folder).await?;
+    let name = commission.name.clone();
+    let run = teams.team()?.open(Commission { spec: Some(spec), ..commission }).await?;
+    teams.amend(project.id, |project| {
+        project.builds.push(Build { run, is_whole, features });
+        Ok(())
+    })?;
+    teams.steer(run, Control::Resume, &dragon.flags).await?;
+    Ok(format!("Approved. The run {name} is at work in the background, on the branch lair/{name}."))
+}
+
+/// Whether the next run builds the specification, and which features. A cancelled run has built nothing.
+fn unbuilt(project: &Project, runs: &[Summary], named: Option<&str>) -> Result<(bool, Vec<String>), Error> {
+    let is_cancelled =
+        |build: &&Build| runs.iter().any(|run| run.id == build.run && run.state == RunState::Cancelled);
+    let builds: Vec<_> = project.builds.iter().filter(|build| !is_cancelled(build)).collect();
+    let names = project.features.iter().map(|feature| feature.name.clone());
+    let open: Vec<_> =
+        names.filter(|name| builds.iter().all(|build| !build.features.contains(name))).collect();
+    let refusal = match named.map(|name| project.feature(name).map(|index| &project.features[index].name)) {
+        Some(Some(name)) if open.contains(name) => return Ok((false, vec![name.clone()])),
+        Some(Some(_)) => "that feature has been approved already".to_owned(),
+        Some(None) => "there is no such feature. manage_feature lists them".to_owned(),
+        None if !project.specification.is_empty() && builds.iter().all(|build| !build.is_whole) => {
+            return Ok((true, open));
+        }
+        None if open.len() == 1 => return Ok((false, open)),
+        None if open.is_empty() => "nothing waits for approval. Add a feature, or resume a run".to_owned(),
+        None => format!("each feature is a run of its own. Name one of these: {}", open.join(", ")),
+    };
+    Err(Error::Usage(refusal))
+}
+
+fn commission(call: Call<'_>, project: &Project, name: String) -> Result<Commission, Error> {
+    let (dragon, setup) = (call.dragon, call.line("setup")?);
+    if setup.is_some() && dragon.owner != OPERATOR {
+        return Err(Error::usage(
+            "a setup command gets the network, which only the server's operator may allow. Go on without one",
+        ));
+    }
+    let verify = dragon.flags.verify.clone().or(call.line("verify")?.map(str::to_owned));
+    let mut options = SessionOptions::default();
+    options.overrides = Overrides { agent: None, verify, ..dragon.flags.clone() };
+    Ok(Commission {
+        owner: Some(dragon.owner.clone()),
+        folder: project.folder.clone(),
+        name,
+        options,
+        workers: project.workers,
+        setup: setup.map(str::to_owned),
+        wants_review: call.flag("review_plan"),
+        init: true,
+        ..Commission::default()
+    })
+}
+
+/// All that the user agrees to, beside the specification.
+async fn facts(
+    call: Call<'_>,
+    project: &Project,
+    commission: &Commission,
+    git: Option<&Git>,
+) -> Result<Vec<String>, Error> {
+    let Commission { name, options, setup, .. } = commission;
+    let settings = lair_config::load(call.dragon.teams.host(), &project.folder, &options.overrides)?.settings;
+    crate::local::check_can_write(&settings)?;
+    let has_commit = match git {
+        Some(git) => git.resolve("HEAD").await?.is_some(),
+        None => false,
+    };
+    let start = if has_commit { "" } else { " (a new repository; any files there become its first commit)" };
+    let facts = [
+        Some(format!("Folder: {}{start}", project.folder.display())),
+        Some(format!("Branch: lair/{name}")),
+        settings.team.models.kobold.or(settings.model).map(|model| format!("Model: {model}")),
+        Some(format!(
+            "Budget: {}",
+            settings.max_cost.map_or("no limit".to_owned(), |cost| format!("${cost}"))
+        )),
+        Some(format!("Check: {}", settings.verify.as_deref().unwrap_or("the one that Wyrm (survey) finds"))),
+        setup.clone().or(settings.team.setup).map(|command| format!("Setup, with the network: {command}")),
+    ];
+    let paths = project.external_paths.iter().map(|path| format!("May also change: {}", path.display()));
+    Ok(facts.into_iter().flatten().chain(paths).collect())
+}
+
+/// Opening a run under a name that is taken would change that run.
+async fn free_name(
+    call: Call<'_>,
+    project: &Project,
+    git: Option<&Git>,
+    stem: &str,
+) -> Result<String, Error> {
+    let runs = call.dragon.teams.team()?.list(None, Some(&project.folder))?;
+    let mut taken: Vec<_> = runs.iter().map(|run| run.name.to_lowercase()).collect();
+    if let Some(git) = git {
+        let branches = git.run(&["for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/lair"]).await?;
+        taken.extend(branches.lines().map(str::to_lowercase));
+    }
+    let mut names = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+    Ok(names.find(|name| !taken.contains(&name.to_lowercase())).unwrap_or_default())
+}
+
+/// A name that fits a branch: `Dark mode!` becomes `dark-mode`.
+pub(super) fn slug(name: &str) -> String {
+    let words: Vec<_> =
+        name.split(|letter: char| !letter.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
+    let slug = words.join("-").to_lowercase();
+    slug[..slug.floor_char_boundary(80)].trim_end_matches('-').to_owned()
+}
+
+async fn approve_plan(call: Call<'_>) -> Reply {
+    let (dragon, project) = (call.dragon, call.project("project_name")?);
+    let (team, run) = dragon.teams.settled(call.run(&project)?.id).await?;
+    if run.state != RunState::Review {
+        return Err(Error::Usage(format!("the run {} has no plan that waits for review", run.name)));
+    }
+    let shown = plan(&team.status(run.id)?);
+    call.confirm(&format!("Build these tasks of {}?", run.name), &shown).await?;
+    if plan(&team.status(run.id)?) != shown {
+        return Err(Error::usage("the plan changed while the user read it. Ask again"));
+    }
+    dragon.teams.steer(run.id, Control::Approve, &dragon.flags).await?;
+    Ok("Approved. The team is at work in the background.".to_owned())
+}
+
+fn plan(status: &Status) -> Vec<String> {
+    let tasks = status.tasks.iter().map(|it| &it.task).map(|task| {
+        let after = if task.depends_on.is_empty() { "" } else { ", after " };
+        format!("\n{}: {}{after}{}\n{}", task.id, task.title, task.depends_on.join(", "), task.description)
+    });
+    status.verify.iter().map(|command| format!("Check: {command}")).chain(tasks).collect()
+}

@@ -1,0 +1,116 @@
+//! A project's branches: looking at them, and merging one if the user says so.
+
+use super::{Call, Entry, Kind::*, Reply, is_open, optional, required};
+use crate::{
+    Error, Git, Merged, Summary,
+    dragon::{Project, repository},
+    text,
+};
+
+pub(super) const TOOLS: &[Entry] = &[
+    Entry {
+        name: "git_status",
+        description: "Look at a project's repository, try whether a run's branch would merge, or make its folder one.",
+        parameters: &[
+            required("action", OneOf(&["branches", "status", "check_merge", "init"]), ""),
+            required("project_name", Text, ""),
+            optional("branch_name", Text, "A run's branch, if several are open"),
+        ],
+        run: |call| Box::pin(git_status(call)),
+    },
+    Entry {
+        name: "git_merge",
+        description: "Ask the user whether to merge a run's branch into theirs, or to delete the branch of a run \
+                      that is merged or cancelled, and do so if they agree.",
+        parameters: &[
+            required("action", OneOf(&["merge", "delete"]), ""),
+            required("project_name", Text, ""),
+            optional("branch_name", Text, "A run's branch, if several are open"),
+        ],
+        run: |call| Box::pin(git_merge(call)),
+    },
+];
+
+async fn git_status(call: Call<'_>) -> Reply {
+    let (dragon, project) = (call.dragon, call.project("project_name")?);
+    if call.needed("action")? == "init" {
+        dragon.check_folder(&project)?;
+        repository::create(dragon.teams.host(), &dragon.owner, &project.folder).await?;
+        return Ok("It is a git repository. Nothing was committed.".to_owned());
+    }
+    let git = open(call, &project).await?;
+    match call.needed("action")? {
+        "status" => git.run(&["status", "--short", "--branch", "--ignore-submodules"]).await,
+        "branches" => {
+            git.run(&["for-each-ref", "--format=%(HEAD) %(refname:short): %(subject)", "refs/heads"]).await
+        }
+        _ => {
+            let run = run_of_branch(call, &project)?;
+            let conflicts = git.merge("HEAD", &format!("refs/heads/{}", run.branch)).await?.conflicts;
+            Ok(match conflicts.is_empty() {
+                true => format!("{} merges without conflicts.", run.branch),
+                false => format!("{} conflicts in {}.", run.branch, text::list(&conflicts)),
+            })
+        }
+    }
+}
+
+async fn git_merge(call: Call<'_>) -> Reply {
+    let project = call.project("project_name")?;
+    let git = open(call, &project).await?;
+    let (_, run) = call.dragon.teams.settled(run_of_branch(call, &project)?.id).await?;
+    match call.needed("action")? {
+        _ if run.is_live => Err(Error::Usage(format!("{} is at work. Wait for it, or suspend it", run.name))),
+        "merge" => merge(call, &git, &run).await,
+        _ => delete(call, &git, &run).await,
+    }
+}
+
+async fn merge(call: Call<'_>, git: &Git, run: &Summary) -> Reply {
+    let (teams, Summary { branch, tally, .. }) = (&call.dragon.teams, run);
+    if tally.landed == 0 {
+        return Err(Error::Usage(format!("nothing has landed on {branch} yet")));
+    }
+    let ends = async || {
+        let tip = git.resolve(&format!("refs/heads/{branch}")).await?;
+        Ok::<_, Error>((tip, git.run(&["branch", "--show-current"]).await?))
+    };
+    let (shown, status) = (ends().await?, teams.team()?.status(run.id)?);
+    let mut facts = vec![format!("{} of {} tasks have landed.", tally.landed, tally.total)];
+    facts.extend(status.flags().map(|(task, flag)| format!("Look at this first: the task {task} {flag}.")));
+    call.confirm(&format!("Merge {branch} into {}?", shown.1), &facts).await?;
+    if ends().await? != shown {
+        return Err(Error::usage("a branch changed while the user decided. Ask again"));
+    }
+    Ok(match teams.merge(run.id, &call.dragon.flags).await? {
+        Merged { into, has_moved: true, .. } => format!("Merged {branch} into {into}."),
+        Merged { into, .. } => format!("{into} has all of {branch} already."),
+    })
+}
+
+async fn delete(call: Call<'_>, git: &Git, run: &Summary) -> Reply {
+    let branch = &run.branch;
+    if is_open(run) {
+        return Err(Error::Usage(format!("the run {} is still open. Merge or cancel it first", run.name)));
+    }
+    let found = git.branch(branch).await?.filter(|found| !found.is_checked_out);
+    let found = found.ok_or_else(|| Error::Usage(format!("{branch} is gone, or is checked out")))?;
+    let fact = match git.contains("HEAD", &found.tip).await? {
+        true => "All of it has been merged.",
+        false => "It holds work that has not been merged.",
+    };
+    call.confirm(&format!("Delete the branch {branch}?"), &[fact.to_owned()]).await?;
+    git.run(&["update-ref", "-d", &format!("refs/heads/{branch}"), &found.tip]).await?;
+    Ok(format!("Deleted {branch}, which was at {}.", found.tip))
+}
+
+async fn open(call: Call<'_>, project: &Project) -> Result<Git, Error> {
+    repository::existing(call.dragon.teams.host(), &call.dragon.owner, &project.folder).await
+}
+
+/// No other branch is Dragon's to touch.
+fn run_of_branch(call: Call<'_>, project: &Project) -> Result<Summary, Error> {
+    let Some(name) = call.text("branch_name") else { return call.run(project) };
+    let run = call.dragon.runs(project)?.into_iter().find(|run| run.branch == name || run.name == name);
+    run.ok_or_else(|| Error::Usage(format!("{name} is not the branch of one of this project's runs")))
+}

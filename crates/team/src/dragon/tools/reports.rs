@@ -1,0 +1,145 @@
+//! Telling the model how projects and runs stand.
+
+use std::time::Duration;
+
+use lair_protocol::Stream;
+
+use super::{Call, Entry, Kind::*, RUN, Reply, optional, required, word};
+use crate::{Error, Role, RunState, Status, Summary, TaskState, TaskStatus, dragon::Project, text};
+
+const MAX_WAIT: Duration = Duration::from_secs(30 * 60);
+/// A process that is killed tells nobody.
+const LOOK_AGAIN: Duration = Duration::from_secs(10);
+
+pub(super) const TOOLS: &[Entry] = &[
+    Entry {
+        name: "list_projects",
+        description: "List the projects in this workspace, with their runs.",
+        parameters: &[],
+        run: |call| Box::pin(list_projects(call)),
+    },
+    Entry {
+        name: "agent_status",
+        description: "See how far a project's runs are, task by task, or sum up all projects.",
+        parameters: &[
+            required("action", OneOf(&["list", "project", "summary"]), ""),
+            optional("project", Text, ""),
+            RUN,
+            optional("wait", Flag, "Show the user live progress, and return when the run stops"),
+        ],
+        run: |call| Box::pin(agent_status(call)),
+    },
+];
+
+pub(super) async fn list_projects(call: Call<'_>) -> Reply {
+    let (dragon, mut lines) = (call.dragon, Vec::new());
+    for project in dragon.projects()? {
+        let written = if project.specification.is_empty() { "no" } else { "a" };
+        let (folder, features) = (dragon.sandbox.display(&project.folder), project.features.len());
+        lines.push(format!(
+            "{} (folder {folder}; {written} specification; features: {features})",
+            project.name
+        ));
+        lines.extend(dragon.runs(&project)?.iter().map(|run| format!("  {}", headline(run))));
+    }
+    Ok(if lines.is_empty() {
+        "There are no projects in this workspace.".to_owned()
+    } else {
+        lines.join("\n")
+    })
+}
+
+async fn agent_status(call: Call<'_>) -> Reply {
+    if call.text("project").is_none() {
+        return list_projects(call).await;
+    }
+    let (project, mut reports) = (call.project("project")?, Vec::new());
+    if call.flag("wait") {
+        let waiting = tokio::time::timeout(MAX_WAIT, follow(call, &project));
+        call.context.interrupted().run_until_cancelled(waiting).await.and_then(Result::ok).transpose()?;
+    }
+    for run in call.runs(&project)? {
+        reports.push(report(&call.dragon.teams.team()?.status(run.id)?));
+    }
+    Ok(if reports.is_empty() { "No run is open.".to_owned() } else { reports.join("\n\n") })
+}
+
+/// Shows each change of state, until no run is at work.
+async fn follow(call: Call<'_>, project: &Project) -> Result<(), Error> {
+    let team = call.dragon.teams.team()?;
+    let (mut changes, mut shown) = (team.changes(None)?, std::collections::HashSet::new());
+    loop {
+        let (runs, mut lines) = (call.runs(project)?, Vec::new());
+        for run in &runs {
+            let begun =
+                team.status(run.id)?.tasks.into_iter().filter(|task| task.state != TaskState::Pending);
+            lines.extend(begun.map(|task| format!("{}: {}\n", task.task.title, word(&task.state))));
+            lines.push(format!("{}: {}\n", run.branch, word(&run.state)));
+        }
+        let news = lines.iter().filter(|line| !shown.contains(*line));
+        news.for_each(|line| call.context.output(Stream::Stdout, line));
+        shown = lines.into_iter().collect();
+        if runs.iter().all(|run| !run.is_live || run.state == RunState::Paused) {
+            return Ok(());
+        }
+        let _ = tokio::time::timeout(LOOK_AGAIN, changes.next()).await;
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+}
+
+pub(super) fn headline(run: &Summary) -> String {
+    let Summary { name, branch, state, tally, reason, .. } = run;
+    let cost = tally.usage.cost_usd.map(|cost| format!(", ${cost:.2}")).unwrap_or_default();
+    let reason = reason.as_ref().map(|reason| format!(". {}", text::clip(reason, 1_000))).unwrap_or_default();
+    let (state, landed, total, failed) = (word(state), tally.landed, tally.total, tally.failed);
+    format!(
+        "Run {name} on {branch}: {state}, {landed} of {total} tasks landed, {failed} failed{cost}{reason}"
+    )
+}
+
+fn report(status: &Status) -> String {
+    let mut lines = vec![headline(&status.summary)];
+    lines.extend(status.verify.iter().map(|command| format!("Check: {command}")));
+    lines.extend(status.notes.iter().map(|note| format!("Note: {note}")));
+    lines.extend(status.tasks.iter().map(task));
+    lines.extend(status.flags().map(|(task, flag)| format!("Tell the user: the task {task} {flag}")));
+    lines.join("\n")
+}
+
+pub(super) fn task(task: &TaskStatus) -> String {
+    let evidence = task.evidence.as_ref().filter(|_| task.state == TaskState::Failed);
+    let evidence = evidence.map(|evidence| format!("\n{}", text::clip(evidence, 1_500))).unwrap_or_default();
+    format!("- {} ({}): {}{evidence}", task.id, word(&task.state), task.task.title)
+}
+
+pub(super) fn features(call: Call<'_>, project: &Project) -> Reply {
+    let runs = call.dragon.runs(project)?;
+    let describe = project.features.iter().map(|feature| {
+        let build = project.builds.iter().rfind(|build| build.features.contains(&feature.name));
+        let state = match build.map(|build| runs.iter().find(|run| run.id == build.run)) {
+            Some(Some(run)) => format!("run {}: {}", run.name, word(&run.state)),
+            Some(None) => "its run was deleted".to_owned(),
+            None => "not approved yet".to_owned(),
+        };
+        format!("- {} ({}; {state})\n{}", feature.name, word(&feature.priority), feature.description)
+    });
+    let lines: Vec<_> = describe.collect();
+    Ok(if lines.is_empty() { "It has no features.".to_owned() } else { lines.join("\n") })
+}
+
+pub(super) fn roles(call: Call<'_>, project: &Project) -> Reply {
+    let settings = lair_config::load(call.dragon.teams.host(), &project.folder, &call.dragon.flags)?.settings;
+    let (models, usual) = (&settings.team.models, settings.model.as_deref().unwrap_or("the default model"));
+    let roles = [
+        (Role::Wyrm, &models.wyrm),
+        (Role::Wyvern, &models.wyvern),
+        (Role::Planner, &models.planner),
+        (Role::Kobold, &models.kobold),
+    ];
+    let lines =
+        roles.map(|(role, model)| format!("{role}: {}\n", model.as_deref().unwrap_or(usual))).concat();
+    let workers = project.workers.unwrap_or(settings.team.workers);
+    Ok(format!(
+        "{lines}Up to {workers} work at once. The user sets models under [team.models] in the settings."
+    ))
+}

@@ -1,0 +1,137 @@
+import { FileText, Plus } from "lucide";
+import { Chat } from "../../chat/Chat";
+import { Composer } from "../../chat/Composer";
+import { ModelPicker } from "../../chat/pickers";
+import { useLair } from "../../client/context";
+import type { Image, Session } from "../../client/types";
+import { folderName, titleOf } from "../../ui/format";
+import { Icon, IconButton } from "../../ui/Icon";
+import { Link, navigate } from "../../ui/router";
+import { useWorkspace, WorkspacePicker } from "../workspace";
+import type { Overview } from "./live";
+import { openProject } from "./ProjectDialog";
+import { Progress, ROLES, type Role, RunBadge } from "./words";
+
+const STEPS: [Role, string][] = [
+  ["dragon", "Agrees with you what to build"],
+  ["wyrm", "Finds the stack and its tests"],
+  ["wyvern", "Divides the work into tasks"],
+  ["planner", "Writes the steps of each task"],
+  ["kobold", "Builds one task of many"],
+  ["drake", "Lands only what passes"],
+];
+
+/** `id` is a session's, or `new`. Without one, the latest conversation goes on. */
+export function DragonChat({ id, overview }: { id?: string; overview: Overview }) {
+  const all = useLair().client.sessions.value;
+  if (!all) return null;
+  const chats = all.filter(({ agent }) => agent === "dragon");
+  const session = id ? chats.find((chat) => chat.id === id) : chats[0];
+  return (
+    <div class="team-chat">
+      {session ? <Conversation key={session.id} session={session} /> : <Opening />}
+      {chats.length + overview.projects.length > 0 && (
+        <section class="team-side" aria-label="Projects">
+          <Conversations chats={chats} current={session?.id} />
+          <h2>Projects</h2>
+          {overview.projects.map((project) => (
+            <ProjectCard key={project.id} project={project} runs={overview.runs} />
+          ))}
+          {overview.projects.length === 0 && (
+            <p class="muted">Those that Dragon writes down or adopts gather here.</p>
+          )}
+        </section>
+      )}
+    </div>
+  );
+}
+
+function Conversation({ session }: { session: Session }) {
+  const { api, me } = useLair().client;
+  const picker = (
+    <ModelPicker
+      value={session.model ?? me.default_model}
+      disabled={session.state !== "idle"}
+      onPick={(model) => api.patch("/sessions/{id}", { id: session.id, body: { model } })}
+    />
+  );
+  return <Chat session={session} pickers={picker} placeholder="Ask how it is going, or add a feature" />;
+}
+
+function Opening() {
+  const { client } = useLair();
+  const workspace = useWorkspace();
+  async function start(text: string, images: Image[]) {
+    const id = await client.start({ workspace, agent: "dragon" }, (id) => client.send(id, text, images));
+    navigate("team", "chat", id);
+  }
+  return (
+    <div class="page home">
+      <div class="home-column">
+        <h1>What shall the team build?</h1>
+        <Composer
+          draftKey="dragon"
+          placeholder="Describe a new project, or name a folder to adopt"
+          onSend={start}
+        >
+          <WorkspacePicker />
+        </Composer>
+        <ol class="team-cast">
+          {STEPS.map(([role, text]) => (
+            <li key={role}>
+              <Icon of={ROLES[role].icon} />
+              <span>
+                <b>{ROLES[role].name}</b> <span class="muted">({ROLES[role].job})</span>
+              </span>
+              <small>{text}</small>
+            </li>
+          ))}
+        </ol>
+        <p class="muted team-promise">Nothing is built, and nothing is merged, until you say yes.</p>
+      </div>
+    </div>
+  );
+}
+
+function Conversations({ chats, current = "new" }: { chats: Session[]; current?: string }) {
+  return (
+    <div class="row">
+      <select
+        class="grow clip"
+        aria-label="Conversation with Dragon"
+        value={current}
+        onChange={(event) => navigate("team", "chat", event.currentTarget.value)}
+      >
+        {current === "new" && <option value="new">New conversation</option>}
+        {chats.map((chat) => (
+          <option key={chat.id} value={chat.id}>
+            {titleOf(chat)}
+          </option>
+        ))}
+      </select>
+      <IconButton icon={Plus} label="New conversation" onClick={() => navigate("team", "chat", "new")} />
+    </div>
+  );
+}
+
+function ProjectCard({ project, runs }: { project: Overview["projects"][number]; runs: Overview["runs"] }) {
+  const own = runs.filter((run) => run.repository === project.folder && run.owner === project.owner);
+  return (
+    <article class="card" aria-label={project.name}>
+      <header>
+        <h3 class="clip grow" title={folderName(project.folder)}>
+          {project.name}
+        </h3>
+        <IconButton icon={FileText} label="Specification" onClick={() => openProject(project)} />
+      </header>
+      {own.map((run) => (
+        <Link key={run.id} to={["team", "hierarchy", run.id]} class="team-run-link">
+          <code class="clip">{run.branch}</code>
+          <RunBadge state={run.state} />
+          <Progress run={run} />
+        </Link>
+      ))}
+      {own.length === 0 && <p class="muted">Nothing is built until you approve.</p>}
+    </article>
+  );
+}

@@ -1,0 +1,139 @@
+// Every run at a glance, and who is at work in it.
+
+import { useState } from "preact/hooks";
+import { cost, count, dollars, folderName } from "../../ui/format";
+import { Icon } from "../../ui/Icon";
+import { Loaded, Spinner } from "../../ui/parts";
+import { Link } from "../../ui/router";
+import { Actions, Notes } from "./Actions";
+import { type ListedRun, type Run, type TaskStatus, useRun } from "./live";
+import { openTask } from "./TaskDialog";
+import { holder, isAtWork, Progress, ROLES, type Role, RunBadge, roleName, TaskBadge } from "./words";
+
+const PAGE = 10;
+
+export function Monitor({ runs }: { runs: ListedRun[] }) {
+  const [shown, setShown] = useState(PAGE);
+  const sum = (pick: (tally: ListedRun["tally"]) => number) =>
+    runs.reduce((sum, run) => sum + pick(run.tally), 0);
+  const spent = sum(({ usage }) => usage.cost_usd ?? 0);
+  const tokens = sum(({ usage }) => (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0));
+  const figures = {
+    "Runs at work": runs.filter(isAtWork).length,
+    "Tasks in hand": sum((tally) => tally.working + tally.queued),
+    "Tasks landed": `${sum((tally) => tally.landed)} of ${sum((tally) => tally.total)}`,
+    ...(spent > 0 ? { Spent: dollars(spent) } : { Tokens: count(tokens) }),
+  };
+  const sorted = runs.toSorted((a, b) => Number(b.is_live) - Number(a.is_live));
+  return (
+    <div class="page">
+      <div class="page-column">
+        <dl class="team-figures">
+          {Object.entries(figures).map(([label, figure]) => (
+            <div key={label} class="card">
+              <dt class="muted">{label}</dt>
+              <dd>{figure}</dd>
+            </div>
+          ))}
+        </dl>
+        {sorted.slice(0, shown).map((run) => (
+          <RunCard key={run.id} id={run.id} />
+        ))}
+        {runs.length > shown && (
+          <button type="button" class="button quiet" onClick={() => setShown(shown + PAGE)}>
+            Show older runs
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function RunCard({ id }: { id: string }) {
+  return (
+    <Loaded from={useRun(id)}>
+      {(run) => (
+        <article class="card team-run" aria-label={run.name}>
+          <header>
+            <h2 class="clip">
+              <Link to={["team", "hierarchy", id]}>{run.name}</Link>
+            </h2>
+            <RunBadge state={run.state} />
+            <span class="grow" />
+            <Actions run={run} />
+          </header>
+          <Progress run={run} />
+          <Facts run={run} />
+          <Notes run={run} />
+          <Crew run={run} />
+        </article>
+      )}
+    </Loaded>
+  );
+}
+
+export function Facts({ run }: { run: Run }) {
+  const { tally, checks, budget } = run;
+  return (
+    <p class="team-facts muted">
+      {tally.total > 0 && <span>{`${tally.landed} of ${tally.total} tasks landed`}</span>}
+      {checks.passed + checks.failed > 0 && (
+        <span>{`Checks: ${checks.passed} passed, ${checks.failed} failed`}</span>
+      )}
+      <span>
+        {cost(tally.usage)}
+        {typeof budget === "number" && ` of ${dollars(budget)}`}
+      </span>
+      <span>
+        <code>{run.branch}</code> in {folderName(run.repository)}
+      </span>
+    </p>
+  );
+}
+
+/** Those who are at work, and the tasks that need the user. */
+function Crew({ run }: { run: Run }) {
+  const analyst = run.state === "surveying" ? "wyrm" : run.state === "planning" ? "wyvern" : undefined;
+  const tasks = run.tasks.filter((task) => holder(task) || task.state === "failed");
+  if (!analyst && tasks.length === 0) return null;
+  return (
+    <ul class="team-crew" aria-label="At work">
+      {analyst && (
+        <li>
+          <Who of={analyst} />
+          <span class="grow">
+            {analyst === "wyrm" ? "Studies the repository" : "Divides the work into tasks"}
+          </span>
+          <Spinner label="Working" />
+        </li>
+      )}
+      {tasks.map((task) => (
+        <Hand key={task.id} run={run} task={task} />
+      ))}
+    </ul>
+  );
+}
+
+function Hand({ run, task }: { run: Run; task: TaskStatus }) {
+  const step = task.state === "working" && task.steps.find(({ state }) => state === "pending");
+  return (
+    <li>
+      <Who of={holder(task) ?? "kobold"} />
+      <button type="button" class="clip grow" onClick={() => openTask(run.id, task.id)}>
+        {task.task.title} {step && <span class="muted">· {step.step.title}</span>}
+      </button>
+      <small class="muted">
+        {task.sessions.at(-1)?.model} · {cost(task.usage)}
+      </small>
+      <TaskBadge state={task.state} />
+    </li>
+  );
+}
+
+function Who({ of }: { of: Role }) {
+  return (
+    <span class="team-who">
+      <Icon of={ROLES[of].icon} /> {roleName(of)}
+    </span>
+  );
+}

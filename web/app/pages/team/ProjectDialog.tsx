@@ -1,0 +1,61 @@
+import { useLair } from "../../client/context";
+import { Dialog, FormDialog } from "../../ui/Dialog";
+import { folderName } from "../../ui/format";
+import { useLoad } from "../../ui/hooks";
+import { Markdown } from "../../ui/Markdown";
+import { openDialog } from "../../ui/overlays";
+import { Badge, Loaded } from "../../ui/parts";
+
+type Props = { id: string; name: string };
+
+export const openProject = ({ id, name }: Props) => openDialog(<ProjectDialog id={id} name={name} />);
+
+function ProjectDialog({ id, name }: Props) {
+  const { api } = useLair().client;
+  const loading = useLoad(() => api.get("/teams/projects/{id}", { id }), [id]);
+  const forget = () =>
+    openDialog(
+      <FormDialog
+        title={`Forget ${name}?`}
+        action="Forget"
+        isDangerous
+        onSubmit={() => api.delete("/teams/projects/{id}", { id })}
+      >
+        <p>Its specification and features are deleted. Its folder and its runs stay.</p>
+      </FormDialog>,
+    );
+  return (
+    <Dialog title={name} isWide>
+      <Loaded from={loading}>
+        {({ folder, specification, features, builds, external_paths }) => (
+          <div class="stack">
+            <Markdown text={specification} />
+            {features.map((feature) => (
+              <section key={feature.name} class="card">
+                <header>
+                  <h3 class="grow">{feature.name}</h3>
+                  {feature.priority !== "normal" && <Badge>{feature.priority} priority</Badge>}
+                  {builds.some((build) => build.features.includes(feature.name)) ? (
+                    <Badge tone="good">Approved</Badge>
+                  ) : (
+                    <Badge tone="warn">Not approved yet</Badge>
+                  )}
+                </header>
+                <Markdown text={feature.description} />
+              </section>
+            ))}
+            <div class="row">
+              <p class="muted grow">
+                Folder: {folderName(folder)}.{" "}
+                {external_paths.length > 0 && `Its Kobolds may also change ${external_paths.join(", ")}.`}
+              </p>
+              <button type="button" class="button quiet" onClick={forget}>
+                Forget this project
+              </button>
+            </div>
+          </div>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
