@@ -78,17 +78,19 @@ pub(crate) async fn review(
     let behind = files_behind(git, base, commands).await?;
     let (mut changed, mut flags) = (Vec::new(), Vec::new());
     for [status, file] in listed.as_chunks::<2>().0 {
-        let is_new = status == "A";
+        let (is_new, name) = (status == "A", name_of(file));
+        // A command may change folder first, as `cd web && npm test` and `make -C lib` do.
+        let is_behind = behind.contains(file) || (!is_new && is_script(name) && behind.contains(name));
         let kind = match status.as_str() {
             "D" if is_test(file) => Some(FlagKind::TestDeleted),
             _ if configures_runner(file) => Some(FlagKind::CheckChanged),
             _ if !is_new && is_test(file) => Some(FlagKind::TestChanged),
             // Its dependencies change all the time.
-            _ if file == NODE_MANIFEST && behind.contains(file) => {
+            _ if name == NODE_MANIFEST && is_behind => {
                 let is_same = text_of(git, base, file).await? == text_of(git, commit, file).await?;
                 (!is_same).then_some(FlagKind::CheckChanged)
             }
-            _ if behind.contains(file) && (!is_new || is_script(file)) => Some(FlagKind::CheckChanged),
+            _ if is_behind && (!is_new || is_script(file)) => Some(FlagKind::CheckChanged),
             "M" | "D" if file.ends_with(".rs") => {
                 let patch = git.diff(&["--unified=0", base, commit, "--", file]).await?;
                 String::from_utf8_lossy(&patch)
@@ -134,13 +136,17 @@ async fn text_of(git: &Git, commit: &str, file: &str) -> Result<String, Error> {
     let text = lair_config::decode_text(
         &git.output(&["cat-file", "blob", &format!("{commit}:{file}")]).await?.stdout,
     );
-    if file != NODE_MANIFEST {
+    if name_of(file) != NODE_MANIFEST {
         return Ok(text);
     }
     let manifest: Value = serde_json::from_str(&text).unwrap_or_default();
     let scripts = manifest["scripts"].as_object().into_iter().flatten();
     let checks = scripts.filter(|(name, _)| !["dev", "serve", "start"].contains(&name.as_str()));
     Ok(checks.map(|(name, command)| format!("{name} {command}\n")).collect())
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
 fn is_script(path: &str) -> bool {

@@ -20,11 +20,16 @@ const OLDEST_GIT: (u32, u32) = (2, 38);
 const LOCATING_VARIABLES: [&str; 6] =
     ["GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_WORK_TREE"];
 
+/// Installed programs that look at the file which they are given, and so must start beside it.
+const FILTERS_IN_PLACE: [&str; 2] = ["filter.annex.", "filter.lfs."];
+
 /// git, set to run in one folder.
 #[derive(Clone)]
 pub struct Git {
     folder: PathBuf,
     env: Arc<Vec<(OsString, OsString)>>,
+    /// Each `KEY=VALUE`, over the user's own.
+    settings: Arc<[String]>,
 }
 
 /// Two commits merged. The tree has markers in the files that conflict.
@@ -42,8 +47,9 @@ impl Git {
     pub fn new(host: &Host, folder: &Path) -> Self {
         let env = host.vars().filter(|(name, _)| LOCATING_VARIABLES.iter().all(|locating| name != locating));
         let env = env.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let git = Self { folder: folder.to_owned(), env: Arc::new(env), settings: Arc::default() };
         // Or `git status` would rewrite the user's index.
-        Self { folder: folder.to_owned(), env: Arc::new(env) }.with("GIT_OPTIONAL_LOCKS", "0")
+        git.with("GIT_OPTIONAL_LOCKS", "0")
     }
 
     /// git at the top of the working tree that `folder` lies in, if there is one.
@@ -84,6 +90,22 @@ impl Git {
         &self.folder
     }
 
+    /// git for making and filling worktrees. They hold the whole commit, also if the user's checkout is sparse.
+    /// The user's filters run outside the sandbox, so they start in the user's own tree: in a worktree,
+    /// `sh clean.sh` or `python -m strip` would run what a task wrote.
+    pub(crate) async fn for_worktrees(&self) -> Result<Self, Error> {
+        let filters = r"^filter\..*\.(clean|smudge|process)$";
+        let filters = fields(&self.output(&["config", "-z", "--get-regexp", filters]).await?.stdout);
+        let filters = filters.iter().filter_map(|entry| entry.split_once('\n'));
+        let filters = filters.filter(|(key, _)| !FILTERS_IN_PLACE.iter().any(|name| key.starts_with(name)));
+        let settings = filters.map(|(key, command)| match command {
+            "" => format!("{key}="),
+            _ => format!(r#"{key}=cd "$LAIR_REPOSITORY" || exit; unset GIT_DIR GIT_WORK_TREE; {command}"#),
+        });
+        let settings = settings.chain(["core.sparseCheckout=false".to_owned()]).collect();
+        Ok(Self { settings, ..self.clone() }.with("LAIR_REPOSITORY", &self.folder))
+    }
+
     /// git for a worktree. It is told where its data is, since a command may have rewritten the `.git` file.
     pub(crate) fn in_worktree(&self, folder: &Path, data: &Path) -> Self {
         Self { folder: folder.to_owned(), ..self.clone() }.with("GIT_DIR", data).with("GIT_WORK_TREE", folder)
@@ -95,7 +117,9 @@ impl Git {
     }
 
     pub(crate) async fn output(&self, arguments: &[&str]) -> Result<GitOutput, Error> {
-        Ok(run_git(arguments, &self.folder, &self.env).await?)
+        let settings = self.settings.iter().flat_map(|setting| ["-c", setting]);
+        let arguments: Vec<_> = settings.chain(arguments.iter().copied()).collect();
+        Ok(run_git(&arguments, &self.folder, &self.env).await?)
     }
 
     pub(crate) async fn succeeds(&self, arguments: &[&str]) -> Result<bool, Error> {

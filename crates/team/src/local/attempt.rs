@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The markers of lair's own merges, which are labelled with commits.
-const MARKER: &str = "-G^(<<<<<<<|>>>>>>>) [0-9a-f]{40}";
+const MARKER: &str = "-G^(<{7,}|>{7,}) [0-9a-f]{40}";
 
 /// A worktree that is ready for an attempt's session.
 struct Bench {
@@ -77,7 +77,8 @@ impl LocalExecutor {
         }
         worktree.release();
         if let (Outcome::Done { .. }, Some(commit), Some(_)) = (&outcome, &commit, &attempt.previous) {
-            let marked = fields(&self.git.diff(&["--name-only", "-z", MARKER, &attempt.base, commit]).await?);
+            let search = ["--name-only", "-z", "--text", MARKER, &attempt.base, commit];
+            let marked = fields(&self.git.diff(&search).await?);
             if !marked.is_empty() {
                 outcome = Outcome::Failed {
                     evidence: format!("Conflict markers are left in {}.", text::list(&marked)),
@@ -107,7 +108,8 @@ impl LocalExecutor {
                 prompt += &format!(
                     "\n\n## Conflicts\nThat work conflicts with what has landed since, in: {}. Between conflict \
                      markers, what has landed comes first and this task's side second. Edit the files so that both \
-                     intentions hold, and remove the markers.",
+                     intentions hold, and remove the markers. A file that is binary, or that one side deleted or \
+                     moved, has none: `git show {previous}` has this task's side, and `git log` what has landed.",
                     merge.conflicts.join(", ")
                 );
             }

@@ -60,12 +60,8 @@ pub(crate) async fn stage(git: &Git, listing: Listing, withheld: &[String]) -> R
 }
 
 fn left_out(top: &Path, listing: &Listing, withheld: &[String]) -> BTreeSet<String> {
-    let is_stray = |path: &Path| {
-        BUILD_FOLDERS.iter().any(|name| path.ends_with(name))
-            || withheld.iter().any(|name| path == Path::new(name))
-            // cargo and others mark their build folders so.
-            || top.join(path).join("CACHEDIR.TAG").exists()
-    };
+    let is_stray =
+        |path: &Path| is_build_folder(&top.join(path)) || withheld.iter().any(|name| path == Path::new(name));
     let paths: HashSet<_> = listing.new_files().flat_map(Path::ancestors).collect();
     let strays: HashSet<_> =
         paths.into_iter().filter(|path| *path != Path::new("") && is_stray(path)).collect();
@@ -74,13 +70,30 @@ fn left_out(top: &Path, listing: &Listing, withheld: &[String]) -> BTreeSet<Stri
     outermost.map(|path| format!(":(exclude,literal){}", path.display())).collect()
 }
 
+fn is_build_folder(path: &Path) -> bool {
+    // cargo and others mark their build folders so.
+    BUILD_FOLDERS.iter().any(|name| path.ends_with(name)) || path.join("CACHEDIR.TAG").exists()
+}
+
+/// Removes all that git does not track, but for the build folders, whose tools know what is out of date.
+pub(super) async fn remove_outputs(git: &Git) -> Result<(), Error> {
+    let listed = git.bytes(&["ls-files", "-z", "--others", "--directory"]).await?;
+    let top = git.folder().to_owned();
+    let remove_all = move || {
+        let names = listed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+        let paths = names.map(|name| top.join(as_path(name)));
+        paths.filter(|path| !is_build_folder(path)).try_for_each(|path| remove(&path))
+    };
+    tokio::task::spawn_blocking(remove_all).await?
+}
+
 /// Makes ordinary folders of the repositories that commands have made inside a worktree. git would commit only a
 /// pointer to each, and would run programs that their settings name, outside the sandbox.
 pub(super) async fn dissolve_repositories(git: &Git) -> Result<Listing, Error> {
     loop {
         let (listing, top) = (Listing::of(git).await?, git.folder().to_owned());
         let dissolve = move || {
-            let nested = listing.repositories().filter(|folder| has_no_link(&top, folder));
+            let nested = listing.repositories().filter(|folder| has_only_folders(&top, folder));
             let data = nested.map(|folder| top.join(folder).join(".git"));
             let found: Vec<_> = data.filter(|path| path.symlink_metadata().is_ok()).collect();
             found.iter().try_for_each(|path| remove(path)).map(|()| found.is_empty().then_some(listing))
@@ -98,7 +111,7 @@ pub(super) async fn copy_in(from: &Path, to: &Path, names: &[String]) -> Result<
         for name in names.iter().map(Path::new) {
             let Ok(source) = from.join(name).canonicalize() else { continue };
             let (target, parent) = (to.join(name), name.parent().unwrap_or(name));
-            if has_no_link(&to, parent) {
+            if has_only_folders(&to, parent) {
                 remove(&target)?;
                 let copied = fs::create_dir_all(to.join(parent)).and_then(|()| copy(&source, &target));
                 copied.map_err(Error::io("copy", &source))?;
@@ -124,8 +137,10 @@ fn copy(source: &Path, target: &Path) -> io::Result<()> {
     }
 }
 
-fn has_no_link(top: &Path, path: &Path) -> bool {
-    path.ancestors().filter(|part| *part != Path::new("")).all(|part| !top.join(part).is_symlink())
+/// Whether no part of `path` is a link or a file.
+fn has_only_folders(top: &Path, path: &Path) -> bool {
+    let parts = path.ancestors().filter(|part| *part != Path::new(""));
+    parts.filter_map(|part| top.join(part).symlink_metadata().ok()).all(|metadata| metadata.is_dir())
 }
 
 /// Removes a file or a folder, if it is there.

@@ -47,14 +47,14 @@ impl LocalExecutor {
         options.attendance = Attendance::Unattended;
         options.extras.without_undo = true;
         let project = options.extras.project.get_or_insert_with(|| git.folder().to_owned()).clone();
-        let common = git.common_folder().await?;
+        let (common, worktree_git) = tokio::try_join!(git.common_folder(), git.for_worktrees())?;
         tokio::task::spawn_blocking(move || {
             let mut settings =
                 options.extras.settings(runtime.host(), &project, &options.overrides)?.settings;
             check_can_write(&settings)?;
             settings.model = runtime.models().default_model(&settings);
             let [for_work, for_checks] =
-                ["work", "check"].map(|kind| Worktrees::open(git.clone(), &common, &folder, kind));
+                ["work", "check"].map(|kind| Worktrees::open(worktree_git.clone(), &common, &folder, kind));
             Ok(Self { runtime, git, folder, options, settings, for_work, for_checks })
         })
         .await?
@@ -110,6 +110,8 @@ impl LocalExecutor {
         let setup = preparation.setup.iter().map(|line| (line, true));
         for (line, network) in setup.chain(commands.iter().map(|line| (line, false))) {
             let command = Command::shell(line)
+                // Python trusts its bytecode if the source has the same size and second, as the next commit's may.
+                .env("PYTHONDONTWRITEBYTECODE", "1")
                 .access(Access { network, ..Access::default() })
                 .timeout(Duration::from_secs(preparation.command_seconds))
                 .max_output_bytes(EVIDENCE_BYTES);
@@ -147,7 +149,7 @@ impl Executor for LocalExecutor {
     }
 
     async fn check(&self, check: Check, stop: &CancellationToken) -> Result<Verdict, Error> {
-        let worktree = self.for_checks.take(&check.commit).await?;
+        let worktree = self.for_checks.take_for_check(&check.commit).await?;
         self.prepare_and_run(&worktree, &check.preparation, &check.commands, stop).await
     }
 }

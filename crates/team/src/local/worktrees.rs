@@ -85,7 +85,19 @@ impl Worktrees {
     /// A worktree that holds exactly `commit`, but for ignored files.
     pub async fn take(&self, commit: &str) -> Result<Worktree, Error> {
         let worktree = self.worktree(self.free_slot());
-        if worktree.exists() && worktree.check_out(commit).await.is_ok() {
+        let is_usable = worktree.exists();
+        self.fill(worktree, is_usable, commit).await
+    }
+
+    /// Likewise, but nothing that was built from files which `commit` lacks is there to make its check pass.
+    pub async fn take_for_check(&self, commit: &str) -> Result<Worktree, Error> {
+        let worktree = self.worktree(self.free_slot());
+        let is_usable = worktree.exists() && worktree.remove_stale_outputs(commit).await.is_ok();
+        self.fill(worktree, is_usable, commit).await
+    }
+
+    async fn fill(&self, worktree: Worktree, is_usable: bool, commit: &str) -> Result<Worktree, Error> {
+        if is_usable && worktree.check_out(commit).await.is_ok() {
             return Ok(worktree);
         }
         self.make(&worktree, commit).await?;
@@ -185,6 +197,14 @@ impl Worktree {
 
     fn exists(&self) -> bool {
         self.path().join(".git").is_file() && self.data.join("HEAD").is_file()
+    }
+
+    /// Build tools notice a source that has changed, but keep what they made of one that is gone.
+    async fn remove_stale_outputs(&self, next: &str) -> Result<(), Error> {
+        let deletions = ["--name-only", "--diff-filter=D", "HEAD", next];
+        let (follows, deleted) =
+            tokio::try_join!(self.git.contains(next, "HEAD"), self.git.diff(&deletions))?;
+        if follows && deleted.is_empty() { Ok(()) } else { files::remove_outputs(&self.git).await }
     }
 
     async fn check_out(&self, commit: &str) -> Result<(), Error> {

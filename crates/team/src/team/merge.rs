@@ -42,10 +42,15 @@ impl Team {
         if has_moved {
             if commit != run.progress.tip {
                 self.verify(&run, &git, &commit, options).await?;
+                // A check can take long.
+                if git.run(&["branch", "--show-current"]).await? != into {
+                    return Err(Error::Failed(format!(
+                        "nothing was merged: {into} is no longer checked out"
+                    )));
+                }
             }
-            let merged = git
-                .run(&["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", &commit])
-                .await;
+            let plain = ["--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
+            let merged = git.run(&[&["merge", "--quiet"], &plain[..], &[&commit]].concat()).await;
             merged.map_err(|error| Error::Failed(format!("nothing was merged. {error}")))?;
         }
         if run.is_complete() {

@@ -52,7 +52,7 @@ impl Team {
     pub async fn open(&self, mut commission: Commission) -> Result<RunId, Error> {
         commission.check()?;
         let host = self.runtime.host();
-        let found = Git::discover(host, &commission.folder).await?;
+        let found = self.repository_for(&commission).await?;
         let top = found.as_ref().map_or(commission.folder.as_path(), Git::folder).to_owned();
         let settings =
             commission.options.extras.settings(host, &top, &commission.options.overrides)?.settings;
@@ -80,6 +80,16 @@ impl Team {
         run.progress.notes = first_notes(&git, &commission.folder).await?;
         (run.progress.base, run.progress.tip) = (base.clone(), base);
         self.runs.insert(&run).map(|()| run.id)
+    }
+
+    /// A new project may lie inside a repository that has nothing to do with it, as one of the home folder.
+    async fn repository_for(&self, commission: &Commission) -> Result<Option<Git>, Error> {
+        let (host, folder) = (self.runtime.host(), &commission.folder);
+        let Some(git) = Git::discover(host, folder).await? else { return Ok(None) };
+        let is_new = commission.init
+            && is_below_top(&git, folder)
+            && Git::new(host, folder).bytes(&["ls-files"]).await?.is_empty();
+        Ok((!is_new).then_some(git))
     }
 
     /// A mistake in a name should show now, and not an hour into the run.
@@ -294,9 +304,12 @@ async fn check_branches_are_free(git: &Git, run: &Run) -> Result<(), Error> {
     }
 }
 
+fn is_below_top(git: &Git, folder: &Path) -> bool {
+    folder.canonicalize().is_ok_and(|folder| folder != git.folder())
+}
+
 async fn first_notes(git: &Git, folder: &Path) -> Result<Vec<String>, Error> {
-    let is_below = folder.canonicalize().is_ok_and(|folder| folder != git.folder());
-    let below = is_below
+    let below = is_below_top(git, folder)
         .then(|| format!("Tasks and commands start at the repository's top, {}.", git.folder().display()));
     let is_dirty = !git.run(&["status", "--porcelain", "--untracked-files=no"]).await?.is_empty();
     let dirty = is_dirty

@@ -49,6 +49,8 @@ fn work_lands_on_the_runs_branch_and_reaches_the_user_only_by_a_merge() {
 fn a_conflict_goes_back_to_a_kobold_and_markers_never_land() {
     let lair = Lair::new();
     lair.write("list", "start\n");
+    // As for a lock file.
+    lair.write(".gitattributes", "list -diff conflict-marker-size=12\n");
     lair.commit_all();
     let model = model(|turn| match turn.brief {
         brief if brief.contains("Conflict markers are left in list") => {
@@ -121,16 +123,46 @@ fn only_what_is_committed_counts_and_a_task_cannot_choose_its_check() {
 }
 
 #[test]
+fn what_an_earlier_check_built_from_a_file_that_is_gone_makes_no_check_pass() {
+    let verify = "mkdir -p out; if test -e source; then touch out/built; fi
+                  test ! -e bad && { test ! -e user || test -e out/built; }";
+    for (first, expected) in
+        [("touch source bad", "a failed, b failed"), ("touch source", "a landed, b failed")]
+    {
+        let lair = Lair::new();
+        lair.write(".gitignore", "/out\n");
+        lair.commit_all();
+        let model =
+            model(move |turn| turn.runs(if turn.name == "a" { first } else { "rm -f source; touch user" }));
+        let in_turn = ["a", "b"].map(|id| task(id, json!({"files": ["source"]})));
+        Run::of(team_run(&lair, &model, &in_turn, verify).args(["--attempts", "1"])).exits(1);
+        assert_eq!(states(&lair), expected);
+    }
+}
+
+#[test]
+fn checks_keep_their_build_folders_and_leave_no_python_bytecode() {
+    let lair = Lair::new();
+    lair.write(".gitignore", "/target\n");
+    lair.write("old", "");
+    lair.commit_all();
+    let verify = "if test -e old; then mkdir target; touch target/CACHEDIR.TAG; fi
+                  test -d target && test -n \"$PYTHONDONTWRITEBYTECODE\"";
+    Run::of(&mut team_run(&lair, &model(|turn| turn.runs("rm old")), &tasks(&["a"]), verify)).exits(0);
+}
+
+#[test]
 fn changes_to_tests_and_to_what_verifies_are_flagged_in_the_report_and_at_merge() {
     let lair = Lair::new();
-    lair.write("check.sh", "sh tools/inner.sh\n");
+    lair.write("check.sh", "sh tools/inner.sh\n# cd web && npm test\n");
+    lair.write("web/package.json", r#"{"scripts": {"test": "jest"}}"#);
     lair.write("src/lib.rs", "#[test]\nfn adds() {\n    assert!(true);\n}\n");
     for name in ["tools/inner.sh", "tests/old.py", "tests/gone.py", "src/app.py"] {
         lair.write(name, "true\n");
     }
     lair.commit_all();
     let change = "for f in tools/inner.sh tests/old.py tests/new.py src/app.py; do echo true >> $f; done
-                  rm tests/gone.py; echo 'fn adds() {}' > src/lib.rs";
+                  rm tests/gone.py; echo 'fn adds() {}' > src/lib.rs; echo {} > web/package.json";
     let run =
         Run::of(&mut team_run(&lair, &model(move |turn| turn.runs(change)), &tasks(&["a"]), "sh check.sh"));
     let flagged: Vec<_> =
@@ -140,6 +172,7 @@ fn changes_to_tests_and_to_what_verifies_are_flagged_in_the_report_and_at_merge(
         "deleted the tests in tests/gone.py",
         "changed existing tests in tests/old.py",
         "changed tools/inner.sh, which the verify command depends on",
+        "changed web/package.json, which the verify command depends on",
     ];
     assert_eq!(flagged, expected);
 

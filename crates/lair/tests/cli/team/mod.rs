@@ -5,6 +5,7 @@ mod input;
 mod landing;
 mod planning;
 mod projects;
+mod repositories;
 mod stored;
 
 use std::process::Command;
