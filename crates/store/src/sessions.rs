@@ -113,6 +113,11 @@ impl Store {
         self.select("parent IS NULL AND owner = ?1", [owner])
     }
 
+    /// The sessions of a session's subagents.
+    pub fn children(&self, id: SessionId) -> Result<Vec<SessionInfo>, Error> {
+        self.select("parent = ?1", [id.to_string()])
+    }
+
     pub fn get(&self, id: SessionId) -> Result<SessionInfo, Error> {
         self.select("id = ?1", [id.to_string()])?.pop().ok_or_else(|| Error::NotFound(id.to_string()))
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::entry::Key;
 use super::kind::Kind::{self, *};
-use super::sections::{accounts, command_tools, container, server, study, team};
+use super::sections::{accounts, cluster, command_tools, container, server, study, team};
 use crate::{Error, nearest};
 
 use self::InProject::*;
@@ -43,9 +43,18 @@ pub(crate) const SECONDS: Kind = Whole(1, 24 * 60 * 60);
 pub(crate) const DOLLARS: Kind = Number(0.0, 1e9);
 
 pub(crate) fn settings() -> impl Iterator<Item = &'static Setting> {
-    [GENERAL, container::KEYS, command_tools::KEYS, team::KEYS, server::KEYS, accounts::KEYS, study::KEYS]
-        .into_iter()
-        .flatten()
+    [
+        GENERAL,
+        container::KEYS,
+        command_tools::KEYS,
+        team::KEYS,
+        cluster::KEYS,
+        server::KEYS,
+        accounts::KEYS,
+        study::KEYS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// The choices of a `Stricter` setting go from the strictest to the loosest.
