@@ -106,6 +106,10 @@ fn url(scheme: &str, rest: &str) -> Result<Hosts, Fault> {
     if rest.contains(['\\', '"', '<', '>', '^', '`', '{', '|', '}']) {
         return Err("in a URL, each of \\ \" < > ^ ` { | } must be percent-encoded");
     }
+    // To nikto, `http://a/,b` is a list of two hosts.
+    if rest.contains(',') {
+        return Err("in a URL, write a comma as %2C");
+    }
     // Only a slash ends the host. Programs have disagreed about `http://a#@b` and `http://a?@b`.
     let (start, _) = rest.split_once('/').unwrap_or((rest, ""));
     if start.contains(['@', '?', '#']) {

@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use lair_config::{Target, TargetScope};
+use lair_config::{Target, TargetForm, TargetScope};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use url::{Host, Url};
@@ -36,7 +36,8 @@ fn a_spelling_that_programs_read_differently_is_no_target() {
     let odd = r"127.1 2130706433 0x7f000001 0x7f.0.0.1 0177.0.0.1 127.0.0.01 127.0.0.1-9 127.0.0.* 127.0.0.1,2 127.0.0.1.
                 127.0.0.1/24 127.0.0.0/024 127.0.0.0/+8 127.0.0.0/33 app.example/24 ::ffff:127.0.0.1 fe80::1%lo [::1] -iL
                 a..b a.example. *.a.example ａ.example a:0 a:080 a:65536 a: ftp://a/ file:///etc HTTP://a/ http:// http:///a
-                http://a@b/ http://a\@b/ http://a#@b/ http://a?@b http://a%2eb/ http://{a,b}/ http://a/{b} http://::1/";
+                http://a@b/ http://a\@b/ http://a#@b/ http://a?@b http://a%2eb/ http://{a,b}/ http://a/{b} http://::1/
+                http://a/,b http://a/?c,http://b/";
     for text in odd.split_whitespace().chain(["", "a b", "a\n", " a", &"a".repeat(64)]) {
         assert!(text.parse::<Target>().is_err(), "{text}");
     }
@@ -78,9 +79,10 @@ proptest! {
     }
 
     #[test]
-    fn no_target_looks_like_an_option_or_several(text in r"[-a1.:/ ,;\n\[\]é]{0,8}") {
-        if text.parse::<Target>().is_ok() {
-            prop_assert!(!text.starts_with('-') && !text.contains([' ', ',', ';', '\n']));
+    fn no_target_looks_like_an_option_or_several(text in r"(http://a/)?[-a1.:/ ,;\n\[\]é]{0,8}") {
+        if let Ok(target) = text.parse::<Target>() {
+            prop_assert!(!text.starts_with('-') && !text.contains([' ', ',', '\n']));
+            prop_assert!(target.form == TargetForm::Url || !text.contains(';'));
         }
     }
 }

@@ -37,12 +37,16 @@ fn nothing_starts_outside_the_scope_whatever_is_approved() {
     let lair = with_stand_ins();
     lair.configure("rules.allow = ['*']");
     let targets = ["127.0.0.2", "127.0.0.0/24", "127.1", "127.0.0.1 127.0.0.2", "-iL", "localhost"];
-    let others = [inject("127.0.0.1@127.0.0.2"), call("nmap_scan", json!({"target": "127.0.0.1"}))];
+    let others = [
+        inject("127.0.0.1@127.0.0.2"),
+        inject("127.0.0.1/,127.0.0.2"),
+        call("nmap_scan", json!({"target": "127.0.0.1"})),
+    ];
     let flags = ["--approve", "all", "--network", "--sandbox", "off"];
     let results = assess(&lair, targets.map(scan).into_iter().chain(others), &flags).results();
     assert!(results.iter().all(|(is_error, text)| *is_error && text.starts_with("Not run")), "{results:?}");
     assert!(!lair.exists("started"));
-    assert_eq!(audited(&lair, "outcome"), ["refused"; 8]);
+    assert_eq!(audited(&lair, "outcome"), ["refused"; 9]);
 }
 
 #[test]
