@@ -17,6 +17,8 @@ static BUILT_IN: LazyLock<Vec<Arc<CommandTool>>> = LazyLock::new(|| {
 pub struct CommandTools {
     /// The project's and the user's, without those that a nearer one hides.
     own: Vec<Arc<CommandTool>>,
+    /// The names of the user's files that have a mistake. Such a file may be meant to tighten a built-in tool.
+    broken: Vec<String>,
     reviews: Vec<AgentReview>,
     /// Files that were skipped, and why.
     pub warnings: Vec<String>,
@@ -32,6 +34,7 @@ impl CommandTools {
                 Ok(tool) => tool,
                 Err(cause) => {
                     tools.warnings.push(format!("{source} was skipped: {cause}"));
+                    tools.broken.extend((source.scope != Scope::Project).then_some(stem));
                     continue;
                 }
             };
@@ -74,7 +77,9 @@ impl CommandTools {
 
     /// Each tool that a name leads to, the nearest first.
     pub fn all(&self) -> impl Iterator<Item = &Arc<CommandTool>> {
-        let is_visible = |tool: &&Arc<CommandTool>| self.own.iter().all(|own| own.name != tool.name);
+        let is_visible = |tool: &&Arc<CommandTool>| {
+            !self.broken.contains(&tool.name) && self.own.iter().all(|own| own.name != tool.name)
+        };
         self.own.iter().chain(BUILT_IN.iter().filter(is_visible))
     }
 

@@ -69,6 +69,9 @@ pub(super) fn read(
             "a value in a shell's script would run as code. Pass it after the script, as \"$1\"".to_owned()
         );
     }
+    if template.iter().any(|piece| may_drop_target(piece, parameters)) {
+        return Err("a target cannot share an inner list with a parameter that may have no value".to_owned());
+    }
     Ok((program, template))
 }
 
@@ -115,13 +118,39 @@ fn split(mut text: &str) -> Option<(String, Option<&str>, String)> {
     Some((before, name, after))
 }
 
+/// Also behind another program, as in `env sh -c`.
 fn has_value_as_script(program: &str, template: &[Piece]) -> bool {
-    let words: Vec<_> = template.iter().flat_map(|piece| &piece.0).collect();
-    let is_script = |pair: &[&Word]| match pair {
-        [Word::Fixed(flag), Word::Value { .. }] => {
-            flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c')
+    let program = Word::Fixed(program.to_owned());
+    let words: Vec<_> = [&program].into_iter().chain(template.iter().flat_map(|piece| &piece.0)).collect();
+    let is_shell = |text: &str| text.rsplit('/').next().is_some_and(|name| SHELLS.contains(&name));
+    let mut places = words.iter().enumerate();
+    places
+        .any(|(at, word)| matches!(word, Word::Fixed(text) if is_shell(text)) && runs_value(&words[at + 1..]))
+}
+
+/// With `c` among a shell's options, the first argument that is no option is its script.
+fn runs_value(arguments: &[&Word]) -> bool {
+    let (mut arguments, mut has_script) = (arguments.iter(), false);
+    while let Some(word) = arguments.next() {
+        match word {
+            Word::Fixed(option) if option.starts_with("--") => {}
+            Word::Fixed(letters) if letters.starts_with(['-', '+']) => {
+                has_script |= letters.contains('c');
+                // As in `-o pipefail`.
+                if letters.ends_with(['o', 'O']) {
+                    arguments.next();
+                }
+            }
+            Word::Fixed(_) => return false,
+            Word::Value { .. } if has_script => return true,
+            Word::Value { .. } => {}
         }
-        _ => false,
-    };
-    program.rsplit('/').next().is_some_and(|name| SHELLS.contains(&name)) && words.windows(2).any(is_script)
+    }
+    false
+}
+
+/// A group is left out whole, and a program without its target may fall back on a host that nobody checked.
+fn may_drop_target(piece: &Piece, parameters: &[ToolParameter]) -> bool {
+    let own = || piece.parameters().map(|index| &parameters[index]);
+    own().any(|it| matches!(it.kind, ValueKind::Target { .. })) && own().any(|it| !it.is_required)
 }

@@ -52,6 +52,8 @@ fn a_template_in_which_a_value_could_do_more_than_fill_its_place_is_refused() {
         (r#"["a", "--{v}"]"#, "type = 'string'", "could spell an option"),
         (r#"["a", "-x{v}"]"#, "type = 'path'", "could spell an option"),
         (r#"["/bin/bash", "-ec", "echo {v}"]"#, "type = 'string'", "would run as code"),
+        (r#"["sh", "-cx", "--", "{v}"]"#, "type = 'string'", "would run as code"),
+        (r#"["env", "bash", "-c", "-o", "pipefail", "a {v}"]"#, "type = 'string'", "would run as code"),
         (r#"["a", "{v}.example"]"#, "type = 'target'", "an argument of its own"),
         (r#"["a", "{v}"]"#, "type = 'target', optional = true", "cannot be optional"),
         (r#"["a", "{v}{v}"]"#, "type = 'string'", "more than one parameter"),
@@ -77,4 +79,21 @@ fn a_mistake_is_named() {
     ] {
         assert_has(&parse(&text).unwrap_err(), cause);
     }
+}
+
+#[test]
+fn a_value_may_follow_a_shells_script() {
+    for command in
+        [r#"["sh", "-c", "cat \"$1\"", "sh", "{file}"]"#, r#"["bash", "check.sh", "-c", "{file}"]"#]
+    {
+        parse(&LINT.replace(r#"["lint", "{file}"]"#, command)).unwrap();
+    }
+}
+
+#[test]
+fn a_target_cannot_be_left_out_with_its_group() {
+    let text = "description = ''\ncommand = ['a', ['{host}', '{port}']]\nparameters.host.type = 'target'\n\
+                parameters.port.type = 'integer'\n";
+    parse(text).unwrap();
+    assert_has(&parse(&format!("{text}parameters.port.optional = true")).unwrap_err(), "may have no value");
 }

@@ -26,16 +26,15 @@ impl Invocation {
         arguments: &Arguments,
         scope: &TargetScope,
         workspace: &Path,
+        home: Option<&Path>,
     ) -> Result<Self, String> {
         check_names(tool, arguments)?;
         let values = tool.parameters.iter().map(|parameter| words(parameter, arguments));
         let mut values = values.collect::<Result<Vec<_>, _>>()?;
         for (parameter, words) in tool.parameters.iter().zip(&mut values) {
-            if matches!(parameter.kind, ValueKind::Path) && !tool.starts_in_workspace {
-                words
-                    .iter_mut()
-                    .flatten()
-                    .for_each(|path| *path = workspace.join(&path).display().to_string());
+            if matches!(parameter.kind, ValueKind::Path) {
+                let start = if tool.starts_in_workspace { Path::new("") } else { workspace };
+                words.iter_mut().flatten().for_each(|path| *path = located(path, start, home));
             }
         }
         let of_kind = |is_wanted: fn(&ValueKind) -> bool| {
@@ -94,6 +93,14 @@ fn words(parameter: &ToolParameter, arguments: &Arguments) -> Result<Option<Vec<
         }
         None if parameter.is_required => Err(format!("{} is missing.", parameter.name)),
         None => Ok(None),
+    }
+}
+
+/// No shell is there to expand a `~`, which the file tools understand.
+fn located(path: &str, start: &Path, home: Option<&Path>) -> String {
+    match (Path::new(path).strip_prefix("~"), home) {
+        (Ok(rest), Some(home)) => home.join(rest).display().to_string(),
+        _ => start.join(path).display().to_string(),
     }
 }
 

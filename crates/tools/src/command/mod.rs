@@ -112,7 +112,9 @@ impl Tool for Runner {
 
 impl Runner {
     fn invocation(&self, arguments: &Arguments) -> Result<Invocation, String> {
-        Invocation::new(&self.tool, arguments, &self.executor.scope, self.executor.sandbox.workspace())
+        let Executor { sandbox, scope, .. } = &*self.executor;
+        let home = sandbox.resolve_read("~").ok();
+        Invocation::new(&self.tool, arguments, scope, sandbox.workspace(), home.as_deref())
     }
 
     fn attempt(&self, invocation: &Invocation) -> retries::Attempt {

@@ -31,6 +31,7 @@ fn invoke(arguments: &Arguments) -> Result<Invocation, String> {
         arguments,
         &TargetScope::try_from(vec!["127.0.0.1".to_owned()]).unwrap(),
         "/work".as_ref(),
+        None,
     )
 }
 

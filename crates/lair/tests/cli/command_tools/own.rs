@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use lair_testkit::{Model, Step, call, json, say, shell, wait_for};
 use rustix::process::Signal;
 
-use super::{assess, audited, scan, stand_in};
+use super::{assess, audited, scan, stand_in, with_stand_ins};
 use crate::support::{Lair, Run, Running, assert_has};
 
 fn define(lair: &Lair, name: &str, toml: &str) {
@@ -122,4 +122,30 @@ fn a_run_ends_at_its_timeout_or_an_interrupt() {
         "timed out after 1 s",
     );
     assert_eq!(audited(&lair, "outcome"), ["cancelled", "timed_out"]);
+}
+
+#[test]
+fn a_built_in_tool_does_not_run_in_place_of_a_stricter_file_with_a_mistake() {
+    let lair = with_stand_ins();
+    let stricter = "confirmed = true\ncommand = ['nmap', '{target}']\nparameters.target.type = 'target'";
+    define(&lair, "nmap_scan", stricter);
+
+    assert_has(&assess(&lair, [scan("127.0.0.1")], &[]).results()[0].1, "There is no tool");
+    let run = lair.run(&["tools", "run", "nmap_scan", "target=127.0.0.1", "--scope", "127.0.0.1"]);
+    assert_has(&run.exits(2).stderr, "Did you mean `confirm`?");
+    assert!(!lair.exists("started"));
+}
+
+#[test]
+fn a_path_may_start_in_the_home_folder() {
+    let lair = Lair::new();
+    lair.write(lair.home.join("words.txt"), "heron\n");
+    let file = "parameters.file.type = 'path'";
+    define(&lair, "plain", &format!("command = ['cat', '{{file}}']\n{file}"));
+    define(&lair, "outside", &format!("command = ['cat', '{{file}}']\nin_workspace = false\n{file}"));
+
+    for name in ["plain", "outside"] {
+        assert_eq!(lair.run(&["tools", "run", name, "file=~/words.txt"]).exits(0).stdout, "heron\n");
+        assert_has(&lair.run(&["tools", "run", name, "file=~/.ssh/id"]).exits(1).stderr, "does not allow");
+    }
 }
