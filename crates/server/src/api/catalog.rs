@@ -1,7 +1,7 @@
 //! What a workspace has: its agents, its skills, and what kind of project it is.
 
 use axum::extract::State;
-use lair_config::{Scope, Source};
+use lair_config::{Detected, Scope, Source};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -131,10 +131,14 @@ async fn get_project(
     Query(place): Query<Place>,
 ) -> Result<Json<Project>> {
     let workspace = app.workspace(&caller, place.workspace.as_deref())?;
-    let lair_config::Detected { languages, test_command, product_spec } = lair_config::detect(&workspace);
+    // A confined user's link would be followed with the operator's rights.
+    let (Detected { languages, test_command, product_spec }, instructions) =
+        match app.accounts.confines(&caller.owner) {
+            true => Default::default(),
+            false => (lair_config::detect(&workspace), lair_config::project_instructions(&workspace)),
+        };
     let (loaded, catalog) =
         (app.settings(&caller.owner, &workspace)?, app.catalog(&caller.owner, &workspace)?);
-    let instructions = lair_config::project_instructions(&workspace);
     let warnings =
         [loaded.warnings, instructions.warnings, catalog.usable_agents().1, catalog.skill_warnings];
     Ok(Json(Project {

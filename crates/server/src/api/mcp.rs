@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use axum::{extract::State, http::StatusCode};
 use lair_config::{Project, Settings, mcp};
 use lair_runtime::internal::mcp::{Entry, overview, servers};
+use lair_store::OPERATOR;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -58,13 +59,21 @@ struct Site<'a> {
 
 impl<'a> Site<'a> {
     fn new(app: &'a App, caller: Caller, place: &Place) -> Result<Self> {
-        let workspace = app.workspace(&caller, place.workspace.as_deref())?;
-        Ok(Self { settings: app.settings(&caller.owner, &workspace)?.settings, app, caller, workspace })
+        let named = app.workspace(&caller, place.workspace.as_deref())?;
+        // An operator's account is confined too, but manages all servers, not only those that its sessions get.
+        let (owner, workspace) = match caller.is_operator() && app.accounts.confines(&caller.owner) {
+            true => (OPERATOR, app.root.clone()),
+            false => (caller.owner.as_str(), named),
+        };
+        Ok(Self { settings: app.settings(owner, &workspace)?.settings, app, caller, workspace })
     }
 
     fn list(&self) -> impl Iterator<Item = McpServer> {
-        let entries = overview(self.app.runtime.host(), &self.workspace, &self.settings);
-        entries.into_iter().map(|entry| self.describe(entry))
+        // Only the operator can set a package up, and another's workspace may hold links to anywhere.
+        let packages = if self.caller.is_operator() { &self.workspace } else { &self.app.root };
+        let entries = overview(self.app.runtime.host(), packages, &self.settings);
+        let is_shown = |entry: &Entry| entry.state != "available" || self.caller.is_operator();
+        entries.into_iter().filter(is_shown).map(|entry| self.describe(entry))
     }
 
     fn describe(&self, entry: Entry) -> McpServer {

@@ -5,6 +5,8 @@ mod browser;
 mod quotas;
 mod strangers;
 
+use std::os::unix::fs::symlink;
+
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use lair_testkit::{Step, call, json, say, shell, with};
 use ring::hmac;
@@ -109,4 +111,32 @@ fn the_operator_sees_tokens_and_tool_calls_also_of_deleted_chats() {
     assert_eq!(session.client.get("account").json(), listed[0]);
     assert_eq!(server.lair.run(&["users", "list", "--json"]).json(), listed);
     assert_has(&server.lair.run(&["users", "list"]).exits(0).stdout, "330");
+}
+
+#[test]
+fn a_link_in_a_workspace_tells_nothing_of_where_it_leads() {
+    let server = with_accounts("", []);
+    let client = user(&server, "a");
+    client.session(json!({}));
+    let home = std::fs::read_dir(server.lair.path("users")).unwrap().next().unwrap().unwrap().path();
+    server.lair.write("../private/@agentful/mcp-heron/package.json", r#"{"bin": "main.js"}"#);
+    symlink(server.lair.root.join("private"), home.join("node_modules")).unwrap();
+    symlink(server.lair.write("../private/plan.md", "A plan."), home.join("SPEC.md")).unwrap();
+
+    assert_eq!(client.get("project").is(200).json()["product_spec"], json!(null));
+    assert_eq!(client.get("mcp").json(), json!([]));
+}
+
+#[test]
+fn an_operators_account_manages_every_mcp_server_and_a_user_sees_the_shared_ones() {
+    let server = with_accounts("accounts.operators = ['boss']\nsandbox.shared_servers = ['open']", []);
+    let boss = user(&server, "boss");
+    for name in ["open", "closed"] {
+        boss.request("PUT", &format!("mcp/{name}"), json!({"command": ["true"]})).is(204);
+    }
+
+    assert_eq!(boss.get("mcp").named("closed")["state"], "ready");
+    let seen = user(&server, "a").get("mcp").json();
+    assert_eq!([&seen[0]["name"], &seen[1]], [&json!("open"), &json!(null)]);
+    boss.request("DELETE", "mcp/closed", "").is(204);
 }
