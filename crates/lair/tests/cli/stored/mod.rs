@@ -49,6 +49,8 @@ fn sessions_of_schema_1_are_read_whole_and_resume() {
 fn sessions_of_schema_1_are_the_operators_on_a_server() {
     let lair = Lair::new();
     let stored = restore(&lair, include_str!("sessions-1.sql"));
+    // The session remembers its verify command, which looks for this.
+    lair.write("note.txt", "");
     lair.configure(GUEST);
     let server = Server::of(lair, Model::new([say("Served.")]), &[]);
 
