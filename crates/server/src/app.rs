@@ -9,6 +9,7 @@ use lair_config::{Catalog, Loaded, Settings, sections::ServerSettings};
 use lair_runtime::{Error, Overrides, Runtime, internal::Extras};
 use lair_store::OPERATOR;
 use lair_team::Teams;
+use tokio::sync::Semaphore;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
@@ -31,6 +32,8 @@ pub(crate) struct App {
     pub gate: Gate,
     pub accounts: Accounts,
     pub hub: Hub,
+    /// For the programs that run outside any turn. There may be as many as turns.
+    pub executions: Semaphore,
     pub teams: Teams,
     pub mcp: SharedMcp,
     pub telemetry: Telemetry,
@@ -68,6 +71,7 @@ impl App {
             gate: Gate::new(&settings.server, token)?,
             accounts,
             hub: Hub::new(runtime.store())?,
+            executions: Semaphore::new(settings.server.max_turns),
             mcp: SharedMcp::default(),
             telemetry: Telemetry::start(settings.server.otlp_endpoint.clone()).await?,
             stopped: CancellationToken::new(),

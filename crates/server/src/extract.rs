@@ -18,8 +18,8 @@ use crate::{
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A request's whole body.
-pub(crate) struct Body(pub Bytes);
+/// A request's whole body, of up to `MAX_BYTES` and the server's limit.
+pub(crate) struct Body<const MAX_BYTES: usize = { usize::MAX }>(pub Bytes);
 
 /// As a request, an empty body reads as `{}`.
 pub(crate) struct Json<T>(pub T);
@@ -28,12 +28,12 @@ pub(crate) struct Query<T>(pub T);
 
 pub(crate) struct Path<T>(pub T);
 
-impl FromRequest<Arc<App>> for Body {
+impl<const MAX_BYTES: usize> FromRequest<Arc<App>> for Body<MAX_BYTES> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
         let late = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "TIMEOUT", "the body took over a minute");
-        let reading = read(request, app.limits.max_message_bytes);
+        let reading = read(request, app.limits.max_message_bytes.min(MAX_BYTES));
         tokio::time::timeout(BODY_TIMEOUT, reading).await.map_err(late)?.map(Self)
     }
 }
@@ -61,7 +61,7 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for Json<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
-        let Body(bytes) = Body::from_request(request, app).await?;
+        let Body(bytes) = <Body>::from_request(request, app).await?;
         parse(if bytes.is_empty() { b"{}" } else { &bytes }).map(Self)
     }
 }

@@ -38,12 +38,14 @@ pub(crate) struct Upgrade {
     connection: Option<Connection>,
     /// Whose request rate its frames count against.
     sender: String,
+    max_bytes: usize,
 }
 
 pub(crate) struct Socket {
     app: Arc<App>,
     incoming: Option<SplitStream<WebSocket>>,
     sender: String,
+    max_bytes: usize,
     /// The socket closes when this and its clones are dropped.
     pub outbox: Outbox,
 }
@@ -61,23 +63,29 @@ impl FromRequestParts<Arc<App>> for Upgrade {
             Some(caller) => caller.owner.clone(),
             None => Address::from_request_parts(parts, app).await?.0.to_string(),
         };
-        Ok(Self { app: app.clone(), upgrade, connection: parts.extensions.get().cloned(), sender })
+        let (connection, max_bytes) = (parts.extensions.get().cloned(), app.limits.max_message_bytes);
+        Ok(Self { app: app.clone(), upgrade, connection, sender, max_bytes })
     }
 }
 
 impl Upgrade {
+    /// For a protocol whose frames are smaller than the server's limit.
+    pub fn limited_to(self, max_bytes: usize) -> Self {
+        Self { max_bytes: self.max_bytes.min(max_bytes), ..self }
+    }
+
     pub fn accept<F>(self, talk: impl FnOnce(Socket) -> F + Send + 'static) -> Response
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        let Self { app, upgrade, connection, sender } = self;
+        let Self { app, upgrade, connection, sender, max_bytes } = self;
         // Up to here a message is refused, and the socket stays usable. A longer one ends it.
-        let readable = 2 * app.limits.max_message_bytes;
+        let readable = 2 * max_bytes;
         let upgrade = upgrade.read_buffer_size(4096).write_buffer_size(16 << 10);
         upgrade.max_message_size(readable).max_frame_size(readable).on_upgrade(move |socket| async move {
             let _held = (connection, app.connections.token());
             let ((sink, incoming), (outbox, queue)) = (socket.split(), mpsc::channel(QUEUE));
-            let socket = Socket { app, incoming: Some(incoming), sender, outbox: Outbox(outbox) };
+            let socket = Socket { app, incoming: Some(incoming), sender, max_bytes, outbox: Outbox(outbox) };
             tokio::join!(talk(socket), write(sink, queue));
         })
     }
@@ -86,7 +94,7 @@ impl Upgrade {
 impl Socket {
     /// The next frame, or what to tell the client about it. `None` is the end. It is safe to cancel.
     pub async fn next<T: DeserializeOwned>(&mut self) -> Option<Result<T>> {
-        let limit = self.app.limits.max_message_bytes;
+        let limit = self.max_bytes;
         loop {
             let message = tokio::select! {
                 message = self.incoming.as_mut()?.next() => message?,

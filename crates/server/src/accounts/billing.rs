@@ -23,6 +23,8 @@ use crate::{
 
 /// IntaSend may add a query to the address that it returns to, which would spoil a fragment.
 const RETURN_PATH: &str = "/billing/return";
+/// The challenge is in the body, so anyone can have this much held in memory.
+const MAX_WEBHOOK_BYTES: usize = 64 << 10;
 
 pub(super) fn routes() -> Api {
     Api::new().routes(routes!(get_billing)).routes(routes!(check_out)).routes(routes!(list_transactions))
@@ -86,7 +88,7 @@ async fn webhook(
     State(app): app::State,
     from: Address,
     headers: HeaderMap,
-    Body(body): Body,
+    Body(body): Body<MAX_WEBHOOK_BYTES>,
 ) -> Result<Json<Value>> {
     app.gate.check_rate(&from.0.to_string())?;
     let signature = headers.get("x-intasend-signature").and_then(|signature| signature.to_str().ok());

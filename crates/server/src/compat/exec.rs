@@ -24,6 +24,8 @@ use crate::{
 };
 
 const TIME_TO_SIGN_IN: Duration = Duration::from_secs(10);
+/// Anyone can send a frame here, before any token.
+const MAX_FRAME_BYTES: usize = 128 << 10;
 const MAX_RUNNING: usize = 4;
 const MAX_ID_BYTES: usize = 200;
 /// Pieces of output that wait for a slow client. Further ones are dropped, since a program cannot be made to wait.
@@ -82,7 +84,7 @@ pub(super) fn public_routes() -> Routes {
 }
 
 async fn open(State(app): app::State, headers: HeaderMap, from: Address, upgrade: Upgrade) -> Response {
-    upgrade.accept(move |mut socket| async move {
+    upgrade.limited_to(MAX_FRAME_BYTES).accept(move |mut socket| async move {
         let mut client = Client { app, headers, from, token: None, outbox: socket.outbox.clone() };
         let late = |_| ApiError::unauthorized("no `auth` frame came in time");
         match timeout(TIME_TO_SIGN_IN, client.sign_in(&mut socket)).await.map_err(late).flatten() {
@@ -188,6 +190,12 @@ impl Client {
 
     async fn call(&self, execute: &Execute, cancel: &CancellationToken) -> Result<Called> {
         let (app, caller) = (self.app.clone(), self.caller().await?);
+        let _place = self.app.executions.try_acquire().map_err(|_| {
+            let limit = app.limits.max_turns;
+            let cause =
+                format!("this server runs at most {limit} executions at once. Try again when one has ended");
+            ApiError::unavailable("TOO_MANY_TURNS", cause)
+        })?;
         let workbench = blocking(move || workbench(&app, &caller)).await?;
         let (tool, arguments) =
             workbench.recognise(&execute.command, &execute.args).map_err(ApiError::invalid)?;

@@ -37,7 +37,10 @@ pub(crate) use self::{
     watch::Watch,
 };
 use self::{choices::Choices, marks::Filing, slot::Slot};
-use crate::error::{ApiError, Result};
+use crate::{
+    access::{Caller, Role},
+    error::{ApiError, Result},
+};
 
 /// Turns that wait for a person use no model, but they hold memory. This many may wait for each that may run.
 const WAITING_PER_TURN: usize = 16;
@@ -112,7 +115,7 @@ impl Hub {
     }
 
     /// Counts one more piece of work in `slot`, if there is room for it.
-    fn admit(&self, slot: &Slot, max_turns: usize) -> Result<()> {
+    fn admit(&self, slot: &Slot, caller: &Caller, max_turns: usize) -> Result<()> {
         if self.is_closing.load(Ordering::Relaxed) {
             return Err(ApiError::unavailable(
                 "STOPPING",
@@ -120,17 +123,26 @@ impl Hub {
             ));
         }
         let slots = self.slots.lock();
-        let busy = slots.values().filter_map(Weak::upgrade).map(|slot| slot.activity());
-        let busy: Vec<_> = busy.filter(|activity| *activity != Activity::Idle).collect();
-        let running = busy.iter().filter(|activity| **activity == Activity::Running).count();
-        if slot.activity() == Activity::Idle
-            && (running >= max_turns || busy.len() >= WAITING_PER_TURN * max_turns)
-        {
-            let cause =
-                format!("this server runs at most {max_turns} turns at once. Try again when one has ended");
-            return Err(ApiError::unavailable("TOO_MANY_TURNS", cause));
+        if slot.activity() == Activity::Idle {
+            let all: Vec<_> = slots.values().filter_map(Weak::upgrade).collect();
+            check_room(all.iter(), max_turns, "this server")?;
+            // No one user can then keep all the others waiting.
+            if caller.role == Role::Account {
+                let own = all.iter().filter(|other| other.owner == caller.owner);
+                check_room(own, max_turns.div_ceil(2), "one account")?;
+            }
         }
         slot.begin_work();
         Ok(())
     }
+}
+
+fn check_room<'a>(slots: impl Iterator<Item = &'a Arc<Slot>>, max_turns: usize, who: &str) -> Result<()> {
+    let busy: Vec<_> = slots.map(|slot| slot.activity()).filter(|it| *it != Activity::Idle).collect();
+    let running = busy.iter().filter(|activity| **activity == Activity::Running).count();
+    if running >= max_turns || busy.len() >= WAITING_PER_TURN * max_turns {
+        let cause = format!("{who} runs at most {max_turns} turns at once. Try again when one has ended");
+        return Err(ApiError::unavailable("TOO_MANY_TURNS", cause));
+    }
+    Ok(())
 }

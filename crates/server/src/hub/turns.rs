@@ -68,16 +68,22 @@ impl Handle {
         self.send(UserMessage::new(task)).await
     }
 
-    /// Returns when the history is summarised.
+    /// Returns when the history is summarised. A model does that, so it counts as a message.
     pub async fn compact(&self) -> Result<()> {
         self.let_turn_end().await;
         let gate = self.slot.gate.lock().await;
         let work = self.admit()?;
-        let compacted = self.begin(&self.ready(&gate).await?.0, Request::Compact);
+        let (session, _) = self.ready(&gate).await?;
+        self.app.accounts.admit_message(&self.caller)?;
+        let compacted = self.begin(&session, Request::Compact);
         drop(gate);
         self.app.announce(self.id());
-        tokio::spawn(compacted.inspect(move |_| drop(work))).await.map_err(ApiError::internal)??;
-        Ok(())
+        let outcome =
+            tokio::spawn(compacted.inspect(move |_| drop(work))).await.map_err(ApiError::internal)?;
+        if let Err(Error::Busy | Error::Usage(_)) = outcome {
+            self.app.accounts.refund_message(&self.caller)?;
+        }
+        Ok(outcome.map(drop)?)
     }
 
     pub async fn undo(&self) -> Result<Rewind> {
@@ -114,7 +120,7 @@ impl Handle {
     fn admit(&self) -> Result<Work> {
         self.check_own_work()?;
         self.slot.is_cancelled.store(false, Ordering::SeqCst);
-        self.app.hub.admit(&self.slot, self.app.limits.max_turns)?;
+        self.app.hub.admit(&self.slot, &self.caller, self.app.limits.max_turns)?;
         Ok(Work { app: self.app.clone(), slot: self.slot.clone() })
     }
 

@@ -143,3 +143,26 @@ fn an_account_runs_the_operators_tools_in_its_scope_and_reads_only_its_own_files
     execute(&mut socket, "a", "echo 127.0.0.1");
     assert_eq!(socket.receive().unwrap()["payload"]["data"], "127.0.0.1\n");
 }
+
+#[test]
+fn more_sockets_bring_no_more_executions_than_the_server_allows() {
+    let mut lair = Lair::new();
+    stand_in(&mut lair, "nmap", "sleep 600");
+    lair.configure("server.max_turns = 1");
+    lair.set_env("LAIR_TOKEN", TOKEN);
+    let server = Server::of(lair, Model::new([]), &["--scope", "127.0.0.1"]);
+    let [mut first, mut second] = [(); 2].map(|()| signed_in(&server, TOKEN));
+
+    assert_eq!(execute(&mut first, "a", "nmap 127.0.0.1")["type"], "output");
+    assert_refused(&execute(&mut second, "b", "nmap 127.0.0.1"), "at most 1 executions");
+    assert_eq!(ask(&mut first, "cancel", json!({"executionId": "a"}))["type"], "cancelled");
+    assert_eq!(execute(&mut second, "b", "nmap 127.0.0.1")["type"], "output");
+}
+
+#[test]
+fn a_large_frame_is_refused_before_any_token() {
+    let server = Server::start("", []);
+    let mut socket = server.anonymous().socket("/ws/exec").unwrap();
+    assert_refused(&ask(&mut socket, "auth", json!({"token": "x".repeat(200_000)})), "131072 bytes");
+    assert_eq!(ask(&mut socket, "auth", json!({"token": TOKEN}))["type"], "auth_success");
+}

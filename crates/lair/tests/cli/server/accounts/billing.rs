@@ -43,6 +43,7 @@ fn the_eleventh_message_needs_a_payment_that_intasend_confirms() {
         server.anonymous().with("host", "lair.example").post("/billing/webhook", call)
     };
     webhook("paid", "guess").refuses(401, "UNAUTHORIZED");
+    server.anonymous().request("POST", "/billing/webhook", " ".repeat(100_000)).refuses(413, "TOO_LARGE");
     assert_eq!(webhook("unpaid", "phrase").json()["result"], "not_paid");
     session.post("messages", json!({"text": "Hello"})).refuses(429, "MESSAGE_QUOTA_EXCEEDED");
 
