@@ -72,11 +72,11 @@ async fn list_messages(Named(chat): Named) -> Result<Json<Vec<Message>>> {
     }
 }
 
-async fn cancel(Named(chat): Named) -> StatusCode {
+async fn cancel(Named(chat): Named) -> Result<StatusCode> {
     if let Some(chat) = chat {
-        chat.session.stop().await;
+        chat.cancel().await?;
     }
-    StatusCode::NO_CONTENT
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// The chat of a route's `{id}`. A client makes up an id before there is any, so having none is no error.

@@ -23,7 +23,7 @@ struct Talk {
     following: Following,
     /// A stream that waits for the client's `stream_resume_ack`.
     offer: Option<Offer>,
-    /// A request that a frame has answered. The client may yet ask for what followed.
+    /// A request that a frame has answered, until the client has asked for what followed.
     answered: Option<String>,
     /// Whether the client asks for streams to resume, as newer ones do.
     has_probed: bool,
@@ -158,11 +158,15 @@ impl Talk {
         Ok(())
     }
 
-    /// Ends the stream before it, unless it is that stream once more.
-    async fn begin(&mut self, mut stream: Stream) {
-        if let Some(old) = self.following.stream().filter(|old| old.id != stream.id) {
+    /// Tells the client that the stream under way gives way to `next`, unless it is that stream once more.
+    async fn end_stream_for(&self, next: &str) {
+        if let Some(old) = self.following.stream().filter(|old| old.id != next) {
             self.send(ServerFrame::Response(old.response(None))).await;
         }
+    }
+
+    async fn begin(&mut self, mut stream: Stream) {
+        self.end_stream_for(&stream.id).await;
         if stream.origin == Origin::Replay {
             for chunk in stream.reply.take_backlog() {
                 self.send(ServerFrame::Response(Response { replay: true, ..stream.response(Some(chunk)) }))
@@ -193,6 +197,7 @@ impl Talk {
         let is_streaming = self.to.chat.is_streaming(&history)?;
         history.messages.pop_if(|last| is_streaming && last.role == Role::Assistant);
         self.answered = None;
+        self.offer.take_if(|offer| offer.is_continuation());
         self.send(match &history.messages[..] {
             [] => ServerFrame::Clear,
             messages => ServerFrame::Messages { messages },

@@ -86,6 +86,15 @@ impl Chat {
             .ok_or_else(not_waiting)
     }
 
+    pub async fn cancel(&self) -> Result<()> {
+        // A request that a restart left open could still be answered. Only a turn that runs can close it.
+        if self.session.view()?.state == Activity::Idle && self.session.awaited()?.is_some() {
+            self.session.resume().await?;
+        }
+        self.session.stop().await;
+        Ok(())
+    }
+
     /// A client that sends a message has given up on the reply before it, so that turn ends.
     async fn say(&self, Said { message, label, mut choice, replaces }: Said) -> Result<Reply> {
         let outgoing = match choice.agent.take_if(|agent| agent == Mode::Default.agent()) {

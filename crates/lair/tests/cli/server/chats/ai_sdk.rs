@@ -119,6 +119,21 @@ fn an_approval_outlives_the_server() {
 }
 
 #[test]
+fn a_cancel_withdraws_an_approval_also_after_a_restart() {
+    for restarts in [false, true] {
+        let server = Server::start(ASK, [write("a")]);
+        let asked = send(&server, user("1", "Write."));
+        let server = if restarts { server.restart() } else { server };
+
+        server.post("/api/chat/c/cancel", json!({})).is(204);
+
+        server.get("/api/chat/c/stream").is(204);
+        post(&server, assistant(asked.approved(true))).refuses(409, "NOT_WAITING");
+        assert_eq!((server.lair.exists("a"), server.model.request_count()), (false, 1));
+    }
+}
+
+#[test]
 fn a_question_takes_an_output_or_gives_way_to_a_new_message() {
     let ask = || call("ask_user", json!({"question": "Which?"}));
     let server = Server::start("", [ask(), ask(), say("Fine.")]);

@@ -6,7 +6,7 @@ use lair_protocol::{Event, mint_id};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use super::{News, Origin, Response, ServerFrame, Stream, Talk, stream_id};
+use super::{News, Offer, Origin, Response, ServerFrame, Stream, Talk, stream_id};
 pub(super) use crate::compat::ui::Part;
 use crate::{
     compat::ui::{Input, Reply, checked_id},
@@ -20,7 +20,10 @@ const EARLY_ANSWER: Duration = Duration::from_secs(2);
 impl Talk {
     pub(super) async fn request(&mut self, id: String, init: &Value) -> Result<()> {
         match self.submit(checked_id(&id)?, init).await {
-            Ok(reply) => self.begin(Stream { id, reply, origin: Origin::Request }).await,
+            Ok(reply) => {
+                self.offer.take_if(|offer| offer.is_continuation());
+                self.begin(Stream { id, reply, origin: Origin::Request }).await;
+            }
             Err(error) => self.send(ServerFrame::Response(Response::refusal(&id, error))).await,
         }
         Ok(())
@@ -49,17 +52,27 @@ impl Talk {
         self.let_stream_end().await?;
         let part = Part { tool_call_id: Some(tool_call_id), ..part };
         let (request_id, message) = self.to.chat.answer(&[part]).await?;
-        self.answered = Some(request_id.clone());
         self.send(ServerFrame::MessageUpdated { message: &message }).await;
-        if auto_continue == Some(true) {
-            let (id, reply) = (mint_id("stream"), self.to.chat.after_answer(&request_id).await?);
-            if self.has_probed {
-                // Such a client reads only the streams that are announced, and has no need to ask for this one.
-                self.answered = None;
-                self.send(ServerFrame::Resuming { id: &id, probe_id: None }).await;
-            }
-            self.begin(Stream { id, reply, origin: Origin::Continuation }).await;
+        (self.answered, self.offer) = (Some(request_id.clone()), None);
+        if auto_continue != Some(true) {
+            return Ok(());
         }
+        let offer = Offer::continuation(&request_id);
+        if self.has_probed {
+            // Such a client reads only the streams that it has acknowledged.
+            self.make_offer(offer, None).await;
+            return Ok(());
+        }
+        // It may be such a client all the same, and then its first probe gets this.
+        self.offer = Some(offer);
+        self.go_on(mint_id("stream"), &request_id).await
+    }
+
+    /// Streams what has followed an answer.
+    pub(super) async fn go_on(&mut self, id: String, request_id: &str) -> Result<()> {
+        self.answered = None;
+        let reply = self.to.chat.after_answer(request_id).await?;
+        self.begin(Stream { id, reply, origin: Origin::Continuation }).await;
         Ok(())
     }
 
@@ -78,7 +91,7 @@ impl Talk {
     pub(super) async fn cancel(&mut self, id: &str) -> Result<()> {
         let is_streamed = self.following.stream().is_some_and(|stream| stream.id == id);
         if is_streamed || stream_id(&self.to.chat.history().await?) == id {
-            self.to.chat.session.cancel();
+            self.to.chat.cancel().await?;
         }
         Ok(())
     }

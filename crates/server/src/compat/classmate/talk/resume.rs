@@ -5,6 +5,7 @@ use lair_protocol::mint_id;
 use super::{Origin, Response, ServerFrame, Stream, Talk, stream_id};
 use crate::{compat::ui::History, error::Result};
 
+#[derive(Clone)]
 pub(super) struct Offer {
     id: String,
     /// The request that it goes on from. Without one, it is the whole of the last message.
@@ -14,6 +15,15 @@ pub(super) struct Offer {
 impl Offer {
     pub fn replay(history: &History) -> Self {
         Self { id: stream_id(history), answered: None }
+    }
+
+    /// Under a new id, as the client may have ignored some of it under another.
+    pub fn continuation(request_id: &str) -> Self {
+        Self { id: mint_id("stream"), answered: Some(request_id.to_owned()) }
+    }
+
+    pub fn is_continuation(&self) -> bool {
+        self.answered.is_some()
     }
 }
 
@@ -27,15 +37,15 @@ impl Talk {
         self.has_probed = true;
         let history = self.to.chat.history().await?;
         let origin = self.following.stream().map(|stream| stream.origin);
-        let offer = match &self.answered {
-            // Under a new id, as the client may have ignored some of it under another.
-            Some(request_id) => Offer { id: mint_id("stream"), answered: Some(request_id.clone()) },
-            None if origin != Some(Origin::Request) && self.to.chat.is_streaming(&history)? => {
-                Offer::replay(&history)
-            }
-            None => {
-                // The client may have left before the request came.
-                if history.asked.is_some() && origin.is_none() {
+        let is_attached = matches!(origin, Some(Origin::Request | Origin::Continuation));
+        // A probe may cross the offer that it asks for, and the client takes whichever id it hears first.
+        let offer = match (self.offer.clone().filter(Offer::is_continuation), &self.answered) {
+            (Some(offer), _) => offer,
+            (None, Some(request_id)) => Offer::continuation(request_id),
+            _ if !is_attached && self.to.chat.is_streaming(&history)? => Offer::replay(&history),
+            _ => {
+                // The reply may have ended, or begun to wait, while the client was away.
+                if origin.is_none() && !history.messages.is_empty() {
                     self.send(ServerFrame::Messages { messages: &history.messages }).await;
                 }
                 let reason = if origin.is_some() { "attached" } else { "idle" };
@@ -43,6 +53,8 @@ impl Talk {
                 return Ok(());
             }
         };
+        self.answered.clone_from(&offer.answered);
+        self.end_stream_for(&offer.id).await;
         self.follow_log(history.last_seq)?;
         self.make_offer(offer, probe_id).await;
         Ok(())
@@ -51,10 +63,7 @@ impl Talk {
     pub(super) async fn resume(&mut self, id: &str) -> Result<()> {
         let Some(Offer { id, answered }) = self.offer.take_if(|offer| offer.id == id) else { return Ok(()) };
         if let Some(request_id) = answered {
-            self.answered = None;
-            let reply = self.to.chat.after_answer(&request_id).await?;
-            self.begin(Stream { id, reply, origin: Origin::Continuation }).await;
-            return Ok(());
+            return self.go_on(id, &request_id).await;
         }
         let history = self.to.chat.history().await?;
         if stream_id(&history) == id && self.to.chat.is_streaming(&history)? {

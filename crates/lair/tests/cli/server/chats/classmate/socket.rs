@@ -35,6 +35,16 @@ impl Tab {
         self.0.until(|frame| frame["type"] == format!("cf_agent_{kind}"))
     }
 
+    fn probe(&mut self) -> &mut Self {
+        self.send("stream_resume_request", json!({"probeId": "p"}))
+    }
+
+    /// Answers the approval that a stream ended with, and asks for the rest.
+    fn answer(&mut self, asked: &Chunks, approved: bool) -> &mut Self {
+        let id = &asked.one("tool-approval-request")["toolCallId"];
+        self.send("tool_approval", json!({"toolCallId": id, "approved": approved, "autoContinue": true}))
+    }
+
     #[track_caller]
     fn first_words(&mut self) -> Value {
         self.0.until(|frame| frame["body"].as_str().is_some_and(|body| body.contains("text-delta")))
@@ -65,7 +75,11 @@ fn delete_task() -> Step {
 
 /// A server, a tab whose turn waits to delete a task, and what that tab was sent.
 fn about_to_delete(query: &str) -> (Server, Tab, Chunks) {
-    let server = Server::start("", [delete_task(), say("Done.")]);
+    about_to_delete_and_then(say("Done."), query)
+}
+
+fn about_to_delete_and_then(next: Step, query: &str) -> (Server, Tab, Chunks) {
+    let server = Server::start("", [delete_task(), next, say("Last.")]);
     let mut tab = Tab::open(&server, &format!("{}{query}", new_chat(&server, json!({}))));
     let asked = tab.request("r1", user("1", add_essay(&server).as_str().unwrap())).stream("id", "r1");
     (server, tab, asked)
@@ -110,6 +124,41 @@ fn an_approval_frame_runs_the_call_once() {
 }
 
 #[test]
+fn a_probe_that_crosses_a_continuation_does_not_cut_it_off() {
+    let (_server, mut tab, asked) = about_to_delete_and_then(say("Half").stall(), "");
+    tab.probe().until("stream_resume_none");
+
+    let id = tab.answer(&asked, true).probe().until("stream_resuming")["id"].take();
+    assert_eq!(tab.until("stream_resuming")["id"], id);
+    assert_eq!(tab.send("stream_resume_ack", json!({"id": id})).first_words()["id"], id);
+
+    assert_eq!(tab.probe().until("stream_resume_none")["reason"], "attached");
+    tab.send("chat_request_cancel", json!({"id": id})).stream("id", id).one("abort");
+}
+
+#[test]
+fn an_answer_in_a_request_is_not_taken_for_an_earlier_one_in_a_frame() {
+    let (server, mut tab, asked) = about_to_delete_and_then(delete_task(), "");
+    let again = tab.answer(&asked, false).stream("continuation", true);
+
+    let rest = tab.request("r2", assistant(again.approved(true))).stream("id", "r2");
+
+    assert_eq!((rest.text().as_str(), has_essay(&server)), ("Last.", false));
+}
+
+#[test]
+fn a_client_that_comes_back_gets_the_reply_that_ended_meanwhile() {
+    let server = Server::start("", [say("All of it.")]);
+    let chat = new_chat(&server, json!({}));
+    Tab::open(&server, &chat).request("r1", user("1", "Talk.")).stream("id", "r1");
+
+    let frame = Tab::open(&server, &chat).probe().0.receive().unwrap();
+
+    assert_eq!(frame["type"], "cf_agent_chat_messages");
+    assert_eq!(frame["messages"][1]["parts"][1]["text"], "All of it.");
+}
+
+#[test]
 fn a_confirming_result_is_followed_by_a_request_for_the_rest() {
     let (server, mut tab, asked) = about_to_delete("?approvals=output");
     assert!(asked.all("tool-approval-request").is_empty());
@@ -148,10 +197,7 @@ fn a_reply_is_resumed_on_a_new_socket_and_cancelled_from_there() {
     assert_eq!(tab.send("stream_resume_ack", json!({"id": "r1"})).first_words()["id"], "r1");
     tab.send("chat_request_cancel", json!({"id": "r1"})).stream("id", "r1").one("abort");
 
-    assert_eq!(
-        tab.send("stream_resume_request", json!({"probeId": "p"})).until("stream_resume_none")["probeId"],
-        "p"
-    );
+    assert_eq!(tab.probe().until("stream_resume_none")["probeId"], "p");
 }
 
 #[test]
