@@ -41,5 +41,6 @@ scene(
     await openPage(page, "Providers");
     await page.getByRole("article", { name: "lab" }).waitFor();
     assert.equal(await button(page, "Set key").count(), 0);
+    assert.equal(await page.getByRole("link", { name: "Settings" }).count(), 0);
   },
 );

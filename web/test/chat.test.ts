@@ -7,6 +7,7 @@ import {
   finished,
   Gate,
   messageBox,
+  openPage,
   scene,
   sees,
   send,
@@ -133,11 +134,16 @@ scene("a picture goes with the message, and another file is refused", {}, async 
   const buffer = await page.screenshot({ clip: { x: 0, y: 0, width: 8, height: 8 } });
   await chooser.setInputFiles({ name: "dot.png", mimeType: "image/png", buffer });
   await page.getByRole("img", { name: "Attachment 1" }).waitFor();
+  await page.reload();
+  await page.getByRole("img", { name: "Attachment 1" }).waitFor();
   model.script("A dot.");
   await send(page, "What is this?");
   await finished(page);
   assert(model.heard.includes(buffer.toString("base64")));
   await conversation(page).getByRole("img", { name: "Attachment 1" }).waitFor();
+  await openPage(page, "Start");
+  await page.getByRole("heading", { level: 1 }).waitFor();
+  assert.equal(await button(page, "Remove attachment 1").count(), 0);
 });
 
 const relay = { files, browser: { permissions: ["clipboard-read", "clipboard-write"] } };

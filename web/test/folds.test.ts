@@ -52,6 +52,32 @@ test("a repeated event, a discarded reply and an unknown type leave no trace", (
   );
 });
 
+test("what is in no log returns to its place after a reload, and a standing warning comes once", () => {
+  const notice = (text: string): EventRecord => ({ type: "notice", level: "warning", text });
+  const said = (text: string, seq: number): EventRecord => ({ type: "user_message", text, seq });
+  const before = new Conversation();
+  for (const event of [said("a", 1), notice("Standing"), notice("Once"), said("b", 2)]) before.apply(event);
+  before.apply({ type: "check_started", command: "make" });
+  before.apply({ type: "tool_output", call_id: "", stream: "stdout", text: "Building" });
+
+  const after = new Conversation(before.unlogged());
+  after.rewatch();
+  for (const event of [notice("Standing"), said("a", 1), said("b", 2), notice("Once")]) after.apply(event);
+
+  const texts = after.items.map((item) => "text" in item && item.text);
+  assert.deepEqual(texts, ["a", "Standing", "Once", "b", "Once"]);
+  assert.deepEqual(after.check, { command: "make", output: "Building" });
+});
+
+test("a message that a reload kept from the server is not shown for good", () => {
+  const conversation = new Conversation({ events: [], queued: [{ text: "Lost" }], lastSeq: 1 });
+  const { store } = storing(conversation);
+  store({ type: "turn_started", resumed: false });
+  assert.equal(conversation.queued.length, 1);
+  store({ type: "turn_finished", reason: "done", text: "", usage: {} });
+  assert.deepEqual(conversation.queued, []);
+});
+
 test("a patch's lines are not taken for headers", () => {
   const files = parsePatch(`diff --git a/my query.sql b/my query.sql
 --- a/my query.sql

@@ -1,4 +1,4 @@
-// The pages for keys, agents, skills, MCP servers and the project.
+// The pages for keys, agents, skills, MCP servers, the project and the settings.
 
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
@@ -99,4 +99,39 @@ scene("an MCP server is added, started, stopped and removed", {}, async ({ page 
   await button(page, "Remove greeter").click();
   await button(page, "Remove").click();
   await page.getByText("No servers yet").waitFor();
+});
+
+scene("a setting is checked, changed and removed, and a secret is not shown", {}, async ({ page, model }) => {
+  await openPage(page, "Settings");
+  const row = (name: string) => page.getByRole("row", { name });
+  await button(page, "Change max_steps").click();
+  await page.getByLabel("Value").fill("many");
+  await button(page, "Save").click();
+  await page.getByRole("alert").getByText("max_steps").waitFor();
+  await page.getByLabel("Value").fill("7");
+  await button(page, "Save").click();
+  await row("max_steps").getByText("7", { exact: true }).waitFor();
+  await button(page, "Remove max_steps").click();
+  await button(page, "Remove").click();
+  await row("max_steps").getByText("built in").waitFor();
+
+  await button(page, "Add a setting").click();
+  await page.getByLabel("Name").fill("providers.lab.headers.x-team");
+  await page.getByLabel("Value").fill("not-for-the-page");
+  await button(page, "Save").click();
+  await button(page, "Change providers.lab.headers.x-team").click();
+  assert.equal(await page.getByLabel("Value").inputValue(), "");
+  await button(page, "Cancel").click();
+  assert.doesNotMatch(await page.content(), /not-for-the-page|key-of-the-lab/);
+
+  await button(page, "Change model").click();
+  await page.getByLabel("Value").fill("lab/large");
+  await button(page, "Save").click();
+  await row("lab/large").waitFor();
+  await openPage(page, "Start");
+  await button(page, "Model: lab/large").waitFor();
+  model.script("Hello.");
+  await send(page, "Hi");
+  await finished(page);
+  assert.equal(model.requests[0]?.model, "large");
 });

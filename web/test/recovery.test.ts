@@ -1,7 +1,7 @@
 // A reload, a dropped connection or a restart loses nothing.
 
 import assert from "node:assert/strict";
-import type { WebSocketRoute } from "playwright-core";
+import type { Page, WebSocketRoute } from "playwright-core";
 import {
   button,
   call,
@@ -36,9 +36,35 @@ scene(
   },
 );
 
+const warning = { settings: `[mcp_servers.ghost]\ncommand = "no-such-program"` };
+const warnings = (page: Page) => conversation(page).locator(".callout.warn", { hasText: "ghost" }).count();
+
+scene(
+  "a reload keeps notices, a running command's output and a message that is not read yet",
+  warning,
+  async ({ page, lair, model }) => {
+    const command = "echo tick-$((1+1)); until [ -e go ]; do sleep 0.05; done";
+    model.script(call("run_command", { command }), "Finished.");
+    await send(page, "Go");
+    const output = page.getByRole("region", { name: "Output" }).getByText("tick-2");
+    await output.waitFor();
+    await send(page, "Use tabs");
+    await sees(page, "The agent reads this before its next step");
+    for (let round = 0; round < 2; round++) {
+      await page.reload();
+      await output.waitFor();
+      await sees(page, "The agent reads this before its next step");
+      assert.equal(await warnings(page), 1);
+    }
+    lair.write("go", "");
+    await finished(page);
+    assert.equal(await conversation(page).getByText("Use tabs").count(), 1);
+  },
+);
+
 scene(
   "after a dropped connection, nothing is missing or doubled",
-  { isBlank: true },
+  { ...warning, isBlank: true },
   async ({ page, lair, model }) => {
     let isDown = false;
     let ends: WebSocketRoute[] = [];
@@ -74,6 +100,7 @@ scene(
     await finished(page);
     await replies("One two", "Three four");
     assert.equal(await conversation(page).getByRole("article").count(), 1);
+    assert.equal(await warnings(page), 1);
   },
 );
 

@@ -7,12 +7,12 @@ import { messageOf } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
 import { toast } from "../ui/overlays";
-import { useDraft } from "../ui/storage";
+import { recallJson, rememberJson, useDraft } from "../ui/storage";
 import { PICTURE_TYPES, readPicture, sourceOf } from "./pictures";
 import "./composer.css";
 
 interface Props {
-  /** Names the unsent text, which survives a reload. */
+  /** Names the unsent message, which survives a reload. */
   draftKey: string;
   /** When this changes, the box takes the focus if nothing has it, as after a button has gone. */
   focusKey?: string;
@@ -37,7 +37,8 @@ export const onEnter = (act: () => unknown) => (event: KeyboardEvent) => {
 export function Composer({ draftKey, focusKey, placeholder, onSend, onStop, children }: Props) {
   const { host } = useLair();
   const [text, setText] = useDraft(draftKey);
-  const [images, setImages] = useState<Image[]>([]);
+  const [images, setImages] = useState(() => recallJson<Image[]>(`pictures.${draftKey}`) ?? []);
+  useLayoutEffect(() => rememberJson(`pictures.${draftKey}`, images.length ? images : undefined), [images]);
   const { run } = useAction();
   const box = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);

@@ -1,8 +1,9 @@
 // The live state of one server: its sessions, and the conversations that are on view. It outlives any connection.
 
 import { type Signal, signal } from "@preact/signals";
+import { recallJson, rememberJson } from "../ui/storage";
 import { type Api, ApiError, createApi } from "./api";
-import { Conversation } from "./conversation";
+import { Conversation, type Unlogged } from "./conversation";
 import type { Socket, Transport } from "./transport";
 import type { Image, Me, Schemas, ServerFrame, Session } from "./types";
 
@@ -14,12 +15,23 @@ const LINGER_MS = 3_000;
 
 /** A conversation that follows its session. */
 export class Feed {
-  readonly conversation = new Conversation();
+  readonly conversation: Conversation;
   readonly snapshot = signal(new Conversation());
   /** Why the server refuses to send it. */
   readonly error = signal<string | undefined>(undefined);
   watchers = 0;
   private timer?: ReturnType<typeof setTimeout>;
+
+  constructor(private readonly id: string) {
+    this.conversation = new Conversation(recallJson<Unlogged>(`unlogged.${id}`));
+  }
+
+  /** Leaves what is in no log for the page that follows a reload. */
+  keep(): void {
+    const unlogged = this.conversation.unlogged();
+    const isEmpty = unlogged.events.length + unlogged.queued.length === 0;
+    rememberJson(`unlogged.${this.id}`, isEmpty ? undefined : unlogged);
+  }
 
   changed(): void {
     this.timer ??= setTimeout(() => {
@@ -50,6 +62,7 @@ export class Client {
     this.user = signal(me);
     this.api = createApi(transport, onUnauthorized);
     this.connect();
+    addEventListener("pagehide", this.keep);
   }
 
   /** Rejects with an `ApiError` if the server refuses. `onUnauthorized` hears of a later refusal. */
@@ -84,7 +97,7 @@ export class Client {
   }
 
   feed(id: string): Feed {
-    const feed = this.feeds.get(id) ?? new Feed();
+    const feed = this.feeds.get(id) ?? new Feed(id);
     this.feeds.set(id, feed);
     return feed;
   }
@@ -134,11 +147,16 @@ export class Client {
   }
 
   close(): void {
+    removeEventListener("pagehide", this.keep);
     clearTimeout(this.retry);
     const socket = this.socket;
     this.socket = undefined;
     socket?.close();
   }
+
+  private readonly keep = () => {
+    for (const feed of this.feeds.values()) feed.keep();
+  };
 
   private connect(): void {
     const socket = this.transport.connect({
@@ -172,7 +190,7 @@ export class Client {
   private subscribe(id: string, feed: Feed): void {
     if (this.connection.peek() !== "open") return;
     feed.error.value = undefined;
-    feed.conversation.dropDraft();
+    feed.conversation.rewatch();
     this.socket?.send({ type: "watch", session_id: id, after: feed.conversation.lastSeq });
   }
 

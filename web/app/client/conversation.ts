@@ -26,6 +26,14 @@ type Content =
 /** One entry of a transcript. A change replaces the object, so that unchanged ones need no redrawing. */
 export type Item = Content & { key: number; seq: number };
 
+/** What a page has seen and no log has, so that a reload would lose it. */
+export interface Unlogged {
+  /** Each with the `seq` of the stored event before it. */
+  events: [number, EventRecord][];
+  queued: { text: string }[];
+  lastSeq: number;
+}
+
 export class Conversation {
   items: Item[] = [];
   /** The reply under way. */
@@ -40,22 +48,47 @@ export class Conversation {
   /** Of the whole session, undone turns included. */
   usage: Usage = {};
   /** Messages that were sent from here, and that the agent has not read yet. */
-  queued: { text: string }[] = [];
+  queued: { text: string; isRecalled?: boolean }[] = [];
   /** The turns that redo can bring back, the next one last. */
   undone: Item[][] = [];
   /** Whether the last turn has begun, and stopped short of `done` or not at all. */
   isUnfinished = false;
   lastSeq = 0;
   private keys = 0;
+  /** Whether a watch has just begun. Each begins with the session's standing warnings. */
+  private isGreeted = false;
+
+  /** `earlier` is put back in its place as the log is read. */
+  constructor(private earlier?: Unlogged) {
+    this.recall();
+  }
 
   apply(event: EventRecord): void {
+    if (event.type !== "notice") this.isGreeted = false;
+    else if (this.isGreeted && this.hasNotice(event.text)) return;
     if (event.seq) {
       if (event.seq <= this.lastSeq) return;
       this.lastSeq = event.seq;
     }
-    this.applyToTurn(event);
-    this.applyToReply(event);
-    this.applyToCalls(event);
+    this.fold(event);
+    if (event.seq) this.recall();
+  }
+
+  /** For the page that follows a reload. */
+  unlogged(): Unlogged {
+    if (this.earlier) return this.earlier;
+    const { check, queued, lastSeq } = this;
+    const output = (call_id: string, text: string): Unlogged["events"] =>
+      text ? [[lastSeq, { type: "tool_output", call_id, stream: "stdout", text }]] : [];
+    const events = [...this.items, ...this.undone.flat()].flatMap((item): Unlogged["events"] => {
+      if (item.kind === "call") return output(item.call.call_id, item.output);
+      return item.kind === "notice"
+        ? [[item.seq, { type: "notice", level: item.level, text: item.text }]]
+        : [];
+    });
+    if (check)
+      events.push([lastSeq, { type: "check_started", command: check.command }], ...output("", check.output));
+    return { events, queued, lastSeq };
   }
 
   /** A copy that later events leave alone. A component is redrawn only for a new object. */
@@ -63,8 +96,33 @@ export class Conversation {
     return Object.assign(new Conversation(), this, { items: [...this.items] });
   }
 
-  /** Forgets the reply under way. A new watch sends it again from its start. */
-  dropDraft(): void {
+  /** Prepares for a new watch, which sends the reply under way again from its start. */
+  rewatch(): void {
+    this.dropDraft();
+    this.isGreeted = true;
+  }
+
+  private fold(event: EventRecord): void {
+    this.applyToTurn(event);
+    this.applyToReply(event);
+    this.applyToCalls(event);
+  }
+
+  private recall(): void {
+    if (!this.earlier) return;
+    for (const [seq, event] of this.earlier.events) if (seq === this.lastSeq) this.fold(event);
+    if (this.lastSeq < this.earlier.lastSeq) return;
+    // The reload may have kept one from reaching the server, so they are shown only until the turn ends.
+    const recalled = this.isUnfinished ? this.earlier.queued : [];
+    this.queued = [...recalled.map(({ text }) => ({ text, isRecalled: true })), ...this.queued];
+    this.earlier = undefined;
+  }
+
+  private hasNotice(text: string): boolean {
+    return this.unlogged().events.some(([, event]) => event.type === "notice" && event.text === text);
+  }
+
+  private dropDraft(): void {
     this.draft = { text: "", reasoning: "" };
     this.retry = undefined;
   }
@@ -115,6 +173,7 @@ export class Conversation {
       case "turn_finished":
         this.dropDraft();
         this.check = this.request = this.relay = undefined;
+        this.queued = this.queued.filter(({ isRecalled }) => !isRecalled);
         this.isUnfinished = event.reason !== "done";
         this.add({ kind: "ending", reason: event.reason, text: event.text, usage: event.usage });
         break;

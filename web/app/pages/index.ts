@@ -9,6 +9,7 @@ import type { Page } from "./page";
 import { project } from "./project";
 import { providers } from "./providers";
 import { session } from "./session";
+import { settings } from "./settings";
 import { skills } from "./skills";
 import { study } from "./study";
 import { team } from "./team";
@@ -25,6 +26,7 @@ export const pages: Page[] = [
   skills,
   mcp,
   project,
+  settings,
   account,
   billing,
   users,

@@ -5,6 +5,9 @@ import { useState } from "preact/hooks";
 
 type Area = "localStorage" | "sessionStorage";
 
+/** A browser keeps about five million for a site, and unsent text must find room too. */
+const MAX_JSON_CHARS = 2_000_000;
+
 export function recall(area: Area, key: string): string {
   try {
     return window[area].getItem(`lair.${key}`) ?? "";
@@ -15,9 +18,21 @@ export function recall(area: Area, key: string): string {
 
 export function remember(area: Area, key: string, text: string): void {
   try {
+    // First, so that what does not fit leaves nothing older in its place.
+    window[area].removeItem(`lair.${key}`);
     if (text) window[area].setItem(`lair.${key}`, text);
-    else window[area].removeItem(`lair.${key}`);
   } catch {}
+}
+
+/** A value that survives a reload of this window. */
+export function recallJson<T>(key: string): T | undefined {
+  const text = recall("sessionStorage", key);
+  return text ? JSON.parse(text) : undefined;
+}
+
+export function rememberJson(key: string, value: unknown): void {
+  const text = JSON.stringify(value) ?? "";
+  remember("sessionStorage", key, text.length > MAX_JSON_CHARS ? "" : text);
 }
 
 /** Text that this browser keeps. */

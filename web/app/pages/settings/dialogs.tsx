@@ -1,0 +1,69 @@
+// The dialogs that write the operator's own settings file. The server checks each name and value.
+
+import { useLair } from "../../client/context";
+import type { Schemas } from "../../client/types";
+import { FormDialog } from "../../ui/Dialog";
+import { toast } from "../../ui/overlays";
+import { Field } from "../../ui/parts";
+
+export type Setting = Schemas["Setting"];
+
+/** As `lair config set` takes it. */
+export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+
+const tellWhen = (key: string) =>
+  toast(`This holds from ${/^(server|accounts)\./.test(key) ? "the server's next start" : "the next turn"}.`);
+
+export function EditSetting({ setting, onChange }: { setting?: Setting; onChange(): Promise<void> }) {
+  const { api } = useLair().client;
+  const shown = setting ? asText(setting.value) : "";
+  // Saving that would overwrite the secret with its mask.
+  const isMasked = shown.includes("(hidden)");
+  async function save(field: (name: string) => string) {
+    const key = setting?.key ?? field("key").trim();
+    await api.put("/settings/{key}", { key, body: { value: field("value") } });
+    await onChange();
+    tellWhen(key);
+  }
+  return (
+    <FormDialog title={setting ? `Change ${setting.key}` : "Add a setting"} action="Save" onSubmit={save}>
+      {!setting && (
+        <Field label="Name" hint="lair config keys lists them all.">
+          <input name="key" placeholder="max_cost" autocomplete="off" spellcheck={false} required />
+        </Field>
+      )}
+      <Field
+        label="Value"
+        hint={`Write a list as ["a", "b"], and a secret as \${NAME}, a variable of the server's.`}
+      >
+        <input
+          name="value"
+          defaultValue={isMasked ? "" : shown}
+          autocomplete="off"
+          spellcheck={false}
+          required
+        />
+      </Field>
+    </FormDialog>
+  );
+}
+
+export function RemoveSetting({
+  setting: { key },
+  onChange,
+}: {
+  setting: Setting;
+  onChange(): Promise<void>;
+}) {
+  const { api } = useLair().client;
+  async function remove() {
+    await api.delete("/settings/{key}", { key });
+    await onChange();
+    tellWhen(key);
+  }
+  return (
+    <FormDialog title={`Remove ${key}?`} action="Remove" isDangerous onSubmit={remove}>
+      <p>It is deleted from your own settings file, and its default applies again.</p>
+    </FormDialog>
+  );
+}
