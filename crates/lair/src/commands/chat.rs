@@ -34,6 +34,11 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
 
 /// `lair team chat`
 pub async fn with_dragon(args: Args, host: Arc<Host>) -> Outcome {
+    if args.agent.overrides().agent.is_some() {
+        return Err(Failure::usage(
+            "this chat is with Dragon, so it takes no --agent. The setting `agent` chooses the Kobolds' usual one",
+        ));
+    }
     converse(args, host, Some(DRAGON)).await
 }
 

@@ -6,7 +6,7 @@ use lair_protocol::SessionId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Priority, RunId};
+use crate::{Priority, RunId, RunState, Summary};
 
 pub type ProjectId = SessionId;
 
@@ -49,6 +49,17 @@ pub struct Build {
     /// Whether it builds the specification itself. Otherwise it adds a feature to what is there.
     pub is_whole: bool,
     pub features: Vec<String>,
+    /// Whether any of its work was merged, which matters once the run has been deleted.
+    #[serde(default)]
+    pub is_merged: bool,
+}
+
+impl Build {
+    /// A run that was cancelled, or deleted without a merge, leaves its work to be approved anew.
+    pub(super) fn stands(&self, runs: &[Summary]) -> bool {
+        let run = runs.iter().find(|run| run.id == self.run);
+        run.map_or(self.is_merged, |run| run.state != RunState::Cancelled)
+    }
 }
 
 impl Project {

@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+use lair_config::Settings;
 use lair_runtime::{Host, Overrides, Runtime, SessionOptions};
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -27,11 +28,17 @@ pub struct Teams(Arc<Shared>);
 struct Shared {
     host: Arc<Host>,
     open: Opener,
-    opened: Mutex<Option<(Team, Arc<Projects>)>>,
+    opened: Mutex<Option<Arc<Opened>>>,
     held: Mutex<HashMap<RunId, Held>>,
     /// Stops every run that is held, and any that starts later.
     closing: CancellationToken,
     edits: watch::Sender<()>,
+}
+
+struct Opened {
+    runtime: Arc<Runtime>,
+    team: Team,
+    projects: Projects,
 }
 
 #[derive(Clone)]
@@ -47,17 +54,22 @@ impl Teams {
     }
 
     pub fn team(&self) -> Result<Team, Error> {
-        Ok(self.opened()?.0)
+        Ok(self.opened()?.team.clone())
     }
 
-    fn opened(&self) -> Result<(Team, Arc<Projects>), Error> {
+    fn opened(&self) -> Result<Arc<Opened>, Error> {
         let mut opened = self.0.opened.lock();
         if let Some(opened) = &*opened {
             return Ok(opened.clone());
         }
         let runtime = Arc::new((self.0.open)(self.0.host.clone())?);
-        let projects = Arc::new(Projects::open(runtime.store())?);
-        Ok(opened.insert((Team::new(runtime)?, projects)).clone())
+        let (projects, team) = (Projects::open(runtime.store())?, Team::new(runtime.clone())?);
+        Ok(opened.insert(Arc::new(Opened { runtime, team, projects })).clone())
+    }
+
+    /// The model of the roles that have none of their own.
+    pub(super) fn usual_model(&self, settings: &Settings) -> Result<Option<String>, Error> {
+        Ok(self.opened()?.runtime.models().default_model(settings))
     }
 
     pub(super) fn host(&self) -> &Host {
@@ -66,11 +78,11 @@ impl Teams {
 
     /// Newest first. Without an `owner`, everyone's.
     pub fn projects(&self, owner: Option<&str>) -> Result<Vec<Project>, Error> {
-        self.opened()?.1.list(owner)
+        self.opened()?.projects.list(owner)
     }
 
     pub fn project(&self, id: ProjectId) -> Result<Project, Error> {
-        self.opened()?.1.get(id)
+        self.opened()?.projects.get(id)
     }
 
     /// Tells of each change that this process makes to a project.
@@ -79,7 +91,7 @@ impl Teams {
     }
 
     pub(super) fn add(&self, project: &Project) -> Result<(), Error> {
-        self.opened()?.1.insert(project).inspect(|()| self.0.edits.send_replace(()))
+        self.opened()?.projects.insert(project).inspect(|()| self.0.edits.send_replace(()))
     }
 
     pub(super) fn amend(
@@ -87,12 +99,12 @@ impl Teams {
         id: ProjectId,
         change: impl FnOnce(&mut Project) -> Result<(), Error>,
     ) -> Result<Project, Error> {
-        self.opened()?.1.amend(id, change).inspect(|_| self.0.edits.send_replace(()))
+        self.opened()?.projects.amend(id, change).inspect(|_| self.0.edits.send_replace(()))
     }
 
     /// Its folder and its runs stay.
     pub fn forget(&self, id: ProjectId) -> Result<(), Error> {
-        self.opened()?.1.delete(id).inspect(|()| self.0.edits.send_replace(()))
+        self.opened()?.projects.delete(id).inspect(|()| self.0.edits.send_replace(()))
     }
 
     /// For the operator alone. They hold from a run's next start.
@@ -131,7 +143,26 @@ impl Teams {
     pub async fn merge(&self, id: RunId, flags: &Overrides) -> Result<Merged, Error> {
         let (team, run) = self.settled(id).await?;
         let options = self.options(&run, flags).await?;
-        tokio::spawn(async move { team.merge(id, options).await }).await?
+        let teams = self.clone();
+        tokio::spawn(async move {
+            let merged = team.merge(id, options).await?;
+            teams.record_merge(&run).map(|()| merged)
+        })
+        .await?
+    }
+
+    fn record_merge(&self, run: &Summary) -> Result<(), Error> {
+        let Some(project) = self.project_of(run)? else { return Ok(()) };
+        self.amend(project.id, |project| {
+            project.builds.iter_mut().for_each(|build| build.is_merged |= build.run == run.id);
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    fn project_of(&self, run: &Summary) -> Result<Option<Project>, Error> {
+        let mut projects = self.projects(Some(&run.owner))?.into_iter();
+        Ok(projects.find(|project| project.folder == Path::new(&run.repository)))
     }
 
     /// As [`Team::diff`], once the repository has been checked.
@@ -144,7 +175,12 @@ impl Teams {
 
     /// Forgets a run that nobody works on. Its branches stay.
     pub async fn delete(&self, id: RunId) -> Result<(), Error> {
-        self.settled(id).await?.0.delete(id).await
+        let (team, run) = self.settled(id).await?;
+        // `lair team merge` knows nothing of projects.
+        if run.state == RunState::Merged {
+            self.record_merge(&run)?;
+        }
+        team.delete(id).await
     }
 
     /// Stops this process's work on a run, so that any can go on with it.
@@ -177,12 +213,10 @@ impl Teams {
 
     /// What a run's sessions start from. Its verify command and budget were settled when it was made.
     async fn options(&self, run: &Summary, flags: &Overrides) -> Result<SessionOptions, Error> {
-        let folder = Path::new(&run.repository);
-        repository::existing(self.host(), &run.owner, folder).await?;
-        let project = self.projects(Some(&run.owner))?.into_iter().find(|project| project.folder == folder);
+        repository::existing(self.host(), &run.owner, Path::new(&run.repository)).await?;
         let mut options = SessionOptions::default();
         options.overrides = Overrides { agent: None, verify: None, max_cost: None, ..flags.clone() };
-        for path in project.into_iter().flat_map(|project| project.external_paths) {
+        for path in self.project_of(run)?.into_iter().flat_map(|project| project.external_paths) {
             if path.canonicalize().ok().as_ref() != Some(&path) {
                 let path = path.display();
                 return Err(Error::Usage(format!(

@@ -1,7 +1,7 @@
 use lair_testkit::{Model, call, json, say, with};
 
 use super::screen::{IDLE, Screen};
-use crate::support::Lair;
+use crate::support::{Lair, assert_has};
 
 #[test]
 fn a_team_works_while_the_chat_with_dragon_is_open_and_can_go_on_later() {
@@ -27,4 +27,9 @@ fn a_team_works_while_the_chat_with_dragon_is_open_and_can_go_on_later() {
     assert_eq!(status["state"], "interrupted");
     lair.task([say("Something else.")], &[]);
     Screen::start(lair.on(&model, &["team", "chat", "-c"])).expect("They are at it.");
+}
+
+#[test]
+fn the_chat_with_dragon_takes_no_other_agent() {
+    assert_has(&Lair::new().run(&["team", "chat", "--agent", "coding"]).exits(2).stderr, "takes no --agent");
 }

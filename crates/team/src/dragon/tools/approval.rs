@@ -1,12 +1,13 @@
 //! Asking the user whether to build, and starting the run that they approve.
 
+use lair_config::{SandboxMode, Settings};
 use lair_runtime::{Overrides, SessionOptions};
 use lair_store::OPERATOR;
 
-use super::{Call, Entry, Kind::*, Reply, optional, required};
+use super::{Call, Entry, Kind::*, RUN, Reply, SETUP, optional, required};
 use crate::{
-    Commission, Control, Error, Git, RunState, Spec, Status, Summary,
-    dragon::{Build, Project, repository},
+    Commission, Control, Error, Git, RunState, Spec, Status, Summary, Task, TaskState,
+    dragon::{Build, Dragon, Project, repository},
 };
 
 pub(super) const TOOLS: &[Entry] = &[
@@ -23,11 +24,7 @@ pub(super) const TOOLS: &[Entry] = &[
                 Text,
                 "The shell line that must pass, if the user named one. Else Wyrm finds it",
             ),
-            optional(
-                "setup",
-                Text,
-                "A shell line that fetches dependencies, such as `npm ci`. It gets the network",
-            ),
+            SETUP,
             optional("review_plan", Flag, "Stop once the tasks are planned, for the user to read them"),
         ],
         run: |call| Box::pin(approve_specification(call)),
@@ -35,55 +32,75 @@ pub(super) const TOOLS: &[Entry] = &[
     Entry {
         name: "approve_plan",
         description: "Show the user the tasks of a run in the state review, and ask whether to build them.",
-        parameters: &[required("project_name", Text, ""), super::RUN],
+        parameters: &[required("project_name", Text, ""), RUN, SETUP],
         run: |call| Box::pin(approve_plan(call)),
     },
 ];
 
+/// A run as it is put to the user.
+struct Proposal {
+    project: Project,
+    commission: Commission,
+    is_whole: bool,
+    features: Vec<String>,
+    /// All that the user is shown.
+    terms: Vec<String>,
+}
+
 async fn approve_specification(call: Call<'_>) -> Reply {
+    let (Dragon { teams, owner, flags, .. }, shown) = (call.dragon, propose(call).await?);
+    let question = match shown.is_whole {
+        true => format!("Build {} from this specification?", shown.project.name),
+        false => format!("Build this feature of {}?", shown.project.name),
+    };
+    call.confirm(&question, &shown.terms).await?;
+
+    let Proposal { project, commission, is_whole, features, terms } = propose(call).await?;
+    if terms != shown.terms {
+        return Err(Error::usage("the project changed while the user read it. Ask again"));
+    }
+    repository::create(teams.host(), owner, &project.folder).await?;
+    let name = commission.name.clone();
+    let run = teams.team()?.open(commission).await?;
+    teams.amend(project.id, |project| {
+        project.builds.push(Build { run, is_whole, features, is_merged: false });
+        Ok(())
+    })?;
+    teams.steer(run, Control::Resume, flags).await?;
+    let end = if call.flag("review_plan") { " It stops at its plan, for approve_plan." } else { "" };
+    Ok(format!("Approved. The run {name} is at work in the background, on the branch lair/{name}.{end}"))
+}
+
+async fn propose(call: Call<'_>) -> Result<Proposal, Error> {
     let (dragon, project) = (call.dragon, call.project("project_name")?);
-    let (teams, runs) = (&dragon.teams, dragon.runs(&project)?);
+    let runs = dragon.runs(&project)?;
     dragon.check_folder(&project)?;
-    teams.check_room()?;
+    dragon.teams.check_room()?;
     let (is_whole, features) = unbuilt(&project, &runs, call.text("feature_name"))?;
-    let git = repository::find(teams.host(), &dragon.owner, &project.folder).await?;
+    let git = repository::find(dragon.teams.host(), &dragon.owner, &project.folder).await?;
     let subject = features.first().filter(|_| !is_whole);
     let stem = subject.map_or(project.name.clone(), |feature| slug(&format!("{} {feature}", project.name)));
     let commission = commission(call, &project, free_name(call, &project, git.as_ref(), &stem).await?)?;
     let spec = Spec::new(&project.text(is_whole, &features))?;
 
-    let mut facts = facts(call, &project, &commission, git.as_ref()).await?;
+    let mut terms = facts(call, &project, &commission, git.as_ref()).await?;
     let unmerged = runs.iter().filter(|run| super::is_open(run));
-    facts.extend(
+    terms.extend(
         unmerged.map(|run| format!("It starts without the work of {}, which is not merged.", run.branch)),
     );
-    facts.push(format!("\n{}", spec.text));
-    let question = match subject {
-        Some(_) => format!("Build this feature of {}?", project.name),
-        None => format!("Build {} from this specification?", project.name),
-    };
-    call.confirm(&question, &facts).await?;
-
-    if teams.project(project.id)? != project {
-        return Err(Error::usage("the project changed while the user read it. Ask again"));
-    }
-    dragon.check_folder(&project)?;
-    repository::create(teams.host(), &dragon.owner, &project.folder).await?;
-    let name = commission.name.clone();
-    let run = teams.team()?.open(Commission { spec: Some(spec), ..commission }).await?;
-    teams.amend(project.id, |project| {
-        project.builds.push(Build { run, is_whole, features });
-        Ok(())
-    })?;
-    teams.steer(run, Control::Resume, &dragon.flags).await?;
-    Ok(format!("Approved. The run {name} is at work in the background, on the branch lair/{name}."))
+    terms.push(format!("\n{}", spec.text));
+    Ok(Proposal {
+        project,
+        commission: Commission { spec: Some(spec), ..commission },
+        is_whole,
+        features,
+        terms,
+    })
 }
 
-/// Whether the next run builds the specification, and which features. A cancelled run has built nothing.
+/// Whether the next run builds the specification, and which features.
 fn unbuilt(project: &Project, runs: &[Summary], named: Option<&str>) -> Result<(bool, Vec<String>), Error> {
-    let is_cancelled =
-        |build: &&Build| runs.iter().any(|run| run.id == build.run && run.state == RunState::Cancelled);
-    let builds: Vec<_> = project.builds.iter().filter(|build| !is_cancelled(build)).collect();
+    let builds: Vec<_> = project.builds.iter().filter(|build| build.stands(runs)).collect();
     let names = project.features.iter().map(|feature| feature.name.clone());
     let open: Vec<_> =
         names.filter(|name| builds.iter().all(|build| !build.features.contains(name))).collect();
@@ -102,12 +119,7 @@ fn unbuilt(project: &Project, runs: &[Summary], named: Option<&str>) -> Result<(
 }
 
 fn commission(call: Call<'_>, project: &Project, name: String) -> Result<Commission, Error> {
-    let (dragon, setup) = (call.dragon, call.line("setup")?);
-    if setup.is_some() && dragon.owner != OPERATOR {
-        return Err(Error::usage(
-            "a setup command gets the network, which only the server's operator may allow. Go on without one",
-        ));
-    }
+    let dragon = call.dragon;
     let verify = dragon.flags.verify.clone().or(call.line("verify")?.map(str::to_owned));
     let mut options = SessionOptions::default();
     options.overrides = Overrides { agent: None, verify, ..dragon.flags.clone() };
@@ -117,11 +129,32 @@ fn commission(call: Call<'_>, project: &Project, name: String) -> Result<Commiss
         name,
         options,
         workers: project.workers,
-        setup: setup.map(str::to_owned),
+        setup: setup(call)?,
         wants_review: call.flag("review_plan"),
         init: true,
         ..Commission::default()
     })
+}
+
+fn setup(call: Call<'_>) -> Result<Option<String>, Error> {
+    match call.line("setup")? {
+        Some(_) if call.dragon.owner != OPERATOR => Err(Error::usage(
+            "a setup command gets the network, which only the server's operator may allow. Go on without one",
+        )),
+        command => Ok(command.map(str::to_owned)),
+    }
+}
+
+/// Gives a run that has begun the setup command of the call, if there is a new one and the user agrees.
+pub(super) async fn offer_setup(call: Call<'_>, run: &Summary) -> Result<(), Error> {
+    let (Dragon { teams, flags, .. }, command) = (call.dragon, setup(call)?);
+    let Some(line) = &command else { return Ok(()) };
+    if teams.team()?.status(run.id)?.setup == command {
+        return Ok(());
+    }
+    let question = format!("Run this before each task and check of {}?", run.name);
+    call.confirm(&question, &[format!("Setup, with the network: {line}")]).await?;
+    teams.steer(run.id, Control::Setup { command }, flags).await
 }
 
 /// All that the user agrees to, beside the specification.
@@ -134,6 +167,7 @@ async fn facts(
     let Commission { name, options, setup, .. } = commission;
     let settings = lair_config::load(call.dragon.teams.host(), &project.folder, &options.overrides)?.settings;
     crate::local::check_can_write(&settings)?;
+    let model = model(call, &settings)?;
     let has_commit = match git {
         Some(git) => git.resolve("HEAD").await?.is_some(),
         None => false,
@@ -142,16 +176,31 @@ async fn facts(
     let facts = [
         Some(format!("Folder: {}{start}", project.folder.display())),
         Some(format!("Branch: lair/{name}")),
-        settings.team.models.kobold.or(settings.model).map(|model| format!("Model: {model}")),
+        Some(format!("Model: {model}")),
         Some(format!(
             "Budget: {}",
             settings.max_cost.map_or("no limit".to_owned(), |cost| format!("${cost}"))
         )),
         Some(format!("Check: {}", settings.verify.as_deref().unwrap_or("the one that Wyrm (survey) finds"))),
         setup.clone().or(settings.team.setup).map(|command| format!("Setup, with the network: {command}")),
+        match settings.sandbox.mode {
+            SandboxMode::Off => Some("Sandbox: off, so its commands have all of your rights".to_owned()),
+            _ => settings.sandbox.network.then(|| "Network: open to all of its commands".to_owned()),
+        },
     ];
-    let paths = project.external_paths.iter().map(|path| format!("May also change: {}", path.display()));
+    let paths = project.external_paths.iter().chain(&settings.sandbox.writable);
+    let paths = paths.map(|path| format!("May also change: {}", path.display()));
     Ok(facts.into_iter().flatten().chain(paths).collect())
+}
+
+/// The Kobolds'. The chat may have been given a model that the team knows nothing of.
+fn model(call: Call<'_>, settings: &Settings) -> Result<String, Error> {
+    let model = settings.team.models.kobold.clone().or(call.dragon.teams.usual_model(settings)?);
+    model.ok_or_else(|| {
+        Error::usage(
+            "the team has no model. The user can set one with `lair config set model PROVIDER/MODEL`",
+        )
+    })
 }
 
 /// Opening a run under a name that is taken would change that run.
@@ -185,6 +234,7 @@ async fn approve_plan(call: Call<'_>) -> Reply {
     if run.state != RunState::Review {
         return Err(Error::Usage(format!("the run {} has no plan that waits for review", run.name)));
     }
+    offer_setup(call, &run).await?;
     let shown = plan(&team.status(run.id)?);
     call.confirm(&format!("Build these tasks of {}?", run.name), &shown).await?;
     if plan(&team.status(run.id)?) != shown {
@@ -194,10 +244,18 @@ async fn approve_plan(call: Call<'_>) -> Reply {
     Ok("Approved. The team is at work in the background.".to_owned())
 }
 
+/// With the specification, since Dragon may have edited that after it was approved.
 fn plan(status: &Status) -> Vec<String> {
-    let tasks = status.tasks.iter().map(|it| &it.task).map(|task| {
-        let after = if task.depends_on.is_empty() { "" } else { ", after " };
-        format!("\n{}: {}{after}{}\n{}", task.id, task.title, task.depends_on.join(", "), task.description)
-    });
-    status.verify.iter().map(|command| format!("Check: {command}")).chain(tasks).collect()
+    let check = status.verify.iter().map(|command| format!("Check: {command}"));
+    let open = status.tasks.iter().filter(|task| task.state != TaskState::Landed);
+    let spec = status.spec.iter().map(|text| format!("\nThe specification:\n\n{text}"));
+    check.chain(open.flat_map(|open| describe(&open.task))).chain(spec).collect()
+}
+
+fn describe(task: &Task) -> Vec<String> {
+    let after = if task.depends_on.is_empty() { "" } else { ", after " };
+    let heading = format!("\n{}: {}{after}{}", task.id, task.title, task.depends_on.join(", "));
+    let criteria = task.acceptance_criteria.iter().map(|criterion| format!("- {criterion}"));
+    let check = task.verify.iter().map(|command| format!("Its check: {command}"));
+    [heading, task.description.clone()].into_iter().chain(criteria).chain(check).collect()
 }

@@ -1,8 +1,10 @@
 //! A project's branches: looking at them, and merging one if the user says so.
 
+use std::collections::BTreeSet;
+
 use super::{Call, Entry, Kind::*, Reply, is_open, optional, required};
 use crate::{
-    Error, Git, Merged, Summary,
+    Error, Git, Merged, Status, Summary, Tally, TaskState,
     dragon::{Project, repository},
     text,
 };
@@ -76,9 +78,10 @@ async fn merge(call: Call<'_>, git: &Git, run: &Summary) -> Reply {
         Ok::<_, Error>((tip, git.run(&["branch", "--show-current"]).await?))
     };
     let (shown, status) = (ends().await?, teams.team()?.status(run.id)?);
-    let mut facts = vec![format!("{} of {} tasks have landed.", tally.landed, tally.total)];
-    facts.extend(status.flags().map(|(task, flag)| format!("Look at this first: the task {task} {flag}.")));
-    call.confirm(&format!("Merge {branch} into {}?", shown.1), &facts).await?;
+    if shown.1.is_empty() || shown.1 == *branch {
+        return Err(Error::Usage(format!("the user must first check out the branch to merge {branch} into")));
+    }
+    call.confirm(&format!("Merge {branch} into {}?", shown.1), &merge_facts(&status)).await?;
     if ends().await? != shown {
         return Err(Error::usage("a branch changed while the user decided. Ask again"));
     }
@@ -86,6 +89,17 @@ async fn merge(call: Call<'_>, git: &Git, run: &Summary) -> Reply {
         Merged { into, has_moved: true, .. } => format!("Merged {branch} into {into}."),
         Merged { into, .. } => format!("{into} has all of {branch} already."),
     })
+}
+
+fn merge_facts(status: &Status) -> Vec<String> {
+    let Tally { landed, total, .. } = status.summary.tally;
+    let tasks = status.tasks.iter().filter(|task| task.state == TaskState::Landed);
+    let files = Vec::from_iter(tasks.flat_map(|task| &task.changed).collect::<BTreeSet<_>>());
+    let mut facts = vec![format!("{landed} of {total} tasks have landed.")];
+    facts.extend(status.verify.iter().map(|command| format!("Check: {command}")));
+    facts.extend((!files.is_empty()).then(|| format!("Files: {}", text::list(&files))));
+    facts.extend(status.flags().map(|(task, flag)| format!("Look at this first: the task {task} {flag}.")));
+    facts
 }
 
 async fn delete(call: Call<'_>, git: &Git, run: &Summary) -> Reply {

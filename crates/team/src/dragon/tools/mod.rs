@@ -22,6 +22,11 @@ const CONSENT: [&str; 2] = ["yes", "y"];
 
 const PRIORITIES: Kind = Kind::OneOf(&["low", "normal", "high", "critical"]);
 const RUN: Parameter = optional("run", Kind::Text, "Which of the project's runs, if several are open");
+const SETUP: Parameter = optional(
+    "setup",
+    Kind::Text,
+    "A shell line that fetches dependencies, such as `npm ci`. The user is asked",
+);
 
 /// What the model is told.
 type Reply = Result<String, Error>;
@@ -153,7 +158,13 @@ impl<'a> Call<'a> {
         serde_json::from_value(self.arguments.get("priority")?.clone()).ok()
     }
 
+    /// The only project needs no name.
     fn project(&self, argument: &str) -> Result<Project, Error> {
+        if self.text(argument).is_none()
+            && let Ok([only]) = <[Project; 1]>::try_from(self.dragon.projects()?)
+        {
+            return Ok(only);
+        }
         self.dragon.project(self.needed(argument)?)
     }
 

@@ -63,11 +63,11 @@ async fn manage_specification(call: Call<'_>) -> Reply {
         }
         _ => call.project("name")?,
     };
-    let project = call.dragon.teams.amend(project.id, |project| {
+    let edited = call.dragon.teams.amend(project.id, |project| {
         project.specification = text;
         Ok(())
     })?;
-    saved(call, &project).await
+    saved(call, &project, &edited).await
 }
 
 fn create_project(call: Call<'_>, name: &str, specification: String) -> Reply {
@@ -92,7 +92,7 @@ async fn manage_feature(call: Call<'_>) -> Reply {
     if description.is_some_and(|text| text.len() > MAX_FEATURE_BYTES) {
         return Err(Error::usage("a feature's description has up to 30 KB. Split the feature"));
     }
-    let project = call.dragon.teams.amend(project.id, |project| {
+    let edited = call.dragon.teams.amend(project.id, |project| {
         match (action, project.feature(name)) {
             ("create", Some(_)) => return Err(Error::Usage(format!("{name} exists. Update it instead"))),
             ("create", None) if project.features.len() >= MAX_FEATURES => {
@@ -112,23 +112,28 @@ async fn manage_feature(call: Call<'_>) -> Reply {
         }
         Ok(())
     })?;
-    saved(call, &project).await
+    saved(call, &project, &edited).await
 }
 
 /// Stops the runs that an edit has made stale.
-async fn saved(call: Call<'_>, project: &Project) -> Reply {
-    let (team, mut reply) = (call.dragon.teams.team()?, "Saved.".to_owned());
-    for run in call.dragon.runs(project)?.into_iter().filter(is_open) {
-        let Some(build) = project.builds.iter().find(|build| build.run == run.id) else { continue };
-        let text = project.text(build.is_whole, &build.features);
-        if team.status(run.id)?.spec.as_ref() != Some(&text) {
-            team.control(run.id, Control::Spec { text }).await?;
-            call.dragon.teams.release(run.id).await;
-            reply += &format!(
-                " The run {} has stopped. resume_project has it planned again, and the user must approve that plan.",
-                run.name
-            );
+async fn saved(call: Call<'_>, old: &Project, new: &Project) -> Reply {
+    let (teams, runs, mut reply) = (&call.dragon.teams, call.dragon.runs(new)?, "Saved.".to_owned());
+    for build in new.builds.iter().filter(|build| build.stands(&runs)) {
+        let [was, text] = [old, new].map(|project| project.text(build.is_whole, &build.features));
+        if text == was {
+            continue;
         }
+        let Some(run) = runs.iter().find(|run| run.id == build.run && is_open(run)) else {
+            reply +=
+                " This was built and merged before, so the edit builds nothing. For that, add a feature.";
+            continue;
+        };
+        teams.team()?.control(run.id, Control::Spec { text }).await?;
+        teams.release(run.id).await;
+        reply += &format!(
+            " The run {} has stopped. resume_project has it planned again, and the user must approve that plan.",
+            run.name
+        );
     }
     Ok(reply)
 }

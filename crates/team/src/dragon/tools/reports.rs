@@ -100,6 +100,7 @@ pub(super) fn headline(run: &Summary) -> String {
 fn report(status: &Status) -> String {
     let mut lines = vec![headline(&status.summary)];
     lines.extend(status.verify.iter().map(|command| format!("Check: {command}")));
+    lines.extend(status.setup.iter().map(|command| format!("Setup: {command}")));
     lines.extend(status.notes.iter().map(|note| format!("Note: {note}")));
     lines.extend(status.tasks.iter().map(task));
     lines.extend(status.flags().map(|(task, flag)| format!("Tell the user: the task {task} {flag}")));
@@ -115,10 +116,10 @@ pub(super) fn task(task: &TaskStatus) -> String {
 pub(super) fn features(call: Call<'_>, project: &Project) -> Reply {
     let runs = call.dragon.runs(project)?;
     let describe = project.features.iter().map(|feature| {
-        let build = project.builds.iter().rfind(|build| build.features.contains(&feature.name));
+        let build = project.builds.iter().rfind(|it| it.features.contains(&feature.name) && it.stands(&runs));
         let state = match build.map(|build| runs.iter().find(|run| run.id == build.run)) {
             Some(Some(run)) => format!("run {}: {}", run.name, word(&run.state)),
-            Some(None) => "its run was deleted".to_owned(),
+            Some(None) => "merged".to_owned(),
             None => "not approved yet".to_owned(),
         };
         format!("- {} ({}; {state})\n{}", feature.name, word(&feature.priority), feature.description)
@@ -129,7 +130,8 @@ pub(super) fn features(call: Call<'_>, project: &Project) -> Reply {
 
 pub(super) fn roles(call: Call<'_>, project: &Project) -> Reply {
     let settings = lair_config::load(call.dragon.teams.host(), &project.folder, &call.dragon.flags)?.settings;
-    let (models, usual) = (&settings.team.models, settings.model.as_deref().unwrap_or("the default model"));
+    let usual = call.dragon.teams.usual_model(&settings)?;
+    let (models, usual) = (&settings.team.models, usual.as_deref().unwrap_or("none"));
     let roles = [
         (Role::Wyrm, &models.wyrm),
         (Role::Wyvern, &models.wyvern),

@@ -5,10 +5,17 @@ use std::path::Path;
 use lair_config::sections::TeamSettings;
 use lair_store::OPERATOR;
 
-use super::{Call, Entry, Kind::*, PRIORITIES, Parameter, RUN, Reply, optional, reports, required};
+use super::{
+    Call, Entry, Kind::*, PRIORITIES, Parameter, RUN, Reply, SETUP, approval::offer_setup, optional, reports,
+    required,
+};
 use crate::{Control, Error, RunState, Summary, TaskState, dragon::Project};
 
 const PROJECT: Parameter = required("project_name", Text, "");
+
+const fn project_if_several(name: &'static str) -> Parameter {
+    optional(name, Text, "The project's name, if there are several")
+}
 
 pub(super) const TOOLS: &[Entry] = &[
     Entry {
@@ -26,7 +33,7 @@ pub(super) const TOOLS: &[Entry] = &[
     Entry {
         name: "resume_project",
         description: "Go on with a run that is paused or interrupted, or plan it again after an edit.",
-        parameters: &[PROJECT, RUN],
+        parameters: &[PROJECT, RUN, SETUP],
         run: |call| Box::pin(resume(call)),
     },
     Entry {
@@ -40,7 +47,7 @@ pub(super) const TOOLS: &[Entry] = &[
         description: "See why Wyrm or Wyvern made no plan, or have them try again.",
         parameters: &[
             required("action", OneOf(&["list", "status", "retry"]), ""),
-            required("project", Text, ""),
+            project_if_several("project"),
             RUN,
         ],
         run: |call| Box::pin(retry_analysis(call)),
@@ -50,16 +57,22 @@ pub(super) const TOOLS: &[Entry] = &[
         description: "List the tasks that failed, with the evidence, or give one or all their attempts anew.",
         parameters: &[
             required("action", OneOf(&["list", "retry", "retry_all"]), ""),
-            required("project_id", Text, "The project's name"),
+            project_if_several("project_id"),
             optional("task_id", Text, ""),
             RUN,
+            SETUP,
         ],
         run: |call| Box::pin(retry_failed_task(call)),
     },
     Entry {
         name: "set_task_priority",
         description: "Change which of the ready tasks starts first.",
-        parameters: &[PROJECT, required("task_id", Text, ""), required("priority", PRIORITIES, ""), RUN],
+        parameters: &[
+            required("task_id", Text, ""),
+            required("priority", PRIORITIES, ""),
+            project_if_several("project_name"),
+            RUN,
+        ],
         run: |call| Box::pin(set_task_priority(call)),
     },
     Entry {
@@ -67,7 +80,7 @@ pub(super) const TOOLS: &[Entry] = &[
         description: "See each role's model in a project, or set how many Kobolds work there at once.",
         parameters: &[
             required("action", OneOf(&["status", "get", "set_limit"]), ""),
-            required("project", Text, ""),
+            project_if_several("project"),
             optional("limit", Count, ""),
         ],
         run: |call| Box::pin(manage_agents(call)),
@@ -109,8 +122,13 @@ async fn resume(call: Call<'_>) -> Reply {
         RunState::Review => "its plan waits for the user. Call approve_plan",
         RunState::Done | RunState::Merged => "it has finished",
         RunState::Failed if run.tally.failed > 0 => "tasks have failed. Call retry_failed_task",
-        RunState::OverBudget => "its budget is spent, and only the user can raise that",
-        _ => return call.steer(&run, Control::Resume).await.map(|()| format!("{} goes on.", run.name)),
+        RunState::OverBudget => {
+            "its budget is spent. Only the user can raise that, in the web UI or with `lair team resume --max-cost`"
+        }
+        _ => {
+            offer_setup(call, &run).await?;
+            return call.steer(&run, Control::Resume).await.map(|()| format!("{} goes on.", run.name));
+        }
     };
     Err(Error::usage(refusal))
 }
@@ -151,6 +169,7 @@ async fn retry_failed_task(call: Call<'_>) -> Reply {
             return Ok(failed.map(reports::task).collect::<Vec<_>>().join("\n"));
         }
     };
+    offer_setup(call, &run).await?;
     call.steer(&run, Control::Retry { tasks }).await.map(|()| "The team is trying again.".to_owned())
 }
 

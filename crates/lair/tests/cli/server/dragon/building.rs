@@ -1,18 +1,17 @@
 use lair_testkit::json;
 use serde_json::Value;
 
-use super::{CHECK, Dragon, path, runs, start, stopped, sums};
+use super::{CHECK, Dragon, feature, path, runs, start, stopped, sums, terms};
 use crate::support::{Run, assert_has};
 
 #[test]
 fn a_chat_goes_through_every_role_to_a_merged_project_whose_tests_pass() {
     let server = start("team.models.dragon = 'vllm/talker'");
     let mut dragon = Dragon::with_project(&server, "Arithmetic in C: [add].");
-    let feature = |name, description| json!({"action": "create", "specification_name": "sums", "feature_name": name, "description": description});
     dragon.calls("manage_feature", feature("Doubling", "Write [twice]."));
 
     let request = dragon.asks("approve_specification", sums());
-    assert_has(request["context"].as_str().unwrap(), "Write [twice].");
+    assert_has(terms(&request), "Write [twice].");
     assert!(!server.lair.exists("sums") && runs(&server).is_empty());
     dragon.hears(&request, "Yes.");
     let report = dragon.calls("agent_status", json!({"action": "project", "project": "sums", "wait": true}));
@@ -30,7 +29,9 @@ fn a_chat_goes_through_every_role_to_a_merged_project_whose_tests_pass() {
     assert_has(&server.get(&path(&run, "/diff?task=twice")).body, "+int twice");
     assert!(!server.lair.exists("sums/add.h"));
     let merge = json!({"action": "merge", "project_name": "sums"});
-    assert_has(&dragon.may("git_merge", merge.clone()), "Merged lair/sums");
+    let request = dragon.asks("git_merge", merge.clone());
+    assert_has(terms(&request), "add.h, test_add.c, test_twice.c, twice.h");
+    assert_has(&dragon.hears(&request, "y"), "Merged lair/sums");
 
     dragon.calls("manage_feature", feature("Tripling!", "Write [thrice]."));
     assert_has(&dragon.may("approve_specification", sums()), "lair/sums-tripling");
@@ -58,8 +59,7 @@ fn an_adopted_project_keeps_its_uncommitted_work() {
     let register = |path| json!({"action": "register", "path": path, "name": "sums"});
     assert_has(&dragon.calls("add_existing_project", register("src")), "part of the repository");
     assert_has(&dragon.calls("add_existing_project", register(".")), "It is a git repository");
-    let feature = json!({"action": "create", "specification_name": "sums", "feature_name": "Add", "description": "[add]"});
-    dragon.calls("manage_feature", feature);
+    dragon.calls("manage_feature", feature("Add", "[add]"));
 
     dragon.may("approve_specification", sums());
     server.post(&path(&stopped(&server, "done"), "/merge"), json!({})).is(200);
@@ -69,52 +69,44 @@ fn an_adopted_project_keeps_its_uncommitted_work() {
 }
 
 #[test]
-fn the_user_edits_the_graph_and_approves_what_they_saw() {
+fn a_deleted_run_can_be_approved_anew_unless_it_was_merged() {
     let server = start("");
-    let mut dragon = Dragon::with_project(&server, "[add] [broken]");
-    dragon.may("approve_specification", json!({"project_name": "sums", "review_plan": true}));
-    let seen = stopped(&server, "review");
-    let control = |query: &str, body| server.post(&path(&seen, &format!("/control{query}")), body);
-    let mut add = seen["tasks"][0]["task"].clone();
+    let mut dragon = Dragon::with_project(&server, "[add]");
+    dragon.may("approve_specification", sums());
+    server.request("DELETE", &path(&stopped(&server, "done"), ""), "").is(204);
 
-    control("", json!({"type": "plan", "plan": {"tasks": [add]}})).is(204);
-    add["depends_on"] = json!(["add"]);
-    assert_has(
-        &control("", json!({"type": "plan", "plan": {"tasks": [add]}})).refuses(400, "VALIDATION_ERROR"),
-        "add",
-    );
-    let stale = format!("?version={}", seen["version"].as_str().unwrap());
-    control(&stale, json!({"type": "approve"})).refuses(409, "CHANGED");
-    let fresh = format!("?version={}", runs(&server)[0]["version"].as_str().unwrap());
-    control(&fresh, json!({"type": "approve"})).is(204);
+    assert_has(&dragon.may("approve_specification", sums()), "lair/sums-2");
+    let run = stopped(&server, "done");
+    server.post(&path(&run, "/merge"), json!({})).is(200);
+    server.request("DELETE", &path(&run, ""), "").is(204);
 
-    assert_eq!(stopped(&server, "done")["tally"]["total"], 1);
-    server.request("DELETE", &path(&seen, ""), "").is(204);
-    server.get(&path(&seen, "")).refuses(404, "NOT_FOUND");
+    assert_has(&dragon.calls("approve_specification", sums()), "nothing waits for approval");
+    let edit = json!({"action": "update", "name": "sums", "content": "[add] [twice]"});
+    assert_has(&dragon.calls("manage_specification", edit), "builds nothing");
 }
 
 #[test]
-fn dragon_reports_a_failure_and_steers_the_run_after_a_restart() {
-    let server = start("team.attempts = 1\nmax_steps = 3");
-    Dragon::with_project(&server, "[add] [broken]").may("approve_specification", sums());
-    stopped(&server, "failed");
-
-    let server = server.restart();
+fn an_adopted_folder_becomes_a_repository_only_with_a_yes_and_without_its_secrets() {
+    let server = start("");
+    server.lair.write("sums/test_old.c", "int main(void) { return 0; }");
+    server.lair.write("sums/.env", "KEY=secret");
     let mut dragon = Dragon::new(&server);
-    let retry = |action| json!({"action": action, "project_id": "sums"});
-    assert_has(&dragon.calls("retry_failed_task", retry("list")), "broken (failed)");
-    dragon
-        .calls("set_task_priority", json!({"project_name": "sums", "task_id": "broken", "priority": "high"}));
-    dragon.calls("manage_agents", json!({"action": "set_limit", "project": "sums", "limit": 2}));
-    dragon.calls("retry_failed_task", retry("retry_all"));
+    let adopt = |action| json!({"action": action, "path": "sums"});
+    assert_has(&dragon.calls("add_existing_project", adopt("scan")), "no git repository yet");
+    assert_has(&dragon.calls("list_projects", json!({})), "no projects");
+    dragon.calls("add_existing_project", adopt("register"));
+    dragon.calls("manage_feature", feature("Add", "[add]"));
 
-    let run = stopped(&server, "failed");
-    let broken = &run["tasks"][1];
-    assert_eq!([&run["workers"], &broken["task"]["priority"]], [&json!(2), &json!("high")]);
-    assert_eq!(broken["sessions"].as_array().unwrap().len(), 3);
-    dragon.calls("suspend_project", sums());
-    stopped(&server, "paused");
-    dragon.may("cancel_project", sums());
-    stopped(&server, "cancelled");
-    assert_has(dragon.asks("approve_specification", sums())["context"].as_str().unwrap(), "lair/sums-2");
+    let request = dragon.asks("approve_specification", sums());
+    assert_has(terms(&request), "its first commit");
+    assert!(!server.lair.exists("sums/.git"));
+    dragon.hears(&request, "yes");
+
+    stopped(&server, "done");
+    assert_eq!(server.lair.git(&["-C", "sums", "ls-tree", "--name-only", "HEAD"]).trim(), "test_old.c");
+    let git = |action| json!({"action": action, "project_name": "sums"});
+    assert_has(&dragon.calls("git_status", git("branches")), "lair/sums-add");
+    assert_has(&dragon.calls("git_status", git("status")), "?? .env");
+    let list = json!({"action": "list", "specification_name": "sums"});
+    assert_has(&dragon.calls("manage_feature", list), "run sums-add: done");
 }

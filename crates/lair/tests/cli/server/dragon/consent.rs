@@ -2,7 +2,7 @@
 
 use lair_testkit::{Model, json};
 
-use super::{Dragon, cast, runs, start, stopped, sums};
+use super::{Dragon, cast, project, runs, start, stopped, sums, terms};
 use crate::support::{Lair, Run, assert_has};
 
 #[test]
@@ -67,8 +67,25 @@ fn an_edit_voids_the_approval() {
     assert_eq!(stopped(&server, "review")["tally"]["landed"], 1);
     assert_has(&dragon.calls("resume_project", sums()), "waits for the user");
 
-    dragon.may("approve_plan", sums());
+    let request = dragon.asks("approve_plan", sums());
+    assert_has(terms(&request), "twice: Write twice, after add");
+    assert_has(terms(&request), "[add] [twice]");
+    dragon.hears(&request, "yes");
     assert_eq!(stopped(&server, "done")["tally"]["landed"], 2);
+}
+
+#[test]
+fn the_question_names_all_that_the_team_may_reach_and_holds_only_for_those_settings() {
+    let server = start("sandbox.network = true\nsandbox.writable = ['/usr/share']");
+    let mut dragon = Dragon::with_project(&server, "[add]");
+
+    let request = dragon.asks("approve_specification", sums());
+    assert_has(terms(&request), "Network: open");
+    assert_has(terms(&request), "May also change: /usr/share");
+    server.request("PUT", &format!("{}/paths", project(&server)), json!({"paths": ["/usr/lib"]})).is(204);
+
+    assert_has(&dragon.hears(&request, "yes"), "changed while the user read it");
+    assert!(runs(&server).is_empty());
 }
 
 #[test]
@@ -91,7 +108,7 @@ fn a_project_stays_in_the_workspace_and_a_question_hides_nothing() {
     }
 
     let request = dragon.asks("approve_specification", json!({"project_name": "sums", "setup": "echo 'é'"}));
-    assert_has(request["context"].as_str().unwrap(), "Setup, with the network: echo 'é'");
+    assert_has(terms(&request), "Setup, with the network: echo 'é'");
     std::os::unix::fs::symlink(&server.lair.home, server.lair.path("sums")).unwrap();
     assert!(dragon.hears(&request, "yes").starts_with("Not done"));
     assert!(!server.lair.home.join(".git").exists());

@@ -3,6 +3,7 @@
 mod building;
 mod consent;
 mod owners;
+mod steering;
 
 use lair_testkit::{Request, Step, call, json, say, shell, wait_for, with};
 use serde_json::Value;
@@ -49,7 +50,7 @@ fn plan(brief: &str) -> Value {
         let needs = Vec::from_iter(Some("add").filter(is_wanted).filter(|_| id != "add"));
         json!({"id": id, "title": format!("Write {id}"), "description": id, "acceptance_criteria": [], "depends_on": needs})
     };
-    let ids = ["add", "twice", "thrice", "outside", "broken"].into_iter().filter(is_wanted);
+    let ids = ["add", "twice", "thrice", "outside", "fetched", "broken"].into_iter().filter(is_wanted);
     json!({"tasks": Value::from_iter(ids.map(task))})
 }
 
@@ -61,6 +62,7 @@ fn work(task: &str) -> String {
             ("#include \"add.h\"\nint thrice(int a) { return add(a, add(a, a)); }", "thrice(4) == 12")
         }
         "outside" => return "touch $HOME/../shared/reached; touch outside".to_owned(),
+        "fetched" => ("#include \"vendor.h\"", "VENDOR"),
         _ => ("", "0"),
     };
     let test = format!("#include \"{task}.h\"\nint main(void) {{ return !({expected}); }}");
@@ -117,6 +119,15 @@ fn sums() -> Value {
     json!({"project_name": "sums"})
 }
 
+/// The arguments that add a feature to `sums`.
+fn feature(name: &str, description: &str) -> Value {
+    json!({"action": "create", "specification_name": "sums", "feature_name": name, "description": description})
+}
+
+fn terms(request: &Value) -> &str {
+    request["context"].as_str().unwrap()
+}
+
 fn runs(client: &Client) -> Vec<Value> {
     client.get("teams").is(200).json()["runs"].as_array().unwrap().clone()
 }
@@ -132,4 +143,9 @@ fn stopped(client: &Client, state: &str) -> Value {
 
 fn path(run: &Value, rest: &str) -> String {
     format!("teams/runs/{}{rest}", run["id"].as_str().unwrap())
+}
+
+/// The path of the newest project.
+fn project(client: &Client) -> String {
+    format!("teams/projects/{}", client.get("teams").json()["projects"][0]["id"].as_str().unwrap())
 }

@@ -1,6 +1,6 @@
 use lair_testkit::json;
 
-use super::{Dragon, cast, path, runs, start, stopped, sums};
+use super::{Dragon, cast, path, project, runs, start, stopped, sums};
 use crate::{
     server::{
         accounts::{user, with_accounts},
@@ -22,8 +22,7 @@ fn a_client_has_its_own_projects_and_widens_nothing() {
     assert_has(&dragon.calls("manage_external_paths", widen), "operator");
     dragon.may("approve_specification", json!({"project_name": "sums", "review_plan": true}));
     let run = stopped(&guest, "review");
-    let project =
-        format!("teams/projects/{}", guest.get("teams").json()["projects"][0]["id"].as_str().unwrap());
+    let project = project(&guest);
 
     let (paths, control) = (json!({"paths": [server.lair.workspace]}), path(&run, "/control"));
     guest.request("PUT", &format!("{project}/paths"), &paths).refuses(403, "FORBIDDEN");
@@ -36,17 +35,23 @@ fn a_client_has_its_own_projects_and_widens_nothing() {
     assert_eq!([&run["owner"], &run["repository"]], ["token:guest", "sums"]);
     assert!(runs(&other).is_empty());
     assert_has(&Dragon::new(&other).calls("list_projects", json!({})), "no projects");
-    for (method, path) in [
-        ("GET", path(&run, "")),
-        ("GET", path(&run, "/diff")),
-        ("POST", control),
-        ("POST", path(&run, "/merge")),
-        ("DELETE", path(&run, "")),
-        ("GET", project.clone()),
-        ("DELETE", project),
-    ] {
-        other.request(method, &path, json!({"type": "approve"})).refuses(404, "NOT_FOUND");
+    let transcript = format!("sessions/{}/log", run["sessions"][0]["id"].as_str().unwrap());
+    guest.get(&transcript).is(200);
+    other.get(&transcript).refuses(404, "NOT_FOUND");
+
+    // From the router, so that a new route is tried too.
+    let routes = lair_server::route_paths();
+    let routes = Vec::from_iter(routes.iter().filter_map(|route| route.strip_prefix("/api/v1/teams/")));
+    assert!(routes.contains(&"runs/{id}/merge"), "{routes:?}");
+    for route in routes {
+        let route = route.replace("runs/{id}", &path(&run, "")).replace("projects/{id}", &project);
+        for method in ["GET", "POST", "PUT", "PATCH", "DELETE"] {
+            let reply = other.request(method, &route, json!({"type": "approve"}));
+            assert!([403, 404, 405].contains(&reply.status), "{method} {route}: {}", reply.body);
+        }
     }
+    stopped(&guest, "review");
+    guest.get(&project).is(200);
 }
 
 #[test]
