@@ -94,6 +94,14 @@ scene(
     await dialog.getByLabel("After").fill("cli");
     await button(dialog, "Save").click();
     await task("Write the manual").getByText("After cli").waitFor();
+    await button(page, "Add a task").click();
+    await dialog.getByLabel("Title").fill("Draw charts");
+    await dialog.getByLabel("Description").fill("One bar a month.");
+    await button(dialog, "Save").click();
+    await task("Draw charts").click();
+    await button(dialog, "Remove the task").click();
+    await button(dialog, "Remove").click();
+    await task("Draw charts").waitFor({ state: "detached" });
     await button(page, "Approve the plan").click();
     await task("Read expenses").getByText("Kobold (worker)").waitFor();
     await task("Add up by month").getByText("Kobold (worker)").waitFor();
@@ -103,6 +111,10 @@ scene(
     await eventually(async () =>
       assert.equal(await atWork.filter({ hasText: "Kobold (worker)" }).count(), 2),
     );
+    await atWork.getByRole("button", { name: "Read expenses" }).click();
+    await dialog.getByLabel("Transcript").check();
+    await dialog.getByText("## Task parse").waitFor();
+    await button(dialog, "Close").click();
     await button(page, "Pause").click();
     await page.getByText("Paused", { exact: true }).waitFor();
     gate.open();
@@ -122,5 +134,12 @@ scene(
     await button(dialog, "Merge").click();
     await page.getByText("Merged", { exact: true }).waitFor();
     assert.equal(lair.read("ledger/help.sh"), 'echo "this is help"\n');
+
+    await page.setViewportSize({ width: 375, height: 700 });
+    await view("Dragon");
+    await button(page, "Projects").click();
+    await page.getByRole("link", { name: "lair/ledger" }).click();
+    await task("Read expenses").waitFor();
+    assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 375);
   },
 );

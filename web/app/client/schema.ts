@@ -643,6 +643,127 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/teams": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The caller's projects and runs, or everyone's for the operator. Folders are named from the server's root. */
+        get: operations["list_teams"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/teams/projects/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Its specification and features. */
+        get: operations["get_team_project"];
+        put?: never;
+        post?: never;
+        /** Forgets its specification and features. Its folder and its runs stay. */
+        delete: operations["forget_team_project"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/teams/projects/{id}/paths": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Sets the further folders that its Kobolds may change, from a run's next start. */
+        put: operations["set_external_paths"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/teams/runs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Its tasks, with the ids of their sessions, which are their transcripts. */
+        get: operations["get_team_run"];
+        put?: never;
+        post?: never;
+        /** Forgets a run that is not at work, with its transcripts. Its branches stay. */
+        delete: operations["delete_team_run"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/teams/runs/{id}/control": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Steers it, or replaces its plan. `resume`, `approve` and `retry` have this server take it up if need be. */
+        post: operations["control_team_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/teams/runs/{id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A unified diff. */
+        get: operations["get_team_diff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/teams/runs/{id}/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Merges its branch into the one that is checked out. `NOT_MERGED` tells of a conflict or a failed check. */
+        post: operations["merge_team_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/users": {
         parameters: {
             query?: never;
@@ -1424,6 +1545,280 @@ export interface components {
             grade?: string | null;
             content?: string | null;
             draft_content?: string | null;
+        };
+        /** @description What a run was approved for. */
+        TeamBuild: {
+            run: string;
+            /** @description Whether it builds the specification itself. Otherwise it adds a feature to what is there. */
+            is_whole: boolean;
+            features: string[];
+            /** @description Whether any of its work was merged, which matters once the run has been deleted. */
+            is_merged?: boolean;
+        };
+        /** @description How many merged results were verified. */
+        TeamChecks: {
+            /** Format: int32 */
+            passed: number;
+            /** Format: int32 */
+            failed: number;
+        };
+        /** @description An order for a run. The process that holds the run obeys at once; if none does, the next to start it will. */
+        TeamControl: {
+            /** @enum {string} */
+            type: "pause";
+        } | {
+            /** @enum {string} */
+            type: "resume";
+        } | {
+            /** @enum {string} */
+            type: "approve";
+        } | {
+            /** @enum {string} */
+            type: "cancel";
+        } | {
+            tasks?: string[];
+            /** @enum {string} */
+            type: "retry";
+        } | {
+            task: string;
+            priority: components["schemas"]["TeamPriority"];
+            /** @enum {string} */
+            type: "priority";
+        } | {
+            /** Format: int32 */
+            workers: number;
+            /** @enum {string} */
+            type: "workers";
+        } | {
+            /** Format: double */
+            budget?: number | null;
+            /** @enum {string} */
+            type: "budget";
+        } | {
+            plan: components["schemas"]["TeamPlan"];
+            /** @enum {string} */
+            type: "plan";
+        } | {
+            text: string;
+            /** @enum {string} */
+            type: "spec";
+        } | {
+            command?: string | null;
+            /** @enum {string} */
+            type: "setup";
+        };
+        TeamDiff: {
+            patch: string;
+        };
+        TeamFeature: {
+            name: string;
+            description: string;
+            priority: components["schemas"]["TeamPriority"];
+        };
+        TeamFlag: {
+            file: string;
+            kind: components["schemas"]["TeamFlagKind"];
+        };
+        /** @enum {string} */
+        TeamFlagKind: "test_changed" | "test_deleted" | "check_changed";
+        TeamListedProject: {
+            id: string;
+            name: string;
+            owner: string;
+            folder: string;
+            version: string;
+        };
+        TeamListedRun: components["schemas"]["TeamSummary"] & {
+            version: string;
+        };
+        TeamMerged: {
+            /** @description The branch that the user has checked out. */
+            into: string;
+            commit: string;
+            /** @description False if that branch had all of the work already. */
+            has_moved: boolean;
+        };
+        TeamOverview: {
+            /** @description Changes whenever anything in a project or a run does. */
+            version: string;
+            /** @description Newest first, like the runs. A project's runs are those with its owner and folder. */
+            projects: components["schemas"]["TeamListedProject"][];
+            runs: components["schemas"]["TeamListedRun"][];
+        };
+        TeamPaths: {
+            /** @description Absolute. */
+            paths: string[];
+        };
+        TeamPlan: {
+            tasks: components["schemas"]["TeamTask"][];
+        };
+        /** @enum {string} */
+        TeamPriority: "low" | "normal" | "high" | "critical";
+        /** @description It is stored as JSON: give a new field a default. */
+        TeamProject: {
+            id: string;
+            owner: string;
+            name: string;
+            /** @description The top of its repository. A new project's is made when the first run is approved. */
+            folder: string;
+            specification: string;
+            features: components["schemas"]["TeamFeature"][];
+            /** @description Oldest first. */
+            builds: components["schemas"]["TeamBuild"][];
+            /** @description Further folders that its Kobolds may change. */
+            external_paths: string[];
+            /**
+             * Format: int32
+             * @description For its new runs, in place of `team.workers`.
+             */
+            workers?: number | null;
+        };
+        /** @enum {string} */
+        TeamRole: "wyrm" | "wyvern" | "planner" | "kobold";
+        TeamRun: components["schemas"]["TeamStatus"] & {
+            version: string;
+        };
+        /** @enum {string} */
+        TeamRunState: "draft" | "surveying" | "planning" | "review" | "running" | "paused" | "spec_changed" | "over_budget" | "interrupted" | "done" | "failed" | "cancelled" | "merged";
+        /** @description An ordinary session, whose log is the transcript. */
+        TeamSession: {
+            id: components["schemas"]["SessionId"];
+            role: components["schemas"]["TeamRole"];
+            agent: string;
+            model: string;
+            /** @description Of the whole session so far. */
+            usage: components["schemas"]["Usage"];
+        };
+        TeamStatus: components["schemas"]["TeamSummary"] & {
+            /** @description The commit that the run began from. */
+            base: string;
+            tip: string;
+            spec?: string | null;
+            survey?: components["schemas"]["TeamSurvey"] | null;
+            verify?: string | null;
+            setup?: string | null;
+            /** Format: int32 */
+            workers: number;
+            /**
+             * Format: double
+             * @description In US dollars.
+             */
+            budget?: number | null;
+            checks: components["schemas"]["TeamChecks"];
+            /** @description What the user should know, such as that the verify command failed before any work. */
+            notes: string[];
+            lessons: string[];
+            /** @description Wyrm's and Wyvern's. */
+            sessions: components["schemas"]["TeamSession"][];
+            /** @description In the plan's order. */
+            tasks: components["schemas"]["TeamTaskStatus"][];
+        };
+        TeamStep: {
+            title: string;
+            description?: string;
+            files_to_create?: string[];
+            files_to_modify?: string[];
+        };
+        TeamStepProgress: {
+            step: components["schemas"]["TeamStep"];
+            state: components["schemas"]["TeamStepState"];
+            output?: string | null;
+        };
+        /** @enum {string} */
+        TeamStepState: "pending" | "completed" | "failed" | "skipped";
+        /** @description A run at a glance. */
+        TeamSummary: {
+            id: string;
+            name: string;
+            owner: string;
+            repository: string;
+            branch: string;
+            state: components["schemas"]["TeamRunState"];
+            /** @description Why it stopped short. */
+            reason?: string | null;
+            /** @description Whether a process holds it, if only to wait out a pause. */
+            is_live: boolean;
+            /**
+             * Format: int64
+             * @description In milliseconds since 1970.
+             */
+            created_at: number;
+            tally: components["schemas"]["TeamTally"];
+        };
+        /** @description What Wyrm found. */
+        TeamSurvey: {
+            /** @default  */
+            summary?: string;
+            /** @default [] */
+            stack?: string[];
+            /** @default [] */
+            agents?: string[];
+            /**
+             * @description Used if the user gave none.
+             * @default null
+             */
+            verify?: string | null;
+            /**
+             * @description Only a suggestion: it would have the network, so the user must give it.
+             * @default null
+             */
+            setup?: string | null;
+        };
+        /** @description How many tasks are how far, and what all sessions have used. */
+        TeamTally: {
+            total: number;
+            landed: number;
+            failed: number;
+            /** @description With a Planner or a Kobold. */
+            working: number;
+            /** @description In the merge queue. */
+            queued: number;
+            usage: components["schemas"]["Usage"];
+        };
+        /** @description An unknown field is refused: a misspelt `depends_on` would start a task too early. */
+        TeamTask: {
+            id: string;
+            title: string;
+            description: string;
+            depends_on?: string[];
+            acceptance_criteria?: string[];
+            agent?: string | null;
+            model?: string | null;
+            priority?: components["schemas"]["TeamPriority"];
+            /** @description Must pass on the merged result, as the project's command must. */
+            verify?: string | null;
+            /** @description The files and folders that it is expected to change. */
+            files?: string[];
+            /** @description Without any, the Planner writes them. */
+            steps?: components["schemas"]["TeamStep"][];
+        };
+        /** @enum {string} */
+        TeamTaskState: "pending" | "planning" | "working" | "queued" | "verifying" | "landed" | "failed" | "blocked";
+        TeamTaskStatus: {
+            id: string;
+            state: components["schemas"]["TeamTaskState"];
+            /** @description As planned, with the priority that is in force. */
+            task: components["schemas"]["TeamTask"];
+            /**
+             * Format: int32
+             * @description The length of the longest chain of tasks that it depends on, for drawing the graph.
+             */
+            level: number;
+            /** Format: int32 */
+            attempts: number;
+            steps: components["schemas"]["TeamStepProgress"][];
+            /** @description The Planner's and each Kobold's, oldest first. */
+            sessions: components["schemas"]["TeamSession"][];
+            usage: components["schemas"]["Usage"];
+            /** @description `None` if it has changed nothing. */
+            commit?: string | null;
+            /** @description Holds the work of a task that failed. */
+            branch?: string | null;
+            changed: string[];
+            flags: components["schemas"]["TeamFlag"][];
+            summary?: string | null;
+            /** @description Why the last attempt did not land. */
+            evidence?: string | null;
         };
         ToolCall: {
             /** @description A provider passes on what the model sent. The loop replaces an empty or repeated id before it is recorded. */
@@ -3004,6 +3399,286 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_teams: {
+        parameters: {
+            query?: {
+                /** @description A `version`. While it holds, the reply waits, for up to 20 seconds. */
+                unless?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TeamOverview"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_team_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TeamProject"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    forget_team_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_external_paths: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TeamPaths"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_team_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TeamRun"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_team_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    control_team_run: {
+        parameters: {
+            query?: {
+                /** @description The run's `version` as the user saw it. If it has changed since, the request is refused with `CHANGED`. */
+                version?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TeamControl"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_team_diff: {
+        parameters: {
+            query?: {
+                /** @description A task's id. Without one, all that has landed. */
+                task?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TeamDiff"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    merge_team_run: {
+        parameters: {
+            query?: {
+                /** @description The run's `version` as the user saw it. If it has changed since, the request is refused with `CHANGED`. */
+                version?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TeamMerged"];
+                };
             };
             /** @description A refusal or a failure */
             default: {

@@ -1,4 +1,5 @@
-import { FileText, Plus } from "lucide";
+import { ChevronDown, ChevronUp, FileText, Plus } from "lucide";
+import { useState } from "preact/hooks";
 import { Chat } from "../../chat/Chat";
 import { Composer } from "../../chat/Composer";
 import { ModelPicker } from "../../chat/pickers";
@@ -6,6 +7,7 @@ import { useLair } from "../../client/context";
 import type { Image, Session } from "../../client/types";
 import { folderName, titleOf } from "../../ui/format";
 import { Icon, IconButton } from "../../ui/Icon";
+import { Callout } from "../../ui/parts";
 import { Link, navigate } from "../../ui/router";
 import { useWorkspace, WorkspacePicker } from "../workspace";
 import type { Overview } from "./live";
@@ -31,18 +33,36 @@ export function DragonChat({ id, overview }: { id?: string; overview: Overview }
     <div class="team-chat">
       {session ? <Conversation key={session.id} session={session} /> : <Opening />}
       {chats.length + overview.projects.length > 0 && (
-        <section class="team-side" aria-label="Projects">
-          <Conversations chats={chats} current={session?.id} />
-          <h2>Projects</h2>
-          {overview.projects.map((project) => (
-            <ProjectCard key={project.id} project={project} runs={overview.runs} />
-          ))}
-          {overview.projects.length === 0 && (
-            <p class="muted">Those that Dragon writes down or adopts gather here.</p>
-          )}
-        </section>
+        <Side chats={chats} current={session?.id} overview={overview} />
       )}
     </div>
+  );
+}
+
+/** On a narrow screen the projects are folded away. */
+function Side({ chats, current, overview }: { chats: Session[]; current?: string; overview: Overview }) {
+  const [isUnfolded, setUnfolded] = useState(false);
+  return (
+    <section class={isUnfolded ? "team-side unfolded" : "team-side"} aria-label="Projects">
+      <div class="row">
+        <Conversations chats={chats} current={current} />
+        <button
+          type="button"
+          class="button quiet team-fold"
+          aria-expanded={isUnfolded}
+          onClick={() => setUnfolded(!isUnfolded)}
+        >
+          Projects <Icon of={isUnfolded ? ChevronUp : ChevronDown} />
+        </button>
+      </div>
+      <h2>Projects</h2>
+      {overview.projects.map((project) => (
+        <ProjectCard key={project.id} project={project} runs={overview.runs} />
+      ))}
+      {overview.projects.length === 0 && (
+        <p class="muted">Those that Dragon writes down or adopts gather here.</p>
+      )}
+    </section>
   );
 }
 
@@ -76,6 +96,12 @@ function Opening() {
         >
           <WorkspacePicker />
         </Composer>
+        {!client.me.default_model && (
+          <Callout tone="info">
+            A team needs a model that works by itself.{" "}
+            <Link to={["providers", "all"]}>Set up a provider</Link> first.
+          </Callout>
+        )}
         <ol class="team-cast">
           {STEPS.map(([role, text]) => (
             <li key={role}>
@@ -95,7 +121,7 @@ function Opening() {
 
 function Conversations({ chats, current = "new" }: { chats: Session[]; current?: string }) {
   return (
-    <div class="row">
+    <>
       <select
         class="grow clip"
         aria-label="Conversation with Dragon"
@@ -110,7 +136,7 @@ function Conversations({ chats, current = "new" }: { chats: Session[]; current?:
         ))}
       </select>
       <IconButton icon={Plus} label="New conversation" onClick={() => navigate("team", "chat", "new")} />
-    </div>
+    </>
   );
 }
 
@@ -122,7 +148,7 @@ function ProjectCard({ project, runs }: { project: Overview["projects"][number];
         <h3 class="clip grow" title={folderName(project.folder)}>
           {project.name}
         </h3>
-        <IconButton icon={FileText} label="Specification" onClick={() => openProject(project)} />
+        <IconButton icon={FileText} label="Specification" onClick={() => openProject(project, own)} />
       </header>
       {own.map((run) => (
         <Link key={run.id} to={["team", "hierarchy", run.id]} class="team-run-link">

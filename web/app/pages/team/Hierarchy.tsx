@@ -71,7 +71,7 @@ function Chain({ run }: { run: Run }) {
     );
   return (
     <ol class="team-chain" aria-label="Roles">
-      <Post of="dragon" summary={spec ? "The approved text" : "This run was given a plan"}>
+      <Post of="dragon" summary={spec ? "The specification" : "This run was given a plan"}>
         {spec && <Markdown text={spec} />}
       </Post>
       <Post

@@ -1,16 +1,20 @@
 import { useLair } from "../../client/context";
+import type { Schemas } from "../../client/types";
 import { Dialog, FormDialog } from "../../ui/Dialog";
 import { folderName } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
 import { Markdown } from "../../ui/Markdown";
 import { openDialog } from "../../ui/overlays";
 import { Badge, Loaded } from "../../ui/parts";
+import type { ListedRun } from "./live";
+import { RunBadge } from "./words";
 
-type Props = { id: string; name: string };
+type Named = { id: string; name: string };
 
-export const openProject = ({ id, name }: Props) => openDialog(<ProjectDialog id={id} name={name} />);
+export const openProject = ({ id, name }: Named, runs: ListedRun[]) =>
+  openDialog(<ProjectDialog id={id} name={name} runs={runs} />);
 
-function ProjectDialog({ id, name }: Props) {
+function ProjectDialog({ id, name, runs }: Named & { runs: ListedRun[] }) {
   const { api } = useLair().client;
   const loading = useLoad(() => api.get("/teams/projects/{id}", { id }), [id]);
   const forget = () =>
@@ -35,11 +39,7 @@ function ProjectDialog({ id, name }: Props) {
                 <header>
                   <h3 class="grow">{feature.name}</h3>
                   {feature.priority !== "normal" && <Badge>{feature.priority} priority</Badge>}
-                  {builds.some((build) => build.features.includes(feature.name)) ? (
-                    <Badge tone="good">Approved</Badge>
-                  ) : (
-                    <Badge tone="warn">Not approved yet</Badge>
-                  )}
+                  <Standing build={builds.findLast((it) => it.features.includes(feature.name))} runs={runs} />
                 </header>
                 <Markdown text={feature.description} />
               </section>
@@ -58,4 +58,10 @@ function ProjectDialog({ id, name }: Props) {
       </Loaded>
     </Dialog>
   );
+}
+
+/** How far the run is that builds a feature. That run may have been deleted. */
+function Standing({ build, runs }: { build?: Schemas["TeamBuild"]; runs: ListedRun[] }) {
+  const state = runs.find(({ id }) => id === build?.run)?.state ?? (build?.is_merged ? "merged" : undefined);
+  return state ? <RunBadge state={state} /> : <Badge tone="warn">Not approved yet</Badge>;
 }
