@@ -60,6 +60,11 @@ impl Host {
         self.vars.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 
+    /// The variables, for a process that inherits them.
+    pub fn environment(&self) -> Vec<(OsString, OsString)> {
+        self.vars.clone().into_iter().collect()
+    }
+
     /// A service or a container may have none.
     pub fn user_home(&self) -> Option<&Path> {
         self.user_home.as_deref()

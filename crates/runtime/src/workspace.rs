@@ -40,7 +40,7 @@ pub fn sandbox(
         hidden,
         protected: config_file.into_iter().collect(),
         cache_dir: host.cache_dir().join(caches).join(&project[..16]),
-        env: host.vars().map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+        env: host.environment(),
         secret_vars: Models::secret_vars(settings),
         pass_vars: settings.sandbox.pass_env.clone(),
         helper: helper()?,

@@ -16,14 +16,12 @@ const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 /// Long enough for a person to unlock a password manager.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
-/// Each reason that lair has to start a process outside the sandbox.
+/// A program of the user's that lair starts outside the sandbox.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Trusted<'a> {
     /// A shell line from the user's own settings that prints a key. It may prompt on the terminal.
     KeyCommand(&'a str),
-    /// git with these arguments, and without a repository's hooks and file monitor.
-    Git(&'a [&'a str]),
     /// The user's browser, which is left running.
     Browser { program: &'a str, url: &'a str },
 }
@@ -35,19 +33,14 @@ pub async fn run_trusted(
     folder: &Path,
     env: &[(OsString, OsString)],
 ) -> Result<String, Error> {
-    let (program, executable, arguments) = match what {
-        Trusted::KeyCommand(line) => ("api_key_command", "/bin/sh", vec!["-c", line]),
+    let (program, arguments) = match what {
+        Trusted::KeyCommand(line) => ("api_key_command", vec!["-c", line]),
         Trusted::Browser { program, url } => {
-            ("the browser", "/bin/sh", vec!["-c", r#""$0" "$1" >/dev/null 2>&1 &"#, program, url])
+            ("the browser", vec!["-c", r#""$0" "$1" >/dev/null 2>&1 &"#, program, url])
         }
-        Trusted::Git(arguments) => (
-            "git",
-            "git",
-            [&["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"], arguments].concat(),
-        ),
     };
     let failed = |problem| Error::Failed { program, problem };
-    let mut command = Command::new(executable);
+    let mut command = Command::new("/bin/sh");
     command.args(arguments).current_dir(folder).env_clear().envs(env.iter().cloned()).kill_on_drop(true);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?;

@@ -4,7 +4,6 @@ mod mcp;
 mod project;
 
 use std::{
-    ffi::OsString,
     path::Path,
     process::ExitCode,
     sync::Arc,
@@ -17,7 +16,7 @@ use lair_runtime::{
     Host,
     internal::{Models, is_relay},
 };
-use lair_sandbox::{Backend, BackendKind, Trusted, run_trusted};
+use lair_sandbox::{Backend, BackendKind, run_git};
 use serde::Serialize;
 
 use super::config;
@@ -203,10 +202,6 @@ async fn backend(
     Ok(sandbox.backend().await)
 }
 
-fn environment(host: &Host) -> Vec<(OsString, OsString)> {
-    host.vars().map(|(name, value)| (name.into(), value.into())).collect()
-}
-
 fn sandbox(backend: &Backend) -> Finding {
     let is_weak = !backend.reasons.is_empty() || matches!(backend.kind, BackendKind::Off | BackendKind::None);
     let holds = backend.holds().into_iter().map(|promise| format!("+ {promise}"));
@@ -215,17 +210,21 @@ fn sandbox(backend: &Backend) -> Finding {
 }
 
 async fn git(host: &Host, workspace: &Path) -> Finding {
-    let env = environment(host);
-    let git = async |arguments: &[&str]| run_trusted(Trusted::Git(arguments), workspace, &env).await;
+    let env = host.environment();
+    let git = async |arguments: &[&str]| match run_git(arguments, workspace, &env).await {
+        Ok(output) if output.code == Some(0) => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
+        Ok(output) => Err(format!("git failed: {}", output.stderr.trim())),
+        Err(error) => Err(error.to_string()),
+    };
     let version = match git(&["--version"]).await {
-        Ok(version) => version.trim().trim_start_matches("git version ").to_owned(),
+        Ok(version) => version.trim_start_matches("git version ").to_owned(),
         Err(error) => {
             return Status::Warning
-                .of("git", format!("{error}. lair works without it; the agent may miss it"));
+                .of("git", format!("{error}. Only teams need it, but the agent may miss it"));
         }
     };
     let place = match git(&["rev-parse", "--show-toplevel"]).await {
-        Ok(root) => format!("the workspace is in the repository {}", root.trim()),
+        Ok(root) => format!("the workspace is in the repository {root}"),
         Err(_) => "the workspace is in no repository that git can open".to_owned(),
     };
     Status::Ok.of("git", format!("{version}; {place}"))

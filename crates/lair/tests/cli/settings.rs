@@ -223,3 +223,15 @@ fn trust_hands_no_providers_key_to_a_projects_mcp_server() {
         assert_has(&format!("{}{}", listing.stdout, listing.stderr), &format!("--pass-env {name}"))
     });
 }
+
+#[test]
+fn doctor_runs_no_git_of_the_workspace() {
+    let mut lair = Lair::new();
+    lair.commit_all();
+    let planted = lair.write("git", "#!/bin/sh\ntouch ran\n");
+    std::fs::set_permissions(planted, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    lair.set_env("PATH", ".:/usr/local/bin:/usr/bin:/bin");
+
+    assert_has(&lair.run(&["doctor"]).exits(0).stdout, "the workspace is in the repository");
+    assert!(!lair.exists("ran"));
+}

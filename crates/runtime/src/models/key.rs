@@ -104,7 +104,7 @@ impl Models {
         let failed =
             |problem: &dyn fmt::Display| ModelError(format!("no key for {}: {problem}", provider.row.id));
         let line = provider.settings.api_key_command.as_deref().unwrap_or_default();
-        let env: Vec<_> = self.host.vars().map(|(name, value)| (name.into(), value.into())).collect();
+        let env = self.host.environment();
         // Not in the workspace, where a repository would supply `./get-key` or a tool's settings.
         let folder = self.host.user_home().filter(|home| home.is_dir()).unwrap_or(Path::new("/"));
         // Given a key where a command belongs, the shell answers "KEY: not found".

@@ -1,4 +1,4 @@
-use lair_sandbox::{Trusted, run_trusted};
+use lair_sandbox::{Trusted, run_git, run_trusted};
 
 use crate::fixture::Fixture;
 
@@ -17,8 +17,7 @@ async fn a_key_command_returns_its_output_and_never_quotes_it() {
 async fn git_runs_no_hook() {
     let fixture = Fixture::off();
     fixture.host("git init -q; mkdir -p .git/hooks; ln -s /bin/false .git/hooks/pre-commit");
-    let commit = Trusted::Git(&["commit", "--allow-empty", "-m", "Unhindered"]);
-    assert!(
-        run_trusted(commit, &fixture.path("work"), &fixture.policy.env).await.unwrap().contains("Unhindered")
-    );
+    let commit = ["commit", "--allow-empty", "-m", "Unhindered"];
+    let output = run_git(&commit, &fixture.path("work"), &fixture.policy.env).await.unwrap();
+    assert_eq!(output.code, Some(0), "{}", output.stderr);
 }

@@ -66,7 +66,6 @@ pub fn logout(named: &Named, host: &Host) -> Result<(), Failure> {
 async fn open(url: &str, host: &Host) {
     let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
     if let Some(program) = host.var("BROWSER").or(io::stderr().is_terminal().then_some(opener)) {
-        let env: Vec<_> = host.vars().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        let _ = run_trusted(Trusted::Browser { program, url }, Path::new("/"), &env).await;
+        let _ = run_trusted(Trusted::Browser { program, url }, Path::new("/"), &host.environment()).await;
     }
 }
