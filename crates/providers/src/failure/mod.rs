@@ -103,7 +103,7 @@ impl Failure {
             .then(|| Self::from_error(event, None))
     }
 
-    pub fn from_error(document: &Value, status: Option<StatusCode>) -> Self {
+    fn from_error(document: &Value, status: Option<StatusCode>) -> Self {
         let document = document.get(0).unwrap_or(document);
         let error = Some(&document["error"]).filter(|error| error.is_object()).unwrap_or(document);
         let texts = [&error["message"], &error["error"], &error["detail"], error];

@@ -7,11 +7,12 @@ use std::{
     collections::HashMap,
     io::Read,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
 };
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use lair_sandbox::Sandbox;
+use parking_lot::Mutex;
 
 /// Later rules win.
 const SOURCES: [&str; 3] = [".git/info/exclude", ".gitignore", ".ignore"];
@@ -35,7 +36,7 @@ impl Filter {
     }
 
     fn ignores(&self, path: &Path, is_folder: bool) -> bool {
-        let mut rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut rules = self.rules.lock();
         let mut folders =
             path.ancestors().skip(1).take_while(|folder| folder.starts_with(self.sandbox.workspace()));
         let verdict = folders.find_map(|folder| {

@@ -1,13 +1,10 @@
 //! `list_files`.
 
-use std::{
-    collections::BTreeSet,
-    path::PathBuf,
-    sync::{Mutex, PoisonError},
-};
+use std::{collections::BTreeSet, path::PathBuf};
 
 use ignore::DirEntry;
 use lair_protocol::{ToolError, ToolOutput};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -39,9 +36,8 @@ impl Call for ListFiles {
             walk.max_depth = Some(1);
         }
         let listing = Mutex::new(Listing::default());
-        let notes = walk
-            .run(|| |entry: &DirEntry| listing.lock().unwrap_or_else(PoisonError::into_inner).add(entry))?;
-        let mut lines = listing.into_inner().unwrap_or_else(PoisonError::into_inner).render(files);
+        let notes = walk.run(|| |entry: &DirEntry| listing.lock().add(entry))?;
+        let mut lines = listing.into_inner().render(files);
         lines.extend(notes);
         Ok(ToolOutput::text(lines.join("\n")))
     }

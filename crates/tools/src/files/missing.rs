@@ -3,12 +3,12 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
     time::Duration,
 };
 
 use ignore::DirEntry;
 use lair_protocol::ToolError;
+use parking_lot::Mutex;
 
 use super::{Files, walk::Walk};
 
@@ -20,7 +20,7 @@ pub(super) fn explain(files: &Files, real: &Path) -> ToolError {
     let nearest = Mutex::new(BTreeSet::<(usize, PathBuf)>::new());
     let consider = |entry: &DirEntry| {
         if let Some(distance) = distance(real, entry.path()) {
-            let mut nearest = nearest.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut nearest = nearest.lock();
             nearest.insert((distance, entry.path().to_owned()));
             if nearest.len() > MAX_SUGGESTIONS {
                 nearest.pop_last();
@@ -34,7 +34,7 @@ pub(super) fn explain(files: &Files, real: &Path) -> ToolError {
         walk.time_limit = SEARCH_TIME;
         let _ = walk.run(|| consider);
     }
-    let nearest = nearest.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let nearest = nearest.into_inner();
     let names: Vec<_> = nearest.iter().map(|(_, path)| files.sandbox.display(path)).collect();
     let name = files.sandbox.display(real);
     ToolError(match names.as_slice() {

@@ -4,7 +4,6 @@ use std::{
     collections::BTreeMap,
     io,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
 };
 
 use grep_matcher::{LineTerminator, Matcher};
@@ -12,6 +11,7 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
 use ignore::DirEntry;
 use lair_protocol::{ToolError, ToolOutput};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -55,12 +55,12 @@ impl Call for SearchCode {
                 if entry.file_type().is_some_and(|kind| kind.is_file()) {
                     let found = worker.search(entry.path());
                     if !matches!(found, Ok(Found { count: 0, .. })) {
-                        findings.lock().unwrap_or_else(PoisonError::into_inner).add(entry.path(), found);
+                        findings.lock().add(entry.path(), found);
                     }
                 }
             }
         })?;
-        let findings = findings.lock().unwrap_or_else(PoisonError::into_inner);
+        let findings = findings.lock();
         let mut lines = if findings.lines == 0 { vec![self.no_matches()] } else { findings.render(files) };
         if let Some(first) = &findings.first_failure {
             let (count, first) = (counted(findings.failures, "file"), files.sandbox.display(first));

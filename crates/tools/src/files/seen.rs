@@ -5,8 +5,9 @@ use std::{
     fs::File,
     io::{self, Read, Seek},
     os::unix::fs::MetadataExt,
-    sync::{Mutex, MutexGuard, PoisonError},
 };
+
+use parking_lot::Mutex;
 
 use super::MAX_WHOLE_BYTES;
 
@@ -23,21 +24,21 @@ struct Entries {
 impl Seen {
     /// The entries that are new since the last call, to be stored with the session.
     pub fn take_changes(&self) -> BTreeMap<String, String> {
-        std::mem::take(&mut self.entries().changes)
+        std::mem::take(&mut self.0.lock().changes)
     }
 
     /// Takes stored entries back. A later entry replaces an earlier one for the same file.
     pub fn restore(&self, entries: impl IntoIterator<Item = (String, String)>) {
-        self.entries().all.extend(entries);
+        self.0.lock().all.extend(entries);
     }
 
     /// Forgets every file, as undo does before it restores the entries that are still in force.
     pub fn clear(&self) {
-        *self.entries() = Entries::default();
+        *self.0.lock() = Entries::default();
     }
 
     pub(super) fn record(&self, name: &str, fingerprint: String) {
-        let mut entries = self.entries();
+        let mut entries = self.0.lock();
         if entries.all.insert(name.to_owned(), fingerprint.clone()).as_ref() != Some(&fingerprint) {
             entries.changes.insert(name.to_owned(), fingerprint);
         }
@@ -45,16 +46,12 @@ impl Seen {
 
     /// Whether the agent has seen the file, and it has changed since.
     pub(super) fn is_stale(&self, name: &str, fingerprint: &str) -> bool {
-        self.entries().all.get(name).is_some_and(|seen| seen != fingerprint)
-    }
-
-    fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().all.get(name).is_some_and(|seen| seen != fingerprint)
     }
 }
 
 pub(super) fn fingerprint(content: &[u8]) -> String {
-    shorten(blake3::hash(content))
+    abbreviate(blake3::hash(content))
 }
 
 /// Leaves the file at its start. One that is too large to hash for a glance is known by its size and time.
@@ -65,9 +62,9 @@ pub(super) fn fingerprint_file(mut file: &File) -> io::Result<String> {
     }
     let hash = blake3::Hasher::new().update_reader(file.take(MAX_WHOLE_BYTES))?.finalize();
     file.rewind()?;
-    Ok(shorten(hash))
+    Ok(abbreviate(hash))
 }
 
-fn shorten(hash: blake3::Hash) -> String {
+fn abbreviate(hash: blake3::Hash) -> String {
     hash.to_hex()[..32].to_owned()
 }

@@ -1,13 +1,10 @@
 //! `render_svg`: lets the model look at a drawing.
 
-use std::{
-    io::Read,
-    path::Path,
-    sync::{Arc, Mutex},
-};
+use std::{io::Read, path::Path, sync::Arc};
 
 use lair_protocol::{ToolError, ToolOutput};
 use lair_sandbox::Sandbox;
+use parking_lot::Mutex;
 use resvg::{
     tiny_skia::{Color, Pixmap, PixmapPaint, Transform},
     usvg::{self, FontdbResolver, ImageHrefResolver, Resolvers, Size, Tree, fontdb},
@@ -77,8 +74,7 @@ fn parse(files: &Files, real: &Path) -> Result<(Tree, Vec<String>), ToolError> {
 
     let notes = Mutex::new(Vec::new());
     let left_out = |what: &str, cause: &str| {
-        let mut notes = notes.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        notes.push(format!("Left out {what:.200}: {cause}"));
+        notes.lock().push(format!("Left out {what:.200}: {cause}"));
     };
     let decode = ImageHrefResolver::default_data_resolver();
     let embed = |media_type: &str, data: Arc<Vec<u8>>, options: &usvg::Options, resolvers: &Resolvers<'_>| {
@@ -105,8 +101,8 @@ fn parse(files: &Files, real: &Path) -> Result<(Tree, Vec<String>), ToolError> {
     if text.as_str().contains("<text") && !tree.has_text_nodes() {
         left_out("its text", "it is empty, or this machine has no font for it.");
     }
-    let notes = notes.lock().map(|notes| notes.iter().take(10).cloned().collect());
-    Ok((tree, notes.unwrap_or_default()))
+    let notes = notes.lock().iter().take(10).cloned().collect();
+    Ok((tree, notes))
 }
 
 fn read(files: &Files, real: &Path) -> Result<Vec<u8>, ToolError> {

@@ -1,10 +1,11 @@
 //! The commands that are running in the background, or that ended there and have not been read.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use lair_protocol::ToolError;
 use lair_sandbox::Process;
+use parking_lot::Mutex;
 
 /// Each running job holds three open files, and each ended one its last output.
 const MAX_RUNNING: usize = 32;
@@ -26,7 +27,7 @@ struct Job {
 
 impl Jobs {
     pub fn add(&self, command: &str, process: Process) -> u64 {
-        let mut table = self.table();
+        let mut table = self.0.lock();
         let ended: Vec<_> =
             table.jobs.iter().filter(|(_, job)| !job.process.is_running()).map(|(id, _)| *id).collect();
         for id in ended.iter().rev().skip(MAX_ENDED) {
@@ -40,18 +41,18 @@ impl Jobs {
     }
 
     pub fn get(&self, id: u64) -> Result<Arc<Process>, ToolError> {
-        let process = self.table().jobs.get(&id).map(|job| job.process.clone());
+        let process = self.0.lock().jobs.get(&id).map(|job| job.process.clone());
         process.ok_or_else(|| {
             ToolError(format!("There is no job {id}: it has ended or never began. {}", self.list()))
         })
     }
 
     pub fn remove(&self, id: u64) {
-        self.table().jobs.remove(&id);
+        self.0.lock().jobs.remove(&id);
     }
 
     pub fn running(&self) -> usize {
-        self.table().jobs.values().filter(|job| job.process.is_running()).count()
+        self.0.lock().jobs.values().filter(|job| job.process.is_running()).count()
     }
 
     pub fn require_room(&self) -> Result<(), ToolError> {
@@ -65,13 +66,9 @@ impl Jobs {
     }
 
     fn list(&self) -> String {
-        let table = self.table();
+        let table = self.0.lock();
         let running = table.jobs.iter().filter(|(_, job)| job.process.is_running());
         let lines: String = running.map(|(id, job)| format!("\n{id}: {}", job.title)).collect();
         if lines.is_empty() { "No job is running.".into() } else { format!("Running:{lines}") }
-    }
-
-    fn table(&self) -> MutexGuard<'_, Table> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
