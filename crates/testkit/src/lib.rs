@@ -16,6 +16,7 @@ mod render;
 mod request;
 mod scratch;
 mod step;
+mod text;
 mod wire;
 
 pub use model::Model;
@@ -23,4 +24,5 @@ pub use render::{Dialect, chat_chunk, chat_stream, sse};
 pub use request::{Request, assert_calls_answered};
 pub use scratch::{Scratch, wait_for};
 pub use serde_json::json;
-pub use step::{Step, call, raw, say, shell, status, with};
+pub use step::{Step, call, online, raw, say, shell, status, unsandboxed, with};
+pub use text::{assert_has, saved_forms};

@@ -45,6 +45,18 @@ impl Request {
         let history = ["messages", "input", "contents"].iter().find_map(|&name| self.json()[name].as_array());
         history.expect("the request has a history")
     }
+
+    /// The last message's content: its text, or its parts as JSON.
+    pub fn last_text(&self) -> String {
+        let content = &self.messages().last().expect("the request has a message")["content"];
+        content.as_str().map_or_else(|| content.to_string(), str::to_owned)
+    }
+
+    /// The names of the tools that a Chat Completions request declares.
+    pub fn tool_names(&self) -> Vec<&str> {
+        let tools = self.json()["tools"].as_array().into_iter().flatten();
+        tools.map(|tool| tool["function"]["name"].as_str().expect("a tool has a name")).collect()
+    }
 }
 
 /// Panics unless each call in a Chat Completions request has its own id, arguments that are JSON, and

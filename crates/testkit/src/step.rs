@@ -60,6 +60,16 @@ pub fn shell(command: impl Into<String>) -> Step {
     call("run_command", json!({"command": command.into()}))
 }
 
+/// Like [`shell`], and asks for the network.
+pub fn online(command: &str) -> Step {
+    call("run_command", json!({"command": command, "network": true}))
+}
+
+/// Like [`shell`], and asks to leave the sandbox.
+pub fn unsandboxed(command: &str) -> Step {
+    call("run_command", json!({"command": command, "unsandboxed": true}))
+}
+
 /// A 200 with exactly this body.
 pub fn raw(body: impl Into<Vec<u8>>) -> Step {
     Step::new(Body::Raw(body.into()))

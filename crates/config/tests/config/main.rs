@@ -20,6 +20,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use lair_config::{Error, Host, Loaded, Overrides, Project, Settings, load};
+use lair_testkit::{assert_has, saved_forms};
 
 const KEY: &str = "sk-test-7be1f0c2d9";
 const USER: &str = "home/lair/config.toml";
@@ -116,24 +117,4 @@ impl Scratch {
     fn relative(&self, text: &str) -> String {
         text.replace(&format!("{}/", self.root.display()), "")
     }
-}
-
-/// The same text as various editors save it.
-fn saved_forms(text: &str) -> Vec<Vec<u8>> {
-    let windows = text.replace('\n', "\r\n");
-    let marked = format!("\u{feff}{windows}");
-    vec![
-        text.into(),
-        text.replace('\n', "\r").into(),
-        marked.clone().into(),
-        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        encoding_rs::WINDOWS_1252.encode(&windows).0.into(),
-    ]
-}
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }

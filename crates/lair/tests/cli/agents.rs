@@ -1,13 +1,8 @@
 //! Agent files, and the instructions in a project's folders.
 
-use lair_testkit::{Model, Request, call, json, say, shell};
+use lair_testkit::{Model, call, json, say, shell};
 
 use crate::support::{Lair, assert_has};
-
-pub fn tools(request: &Request) -> Vec<&str> {
-    let tools = request.json()["tools"].as_array().into_iter().flatten();
-    tools.map(|tool| tool["function"]["name"].as_str().unwrap()).collect()
-}
 
 #[test]
 fn a_tool_limit_holds_when_the_model_calls_anyway() {
@@ -18,7 +13,7 @@ fn a_tool_limit_holds_when_the_model_calls_anyway() {
     let steps = [write, shell("ls; touch made"), shell("ls .claude"), say("ok")];
     let (run, model) = lair.task(steps, &["--agent", "look", "--approve", "all"]);
     assert_eq!(run.exits(0).results().iter().map(|result| result.0).collect::<Vec<_>>(), [true, true, false]);
-    assert_eq!(tools(&model.request(0)), ["read_file", "run_command", "check_command"]);
+    assert_eq!(model.request(0).tool_names(), ["read_file", "run_command", "check_command"]);
     assert!(!lair.exists("made") && !model.request(0).text().contains("code-review"));
 }
 

@@ -1,28 +1,14 @@
 //! Questions, approvals and rules.
 
-use lair_testkit::{Model, Step, assert_calls_answered, call, json, say, shell, wait_for};
+use lair_testkit::{Model, assert_calls_answered, call, json, online, say, shell, unsandboxed, wait_for};
 use rustix::process::Signal;
 
-use crate::support::{Lair, OnTerminal, Running, assert_has};
-
-fn outside(command: &str) -> Step {
-    call("run_command", json!({"command": command, "unsandboxed": true}))
-}
-
-fn online(command: &str) -> Step {
-    call("run_command", json!({"command": command, "network": true}))
-}
-
-fn attend(lair: &Lair, model: &Model, args: &[&str]) -> OnTerminal {
-    let mut command = lair.on(model, args);
-    command.arg("--json");
-    OnTerminal::start(command)
-}
+use crate::support::{Lair, Running, assert_has};
 
 #[test]
 fn with_nobody_to_ask_a_call_is_denied_unless_all_are_approved() {
     let lair = Lair::new();
-    let steps = || [outside("touch ../made"), call("ask_user", json!({"question": "Which?"})), say("ok")];
+    let steps = || [unsandboxed("touch ../made"), call("ask_user", json!({"question": "Which?"})), say("ok")];
     let (run, _) = lair.task(steps(), &[]);
     assert_has(&run.exits(0).results()[0].1, "Denied");
     assert!(run.events("request_opened").is_empty() && !lair.exists("../made"));
@@ -35,8 +21,8 @@ fn with_nobody_to_ask_a_call_is_denied_unless_all_are_approved() {
 fn a_person_approves_denies_with_a_reason_and_answers() {
     let lair = Lair::new();
     let ask = call("ask_user", json!({"question": "Which colour?"}));
-    let model = Model::new([outside("touch ../one"), outside("touch ../two"), ask, say("ok")]);
-    let mut terminal = attend(&lair, &model, &["run", "Work."]);
+    let model = Model::new([unsandboxed("touch ../one"), unsandboxed("touch ../two"), ask, say("ok")]);
+    let mut terminal = lair.attend(&model, &["run", "Work."]);
     terminal.expect("touch ../one").expect("outside the sandbox").expect("Allow?").type_line("what?");
     terminal.expect("Allow?").type_line("y");
     terminal.expect("touch ../two").expect("Allow?").type_line("no, one is enough");
@@ -55,12 +41,12 @@ fn an_approval_holds_for_the_session_or_for_the_workspace() {
     for (answer, holds_in_a_new_session) in [("s", false), ("a", true)] {
         let lair = Lair::new();
         let model = Model::new([online("echo 1"), online("echo 2"), say("ok"), online("echo 3"), say("ok")]);
-        let mut terminal = attend(&lair, &model, &["run", "Work."]);
+        let mut terminal = lair.attend(&model, &["run", "Work."]);
         terminal.expect("Allow?").type_line(answer);
         assert_eq!(terminal.process.finish().exits(0).events("request_opened").len(), 1);
         assert!(!lair.run(&["resume", "--json", "--message", "More."]).results()[0].0);
 
-        let (run, _) = lair.task([online("echo 4"), outside("echo 5"), say("ok")], &[]);
+        let (run, _) = lair.task([online("echo 4"), unsandboxed("echo 5"), say("ok")], &[]);
         assert_eq!((run.results()[0].0, run.results()[1].0), (!holds_in_a_new_session, true));
     }
 }
@@ -68,15 +54,15 @@ fn an_approval_holds_for_the_session_or_for_the_workspace() {
 #[test]
 fn an_open_request_survives_a_kill() {
     let lair = Lair::new();
-    let calls = outside("echo ran >> ../log").and_call("ask_user", json!({"question": "Which colour?"}));
+    let calls = unsandboxed("echo ran >> ../log").and_call("ask_user", json!({"question": "Which colour?"}));
     let model = Model::new([calls, say("ok")]);
-    attend(&lair, &model, &["run", "Work."]).expect("Allow?");
-    attend(&lair, &model, &["resume"])
+    lair.attend(&model, &["run", "Work."]).expect("Allow?");
+    lair.attend(&model, &["resume"])
         .expect("echo ran")
         .expect("Allow?")
         .type_line("y")
         .expect("Which colour?");
-    let mut terminal = attend(&lair, &model, &["resume"]);
+    let mut terminal = lair.attend(&model, &["resume"]);
     terminal.expect("Which colour?").type_line("teal");
 
     terminal.process.finish().exits(0);
@@ -90,7 +76,7 @@ fn a_request_that_was_never_answered_does_not_make_a_later_command_run_twice() {
     let lair = Lair::new();
     let slow = shell("echo ran >> log; test -e second || { touch second; sleep 60; }");
     let model = Model::new([online("true"), slow, say("ok")]);
-    attend(&lair, &model, &["run", "Work."]).expect("Allow?");
+    lair.attend(&model, &["run", "Work."]).expect("Allow?");
     lair.configure(r#"rules.deny = ["network"]"#);
     let running = Running::start(&mut lair.with_args(&["resume"]));
     wait_for("the command", || lair.exists("second"));
@@ -102,8 +88,8 @@ fn a_request_that_was_never_answered_does_not_make_a_later_command_run_twice() {
 
 #[test]
 fn an_interrupt_closes_an_open_request() {
-    let (lair, model) = (Lair::new(), Model::new([outside("touch made"), say("ok")]));
-    let mut terminal = attend(&lair, &model, &["run", "Work."]);
+    let (lair, model) = (Lair::new(), Model::new([unsandboxed("touch made"), say("ok")]));
+    let mut terminal = lair.attend(&model, &["run", "Work."]);
     terminal.expect("Allow?").process.signal(Signal::INT);
     let run = terminal.process.finish();
     assert_eq!((run.exits(130).events("request_answered").len(), run.results().len()), (1, 1));

@@ -1,12 +1,11 @@
 //! Subagents.
 
-use lair_testkit::{Model, Request, Step, assert_calls_answered, call, json, say, shell, wait_for, with};
+use lair_testkit::{
+    Model, Request, Step, assert_calls_answered, call, json, say, shell, unsandboxed, wait_for, with,
+};
 use rustix::process::Signal;
 
-use crate::{
-    agents::tools,
-    support::{Lair, OnTerminal, Run, Running, assert_has},
-};
+use crate::support::{Lair, Run, Running, assert_has};
 
 const TASK: &str = "Do the task.";
 
@@ -68,7 +67,7 @@ fn a_subagent_has_no_tool_that_its_parent_lacks() {
     lair.write(".claude/agents/lead.md", "---\ntools: Task, Bash(ls:*)\n---\nLead.");
     let (run, model) = lair.task([team(&["a"], |_| shell("touch made"))], &["--agent", "lead"]);
     run.exits(0);
-    assert_eq!((tools(&model.request(1)), lair.exists("made")), (tools(&model.request(0)), false));
+    assert_eq!((model.request(1).tool_names(), lair.exists("made")), (model.request(0).tool_names(), false));
 }
 
 #[test]
@@ -89,7 +88,7 @@ fn delegation_is_two_levels_deep() {
     let (run, model) = Lair::new().task([deeper], &[]);
     run.exits(0);
     let offered =
-        model.requests().iter().map(|request| tools(request).contains(&"delegate")).collect::<Vec<_>>();
+        model.requests().iter().map(|request| request.tool_names().contains(&"delegate")).collect::<Vec<_>>();
     assert_eq!(offered, [true, true, false, false, true, true]);
 }
 
@@ -106,17 +105,13 @@ fn steps_and_cost_are_shared_with_the_parent() {
 }
 
 fn outside(task: &str) -> Step {
-    call("run_command", json!({"command": format!("touch ../{task}"), "unsandboxed": true}))
-}
-
-fn attend(lair: &Lair, model: &Model, args: &[&str]) -> OnTerminal {
-    OnTerminal::start(lair.on(model, &[args, &["--json"]].concat()))
+    unsandboxed(&format!("touch ../{task}"))
 }
 
 #[test]
 fn the_user_approves_the_subagents_real_call_once_for_the_session() {
     let (lair, model) = (Lair::new(), Model::new([team(&["a", "b"], outside)]));
-    let mut terminal = attend(&lair, &model, &["run", TASK]);
+    let mut terminal = lair.attend(&model, &["run", TASK]);
     terminal.expect("│ touch ../").expect("Allow?").type_line("s");
     let opened = terminal.process.finish().exits(0).events("request_opened");
     assert_eq!((opened.len(), opened[0]["subagent_call"]["name"].as_str()), (1, Some("run_command")));
@@ -127,7 +122,7 @@ fn the_user_approves_the_subagents_real_call_once_for_the_session() {
 fn a_subagents_question_reaches_the_user() {
     let ask = |_: &str| call("ask_user", json!({"question": "Which colour?"}));
     let (lair, model) = (Lair::new(), Model::new([team(&["a"], ask)]));
-    let mut terminal = attend(&lair, &model, &["run", TASK]);
+    let mut terminal = lair.attend(&model, &["run", TASK]);
     terminal.expect("Which colour?").type_line("teal");
     terminal.process.finish().exits(0);
     assert_has(&model.request(2).text(), "teal");
@@ -136,7 +131,7 @@ fn a_subagents_question_reaches_the_user() {
 #[test]
 fn a_kill_during_a_subagents_approval_does_not_start_it_again() {
     let (lair, model) = (Lair::new(), Model::new([team(&["a"], outside)]));
-    attend(&lair, &model, &["run", TASK]).expect("Allow?");
+    lair.attend(&model, &["run", TASK]).expect("Allow?");
     let run = lair.run(&["resume", "--json", "--approve", "all"]);
     assert_has(&run.exits(0).results()[0].1, "Outcome unknown");
     assert_eq!((lair.exists("../a"), model.request_count()), (false, 3));

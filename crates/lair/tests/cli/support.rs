@@ -14,6 +14,7 @@ use std::{
     thread,
 };
 
+pub use lair_testkit::assert_has;
 use lair_testkit::{Model, Scratch, Step, wait_for};
 use rustix::{
     process::{Pid, Signal, kill_process, kill_process_group},
@@ -64,6 +65,11 @@ impl Lair {
 
     pub fn run(&self, args: &[&str]) -> Run {
         Run::of(&mut self.with_args(args))
+    }
+
+    /// `lair ARGS --json`, with someone at the terminal to answer.
+    pub fn attend(&self, model: &Model, args: &[&str]) -> OnTerminal {
+        OnTerminal::start(self.on(model, &[args, &["--json"]].concat()))
     }
 
     /// `lair run --json FLAGS` with a model that answers with `steps`.
@@ -122,11 +128,6 @@ impl Run {
         assert_eq!(last["type"], "turn_finished");
         (last["reason"].as_str().unwrap().to_owned(), last["text"].as_str().unwrap().to_owned())
     }
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
 
 /// A process in a group of its own, killed when dropped.

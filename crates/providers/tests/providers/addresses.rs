@@ -1,9 +1,9 @@
 //! Base URLs as people write them, and the headers that go to them.
 
 use lair_providers::{Dialect, Effort, ModelConfig, ProviderRow};
-use lair_testkit::{Model, json, say};
+use lair_testkit::{Model, assert_has, json, say};
 
-use crate::support::{KEY, Talk, assert_contains, client, config, image};
+use crate::support::{KEY, Talk, client, config, image};
 
 const GEMINI: &str = "/v1beta/models/m:streamGenerateContent?alt=sse";
 
@@ -114,22 +114,19 @@ fn settings_that_cannot_work_are_refused_without_being_quoted() {
         assert!(!message.contains(KEY), "{message}");
         message
     };
-    assert_contains(&refusal(|config| config.base_url = None), "Pass --base-url URL");
-    assert_contains(&refusal(|config| config.base_url = Some(KEY.into())), "base URL of mine is not valid");
-    assert_contains(&refusal(|config| config.base_url = Some("file:///a".into())), "is not valid");
-    assert_contains(&refusal(|config| config.key = Some(format!("{KEY}\r\nx: y").into())), "line break");
-    assert_contains(
-        &refusal(|config| config.headers.push(("a b".into(), KEY.into()))),
-        "not a header's name",
-    );
-    assert_contains(&refusal(|config| config.model.clear()), "-m mine/MODEL");
+    assert_has(&refusal(|config| config.base_url = None), "Pass --base-url URL");
+    assert_has(&refusal(|config| config.base_url = Some(KEY.into())), "base URL of mine is not valid");
+    assert_has(&refusal(|config| config.base_url = Some("file:///a".into())), "is not valid");
+    assert_has(&refusal(|config| config.key = Some(format!("{KEY}\r\nx: y").into())), "line break");
+    assert_has(&refusal(|config| config.headers.push(("a b".into(), KEY.into()))), "not a header's name");
+    assert_has(&refusal(|config| config.model.clear()), "-m mine/MODEL");
 }
 
 #[test]
 fn names_in_settings_are_read_in_any_case_or_the_choices_are_listed() {
     assert_eq!(("Gemini".parse(), "off".parse()), (Ok(Dialect::Gemini), Ok(Effort::None)));
     assert_eq!(ProviderRow::find("GitHubCopilot").unwrap().id, "copilot");
-    assert_contains(
+    assert_has(
         &"gpt".parse::<Dialect>().unwrap_err().to_string(),
         "chat, responses, anthropic, gemini, ollama",
     );

@@ -3,11 +3,11 @@
 use std::sync::Mutex;
 
 use lair_protocol::ProviderErrorKind as Kind;
-use lair_testkit::{Model, Step, json, raw, say, status, with};
+use lair_testkit::{Model, Step, assert_has, json, raw, say, status, with};
 use secrecy::ExposeSecret;
 use serde_json::Value;
 
-use crate::support::{KEY, Talk, assert_contains, client, config};
+use crate::support::{KEY, Talk, client, config};
 
 fn document(value: Value) -> Step {
     raw(value.to_string())
@@ -48,7 +48,7 @@ async fn pages_are_followed_until_the_cursor_repeats() {
 async fn a_failed_listing_is_explained_without_the_key() {
     let server = Model::new([]).route("/models", status(401, format!("Bad {KEY}")));
     let error = client().list_models(&config("openai", &server)).await.unwrap_err();
-    assert_contains(&error.message, "answered 401: Bad [redacted]. Check OPENAI_API_KEY");
+    assert_has(&error.message, "answered 401: Bad [redacted]. Check OPENAI_API_KEY");
 }
 
 #[tokio::test]
@@ -157,9 +157,9 @@ async fn the_device_flow_ends_when_it_is_denied_or_expires() {
         let server = github(lifetime, vec![document(json!({"error": "access_denied"}))]);
         let error = client().device_login(&server.url(), "my-app").await.unwrap().wait().await.unwrap_err();
         assert_eq!(error.kind, Kind::Auth);
-        assert_contains(&error.message, cause);
+        assert_has(&error.message, cause);
     }
     let server = Model::new([]);
     let error = client().device_login(&server.url(), "unknown-app").await.err().unwrap();
-    assert_contains(&error.message, "Check the client id");
+    assert_has(&error.message, "Check the client id");
 }

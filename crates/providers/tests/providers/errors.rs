@@ -1,9 +1,9 @@
 //! Errors have a kind, the server's own words and a next step, and never a key.
 
 use lair_protocol::ProviderErrorKind as Kind;
-use lair_testkit::{Dialect, Model, call, json, raw, say, sse, status};
+use lair_testkit::{Dialect, Model, assert_has, call, json, raw, say, sse, status};
 
-use crate::support::{KEY, PROVIDERS, Talk, answer, assert_contains, config};
+use crate::support::{KEY, PROVIDERS, Talk, answer, config};
 
 #[tokio::test]
 async fn each_vendors_error_has_its_kind_and_only_passing_ones_are_retried() {
@@ -70,7 +70,7 @@ async fn an_error_inside_a_stream_voids_the_calls_before_it() {
         let body = [dialect.render(&call("f", json!({})).cut()), error.into_bytes()].concat();
         let error = answer(provider, raw(body)).await.unwrap_err();
         assert_eq!(error.kind, Kind::Unavailable, "{error}");
-        assert_contains(&error.message, "failed: Out of GPUs. Try again later");
+        assert_has(&error.message, "failed: Out of GPUs. Try again later");
     }
 }
 
@@ -98,7 +98,7 @@ async fn a_success_that_is_no_reply_is_described() {
         ] {
             let error = answer(provider, raw(body)).await.unwrap_err();
             assert_eq!(error.kind, Kind::Rejected);
-            assert_contains(
+            assert_has(
                 &error.message,
                 &format!("not a model's reply, but {description}. Check the base URL"),
             );
@@ -121,7 +121,7 @@ async fn no_message_holds_a_secret_a_control_character_or_a_flood() {
         let mut talk = Talk::new(config);
         let error = talk.ask().await.unwrap_err();
         for text in talk.told.iter().chain([&error.message]) {
-            assert_contains(text, "[redacted]");
+            assert_has(text, "[redacted]");
             assert!(!secrets.iter().any(|secret| text.contains(secret)), "{text}");
             assert!(text.len() < 1000 && !text.contains(char::is_control), "{text}");
         }
@@ -131,7 +131,7 @@ async fn no_message_holds_a_secret_a_control_character_or_a_flood() {
 #[tokio::test]
 async fn a_refused_key_names_its_variable() {
     let error = answer("anthropic", status(401, "")).await.unwrap_err();
-    assert_contains(&error.message, "answered 401: Unauthorized. Check ANTHROPIC_API_KEY");
+    assert_has(&error.message, "answered 401: Unauthorized. Check ANTHROPIC_API_KEY");
 }
 
 #[tokio::test]

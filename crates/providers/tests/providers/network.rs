@@ -9,11 +9,11 @@ use std::{
 
 use lair_protocol::{ProviderError, ProviderErrorKind as Kind};
 use lair_providers::{Client, HttpSettings};
-use lair_testkit::{Model, Scratch, say, status};
+use lair_testkit::{Model, Scratch, assert_has, say, status};
 use rcgen::{BasicConstraints, Certificate, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-use crate::support::{Talk, assert_contains, config};
+use crate::support::{Talk, config};
 
 fn settings(variables: &[(&str, &str)]) -> HttpSettings {
     HttpSettings::from_env(|name| {
@@ -140,7 +140,7 @@ async fn bad_network_settings_are_named_and_certificates_are_not_read_for_plain_
     for file in [scratch.path("missing.pem"), scratch.write("empty.pem", "")] {
         let variables = [("SSL_CERT_FILE", file.to_str().unwrap())];
         assert_eq!(ask(&server.url(), &variables).await.unwrap(), "plain");
-        assert_contains(&ask(&https, &variables).await.unwrap_err().message, variables[0].1);
+        assert_has(&ask(&https, &variables).await.unwrap_err().message, variables[0].1);
     }
     let error = ask(&server.url(), &[("http_proxy", "http://me:secret@")]).await.unwrap_err();
     assert_eq!(
@@ -156,7 +156,7 @@ async fn a_redirect_is_followed_only_within_the_server() {
     let server = Model::new([redirect(""), say("moved"), redirect(&elsewhere.url())]);
     assert_eq!(ask(&server.url(), &[]).await.unwrap(), "moved");
     let error = ask(&server.url(), &[]).await.unwrap_err();
-    assert_contains(&error.message, &format!("it redirects to {}", elsewhere.url()));
+    assert_has(&error.message, &format!("it redirects to {}", elsewhere.url()));
     assert_eq!(elsewhere.request_count(), 0);
 }
 
@@ -170,6 +170,6 @@ async fn a_server_that_is_not_there_is_soon_given_up_on_however_many_retries_are
     let (direct, proxied) = tokio::join!(ask(&url, &[]), ask(&url, &proxy));
     let error = direct.unwrap_err();
     assert_eq!(error.kind, Kind::Unreachable);
-    assert_contains(&error.message, &format!("vllm at {url}/v1 cannot be reached: Connection"));
-    assert_contains(&proxied.unwrap_err().message, &format!("the proxy {url};"));
+    assert_has(&error.message, &format!("vllm at {url}/v1 cannot be reached: Connection"));
+    assert_has(&proxied.unwrap_err().message, &format!("the proxy {url};"));
 }

@@ -3,11 +3,12 @@
 use lair_protocol::{Message, Reply, ToolCall, ToolResult};
 use lair_providers::Effort;
 use lair_testkit::{
-    Model, Step, assert_calls_answered, call, chat_chunk, chat_stream, json, raw, say, sse, status,
+    Model, Step, assert_calls_answered, assert_has, call, chat_chunk, chat_stream, json, raw, say, sse,
+    status,
 };
 use serde_json::Value;
 
-use crate::support::{PROVIDERS, Talk, assert_contains, config};
+use crate::support::{PROVIDERS, Talk, config};
 
 fn thinks(thought: &str) -> Step {
     call("f", json!({})).reasoning(thought)
@@ -39,7 +40,7 @@ async fn reasoning_goes_only_to_the_model_that_wrote_it() {
                 (reader, model) == (writer, "m"),
                 "{writer} to {reader}"
             );
-            assert_contains(&request.text(), "Result.");
+            assert_has(&request.text(), "Result.");
         }
     }
 }
@@ -157,7 +158,7 @@ async fn refused_signatures_are_dropped_once_and_later_ones_are_kept() {
         let signed =
             |index| ["signedold", "signednew"].map(|part| server.request(index).text().contains(part));
         assert_eq!([1, 2, 3].map(signed), [[true, false], [false, false], [false, true]], "{provider}");
-        assert_contains(&talk.told.concat(), "Trying again without the model's earlier reasoning.");
+        assert_has(&talk.told.concat(), "Trying again without the model's earlier reasoning.");
     }
 }
 

@@ -10,10 +10,10 @@ use std::{
 
 use lair_protocol::ProviderErrorKind as Kind;
 use lair_providers::Effort;
-use lair_testkit::{Model, Step, call, json, raw, say, status, wait_for, with};
+use lair_testkit::{Model, Step, assert_has, call, json, raw, say, status, wait_for, with};
 use tokio::task::JoinSet;
 
-use crate::support::{PROVIDERS, Talk, assert_contains, client, config, image};
+use crate::support::{PROVIDERS, Talk, client, config, image};
 
 fn busy() -> Step {
     status(503, "Busy").header("retry-after", 0)
@@ -59,7 +59,7 @@ async fn silence_before_or_within_a_reply_times_out() {
         config.idle_timeout = Duration::from_millis(50);
         let error = Talk::new(config).ask().await.unwrap_err();
         assert_eq!(error.kind, Kind::Unavailable);
-        assert_contains(&error.message, "it sent nothing for 0.05 s");
+        assert_has(&error.message, "it sent nothing for 0.05 s");
     }
 }
 
@@ -84,7 +84,7 @@ async fn the_wait_is_the_one_that_the_server_asks_for() {
         let server = Model::new([step, say("Done.")]);
         let mut talk = patient("vllm", &server);
         talk.ask().await.unwrap();
-        assert_contains(&talk.told[0], &format!("answered 429: Slow down. Retry 1 of 2 in {wait} s."));
+        assert_has(&talk.told[0], &format!("answered 429: Slow down. Retry 1 of 2 in {wait} s."));
     }
 }
 
@@ -176,7 +176,7 @@ async fn a_fallback_takes_over_after_passing_failures_and_stays() {
     talk.step().await;
     assert_eq!((talk.ask().await.unwrap().model.as_str(), talk.provider.model()), ("vllm/m", "openai/m"));
     assert_eq!(servers.each_ref().map(Model::request_count), [2, 1, 2]);
-    assert_contains(&talk.told.concat(), "gemini/m keeps failing, so vllm/m takes over.");
+    assert_has(&talk.told.concat(), "gemini/m keeps failing, so vllm/m takes over.");
 }
 
 #[tokio::test]

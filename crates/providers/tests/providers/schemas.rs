@@ -1,10 +1,10 @@
 //! One tool's schema must never cost the whole request.
 
 use lair_protocol::ToolSpec;
-use lair_testkit::{Model, json, say};
+use lair_testkit::{Model, assert_has, json, say};
 use serde_json::Value;
 
-use crate::support::{Talk, assert_contains, config};
+use crate::support::{Talk, config};
 
 /// The schemas as they are declared, and what the user is told in two steps.
 async fn declared(provider: &str, schemas: &[Value]) -> (Vec<Value>, Vec<String>) {
@@ -83,7 +83,7 @@ async fn only_a_tool_that_cannot_be_translated_is_left_out_and_the_user_is_told_
     let (schemas, told) =
         declared("gemini", &[doubling, dangling, json!({"type": "string"}), object(json!({}))]).await;
     assert_eq!((schemas, told.len()), (vec![object(json!({}))], 3));
-    assert_contains(&told[1], "The tool t1 is not offered to gemini/m: its schema refers to \"other.json\"");
+    assert_has(&told[1], "The tool t1 is not offered to gemini/m: its schema refers to \"other.json\"");
 }
 
 #[tokio::test]

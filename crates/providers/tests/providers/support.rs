@@ -108,8 +108,3 @@ pub fn calls(reply: &Reply) -> Vec<String> {
     };
     reply.calls.iter().map(describe).collect()
 }
-
-#[track_caller]
-pub fn assert_contains(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in {text:?}");
-}

@@ -3,9 +3,10 @@ use std::{
     os::unix::fs::{PermissionsExt, symlink},
 };
 
+use lair_testkit::saved_forms;
 use serde_json::{Value, json};
 
-use crate::fixture::{Fixture, saved_forms};
+use crate::fixture::Fixture;
 
 fn edit(path: &str, old: &str, new: &str) -> Value {
     json!({"file_path": path, "old_text": old, "new_text": new})

@@ -1,8 +1,9 @@
 use std::os::unix::fs::symlink;
 
+use lair_testkit::saved_forms;
 use serde_json::json;
 
-use crate::fixture::{Fixture, saved_forms};
+use crate::fixture::Fixture;
 
 fn project(is_repository: bool) -> Fixture {
     let work = Fixture::new();

@@ -79,18 +79,3 @@ impl ToolContext for Fixture {
         &self.interrupted
     }
 }
-
-/// One text, with line feeds, in each of the ways that editors save it.
-pub fn saved_forms(text: &str) -> Vec<Vec<u8>> {
-    let mut forms = Vec::new();
-    for ending in ["\n", "\r\n", "\r"] {
-        let text = text.replace('\n', ending);
-        forms.push(encoding_rs::WINDOWS_1252.encode(&text).0.into());
-        for text in [format!("\u{FEFF}{text}"), text] {
-            forms.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-            forms.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-            forms.push(text.into());
-        }
-    }
-    forms
-}

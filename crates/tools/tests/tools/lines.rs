@@ -1,8 +1,9 @@
 //! `edit_lines` and `delete_file`.
 
+use lair_testkit::saved_forms;
 use serde_json::{Value, json};
 
-use crate::fixture::{Fixture, saved_forms};
+use crate::fixture::Fixture;
 
 fn edits(edits: &[(usize, usize, &str)]) -> Value {
     let edit = |&(start, end, content)| json!({"start_line": start, "end_line": end, "content": content});

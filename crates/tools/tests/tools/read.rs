@@ -1,9 +1,10 @@
 use std::os::unix::{fs::symlink, net::UnixListener};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use lair_testkit::saved_forms;
 use serde_json::json;
 
-use crate::fixture::{Fixture, saved_forms};
+use crate::fixture::Fixture;
 
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use lair_testkit::say;
 
 use super::{
-    chat, last_said,
+    chat,
     screen::{IDLE, UP},
 };
 use crate::support::{Lair, assert_has};
@@ -19,7 +19,7 @@ fn a_message_can_have_lines_and_pastes() {
     let (screen, model) = chat(&lair, [say("Read.")]);
     screen.press("a\nb\x1b\rc\x1b[13;2ud\\\r").expect("❯ a\n  b\n  c\n  d\n\n");
     screen.paste(&"log\r".repeat(3_000)).expect("[paste 1: 3000 lines]").submit().expect("Read.");
-    assert_eq!(last_said(&model, 0), format!("a\nb\nc\nd\n{}", "log\n".repeat(3_000).trim_end()));
+    assert_eq!(model.request(0).last_text(), format!("a\nb\nc\nd\n{}", "log\n".repeat(3_000).trim_end()));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn files_are_completed_and_pictures_attached() {
         .expect("broken.png is not")
         .expect("❯ See @\"docs/my shot.gif\" @broken.png");
     screen.press("\x17\r").expect("A dot.");
-    assert_has(&last_said(&model, 0), "data:image/gif;base64,");
+    assert_has(&model.request(0).last_text(), "data:image/gif;base64,");
 }
 
 #[test]

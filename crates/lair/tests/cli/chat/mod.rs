@@ -21,9 +21,3 @@ fn chat(lair: &Lair, steps: impl IntoIterator<Item = Step>) -> (Screen, Model) {
     screen.expect(IDLE);
     (screen, model)
 }
-
-/// The content of a request's last message.
-fn last_said(model: &Model, request: usize) -> String {
-    let content = model.request(request).messages().last().unwrap()["content"].clone();
-    content.as_str().map_or_else(|| content.to_string(), str::to_owned)
-}

@@ -1,20 +1,16 @@
 //! Steering, interrupting and answering a turn.
 
-use lair_testkit::{Step, assert_calls_answered, call, json, say, shell, status};
+use lair_testkit::{assert_calls_answered, call, json, online, say, shell, status};
 use rustix::process::Signal;
 
 use super::{
-    chat, last_said,
+    chat,
     screen::{DOWN, ESC, IDLE, Screen},
 };
 use crate::support::{Lair, assert_has};
 
 const CHOICES: &str = "Yes, for this session";
 const WAIT_FOR_GO: &str = "echo began; until [ -e go ]; do sleep 0.02; done";
-
-fn online(command: &str) -> Step {
-    call("run_command", json!({"command": command, "network": true}))
-}
 
 #[test]
 fn a_message_typed_during_a_turn_steers_it() {
@@ -24,7 +20,7 @@ fn a_message_typed_during_a_turn_steers_it() {
     screen.press("/undo\r").expect("has to wait").expect("❯ /undo");
     lair.write("go", "");
     screen.expect("› Use tabs\n\nNoted.");
-    assert_eq!(last_said(&model, 1), "Use tabs");
+    assert_eq!(model.request(1).last_text(), "Use tabs");
 }
 
 #[test]
@@ -36,7 +32,7 @@ fn an_interrupt_answers_every_call_and_keeps_the_draft() {
         screen.enter("Go").expect("│ y").press("draft").expect("❯ draft").press(key);
         screen.expect("/continue").press("\r").expect("Resumed.");
         assert_calls_answered(&model.request(1));
-        assert_eq!((last_said(&model, 1).as_str(), lair.exists("second")), ("draft", false));
+        assert_eq!((model.request(1).last_text().as_str(), lair.exists("second")), ("draft", false));
     }
 }
 
@@ -82,7 +78,7 @@ fn a_question_takes_a_typed_answer() {
     let (screen, model) =
         chat(&lair, [call("ask_user", json!({"question": "Which folder?"})), say("Thanks.")]);
     screen.enter("Go").expect("? Which folder?").press("/tmp\r").expect("Thanks.");
-    assert_has(&last_said(&model, 1), "/tmp");
+    assert_has(&model.request(1).last_text(), "/tmp");
 }
 
 #[test]

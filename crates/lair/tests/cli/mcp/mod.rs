@@ -36,13 +36,7 @@ fn demo(name: &str) -> Step {
 
 /// The MCP tools that the first request declares.
 fn declared(model: &Model) -> Vec<String> {
-    let request = model.request(0);
-    let names = request.json()["tools"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|tool| tool["function"]["name"].as_str().unwrap());
-    names.filter(|name| name.contains("mcp")).map(str::to_owned).collect()
+    model.request(0).tool_names().into_iter().filter(|name| name.contains("mcp")).map(str::to_owned).collect()
 }
 
 fn warnings(run: &Run) -> String {
