@@ -1,8 +1,6 @@
 //! A live session's log: each commit is stored first, then published and folded into the conversation.
 
-mod child;
-
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use lair_agent::{Conversation, Log, LogError};
 use lair_protocol::{Event, Record, SessionId};
@@ -35,6 +33,11 @@ impl Journal {
         let feed = Feed::new(store.clone(), id, writer.last_seq());
         let state = Mutex::new(State { writer, conversation: Conversation::replay(records) });
         Ok(Self { feed, seen, id, store, state })
+    }
+
+    /// The journal of a subagent: a new session that belongs to this one.
+    pub fn child(&self, workspace: &Path) -> Result<Self, Error> {
+        Self::open(self.store.clone(), self.store.create_child(self.id, workspace)?)
     }
 
     pub fn last_seq(&self) -> u64 {

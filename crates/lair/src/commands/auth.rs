@@ -6,7 +6,6 @@ use std::{
     sync::Arc,
 };
 
-use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use lair_config::{
     KeyStore, Keys, MAX_KEY_BYTES, Removal, Saved, Settings, StoredKey, clean_key, provider_name,
 };
@@ -179,38 +178,13 @@ async fn obtain_key(
         );
     }
     let text = if io::stdin().is_terminal() {
-        ask_hidden(&format!("Key for {} (not shown): ", provider.name))?
+        terminal::ask_hidden(&format!("Key for {} (not shown): ", provider.name))?
     } else {
         let mut bytes = Vec::new();
         io::stdin().take(2 * MAX_KEY_BYTES as u64 + 8).read_to_end(&mut bytes)?;
         Some(lair_config::decode_text(&bytes))
     };
     Ok(text.as_deref().map(clean_key).transpose()?)
-}
-
-/// Reads a line without showing it. In raw mode Ctrl-C is a key, so the terminal is restored after it too.
-fn ask_hidden(prompt: &str) -> io::Result<Option<String>> {
-    crossterm::terminal::enable_raw_mode()?;
-    terminal::write_err(prompt);
-    let line = read_raw_line();
-    crossterm::terminal::disable_raw_mode()?;
-    terminal::write_err("\n");
-    line
-}
-
-fn read_raw_line() -> io::Result<Option<String>> {
-    let mut line = String::new();
-    loop {
-        let Event::Key(KeyEvent { code, modifiers, .. }) = event::read()? else { continue };
-        match (code, modifiers.contains(KeyModifiers::CONTROL)) {
-            (KeyCode::Enter, _) | (KeyCode::Char('j' | 'd'), true) => return Ok(Some(line)),
-            (KeyCode::Esc, _) | (KeyCode::Char('c'), true) => return Ok(None),
-            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(line.pop()),
-            (KeyCode::Char('u'), true) => line.clear(),
-            (KeyCode::Char(letter), false) => line.push(letter),
-            _ => {}
-        }
-    }
 }
 
 /// With no name, every key goes.

@@ -2,6 +2,7 @@
 
 pub mod describe;
 mod palette;
+mod secret;
 mod text;
 
 use std::{
@@ -10,6 +11,7 @@ use std::{
 };
 
 pub use palette::{Palette, Tone};
+pub use secret::ask_hidden;
 use serde::Serialize;
 pub use text::{json_line, one_line, plain};
 use unicode_width::UnicodeWidthStr;

@@ -1,0 +1,78 @@
+//! `lair skills`
+
+mod form;
+mod run;
+
+use std::{process::ExitCode, sync::Arc};
+
+use lair_config::{Catalog, Skill};
+use lair_runtime::Host;
+
+use super::agents::{catalog, shortened};
+use crate::{
+    flags::Place,
+    outcome::{Failure, Outcome},
+    terminal,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the skills: the project's, yours and the built-in ones
+    List {
+        /// Also list the fragments that agents are composed of
+        #[arg(long)]
+        all: bool,
+        /// Print one JSON array
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Show a skill's parameters, files and text
+    Show {
+        name: String,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Have the agent carry out a skill, and print the result
+    Run(Box<run::Args>),
+}
+
+pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
+    match action {
+        Action::List { all, json, place } => list(&catalog(&host, &place)?, all, json)?,
+        Action::Show { name, place } => show(catalog(&host, &place)?.skill(&name)?)?,
+        Action::Run(args) => return run::run(*args, host).await,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// All that is wrong with any skill's file.
+pub(super) fn warnings(catalog: &Catalog) -> impl Iterator<Item = &String> {
+    catalog.skill_warnings.iter().chain(catalog.skills().flat_map(|skill| &skill.remarks))
+}
+
+fn list(catalog: &Catalog, all: bool, json: bool) -> Result<(), Failure> {
+    warnings(catalog).for_each(|warning| terminal::warn(warning));
+    let skills: Vec<_> = catalog.skills().filter(|skill| all || skill.is_listed).collect();
+    if json {
+        return terminal::print_json(&skills);
+    }
+    let row =
+        |skill: &&Skill| [skill.name.clone(), skill.source.scope.to_string(), shortened(&skill.description)];
+    terminal::print_table(["NAME", "FROM", "DESCRIPTION"], skills.iter().map(row))
+}
+
+fn show(skill: &Skill) -> Result<(), Failure> {
+    skill.remarks.iter().for_each(|remark| terminal::warn(remark));
+    let mut text = format!("{}: {}\nFrom       {}\n", skill.name, skill.description, skill.source);
+    text.extend(skill.parameters.iter().map(|parameter| format!("Parameter  {parameter}\n")));
+    text.extend(skill.bundle.files().iter().map(|file| format!("File       {file}\n")));
+    terminal::print(&format!("{text}\n{}", skill.body))
+}
