@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lair_config::{Approve, SandboxMode};
+use lair_config::{Approve, KeyStore, SandboxMode};
 use lair_protocol::{Image, UserMessage};
 use lair_runtime::{Attendance, Host, Overrides, SessionOptions, internal::RelayOptions};
 
@@ -133,6 +133,12 @@ impl AgentFlags {
         options.relay.is_fallback = attendance != Attendance::Unattended && std::io::stderr().is_terminal();
         options
     }
+}
+
+/// Reads `--store`.
+pub fn key_store() -> impl TypedValueParser<Value = KeyStore> {
+    PossibleValuesParser::new(["keychain", "file"])
+        .map(|name| if name == "file" { KeyStore::File } else { KeyStore::Keychain })
 }
 
 fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>

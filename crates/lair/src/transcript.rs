@@ -28,7 +28,7 @@ impl Format {
 }
 
 /// The events that undo has not taken back.
-pub fn in_force(records: &[Record]) -> impl Iterator<Item = &Event> {
+pub fn in_force(records: &[Record]) -> impl DoubleEndedIterator<Item = &Event> {
     records
         .iter()
         .zip(lair_runtime::in_force(records))

@@ -70,14 +70,8 @@ impl Chat {
     fn show_note(&mut self, Note { lines, escape }: Note) {
         escape.into_iter().for_each(|escape| self.console.obey(&escape));
         let rows = |(tone, text): &(Tone, String)| {
-            let style = match tone {
-                Tone::Strong => Style::BOLD,
-                Tone::Faint => Style::FAINT,
-                Tone::Warning => Style::YELLOW,
-                _ => Style::PLAIN,
-            };
             let words = text.trim_start();
-            paragraph(&Line::spaces(text.len() - words.len()), style, words, self.view.columns)
+            paragraph(&Line::spaces(text.len() - words.len()), Style::from(*tone), words, self.view.columns)
         };
         self.view.block(lines.iter().flat_map(rows).collect());
     }

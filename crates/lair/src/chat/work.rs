@@ -12,7 +12,7 @@ use super::{
     line::{Line, Style, paragraph},
     view::activity,
 };
-use crate::{outcome::Failure, terminal::one_line};
+use crate::{outcome::Failure, terminal::describe};
 
 /// The label of a turn, which is the only work that takes messages.
 pub const WORKING: &str = "Working";
@@ -144,18 +144,16 @@ impl Chat {
                 }
                 warnings
             }
-            Done::Rewound(verb, Rewind { message, changes, warnings, .. }) => {
-                let changes: Vec<_> = changes.iter().map(|change| one_line(change, usize::MAX)).collect();
-                let files =
-                    if changes.is_empty() { "no file was changed".to_owned() } else { changes.join("\n") };
-                let text = format!("{verb} the turn \"{}\"\n{files}", one_line(&message, 60));
+            Done::Rewound(verb, rewind) => {
+                let (heading, files) = describe::rewind(verb, &rewind);
+                let text = format!("{heading}\n{}", files.join("\n"));
                 self.view.block(paragraph(
                     &Line::new(Style::CYAN, "↺ "),
                     Style::PLAIN,
                     &text,
                     self.view.columns,
                 ));
-                warnings
+                rewind.warnings
             }
         };
         warnings.iter().for_each(|warning| self.view.warn(warning));

@@ -18,7 +18,7 @@ use serde_json::json;
 
 use super::config;
 use crate::{
-    flags::Place,
+    flags::{Place, key_store},
     outcome::{FAILED, Failure, INTERRUPTED, Outcome},
     terminal,
 };
@@ -67,8 +67,8 @@ struct Login {
     #[arg(long)]
     id: Option<String>,
     /// Where to keep the key; a file has mode 0600, but is not encrypted
-    #[arg(long, default_value = "keychain", value_parser = ["keychain", "file"])]
-    store: String,
+    #[arg(long, default_value = "keychain", value_parser = key_store())]
+    store: KeyStore,
     /// Your GitHub OAuth app's id [default: providers.copilot.client_id]
     #[arg(long, value_name = "ID", help_heading = "Copilot")]
     client_id: Option<String>,
@@ -117,7 +117,7 @@ async fn login(args: Login, host: Arc<Host>) -> Outcome {
         _ => error.into(),
     };
 
-    let store = if args.store == "file" { KeyStore::File } else { KeyStore::Keychain };
+    let store = args.store;
     if store == KeyStore::Keychain {
         keys.check_keychain().map_err(explain)?;
     }

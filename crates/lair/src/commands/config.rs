@@ -65,11 +65,11 @@ enum Action {
 
 /// Which file. Without a flag, the user's own.
 #[derive(clap::Args)]
-struct Target {
-    /// The project's .lair/config.toml, instead of your own settings
+pub struct Target {
+    /// Use the project's .lair/config.toml, instead of your own settings
     #[arg(long)]
     project: bool,
-    /// The project's .lair/config.local.toml, which is not for committing
+    /// Use the project's .lair/config.local.toml, which is not for committing
     #[arg(long, conflicts_with = "project")]
     local: bool,
     /// The workspace [default: the current folder]
@@ -229,11 +229,11 @@ fn unset(host: &Host, target: &Target, key: &str) -> Result<(), Failure> {
 }
 
 impl Target {
-    fn file(&self) -> Option<ProjectFile> {
+    pub fn file(&self) -> Option<ProjectFile> {
         self.project.then_some(ProjectFile::Shared).or(self.local.then_some(ProjectFile::Local))
     }
 
-    fn project(&self, host: &Host) -> Result<Project, Failure> {
+    pub fn project(&self, host: &Host) -> Result<Project, Failure> {
         project(host, &Place { workspace: self.workspace.clone(), config: None })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lair_protocol::{Ending, Event, Record};
 use lair_runtime::{
-    Host, in_force,
+    Host,
     internal::{RELAY, is_relay},
 };
 
@@ -12,6 +12,7 @@ use super::{resume, run};
 use crate::{
     flags::TurnFlags,
     outcome::{Failure, Outcome},
+    transcript,
 };
 
 /// How many logs are read in search of an unfinished session.
@@ -76,9 +77,7 @@ fn newest_unfinished(turn: &TurnFlags, host: &Arc<Host>) -> Result<Option<String
 
 /// Whether a message has gone to the chat since the last turn that was done.
 fn is_unfinished(log: &[Record]) -> bool {
-    let events = log.iter().zip(in_force(log)).filter(|(_, is_in_force)| *is_in_force);
-    events
-        .map(|(record, _)| &record.event)
+    transcript::in_force(log)
         .rev()
         .take_while(|event| !matches!(event, Event::TurnFinished { reason: Ending::Done, .. }))
         .any(|event| matches!(event, Event::RelayMessage(_)))

@@ -11,7 +11,7 @@ use lair_runtime::{Host, Rewind, Runtime, Session, SessionInfo, SessionOptions};
 use crate::{
     flags::Place,
     outcome::{Failure, Outcome},
-    terminal::{self, Palette, Tone},
+    terminal::{self, Palette, Tone, describe},
 };
 
 #[derive(clap::Args)]
@@ -64,14 +64,8 @@ pub async fn redo(args: Args, host: Arc<Host>) -> Outcome {
 }
 
 fn report(verb: &str, rewind: &Rewind) -> Outcome {
-    let mut text = format!("{verb} the turn \"{}\"", terminal::one_line(&rewind.message, 60));
-    for change in &rewind.changes {
-        text += &format!("\n  {}", terminal::one_line(change, usize::MAX));
-    }
-    if rewind.changes.is_empty() {
-        text += "\n  no file was changed";
-    }
-    terminal::print(&text)?;
+    let (heading, files) = describe::rewind(verb, rewind);
+    terminal::print(&format!("{heading}\n  {}", files.join("\n  ")))?;
     rewind.warnings.iter().for_each(|warning| terminal::warn(warning));
     Ok(ExitCode::SUCCESS)
 }

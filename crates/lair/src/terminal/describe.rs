@@ -1,9 +1,10 @@
 //! The words for calls, results and usage, shared by every view in the terminal.
 
 use lair_protocol::{Permission, ToolCall, ToolResult, Usage};
+use lair_runtime::Rewind;
 use serde_json::Value;
 
-use super::Tone;
+use super::{Tone, one_line};
 
 const OUTPUT_LINES: usize = 5;
 const DIFF_LINES: usize = 40;
@@ -75,6 +76,15 @@ fn changes(diff: &str) -> Vec<(Tone, String)> {
     lines
 }
 
+/// The heading of an undo or redo, and a line for each file. Both are safe to print.
+pub fn rewind(verb: &str, rewind: &Rewind) -> (String, Vec<String>) {
+    let mut files: Vec<_> = rewind.changes.iter().map(|change| one_line(change, usize::MAX)).collect();
+    if files.is_empty() {
+        files.push("no file was changed".to_owned());
+    }
+    (format!("{verb} the turn \"{}\"", one_line(&rewind.message, 60)), files)
+}
+
 /// Such as "This needs network access and write access to .git."
 pub fn needs(permissions: &[Permission]) -> String {
     format!("This needs {}.", permissions.iter().map(Permission::to_string).collect::<Vec<_>>().join(" and "))
@@ -106,6 +116,11 @@ pub fn count(number: u64) -> String {
         1_000..1_000_000 => format!("{:.1}k", number as f64 / 1e3),
         _ => format!("{:.1}M", number as f64 / 1e6),
     }
+}
+
+/// A context window, which is a round number: `200k`, not `200.0k`.
+pub fn window(tokens: u64) -> String {
+    count(tokens).replace(".0", "")
 }
 
 pub fn dollars(amount: f64) -> String {

@@ -67,8 +67,7 @@ fn provider_item(provider: &ProviderInfo) -> Item {
 }
 
 pub fn model_item(model: &ModelInfo) -> Item {
-    let window =
-        model.context_window.map(|window| format!("{} context", describe::count(window).replace(".0", "")));
+    let window = model.context_window.map(|window| format!("{} context", describe::window(window)));
     let prices = model
         .input_price
         .zip(model.output_price)

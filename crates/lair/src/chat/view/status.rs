@@ -34,7 +34,7 @@ pub fn status_line(status: &Status, window: Option<u64>, columns: usize) -> Line
         let context = match (percent, window) {
             (Some(percent), _) if is_brief => format!("{percent}%"),
             (Some(percent), Some(window)) => {
-                format!("{percent}% of {} context", describe::count(window).replace(".0", ""))
+                format!("{percent}% of {} context", describe::window(window))
             }
             _ if is_brief => describe::count(status.context_tokens),
             _ => format!("{} tokens in context", describe::count(status.context_tokens)),

@@ -13,7 +13,7 @@ use lair_runtime::{Host, internal::mcp};
 use lair_sandbox::{Trusted, run_trusted};
 
 use super::Named;
-use crate::{outcome::Failure, terminal};
+use crate::{flags::key_store, outcome::Failure, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,12 +23,12 @@ pub struct Args {
     #[arg(long)]
     scope: Vec<String>,
     /// Where the tokens go: the system's keychain, or a file that only you can read
-    #[arg(long, value_parser = ["keychain", "file"], default_value = "keychain")]
-    store: String,
+    #[arg(long, value_parser = key_store(), default_value = "keychain")]
+    store: KeyStore,
 }
 
 pub async fn login(args: &Args, host: &Host) -> Result<(), Failure> {
-    let store = if args.store == "file" { KeyStore::File } else { KeyStore::Keychain };
+    let store = args.store;
     let work = async |server: &mcp::Server| {
         let login = server.log_in(&args.scope, store).await?;
         if store == KeyStore::Keychain {

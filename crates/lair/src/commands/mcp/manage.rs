@@ -1,9 +1,6 @@
 //! `lair mcp add`, `remove` and `list`
 
-use lair_config::{
-    ProjectFile,
-    mcp::{self, NewServer},
-};
+use lair_config::mcp::{self, NewServer};
 use lair_runtime::Host;
 
 use super::{Named, config};
@@ -26,15 +23,8 @@ pub struct Add {
     /// A header for each request; repeatable
     #[arg(short = 'H', long, value_name = "NAME: VALUE")]
     header: Vec<String>,
-    /// Write to the project's .lair/config.toml, instead of your own settings
-    #[arg(long)]
-    project: bool,
-    /// Write to the project's .lair/config.local.toml, which is not for committing
-    #[arg(long, conflicts_with = "project")]
-    local: bool,
-    /// The workspace [default: the current folder]
-    #[arg(short = 'C', value_name = "DIR")]
-    workspace: Option<std::path::PathBuf>,
+    #[command(flatten)]
+    settings: config::Target,
 }
 
 #[derive(clap::Args)]
@@ -61,9 +51,8 @@ pub fn add(args: Add, host: &Host) -> Result<(), Failure> {
         name: args.name,
         target: args.target,
     };
-    let file = args.project.then_some(ProjectFile::Shared).or(args.local.then_some(ProjectFile::Local));
-    let project = config::project(host, &Place { workspace: args.workspace, config: None })?;
-    mcp::add(host, &project, file, &new)?;
+    let file = args.settings.file();
+    mcp::add(host, &args.settings.project(host)?, file, &new)?;
     let path = file.map_or_else(|| host.config_file().display().to_string(), |file| file.name().to_owned());
     terminal::print(&format!("Added {0} to {path}. To try it: lair mcp tools {0}", new.name))
 }
