@@ -94,7 +94,7 @@ pub struct AgentFlags {
     /// Where you save the web chat's replies [default: a folder of the session's own]
     #[arg(long, value_name = "DIR", help_heading = "Relay mode")]
     inbox: Option<PathBuf>,
-    /// Where the messages for the web chat are written [default: likewise]
+    /// Where the messages for the web chat are written [default: a folder of the session's own]
     #[arg(long, value_name = "DIR", help_heading = "Relay mode")]
     outbox: Option<PathBuf>,
     /// Set by `lair relay`.

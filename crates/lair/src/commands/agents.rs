@@ -32,6 +32,7 @@ enum Action {
     },
     /// Show an agent's tools, model and whole prompt
     Show {
+        /// As in `lair agents list`
         name: String,
         #[command(flatten)]
         place: Place,

@@ -9,6 +9,7 @@ use crate::{outcome::Outcome, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The shell that will load the script
     shell: clap_complete::Shell,
 }
 

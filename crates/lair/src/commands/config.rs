@@ -33,6 +33,7 @@ enum Action {
     },
     /// Print one setting's value; exit with 1 if it is not set
     Get {
+        /// A dotted name, such as sandbox.network
         key: String,
         #[command(flatten)]
         place: Place,
@@ -49,6 +50,7 @@ enum Action {
     },
     /// Remove a setting from a file
     Unset {
+        /// A dotted name, such as sandbox.network
         key: String,
         #[command(flatten)]
         target: Target,

@@ -33,7 +33,7 @@ enum Command {
         #[command(flatten)]
         args: run::Args,
     },
-    /// Go on with a message or, without one, with the newest relay session that is unfinished
+    /// Go on with the newest unfinished relay session, or give a session more to do
     Resume {
         /// Write a message that a new chat can go on from
         #[arg(long)]

@@ -45,7 +45,7 @@ enum Action {
     Export {
         /// The session's id, or the start of it [default: this workspace's newest]
         id: Option<String>,
-        /// [default: json for a .json file, else markdown]
+        /// What to write [default: json for a .json file, else markdown]
         #[arg(long, value_enum)]
         format: Option<Format>,
         /// The same as --format json

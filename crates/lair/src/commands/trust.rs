@@ -23,7 +23,7 @@ pub struct Args {
     /// Forget this workspace's trust and its remembered approvals
     #[arg(long, conflicts_with = "show")]
     revoke: bool,
-    /// Let the project's MCP servers that name this variable have it, although it may hold a key; repeatable
+    /// Let the project's MCP servers that name this variable have it, although it may hold a key (repeatable)
     #[arg(long, value_name = "NAME", conflicts_with_all = ["show", "revoke"])]
     pass_env: Vec<String>,
     #[command(flatten)]

@@ -35,6 +35,7 @@ pub struct Call {
 pub struct Read {
     #[command(flatten)]
     named: Named,
+    /// As in `lair mcp resources`
     uri: String,
 }
 
@@ -42,7 +43,9 @@ pub struct Read {
 pub struct Prompt {
     #[command(flatten)]
     named: Named,
+    /// As in `lair mcp prompts`
     prompt: String,
+    /// The prompt's arguments
     #[arg(value_name = "NAME=VALUE")]
     arguments: Vec<String>,
 }

@@ -19,7 +19,7 @@ use crate::{flags::key_store, outcome::Failure, terminal};
 pub struct Args {
     #[command(flatten)]
     named: Named,
-    /// Ask for this scope too; repeatable
+    /// Ask for this scope too (repeatable)
     #[arg(long)]
     scope: Vec<String>,
     /// Where the tokens go: the system's keychain, or a file that only you can read

@@ -13,14 +13,15 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Add {
+    /// What to call the server. Its tools become mcp__NAME__TOOL
     name: String,
     /// A URL, or a program and its arguments. Put -- before a program that takes options
     #[arg(required = true, value_name = "URL|COMMAND")]
     target: Vec<String>,
-    /// A variable for the program; repeatable
+    /// A variable for the program (repeatable)
     #[arg(short, long, value_name = "NAME=VALUE")]
     env: Vec<String>,
-    /// A header for each request; repeatable
+    /// A header for each request (repeatable)
     #[arg(short = 'H', long, value_name = "NAME: VALUE")]
     header: Vec<String>,
     #[command(flatten)]

@@ -57,6 +57,7 @@ enum Action {
 
 #[derive(clap::Args)]
 struct Named {
+    /// As in `lair mcp list`
     server: String,
     #[command(flatten)]
     place: Place,

@@ -36,6 +36,7 @@ enum Action {
     },
     /// Show a skill's parameters, files and text
     Show {
+        /// As in `lair skills list`
         name: String,
         #[command(flatten)]
         place: Place,

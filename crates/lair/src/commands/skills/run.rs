@@ -15,6 +15,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// As in `lair skills list`
     name: String,
     /// The value of the first required parameter, or else anything more to tell the agent; - reads standard input
     text: Vec<String>,
