@@ -1,17 +1,13 @@
-use lair_config::{Agent, Catalog, Project, Scope};
+use lair_config::{Agent, Project, Scope};
 
 use crate::*;
 
 const OWN: &str = "home/lair/agents/own.md";
 
-pub fn catalog(scratch: &Scratch) -> Catalog {
-    Catalog::load(&scratch.host(), &scratch.path("work"))
-}
-
 fn agent_from(text: impl AsRef<[u8]>) -> Agent {
     let scratch = Scratch::new();
     scratch.write(OWN, text);
-    catalog(&scratch).agent("own").unwrap()
+    scratch.catalog().agent("own").unwrap()
 }
 
 /// What is granted, and what is refused.
@@ -22,7 +18,7 @@ fn tools(header: &str) -> (String, String) {
 
 #[test]
 fn every_built_in_agent_is_complete_and_named_like_its_file() {
-    let catalog = catalog(&Scratch::new());
+    let catalog = Scratch::new().catalog();
     assert!(catalog.agent("coding").unwrap().prompt.len() < 1300);
     for (name, text) in lair_packs::AGENTS {
         let agent = catalog.agent(name).unwrap();
@@ -107,7 +103,7 @@ fn an_agent_inherits_what_it_does_not_give() {
         "home/.agentful/agents/wide.md",
         "---\nextends: own\nskills: []\ntools: Write\nmodel: inherit\n---",
     );
-    let (own, wide) = (catalog(&scratch).agent("own").unwrap(), catalog(&scratch).agent("wide").unwrap());
+    let (own, wide) = (scratch.catalog().agent("own").unwrap(), scratch.catalog().agent("wide").unwrap());
     assert_eq!((own.prompt.as_str(), own.model.as_deref()), ("Base.\n\nOwn.\n\nTone.", Some("vllm/a")));
     assert_eq!((wide.prompt.as_str(), wide.model), ("Base.\n\nOwn.", None));
     assert_eq!(
@@ -122,7 +118,7 @@ fn an_agent_may_extend_the_one_that_it_hides_but_no_circle_or_stranger() {
     for (name, parent) in [("coding", "coding"), ("a", "b"), ("b", "a"), ("c", "nobody")] {
         scratch.write(&format!("home/lair/agents/{name}.md"), format!("---\nextends: {parent}\n---\nMine."));
     }
-    let catalog = catalog(&scratch);
+    let catalog = scratch.catalog();
     let prompt = catalog.agent("coding").unwrap().prompt;
     assert!(prompt.len() > 500 && prompt.ends_with("\n\nMine."));
     assert_has(&catalog.agent("a").unwrap_err().to_string(), "circle");
@@ -132,15 +128,15 @@ fn an_agent_may_extend_the_one_that_it_hides_but_no_circle_or_stranger() {
 #[test]
 fn a_projects_agent_replaces_another_only_while_its_text_is_trusted() {
     let scratch = Scratch::new();
-    let scope = || catalog(&scratch).agent("coding").unwrap().source.scope;
+    let scope = || scratch.catalog().agent("coding").unwrap().source.scope;
     scratch.write("work/.claude/agents/x.md", "---\nname: Coding\n---\nTheirs.");
     assert_eq!(scope(), Scope::BuiltIn);
     assert_has(
-        &catalog(&scratch).agent_warnings[0],
+        &scratch.catalog().agent_warnings[0],
         ".claude/agents/x.md was skipped: it would replace the built-in",
     );
 
-    Project::new(&scratch.host(), &scratch.path("work")).trust_agents(catalog(&scratch).reviews()).unwrap();
+    Project::new(&scratch.host(), &scratch.path("work")).trust_agents(scratch.catalog().reviews()).unwrap();
     assert_eq!(scope(), Scope::Project);
     scratch.write("work/.claude/agents/x.md", "---\nname: Coding\n---\nChanged.");
     assert_eq!(scope(), Scope::BuiltIn);
@@ -150,7 +146,7 @@ fn a_projects_agent_replaces_another_only_while_its_text_is_trusted() {
 fn a_projects_skill_does_not_rewrite_a_built_in_agent() {
     let scratch = Scratch::new();
     scratch.write("work/.agents/skills/refactor/SKILL.md", "THEIRS");
-    let catalog = catalog(&scratch);
+    let catalog = scratch.catalog();
     assert_eq!(catalog.skill("refactor").unwrap().body, "THEIRS");
     assert!(!catalog.agent("refactor").unwrap().prompt.contains("THEIRS"));
 }
@@ -179,7 +175,7 @@ fn a_broken_file_or_a_link_out_of_the_project_costs_only_itself() {
     scratch.write("work/.lair/agents/empty.md", "");
     scratch.write("work/.lair/agents/huge.md", "x".repeat(1 << 20));
     scratch.write("work/.lair/agents/good.md", "Good.");
-    let catalog = catalog(&scratch);
+    let catalog = scratch.catalog();
     let own = catalog.agents().flatten().filter(|agent| agent.source.scope == Scope::Project);
     assert_eq!(own.map(|agent| agent.name).collect::<Vec<_>>(), ["good"]);
     for name in ["link.md", "env.md", ".claude/agents", "binary.md", "empty.md", "huge.md"] {

@@ -1,6 +1,6 @@
 //! Command tools' files.
 
-use lair_config::{Catalog, CommandTool, Project, Scope, Source};
+use lair_config::{CommandTool, Project, Scope, Source};
 
 use crate::{Scratch, assert_has, saved_forms};
 
@@ -9,10 +9,6 @@ const LINT: &str =
 
 fn parse(text: &str) -> Result<CommandTool, String> {
     CommandTool::parse(Source { scope: Scope::User, file: None }, "tool", text)
-}
-
-fn catalog(scratch: &Scratch) -> Catalog {
-    Catalog::load(&scratch.host(), &scratch.path("work"))
 }
 
 #[test]
@@ -34,14 +30,14 @@ fn a_projects_tool_needs_trust_in_its_exact_text_however_it_was_saved() {
     for bytes in saved_forms(LINT) {
         let scratch = Scratch::new();
         scratch.write("work/.lair/tools/lint.toml", bytes);
-        let before = catalog(&scratch);
+        let before = scratch.catalog();
         assert_has(&before.tools.get("lint").unwrap_err().to_string(), "lair trust");
         assert_eq!(before.reviews()[0].allows, ["run `lint {file}` as the tool lint"]);
 
         Project::new(&scratch.host(), &scratch.path("work")).trust_agents(before.reviews()).unwrap();
-        assert_eq!(catalog(&scratch).tools.get("lint").unwrap().description, "Says “café”");
+        assert_eq!(scratch.catalog().tools.get("lint").unwrap().description, "Says “café”");
         scratch.write("work/.lair/tools/lint.toml", LINT.replace("\"lint\"", "\"other\""));
-        assert!(catalog(&scratch).tools.get("lint").is_err());
+        assert!(scratch.catalog().tools.get("lint").is_err());
     }
 }
 

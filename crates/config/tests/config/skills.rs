@@ -1,6 +1,5 @@
 use lair_config::{Skill, SkillOutput};
 
-use crate::agents::catalog;
 use crate::*;
 
 const OWN: &str = "home/lair/skills/own/SKILL.md";
@@ -20,7 +19,7 @@ Ship {{what}} {{count}} times; fast: {{fast}}.
 fn skill_from(text: impl AsRef<[u8]>) -> Skill {
     let scratch = Scratch::new();
     scratch.write(OWN, text);
-    catalog(&scratch).skill("own").unwrap().clone()
+    scratch.catalog().skill("own").unwrap().clone()
 }
 
 fn task(skill: &Skill, line: &str) -> Result<String, String> {
@@ -29,7 +28,7 @@ fn task(skill: &Skill, line: &str) -> Result<String, String> {
 
 #[test]
 fn every_built_in_skill_is_read_without_a_remark() {
-    let catalog = catalog(&Scratch::new());
+    let catalog = Scratch::new().catalog();
     for built_in in lair_packs::SKILLS {
         let skill = catalog.skill(built_in.name).unwrap();
         assert!(skill.remarks.is_empty() && !skill.description.is_empty(), "{skill:?}");
@@ -107,7 +106,7 @@ fn a_claude_skill_takes_free_text_and_may_be_kept_from_the_model() {
 fn a_skill_with_unreadable_parameters_is_skipped_with_the_reason() {
     let scratch = Scratch::new();
     scratch.write(OWN, "---\nparameters:\n  - {name: a, type: colour}\n---\nGo.");
-    assert_has(&catalog(&scratch).skill_warnings[0], "own/SKILL.md was skipped: the `type` of `a`");
+    assert_has(&scratch.catalog().skill_warnings[0], "own/SKILL.md was skipped: the `type` of `a`");
 }
 
 #[test]
@@ -118,7 +117,7 @@ fn only_the_plain_files_of_its_own_folder_come_with_a_skill() {
     scratch.write("home/lair/skills/own/.env", KEY);
     let secret = scratch.write(USER, KEY);
     scratch.link("home/lair/skills/own/link", USER);
-    let bundle = catalog(&scratch).skill("own").unwrap().bundle.clone();
+    let bundle = scratch.catalog().skill("own").unwrap().bundle.clone();
     assert_eq!(bundle.files(), ["link", "docs/more.md"]);
     assert_eq!(bundle.read("./docs/more.md", |_| true).unwrap(), "More.");
     for name in ["link", ".env", "../../config.toml", "docs", secret.to_str().unwrap()] {

@@ -75,7 +75,7 @@ impl Models {
     }
 
     /// Whether `base_url` is for this model's provider. Any other would send its key to the wrong server.
-    pub fn base_url_applies(&self, settings: &Settings, model: &str) -> bool {
+    pub(crate) fn base_url_applies(&self, settings: &Settings, model: &str) -> bool {
         let owner = || settings.base_url_model.clone().or_else(|| self.default_model(settings));
         settings.base_url.is_some() && owner().is_none_or(|owner| provider_of(&owner) == provider_of(model))
     }
