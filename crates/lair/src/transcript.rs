@@ -1,6 +1,11 @@
 //! A session as a document.
 
-use std::{fs::File, io::Write, path::Path, time::SystemTime};
+use std::{
+    fs::File,
+    io::{ErrorKind, Write},
+    path::Path,
+    time::SystemTime,
+};
 
 use lair_protocol::{Author, Ending, Event, Record, ToolCall, ToolResult};
 use lair_runtime::SessionInfo;
@@ -59,9 +64,13 @@ pub fn export(session: &SessionInfo, records: &[Record], format: Format) -> Stri
 
 /// Never replaces a file: the name may be a typing slip.
 pub fn save(path: &Path, text: &str) -> Result<(), Failure> {
-    File::create_new(path)
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-        .map_err(|error| Failure::failed(format!("cannot create {}: {error}", path.display())))
+    let saved = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    saved.map_err(|error| {
+        Failure::failed(match error.kind() {
+            ErrorKind::AlreadyExists => format!("{} exists already. Choose another name", path.display()),
+            _ => format!("cannot create {}: {error}", path.display()),
+        })
+    })
 }
 
 fn markdown(session: &SessionInfo, records: &[Record]) -> String {

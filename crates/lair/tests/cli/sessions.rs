@@ -68,7 +68,10 @@ fn a_session_is_shown_exported_and_deleted() {
     lair.run(&["sessions", "export", "-o", "out.json"]).exits(0);
     let exported: serde_json::Value = serde_json::from_str(&lair.read("out.json")).unwrap();
     assert_eq!(exported["events"], lair.run(&["sessions", "show", "--json"]).json());
-    assert_has(&lair.run(&["sessions", "export", "-o", "out.json"]).exits(1).stderr, "exists");
+    assert_has(
+        &lair.run(&["sessions", "export", "-o", "out.json"]).exits(1).stderr,
+        "out.json exists already",
+    );
 
     lair.run(&["sessions", "delete", &id, "nonsense"]).exits(2);
     assert_eq!(ids(&lair).len(), 1);

@@ -44,7 +44,7 @@ fn an_earlier_session_is_picked_shown_and_exported() {
     screen.enter("/resume").expect("▸ Name a colour").submit().expect("› Name a colour\n\nIt is blue.");
     screen.enter("And now?").expect("Still blue.").enter("/export talk.md").expect("Saved to talk.md");
     assert_has(&lair.read("talk.md"), "It is **blue**.");
-    screen.enter("/export talk.md").expect("cannot create").expect("❯ /export talk.md");
+    screen.enter("/export talk.md").expect("exists already").expect("❯ /export talk.md");
 }
 
 #[test]
