@@ -72,7 +72,7 @@ enum Command {
     Mcp(mcp::Args),
     /// Write an assessment's findings as Markdown or HTML
     Report(report::Args),
-    /// List command tools, or show the audit log of their runs
+    /// List or run command tools, or show their audit log
     Tools(tools::Args),
     /// List a server's users, or set a tier
     Users(users::Args),
