@@ -191,6 +191,10 @@ fn suggest(key: &Key) -> Option<String> {
     match (respelt, misplaced) {
         (Some(respelt), None) => Some(respelt.to_string()),
         (Some(respelt), Some(_)) if respelt.parts().last() == Some(last) => Some(respelt.to_string()),
+        // Within a table, a near name of its own is likelier than the same name in another table.
+        (Some(respelt), Some(setting)) if key.parts().len() > 1 && setting.key.contains('.') => {
+            Some(respelt.to_string())
+        }
         (_, Some(setting)) => Some(setting.key.replace('*', "NAME")),
         (None, None) => {
             let nearest = nearest(last, settings().filter_map(|setting| setting.key.rsplit('.').next()))?;
