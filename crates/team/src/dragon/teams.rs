@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::{Project, ProjectId, repository, store::Projects};
-use crate::{Control, Error, Launch, Merged, RunId, RunState, Running, Summary, Team};
+use crate::{Control, Error, Launch, Merged, RunId, RunState, Running, Status, Summary, Team};
 
 /// How many runs one process works on at once.
 const MAX_HELD: usize = 16;
@@ -85,7 +85,7 @@ impl Teams {
         self.opened()?.projects.get(id)
     }
 
-    /// Tells of each change that this process makes to a project.
+    /// Tells of each change that this process makes to a project, and of each run that it lets go of.
     pub fn edits(&self) -> watch::Receiver<()> {
         self.0.edits.subscribe()
     }
@@ -120,6 +120,16 @@ impl Teams {
             project.external_paths = paths;
             Ok(())
         })
+    }
+
+    /// As [`Team::status`]. A run stops being live just before its end is stored, which must not pass for a crash.
+    pub fn status(&self, id: RunId) -> Result<Status, Error> {
+        let is_held = self.held(id).is_some_and(|held| !held.ended.is_cancelled());
+        let mut status = self.team()?.status(id)?;
+        if is_held && status.summary.state == RunState::Interrupted {
+            (status.summary.state, status.summary.is_live) = (RunState::Running, true);
+        }
+        Ok(status)
     }
 
     /// Applies a control. If it asks for work and no process holds the run, this one takes it up.
@@ -246,12 +256,15 @@ impl Teams {
     fn hold(&self, id: RunId, mut running: Running) {
         let held = Held { stop: self.0.closing.child_token(), ended: CancellationToken::new() };
         self.0.held.lock().insert(id, held.clone());
+        let edits = self.0.edits.clone();
         tokio::spawn(async move {
-            let _ended = held.ended.drop_guard();
+            let ended = held.ended.drop_guard();
             while let Some(Some(_)) = held.stop.run_until_cancelled(running.next()).await {}
             running.interrupt();
             // Why it stopped short is in its status.
             let _ = running.finish().await;
+            drop(ended);
+            edits.send_replace(());
         });
     }
 }

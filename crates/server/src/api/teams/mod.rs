@@ -125,7 +125,7 @@ fn overview(app: &App, member: &Member) -> Result<Overview> {
     let runs =
         team.list(owner, None)?.into_iter().filter(|run| member.sees(app, &run.owner, &run.repository));
     // One may have been deleted since.
-    let runs = runs.filter_map(|run| team.status(run.id).ok()).map(|status| shown(app, status));
+    let runs = runs.filter_map(|run| app.teams.status(run.id).ok()).map(|status| shown(app, status));
     let runs =
         Vec::from_iter(runs.map(|status| ListedRun { version: version(&status), summary: status.summary }));
     Ok(Overview { version: version(&(&projects, &runs)), projects, runs })

@@ -29,7 +29,7 @@ struct Seen {
 }
 
 fn find(app: &App, member: &Member, id: RunId, seen: Seen) -> Result<Status> {
-    let status = app.teams.team()?.status(id)?;
+    let status = app.teams.status(id)?;
     if !member.sees(app, &status.summary.owner, &status.summary.repository) {
         return Err(absent());
     }

@@ -59,7 +59,8 @@ async fn agent_status(call: Call<'_>) -> Reply {
         call.context.interrupted().run_until_cancelled(waiting).await.and_then(Result::ok).transpose()?;
     }
     for run in call.runs(&project)? {
-        reports.push(report(&call.dragon.teams.team()?.status(run.id)?));
+        let (team, run) = call.dragon.teams.settled(run.id).await?;
+        reports.push(report(&team.status(run.id)?));
     }
     Ok(if reports.is_empty() { "No run is open.".to_owned() } else { reports.join("\n\n") })
 }
@@ -71,8 +72,8 @@ async fn follow(call: Call<'_>, project: &Project) -> Result<(), Error> {
     loop {
         let (runs, mut lines) = (call.runs(project)?, Vec::new());
         for run in &runs {
-            let begun =
-                team.status(run.id)?.tasks.into_iter().filter(|task| task.state != TaskState::Pending);
+            let Status { summary: run, tasks, .. } = call.dragon.teams.status(run.id)?;
+            let begun = tasks.into_iter().filter(|task| task.state != TaskState::Pending);
             lines.extend(begun.map(|task| format!("{}: {}\n", task.task.title, word(&task.state))));
             lines.push(format!("{}: {}\n", run.branch, word(&run.state)));
         }
