@@ -83,12 +83,13 @@ async fn propose(call: Call<'_>) -> Result<Proposal, Error> {
     let commission = commission(call, &project, free_name(call, &project, git.as_ref(), &stem).await?)?;
     let spec = Spec::new(&project.text(is_whole, &features))?;
 
-    let mut terms = facts(call, &project, &commission, git.as_ref()).await?;
+    // The facts come last, where a long text cannot push them away from the answer.
+    let mut terms = vec![format!("{}\n\nWith a yes, the team builds this:", spec.text)];
+    terms.extend(facts(call, &project, &commission, git.as_ref()).await?);
     let unmerged = runs.iter().filter(|run| super::is_open(run));
     terms.extend(
         unmerged.map(|run| format!("It starts without the work of {}, which is not merged.", run.branch)),
     );
-    terms.push(format!("\n{}", spec.text));
     Ok(Proposal {
         project,
         commission: Commission { spec: Some(spec), ..commission },
@@ -246,10 +247,10 @@ async fn approve_plan(call: Call<'_>) -> Reply {
 
 /// With the specification, since Dragon may have edited that after it was approved.
 fn plan(status: &Status) -> Vec<String> {
-    let check = status.verify.iter().map(|command| format!("Check: {command}"));
+    let check = status.verify.iter().map(|command| format!("\nCheck: {command}"));
     let open = status.tasks.iter().filter(|task| task.state != TaskState::Landed);
-    let spec = status.spec.iter().map(|text| format!("\nThe specification:\n\n{text}"));
-    check.chain(open.flat_map(|open| describe(&open.task))).chain(spec).collect()
+    let spec = status.spec.iter().map(|text| format!("{text}\n\nWith a yes, the team does these tasks:"));
+    spec.chain(open.flat_map(|open| describe(&open.task))).chain(check).collect()
 }
 
 fn describe(task: &Task) -> Vec<String> {

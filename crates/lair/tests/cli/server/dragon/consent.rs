@@ -81,7 +81,7 @@ fn the_question_names_all_that_the_team_may_reach_and_holds_only_for_those_setti
 
     let request = dragon.asks("approve_specification", sums());
     assert_has(terms(&request), "Network: open");
-    assert_has(terms(&request), "May also change: /usr/share");
+    assert!(terms(&request).ends_with("May also change: /usr/share"), "{request}");
     server.request("PUT", &format!("{}/paths", project(&server)), json!({"paths": ["/usr/lib"]})).is(204);
 
     assert_has(&dragon.hears(&request, "yes"), "changed while the user read it");
