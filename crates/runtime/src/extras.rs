@@ -21,6 +21,8 @@ pub struct Extras {
     /// Commands and file tools read only the workspace and system folders, and nothing leaves the sandbox.
     /// The workspace and the project must be given by their real paths.
     pub is_confined: bool,
+    /// Rules that are added to the settings' `deny`, and so hold whatever has been approved.
+    pub denied: Vec<String>,
     /// Takes no snapshots, for a workspace whose history someone else keeps.
     pub without_undo: bool,
     /// Started beside those of the settings. One with the name of such a server replaces it.
@@ -72,6 +74,7 @@ impl Extras {
     }
 
     pub(crate) fn add_to(&self, settings: &mut Settings) {
+        settings.rules.deny.extend(self.denied.iter().cloned());
         settings.mcp_servers.retain(|server| self.mcp_servers.iter().all(|extra| extra.name != server.name));
         settings.mcp_servers.extend(self.mcp_servers.iter().cloned());
         if let (Some(key), Some(model)) = (&self.api_key, &settings.model) {

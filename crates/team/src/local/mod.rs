@@ -46,6 +46,8 @@ impl LocalExecutor {
     ) -> Result<Self, Error> {
         options.attendance = Attendance::Unattended;
         options.extras.without_undo = true;
+        // With either, a Kobold could move any branch of the repository.
+        options.extras.denied.extend(["git_write", "unsandboxed"].map(str::to_owned));
         let project = options.extras.project.get_or_insert_with(|| git.folder().to_owned()).clone();
         let (common, worktree_git) = tokio::try_join!(git.common_folder(), git.for_worktrees())?;
         tokio::task::spawn_blocking(move || {

@@ -113,3 +113,16 @@ fn a_project_stays_in_the_workspace_and_a_question_hides_nothing() {
     assert!(dragon.hears(&request, "yes").starts_with("Not done"));
     assert!(!server.lair.home.join(".git").exists());
 }
+
+#[test]
+fn a_kobold_moves_no_branch_whatever_is_approved_in_advance() {
+    let server = start("approve = 'all'\nrules.allow = ['git_write', 'unsandboxed']");
+    Dragon::with_project(&server, "[add] [git_write] [unsandboxed]").may("approve_specification", sums());
+
+    let run = stopped(&server, "done");
+
+    assert_eq!(server.lair.git(&["-C", "sums", "branch", "--list", "by-*"]), "");
+    for task in [1, 2] {
+        assert_has(run["tasks"][task]["summary"].as_str().unwrap(), "Denied");
+    }
+}

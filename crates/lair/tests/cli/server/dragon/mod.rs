@@ -30,7 +30,12 @@ fn cast() -> Step {
             () if offers(request, "create_implementation_plan") => {
                 call("create_implementation_plan", json!({"steps": [{"title": "Write it, with a test"}]}))
             }
-            () => shell(work(said.split("## Task ").nth(1).unwrap().lines().next().unwrap())),
+            () => match said.split("## Task ").nth(1).unwrap().lines().next().unwrap() {
+                access @ ("git_write" | "unsandboxed") => {
+                    call("run_command", json!({"command": format!("git branch by-{access}"), (access): true}))
+                }
+                task => shell(work(task)),
+            },
         }
     })
 }
@@ -50,7 +55,9 @@ fn plan(brief: &str) -> Value {
         let needs = Vec::from_iter(Some("add").filter(is_wanted).filter(|_| id != "add"));
         json!({"id": id, "title": format!("Write {id}"), "description": id, "acceptance_criteria": [], "depends_on": needs})
     };
-    let ids = ["add", "twice", "thrice", "outside", "fetched", "broken"].into_iter().filter(is_wanted);
+    let ids = ["add", "twice", "thrice", "outside", "fetched", "git_write", "unsandboxed", "broken"]
+        .into_iter()
+        .filter(is_wanted);
     json!({"tasks": Value::from_iter(ids.map(task))})
 }
 
