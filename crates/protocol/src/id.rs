@@ -35,6 +35,7 @@ impl FromStr for SessionId {
 }
 
 /// A new id such as `call_1f0c…`, in characters and a length that every provider accepts.
+#[doc(hidden)]
 pub fn mint_id(prefix: &str) -> String {
     format!("{prefix}_{}", &Uuid::new_v4().simple().to_string()[..24])
 }

@@ -5,6 +5,7 @@
 
 mod event;
 mod id;
+#[doc(hidden)]
 pub mod mcp;
 mod message;
 mod provider;

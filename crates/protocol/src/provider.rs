@@ -40,6 +40,7 @@ impl<'a> Prompt<'a> {
     }
 }
 
+/// What a model can hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ModelLimits {
     /// The tokens that a request and its reply may take together. Without it, only an overflow error compacts.
@@ -61,6 +62,7 @@ pub enum Progress<'a> {
 /// A request that failed for good. The message names the cause and the next step, and holds no key.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
+#[non_exhaustive]
 pub struct ProviderError {
     pub kind: ProviderErrorKind,
     pub message: String,
@@ -72,6 +74,7 @@ impl ProviderError {
     }
 }
 
+/// The cause of a [`ProviderError`], which decides whether to retry, compact or give up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ProviderErrorKind {

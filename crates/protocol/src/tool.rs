@@ -11,10 +11,11 @@ use crate::{Image, Permission, Stream, ToolCall};
 /// The most that one result may hold. The loop cuts the middle out of anything longer.
 pub const MAX_RESULT_BYTES: usize = 50_000;
 
+/// A call's arguments, by name.
 pub type Arguments = Map<String, Value>;
 
 /// A tool as it is declared to the model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,
@@ -22,9 +23,16 @@ pub struct ToolSpec {
     pub parameters: Value,
 }
 
+impl ToolSpec {
+    pub fn new(name: impl Into<String>, description: impl Into<String>, parameters: Value) -> Self {
+        Self { name: name.into(), description: description.into(), parameters }
+    }
+}
+
 /// Something that a model can do. Arguments have been checked against the schema before a method gets them.
 #[async_trait]
 pub trait Tool: Send + Sync {
+    /// How it is declared to the model. It must not change during a session.
     fn spec(&self) -> ToolSpec;
 
     /// A tool that is not declared can still be called. The model learns of it from another tool's result.
@@ -76,6 +84,7 @@ pub trait Tool: Send + Sync {
         false
     }
 
+    /// Carries out a call that has been recorded and approved.
     async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError>;
 }
 
@@ -102,6 +111,7 @@ pub trait ToolContext: Send + Sync {
     fn interrupted(&self) -> &CancellationToken;
 }
 
+/// What a call that worked gives back to the model.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ToolOutput {

@@ -1,11 +1,14 @@
+/// Why a request was not carried out. The message names the cause.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The request or the settings are wrong, and nothing was done.
     #[error("{0}")]
     Usage(String),
+    /// The work itself went wrong, as when the log cannot be written.
     #[error("{0}")]
     Failed(String),
+    /// The request has to wait for the session's present work.
     #[error("the session is busy. Wait for it to finish, or interrupt it")]
     Busy,
     /// Another process is writing the session.

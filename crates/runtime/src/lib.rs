@@ -19,8 +19,10 @@
 //! }
 //! ```
 //!
-//! Later releases add fields and variants. Build structs with `..Default::default()` or their constructors, and
-//! match with `..`.
+//! `examples/custom_tool.rs` also adds a [`Tool`](protocol::Tool), and reads the session's [`Events`].
+//!
+//! Later releases add fields and variants. Build a struct with its constructor or from its `Default`, and end each
+//! pattern that has braces with `..`.
 
 mod assessment;
 mod confined;
@@ -39,10 +41,13 @@ mod skills;
 mod undo;
 mod workspace;
 
+/// For implementing [`Tool`](protocol::Tool) and [`Provider`](protocol::Provider).
+#[doc(no_inline)]
+pub use async_trait::async_trait;
 pub use error::Error;
 pub use feed::Events;
 pub use lair_agent::in_force;
-pub use lair_config::{Host, Overrides};
+pub use lair_config::{Approve, Host, Overrides, SandboxMode};
 pub use lair_protocol as protocol;
 pub use lair_sandbox::run_if_helper;
 pub use lair_store::SessionInfo;

@@ -19,6 +19,7 @@ use crate::{
     setup::Parts,
 };
 
+/// One user's stored sessions, and the means to start and resume them.
 pub struct Runtime {
     pub(crate) host: Arc<Host>,
     pub(crate) models: Arc<Models>,
@@ -30,7 +31,9 @@ pub struct Runtime {
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct SessionOptions {
+    /// What the command line's flags would set.
     pub overrides: Overrides,
+    /// Whether questions and approvals get an answer.
     pub attendance: Attendance,
     /// Offered beside the built-in tools. One with a built-in tool's name replaces it.
     pub tools: Vec<Arc<dyn Tool>>,

@@ -30,11 +30,13 @@ pub struct Status {
     pub model: Option<String>,
     /// Whether the user named the model, and so no agent's own is used.
     pub model_is_chosen: bool,
+    /// The agent's name.
     pub agent: String,
     /// About how large the next request is.
     pub context_tokens: u64,
     /// What the whole session has used.
     pub usage: Usage,
+    /// Whether a turn or another request is under way.
     pub is_busy: bool,
     /// About how large the messages are that wait for the turn's next step. They are not stored yet.
     pub unread_bytes: usize,
@@ -49,10 +51,12 @@ impl Session {
         Self { parts: Arc::new(parts), agent: Arc::default() }
     }
 
+    /// What [`Runtime::resume`](crate::Runtime::resume) takes.
     pub fn id(&self) -> SessionId {
         self.parts.journal.session()
     }
 
+    /// The real path of the folder that it works in.
     pub fn workspace(&self) -> &Path {
         self.parts.sandbox.workspace()
     }
@@ -74,6 +78,7 @@ impl Session {
         self.parts.journal.feed.subscribe(after, greeting.collect())
     }
 
+    /// Its model, agent, usage and state now.
     pub fn status(&self) -> Status {
         let context = self
             .agent

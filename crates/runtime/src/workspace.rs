@@ -30,8 +30,8 @@ pub fn sandbox(
     let policy = Policy {
         mode: match settings.sandbox.mode {
             SandboxMode::ReadOnly => Mode::ReadOnly,
-            SandboxMode::Workspace | SandboxMode::Container => Mode::Workspace,
             SandboxMode::Off => Mode::Off,
+            _ => Mode::Workspace,
         },
         workspace: workspace.to_owned(),
         writable: settings.sandbox.writable.clone(),

@@ -22,6 +22,7 @@ pub struct Store {
     pub(crate) database: Arc<Database>,
 }
 
+/// A stored session, without its events.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SessionInfo {

@@ -125,6 +125,7 @@ pub struct AgentSettings {
 /// What happens when a call needs approval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Approve {
     Ask,
     All,
@@ -139,8 +140,10 @@ impl FromStr for Approve {
     }
 }
 
+/// What commands and file tools may change, and where commands run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum SandboxMode {
     ReadOnly,
     /// Like `Workspace`, with commands in a container.

@@ -223,7 +223,7 @@ impl Parts {
         match self.settings.approve {
             Some(lair_config::Approve::All) => Approve::All,
             Some(lair_config::Approve::None) => Approve::None,
-            Some(lair_config::Approve::Ask) | None => Approve::Ask,
+            _ => Approve::Ask,
         }
     }
 

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod confined;
+mod example;
 mod readers;
 mod requests;
 mod support;

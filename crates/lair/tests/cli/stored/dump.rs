@@ -87,7 +87,7 @@ fn relocated(blob: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
     let (before, after) = (&blob[..at], relocated(&blob[at + from.len()..], from, to));
     let (before, length) = match *before {
         [] => return [to, &after].concat(),
-        [ref rest @ .., low @ 0x80.., high] => (rest, usize::from(low & 0x7f) | usize::from(high) << 7),
+        [ref rest @ .., low @ 0x80..=0xff, high] => (rest, usize::from(low & 0x7f) | usize::from(high) << 7),
         [ref rest @ .., length] => (rest, length.into()),
     };
     let length = match length - from.len() + to.len() {
