@@ -1,13 +1,16 @@
 #!/usr/bin/env bash
 # Measures a release build beside Codex, pi, git and ripgrep, and prints the table of docs/performance.md.
-# Usage: scripts/bench.sh [peers] [scale] [load] [team]
-# Needs Linux, Node 22.19 or later, bubblewrap, ripgrep and iproute2. Exits 1 if a target is missed.
+# Usage: scripts/bench.sh [peers] [scale] [load] [team] | cluster
+# Needs Linux, Node 22.19 or later, bubblewrap, ripgrep and iproute2. `cluster` needs `temporal`, and a build
+# with that feature, so it runs only by name. Exits 1 if a target is missed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 peers=$target/peers
 
-cargo build --release --locked -p lair
+features=
+[ "${1:-}" != cluster ] || features=cluster
+cargo build --release --locked -p lair --features "$features"
 cargo build --release --locked -p lair-bench
 # An installed copy, as the peers are. See docs/performance.md for why that matters.
 install -D "$target/release/lair" "$target/installed/lair"

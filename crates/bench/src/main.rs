@@ -3,6 +3,7 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
+mod cluster;
 mod contender;
 mod load;
 mod measure;
@@ -27,7 +28,7 @@ pub struct Setup {
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [lair, peers, scratch, parts @ ..] = arguments.as_slice() else {
-        eprintln!("usage: lair-bench LAIR PEERS_BIN SCRATCH [peers] [scale] [load] [team]");
+        eprintln!("usage: lair-bench LAIR PEERS_BIN SCRATCH [peers] [scale] [load] [team] [cluster]");
         return ExitCode::from(2);
     };
     let setup = Setup { lair: lair.into(), peers: peers.into(), scratch: scratch.into() };
@@ -44,6 +45,10 @@ fn main() -> ExitCode {
     }
     if is_wanted("team") {
         team::compare(&setup, &mut report);
+    }
+    // Only by name, since it needs another build.
+    if parts.iter().any(|part| part == "cluster") {
+        cluster::compare(&setup, &mut report);
     }
     println!("{report}");
     if report.has_miss() { ExitCode::FAILURE } else { ExitCode::SUCCESS }

@@ -10,13 +10,13 @@ const TASKS: usize = 32;
 const THINKING: Duration = Duration::from_secs(2);
 
 /// A plan of independent tasks, each of which rewrites one of the repository's files.
-struct Load {
-    files: usize,
-    tasks: usize,
-    workers: usize,
+pub struct Load {
+    pub files: usize,
+    pub tasks: usize,
+    pub workers: usize,
     /// How long the model takes for a task.
-    thinking: Duration,
-    verify: &'static str,
+    pub thinking: Duration,
+    pub verify: &'static str,
 }
 
 pub fn compare(setup: &Setup, report: &mut Report) {
@@ -37,27 +37,47 @@ pub fn compare(setup: &Setup, report: &mut Report) {
 }
 
 /// In milliseconds.
-fn run(setup: &Setup, &Load { files, tasks, workers, thinking, verify }: &Load) -> f64 {
-    let scratch = Scratch::new(&setup.scratch);
-    for task in 0..files {
-        scratch.write(file_of(task), "to do\n");
-    }
-    scratch.commit_all();
-    let task = |id: usize| json!({"id": id.to_string(), "title": "Write", "description": "", "model": format!("vllm/{id}"), "steps": [{"title": "Write"}]});
-    let plan = json!({"tasks": (0..tasks).map(task).collect::<Vec<_>>()});
-    let plan = scratch.write(scratch.root.join("plan.json"), plan.to_string());
-    let model = Model::new([with(move |request| {
-        if request.messages().iter().any(|message| message["role"] == "tool") {
-            return say("Done.");
+fn run(setup: &Setup, load: &Load) -> f64 {
+    Project::new(setup, load).time(setup, &[])
+}
+
+/// A repository with a load's plan, and the model that does its tasks.
+pub struct Project<'a> {
+    load: &'a Load,
+    pub scratch: Scratch,
+    pub model: Model,
+}
+
+impl<'a> Project<'a> {
+    pub fn new(setup: &Setup, load: &'a Load) -> Self {
+        let (scratch, thinking) = (Scratch::new(&setup.scratch), load.thinking);
+        for task in 0..load.files {
+            scratch.write(file_of(task), "to do\n");
         }
-        let task = request.json()["model"].as_str().and_then(|id| id.parse().ok()).expect("a task's number");
-        call("run_command", json!({"command": format!("echo done > {}", file_of(task))})).after(thinking)
-    })])
-    .without_bodies();
-    let arguments = ["team", "run", "--name", "bench", "--verify", verify, "--workers", &workers.to_string()];
-    let millis = wall_time(lair(setup, &scratch, &model, &arguments).arg("--plan").arg(plan));
-    assert_eq!(scratch.git(&["diff", "--name-only", "main", "lair/bench"]).lines().count(), tasks);
-    millis
+        scratch.commit_all();
+        let model = Model::new([with(move |request| {
+            if request.messages().iter().any(|message| message["role"] == "tool") {
+                return say("Done.");
+            }
+            let task =
+                request.json()["model"].as_str().and_then(|id| id.parse().ok()).expect("a task's number");
+            call("run_command", json!({"command": format!("echo done > {}", file_of(task))})).after(thinking)
+        })]);
+        Self { load, scratch, model: model.without_bodies() }
+    }
+
+    /// The milliseconds that `lair team run` takes.
+    pub fn time(&self, setup: &Setup, flags: &[&str]) -> f64 {
+        let (&Load { tasks, workers, verify, .. }, Self { scratch, model, .. }) = (self.load, self);
+        let task = |id: usize| json!({"id": id.to_string(), "title": "Write", "description": "", "model": format!("vllm/{id}"), "steps": [{"title": "Write"}]});
+        let plan = json!({"tasks": (0..tasks).map(task).collect::<Vec<_>>()});
+        let plan = scratch.write(scratch.root.join("plan.json"), plan.to_string());
+        let arguments =
+            ["team", "run", "--name", "bench", "--verify", verify, "--workers", &workers.to_string()];
+        let millis = wall_time(lair(setup, scratch, model, &arguments).args(flags).arg("--plan").arg(plan));
+        assert_eq!(scratch.git(&["diff", "--name-only", "main", "lair/bench"]).lines().count(), tasks);
+        millis
+    }
 }
 
 fn file_of(task: usize) -> String {

@@ -2,6 +2,7 @@
 
 mod acp;
 mod chat;
+mod cluster;
 mod commands;
 mod flags;
 mod headless;

@@ -24,7 +24,7 @@ impl Error {
         Self::Failed(cause.to_string())
     }
 
-    pub(crate) fn io(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
+    pub fn io(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
         let what = format!("cannot {action} {}", path.display());
         move |error| Self::Failed(format!("{what}: {error}"))
     }

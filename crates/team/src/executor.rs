@@ -1,8 +1,11 @@
 //! Where attempts and checks run. The scheduler and the merge queue know only this trait, and all that passes
 //! through it can be serialised, so it may lead to other machines.
 
+use std::path::Path;
+
 use async_trait::async_trait;
 use lair_protocol::{SessionId, Usage};
+use lair_store::{NewSession, Store};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
@@ -22,6 +25,9 @@ pub trait Executor: Send + Sync {
     ) -> Result<Attempted, Error>;
 
     async fn check(&self, check: Check, stop: &CancellationToken) -> Result<Verdict, Error>;
+
+    /// The run has ended, and no attempt is left to go on with.
+    async fn clean_up(&self) {}
 }
 
 /// Takes news of an attempt while it runs. Each replaces the one before.
@@ -42,6 +48,13 @@ pub struct Attempt {
     pub commit_message: String,
 }
 
+impl Attempt {
+    /// Of its session.
+    pub fn title(&self) -> String {
+        format!("{}: {}", self.assignment.role, self.task)
+    }
+}
+
 /// What an agent is asked to do, and within which limits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Assignment {
@@ -57,6 +70,23 @@ pub struct Assignment {
     /// What is left of the run's, in US dollars.
     pub budget: Option<f64>,
     pub timeout_seconds: u64,
+}
+
+impl Assignment {
+    /// Stores a session under the run's own, which is its own parent so that none of them is ever listed.
+    pub fn store_session(
+        &self,
+        store: &Store,
+        id: SessionId,
+        title: &str,
+        workspace: &Path,
+    ) -> Result<(), Error> {
+        let session = NewSession { id, owner: &self.owner, parent: Some(self.run), workspace, title };
+        match store.insert(NewSession { id: self.run, title: "Team", ..session }) {
+            Ok(_) | Err(lair_store::Error::Exists(_)) => Ok(store.insert(session).map(drop)?),
+            Err(error) => Err(error.into()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -111,7 +111,8 @@ impl Git {
         Self { folder: folder.to_owned(), ..self.clone() }.with("GIT_DIR", data).with("GIT_WORK_TREE", folder)
     }
 
-    fn with(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+    /// With one more variable in its environment.
+    pub fn with(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         Arc::make_mut(&mut self.env).push((name.into(), value.as_ref().to_owned()));
         self
     }
@@ -151,7 +152,7 @@ impl Git {
     }
 
     /// The commit that `name` stands for, if there is one.
-    pub(crate) async fn resolve(&self, name: &str) -> Result<Option<String>, Error> {
+    pub async fn resolve(&self, name: &str) -> Result<Option<String>, Error> {
         let found = self.output(&["rev-parse", "--quiet", "--verify", &format!("{name}^{{commit}}")]).await?;
         Ok((found.code == Some(0)).then(|| String::from_utf8_lossy(&found.stdout).trim().to_owned()))
     }

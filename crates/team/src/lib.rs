@@ -30,9 +30,11 @@ pub use executor::{
 };
 pub use flags::{Flag, FlagKind};
 pub use git::Git;
-pub use local::LocalExecutor;
+pub use local::{LocalExecutor, check_can_write};
 pub use plan::{Plan, Priority, Spec, Step, Task};
 pub use state::{Checks, RunId, RunState, Survey, TaskState};
 pub use status::{Status, Summary, Tally, TaskStatus, Update};
 pub use store::Changes;
-pub use team::{Commission, Control, Launch, Merged, Running, Team};
+pub use team::{
+    Cluster, Commission, Connector, Control, Handover, Launch, Merged, Notes, Running, Team, Venue,
+};

@@ -13,7 +13,7 @@ use lair_protocol::{SessionId, Usage};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Flag, Plan, Preparation, Priority, SessionEntry, Spec, StepProgress, Task};
+use crate::{Cluster, Flag, Plan, Preparation, Priority, SessionEntry, Spec, StepProgress, Task};
 
 /// Also the id of the hidden session that is the parent of all of the run's sessions.
 pub type RunId = SessionId;
@@ -100,6 +100,8 @@ pub(crate) struct Orders {
     /// How often the user has asked for each task to be tried again.
     pub retries: BTreeMap<String, u32>,
     pub flags: RememberedFlags,
+    /// Where the attempts and checks went last, if not to this machine.
+    pub cluster: Option<Cluster>,
 }
 
 impl Orders {

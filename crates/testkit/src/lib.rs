@@ -16,6 +16,7 @@ mod render;
 mod request;
 mod scratch;
 mod step;
+mod temporal;
 mod text;
 mod wire;
 
@@ -25,4 +26,5 @@ pub use request::{Request, assert_calls_answered};
 pub use scratch::{Scratch, wait_for};
 pub use serde_json::json;
 pub use step::{Step, call, online, raw, say, shell, status, unsandboxed, with};
+pub use temporal::Temporal;
 pub use text::{assert_has, saved_forms};

@@ -21,6 +21,7 @@ mod tools;
 mod trust;
 mod undo;
 mod users;
+mod worker;
 
 use std::sync::Arc;
 
@@ -54,6 +55,8 @@ enum Command {
     Serve(serve::Args),
     /// Build a specification with many agents in parallel
     Team(team::Args),
+    /// Do teams' tasks and checks for other machines, through Temporal
+    Worker(worker::Args),
     /// Speak the Agent Client Protocol on standard input and output, for editors
     Acp(acp::Args),
     /// Show what the last turn changed in files
@@ -92,7 +95,7 @@ enum Command {
 
 impl Cli {
     pub fn is_server(&self) -> bool {
-        matches!(self.command, Some(Command::Serve(_)))
+        matches!(self.command, Some(Command::Serve(_) | Command::Worker(_)))
     }
 
     pub async fn run(self, host: Arc<Host>) -> Outcome {
@@ -103,6 +106,7 @@ impl Cli {
             Command::Relay(args) => relay::run(args, host).await,
             Command::Serve(args) => serve::run(args, host).await,
             Command::Team(args) => team::run(args, host).await,
+            Command::Worker(args) => worker::run(args, host).await,
             Command::Acp(args) => acp::run(args, host).await,
             Command::Diff(args) => undo::diff(args, host),
             Command::Undo(args) => undo::undo(args, host).await,

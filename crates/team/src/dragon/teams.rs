@@ -142,7 +142,7 @@ impl Teams {
             return team.control(id, control).await;
         }
         self.check_room()?;
-        let launch = Launch { options: self.options(&run, flags).await?, executor: None };
+        let launch = Launch { options: self.options(&run, flags).await?, ..Launch::default() };
         if let Some(running) = team.control_and_start(id, control, launch).await? {
             self.hold(id, running);
         }

@@ -205,7 +205,8 @@ impl Drake {
         self.save().and(tidied)?;
         // The worktree of an attempt that was stopped holds its work.
         if state == RunState::Cancelled || self.run.tasks.values().all(|task| task.underway.is_none()) {
-            LocalExecutor::clean_up(&self.means.git, self.means.worktrees.clone()).await?;
+            self.means.executor.clean_up().await;
+            LocalExecutor::remove_worktrees(&self.means.git, self.means.worktrees.clone()).await?;
         }
         Ok(())
     }

@@ -59,7 +59,7 @@ impl LocalExecutor {
         let activity = Some(activity(session::entry(&session, assignment)));
         // This ends the commands that it left running.
         drop(session);
-        if outcome == Outcome::Stopped {
+        if outcome == Outcome::Stopped && self.keeps_stopped_work {
             return Ok(stopped(activity));
         }
 
@@ -127,9 +127,10 @@ impl LocalExecutor {
                 }
             }
         }
-        let title = format!("{}: {}", attempt.assignment.role, attempt.task);
-        let session = self.new_session(&attempt.assignment, &title, &worktree.real_path()?)?;
-        worktree.keep_for(&attempt.id, session)?;
+        let session = self.new_session(&attempt.assignment, &attempt.title(), &worktree.real_path()?)?;
+        if self.keeps_stopped_work {
+            worktree.keep_for(&attempt.id, session)?;
+        }
         Ok(Some(Bench { worktree, session, prompt: Some(prompt) }))
     }
 

@@ -27,7 +27,10 @@ const EVIDENCE_BYTES: usize = 12_000;
 pub struct LocalExecutor {
     runtime: Arc<Runtime>,
     git: Git,
-    folder: PathBuf,
+    /// Where the ignored files are copied from.
+    files: PathBuf,
+    /// Whether stopped work waits in its worktree. If not, it is committed, to go on anywhere.
+    keeps_stopped_work: bool,
     options: SessionOptions,
     settings: Settings,
     for_work: Worktrees,
@@ -57,13 +60,28 @@ impl LocalExecutor {
             settings.model = runtime.models().default_model(&settings);
             let [for_work, for_checks] =
                 ["work", "check"].map(|kind| Worktrees::open(worktree_git.clone(), &common, &folder, kind));
-            Ok(Self { runtime, git, folder, options, settings, for_work, for_checks })
+            let files = git.folder().to_owned();
+            Ok(Self {
+                runtime,
+                git,
+                files,
+                keeps_stopped_work: true,
+                options,
+                settings,
+                for_work,
+                for_checks,
+            })
         })
         .await?
     }
 
+    /// For a worker of a cluster, which has the ignored files in a folder of their own, if at all.
+    pub fn for_worker(self, files: Option<PathBuf>) -> Self {
+        Self { files: files.unwrap_or(self.files), keeps_stopped_work: false, ..self }
+    }
+
     /// Removes the worktrees that an executor made in `folder`, also if the repository is gone.
-    pub async fn clean_up(git: &Git, folder: PathBuf) -> Result<(), Error> {
+    pub(crate) async fn remove_worktrees(git: &Git, folder: PathBuf) -> Result<(), Error> {
         worktrees::remove_all(git.common_folder().await.ok(), folder).await
     }
 
@@ -101,7 +119,7 @@ impl LocalExecutor {
         stop: &CancellationToken,
     ) -> Result<Verdict, Error> {
         if !preparation.copy.is_empty() {
-            files::copy_in(self.git.folder(), worktree.path(), &preparation.copy).await?;
+            files::copy_in(&self.files, worktree.path(), &preparation.copy).await?;
         }
         if preparation.setup.is_none() && commands.is_empty() {
             return Ok(Verdict::Passed);
@@ -130,7 +148,8 @@ impl LocalExecutor {
     }
 }
 
-pub(crate) fn check_can_write(settings: &Settings) -> Result<(), Error> {
+/// Refuses a sandbox in which no task could be done.
+pub fn check_can_write(settings: &Settings) -> Result<(), Error> {
     match settings.sandbox.mode {
         SandboxMode::ReadOnly => {
             Err(Error::usage("a team cannot work read-only. To get only the plan, pass --review instead"))

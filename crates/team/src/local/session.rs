@@ -5,32 +5,20 @@ use std::{path::Path, pin::pin, sync::Arc, time::Duration};
 use lair_config::SandboxMode;
 use lair_protocol::{Ending, Event, Request, SessionId, Tool, UserMessage};
 use lair_runtime::Session;
-use lair_store::NewSession;
 use tokio_util::sync::CancellationToken;
 
 use super::LocalExecutor;
 use crate::{Assignment, Error, Outcome, Role, SessionEntry};
 
 impl LocalExecutor {
-    /// Stores a session under the run's own, which is its own parent so that none of them is ever listed.
     pub(super) fn new_session(
         &self,
         assignment: &Assignment,
         title: &str,
         workspace: &Path,
     ) -> Result<SessionId, Error> {
-        let (store, parent) = (self.runtime.store(), Some(assignment.run));
-        let session =
-            NewSession { id: SessionId::random(), owner: &assignment.owner, parent, workspace, title };
-        match store.insert(NewSession {
-            id: assignment.run,
-            workspace: &self.folder,
-            title: "Team",
-            ..session
-        }) {
-            Ok(_) | Err(lair_store::Error::Exists(_)) => Ok(store.insert(session)?.id),
-            Err(error) => Err(error.into()),
-        }
+        let id = SessionId::random();
+        assignment.store_session(self.runtime.store(), id, title, workspace).map(|()| id)
     }
 
     pub(super) async fn open_session(

@@ -121,7 +121,7 @@ impl Team {
             claim => claim?,
         };
         let git = self.git(&run);
-        LocalExecutor::clean_up(&git, self.worktrees(id)).await?;
+        LocalExecutor::remove_worktrees(&git, self.worktrees(id)).await?;
         if run.repository.is_dir() { tidy_branches(&git, &mut run).await } else { Ok(()) }
     }
 
@@ -129,7 +129,7 @@ impl Team {
     pub async fn delete(&self, id: RunId) -> Result<(), Error> {
         let run = self.runs.load(id)?;
         let claim = self.runs.bells.claim(id, &run.name)?;
-        LocalExecutor::clean_up(&self.git(&run), self.worktrees(id)).await?;
+        LocalExecutor::remove_worktrees(&self.git(&run), self.worktrees(id)).await?;
         if self.runtime.store().get(id).is_ok() {
             self.runtime.delete(id)?;
         }

@@ -68,7 +68,7 @@ impl Team {
         let check =
             Check { commit: commit.to_owned(), commands, preparation: run.orders.preparation.clone() };
         let verdict = local.check(check, &CancellationToken::new()).await;
-        LocalExecutor::clean_up(git, folder).await?;
+        LocalExecutor::remove_worktrees(git, folder).await?;
         match verdict? {
             Verdict::Passed => Ok(()),
             Verdict::Stopped => Err(Error::failed("nothing was merged: the check was interrupted")),

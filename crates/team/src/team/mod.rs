@@ -4,6 +4,7 @@ mod control;
 mod merge;
 mod open;
 mod start;
+mod venue;
 
 use std::{
     path::{Path, PathBuf},
@@ -19,6 +20,7 @@ pub use self::{
     merge::Merged,
     open::Commission,
     start::{Launch, Running},
+    venue::{Cluster, Connector, Handover, Notes, Venue},
 };
 use crate::{Changes, Error, Git, RunId, Status, Summary, state::Run, store::Runs, text};
 

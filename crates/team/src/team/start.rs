@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use lair_config::{Loaded, redact_url};
+use lair_config::{Loaded, Settings, redact_url};
 use lair_runtime::{Overrides, SessionOptions};
 use tokio::{sync::mpsc, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
 
-use super::{Control, Team};
+use super::{Cluster, Connector, Control, Handover, Notes, Team, Venue};
 use crate::{
-    Error, Executor, LocalExecutor, RunId, RunState, Status, Update,
+    Error, Executor, Git, LocalExecutor, RunId, RunState, Status, Update,
     drake::{Drake, Means},
     state::{RememberedFlags, Run},
 };
@@ -19,8 +19,9 @@ use crate::{
 pub struct Launch {
     /// What every session and sandbox starts from. Without a model, the run keeps the one that it had.
     pub options: SessionOptions,
-    /// Does the attempts and checks instead of this machine.
-    pub executor: Option<Arc<dyn Executor>>,
+    pub venue: Venue,
+    /// Without one, a run that works on a cluster is refused.
+    pub connector: Option<Arc<dyn Connector>>,
 }
 
 /// A run that this process holds. It goes on if this is dropped.
@@ -88,12 +89,22 @@ impl Team {
         let (git, catalog) = (self.ready_git(&run).await?, Arc::new(self.catalog(&run.repository).await?));
         let Loaded { settings, warnings, .. } =
             launch.options.extras.settings(self.runtime.host(), &run.repository, flags)?;
+        let (sender, updates) = mpsc::unbounded_channel();
+        let cluster = launch.venue.cluster(run.orders.cluster.clone());
+        let elsewhere = match cluster.clone().filter(|_| !run.is_complete()) {
+            Some(cluster) => {
+                let connector = launch.connector.ok_or_else(|| no_connector(&run))?;
+                Some(connector.connect(self.handover(&run, cluster, &git, &settings, &sender)).await?)
+            }
+            None => None,
+        };
         run.orders = self.runs.amend(id, |run| {
             if may_retry && run.progress.state == RunState::Failed {
                 run.retry(&[])?;
             }
             run.orders.hold = run.check_not_cancelled().map(|()| None)?;
             run.orders.flags = RememberedFlags::of(flags);
+            run.orders.cluster = cluster;
             run.orders.budget = flags.max_cost.or(run.orders.budget);
             run.orders.verify =
                 flags.verify.clone().filter(|it| !it.trim().is_empty()).or(run.orders.verify.take());
@@ -105,8 +116,7 @@ impl Team {
         let local = Arc::new(
             LocalExecutor::new(self.runtime.clone(), git.clone(), worktrees.clone(), launch.options).await?,
         );
-        let executor = launch.executor.unwrap_or_else(|| local.clone());
-        let (sender, updates) = mpsc::unbounded_channel();
+        let executor = elsewhere.unwrap_or_else(|| local.clone() as Arc<dyn Executor>);
         let first_notes = run.progress.notes.iter().filter(|_| run.progress.state == RunState::Draft);
         for text in warnings.into_iter().chain(first_notes.cloned()) {
             let _ = sender.send(Update::Note { text });
@@ -126,7 +136,28 @@ impl Team {
         Ok(Running { team: self.clone(), id, updates, stop, driver })
     }
 
-    pub(super) async fn ready_git(&self, run: &Run) -> Result<crate::Git, Error> {
+    fn handover(
+        &self,
+        run: &Run,
+        cluster: Cluster,
+        git: &Git,
+        settings: &Settings,
+        updates: &mpsc::UnboundedSender<Update>,
+    ) -> Handover {
+        Handover {
+            id: run.id,
+            name: run.name.clone(),
+            origin: run.progress.base.clone(),
+            cluster,
+            settings: settings.cluster.clone(),
+            runtime: self.runtime.clone(),
+            git: git.clone(),
+            folder: self.worktrees(run.id),
+            notes: Notes(updates.downgrade()),
+        }
+    }
+
+    pub(super) async fn ready_git(&self, run: &Run) -> Result<Git, Error> {
         let git = self.git(run);
         if !run.repository.is_dir() || git.resolve(&run.progress.base).await?.is_none() {
             return Err(Error::Usage(format!(
@@ -137,6 +168,14 @@ impl Team {
         }
         git.ready().await
     }
+}
+
+fn no_connector(run: &Run) -> Error {
+    Error::Usage(format!(
+        "the run {name} works on a cluster. Go on with `lair team resume {name}` in a build with the `cluster` \
+         feature, or add --local to work on this machine",
+        name = run.name
+    ))
 }
 
 impl RememberedFlags {

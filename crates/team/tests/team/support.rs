@@ -5,8 +5,8 @@ use std::{collections::HashSet, io::Write, process::Stdio, sync::Arc, time::Dura
 use async_trait::async_trait;
 use lair_runtime::{Host, Runtime};
 use lair_team::{
-    Attempt, Attempted, Check, Commission, Error, Executor, Launch, Outcome, Plan, Reporter, RunId, Status,
-    Step, Task, Team, Verdict,
+    Attempt, Attempted, Check, Cluster, Commission, Connector, Error, Executor, Handover, Launch, Outcome,
+    Plan, Reporter, RunId, Status, Step, Task, Team, Venue, Verdict,
 };
 use lair_testkit::Scratch;
 use parking_lot::Mutex;
@@ -38,6 +38,15 @@ pub struct StandIn {
     judge: Box<Judge>,
     pub attempts: Mutex<Vec<Attempt>>,
     pub passed: Mutex<HashSet<String>>,
+}
+
+struct Direct(Arc<StandIn>);
+
+#[async_trait]
+impl Connector for Direct {
+    async fn connect(&self, _: Handover) -> Result<Arc<dyn Executor>, Error> {
+        Ok(self.0.clone())
+    }
 }
 
 pub fn task(id: &str, depends_on: &[&str]) -> Task {
@@ -99,7 +108,8 @@ impl Fixture {
     }
 
     pub fn launch(&self) -> Launch {
-        Launch { executor: Some(self.stand_in.clone()), ..Launch::default() }
+        let connector = Arc::new(Direct(self.stand_in.clone()));
+        Launch { venue: Venue::Cluster(Cluster::default()), connector: Some(connector), ..Launch::default() }
     }
 
     pub async fn run(&self) -> Status {

@@ -69,13 +69,20 @@ enum Action {
     /// Interrupt a run's work until it is resumed
     Pause(Named),
     /// Go on with a run that is paused, interrupted or waiting for review
-    Resume(Driven),
+    Resume {
+        #[command(flatten)]
+        run: Driven,
+        #[command(flatten)]
+        venue: run::VenueFlags,
+    },
     /// Give failed tasks their attempts anew, and go on
     Retry {
         #[command(flatten)]
         run: Driven,
         /// Their ids [default: all that failed]
         tasks: Vec<String>,
+        #[command(flatten)]
+        venue: run::VenueFlags,
     },
     /// Change which task starts first
     Priority {
@@ -163,9 +170,11 @@ pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
     match action {
         Action::Chat(args) => return super::chat::with_dragon(args, host).await,
         Action::Run(args) => return run::start(team, args, &host).await,
-        Action::Resume(run) => return run::resume(team, run.find(team, &host).await?, &run).await,
-        Action::Retry { run, tasks } => {
-            return run::retry(team, run.find(team, &host).await?, &run, tasks).await;
+        Action::Resume { run, venue } => {
+            return run::resume(team, run.find(team, &host).await?, &run, venue).await;
+        }
+        Action::Retry { run, tasks, venue } => {
+            return run::retry(team, run.find(team, &host).await?, &run, venue, tasks).await;
         }
         Action::Merge { run, yes } => merge::run(team, run.find(team, &host).await?, &run, yes).await?,
         Action::List { all, json, folder } => {

@@ -3,11 +3,14 @@
 use std::{path::PathBuf, process::ExitCode, sync::mpsc};
 
 use lair_runtime::{Attendance, Host};
-use lair_team::{Commission, Control, Launch, Plan, RunId, RunState, Running, Spec, Status, Team};
+use lair_team::{
+    Cluster, Commission, Control, Launch, Plan, RunId, RunState, Running, Spec, Status, Team, Venue,
+};
 use serde::Serialize;
 
 use super::{Driven, progress, report};
 use crate::{
+    cluster,
     flags::AgentFlags,
     headless::Signals,
     outcome::{FAILED, Failure, INTERRUPTED, LIMIT_REACHED, Outcome},
@@ -53,10 +56,27 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     agent: AgentFlags,
+    #[command(flatten)]
+    venue: VenueFlags,
+}
+
+/// Where the tasks run. Without any of these, a run goes on where it was.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Many machines")]
+pub struct VenueFlags {
+    /// Hand tasks and checks to `lair worker` processes, through the Temporal server at HOST:PORT
+    #[arg(long, value_name = "ADDRESS", requires = "remote")]
+    temporal: Option<String>,
+    /// The git remote through which commits reach the workers and come back
+    #[arg(long, value_name = "GIT_URL", requires = "temporal")]
+    remote: Option<String>,
+    /// Go on on this machine with a run that worked on a cluster
+    #[arg(long, conflicts_with = "temporal")]
+    local: bool,
 }
 
 pub async fn start(team: &Team, args: Args, host: &Host) -> Outcome {
-    let launch = launch(&args.agent);
+    let launch = launch(&args.agent, args.venue)?;
     let commission = Commission {
         owner: None,
         folder: args.agent.place.workspace(host)?,
@@ -76,28 +96,29 @@ pub async fn start(team: &Team, args: Args, host: &Host) -> Outcome {
     follow(team.start(id, launch).await?, args.json).await
 }
 
-pub async fn resume(team: &Team, id: RunId, run: &Driven) -> Outcome {
+pub async fn resume(team: &Team, id: RunId, run: &Driven, venue: VenueFlags) -> Outcome {
     if team.summary(id)?.state == RunState::Review {
         team.control(id, Control::Approve).await?;
     }
-    go_on(team, id, run, Control::Resume).await
+    go_on(team, id, run, venue, Control::Resume).await
 }
 
-pub async fn retry(team: &Team, id: RunId, run: &Driven, tasks: Vec<String>) -> Outcome {
+pub async fn retry(team: &Team, id: RunId, run: &Driven, venue: VenueFlags, tasks: Vec<String>) -> Outcome {
     if tasks.is_empty() && team.summary(id)?.tally.failed == 0 {
         return Err(Failure::usage(format!(
             "no task has failed. `lair team resume {}` goes on with the run",
             run.name
         )));
     }
-    go_on(team, id, run, Control::Retry { tasks }).await
+    go_on(team, id, run, venue, Control::Retry { tasks }).await
 }
 
-async fn go_on(team: &Team, id: RunId, run: &Driven, control: Control) -> Outcome {
+async fn go_on(team: &Team, id: RunId, run: &Driven, venue: VenueFlags, control: Control) -> Outcome {
+    let launch = launch(&run.agent, venue)?;
     if let Some(budget) = run.agent.overrides().max_cost {
         team.control(id, Control::Budget { budget: Some(budget) }).await?;
     }
-    match team.control_and_start(id, control, launch(&run.agent)).await? {
+    match team.control_and_start(id, control, launch).await? {
         Some(running) => follow(running, run.json).await,
         None => {
             terminal::note("The process that holds the run has been told.");
@@ -106,8 +127,15 @@ async fn go_on(team: &Team, id: RunId, run: &Driven, control: Control) -> Outcom
     }
 }
 
-fn launch(flags: &AgentFlags) -> Launch {
-    Launch { options: flags.options(Attendance::Unattended), executor: None }
+fn launch(flags: &AgentFlags, VenueFlags { temporal, remote, local }: VenueFlags) -> Result<Launch, Failure> {
+    let (venue, connector) = match temporal.zip(remote) {
+        Some((temporal, remote)) => {
+            (Venue::Cluster(Cluster { temporal, remote }), Some(cluster::connector()?))
+        }
+        None if local => (Venue::Here, None),
+        None => (Venue::AsBefore, cluster::connector().ok()),
+    };
+    Ok(Launch { options: flags.options(Attendance::Unattended), venue, connector })
 }
 
 /// Shows the run to its end. A signal interrupts it; a second one leaves at once.

@@ -80,3 +80,15 @@ fn a_plan_reads_the_same_however_it_was_saved() {
     ]});
     assert_eq!(lair.run(&["team", "plan", "demo"]).json(), expected);
 }
+
+#[cfg(not(feature = "cluster"))]
+#[test]
+fn a_build_without_the_cluster_feature_says_how_to_get_it() {
+    let lair = repository();
+    let mut run = team_run(&lair, &touching(), &tasks(&["a"]), "true");
+    let run = Run::of(run.args(["--temporal", "127.0.0.1:9", "--remote", "origin"]));
+    for refused in [run, lair.run(&["worker", "--temporal", "127.0.0.1:9"])] {
+        assert_has(&refused.exits(2).stderr, "--features cluster");
+    }
+    assert_eq!(states(&lair), "");
+}

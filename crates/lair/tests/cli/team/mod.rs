@@ -1,5 +1,7 @@
 //! `lair team`, with real worktrees, sandboxes and sessions.
 
+#[cfg(feature = "cluster")]
+mod cluster;
 mod controls;
 mod input;
 mod landing;
