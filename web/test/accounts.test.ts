@@ -41,7 +41,7 @@ scene("a user signs in through OpenID Connect, and out again", withAccounts, asy
   await openPage(page, "Account");
   await card(page, "Profile").getByRole("heading", { name: "<b>student</b>" }).waitFor();
   assert.equal(await page.evaluate("document.cookie"), "");
-  assert.equal(await page.getByRole("link", { name: "Users" }).count(), 0);
+  assert.equal(await page.getByRole("link", { name: /^(Users|Project)$/ }).count(), 0);
 
   await page.reload();
   await button(page, "Sign out").click();

@@ -1108,6 +1108,8 @@ export interface components {
             max_message_bytes: number;
             has_accounts: boolean;
             has_billing: boolean;
+            /** @description The caller has a folder of their own, which lair reads only through the sandbox. */
+            is_confined: boolean;
         };
         /** @description Prices are in US dollars for a million tokens. */
         Model: {

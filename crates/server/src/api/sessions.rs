@@ -35,6 +35,8 @@ struct Me {
     max_message_bytes: usize,
     has_accounts: bool,
     has_billing: bool,
+    /// The caller has a folder of their own, which lair reads only through the sandbox.
+    is_confined: bool,
 }
 
 /// Who the token belongs to.
@@ -42,6 +44,7 @@ struct Me {
 async fn get_me(State(app): app::State, Caller { owner, role }: Caller) -> Result<Json<Me>> {
     let settings = app.root_settings()?;
     Ok(Json(Me {
+        is_confined: app.accounts.confines(&owner),
         owner,
         role,
         version: env!("CARGO_PKG_VERSION"),

@@ -5,7 +5,13 @@ import { Callout, Loaded, PageFrame } from "../../ui/parts";
 import type { Page } from "../page";
 import { useWorkspace, WorkspacePicker } from "../workspace";
 
-export const project: Page = { path: "project", title: "Project", icon: FolderSearch, View: Project };
+export const project: Page = {
+  path: "project",
+  title: "Project",
+  icon: FolderSearch,
+  View: Project,
+  isShown: (client) => !client.me.is_confined,
+};
 
 function Project() {
   const { api } = useLair().client;

@@ -39,7 +39,7 @@ pub fn user(server: &Server, sub: &str) -> Client {
 fn a_server_without_accounts_shows_none_of_them() {
     let server = Server::start("", []);
     let me = server.get("me").json();
-    assert_eq!([&me["has_accounts"], &me["has_billing"]], [false, false]);
+    assert_eq!([&me["has_accounts"], &me["has_billing"], &me["is_confined"]], [false; 3]);
     assert_eq!(server.anonymous().get("/auth/methods").json()["methods"], json!([]));
     user(&server, "a").get("me").refuses(401, "UNAUTHORIZED");
     for path in ["account", "users", "billing", "/auth/github"] {
