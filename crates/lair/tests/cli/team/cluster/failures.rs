@@ -12,7 +12,7 @@ fn a_killed_workers_task_moves_to_another_with_a_fresh_checkout() {
     let doomed = cluster.worker(&slow, &[]);
     let run = Running::start(cluster.command(&tasks(&["a"]), "true").args(["--attempts", "1"]));
     wait_for_requests(&slow, 2);
-    wait_for("its cost", || status(&cluster.lair)["usage"]["input_tokens"] == 100);
+    wait_for("its cost", || status(&cluster.lair)["tally"]["usage"]["input_tokens"] == 100);
     doomed.process.signal(Signal::KILL);
     release();
 
@@ -20,7 +20,7 @@ fn a_killed_workers_task_moves_to_another_with_a_fresh_checkout() {
     let _worker = cluster.worker(&model, &[]);
     run.finish().exits(0);
     assert_eq!((landed(&cluster.lair), cluster.commits()), ("a".into(), "Do a".into()));
-    assert_eq!(status(&cluster.lair)["usage"]["input_tokens"], 300);
+    assert_eq!(status(&cluster.lair)["tally"]["usage"]["input_tokens"], 300);
 }
 
 #[test]
@@ -59,7 +59,8 @@ fn a_restarted_coordinator_picks_up_a_task_that_is_running_or_has_ended() {
         cluster.lair.with_args(&["team", "resume", "demo"]).stderr(File::create(&log).unwrap()),
     );
     wait_for("its cost", || {
-        cluster.lair.read(&log).contains("starts a") && status(&cluster.lair)["usage"]["input_tokens"] == 100
+        cluster.lair.read(&log).contains("starts a")
+            && status(&cluster.lair)["tally"]["usage"]["input_tokens"] == 100
     });
     drop(run);
     release();

@@ -77,6 +77,7 @@ fn behind_tls(lair: &Lair, target: &str) -> (tokio::runtime::Runtime, String) {
 
     let mut roots = RootCertStore::empty();
     roots.add(authority.der().clone()).unwrap();
+    #[allow(deprecated, reason = "lair is built with ring")]
     let provider = Arc::new(ring::default_provider());
     let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
     let mut config = ServerConfig::builder_with_provider(provider)

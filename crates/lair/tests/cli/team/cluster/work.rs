@@ -27,7 +27,7 @@ fn workers_land_a_plan_and_its_cost_and_transcripts_come_back() {
     assert_eq!((cluster.idle.request_count(), model.request_count()), (0, 8));
     assert_has(&model.request(7).text(), "You join files.");
     let status = status(lair);
-    assert_eq!(status["usage"]["input_tokens"], 800);
+    assert_eq!(status["tally"]["usage"]["input_tokens"], 800);
     let session = status["tasks"][2]["sessions"][0]["id"].as_str().unwrap();
     assert_has(&lair.run(&["sessions", "show", session]).exits(0).stdout, "Report of all.");
     assert!(workers.iter().all(|worker| worker.lair.run(&["sessions", "show", session]).code != Some(0)));
