@@ -144,7 +144,8 @@ export class Editor {
   }
 
   async shoot(name: string): Promise<void> {
-    await this.page.screenshot({ path: here(`shots/${name.replace(/\W+/g, "-")}.png`) });
+    const path = here(`shots/${name.replace(/\W+/g, "-")}.png`);
+    await this.page.screenshot({ path, animations: "disabled" });
   }
 }
 
