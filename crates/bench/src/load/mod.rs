@@ -1,4 +1,6 @@
 //! A thousand sessions that stream at once through `lair serve`, beside as many clients that read the model directly.
+//!
+//! The model and the clients share the server's cores, so each takes one thread and does as little as it can.
 
 mod clients;
 mod model;
@@ -11,6 +13,7 @@ use std::{
 };
 
 use lair_testkit::Scratch;
+use tokio::{runtime::Builder, task::JoinSet};
 
 use crate::{Setup, report::Report};
 
@@ -53,15 +56,17 @@ pub fn compare(setup: &Setup, report: &mut Report) {
 }
 
 /// Starts all clients at once. Each returns its deltas' delays in microseconds.
-fn crowd(client: impl Fn(usize) -> Vec<u64> + Sync) -> Crowd {
-    let (started, client) = (Instant::now(), &client);
-    let mut delays: Vec<_> = thread::scope(|scope| {
-        let clients: Vec<_> = (0..SESSIONS).map(|number| scope.spawn(move || client(number))).collect();
-        clients.into_iter().flat_map(|client| client.join().expect("a client failed")).collect()
-    });
+fn crowd<F: Future<Output = Vec<u64>> + Send + 'static>(client: impl Fn(usize) -> F) -> Crowd {
+    let started = Instant::now();
+    let mut delays =
+        block_on(async { JoinSet::from_iter((0..SESSIONS).map(client)).join_all().await }).concat();
     let seconds = started.elapsed().as_secs_f64();
     delays.sort_unstable();
     Crowd { seconds, p99_delay_ms: delays[delays.len() * 99 / 100] as f64 / 1e3 }
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    Builder::new_current_thread().enable_all().build().expect("a runtime").block_on(work)
 }
 
 fn serve(setup: &Setup, scratch: &Scratch, model: u16) -> (Child, u16) {
