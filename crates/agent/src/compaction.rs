@@ -101,7 +101,7 @@ impl Turn<'_> {
     /// First asks in the conversation itself, which the provider has cached. If that is too long, or the model
     /// only wants to call tools, it asks again with ever shorter transcripts and no tools.
     async fn summarise(&self, head: &[Message], window: u64) -> Result<(String, Usage), Halt> {
-        let Context { system, tools, .. } = &self.agent.context;
+        let Context { system, tools, .. } = &*self.agent.context;
         let note = |text: String| Message::User(UserMessage::by(Author::Lair, text));
         let mut usage = Usage::default();
         let mut cause = "the model wrote no summary".to_owned();

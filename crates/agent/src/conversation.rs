@@ -102,7 +102,7 @@ impl Conversation {
                 if !self.context.as_ref().is_none_or(same_prompt) {
                     self.history.break_prefix();
                 }
-                self.context = Some(Arc::new(context.clone()));
+                self.context = Some(context.clone());
             }
             Event::AssistantMessage(Reply { usage, .. })
             | Event::Compacted { usage, .. }

@@ -14,8 +14,9 @@ pub struct Toolbox {
 
 struct Entry {
     tool: Arc<dyn Tool>,
-    spec: ToolSpec,
-    /// Compiled on first use, which keeps it out of the time to the first request.
+    name: String,
+    /// These two are made at the first call, so that a session pays only for the tools that it uses.
+    parameters: OnceLock<Value>,
     validator: OnceLock<Result<Validator, String>>,
 }
 
@@ -29,33 +30,33 @@ impl Toolbox {
 
     pub fn extend(&mut self, tools: impl IntoIterator<Item = Arc<dyn Tool>>) {
         for tool in tools {
-            let spec = tool.spec();
-            self.entries.retain(|entry| entry.spec.name != spec.name);
-            self.entries.push(Entry { tool, spec, validator: OnceLock::new() });
+            let name = tool.name();
+            self.entries.retain(|entry| entry.name != name);
+            self.entries.push(Entry { tool, name, parameters: OnceLock::new(), validator: OnceLock::new() });
         }
     }
 
     pub fn names(&self) -> Vec<&str> {
-        self.entries.iter().map(|entry| entry.spec.name.as_str()).collect()
+        self.entries.iter().map(|entry| entry.name.as_str()).collect()
     }
 
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
-        self.entries.retain(|entry| keep(&entry.spec.name));
+        self.entries.retain(|entry| keep(&entry.name));
     }
 
     pub fn specs(&self) -> Vec<ToolSpec> {
-        self.declared().cloned().collect()
+        self.declared().map(|entry| entry.tool.spec()).collect()
     }
 
-    fn declared(&self) -> impl Iterator<Item = &ToolSpec> {
-        self.entries.iter().filter(|entry| entry.tool.is_declared()).map(|entry| &entry.spec)
+    fn declared(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.tool.is_declared())
     }
 
     /// Drops the specialists' tools that no entry of an agent's `granted` list names. A bare `*` names none.
     pub fn keep_named(&mut self, granted: &[String]) {
         let names = || granted.iter().filter_map(|entry| entry.split('(').next()).filter(|name| *name != "*");
         self.entries.retain(|entry| {
-            !entry.tool.is_for_specialists() || names().any(|name| crate::covers(name, &entry.spec.name))
+            !entry.tool.is_for_specialists() || names().any(|name| crate::covers(name, &entry.name))
         });
     }
 
@@ -82,7 +83,7 @@ impl Toolbox {
     /// The tool that a call names and its checked arguments, or what the model got wrong.
     pub(crate) fn resolve(&self, call: &ToolCall) -> Result<(&dyn Tool, Arguments), String> {
         let Some(entry) = self.entry(&call.name) else {
-            let names: Vec<_> = self.declared().map(|spec| spec.name.as_str()).collect();
+            let names: Vec<_> = self.declared().map(|entry| entry.name.as_str()).collect();
             return Err(format!("There is no tool {:?}. The tools are: {}.", call.name, names.join(", ")));
         };
         let bad = |why: &str| format!("Not run: bad arguments for {}: {why}.", call.name);
@@ -95,14 +96,18 @@ impl Toolbox {
     }
 
     fn entry(&self, name: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.spec.name == name)
+        self.entries.iter().find(|entry| entry.name == name)
     }
 }
 
 impl Entry {
+    fn parameters(&self) -> &Value {
+        self.parameters.get_or_init(|| self.tool.spec().parameters)
+    }
+
     /// Models often send `null` for an optional argument that they do not mean to give.
     fn without_unset(&self, arguments: &Arguments) -> Arguments {
-        let required = self.spec.parameters.get("required").and_then(Value::as_array);
+        let required = self.parameters().get("required").and_then(Value::as_array);
         let is_required = |key: &str| required.is_some_and(|names| names.iter().any(|name| name == key));
         let mut arguments = arguments.clone();
         arguments.retain(|key, value| !value.is_null() || is_required(key));
@@ -111,7 +116,7 @@ impl Entry {
 
     fn check(&self, arguments: &Value) -> Result<(), String> {
         let compile = || {
-            jsonschema::validator_for(&self.spec.parameters)
+            jsonschema::validator_for(self.parameters())
                 .map_err(|error| format!("the tool's own schema is invalid ({error})"))
         };
         let validator = self.validator.get_or_init(compile).as_ref()?;
@@ -125,5 +130,49 @@ fn describe(error: &jsonschema::ValidationError<'_>) -> String {
     match error.instance_path().to_string().strip_prefix('/') {
         Some(place) => format!("{place}: {fault}"),
         None => fault,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use async_trait::async_trait;
+    use lair_protocol::{ToolContext, ToolError, ToolOutput};
+
+    use super::*;
+
+    struct Specialist {
+        name: &'static str,
+        specs_made: AtomicUsize,
+    }
+
+    #[async_trait]
+    impl Tool for Specialist {
+        fn spec(&self) -> ToolSpec {
+            self.specs_made.fetch_add(1, Ordering::Relaxed);
+            ToolSpec { name: self.name(), ..ToolSpec::default() }
+        }
+
+        fn name(&self) -> String {
+            self.name.to_owned()
+        }
+
+        fn is_for_specialists(&self) -> bool {
+            true
+        }
+
+        async fn run(&self, _: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
+            Ok(ToolOutput::default())
+        }
+    }
+
+    #[test]
+    fn only_the_tools_that_are_kept_make_a_spec() {
+        let tools = ["kept", "dropped"].map(|name| Arc::new(Specialist { name, specs_made: 0.into() }));
+        let mut toolbox = Toolbox::new(tools.clone().map(|tool| tool as Arc<dyn Tool>));
+        toolbox.keep_named(&["kept".to_owned()]);
+        assert_eq!(toolbox.specs().len(), 1);
+        assert_eq!(tools.map(|tool| tool.specs_made.load(Ordering::Relaxed)), [1, 0]);
     }
 }

@@ -22,7 +22,7 @@ const ASK_FOR_THE_REST: &str = "Your reply was cut off at the output limit. Go o
 /// A model with its tools and rules, ready to take turns in one session.
 pub struct Agent {
     pub provider: Arc<dyn Provider>,
-    pub context: Context,
+    pub context: Arc<Context>,
     pub tools: Toolbox,
     pub policy: Policy,
     pub hooks: Hooks,
@@ -115,7 +115,7 @@ impl Agent {
     }
 
     pub(crate) fn context_change(&self) -> Option<Event> {
-        let is_in_force = self.log.conversation().context().as_deref() == Some(&self.context);
+        let is_in_force = self.log.conversation().context().as_ref() == Some(&self.context);
         (!is_in_force).then(|| Event::ContextSet(self.context.clone()))
     }
 }
@@ -210,7 +210,7 @@ impl<'a> Turn<'a> {
     }
 
     async fn next_reply(&self) -> Result<Result<Reply, ProviderError>, Halt> {
-        let Context { system, tools, .. } = &self.agent.context;
+        let Context { system, tools, .. } = &*self.agent.context;
         let messages = self.log.conversation().messages();
         self.request(Prompt::new(self.log.session(), system, tools, &messages)).await
     }

@@ -46,7 +46,8 @@ fn is_absent(error: &io::Error) -> bool {
 ///
 /// A repository can hold a link to the user's secrets, or to a device that never ends.
 pub(crate) fn resolve_within(root: &Path, path: &Path) -> io::Result<Option<PathBuf>> {
-    let real = match path.canonicalize() {
+    // Most are absent, which `metadata` learns in one call, and `canonicalize` in one for each folder.
+    let real = match path.metadata().and_then(|_| path.canonicalize()) {
         Err(error) if is_absent(&error) => return Ok(None),
         real => real?,
     };

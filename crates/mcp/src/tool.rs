@@ -24,6 +24,10 @@ impl Tool for McpTool {
         self.spec.clone()
     }
 
+    fn name(&self) -> String {
+        self.spec.name.clone()
+    }
+
     fn is_declared(&self) -> bool {
         self.is_declared
     }

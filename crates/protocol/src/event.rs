@@ -1,6 +1,6 @@
 //! What happens in a session. The stored events are the session: every other view is a fold over them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -29,7 +29,7 @@ pub enum Event {
         session_id: SessionId,
     },
     /// The agent, model, prompt and tools now in force.
-    ContextSet(Context),
+    ContextSet(Arc<Context>),
     /// A turn begins or, when `resumed`, the one before goes on.
     TurnStarted {
         resumed: bool,

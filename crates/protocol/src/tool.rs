@@ -35,6 +35,11 @@ pub trait Tool: Send + Sync {
     /// How it is declared to the model. It must not change during a session.
     fn spec(&self) -> ToolSpec;
 
+    /// The name in [`spec`](Self::spec). A tool that gives it here is never asked for its spec by an agent that lacks it.
+    fn name(&self) -> String {
+        self.spec().name
+    }
+
     /// A tool that is not declared can still be called. The model learns of it from another tool's result.
     fn is_declared(&self) -> bool {
         true

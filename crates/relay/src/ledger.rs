@@ -55,7 +55,7 @@ impl Ledger {
                 Event::AssistantMessage(reply) => ledger.replied(&reply),
                 Event::UserMessage(_) | Event::Compacted { .. } => ledger.overtake(),
                 Event::ContextSet(context) => {
-                    let new = Some((context.system, context.tools));
+                    let new = Some((context.system.clone(), context.tools.clone()));
                     if std::mem::replace(&mut prompt, new) != prompt {
                         ledger.overtake();
                     }

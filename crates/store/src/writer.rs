@@ -45,7 +45,7 @@ impl Writer {
         let sql = "SELECT key, coalesce((SELECT max(seq) FROM events WHERE session = key), 0)
                    FROM sessions WHERE id = ?1";
         let found: Option<(i64, i64)> = store.database.with(|connection| {
-            connection.query_row(sql, [id.to_string()], |row| row.try_into()).optional()
+            connection.prepare_cached(sql)?.query_row([id.to_string()], |row| row.try_into()).optional()
         })?;
         let (key, last_seq) = found.ok_or_else(|| Error::NotFound(id.to_string()))?;
         Ok(Self { store, id, row: Row::Stored { key }, last_seq: last_seq.unsigned_abs(), _lock: lock })
@@ -89,7 +89,7 @@ impl Writer {
         match &self.row {
             Row::Stored { key } if self.last_seq == 0 => {
                 let sql = "UPDATE sessions SET title = ?2 WHERE key = ?1 AND title = ''";
-                transaction.execute(sql, params![key, title(events)]).map(|_| *key)
+                transaction.prepare_cached(sql)?.execute(params![key, title(events)]).map(|_| *key)
             }
             Row::Stored { key } => Ok(*key),
             Row::New { workspace, parent } => {

@@ -4,7 +4,7 @@ mod tools;
 mod trust;
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 
@@ -72,9 +72,13 @@ impl AgentFile {
         Self { name, source: Source::BUILT_IN, text, is_trusted: true, fields: OnceLock::new() }
     }
 
-    /// Whether agents that delegate are told of it. Most files do not have the field, and need not be read for this.
+    /// Whether agents that delegate are told of it. A built-in file has the field only to turn it on, and so need
+    /// not be read for this.
     pub fn is_for_model(&self) -> bool {
-        !self.text.contains(NOT_FOR_MODEL) || self.fields().is_for_model
+        match self.source.scope {
+            Scope::BuiltIn => !self.text.contains(NOT_FOR_MODEL),
+            _ => self.fields().is_for_model,
+        }
     }
 
     pub fn fields(&self) -> &Fields {
@@ -108,7 +112,7 @@ impl Fields {
 }
 
 /// `files` and `skills` have the nearest first.
-pub(crate) fn resolve(file: &AgentFile, files: &[AgentFile], skills: &[Skill]) -> Result<Agent, Error> {
+pub(crate) fn resolve(file: &AgentFile, files: &[AgentFile], skills: &[Arc<Skill>]) -> Result<Agent, Error> {
     let line = ancestry(file, files)?;
     let remarks = line
         .iter()
@@ -166,9 +170,22 @@ fn ancestry<'a>(file: &'a AgentFile, files: &'a [AgentFile]) -> Result<Vec<&'a A
 }
 
 /// A project must not rewrite the user's agents, or the built-in ones, by replacing what they are made of.
-fn skill_for<'a>(owner: &AgentFile, name: &str, skills: &'a [Skill]) -> Option<&'a Skill> {
-    let named = || skills.iter().filter(|skill| is_same(&skill.name, name));
+fn skill_for<'a>(owner: &AgentFile, name: &str, skills: &'a [Arc<Skill>]) -> Option<&'a Skill> {
+    let named = || skills.iter().map(Arc::as_ref).filter(|skill| is_same(&skill.name, name));
     let is_fit =
         |skill: &&Skill| owner.source.scope == Scope::Project || skill.source.scope != Scope::Project;
     named().find(is_fit).or_else(|| named().next())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_built_in_agent_is_offered_to_models_as_its_header_says() {
+        for (name, text) in lair_packs::AGENTS {
+            let file = AgentFile::built_in(name, text);
+            assert_eq!(file.is_for_model(), file.fields().is_for_model, "{name}");
+        }
+    }
 }

@@ -5,6 +5,7 @@ pub(crate) mod discover;
 use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
 use serde::Serialize;
 
@@ -14,6 +15,12 @@ use crate::skills::Bundle;
 use crate::{Agent, CommandTools, Error, Host, Project, Skill, nearest};
 
 const MAX_WARNINGS: usize = 10;
+
+/// Shared by all of a server's sessions.
+static BUILT_IN_SKILLS: LazyLock<Vec<Result<Arc<Skill>, String>>> = LazyLock::new(|| {
+    let skills = lair_packs::SKILLS.iter();
+    skills.map(|it| read_skill(Source::BUILT_IN, it.name, it.text, Bundle::Embedded(it.files))).collect()
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -55,7 +62,7 @@ impl fmt::Display for Source {
 /// Both lists have the nearest file first, and keep those that a nearer one hides.
 pub struct Catalog {
     agents: Vec<AgentFile>,
-    skills: Vec<Skill>,
+    skills: Vec<Arc<Skill>>,
     reviews: Vec<AgentReview>,
     pub tools: CommandTools,
     /// Files that were skipped, and why.
@@ -96,16 +103,13 @@ impl Catalog {
 
     fn load_skills(&mut self, host: &Host, workspace: &Path) {
         let found = discover::find(Kind::Skills, host, workspace, &mut self.skill_warnings);
-        let found = found.iter().map(|Found { source, stem, folder, text }| {
-            (source.clone(), stem.as_str(), text.as_str(), Bundle::Folder(folder.clone()))
+        let found = found.into_iter().map(|Found { source, stem, folder, text }| {
+            read_skill(source, &stem, &text, Bundle::Folder(folder))
         });
-        let built_in = lair_packs::SKILLS
-            .iter()
-            .map(|skill| (Source::BUILT_IN, skill.name, skill.text, Bundle::Embedded(skill.files)));
-        for (source, stem, text, bundle) in found.chain(built_in) {
-            match Skill::parse(source.clone(), stem, text, bundle) {
+        for skill in found.chain(BUILT_IN_SKILLS.iter().cloned()) {
+            match skill {
                 Ok(skill) => self.skills.push(skill),
-                Err(cause) => self.skill_warnings.push(format!("{source} was skipped: {cause}")),
+                Err(warning) => self.skill_warnings.push(warning),
             }
         }
     }
@@ -164,8 +168,7 @@ impl Catalog {
 
     pub fn skill(&self, name: &str) -> Result<&Skill, Error> {
         let names = self.skills().filter(|skill| skill.is_listed).map(|skill| skill.name.as_str());
-        self.skills
-            .iter()
+        self.skills()
             .find(|skill| is_same(&skill.name, name))
             .ok_or_else(|| unknown("skill", name, names, &self.skill_warnings))
     }
@@ -173,8 +176,13 @@ impl Catalog {
     /// Each skill that a name leads to, the nearest first.
     pub fn skills(&self) -> impl Iterator<Item = &Skill> {
         let mut names = HashSet::new();
-        self.skills.iter().filter(move |skill| names.insert(skill.name.to_lowercase()))
+        self.skills.iter().map(Arc::as_ref).filter(move |skill| names.insert(skill.name.to_lowercase()))
     }
+}
+
+fn read_skill(source: Source, stem: &str, text: &str, bundle: Bundle) -> Result<Arc<Skill>, String> {
+    let skill = Skill::parse(source.clone(), stem, text, bundle);
+    skill.map(Arc::new).map_err(|cause| format!("{source} was skipped: {cause}"))
 }
 
 pub(crate) fn is_same(a: &str, b: &str) -> bool {

@@ -131,8 +131,11 @@ const HOOK: &[Field] = &[
 
 impl Setting {
     fn starts_with(&self, key: &Key) -> bool {
-        let mut parts = self.key.split('.');
-        key.parts().iter().all(|name| parts.next().is_some_and(|part| part == "*" || part == name))
+        // Each key of a file is tried on every setting, and bytes split several times faster than text.
+        let mut parts = self.key.as_bytes().split(|byte| *byte == b'.');
+        key.parts()
+            .iter()
+            .all(|name| parts.next().is_some_and(|part| part == b"*" || part == name.as_bytes()))
     }
 
     /// Whether `new` allows no more than `old` does.

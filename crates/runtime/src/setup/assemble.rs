@@ -84,7 +84,7 @@ impl Parts {
         };
         Ok(Agent {
             provider,
-            context,
+            context: Arc::new(context),
             tools,
             policy: Policy { approve: self.approve(), rules, tools: limits },
             // The whole is checked when the user's turn ends. A part of the work need not pass by itself.

@@ -12,8 +12,8 @@ use async_trait::async_trait;
 use lair_agent::{Agent, Conversation, Limits, Log, LogError, Policy, ToolLimits, Toolbox};
 use lair_config::{CommandTool, CommandTools};
 use lair_protocol::{
-    Arguments, Context, Event, ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind,
-    Reply, SessionId, Stream, ToolCall, mint_id,
+    Arguments, Event, ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind, Reply,
+    SessionId, Stream, ToolCall, mint_id,
 };
 use lair_sandbox::Exit;
 use lair_tools::{Audit, Executor, Invocation, RunEnding};
@@ -137,7 +137,7 @@ impl Workbench {
         let rules = parts.rules(&parts.every_tool(&parts.journal))?;
         Ok(Agent {
             provider: Arc::new(NoModel),
-            context: Context::default(),
+            context: Arc::default(),
             tools: Toolbox::new([executor.tool(tool)]),
             policy: Policy { approve: parts.approve(), rules, tools: ToolLimits::default() },
             hooks: parts.hooks(),

@@ -16,8 +16,13 @@ const PASS_THROUGH: OFlags = OFlags::PATH;
 #[cfg(not(target_os = "linux"))]
 const PASS_THROUGH: OFlags = OFlags::RDONLY;
 
-/// Like `canonicalize`, but the path need not exist, and `locate` says where each step really is.
-pub(crate) fn follow_links(path: &Path, locate: impl Fn(&Path) -> PathBuf) -> io::Result<PathBuf> {
+/// Like `canonicalize`, but the path need not exist, and `locate` says where each step really is. A relative
+/// path begins at `start`, which must have no link in it.
+pub(crate) fn follow_links(
+    start: &Path,
+    path: &Path,
+    locate: impl Fn(&Path) -> PathBuf,
+) -> io::Result<PathBuf> {
     if path.as_os_str().as_encoded_bytes().contains(&0) {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "a path cannot hold a NUL character"));
     }
@@ -25,7 +30,7 @@ pub(crate) fn follow_links(path: &Path, locate: impl Fn(&Path) -> PathBuf) -> io
         return Err(Errno::NAMETOOLONG.into());
     }
     let mut ahead: Vec<OsString> = path.iter().rev().map(Into::into).collect();
-    let mut resolved = PathBuf::from("/");
+    let mut resolved = start.to_owned();
     let mut links = 0;
     while let Some(name) = ahead.pop() {
         if name == ".." {

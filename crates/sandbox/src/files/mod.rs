@@ -121,7 +121,8 @@ impl Sandbox {
         };
         // Passing through /tmp on the way to a workspace must not cost a look at the back end.
         let locate = |seen: &Path| if seen == Path::new(TMP) { seen.to_owned() } else { self.on_host(seen) };
-        let seen = follow_links(&absolute, locate).map_err(|error| Error::io("resolve", path, error))?;
+        let seen = follow_links(Path::new("/"), &absolute, locate)
+            .map_err(|error| Error::io("resolve", path, error))?;
         let real = self.on_host(&seen);
         if !self.layout.shows(&real) {
             // Under the name that was given, since where a link out there leads is not this session's to know.

@@ -74,7 +74,7 @@ pub(crate) struct Layout {
 impl Layout {
     pub fn new(policy: &Policy) -> Result<Self, Error> {
         let workspace = existing_folder(&policy.workspace, "use the workspace")?;
-        let real = |path: &PathBuf| real_path(&workspace.join(path));
+        let real = |path: &PathBuf| real_path_from(&workspace, path);
         let home = policy.user_home.as_ref().map(real);
         let temp = crate::temp::new_name(policy);
         let cache = (!policy.cache_dir.as_os_str().is_empty()).then(|| real(&policy.cache_dir));
@@ -87,9 +87,10 @@ impl Layout {
             }
         }
 
-        let credentials = home.iter().flat_map(|home| CREDENTIALS.iter().map(|name| home.join(name)));
+        let credentials =
+            home.iter().flat_map(|home| CREDENTIALS.iter().map(|name| real_path_from(home, name.as_ref())));
         let npmrc = npmrc(policy).filter(|path| has_npm_credentials(path));
-        let hidden = policy.hidden.iter().cloned().chain(credentials).chain(npmrc).map(|path| real(&path));
+        let hidden = policy.hidden.iter().map(real).chain(credentials).chain(npmrc.as_ref().map(real));
         // A dotfile that is switched off by a link to /dev/null must not take the device with it.
         let hidden: Vec<_> = hidden.filter(|path| path != Path::new("/dev/null")).collect();
         if policy.mode != Mode::Off && hidden.contains(&workspace) {
@@ -247,7 +248,13 @@ fn existing_folder(path: &Path, action: &'static str) -> Result<PathBuf, Error> 
 
 /// An absolute path without its links, as far as it exists.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
-    crate::files::follow_links(path, Path::to_owned).unwrap_or_else(|_| path.components().collect())
+    real_path_from(Path::new("/"), path)
+}
+
+/// Saves looking again at each part of `real_folder`.
+fn real_path_from(real_folder: &Path, path: &Path) -> PathBuf {
+    let followed = crate::files::follow_links(real_folder, path, Path::to_owned);
+    followed.unwrap_or_else(|_| real_folder.join(path).components().collect())
 }
 
 /// Whether `path` is absolute and has no `..`, `.` or doubled slash.

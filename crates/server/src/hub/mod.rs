@@ -123,13 +123,14 @@ impl Hub {
             ));
         }
         let slots = self.slots.lock();
-        if slot.activity() == Activity::Idle {
+        // No one user can keep all the others waiting.
+        let own_turns = if caller.role == Role::Account { max_turns.div_ceil(2) } else { max_turns };
+        if slots.len() > own_turns && slot.activity() == Activity::Idle {
             let all: Vec<_> = slots.values().filter_map(Weak::upgrade).collect();
             check_room(all.iter(), max_turns, "this server")?;
-            // No one user can then keep all the others waiting.
             if caller.role == Role::Account {
                 let own = all.iter().filter(|other| other.owner == caller.owner);
-                check_room(own, max_turns.div_ceil(2), "one account")?;
+                check_room(own, own_turns, "one account")?;
             }
         }
         slot.begin_work();

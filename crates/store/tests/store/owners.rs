@@ -32,7 +32,7 @@ fn the_last_context_is_found_behind_other_events() {
     assert_eq!(store.last_context(id).unwrap(), None);
 
     let set = |agent: &str| {
-        Event::ContextSet(Context { agent: agent.into(), model: "a/b".into(), ..Context::default() })
+        Event::ContextSet(Context { agent: agent.into(), model: "a/b".into(), ..Context::default() }.into())
     };
     store
         .claim(id)

@@ -60,6 +60,10 @@ impl Tool for RecordTool {
         declare::spec(self.verb, self.kind)
     }
 
+    fn name(&self) -> String {
+        declare::name(self.verb, self.kind)
+    }
+
     fn is_for_specialists(&self) -> bool {
         true
     }

@@ -119,6 +119,10 @@ impl<C: Call> Tool for FileTool<C> {
         args::spec::<C>(C::NAME, C::DESCRIPTION)
     }
 
+    fn name(&self) -> String {
+        C::NAME.to_owned()
+    }
+
     fn is_read_only(&self) -> bool {
         C::READ_ONLY
     }

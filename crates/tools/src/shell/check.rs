@@ -28,9 +28,13 @@ struct Args {
 impl Tool for CheckCommand {
     fn spec(&self) -> ToolSpec {
         args::spec::<Args>(
-            "check_command",
+            &self.name(),
             "Read a background job's new output; optionally wait for its end, or stop it.",
         )
+    }
+
+    fn name(&self) -> String {
+        "check_command".to_owned()
     }
 
     fn is_waiting(&self, arguments: &Arguments) -> bool {

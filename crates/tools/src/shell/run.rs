@@ -53,7 +53,11 @@ impl Tool for RunCommand {
              Sandboxed: network, git_write and unsandboxed each ask the user.",
             self.limits.default_timeout.as_secs()
         );
-        args::spec::<Args>("run_command", &description)
+        args::spec::<Args>(&self.name(), &description)
+    }
+
+    fn name(&self) -> String {
+        "run_command".to_owned()
     }
 
     async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {

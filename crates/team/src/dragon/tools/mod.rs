@@ -85,6 +85,10 @@ impl Tool for Bound {
         ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters }
     }
 
+    fn name(&self) -> String {
+        self.entry.name.to_owned()
+    }
+
     fn is_for_specialists(&self) -> bool {
         true
     }
