@@ -193,6 +193,8 @@ step("a question in a hidden panel is announced", async () => {
   const gate = new Gate();
   model.script([gate, call("ask_user", { question: "Which currency?" })], "Euros, then.");
   await say("Add a currency.");
+  // VS Code learns late that a webview has the focus, and the new file must open in the panel's group.
+  await editor.page.getByRole("tab", { name: "lair: shop" }).click();
   await editor.command("File: New Untitled Text File");
   await editor.page.locator("iframe.webview").waitFor({ state: "hidden" });
   gate.open();
