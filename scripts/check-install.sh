@@ -5,7 +5,7 @@
 #   scripts/check-install.sh [--debug] [git] [package]
 #
 # --debug builds in the dev profile. Both installs build in CARGO_TARGET_DIR (default: target), so they compile
-# only lair's own crates if that holds a build with the same profile and RUSTFLAGS.
+# only lair's own crates if that holds a build with the same profile and RUSTFLAGS. That build loses them.
 # It needs Python 3.11 and the crates.io index.
 set -euo pipefail
 
@@ -49,8 +49,17 @@ install_into() {
   cargo install --locked --profile "$profile" --target-dir "$target" --root "$@"
 }
 
+# Cargo would take a checkout's build for that of the commit, and the other way round.
+forget_own_crates() {
+  (cd source && cargo clean --quiet --workspace --profile "$profile" --target-dir "$target")
+}
+
 from_git() {
-  install_into "$1" --git "file://$repository" --rev "$commit" lair
+  local status=0
+  forget_own_crates
+  install_into "$1" --git "file://$repository" --rev "$commit" lair || status=$?
+  forget_own_crates
+  return "$status"
 }
 
 from_package() {
