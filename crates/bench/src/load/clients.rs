@@ -18,7 +18,7 @@ use tokio_tungstenite::{
 
 use super::{TOKEN, model::Reading};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Deserialize)]
 struct Frame<'a> {
@@ -38,7 +38,7 @@ struct Event<'a> {
 pub async fn read_model(port: u16) -> Vec<u64> {
     let (mut reading, mut lines) =
         (Reading::default(), post(port, "/v1/chat/completions", json!({})).await.lines());
-    while let Some(line) = lines.next_line().await.expect("a line") {
+    while let Some(line) = in_time(lines.next_line()).await.expect("a line") {
         let chunk: Value = serde_json::from_str(line.trim_start_matches("data: ")).unwrap_or_default();
         reading.add(chunk["choices"][0]["delta"]["content"].as_str().unwrap_or_default());
     }
@@ -47,25 +47,27 @@ pub async fn read_model(port: u16) -> Vec<u64> {
 
 /// Makes a session in a workspace of its own, and watches its turn on a socket of its own.
 pub async fn read_session(port: u16, number: usize) -> Vec<u64> {
-    let session = call(port, "/api/v1/sessions", json!({"workspace": format!("w{number}")})).await;
+    let session =
+        call(port, "/api/v1/sessions", json!({"workspace": format!("w{number}")}), "201 Created").await;
     let session: Value = serde_json::from_str(&session).expect("a session");
     let id = session["id"].as_str().expect("a session's id");
     let url = format!("ws://127.0.0.1:{port}/api/v1/ws?changes=false&token={TOKEN}");
     let small = WebSocketConfig::default().read_buffer_size(8192);
     let (mut socket, _) =
-        client_async_with_config(url, connect(port).await, Some(small)).await.expect("a socket");
+        in_time(client_async_with_config(url, connect(port).await, Some(small))).await.expect("a socket");
     socket
         .send(Message::text(json!({"type": "watch", "session_id": id}).to_string()))
         .await
         .expect("a watch");
-    call(port, &format!("/api/v1/sessions/{id}/messages"), json!({"text": "go"})).await;
-    timeout(PATIENCE, read_turn(socket)).await.expect("the turn's end")
+    call(port, &format!("/api/v1/sessions/{id}/messages"), json!({"text": "go"}), "202 Accepted").await;
+    read_turn(socket).await
 }
 
 async fn read_turn(mut socket: WebSocketStream<TcpStream>) -> Vec<u64> {
     let (mut reading, mut last_seq) = (Reading::default(), 0);
     loop {
-        let Message::Text(frame) = socket.next().await.expect("an open socket").expect("a frame") else {
+        let Message::Text(frame) = in_time(socket.next()).await.expect("an open socket").expect("a frame")
+        else {
             continue;
         };
         let Frame { event } = serde_json::from_str(&frame).unwrap_or_else(|_| panic!("no event: {frame}"));
@@ -82,16 +84,20 @@ async fn read_turn(mut socket: WebSocketStream<TcpStream>) -> Vec<u64> {
     }
 }
 
+async fn in_time<T>(read: impl Future<Output = T>) -> T {
+    timeout(PATIENCE, read).await.expect("an answer in time")
+}
+
 async fn connect(port: u16) -> TcpStream {
     TcpStream::connect(("127.0.0.1", port)).await.expect("a connection")
 }
 
-/// The body of a request that must succeed.
-async fn call(port: u16, path: &str, body: Value) -> String {
+/// The body of a request that must get `status`.
+async fn call(port: u16, path: &str, body: Value, status: &str) -> String {
     let mut answer = String::new();
-    post(port, path, body).await.read_to_string(&mut answer).await.expect("an answer");
+    in_time(post(port, path, body).await.read_to_string(&mut answer)).await.expect("an answer");
     let (_, body) = answer.split_once("\r\n\r\n").expect("a head");
-    assert!(answer.starts_with("HTTP/1.1 2"), "{path} failed: {answer}");
+    assert!(answer.starts_with(&format!("HTTP/1.1 {status}\r\n")), "{path} failed: {answer}");
     body.to_owned()
 }
 
