@@ -1,6 +1,8 @@
 //! What has passed between lair and the chat, as a fold over the session's log.
 
-use lair_protocol::{Event, Message, Record, RelayMessage, Reply};
+use std::sync::Arc;
+
+use lair_protocol::{Context, Event, Message, Record, RelayMessage, Reply};
 use serde::{Deserialize, Serialize};
 
 use crate::MODEL;
@@ -55,7 +57,8 @@ impl Ledger {
                 Event::AssistantMessage(reply) => ledger.replied(&reply),
                 Event::UserMessage(_) | Event::Compacted { .. } => ledger.overtake(),
                 Event::ContextSet(context) => {
-                    let new = Some((context.system.clone(), context.tools.clone()));
+                    let Context { system, tools, .. } = Arc::unwrap_or_clone(context);
+                    let new = Some((system, tools));
                     if std::mem::replace(&mut prompt, new) != prompt {
                         ledger.overtake();
                     }

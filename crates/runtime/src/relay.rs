@@ -89,7 +89,7 @@ impl lair_relay::Session for View {
     }
 
     async fn look(&self, name: &str, arguments: Value) -> Result<String, String> {
-        let tool = self.tools.iter().find(|tool| tool.is_read_only() && tool.spec().name == name);
+        let tool = self.tools.iter().find(|tool| tool.is_read_only() && tool.name() == name);
         let (tool, arguments) =
             tool.zip(arguments.as_object()).ok_or_else(|| format!("cannot call {name}"))?;
         let output = tool.run(arguments, &Unwatched::default()).await;

@@ -41,7 +41,7 @@ pub(crate) struct LoadSkill {
 impl Tool for LoadSkill {
     fn spec(&self) -> ToolSpec {
         ToolSpec {
-            name: TOOL.to_owned(),
+            name: self.name(),
             description: "Read a skill, or a file that comes with it. An unknown name searches.".to_owned(),
             parameters: json!({
                 "type": "object",
@@ -49,6 +49,10 @@ impl Tool for LoadSkill {
                 "required": ["name"],
             }),
         }
+    }
+
+    fn name(&self) -> String {
+        TOOL.to_owned()
     }
 
     fn is_read_only(&self) -> bool {

@@ -25,7 +25,11 @@ struct Question {
 #[async_trait]
 impl Tool for AskUser {
     fn spec(&self) -> ToolSpec {
-        args::spec::<Question>("ask_user", "Ask the user something that only they can decide.")
+        args::spec::<Question>(&self.name(), "Ask the user something that only they can decide.")
+    }
+
+    fn name(&self) -> String {
+        "ask_user".to_owned()
     }
 
     fn is_read_only(&self) -> bool {
@@ -59,7 +63,11 @@ struct Display {
 #[async_trait]
 impl Tool for DisplayText {
     fn spec(&self) -> ToolSpec {
-        args::spec::<Display>("display_text", "Show the user text while you go on working.")
+        args::spec::<Display>(&self.name(), "Show the user text while you go on working.")
+    }
+
+    fn name(&self) -> String {
+        "display_text".to_owned()
     }
 
     fn is_read_only(&self) -> bool {

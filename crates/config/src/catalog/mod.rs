@@ -168,7 +168,9 @@ impl Catalog {
 
     pub fn skill(&self, name: &str) -> Result<&Skill, Error> {
         let names = self.skills().filter(|skill| skill.is_listed).map(|skill| skill.name.as_str());
-        self.skills()
+        self.skills
+            .iter()
+            .map(Arc::as_ref)
             .find(|skill| is_same(&skill.name, name))
             .ok_or_else(|| unknown("skill", name, names, &self.skill_warnings))
     }

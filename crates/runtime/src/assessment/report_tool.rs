@@ -28,7 +28,7 @@ impl Tool for GenerateReport {
             "required": ["title", "severity", "target", "evidence", "remedy"],
         });
         ToolSpec {
-            name: "generate_report".to_owned(),
+            name: self.name(),
             description:
                 "Add findings to this session's report. One with the title and target of an earlier one \
                           replaces it. All text is plain, not Markdown."
@@ -43,6 +43,10 @@ impl Tool for GenerateReport {
                 "required": ["findings"],
             }),
         }
+    }
+
+    fn name(&self) -> String {
+        "generate_report".to_owned()
     }
 
     fn is_for_specialists(&self) -> bool {

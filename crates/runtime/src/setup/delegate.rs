@@ -22,7 +22,7 @@ pub(super) struct Delegate;
 impl Tool for Delegate {
     fn spec(&self) -> ToolSpec {
         ToolSpec {
-            name: NAME.to_owned(),
+            name: self.name(),
             description:
                 "Give a large, separable task to a subagent, which sees only `task` and returns a report. \
                           Calls in one reply run at once."
@@ -33,6 +33,10 @@ impl Tool for Delegate {
                 "required": ["task"],
             }),
         }
+    }
+
+    fn name(&self) -> String {
+        NAME.to_owned()
     }
 
     fn delegates(&self) -> bool {

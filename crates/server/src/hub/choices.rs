@@ -86,8 +86,6 @@ impl Choices {
         if choice.is_empty() {
             return Ok(());
         }
-        self.0.with(|db| {
-            db.prepare_cached(sql)?.execute(params![id.to_string(), choice.agent, choice.model]).map(drop)
-        })
+        self.0.with(|db| db.execute(sql, params![id.to_string(), choice.agent, choice.model]).map(drop))
     }
 }

@@ -125,6 +125,7 @@ impl Hub {
         let slots = self.slots.lock();
         // No one user can keep all the others waiting.
         let own_turns = if caller.role == Role::Account { max_turns.div_ceil(2) } else { max_turns };
+        // With no more slots than that, neither limit can be reached, and none need be looked at.
         if slots.len() > own_turns && slot.activity() == Activity::Idle {
             let all: Vec<_> = slots.values().filter_map(Weak::upgrade).collect();
             check_room(all.iter(), max_turns, "this server")?;

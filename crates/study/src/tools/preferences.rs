@@ -15,7 +15,7 @@ pub(super) struct SetPreferences(pub Arc<Student>);
 impl Tool for SetPreferences {
     fn spec(&self) -> ToolSpec {
         ToolSpec {
-            name: "setPreferences".to_owned(),
+            name: self.name(),
             description:
                 "Remember the student's time zone or reply language, for all their chats. \"\" clears one."
                     .to_owned(),
@@ -27,6 +27,10 @@ impl Tool for SetPreferences {
                 },
             }),
         }
+    }
+
+    fn name(&self) -> String {
+        "setPreferences".to_owned()
     }
 
     fn is_for_specialists(&self) -> bool {

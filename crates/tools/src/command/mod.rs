@@ -62,6 +62,10 @@ impl Tool for Runner {
         self.tool.spec()
     }
 
+    fn name(&self) -> String {
+        self.tool.name.clone()
+    }
+
     fn is_for_specialists(&self) -> bool {
         self.tool.has_targets()
     }
