@@ -137,9 +137,9 @@ fn a_container_ends_when_lair_is_killed() {
 }
 
 #[test]
-#[ignore = "needs Docker or Podman, and LAIR_TEST_IMAGE set to an image that it has; without that it is skipped"]
+#[ignore = "needs Docker or Podman, and LAIR_TEST_IMAGE set to an image that it has"]
 fn a_real_engine_holds_the_policy() {
-    let Ok(image) = std::env::var("LAIR_TEST_IMAGE") else { return };
+    let image = std::env::var("LAIR_TEST_IMAGE").expect("LAIR_TEST_IMAGE names an image that the engine has");
     let mut lair = Lair::new();
     lair.configure(&format!("container.image = '{image}'"));
     for name in ["DOCKER_HOST", "XDG_RUNTIME_DIR"] {
