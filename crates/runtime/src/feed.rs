@@ -46,6 +46,7 @@ struct Queue {
     records: VecDeque<Record>,
     bytes: usize,
     is_live: bool,
+    skips_deltas: bool,
 }
 
 impl Feed {
@@ -89,11 +90,14 @@ impl Mailbox {
     /// Returns whether the reader is still keeping up.
     fn deliver(&self, event: &Event, seq: Option<u64>) -> bool {
         let mut queue = self.queue.lock();
+        if queue.skips_deltas && is_delta(event) {
+            return true;
+        }
         if matches!(event, Event::ToolOutput { .. }) && queue.bytes > MAILBOX_BYTES / 2 {
             return true;
         }
         if queue.bytes > MAILBOX_BYTES {
-            *queue = Queue::default();
+            *queue = Queue { skips_deltas: queue.skips_deltas, ..Queue::default() };
         } else {
             queue.push(event, seq);
         }
@@ -137,6 +141,12 @@ pub struct Events {
 }
 
 impl Events {
+    /// For a reader that has no use for a reply's pieces as they come, and so need not wake for each.
+    #[doc(hidden)]
+    pub fn skip_deltas(&mut self) {
+        self.mailbox.queue.lock().skips_deltas = true;
+    }
+
     /// The next event, or `None` once the session is closed and all is read. It is safe to cancel, and needs
     /// no particular async runtime.
     pub async fn next(&mut self) -> Result<Option<Record>, Error> {
@@ -167,8 +177,7 @@ impl Events {
 
     fn hand_out(&mut self, record: Record) -> Record {
         self.seq = record.seq.unwrap_or(self.seq);
-        let is_delta = matches!(record.event, Event::TextDelta { .. } | Event::ReasoningDelta { .. });
-        self.is_in_reply = is_delta || self.is_in_reply && !ends_reply(&record.event);
+        self.is_in_reply = is_delta(&record.event) || self.is_in_reply && !ends_reply(&record.event);
         record
     }
 
@@ -211,6 +220,10 @@ impl Events {
 
 fn live(event: Event) -> Record {
     Record { event, seq: None }
+}
+
+fn is_delta(event: &Event) -> bool {
+    matches!(event, Event::TextDelta { .. } | Event::ReasoningDelta { .. })
 }
 
 fn ends_reply(event: &Event) -> bool {

@@ -61,3 +61,22 @@ async fn a_burst_of_small_deltas_arrives_whole_and_readers_end_with_the_session(
     assert!(text == "ab".repeat(50_000));
     assert_eq!(events.next().await.unwrap(), None);
 }
+
+#[tokio::test]
+async fn a_reader_that_skips_deltas_gets_every_stored_event_and_takes_nothing_from_others() {
+    let stage = Stage::new(Vec::new());
+    let (mut skipping, mut other) = (stage.session.events(0), stage.session.events(0));
+    skipping.skip_deltas();
+    drain(&mut skipping);
+    drain(&mut other);
+
+    let turn = stage.session.send(prompt("task"));
+    stage.stream("piece");
+    stage.reply("done", &[]);
+    turn.await.unwrap();
+
+    let (pieces, rest): (Vec<_>, Vec<_>) =
+        drain(&mut other).into_iter().partition(|record| delta(record.event.clone()).is_some());
+    assert_eq!(pieces.len(), 1);
+    assert_eq!(drain(&mut skipping), rest);
+}

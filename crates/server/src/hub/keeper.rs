@@ -19,7 +19,8 @@ const MAX_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 
 static RELEASE_IS_DUE: AtomicBool = AtomicBool::new(false);
 
-pub(super) async fn keep(app: Arc<App>, slot: Arc<Slot>, events: Events) {
+pub(super) async fn keep(app: Arc<App>, slot: Arc<Slot>, mut events: Events) {
+    events.skip_deltas();
     until_unloaded(&app, slot, events).await;
     // Sessions tend to go in crowds, and one release serves them all.
     if !RELEASE_IS_DUE.swap(true, Ordering::Relaxed) {
