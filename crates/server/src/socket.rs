@@ -86,7 +86,10 @@ impl Upgrade {
             let _held = (connection, app.connections.token());
             let ((sink, incoming), (outbox, queue)) = (socket.split(), mpsc::channel(QUEUE));
             let socket = Socket { app, incoming: Some(incoming), sender, max_bytes, outbox: Outbox(outbox) };
-            tokio::join!(talk(socket), write(sink, queue));
+            // In the same task, each frame written would also poll the reader.
+            let writing = tokio::spawn(write(sink, queue));
+            talk(socket).await;
+            let _ = writing.await;
         })
     }
 }
