@@ -73,12 +73,16 @@ impl Store {
 
     /// Starts a session. It is listed once it has an event, so a chat that is closed at once leaves nothing.
     pub fn create(&self, workspace: &Path) -> Result<Writer, Error> {
-        Writer::for_new(self.clone(), workspace, None)
+        Writer::for_new(self.clone(), workspace)
     }
 
     /// Starts a subagent's session. It is found by its id but never listed, and is deleted with its parent.
+    ///
+    /// It is stored at once, since clients learn its id from the parent's log before it has an event.
     pub fn create_child(&self, parent: SessionId, workspace: &Path) -> Result<Writer, Error> {
-        Writer::for_new(self.clone(), workspace, Some(parent))
+        let id = SessionId::random();
+        self.insert(NewSession { id, owner: OPERATOR, parent: Some(parent), workspace, title: "" })?;
+        self.claim(id)
     }
 
     /// Stores a session at once, for a client that is to find it again before its first message.

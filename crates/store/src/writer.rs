@@ -24,20 +24,14 @@ pub struct Writer {
 
 enum Row {
     Stored { key: i64 },
-    New { workspace: PathBuf, parent: Option<SessionId> },
+    New { workspace: PathBuf },
 }
 
 impl Writer {
-    pub(crate) fn for_new(store: Store, workspace: &Path, parent: Option<SessionId>) -> Result<Self, Error> {
+    pub(crate) fn for_new(store: Store, workspace: &Path) -> Result<Self, Error> {
         let id = SessionId::random();
         let lock = Lock::take(&store, id)?;
-        Ok(Self {
-            store,
-            id,
-            row: Row::New { workspace: workspace.to_owned(), parent },
-            last_seq: 0,
-            _lock: lock,
-        })
+        Ok(Self { store, id, row: Row::New { workspace: workspace.to_owned() }, last_seq: 0, _lock: lock })
     }
 
     pub(crate) fn for_existing(store: Store, id: SessionId) -> Result<Self, Error> {
@@ -92,8 +86,8 @@ impl Writer {
                 transaction.prepare_cached(sql)?.execute(params![key, title(events)]).map(|_| *key)
             }
             Row::Stored { key } => Ok(*key),
-            Row::New { workspace, parent } => {
-                NewSession { id: self.id, owner: OPERATOR, parent: *parent, workspace, title: &title(events) }
+            Row::New { workspace } => {
+                NewSession { id: self.id, owner: OPERATOR, parent: None, workspace, title: &title(events) }
                     .insert(transaction, now)
             }
         }

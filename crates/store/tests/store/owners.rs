@@ -25,6 +25,20 @@ fn an_empty_session_is_its_owners_and_takes_its_title_later() {
 }
 
 #[test]
+fn a_subagents_session_is_found_before_its_first_event() {
+    let home = tempdir().unwrap();
+    let store = Store::open(home.path()).unwrap();
+    let parent = store.insert(owned_by("token:a")).unwrap();
+
+    let mut child = store.create_child(parent.id, &parent.workspace).unwrap();
+
+    let found = store.get(child.id()).unwrap();
+    assert_eq!((&*found.owner, found.parent), ("token:a", Some(parent.id)));
+    child.append(&[Event::UserMessage(UserMessage::new("Look"))]).unwrap();
+    assert_eq!(store.get(child.id()).unwrap().title, "Look");
+}
+
+#[test]
 fn the_last_context_is_found_behind_other_events() {
     let home = tempdir().unwrap();
     let store = Store::open(home.path()).unwrap();
