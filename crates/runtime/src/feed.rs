@@ -31,6 +31,7 @@ struct State {
     last_seq: u64,
     reasoning: String,
     text: String,
+    is_waiting: bool,
     mailboxes: Vec<Weak<Mailbox>>,
     is_closed: bool,
 }
@@ -60,12 +61,19 @@ impl Feed {
         match event {
             Event::TextDelta { text } => state.text += text,
             Event::ReasoningDelta { text } => state.reasoning += text,
-            _ if ends_reply(event) => (state.text, state.reasoning) = Default::default(),
+            Event::RequestOpened { .. } | Event::RelayMessage(_) => state.is_waiting = true,
+            Event::RequestAnswered { .. } => state.is_waiting = false,
+            _ if ends_reply(event) => (state.text, state.reasoning, state.is_waiting) = Default::default(),
             _ => {}
         }
         state
             .mailboxes
             .retain(|mailbox| mailbox.upgrade().is_some_and(|mailbox| mailbox.deliver(event, seq)));
+    }
+
+    /// It is kept here so that it changes before any reader can have the event that changes it.
+    pub fn is_waiting(&self) -> bool {
+        self.state.lock().is_waiting
     }
 
     /// Lets every reader finish.

@@ -101,6 +101,12 @@ impl Session {
         }
     }
 
+    /// Whether the turn waits for an answer, an approval or a web chat's reply. It never lags behind the events.
+    #[doc(hidden)]
+    pub fn is_waiting(&self) -> bool {
+        self.parts.journal.feed.is_waiting()
+    }
+
     /// The recorded calls that have no result yet. A request that is opened again after a restart names one.
     pub fn open_calls(&self) -> Vec<ToolCall> {
         self.parts.journal.conversation().unanswered()

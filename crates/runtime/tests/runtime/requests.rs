@@ -114,3 +114,20 @@ async fn only_an_answer_to_the_open_request_counts_and_only_once() {
     assert!(approve(&request_id).await.is_err());
     assert_eq!(stage.request().await[2..], ["ran", "ran"]);
 }
+
+#[tokio::test]
+async fn a_session_waits_exactly_while_its_events_say_so() {
+    let mut stage = stage();
+    let mut events = stage.session.events(0);
+    let _turn = stage.session.send(prompt("task"));
+    stage.request().await;
+    assert!(!stage.session.is_waiting());
+    stage.reply("working", &["confirm"]);
+
+    let request_id = until(&mut events, opened).await;
+    assert!(stage.session.is_waiting());
+
+    stage.session.send(Request::Answer { request_id, answer: Answer::Deny { reason: None } }).await.unwrap();
+    until(&mut events, |event| matches!(event, Event::RequestAnswered { .. }).then_some(())).await;
+    assert!(!stage.session.is_waiting());
+}

@@ -9,7 +9,7 @@ use std::{
 };
 
 use lair_protocol::{Event, Record, Request};
-use lair_runtime::Events;
+use lair_runtime::{Events, internal::is_relay};
 
 use super::{Activity, slot::Slot};
 use crate::app::App;
@@ -41,7 +41,8 @@ async fn until_unloaded(app: &App, slot: Arc<Slot>, mut events: Events) {
                 let Ok(Some(Record { event, .. })) = record else { return };
                 last_event = Instant::now();
                 app.telemetry.record(slot.id, &mut trace, &event);
-                if follow(&slot, &event) {
+                if is_news(&event) {
+                    slot.wake();
                     app.announce(slot.id);
                 }
             }
@@ -62,13 +63,11 @@ async fn until_unloaded(app: &App, slot: Arc<Slot>, mut events: Events) {
     }
 }
 
-/// Returns whether lists of sessions would now look different.
-fn follow(slot: &Slot, event: &Event) -> bool {
+/// Whether lists of sessions would now look different. The end of work is announced by the work itself.
+fn is_news(event: &Event) -> bool {
     match event {
-        Event::RequestOpened { .. } | Event::RelayMessage(_) => slot.set_waiting(true),
-        Event::RequestAnswered { .. } | Event::AssistantMessage(_) | Event::TurnFinished { .. } => {
-            slot.set_waiting(false)
-        }
+        Event::RequestOpened { .. } | Event::RequestAnswered { .. } | Event::RelayMessage(_) => true,
+        Event::AssistantMessage(reply) => is_relay(&reply.model),
         // The first message gives the title.
         Event::UserMessage(_) | Event::Rewound { .. } => true,
         _ => false,

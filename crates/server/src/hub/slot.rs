@@ -45,23 +45,8 @@ pub(super) struct Slot {
     pub is_cancelled: AtomicBool,
     /// A model, and a client's own key for its provider.
     pub key: Mutex<Option<(String, SecretString)>>,
-    work: watch::Sender<Work>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Work {
-    pieces: usize,
-    is_waiting: bool,
-}
-
-impl Work {
-    fn activity(&self) -> Activity {
-        match self {
-            Self { pieces: 0, .. } => Activity::Idle,
-            Self { is_waiting: true, .. } => Activity::Waiting,
-            _ => Activity::Running,
-        }
-    }
+    /// The pieces of work that are admitted and have not ended.
+    work: watch::Sender<usize>,
 }
 
 /// Proof that the slot's gate is held.
@@ -83,24 +68,33 @@ impl Slot {
     }
 
     pub fn activity(&self) -> Activity {
-        self.work.borrow().activity()
+        self.activity_with(*self.work.borrow())
+    }
+
+    /// The session is asked, as a copy of its state would lag behind what clients have heard.
+    fn activity_with(&self, pieces: usize) -> Activity {
+        match pieces {
+            0 => Activity::Idle,
+            _ if self.session.borrow().as_ref().is_some_and(Session::is_waiting) => Activity::Waiting,
+            _ => Activity::Running,
+        }
     }
 
     pub async fn until(&self, is_reached: impl Fn(Activity) -> bool) {
-        let _ = self.work.subscribe().wait_for(|work| is_reached(work.activity())).await;
+        let _ = self.work.subscribe().wait_for(|pieces| is_reached(self.activity_with(*pieces))).await;
+    }
+
+    /// Has each [`until`](Self::until) look again.
+    pub fn wake(&self) {
+        self.work.send_modify(|_| {});
     }
 
     pub fn begin_work(&self) {
-        self.work.send_modify(|work| work.pieces += 1);
+        self.work.send_modify(|pieces| *pieces += 1);
     }
 
     pub fn end_work(&self) {
-        self.work.send_modify(|work| work.pieces -= 1);
-    }
-
-    /// Returns whether that is news.
-    pub fn set_waiting(&self, is_waiting: bool) -> bool {
-        self.work.send_if_modified(|work| std::mem::replace(&mut work.is_waiting, is_waiting) != is_waiting)
+        self.work.send_modify(|pieces| *pieces -= 1);
     }
 
     pub fn loaded(&self) -> Option<Session> {

@@ -28,7 +28,7 @@ fn a_waiting_turn_takes_steering_and_one_answer() {
     let server = Server::start("", [call("ask_user", json!({"question": "Which?"})), say("Blue.")]);
     let mut session = server.session(json!({}));
     let request = session.say("Paint.").until("request_opened");
-    session.until_state("waiting");
+    assert_eq!(session.view()["state"], "waiting");
 
     session.say("Two coats.");
     session.post("undo", json!({})).refuses(409, "BUSY");
@@ -115,6 +115,7 @@ fn a_relay_session_takes_a_pasted_reply() {
     let mut session = server.session(json!({"model": "relay"}));
     session.post("relay-reply", json!({"text": "Early."})).refuses(409, "NOT_WAITING");
     assert_has(&session.say("Make a file.").until("relay_message").to_string(), "Make a file.");
+    assert_eq!(session.view()["state"], "waiting");
 
     let reply = "[CREATE_FILE path=\"a.txt\"]\nhello\n[/CREATE_FILE]\n[DONE]\nMade.\n[/DONE]";
     session.post("relay-reply", json!({"text": reply})).is(202);
