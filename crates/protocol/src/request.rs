@@ -54,6 +54,10 @@ pub enum Permission {
     Network,
     /// Write to the repository's `.git`, still in the sandbox.
     GitWrite,
+    /// Change files that are too large for undo to save, which are otherwise read-only.
+    LargeWrite,
+    /// Make changes although nothing can be saved for undo.
+    WithoutUndo,
     /// Run outside the sandbox.
     Unsandboxed,
     /// Call this tool, which is marked as needing confirmation.
@@ -68,6 +72,8 @@ impl std::fmt::Display for Permission {
         match self {
             Self::Network => write!(formatter, "network access"),
             Self::GitWrite => write!(formatter, "write access to .git"),
+            Self::LargeWrite => write!(formatter, "write access to files that are too large for undo"),
+            Self::WithoutUndo => write!(formatter, "permission to make changes that cannot be undone"),
             Self::Unsandboxed => write!(formatter, "to run outside the sandbox"),
             Self::Tool(name) => write!(formatter, "confirmation of {name}"),
             Self::Rule(rule) => write!(formatter, "approval under the rule {rule}"),

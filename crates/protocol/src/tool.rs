@@ -60,6 +60,11 @@ pub trait Tool: Send + Sync {
         !self.is_read_only()
     }
 
+    /// Whether it changes files only through the sandbox's `write` and `remove`, so that undo knows the exact paths.
+    fn announces_writes(&self) -> bool {
+        false
+    }
+
     /// What the model must know that changes with time, and so has no place in the prompt. It joins the `notes` of
     /// each message to an agent that has the tool.
     fn note(&self) -> Option<String> {

@@ -127,6 +127,10 @@ impl<C: Call> Tool for FileTool<C> {
         C::READ_ONLY
     }
 
+    fn announces_writes(&self) -> bool {
+        !C::READ_ONLY
+    }
+
     async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
         let call: C = args::parse(arguments)?;
         let interrupted = context.interrupted().child_token();
