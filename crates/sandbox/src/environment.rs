@@ -102,18 +102,31 @@ fn enclosed(policy: &Policy, layout: &Layout) -> BTreeMap<OsString, OsString> {
 }
 
 pub(crate) fn without_secrets(policy: &Policy) -> BTreeMap<OsString, OsString> {
-    let is_listed = |list: &[String], name: &OsStr| list.iter().any(|listed| name == listed.as_str());
-    // A key may have been copied under another name. A short value, such as "none", is no key.
-    let keys: Vec<_> =
-        policy.secret_vars.iter().filter_map(|name| policy.var(name)).filter(|key| key.len() >= 12).collect();
     let passes = |(name, value): &&(OsString, OsString)| {
-        let is_suspect = looks_secret(&name.to_string_lossy()) || keys.contains(&value.as_os_str());
-        !is_listed(&policy.secret_vars, name) && (!is_suspect || is_listed(&policy.pass_vars, name))
+        !is_listed(&policy.secret_vars, name)
+            && (!is_secret(policy, name, value) || is_listed(&policy.pass_vars, name))
     };
     policy.env.iter().filter(passes).cloned().collect()
 }
 
-fn looks_secret(name: &str) -> bool {
+pub(crate) fn secrets(policy: &Policy) -> Vec<(String, String)> {
+    let text = |text: &OsStr| text.to_string_lossy().into_owned();
+    let secrets = policy.env.iter().filter(|(name, value)| is_secret(policy, name, value));
+    secrets.map(|(name, value)| (text(name), text(value))).collect()
+}
+
+fn is_secret(policy: &Policy, name: &OsStr, value: &OsStr) -> bool {
+    // A key may have been copied under another name. A short value, such as "none", is no key.
+    let is_copy = || value.len() >= 12 && policy.secret_vars.iter().any(|key| policy.var(key) == Some(value));
+    is_listed(&policy.secret_vars, name) || looks_secret(&name.to_string_lossy()) || is_copy()
+}
+
+fn is_listed(list: &[String], name: &OsStr) -> bool {
+    list.iter().any(|listed| name == listed.as_str())
+}
+
+/// Whether a variable's name is that of a key, a token or a password.
+pub fn looks_secret(name: &str) -> bool {
     const WORDS: [&str; 8] =
         ["APIKEY", "CREDENTIAL", "CREDENTIALS", "PASSPHRASE", "PASSWD", "PASSWORD", "SECRET", "TOKEN"];
     const ENDINGS: [&str; 5] = ["_KEY", "_PAT", "_PASS", "_PWD", "__AUTH"];

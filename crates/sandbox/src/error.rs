@@ -9,6 +9,12 @@ pub enum Error {
     NotFound(PathBuf),
     #[error("{} is a folder, not a file", .0.display())]
     IsFolder(PathBuf),
+    #[error("cannot start the command in {}: there is no such folder", .0.display())]
+    NoFolder(PathBuf),
+    #[error(
+        "the workspace {} was moved or deleted. Start lair again where the project is now", .0.display()
+    )]
+    WorkspaceGone(PathBuf),
     #[error("{} is {kind}, not a regular file", .path.display())]
     Special { path: PathBuf, kind: &'static str },
     #[error("the sandbox does not allow access to {}: {reason}", .path.display())]
@@ -52,6 +58,8 @@ pub enum Denial {
     ReadOnly,
     #[error("git's own files are read-only. Run git with git_write instead")]
     Git,
+    #[error("it is too large for undo to save. Change it with a command that has large_write: true")]
+    Unsaved,
     #[error("it configures lair. Ask the user to change it")]
     Protected,
 }

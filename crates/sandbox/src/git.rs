@@ -1,6 +1,7 @@
 //! lair's own git calls. No model chooses them, so they are not confined.
 
 use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -30,12 +31,8 @@ pub async fn run_git(
     folder: &Path,
     env: &[(OsString, OsString)],
 ) -> Result<GitOutput, Error> {
-    let failed = |problem| Error::Failed { program: "git", problem };
-    let mut command = Command::new(find_git(env).ok_or_else(|| failed("is not on the PATH".to_owned()))?);
-    command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]).args(arguments);
-    command.current_dir(folder).env_clear().envs(env.iter().cloned());
-    // In a group of its own, it is not cut short by the Ctrl-C that asks lair to wind down.
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    let mut command = Command::from(git_command(folder, env)?);
+    command.args(arguments);
     let mut child = command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?;
     let (stdout, stderr) = (read(child.stdout.take()), read(child.stderr.take()));
     let finishing =
@@ -46,6 +43,21 @@ pub async fn run_git(
     };
     let (stdout, stderr, status) = finished.map_err(|error| failed(format!("failed: {error}")))?;
     Ok(GitOutput { code: status.code(), stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
+}
+
+/// git as [`run_git`] starts it, for a caller that may block: with no input, and its output in pipes.
+pub fn git_command(folder: &Path, env: &[(OsString, OsString)]) -> Result<std::process::Command, Error> {
+    let git = find_git(env).ok_or_else(|| failed("is not on the PATH".to_owned()))?;
+    let mut command = std::process::Command::new(git);
+    command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+    command.current_dir(folder).env_clear().envs(env.iter().cloned());
+    // In a group of its own, it is not cut short by the Ctrl-C that asks lair to wind down.
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    Ok(command)
+}
+
+fn failed(problem: String) -> Error {
+    Error::Failed { program: "git", problem }
 }
 
 /// A relative entry of the `PATH` would find a `git` that a command has put in the folder. And given a whole path,

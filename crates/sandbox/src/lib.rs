@@ -32,13 +32,16 @@ use tokio_util::sync::CancellationToken;
 
 pub use backend::{Backend, BackendKind};
 pub use container::Container;
+pub use environment::looks_secret;
 pub use error::{Denial, Error};
-pub use git::{GitOutput, run_git};
+pub use git::{GitOutput, git_command, run_git};
 pub use memory::release_free_memory;
-pub use policy::{Access, Mode, Policy};
-pub use process::{Command, Exit, Finished, Output, Process};
+pub use policy::{Access, Guarded, Mode, Policy};
+pub use process::{Command, Exit, Finished, Output, OutputFilter, Process};
+pub use repository::repository_home;
 pub use service::{Pipes, Service};
 pub use supervisor::run_if_helper;
+pub use temp::remove_folder;
 pub use trusted::{Trusted, run_trusted};
 
 use launcher::Launcher;
@@ -50,6 +53,7 @@ pub struct Sandbox {
     launcher: Arc<Launcher>,
     spills: Arc<process::Spills>,
     observers: Mutex<Vec<files::WriteObserver>>,
+    filters: Mutex<Option<process::MakeFilter>>,
     /// Ends the tasks that work for this session.
     closed: CancellationToken,
 }
@@ -61,12 +65,30 @@ impl Sandbox {
         let layout = Arc::new(Layout::new(&policy)?);
         let launcher = Arc::new(Launcher::new(policy, layout.clone()));
         let spills = Arc::new(process::Spills::new(layout.temp.clone()));
-        Ok(Self { layout, launcher, spills, observers: Mutex::default(), closed: CancellationToken::new() })
+        Ok(Self {
+            layout,
+            launcher,
+            spills,
+            observers: Mutex::default(),
+            filters: Mutex::default(),
+            closed: CancellationToken::new(),
+        })
     }
 
     /// The workspace's real path.
     pub fn workspace(&self) -> &Path {
         &self.layout.workspace
+    }
+
+    /// Makes these paths read-only from the next command or write on, in place of those of an earlier call.
+    /// No command can move a folder that holds one.
+    pub fn guard(&self, guarded: Guarded) {
+        self.layout.guard(guarded);
+    }
+
+    /// The names and values of lair's variables that are or look secret, also of those that commands get.
+    pub fn withheld(&self) -> Vec<(String, String)> {
+        environment::secrets(&self.launcher.policy)
     }
 
     /// What confines commands on this machine. The first call finds out by starting the sandbox.
@@ -95,11 +117,12 @@ impl Sandbox {
         if self.layout.mode == Mode::Off {
             return Vec::new();
         }
+        let level = self.level(access);
+        let writes = [(level.git_write, Permission::GitWrite), (level.large_write, Permission::LargeWrite)];
+        let writes = writes.into_iter().filter_map(|(is_asked, permission)| is_asked.then_some(permission));
         if self.is_confined() {
             // Nobody is asked for what `spawn` would refuse.
-            let git_write =
-                self.launcher.policy.level(access).git_write && !access.network && !access.unsandboxed;
-            return git_write.then_some(Permission::GitWrite).into_iter().collect();
+            return if access.network || access.unsandboxed { Vec::new() } else { writes.collect() };
         }
         // Whoever asked for a container must not get the host in its place.
         let may_fall_back = self.launcher.policy.container.is_none();
@@ -109,8 +132,13 @@ impl Sandbox {
             return vec![Permission::Unsandboxed];
         }
         let network = (access.network && !self.launcher.policy.network).then_some(Permission::Network);
-        let git_write = self.launcher.policy.level(access).git_write.then_some(Permission::GitWrite);
-        network.into_iter().chain(git_write).collect()
+        network.into_iter().chain(writes).collect()
+    }
+
+    /// What a command that asks for `access` gets.
+    fn level(&self, access: Access) -> Access {
+        let large_write = access.large_write && !self.layout.guarded().unsaved.is_empty();
+        self.launcher.policy.level(Access { large_write, ..access })
     }
 
     /// For tests of the measures that older kernels need: uses no Landlock feature newer than `abi`.

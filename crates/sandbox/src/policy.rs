@@ -23,7 +23,18 @@ pub struct Access {
     pub network: bool,
     /// Write to the repository, except for its hooks and settings.
     pub git_write: bool,
+    /// Write to what is too large for undo to save.
+    pub large_write: bool,
     pub unsandboxed: bool,
+}
+
+/// What undo cannot bring back, so that the sandbox keeps it. All are real paths.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Guarded {
+    /// Files and folders that are too large to save. [`Access::large_write`] opens them.
+    pub unsaved: Vec<PathBuf>,
+    /// `.git` and `.jj` entries at any depth. [`Access::git_write`] opens them.
+    pub repositories: Vec<PathBuf>,
 }
 
 /// One session's rules. Relative paths start at the workspace.
@@ -110,8 +121,13 @@ impl Policy {
             Access { unsandboxed: true, ..Access::default() }
         } else {
             // An approval that was remembered from other work must not let a plan change the repository.
-            let git_write = asked.git_write && self.mode != Mode::ReadOnly;
-            Access { network: asked.network || self.network, git_write, ..asked }
+            let may_write = self.mode != Mode::ReadOnly;
+            Access {
+                network: asked.network || self.network,
+                git_write: asked.git_write && may_write,
+                large_write: asked.large_write && may_write,
+                unsandboxed: false,
+            }
         }
     }
 }

@@ -23,6 +23,27 @@ pub(crate) fn git_paths(workspace: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// One path for all worktrees of a repository: the place of `workspace` in the main checkout. Without a
+/// repository, or in that checkout, it is the workspace's real path.
+pub fn repository_home(workspace: &Path) -> PathBuf {
+    let workspace = workspace.canonicalize().unwrap_or_else(|_| workspace.to_owned());
+    let top = workspace.ancestors().find(|folder| folder.join(".git").exists());
+    let in_main =
+        |top: &Path| Some(main_checkout(top)?.iter().chain(workspace.strip_prefix(top).ok()?).collect());
+    top.and_then(in_main).unwrap_or(workspace)
+}
+
+/// Anyone can write a `.git` file, so it counts only if the repository lists this worktree as its own.
+fn main_checkout(worktree: &Path) -> Option<PathBuf> {
+    let dot_git = worktree.join(".git");
+    let entry = pointer(&dot_git, "gitdir:")?;
+    let common = pointer(&entry.join("commondir"), "")?;
+    let is_listed =
+        entry.parent()? == common.join("worktrees") && pointer(&entry.join("gitdir"), "")? == dot_git;
+    // A bare repository has no checkout.
+    is_listed.then(|| common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common).to_owned())
+}
+
 /// The nearest `.git` and, if that is a file as in a worktree or submodule, the folders behind it.
 fn enclosing(workspace: &Path) -> Vec<PathBuf> {
     let own = workspace.join(".git");

@@ -47,7 +47,7 @@ impl TempFolder {
 
 impl Drop for TempFolder {
     fn drop(&mut self) {
-        remove(&self.path);
+        let _ = remove_folder(&self.path);
     }
 }
 
@@ -60,16 +60,22 @@ fn collect(base: &Path) {
                 && metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > GRACE))
         });
         if is_ours_and_old && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
-            remove(&entry.path());
+            let _ = remove_folder(entry.path());
         }
     }
 }
 
-fn remove(folder: &Path) {
-    if fs::remove_dir_all(folder).is_err() {
-        // Go's module cache, for one, is made of read-only folders.
-        make_writable(folder);
-        let _ = fs::remove_dir_all(folder);
+/// Removes a folder with all that is in it, read-only folders too, as Go's module cache has. A missing one is no
+/// error, and no link is followed.
+pub fn remove_folder(path: impl AsRef<Path>) -> io::Result<()> {
+    let path = path.as_ref();
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(_) if path.symlink_metadata()?.is_dir() => {
+            make_writable(path);
+            fs::remove_dir_all(path)
+        }
+        removed => removed,
     }
 }
 

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Access;
 use crate::layout::{Layout, is_within};
 
 /// The Landlock versions that brought what lair uses.
@@ -69,11 +70,15 @@ pub(crate) struct Restrictions {
     pub mounts: Vec<mounts::Mount>,
 }
 
-pub(crate) fn rules(layout: &Layout, git_write: bool) -> Vec<Rule> {
+pub(crate) fn rules(layout: &Layout, level: Access) -> Vec<Rule> {
     let mut writable = layout.writable.clone();
     let mut guarded = layout.protected.clone();
-    for path in &layout.git {
-        if git_write && path.is_dir() && layout.check_read(path).is_ok() {
+    let kept = layout.guarded();
+    let unsaved = if level.large_write { &[][..] } else { &kept.unsaved };
+    writable.retain(|root| !unsaved.contains(root));
+    guarded.extend_from_slice(unsaved);
+    for path in layout.git.iter().chain(&kept.repositories) {
+        if level.git_write && path.is_dir() && layout.check_read(path).is_ok() {
             writable.push(path.clone());
             guarded.extend(GIT_CODE.map(|name| path.join(name)));
         } else {

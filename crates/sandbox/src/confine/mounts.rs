@@ -1,5 +1,6 @@
 //! The rules as mounts, for bubblewrap and containers.
 
+use std::collections::BTreeSet;
 use std::fs::{File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -8,6 +9,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::{Grant, Rule, sorted};
+use crate::Access;
 use crate::files::look_at;
 use crate::layout::Layout;
 
@@ -23,8 +25,8 @@ pub(crate) struct Mount {
     born: Option<SystemTime>,
 }
 
-pub(crate) fn mounts(layout: &Layout, git_write: bool) -> Vec<Mount> {
-    let mut rules = super::rules(layout, git_write);
+pub(crate) fn mounts(layout: &Layout, level: Access) -> Vec<Mount> {
+    let mut rules = super::rules(layout, level);
     if layout.can_replace_tmp() {
         // An empty mount shows nothing, and keeps commands from changing the way to what is mounted in it.
         let grant = if layout.readable.is_some() { Grant::Hide } else { Grant::Read };
@@ -32,10 +34,11 @@ pub(crate) fn mounts(layout: &Layout, git_write: bool) -> Vec<Mount> {
             layout.kept_in_tmp.iter().filter(|entry| rules.iter().all(|rule| rule.path() != *entry));
         rules.extend(unnamed.map(|entry| Rule::new(entry, grant)).collect::<Vec<_>>());
     }
-    // A mount point cannot be renamed. Otherwise a secret could be moved to where the next sandbox shows it.
-    let hidden = rules.iter().filter(|rule| rule.grant == Grant::Hide && rule.path().exists());
-    let parents = hidden.flat_map(|rule| rule.path().ancestors().skip(1));
+    // A mount point cannot be renamed. Otherwise what is guarded could be moved to where the next sandbox is open.
+    let guarded = rules.iter().filter(|rule| rule.grant != Grant::Write && rule.path().exists());
+    let parents: BTreeSet<_> = guarded.flat_map(|rule| rule.path().ancestors().skip(1)).collect();
     let pins: Vec<_> = parents
+        .into_iter()
         .filter(|parent| layout.check_write(parent).is_ok())
         .map(|parent| Rule::new(parent, Grant::Write))
         .collect();

@@ -34,7 +34,7 @@ impl Engine {
     /// `input` is a file that the container sees.
     pub(super) fn arguments(&self, name: &str, job: &Job<'_>, input: &Path) -> io::Result<Vec<OsString>> {
         let (words, extra_env) = match &job.request {
-            Request::Run { line, env } => (["sh", "-c", SHELL, "sh", line].map(String::from).into(), env),
+            Request::Run { line, env, .. } => (["sh", "-c", SHELL, "sh", line].map(String::from).into(), env),
             Request::Exec { program, arguments, env, .. } => {
                 ([std::slice::from_ref(program), arguments].concat(), env)
             }
@@ -43,7 +43,7 @@ impl Engine {
         let mut line: Vec<OsString> = ["run", "--rm", "--interactive"].map(Into::into).into();
         line.extend(self.options(name, job).into_iter().map(Into::into));
 
-        let mounts = mounts(job.layout, job.level.git_write);
+        let mounts = mounts(job.layout, job.level);
         if job.layout.can_replace_tmp() {
             line.push(bind(&job.layout.temp, Path::new(TMP), "")?.into());
         }
@@ -63,7 +63,9 @@ impl Engine {
             line.push(option);
         }
         let folder = match &job.request {
-            Request::Exec { folder: Some(folder), .. } => folder,
+            Request::Run { folder: Some(folder), .. } | Request::Exec { folder: Some(folder), .. } => {
+                text(folder.as_ref())?
+            }
             _ => text(&job.layout.workspace)?,
         };
         line.push(format!("--workdir={folder}").into());

@@ -46,6 +46,11 @@ impl Sandbox {
         self.layout.check_read(real).is_ok()
     }
 
+    /// Whether a readable path is the user's own: outside the session's folders, the system, toolchains and packages.
+    pub fn is_private(&self, real: &Path) -> bool {
+        self.layout.is_private(&self.launcher.policy, real)
+    }
+
     /// Whether something is there, with no link on the way to it. A walker that goes by names can be led through
     /// a link that a command has just put in a folder's place.
     pub fn is_in_place(&self, real: &Path) -> bool {
@@ -114,6 +119,7 @@ impl Sandbox {
     }
 
     fn resolve(&self, path: &Path) -> Result<PathBuf, Error> {
+        self.layout.check_workspace()?;
         let absolute = match (path.strip_prefix("~"), &self.layout.home) {
             (Ok(rest), Some(home)) => home.join(rest),
             (Ok(_), None) => return Err(Error::io("resolve", path, io::Error::other("HOME is not set"))),

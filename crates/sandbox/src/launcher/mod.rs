@@ -158,8 +158,7 @@ impl Launcher {
             let is_current = current.values().any(|it| Arc::as_ptr(&it.supervisor) == supervisor.as_ptr());
             supervisor.strong_count() > usize::from(is_current)
         };
-        let levels = [false, true].map(|git_write| Access { git_write, ..Access::default() });
-        let running = levels.iter().find_map(|level| current.get(level))?;
+        let (_, running) = current.iter().find(|(level, _)| !level.network && !level.unsandboxed)?;
         lock(&self.started).iter().any(is_busy).then(|| running.supervisor.clone())
     }
 
@@ -176,7 +175,7 @@ impl Launcher {
 
     fn mounts(&self, backend: &Backend, level: Access) -> Vec<Mount> {
         match backend.kind {
-            BackendKind::Bubblewrap => mounts(&self.layout, level.git_write),
+            BackendKind::Bubblewrap => mounts(&self.layout, level),
             _ => Vec::new(),
         }
     }

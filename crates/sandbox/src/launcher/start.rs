@@ -27,8 +27,7 @@ impl Launcher {
                 return Err(io::Error::other("it does not limit reading"));
             }
             BackendKind::Seatbelt => {
-                let arguments =
-                    seatbelt::arguments(&confine::rules(&self.layout, level.git_write), level.network);
+                let arguments = seatbelt::arguments(&confine::rules(&self.layout, level), level.network);
                 self.launch(
                     [vec![seatbelt::PROGRAM.into()], arguments].concat(),
                     None,
@@ -85,7 +84,7 @@ impl Launcher {
             return Err(io::Error::other("before Linux 6.12, it lets a command signal others' processes"));
         }
         let shared = [TMP, "/dev/shm"].into_iter().filter(|folder| self.layout.can_share(folder));
-        let mut rules = confine::rules(&self.layout, level.git_write);
+        let mut rules = confine::rules(&self.layout, level);
         rules.extend(shared.map(|folder| Rule::new(folder, Grant::Write)));
         let restrictions = Restrictions {
             landlock_abi,

@@ -1,15 +1,17 @@
 //! A policy turned into real paths. File tools and every back end take their rules from here.
 
 mod enclose;
+mod public;
 pub(crate) mod system;
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use enclose::git_settings;
 
 use crate::environment::{has_npm_credentials, npmrc};
 use crate::repository::git_paths;
-use crate::{Denial, Error, Mode, Policy};
+use crate::{Denial, Error, Guarded, Mode, Policy, lock};
 
 pub(crate) const TMP: &str = "/tmp";
 
@@ -69,6 +71,8 @@ pub(crate) struct Layout {
     pub git: Vec<PathBuf>,
     /// The entries of the host's `/tmp` that hold something which the policy names.
     pub kept_in_tmp: Vec<PathBuf>,
+    guarded: Mutex<Arc<Guarded>>,
+    public: OnceLock<system::Public>,
 }
 
 impl Layout {
@@ -119,12 +123,32 @@ impl Layout {
             protected,
             git,
             kept_in_tmp: Vec::new(),
+            guarded: Mutex::default(),
+            public: OnceLock::new(),
         };
         if policy.is_confined || policy.container.is_some() {
             layout.enclose(policy)?;
         }
         layout.kept_in_tmp = layout.named_in_tmp(policy);
         Ok(layout)
+    }
+
+    pub fn guard(&self, mut guarded: Guarded) {
+        for paths in [&mut guarded.unsaved, &mut guarded.repositories] {
+            paths.retain(|path| is_normal(path) && self.is_named(path));
+            paths.sort();
+        }
+        *lock(&self.guarded) = Arc::new(guarded);
+    }
+
+    pub fn guarded(&self) -> Arc<Guarded> {
+        lock(&self.guarded).clone()
+    }
+
+    /// Fails if the workspace is no longer where it was, so that nothing makes it anew.
+    pub fn check_workspace(&self) -> Result<(), Error> {
+        let is_there = self.workspace.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        if is_there { Ok(()) } else { Err(Error::WorkspaceGone(self.workspace.clone())) }
     }
 
     fn named_in_tmp(&self, policy: &Policy) -> Vec<PathBuf> {
@@ -185,7 +209,11 @@ impl Layout {
 
     /// Whether `path` could be read if nothing were hidden.
     pub fn shows(&self, path: &Path) -> bool {
-        self.readable.is_none() || self.open().any(|folder| is_within(path, folder))
+        self.readable.is_none() || self.is_named(path)
+    }
+
+    fn is_named(&self, path: &Path) -> bool {
+        self.open().any(|folder| is_within(path, folder))
     }
 
     pub fn check_read(&self, path: &Path) -> Result<(), Denial> {
@@ -214,10 +242,15 @@ impl Layout {
         };
         let covers = |guarded: &PathBuf| is_within(path, guarded) && !is_within(root, guarded);
         let mut names = path.iter().skip(root.iter().count());
-        if names.any(|name| name.eq_ignore_ascii_case(".git")) || self.git.iter().any(covers) {
+        let guarded = self.guarded();
+        if names.any(|name| name.eq_ignore_ascii_case(".git"))
+            || self.git.iter().chain(&guarded.repositories).any(covers)
+        {
             Err(Denial::Git)
         } else if self.protected.iter().any(covers) {
             Err(Denial::Protected)
+        } else if guarded.unsaved.iter().any(|unsaved| is_within(path, unsaved)) {
+            Err(Denial::Unsaved)
         } else {
             Ok(())
         }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Output;
@@ -12,6 +13,7 @@ use crate::environment::Variables;
 #[derive(Clone)]
 pub struct Command {
     pub(super) invocation: Invocation,
+    pub(super) directory: Option<Directory>,
     pub(super) timeout: Option<Duration>,
     pub(super) env: Variables,
     pub(super) stdin: Vec<u8>,
@@ -23,7 +25,14 @@ pub struct Command {
 #[derive(Clone)]
 pub(super) enum Invocation {
     Line(String),
-    Program { program: String, arguments: Vec<String>, folder: Option<String> },
+    Program { program: String, arguments: Vec<String> },
+}
+
+/// Where a command starts, if not in the workspace.
+#[derive(Clone)]
+pub(super) enum Directory {
+    Named(PathBuf),
+    Root,
 }
 
 impl Command {
@@ -38,19 +47,19 @@ impl Command {
     /// `PATH` ends with code 127. The caller vouches for where it connects, so it may have the network even
     /// in a confined session.
     pub fn program(program: impl Into<String>, arguments: Vec<String>) -> Self {
-        Self::new(Invocation::Program { program: program.into(), arguments, folder: None })
+        Self::new(Invocation::Program { program: program.into(), arguments })
     }
 
     /// Like [`program`](Self::program), but it starts in `/`. Some programs load settings or code from the folder
     /// that they start in.
     pub fn program_outside_workspace(program: impl Into<String>, arguments: Vec<String>) -> Self {
-        let folder = Some("/".to_owned());
-        Self::new(Invocation::Program { program: program.into(), arguments, folder }).env("PWD", "/")
+        Self { directory: Some(Directory::Root), ..Self::program(program, arguments) }
     }
 
     fn new(invocation: Invocation) -> Self {
         Self {
             invocation,
+            directory: None,
             timeout: None,
             env: Vec::new(),
             stdin: Vec::new(),
@@ -58,6 +67,11 @@ impl Command {
             net_raw: false,
             max_output_bytes: Self::DEFAULT_MAX_OUTPUT_BYTES,
         }
+    }
+
+    /// The folder that it starts in: relative to the workspace, or absolute. It must be readable.
+    pub fn directory(self, path: impl Into<PathBuf>) -> Self {
+        Self { directory: Some(Directory::Named(path.into())), ..self }
     }
 
     pub fn timeout(self, timeout: Duration) -> Self {
@@ -121,7 +135,7 @@ pub struct Finished {
     pub exit: Exit,
     pub output: Output,
     /// What to ask for, if the output suggests that the sandbox was in the way.
-    pub hint: Option<&'static str>,
+    pub hint: Option<String>,
 }
 
 impl Finished {
@@ -134,7 +148,7 @@ impl fmt::Display for Finished {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = self.output.to_string();
         let exit = (!self.success() || text.is_empty()).then(|| self.exit.to_string());
-        for note in exit.as_deref().into_iter().chain(self.hint) {
+        for note in exit.as_deref().into_iter().chain(self.hint.as_deref()) {
             if !text.is_empty() && !text.ends_with('\n') {
                 text.push('\n');
             }

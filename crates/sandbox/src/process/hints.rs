@@ -1,9 +1,11 @@
 //! Tells a model which access to ask for. The kernel does not say what it refused, so this goes by what
 //! programs print, and every hint is worded as a possibility.
 
+use std::sync::Arc;
+
 use super::{Exit, Output};
 use crate::layout::{Layout, is_within};
-use crate::{Access, BackendKind, Mode};
+use crate::{Access, BackendKind, Guarded, Mode};
 
 const NO_ROUTE: &[&str] = &[
     "could not resolve",
@@ -50,13 +52,13 @@ const CONFINED: &str = "If the sandbox refused this: this session has no network
                         $TMPDIR and the system's folders. That cannot be widened.";
 
 /// What a command was confined by.
-#[derive(Clone, Copy)]
 pub(super) struct Limits {
     backend: BackendKind,
     level: Access,
     is_read_only: bool,
     is_confined: bool,
     workspace_holds_hidden: bool,
+    guarded: Arc<Guarded>,
 }
 
 impl Limits {
@@ -69,10 +71,11 @@ impl Limits {
             is_read_only: layout.mode == Mode::ReadOnly,
             is_confined: layout.is_confined,
             workspace_holds_hidden,
+            guarded: layout.guarded(),
         }
     }
 
-    pub fn explain(self, exit: Exit, output: &Output) -> Option<&'static str> {
+    pub fn explain(&self, exit: Exit, output: &Output) -> Option<String> {
         // `| tail` hides a failure's exit code, but further up a successful command is only quoting errors.
         let lines = output.head.lines().chain(output.tail.lines()).rev();
         let lines: Vec<_> =
@@ -84,6 +87,17 @@ impl Limits {
         let has_loopback = self.backend == BackendKind::Bubblewrap;
         let Access { network, git_write, .. } = self.level;
 
+        let is_named = |path: &&std::path::PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+            !self.level.large_write && refusals().any(|line| line.contains(&name))
+        };
+        if let Some(path) = self.guarded.unsaved.iter().find(is_named) {
+            return Some(format!(
+                "{} is too large for undo to save, so it is read-only. To change or move it, run the command again \
+                 with large_write: true.",
+                path.display()
+            ));
+        }
         let in_container = self.backend == BackendKind::Container;
         let hint = if in_container && exit == Exit::Code(128 + libc::SIGKILL) {
             KILLED
@@ -112,6 +126,6 @@ impl Limits {
             OUTSIDE
         };
         let is_closed = self.is_confined && [NETWORK, LOOPBACK, SOCKETS, GIT_CODE, OUTSIDE].contains(&hint);
-        Some(if is_closed { CONFINED } else { hint })
+        Some(if is_closed { CONFINED } else { hint }.to_owned())
     }
 }

@@ -6,6 +6,7 @@ mod output;
 mod pump;
 mod spill;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use lair_protocol::Stream;
@@ -14,13 +15,14 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 pub use command::{Command, Exit, Finished};
-pub use output::Output;
+pub(crate) use output::MakeFilter;
+pub use output::{Output, OutputFilter};
 pub(crate) use spill::Spills;
 
 use crate::container::Job;
 use crate::supervisor::Request;
-use crate::{Access, Error, Sandbox, environment};
-use command::Invocation;
+use crate::{Access, Error, Sandbox, environment, lock};
+use command::{Directory, Invocation};
 use hints::Limits;
 use output::{Capture, Live};
 use pump::{Pump, Refusal, State};
@@ -61,7 +63,8 @@ impl Sandbox {
 
     /// Starts a command and returns at once.
     pub async fn spawn(&self, command: Command) -> Result<Process, Error> {
-        let Command { invocation, timeout, env: extra, stdin, access, net_raw, max_output_bytes } = command;
+        let Command { invocation, directory, timeout, env: extra, stdin, access, net_raw, max_output_bytes } =
+            command;
         let policy = &self.launcher.policy;
         if self.is_confined() {
             if access.unsandboxed || access.network && matches!(invocation, Invocation::Line(_)) {
@@ -69,7 +72,9 @@ impl Sandbox {
             }
             self.check_commands().await?;
         }
-        let level = policy.level(access);
+        self.layout.check_workspace()?;
+        let folder = directory.map(|directory| self.find_folder(directory)).transpose()?;
+        let level = self.level(access);
         let (mut env, mut limits, mut engine) = (Vec::new(), None, None);
         if !level.unsandboxed {
             engine = self.launcher.engine().await?;
@@ -80,14 +85,14 @@ impl Sandbox {
         {
             env.push(("HOME".into(), UNSHARED_HOME.into()));
         }
+        env.extend(folder.clone().map(|folder| ("PWD".into(), folder.into())));
         env.extend(extra);
+        let folder = folder.map(Into::into);
         let request = match invocation {
-            Invocation::Line(line) => Request::Run { line: self.as_argument(line)?, env },
-            Invocation::Program { program, arguments, folder } => {
-                Request::Exec { program, arguments, env, folder }
-            }
+            Invocation::Line(line) => Request::Run { line: self.as_argument(line)?, env, folder },
+            Invocation::Program { program, arguments } => Request::Exec { program, arguments, env, folder },
         };
-        let pump = match engine {
+        let mut pump = match engine {
             Some(engine) => {
                 self.launcher.prepare(level)?;
                 let (layout, env) = (&*self.layout, environment::base(policy, &self.layout, true));
@@ -96,12 +101,26 @@ impl Sandbox {
             }
             None => self.submit(level, &request, !stdin.is_empty()).await?,
         };
+        if let Some(make) = &*lock(&self.filters) {
+            pump.filter(make);
+        }
 
         let capture = Capture::new(max_output_bytes, self.spills.clone());
         let state = watch::Sender::new(State { capture, live: Live::default(), exit: None, ended: false });
         let stop = self.closed.child_token();
         tokio::spawn(pump.run(stdin, timeout, stop.clone(), state.clone()));
         Ok(Process { state, stop, limits })
+    }
+
+    /// From now on, each stream of each command passes through a filter of its own, which `make` makes.
+    pub fn filter_output(&self, make: impl Fn() -> Box<dyn OutputFilter> + Send + Sync + 'static) {
+        *lock(&self.filters) = Some(Box::new(make));
+    }
+
+    fn find_folder(&self, directory: Directory) -> Result<PathBuf, Error> {
+        let Directory::Named(path) = directory else { return Ok("/".into()) };
+        let real = self.resolve_read(&path)?;
+        if real.is_dir() { Ok(real) } else { Err(Error::NoFolder(path)) }
     }
 
     async fn submit(&self, level: Access, request: &Request, has_input: bool) -> Result<Pump, Error> {
@@ -190,7 +209,7 @@ impl Process {
 
     fn conclude(&self, exit: Exit) -> Finished {
         let output = self.take_output();
-        Finished { exit, hint: self.limits.and_then(|limits| limits.explain(exit, &output)), output }
+        Finished { exit, hint: self.limits.as_ref().and_then(|limits| limits.explain(exit, &output)), output }
     }
 
     /// Lets it run until the session ends.

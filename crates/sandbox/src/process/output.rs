@@ -47,6 +47,16 @@ impl fmt::Display for Output {
     }
 }
 
+/// Rewrites one stream of one command before any of it is cut, stored or shown.
+pub trait OutputFilter: Send {
+    /// Takes the next piece, and returns what can be passed on. It may hold some text back.
+    fn push(&mut self, text: &str) -> String;
+    /// Returns what was held back. More may be pushed afterwards, by a process that outlives the shell.
+    fn finish(&mut self) -> String;
+}
+
+pub(crate) type MakeFilter = Box<dyn Fn() -> Box<dyn OutputFilter> + Send + Sync>;
+
 /// Turns a stream's bytes into text, wherever the reads happen to cut it.
 #[derive(Default)]
 pub(super) struct Decoder {

@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::Exit;
-use super::output::{Capture, Decoder, Live};
+use super::output::{Capture, Decoder, Live, OutputFilter};
 use crate::container::{Engine, Job};
 use crate::supervisor::{Reply, Request, Supervisor};
 
@@ -91,6 +91,11 @@ impl Pump {
         Self { replies, hold: Some(hold), stdin: None, stdout, stderr, _supervisor: None }
     }
 
+    pub fn filter(&mut self, make: impl Fn() -> Box<dyn OutputFilter>) {
+        self.stdout.filter = Some(make());
+        self.stderr.filter = Some(make());
+    }
+
     /// Goes on after the shell has exited, for a server that it left behind would die of a closed pipe.
     pub async fn run(
         mut self,
@@ -166,16 +171,17 @@ struct Source {
     /// `None` after its end.
     pipe: Option<pipe::Receiver>,
     decoder: Decoder,
+    filter: Option<Box<dyn OutputFilter>>,
 }
 
 impl Source {
     fn new(stream: Stream) -> io::Result<(Self, io::PipeWriter)> {
         let (reader, writer) = io::pipe()?;
         let pipe = Some(pipe::Receiver::from_owned_fd(reader.into())?);
-        Ok((Self { stream, pipe, decoder: Decoder::default() }, writer))
+        Ok((Self { stream, pipe, decoder: Decoder::default(), filter: None }, writer))
     }
 
-    async fn readable(&self) {
+    async fn readable(&mut self) {
         match &self.pipe {
             Some(pipe) => drop(pipe.readable().await),
             None => std::future::pending().await,
@@ -196,6 +202,13 @@ impl Source {
                 break;
             }
         }
+        self.flush(state);
+    }
+
+    /// Passes on what the filter has held back.
+    fn flush(&mut self, state: &watch::Sender<State>) {
+        let text = self.filter.as_mut().map(|filter| filter.finish());
+        self.pass_on(state, text.unwrap_or_default());
     }
 
     /// Returns whether there may be more.
@@ -211,13 +224,23 @@ impl Source {
             Ok(0) | Err(_) => self.pipe = None,
             Ok(_) => {}
         }
-        let text = self.decoder.decode(&buffer);
+        let mut text = self.decoder.decode(&buffer);
+        if let Some(filter) = &mut self.filter {
+            text = filter.push(&text);
+        }
+        self.pass_on(state, text);
+        if self.pipe.is_none() {
+            self.flush(state);
+        }
+        true
+    }
+
+    fn pass_on(&self, state: &watch::Sender<State>, text: String) {
         if !text.is_empty() {
             state.send_modify(|state| {
                 state.capture.push(&text);
                 state.live.push(self.stream, text);
             });
         }
-        true
     }
 }

@@ -1,5 +1,6 @@
 //! The process that serves one request.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::net::{IpAddr, Shutdown, SocketAddr};
@@ -21,14 +22,11 @@ const GRACE: Duration = Duration::from_millis(500);
 
 pub(super) fn serve(setup: &Setup, mut socket: &UnixStream, files: Vec<OwnedFd>) {
     let served = wire::read(&mut BufReader::new(socket)).and_then(|request| match request {
-        Request::Run { line, env } => run(setup, socket, shell(setup, &line), env, files),
+        Request::Run { line, env, folder } => run(setup, socket, shell(setup, &line), env, folder, files),
         Request::Exec { program, arguments, env, folder } => {
             let mut command = Command::new(program);
             command.args(arguments);
-            if let Some(folder) = folder {
-                command.current_dir(folder);
-            }
-            run(setup, socket, command, env, files)
+            run(setup, socket, command, env, folder, files)
         }
         Request::Listeners => wire::write(&mut socket, &Reply::Listeners(listeners())),
         Request::Socket { ipv6 } => {
@@ -56,14 +54,16 @@ fn run(
     mut socket: &UnixStream,
     mut command: Command,
     env: Variables,
+    folder: Option<OsString>,
     files: Vec<OwnedFd>,
 ) -> io::Result<()> {
     let [stdin, stdout, stderr] =
         files.try_into().map_err(|_| io::Error::other("too many files are open"))?;
     let mut hang_up = socket.try_clone()?;
     tree::adopt_orphans()?;
-    std::env::set_current_dir(&setup.workspace)
-        .map_err(|error| io::Error::other(format!("cannot enter the workspace: {error}")))?;
+    let folder = folder.as_ref().unwrap_or(&setup.workspace);
+    std::env::set_current_dir(folder)
+        .map_err(|error| io::Error::other(format!("cannot enter {}: {error}", folder.display())))?;
     command
         .envs(setup.env.iter().cloned().chain(env))
         .stdin(stdin)

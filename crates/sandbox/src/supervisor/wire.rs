@@ -34,9 +34,10 @@ pub(crate) struct Setup {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
     /// Comes with stdin, stdout and stderr. The socket is closed once no process of the command is left.
-    Run { line: String, env: Variables },
-    /// Like `Run`, for a program and its arguments, without a shell. It starts in `folder`, if there is one.
-    Exec { program: String, arguments: Vec<String>, env: Variables, folder: Option<String> },
+    /// It starts in `folder`, or else in the workspace.
+    Run { line: String, env: Variables, folder: Option<OsString> },
+    /// Like `Run`, for a program and its arguments, without a shell.
+    Exec { program: String, arguments: Vec<String>, env: Variables, folder: Option<OsString> },
     /// Answered with the addresses that listen in the sandbox's network.
     Listeners,
     /// Answered with a file: an unconnected TCP socket in that network.

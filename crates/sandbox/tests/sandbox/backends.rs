@@ -6,7 +6,7 @@ use lair_sandbox::{Access, BackendKind, Command, Error};
 
 use crate::fixture::{Fixture, NETWORK, UNSANDBOXED};
 
-const BOTH: Access = Access { network: true, git_write: true, unsandboxed: false };
+const BOTH: Access = Access { network: true, git_write: true, large_write: false, unsandboxed: false };
 
 #[tokio::test]
 async fn a_failing_bubblewrap_is_named_and_landlock_takes_over() {

@@ -155,7 +155,7 @@ async fn odd_lines_run_or_are_refused_clearly() {
     let refusal = async |line| session.0.spawn(Command::shell(line)).await.err().unwrap().to_string();
     assert!(refusal("echo \0").await.contains("NUL"));
     std::fs::remove_dir(fixture.path("work")).unwrap();
-    assert!(refusal("true").await.contains("cannot enter the workspace"));
+    assert!(refusal("true").await.contains("was moved or deleted"));
 }
 
 #[tokio::test]

@@ -220,7 +220,8 @@ async fn a_link_that_is_swapped_in_during_the_start_is_noticed() {
         fixture
             .host(&format!("cd ../bin; [ ! -e docker ] || mv docker engine; install ../wrapper {program}"));
         let alice = Session(Sandbox::new(policy).unwrap());
-        let told = format!("{} {}", alice.0.backend().await, alice.fails("cat notes").await);
+        let backend = alice.0.backend().await;
+        let told = if program == "bwrap" { backend.to_string() } else { alice.fails("cat notes").await };
         assert!(told.contains("app changed while the") && !told.contains(SECRET), "{told}");
     }
 }

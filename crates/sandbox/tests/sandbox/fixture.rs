@@ -8,9 +8,12 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 pub const HELPER: &str = env!("CARGO_BIN_EXE_lair-sandbox-test-helper");
-pub const NETWORK: Access = Access { network: true, git_write: false, unsandboxed: false };
-pub const GIT_WRITE: Access = Access { network: false, git_write: true, unsandboxed: false };
-pub const UNSANDBOXED: Access = Access { network: false, git_write: false, unsandboxed: true };
+pub const NETWORK: Access =
+    Access { network: true, git_write: false, large_write: false, unsandboxed: false };
+pub const GIT_WRITE: Access =
+    Access { network: false, git_write: true, large_write: false, unsandboxed: false };
+pub const UNSANDBOXED: Access =
+    Access { network: false, git_write: false, large_write: false, unsandboxed: true };
 
 /// A scratch folder with `work`, `home`, `outside`, `cache` and `bin`, and a policy for it.
 pub struct Fixture {

@@ -41,6 +41,7 @@ impl Args {
             network: self.network == Some(true),
             git_write: self.git_write == Some(true),
             unsandboxed: self.unsandboxed == Some(true),
+            ..Access::default()
         }
     }
 }
