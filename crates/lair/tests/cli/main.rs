@@ -28,3 +28,4 @@ mod support;
 mod team;
 mod turns;
 mod undo;
+mod views;

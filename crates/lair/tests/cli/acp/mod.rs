@@ -19,16 +19,16 @@ use crate::support::Lair;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
-struct Editor {
+pub struct Editor {
     process: Child,
     lines: Receiver<String>,
     last_id: u64,
     session: Value,
-    updates: Vec<Value>,
+    pub updates: Vec<Value>,
 }
 
 impl Editor {
-    fn start(mut command: Command, capabilities: Value) -> Self {
+    pub fn start(mut command: Command, capabilities: Value) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (stdout, (read, lines)) = (BufReader::new(process.stdout.take().unwrap()), mpsc::channel());
         thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| read.send(line)));
@@ -112,7 +112,7 @@ impl Editor {
     }
 
     #[track_caller]
-    fn ask(&mut self, method: &str, params: Value) -> Value {
+    pub fn ask(&mut self, method: &str, params: Value) -> Value {
         self.send(method, params);
         self.result()
     }

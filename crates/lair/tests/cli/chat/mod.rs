@@ -5,7 +5,7 @@ mod dragon;
 mod first_start;
 mod input;
 mod relay;
-mod screen;
+pub mod screen;
 mod terminal;
 mod turns;
 
