@@ -1,6 +1,9 @@
 //! Running a reply's calls, so that each gets exactly one result.
 
-use std::time::Duration;
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use futures_util::{StreamExt, stream::FuturesOrdered};
@@ -13,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Agent, LogError,
     conversation::OpenRequest,
+    masking::refuse_masks,
     repeats::{Repeats, Trace},
     size::clip,
     turn::{Halt, Turn},
@@ -86,6 +90,7 @@ impl Turn<'_> {
                 (result, Some(trace))
             }
         };
+        self.mask(&mut result);
         let limit = self.result_limit().await;
         if result.content.len() > limit {
             result.content = clip(&result.content, limit).into_owned();
@@ -97,11 +102,13 @@ impl Turn<'_> {
     async fn admit(&self, call: &ToolCall) -> Result<(&dyn Tool, Arguments), String> {
         let not_run = |_: Halt| NOT_RUN.to_owned();
         let (tool, arguments) = self.agent.tools.resolve(call)?;
+        refuse_masks(tool, call)?;
         let needs = self.unless_interrupted(tool.needs(&arguments)).await.map_err(not_run)?;
         self.approve(call, needs).await.map_err(not_run)??;
         if tool.may_change_files() {
             self.before_change().await.map_err(not_run)?;
         }
+        self.unless_interrupted(self.find_secrets(call)).await.map_err(not_run)?;
         self.run_before_hooks(call).await.map_err(not_run)??;
         if self.interrupt.is_cancelled() { Err(NOT_RUN.to_owned()) } else { Ok((tool, arguments)) }
     }
@@ -112,7 +119,7 @@ impl Turn<'_> {
         tool: &dyn Tool,
         arguments: &Arguments,
     ) -> Result<ToolOutput, ToolError> {
-        let context = CallContext { turn: self, call };
+        let context = CallContext { turn: self, call, has_answer: AtomicBool::new(false) };
         if tool.delegates() {
             // The subagent gives its own calls their time, and must then close its log.
             return tool.run(arguments, &context).await;
@@ -122,11 +129,18 @@ impl Turn<'_> {
             self.interrupt.cancelled().await;
             tokio::time::sleep(GRACE).await;
         };
-        tokio::select! {
+        let outcome = tokio::select! {
             biased;
             outcome = tool.run(arguments, &context) => outcome,
             () = out_of_time => Err(ToolError(INTERRUPTED.to_owned())),
+        };
+        // A password that the user gives in answer to a question is meant for the model.
+        if !context.has_answer.load(Ordering::Relaxed) {
+            self.agent
+                .secrets
+                .learn(outcome.as_ref().map_or_else(|error| &error.0, |output| &output.content));
         }
+        outcome
     }
 
     /// One result may take about a third of a small window. More would be summarised before the model read it.
@@ -192,6 +206,7 @@ fn failure(call: &ToolCall, text: impl Into<String>) -> ToolResult {
 struct CallContext<'a> {
     turn: &'a Turn<'a>,
     call: &'a ToolCall,
+    has_answer: AtomicBool,
 }
 
 #[async_trait]
@@ -214,6 +229,7 @@ impl ToolContext for CallContext<'_> {
         }
         let question =
             Question::Question { question: question.to_owned(), context: context.map(str::to_owned) };
+        self.has_answer.store(true, Ordering::Relaxed);
         match self.turn.ask(self.call, question).await {
             Ok(Answer::Text { text }) => Some(text),
             _ => None,

@@ -128,6 +128,7 @@ impl Turn<'_> {
 
     async fn run_job(&self, call_id: &str, job: Job<'_>) -> Result<Result<JobOutcome, String>, Halt> {
         self.before_change().await?;
+        self.unless_interrupted(self.agent.secrets.search(Vec::new())).await?;
         let output = |stream: Stream, text: &str| {
             self.log.emit(Event::ToolOutput { call_id: call_id.to_owned(), stream, text: text.to_owned() });
         };

@@ -118,11 +118,11 @@ impl Conversation {
         }
         // An approval for always is not kept here, so that revoking it reaches old sessions too.
         if let Event::RequestAnswered { answer, .. } = event
-            && let Some(OpenRequest { question: Question::Approval { permissions }, .. }) =
+            && let Some(OpenRequest { question: Question::Approval { permissions, grants, .. }, .. }) =
                 self.history.open_request.take()
             && *answer == (Answer::Approve { remember: Remember::Session })
         {
-            self.approved.extend(permissions);
+            self.approved.extend(if grants.is_empty() { permissions } else { grants });
         }
     }
 

@@ -8,6 +8,7 @@ mod calls;
 mod checks;
 mod compaction;
 mod conversation;
+mod masking;
 mod nested;
 mod policy;
 mod ports;
@@ -21,6 +22,8 @@ mod turn;
 pub use checks::{Hook, Hooks};
 pub use conversation::{Conversation, in_force};
 pub use policy::{Approve, Policy, RuleError, Rules, ToolLimits, covers};
-pub use ports::{Checkpoints, Instructions, Job, JobOutcome, Log, LogError, Subagents, User, Workspace};
+pub use ports::{
+    Checkpoints, Instructions, Job, JobOutcome, Log, LogError, Secrets, Subagents, User, Workspace,
+};
 pub use toolbox::Toolbox;
 pub use turn::{Agent, Limits, Opening};

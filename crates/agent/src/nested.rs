@@ -46,7 +46,7 @@ impl Turn<'_> {
 }
 
 /// Any word of a command may be a path, as in `cd web && npm test`, and so may any text in quotes.
-fn paths(call: &ToolCall) -> impl Iterator<Item = &str> {
+pub(crate) fn paths(call: &ToolCall) -> impl Iterator<Item = &str> {
     let is_gap = |letter: char| letter.is_whitespace() || "\"';&|()<>=".contains(letter);
     let command = call.text("command").unwrap_or_default();
     let quoted = command.split(['"', '\'']).skip(1).step_by(2).take(MAX_WORDS);

@@ -65,6 +65,19 @@ pub trait Workspace: Send + Sync {
     fn real_name(&self, path: &str) -> Option<String>;
 }
 
+/// The values that must reach neither the model nor the log.
+#[async_trait]
+pub trait Secrets: Send + Sync {
+    /// Looks for files that hold secrets: in the workspace, and at whichever of these words are paths.
+    async fn search(&self, named: Vec<String>);
+
+    /// Takes note of the secrets that `text` gives away by their form, such as a private key.
+    fn learn(&self, text: &str);
+
+    /// Puts a mask in place of each secret that is known.
+    fn mask(&self, text: &mut String);
+}
+
 /// What the folders below the workspace tell agents.
 pub trait Instructions: Send + Sync {
     /// One text for each folder on the way to a model's path that has any. Its first line names its file.

@@ -5,6 +5,7 @@ use lair_protocol::{Answer, Event, NoticeLevel, Permission, Question, Remember, 
 use crate::{
     Approve, LogError,
     conversation::OpenRequest,
+    policy::grants,
     turn::{Halt, Turn},
 };
 
@@ -32,7 +33,7 @@ impl Turn<'_> {
         };
         // Taken before looking at what is approved: the answer for a call beside this one may cover it too.
         let _one_at_a_time = self.unless_interrupted(self.root().asking.lock()).await?;
-        let missing = self.not_yet_approved(permissions);
+        let missing = self.not_yet_approved(call, permissions);
         if missing.is_empty() || policy.approve == Approve::All {
             self.grant_reopened(call)?;
             return Ok(Ok(()));
@@ -48,11 +49,12 @@ impl Turn<'_> {
     }
 
     async fn ask_for(&self, call: &ToolCall, permissions: Vec<Permission>) -> Result<Verdict, Halt> {
-        let question = Question::Approval { permissions: permissions.clone() };
+        let grants = grants::for_call(call, &permissions);
+        let question = Question::approval(permissions, grants.clone());
         Ok(match self.open_and_wait(call, question).await? {
             Answer::Approve { remember } => {
                 if remember == Remember::Always
-                    && let Err(cause) = self.agent.user.remember(&permissions)
+                    && let Err(cause) = self.agent.user.remember(&grants)
                 {
                     self.log
                         .notify(NoticeLevel::Warning, format!("The approval holds only this once: {cause}"));
@@ -72,7 +74,9 @@ impl Turn<'_> {
         // After a restart, the same request keeps its id.
         let reopened = log.conversation().open_request();
         let request_id = match reopened {
-            Some(request) if request.call_id == call_id && request.question == question => request.request_id,
+            Some(request) if request.call_id == call_id && is_same(&request.question, &question) => {
+                request.request_id
+            }
             _ => mint_id("request"),
         };
         let answered = self.agent.user.expect_answer(&request_id);
@@ -104,12 +108,24 @@ impl Turn<'_> {
         }
     }
 
-    fn not_yet_approved(&self, mut permissions: Vec<Permission>) -> Vec<Permission> {
-        permissions.retain(|permission| !self.root().log.conversation().is_approved(permission));
+    fn not_yet_approved(&self, call: &ToolCall, mut permissions: Vec<Permission>) -> Vec<Permission> {
         if !permissions.is_empty() {
             let remembered = self.agent.user.remembered();
-            permissions.retain(|permission| !remembered.contains(permission));
+            let conversation = self.root().log.conversation();
+            let is_granted =
+                |grant: &Permission| conversation.is_approved(grant) || remembered.contains(grant);
+            permissions.retain(|need| !grants::cover(call, need, is_granted));
         }
         permissions
+    }
+}
+
+/// An approval is known by what it needs, since its wording may change while it is open.
+fn is_same(old: &Question, new: &Question) -> bool {
+    match (old, new) {
+        (Question::Approval { permissions: old, .. }, Question::Approval { permissions: new, .. }) => {
+            old == new
+        }
+        _ => old == new,
     }
 }

@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Checkpoints, Hooks, Instructions, Log, LogError, Policy, Subagents, Toolbox, User, Workspace,
+    Checkpoints, Hooks, Instructions, Log, LogError, Policy, Secrets, Subagents, Toolbox, User, Workspace,
     conversation::Next, repeats::Repeats, subagent::Family,
 };
 
@@ -30,6 +30,7 @@ pub struct Agent {
     pub log: Arc<dyn Log>,
     pub user: Arc<dyn User>,
     pub workspace: Arc<dyn Workspace>,
+    pub secrets: Arc<dyn Secrets>,
     pub checkpoints: Arc<dyn Checkpoints>,
     pub instructions: Arc<dyn Instructions>,
     pub subagents: Option<Arc<dyn Subagents>>,
@@ -244,6 +245,7 @@ impl<'a> Turn<'a> {
             if id.is_empty() || is_taken || self.log.conversation().has_call(id) {
                 calls[index].call_id = mint_id("call");
             }
+            self.agent.tools.respell(&mut calls[index]);
             if reply.stop == Stop::OutputLimit {
                 calls[index].malformed =
                     Some("the reply was cut off at the output limit; send less at once".into());

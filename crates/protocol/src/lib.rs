@@ -3,8 +3,12 @@
 //! A front end sends [`Request`]s and reads [`Event`]s. The loop between them sees a model as a
 //! [`Provider`] and everything that a model can do as a [`Tool`].
 
+#[doc(hidden)]
+pub mod args;
 mod event;
 mod id;
+#[doc(hidden)]
+pub mod mask;
 #[doc(hidden)]
 pub mod mcp;
 mod message;

@@ -24,8 +24,11 @@ pub fn portable(name: &str) -> String {
 
 /// The call that a call of [`CALL_TOOL`] stands for, with the same id. Any other call stands for itself.
 pub fn inner_call(call: &ToolCall) -> Cow<'_, ToolCall> {
+    // An argument beside `arguments` would be lost on the way, so such a call stays as it is, and is refused.
+    let is_whole =
+        || call.arguments.iter().all(|(key, value)| key == "name" || key == "arguments" || value.is_null());
     match call.text("name") {
-        Some(name) if call.name == CALL_TOOL && name.starts_with(PREFIX) => {
+        Some(name) if call.name == CALL_TOOL && name.starts_with(PREFIX) && is_whole() => {
             let arguments = call.arguments.get("arguments").cloned().unwrap_or_default();
             Cow::Owned(ToolCall::from_value(call.call_id.clone(), name.to_owned(), arguments))
         }

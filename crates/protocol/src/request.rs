@@ -42,7 +42,25 @@ pub enum Question {
         context: Option<String>,
     },
     /// A recorded call needs these permissions, and takes [`Answer::Approve`].
-    Approval { permissions: Vec<Permission> },
+    Approval {
+        permissions: Vec<Permission>,
+        /// What later calls get if the approval is remembered. If there are none, they get `permissions`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        grants: Vec<Permission>,
+        /// The same as a sentence, to be shown beside the choices.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        covers: String,
+    },
+}
+
+impl Question {
+    /// Asks for `permissions` now, and for `grants` if the answer is to be remembered.
+    #[doc(hidden)]
+    pub fn approval(permissions: Vec<Permission>, grants: Vec<Permission>) -> Self {
+        let covered: Vec<_> = grants.iter().map(Permission::coverage).collect();
+        let covers = format!("For the session or always, this allows {}.", covered.join(", and "));
+        Self::Approval { permissions, grants, covers }
+    }
 }
 
 /// One thing that a user can approve, and have remembered.
@@ -60,10 +78,38 @@ pub enum Permission {
     WithoutUndo,
     /// Run outside the sandbox.
     Unsandboxed,
+    /// Run commands that begin with these words outside the sandbox. It is only ever granted, never needed.
+    UnsandboxedPrefix(String),
+    /// Run exactly this shell line outside the sandbox. It is only ever granted, never needed.
+    UnsandboxedLine(String),
+    /// Read this file or folder, which lies outside the workspace, with a file tool.
+    Read(String),
     /// Call this tool, which is marked as needing confirmation.
     Tool(String),
     /// Do what this `ask` rule of the user's matches.
     Rule(String),
+}
+
+impl Permission {
+    /// Completes the sentence "Remembering it allows …".
+    fn coverage(&self) -> String {
+        match self {
+            Self::Network => "every command to use the network".to_owned(),
+            Self::GitWrite => "every command to write to .git".to_owned(),
+            Self::LargeWrite => {
+                "every command to change or delete files that are too large for undo".to_owned()
+            }
+            Self::WithoutUndo => "every change that cannot be saved for undo".to_owned(),
+            Self::Unsandboxed => "every command to run outside the sandbox".to_owned(),
+            Self::UnsandboxedPrefix(words) => {
+                format!("commands that begin with `{words}` to run outside the sandbox")
+            }
+            Self::UnsandboxedLine(_) => "only this exact command to run outside the sandbox".to_owned(),
+            Self::Read(path) => format!("file tools to read {path} and anything below it"),
+            Self::Tool(name) => format!("every call of {name}"),
+            Self::Rule(rule) => format!("every call that the rule {rule} asks about"),
+        }
+    }
 }
 
 impl std::fmt::Display for Permission {
@@ -75,6 +121,10 @@ impl std::fmt::Display for Permission {
             Self::LargeWrite => write!(formatter, "write access to files that are too large for undo"),
             Self::WithoutUndo => write!(formatter, "permission to make changes that cannot be undone"),
             Self::Unsandboxed => write!(formatter, "to run outside the sandbox"),
+            Self::UnsandboxedPrefix(command) | Self::UnsandboxedLine(command) => {
+                write!(formatter, "to run `{command}` outside the sandbox")
+            }
+            Self::Read(path) => write!(formatter, "to read {path}, which is outside the workspace"),
             Self::Tool(name) => write!(formatter, "confirmation of {name}"),
             Self::Rule(rule) => write!(formatter, "approval under the rule {rule}"),
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use lair_protocol::{Arguments, Reply, ToolCall};
+use lair_protocol::{Arguments, Reply, ToolCall, args::DIRECTORY_SPELLINGS};
 use serde_json::{Value, json};
 
 use crate::{
@@ -14,6 +14,8 @@ use crate::{
 
 /// These run last, so that they show what the reply has left behind.
 const LOOKING: [&str; 3] = ["read_file", "search_code", "list_files"];
+
+const PATH_NAMES: [&str; 4] = ["path", "file_path", "file", "directory"];
 
 /// Gives the one name of the file that a path leads to.
 pub(crate) type RealName<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -120,6 +122,7 @@ fn tool_name(tag: &Tag) -> String {
 }
 
 fn call(tag: &Tag, lines: &[&str]) -> Result<ToolCall, String> {
+    check_attributes(tag)?;
     let text = || unfenced(lines, None).join("\n");
     let arguments = match tag.kind {
         Kind::CreateFile => json!({"file_path": path(tag)?, "content": content(lines, &path(tag)?)}),
@@ -146,10 +149,12 @@ fn call(tag: &Tag, lines: &[&str]) -> Result<ToolCall, String> {
         }),
         Kind::RunCommand => json!({
             "command": text().trim(),
+            "directory": path(tag).ok(),
             "timeout_seconds": number(tag, &["timeout_seconds", "timeout"])?,
             "background": switch(tag, "background"),
             "network": switch(tag, "network"),
             "git_write": switch(tag, "git_write"),
+            "large_write": switch(tag, "large_write"),
             "unsandboxed": switch(tag, "unsandboxed"),
         }),
         Kind::Tool if tag.get("name").is_none() => return Err("it has no name".to_owned()),
@@ -162,6 +167,25 @@ fn call(tag: &Tag, lines: &[&str]) -> Result<ToolCall, String> {
     let given = arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     let arguments: Arguments = given.map(|(key, value)| (key.clone(), value.clone())).collect();
     Ok(ToolCall { name: tool_name(tag), arguments, ..ToolCall::default() })
+}
+
+/// An attribute that was ignored, such as `mode="append"`, would have the command do something else than was meant.
+fn check_attributes(tag: &Tag) -> Result<(), String> {
+    let own = match tag.kind {
+        Kind::Message | Kind::Done | Kind::With => return Ok(()),
+        Kind::CreateFile | Kind::DeleteFile => "",
+        Kind::EditFile => "start_line start line end_line end",
+        Kind::ReplaceText => "replace_all",
+        Kind::ReadFile => "start_line offset limit end_line",
+        Kind::Search => "query pattern regex case_sensitive",
+        Kind::RunCommand => "timeout_seconds timeout background network git_write large_write unsandboxed",
+        Kind::Tool => "name",
+    };
+    let mut names = tag.attributes.iter().map(|(name, _)| name.as_str());
+    let mut path = names.clone().find(|name| PATH_NAMES.contains(name) || DIRECTORY_SPELLINGS.contains(name));
+    path.take_if(|_| tag.kind == Kind::Tool);
+    let unknown = names.find(|name| Some(*name) != path && !own.split(' ').any(|known| known == *name));
+    unknown.map_or(Ok(()), |name| Err(format!("it takes no attribute {name}")))
 }
 
 fn content(lines: &[&str], path: &str) -> String {
@@ -193,7 +217,7 @@ fn replacement(tag: &Tag, lines: &[&str]) -> Result<Value, String> {
 
 /// A backslash parts folders, except in a path that has slashes for that: there it is Markdown's escape.
 fn path(tag: &Tag) -> Result<String, &'static str> {
-    let given = ["path", "file_path", "file", "directory"].iter().find_map(|key| tag.get(key)).map(str::trim);
+    let given = PATH_NAMES.iter().chain(&DIRECTORY_SPELLINGS).find_map(|key| tag.get(key)).map(str::trim);
     let given = given.filter(|path| !path.is_empty()).ok_or("it has no path")?;
     let path =
         if given.contains('/') || given.contains("\\_\\_") { unescape(given) } else { given.to_owned() };

@@ -4,16 +4,19 @@ use std::{path::Path, sync::Arc};
 
 use lair_agent::{Conversation, Log, LogError};
 use lair_protocol::{Event, Record, SessionId};
+use lair_secrets::Secrets;
 use lair_store::{Store, Writer};
 use lair_tools::Seen;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
-use crate::{Error, feed::Feed};
+use crate::{Error, feed::Feed, secrets::mask_event};
 
 pub(crate) struct Journal {
     pub feed: Arc<Feed>,
     /// What the file tools know of the workspace. It is stored beside their results, and so outlives the process.
     pub seen: Arc<Seen>,
+    /// They are masked in each event. A subagent's journal shares them.
+    pub secrets: Arc<Secrets>,
     id: SessionId,
     store: Store,
     state: Mutex<State>,
@@ -32,12 +35,14 @@ impl Journal {
         restore_seen(&seen, &records);
         let feed = Feed::new(store.clone(), id, writer.last_seq());
         let state = Mutex::new(State { writer, conversation: Conversation::replay(records) });
-        Ok(Self { feed, seen, id, store, state })
+        Ok(Self { feed, seen, secrets: Arc::default(), id, store, state })
     }
 
     /// The journal of a subagent: a new session that belongs to this one.
     pub fn child(&self, workspace: &Path) -> Result<Self, Error> {
-        Self::open(self.store.clone(), self.store.create_child(self.id, workspace)?)
+        let mut child = Self::open(self.store.clone(), self.store.create_child(self.id, workspace)?)?;
+        child.secrets = self.secrets.clone();
+        Ok(child)
     }
 
     pub fn last_seq(&self) -> u64 {
@@ -62,6 +67,7 @@ impl Log for Journal {
                 events.insert(0, Event::FilesSeen { files });
             }
         }
+        events.iter_mut().for_each(|event| mask_event(&self.secrets, event));
         let mut state = self.state.lock();
         let first = state.writer.last_seq() + 1;
         state.writer.append(&events).map_err(log_error)?;
@@ -78,7 +84,8 @@ impl Log for Journal {
         Ok(())
     }
 
-    fn emit(&self, event: Event) {
+    fn emit(&self, mut event: Event) {
+        mask_event(&self.secrets, &mut event);
         self.feed.publish(&event, None);
     }
 

@@ -35,6 +35,7 @@ mod mcp;
 mod models;
 mod relay;
 mod runtime;
+mod secrets;
 mod session;
 mod setup;
 mod skills;

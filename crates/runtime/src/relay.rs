@@ -5,9 +5,9 @@ use std::{path::PathBuf, sync::Arc};
 use async_trait::async_trait;
 use lair_agent::{Log, Workspace};
 use lair_config::{Host, Settings};
-use lair_protocol::{Event, Record, SessionId, Stream, Tool, ToolContext};
+use lair_protocol::{Event, Record, SessionId, Stream, ToolContext};
 use lair_relay::{Options, Relay};
-use lair_sandbox::Sandbox;
+use lair_tools::FileTools;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -45,7 +45,7 @@ pub(crate) fn new(
     host: &Host,
     settings: &Settings,
     journal: &Arc<Journal>,
-    sandbox: &Arc<Sandbox>,
+    files: &FileTools,
     wishes: RelayOptions,
 ) -> Arc<Relay> {
     let options = Options {
@@ -56,18 +56,15 @@ pub(crate) fn new(
         files: wishes.files,
         fresh: wishes.fresh,
     };
-    let view = View {
-        tools: lair_tools::file_tools(sandbox.clone(), journal.seen.clone()),
-        journal: journal.clone(),
-        workspace: Sandboxed(sandbox.clone()),
-    };
+    let view =
+        View { files: files.clone(), journal: journal.clone(), workspace: Sandboxed(files.sandbox.clone()) };
     Arc::new(Relay::new(Arc::new(view), options))
 }
 
 struct View {
     journal: Arc<Journal>,
     workspace: Sandboxed,
-    tools: Vec<Arc<dyn Tool>>,
+    files: FileTools,
 }
 
 #[async_trait]
@@ -89,7 +86,11 @@ impl lair_relay::Session for View {
     }
 
     async fn look(&self, name: &str, arguments: Value) -> Result<String, String> {
-        let tool = self.tools.iter().find(|tool| tool.is_read_only() && tool.name() == name);
+        let FileTools { secrets, sandbox, .. } = self.files.clone();
+        tokio::task::spawn_blocking(move || secrets.search_workspace(&sandbox))
+            .await
+            .map_err(|error| error.to_string())?;
+        let tool = self.files.usual().into_iter().find(|tool| tool.is_read_only() && tool.name() == name);
         let (tool, arguments) =
             tool.zip(arguments.as_object()).ok_or_else(|| format!("cannot call {name}"))?;
         let output = tool.run(arguments, &Unwatched::default()).await;

@@ -1,6 +1,5 @@
 //! lair's built-in tools: files, search and the shell, and the executor of command tools.
 
-mod args;
 mod command;
 mod edit;
 mod files;
@@ -9,7 +8,7 @@ mod text;
 mod user;
 
 pub use command::{Audit, Executor, Invocation, Retries, RunEnding, recognise};
-pub use files::{Seen, extra_file_tools, file_tools, read_picture, svg_tool};
+pub use files::{FileTools, Seen, read_picture};
 pub use shell::{ShellLimits, shell_tools};
 pub use text::decode_text;
 pub use user::user_tools;

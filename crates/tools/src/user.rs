@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::args;
 
 /// `ask_user` and `display_text`.
 pub fn user_tools() -> Vec<Arc<dyn Tool>> {

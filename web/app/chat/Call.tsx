@@ -12,7 +12,7 @@ import { Badge } from "../ui/parts";
 import { parsePatch } from "../ui/patch";
 import { Terminal } from "../ui/Terminal";
 import { Card, type Status } from "./Card";
-import { argument, asText, describe, innerCall } from "./calls";
+import { argument, asText, describe, innerCall, shellLine } from "./calls";
 import { Pictures } from "./pictures";
 
 interface Props {
@@ -35,7 +35,7 @@ export function Call({ item, workspace, pending, children }: Props) {
   const { icon, verb, object, hasMore } = describe(call);
   const status = result ? (result.is_error ? "failed" : "done") : pending;
   const path = argument(call, "file_path");
-  const command = call.name === "run_command" ? argument(call, "command") : undefined;
+  const command = shellLine(call);
   const isTerminal = !subagent && (command !== undefined || output !== "");
   const isTelling = file !== undefined || call.name === "ask_user" || Boolean(result?.images?.length);
   const isOpen = result ? result.is_error || isTelling || isTerminal : isTerminal && status === "running";

@@ -13,7 +13,7 @@ import { useDraft } from "../ui/storage";
 import { Terminal } from "../ui/Terminal";
 import { Arguments } from "./Call";
 import { onEnter } from "./Composer";
-import { argument, describe, innerCall, need } from "./calls";
+import { describe, innerCall, need, shellLine, staysInside } from "./calls";
 
 interface Props {
   sessionId: string;
@@ -42,7 +42,14 @@ export function Request({ sessionId: id, request, conversation }: Props) {
   }
   const calls = conversation.items.flatMap((item) => (item.kind === "call" ? [item.call] : []));
   const call = subagent_call ?? calls.findLast(({ call_id }) => call_id === request.call_id);
-  return call ? <Approval {...answering} call={innerCall(call)} permissions={request.permissions} /> : null;
+  return call ? (
+    <Approval
+      {...answering}
+      call={innerCall(call)}
+      permissions={request.permissions}
+      covers={request.covers}
+    />
+  ) : null;
 }
 
 function Question(props: Answering & { id: string; question: string; context?: string | null }) {
@@ -99,12 +106,14 @@ function Question(props: Answering & { id: string; question: string; context?: s
   );
 }
 
-function Approval(props: Answering & { call: ToolCall; permissions: Permission[] }) {
-  const { call, permissions, isBusy, answer } = props;
+function Approval(
+  props: Answering & { call: ToolCall; permissions: Permission[]; covers: string | undefined },
+) {
+  const { call, permissions, covers, isBusy, answer } = props;
   const { isOperator } = useLair().client;
   const [reason, setReason] = useState("");
-  const command = call.name === "run_command" ? argument(call, "command") : undefined;
-  const mayApprove = isOperator || permissions.every((permission) => typeof permission === "object");
+  const command = shellLine(call);
+  const mayApprove = isOperator || permissions.every(staysInside);
   const deny = () => answer({ kind: "deny", reason: reason.trim() || undefined });
   const allow = (remember: "once" | "session" | "always", label: string) => (
     <button
@@ -132,6 +141,7 @@ function Approval(props: Answering & { call: ToolCall; permissions: Permission[]
           <Terminal command={visible(command)} text="" />
         )}
       </div>
+      {mayApprove && covers && <p class="muted">{visible(covers)}</p>}
       {!mayApprove && <p class="muted">Only this server's operator can allow that.</p>}
       <div class="row">
         {mayApprove && allow("once", "Allow once")}

@@ -83,13 +83,23 @@ const DRAGONS = new Map(
 export function innerCall(call: ToolCall): ToolCall {
   const name = argument(call, "name");
   if (call.name !== "call_mcp_tool" || !name?.startsWith("mcp__")) return call;
-  const inner = call.arguments.arguments ?? {};
+  const { name: _name, arguments: given, ...others } = call.arguments;
+  if (Object.values(others).some((value) => value !== null)) return call;
+  const inner = given ?? {};
   // Arguments in any other form are shown as they came, so that an approval hides nothing.
   const isObject = typeof inner === "object" && !Array.isArray(inner);
   return { ...call, name, arguments: isObject ? (inner as ToolCall["arguments"]) : { arguments: inner } };
 }
 
 export function describe(call: ToolCall): Description {
+  const line = shellLine(call);
+  if (line !== undefined) {
+    return {
+      icon: SquareTerminal,
+      verb: call.arguments.unsandboxed === true ? "Run unsandboxed" : "Run",
+      object: line,
+    };
+  }
   const known = TOOLS.get(call.name);
   if (known) {
     const [icon, verb, key] = known;
@@ -129,13 +139,31 @@ const toolName = (name: string) => name.replace(/^mcp__(.+?)__/, "$1 › ");
 /** Completes the sentence "This needs …". */
 export function need(permission: Permission): string {
   if (typeof permission === "object") {
-    return "tool" in permission
-      ? `confirmation of ${toolName(permission.tool)}`
-      : `approval under the rule ${permission.rule}`;
+    if ("tool" in permission) return `confirmation of ${toolName(permission.tool)}`;
+    if ("rule" in permission) return `approval under the rule ${permission.rule}`;
+    if ("read" in permission) return `to read ${permission.read}, which is outside the workspace`;
+    return "to run outside the sandbox";
   }
   return {
     network: "network access",
     git_write: "write access to .git",
+    large_write: "write access to files that are too large for undo",
+    without_undo: "permission to make changes that cannot be undone",
     unsandboxed: "to run outside the sandbox",
   }[permission];
+}
+
+/** Whether a user who is not the server's operator may approve it. */
+export function staysInside(permission: Permission): boolean {
+  if (typeof permission === "object") return "tool" in permission || "rule" in permission;
+  return permission === "large_write" || permission === "without_undo";
+}
+
+/** For a call of `run_command`, its line, after a `cd` to the folder that it names. */
+export function shellLine(call: ToolCall): string | undefined {
+  const command = call.name === "run_command" ? argument(call, "command") : undefined;
+  const folder = argument(call, "directory");
+  if (command === undefined || !folder || folder === ".") return command;
+  const word = /^[\w/.~-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`;
+  return `cd ${word} && ${command}`;
 }

@@ -1185,7 +1185,16 @@ export interface components {
         /** @enum {string} */
         PaymentState: "pending" | "paid" | "failed" | "mismatched" | "abandoned";
         /** @description One thing that a user can approve, and have remembered. */
-        Permission: "network" | "git_write" | "unsandboxed" | {
+        Permission: "network" | "git_write" | "large_write" | "without_undo" | "unsandboxed" | {
+            /** @description Run commands that begin with these words outside the sandbox. It is only ever granted, never needed. */
+            unsandboxed_prefix: string;
+        } | {
+            /** @description Run exactly this shell line outside the sandbox. It is only ever granted, never needed. */
+            unsandboxed_line: string;
+        } | {
+            /** @description Read this file or folder, which lies outside the workspace, with a file tool. */
+            read: string;
+        } | {
             /** @description Call this tool, which is marked as needing confirmation. */
             tool: string;
         } | {
@@ -1227,6 +1236,10 @@ export interface components {
             kind: "question";
         } | {
             permissions: components["schemas"]["Permission"][];
+            /** @description What later calls get if the approval is remembered. If there are none, they get `permissions`. */
+            grants?: components["schemas"]["Permission"][];
+            /** @description The same as a sentence, to be shown beside the choices. */
+            covers?: string;
             /** @enum {string} */
             kind: "approval";
         };

@@ -1,5 +1,6 @@
 //! Who decides whether a call runs: the user's rules first, then the approval mode.
 
+pub(crate) mod grants;
 mod rules;
 mod script;
 

@@ -3,12 +3,12 @@
 use tree_sitter::{Node, Parser};
 
 /// Programs that run their arguments as another command.
-const WRAPPERS: &[&str] = &[
+pub(super) const WRAPPERS: &[&str] = &[
     "builtin", "command", "doas", "env", "exec", "find", "nice", "nohup", "setsid", "stdbuf", "sudo", "time",
     "timeout", "watch", "xargs",
 ];
 /// Programs that run an argument as a script.
-const SHELLS: &[&str] = &["bash", "dash", "eval", "sh", "zsh"];
+pub(super) const SHELLS: &[&str] = &["bash", "dash", "eval", "sh", "zsh"];
 /// Syntax that only joins commands or spells their words. Anything else can run or change more than it shows.
 const PLAIN: &[&str] = &[
     "program",
@@ -66,10 +66,18 @@ impl Script {
 
     /// Each command as one line, if these are certainly all that the script does. Allow rules see only this.
     pub fn certain_commands(&self) -> Option<Vec<String>> {
-        let lines = self.commands.iter().map(|words| words.join(" "));
+        self.is_certain().then(|| self.commands.iter().map(|words| words.join(" ")).collect())
+    }
+
+    /// The same commands, word by word.
+    pub fn into_certain_words(self) -> Option<Vec<Vec<String>>> {
+        self.is_certain().then_some(self.commands)
+    }
+
+    fn is_certain(&self) -> bool {
         let has_odd_name =
             self.commands.iter().any(|words| words.first().is_none_or(|name| name.contains(' ')));
-        (self.is_plain && !has_odd_name && !self.commands.is_empty()).then(|| lines.collect())
+        self.is_plain && !has_odd_name && !self.commands.is_empty()
     }
 
     /// Every command that the script seems to run, behind paths, wrappers and nested shells too.
@@ -109,7 +117,7 @@ fn code(shell: &str, arguments: &[String]) -> String {
     words.join(" ")
 }
 
-fn program(path: &str) -> &str {
+pub(super) fn program(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 

@@ -94,6 +94,11 @@ impl Launch {
         self.seal.check()
     }
 
+    /// The values in the entry that are secret.
+    pub fn secrets(&self) -> &[String] {
+        &self.secrets
+    }
+
     /// What a server or a library said, without the entry's secrets.
     pub fn redact(&self, text: &str) -> String {
         self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN))

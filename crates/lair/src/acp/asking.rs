@@ -27,12 +27,16 @@ pub async fn approval(
     call_id: String,
     call: ToolCall,
     needs: Vec<Permission>,
+    covers: String,
 ) -> Option<Answer> {
     let fields = acp::ToolCallUpdateFields::new()
         .title(calls::title(describe::call(&call)))
         .kind(calls::kind(&call))
         .status(acp::ToolCallStatus::Pending)
-        .content(vec![describe::needs(&needs).into(), calls::output(&describe::in_full(&call))])
+        .content(vec![
+            calls::output(&format!("{}\n{covers}", describe::needs(&needs))),
+            calls::output(&describe::in_full(&call)),
+        ])
         .raw_input(serde_json::Value::Object(call.arguments));
     let options = CHOICES.map(|(id, label, kind, _)| acp::PermissionOption::new(id, label, kind));
     let request = acp::RequestPermissionRequest::new(

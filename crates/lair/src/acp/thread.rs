@@ -195,9 +195,9 @@ impl Thread {
     ) {
         let editor = self.updates.editor.clone();
         match question {
-            Question::Approval { permissions } => {
+            Question::Approval { permissions, covers, .. } => {
                 let call = subagent_call.or_else(|| self.updates.call(&call_id).cloned()).unwrap_or_default();
-                let asked = asking::approval(editor, call_id, call, permissions);
+                let asked = asking::approval(editor, call_id, call, permissions, covers);
                 self.asking.spawn(async { (request_id, asked.await) });
             }
             Question::Question { question, context } => {

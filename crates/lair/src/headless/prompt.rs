@@ -54,13 +54,13 @@ impl Keyboard {
 fn introduction(question: &Question, call: Option<&ToolCall>) -> String {
     let palette = Palette::for_stderr();
     match question {
-        Question::Approval { permissions } => {
+        Question::Approval { permissions, covers, .. } => {
             let action = call.map(describe::in_full).unwrap_or_default();
             let action: String = action.split('\n').map(|line| format!("  │ {line}\n")).collect();
             format!(
                 "\n{}{}\n",
                 palette.paint(Tone::Strong, &action),
-                palette.paint(Tone::Warning, &describe::needs(permissions))
+                palette.paint(Tone::Warning, &format!("{}\n{covers}", describe::needs(permissions)))
             )
         }
         Question::Question { question, context } => {

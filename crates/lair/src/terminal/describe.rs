@@ -19,8 +19,7 @@ pub fn call(call: &ToolCall) -> (String, String) {
         "delete_file" => ("Delete", "file_path"),
         "list_files" => ("List", "directory"),
         "search_code" => ("Search", "query"),
-        "run_command" if call.arguments.get("background") == Some(&Value::Bool(true)) => ("Start", "command"),
-        "run_command" => ("Run", "command"),
+        "run_command" => return (command_verb(&call), call.shell_line().unwrap_or_default()),
         "render_svg" => ("Render", "file_path"),
         "load_skill" if call.text("file").is_some() => ("Load", "file"),
         "load_skill" => ("Load skill", "name"),
@@ -32,6 +31,12 @@ pub fn call(call: &ToolCall) -> (String, String) {
     };
     let fallback = if key == "directory" { "." } else { "" };
     (verb.to_owned(), call.text(key).unwrap_or(fallback).to_owned())
+}
+
+fn command_verb(call: &ToolCall) -> String {
+    let is_set = |name| call.arguments.get(name) == Some(&Value::Bool(true));
+    let verb = if is_set("background") { "Start" } else { "Run" };
+    if is_set("unsandboxed") { format!("{verb} unsandboxed") } else { verb.to_owned() }
 }
 
 /// The few lines that say how a call went. They are not made safe yet.
@@ -93,10 +98,7 @@ pub fn needs(permissions: &[Permission]) -> String {
 /// All that a call would do, for the user to approve. Nothing is left out.
 pub fn in_full(call: &ToolCall) -> String {
     let call = lair_protocol::mcp::inner_call(call);
-    match call.text("command") {
-        Some(command) if call.name == "run_command" => command.to_owned(),
-        _ => format!("{} {:#}", call.name, Value::Object(call.arguments.clone())),
-    }
+    call.shell_line().unwrap_or_else(|| format!("{} {:#}", call.name, Value::Object(call.arguments.clone())))
 }
 
 /// Such as `12.3k tokens in (9.0k cached), 450 out, $0.0312`.

@@ -3,7 +3,7 @@
 use lair_testkit::{Model, assert_calls_answered, call, json, online, say, shell, unsandboxed, wait_for};
 use rustix::process::Signal;
 
-use crate::support::{Lair, Running, assert_has};
+use crate::support::{Lair, Run, Running, assert_has};
 
 #[test]
 fn with_nobody_to_ask_a_call_is_denied_unless_all_are_approved() {
@@ -118,4 +118,65 @@ fn rules_allow_ask_and_deny() {
 
     assert_has(&lair.task([write, say("ok")], &["--approve", "all"]).0.results()[0].1, "write_file(*.lock)");
     assert_eq!(lair.read("link"), "kept");
+}
+
+#[test]
+fn leaving_the_sandbox_is_remembered_only_for_the_commands_prefix() {
+    for answer in ["s", "a"] {
+        let lair = Lair::new();
+        lair.commit_all();
+        let commit = |message: &str| unsandboxed(&format!("git commit -q --allow-empty -m {message}"));
+        let model = Model::new([commit("one"), commit("two"), unsandboxed("git tag three"), say("ok")]);
+        let mut terminal = lair.attend(&model, &["run", "Work."]);
+        terminal.expect("commands that begin with `git commit` to run outside");
+        terminal.expect("Allow?").type_line(answer);
+        terminal.expect("begin with `git tag`").expect("Allow?").type_line("n");
+        assert_eq!(terminal.process.finish().exits(0).events("request_opened").len(), 2);
+        assert_eq!(
+            (lair.git(&["log", "-2", "--format=%s"]), lair.git(&["tag"])),
+            ("two\none".into(), "".into())
+        );
+
+        let (run, _) = lair.task([commit("four"), commit("five; touch ../made"), say("ok")], &[]);
+        assert_eq!((run.results()[0].0, run.results()[1].0), (answer == "s", true));
+    }
+}
+
+#[test]
+fn a_file_tool_asks_before_it_reads_the_users_other_files() {
+    let lair = Lair::new();
+    let diary = lair.write(lair.home.join("notes/diary.txt"), "DEAR DIARY");
+    lair.write(
+        lair.home.join(".claude/skills/greet/SKILL.md"),
+        "---\nname: greet\ndescription: Greets.\n---\nWAVE",
+    );
+    std::os::unix::fs::symlink(&diary, lair.path("link")).unwrap();
+    let read = |path: &str| call("read_file", json!({"file_path": path}));
+    let list = || call("list_files", json!({"directory": "~/notes"}));
+    let search = call("search_code", json!({"query": "dear", "cwd": ".."}));
+    let steps =
+        [read("~/notes/diary.txt"), read("link"), list(), search, read("~/.claude/skills/greet/SKILL.md")];
+    let (run, model) = lair.task(steps.into_iter().chain([read("/etc/passwd"), say("ok")]), &[]);
+    let denied: Vec<_> = run.results().iter().map(|result| result.1.starts_with("Denied")).collect();
+    assert_eq!(denied, [true, true, true, true, false, false]);
+    assert!(!model.request(6).text().contains("DEAR DIARY") && model.request(6).text().contains("WAVE"));
+
+    let model = Model::new([list(), read("link"), say("ok")]);
+    let mut terminal = lair.attend(&model, &["run", "Work."]);
+    terminal.expect("notes and anything below it").expect("Allow?").type_line("s");
+    assert_has(&terminal.process.finish().results()[1].1, "DEAR DIARY");
+
+    let unconfined = lair.task([read("link"), say("ok")], &["--sandbox", "off"]).0;
+    assert_has(&unconfined.results()[0].1, "DEAR DIARY");
+    lair.configure(&format!("rules.allow = ['read_file({}/)']", diary.parent().unwrap().display()));
+    assert_has(&lair.task([read("link"), say("ok")], &[]).0.results()[0].1, "DEAR DIARY");
+}
+
+#[test]
+fn a_call_that_runs_outside_the_sandbox_is_marked() {
+    let (lair, model) = (Lair::new(), Model::new([shell("true in"), unsandboxed("true out"), say("ok")]));
+    let run = Run::of(&mut lair.on(&model, &["run", "Work.", "--approve", "all"]));
+    let is_marked =
+        |command| run.stderr.lines().find(|line| line.contains(command)).unwrap().contains("unsandboxed");
+    assert_eq!((is_marked("true in"), is_marked("true out")), (false, true));
 }

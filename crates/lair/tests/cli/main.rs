@@ -5,6 +5,7 @@
 mod acp;
 mod agents;
 mod approvals;
+mod arguments;
 mod auth;
 mod chat;
 mod command_tools;
@@ -17,6 +18,7 @@ mod mcp;
 mod providers;
 mod relay;
 mod sandbox;
+mod secrets;
 mod server;
 mod sessions;
 mod settings;

@@ -51,7 +51,7 @@ the new lines, without line numbers
     ),
     (
         Kind::RunCommand,
-        r#"Run a bash script in the project's folder: a new shell each time, without input, in a sandbox. Optional: timeout_seconds, background="true" (for servers). network="true", git_write="true" (to commit) and unsandboxed="true" each need my approval.
+        r#"Run a bash script in the project's folder: a new shell each time, without input, in a sandbox. Optional: directory, timeout_seconds, background="true" (for servers). network="true", git_write="true" (to commit) and unsandboxed="true" each need my approval.
 [RUN_COMMAND]
 python3 -m unittest
 [/RUN_COMMAND]"#,

@@ -171,9 +171,22 @@ fn done_needs_its_closing_tag_unless_it_is_the_last_word() {
 
 #[test]
 fn a_tag_has_few_attributes() {
-    let read = |count| calls(&format!("[READ_FILE path=\"a\"{}]", " x='y'".repeat(count)));
-    assert_eq!(read(5), json!([["read_file", {"file_path": "a"}]]));
+    let read = |count| calls(&format!("[READ_FILE path=\"a\"{}]", " limit='1'".repeat(count)));
+    assert_eq!(read(5), json!([["read_file", {"file_path": "a", "limit": 1}]]));
     assert_eq!(read(500), json!([["read_file", "refused"]]));
+}
+
+#[test]
+fn no_attribute_is_dropped() {
+    assert_eq!(
+        calls("[RUN_COMMAND cwd=\"web\"]\nls\n[/RUN_COMMAND]"),
+        json!([["run_command", {"command": "ls", "directory": "web"}]])
+    );
+    assert_eq!(
+        calls("[CREATE_FILE path=\"a\" mode=\"append\"]\nb\n[/CREATE_FILE]"),
+        json!([["write_file", "refused"]])
+    );
+    assert_eq!(calls("[DELETE_FILE path=\"a\" directory=\"web\"]"), json!([["delete_file", "refused"]]));
 }
 
 #[test]

@@ -5,6 +5,8 @@ use std::{fmt, path::Path};
 use lair_config::StoredKey;
 use lair_providers::SecretString;
 use lair_sandbox::{Trusted, run_trusted};
+use lair_secrets::Secrets;
+use secrecy::ExposeSecret;
 
 use super::{ModelError, Models, provider::Configured};
 
@@ -72,9 +74,24 @@ impl Models {
             None | Some(KeySource::Header) => None,
             Some(KeySource::Setting) => provider.settings.api_key.clone(),
             Some(KeySource::Variable(name)) => self.variable(&name).map(SecretString::from),
-            Some(KeySource::Command) => Some(self.run_key_command(provider).await?),
-            Some(KeySource::Stored(key)) => Some(self.read_stored(provider, key).await?),
+            Some(KeySource::Command) => Some(self.keep(provider, self.run_key_command(provider).await?)),
+            Some(KeySource::Stored(key)) => Some(self.keep(provider, self.read_stored(provider, key).await?)),
         })
+    }
+
+    fn keep(&self, provider: &Configured, key: SecretString) -> SecretString {
+        let mut fetched = self.fetched.lock();
+        if fetched.iter().all(|(_, known)| known.expose_secret() != key.expose_secret()) {
+            fetched.push((provider.row.id.clone(), key.clone()));
+        }
+        key
+    }
+
+    /// Has a session mask the keys that were fetched for it, or for another.
+    pub(crate) fn add_fetched_keys(&self, secrets: &Secrets) {
+        for (provider, key) in self.fetched.lock().iter() {
+            secrets.add(&format!("{provider}.api_key"), key.expose_secret());
+        }
     }
 
     fn variable(&self, name: &str) -> Option<&str> {

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use lair_config::{Host, Keys, Settings, provider_of};
 use lair_protocol::{Provider, ProviderError};
-use lair_providers::{Client, DeviceLogin, HttpSettings, ModelConfig, ProviderRow};
+use lair_providers::{Client, DeviceLogin, HttpSettings, ModelConfig, ProviderRow, SecretString};
+use parking_lot::Mutex;
 
 pub use key::KeySource;
 pub use listing::{ModelInfo, ProviderInfo};
@@ -19,6 +20,8 @@ pub struct Models {
     host: Arc<Host>,
     keys: Keys,
     client: Client,
+    /// The keys that have come from a command or from storage, each with its provider. No setting shows these.
+    fetched: Mutex<Vec<(String, SecretString)>>,
 }
 
 /// The settings cannot give this model. The message names the next step, and holds no key.
@@ -35,7 +38,7 @@ impl ModelError {
 impl Models {
     pub fn new(host: Arc<Host>) -> Self {
         let client = Client::new(HttpSettings::from_env(|name| host.var(name).map(str::to_owned)));
-        Self { keys: Keys::new(&host), host, client }
+        Self { keys: Keys::new(&host), host, client, fetched: Mutex::default() }
     }
 
     /// The settings' model; else that of a provider for which they name one; else the first provider with a key.

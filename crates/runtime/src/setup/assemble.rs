@@ -5,6 +5,7 @@ use std::sync::Arc;
 use lair_agent::{Agent, Hooks, Limits, Policy, Rules, ToolLimits, Toolbox, covers};
 use lair_config::Agent as Profile;
 use lair_protocol::{Context, Provider, mcp};
+use lair_tools::FileTools;
 
 use super::{
     Choice, Parts,
@@ -63,8 +64,9 @@ impl Parts {
         let mut hooks = self.hooks();
         // An agent that can change no file cannot make the project's tests pass.
         hooks.verify.take_if(|_| self.flags.verify.is_none() && !tools.may_change_files());
+        let system = self.system_prompt(&profile, &specs, &post, shell_note, hooks.verify.as_deref());
         let context = Context {
-            system: self.system_prompt(&profile, &specs, &post, shell_note, hooks.verify.as_deref()),
+            system: self.secrets.known.mask(&system).into_owned(),
             agent: profile.name,
             model: provider.model().to_owned(),
             model_is_chosen: self.chosen_model.lock().is_some(),
@@ -93,6 +95,7 @@ impl Parts {
             log: journal,
             user: self.desk.clone(),
             workspace: Arc::new(Sandboxed(self.sandbox.clone())),
+            secrets: Arc::new(self.secrets.clone()),
             checkpoints: self.undo.clone(),
             instructions: self.clone(),
             subagents: may_delegate.then(|| Arc::new(employer) as _),
@@ -109,14 +112,8 @@ impl Parts {
 
     /// All that any agent may have, but for command tools. Each log has its own file tools, since each agent has seen other files.
     pub(super) fn every_tool(&self, journal: &Journal) -> Toolbox {
-        let (sandbox, seen) = (&self.sandbox, &journal.seen);
-        let tools = [
-            lair_tools::file_tools(sandbox.clone(), seen.clone()),
-            lair_tools::extra_file_tools(sandbox, seen),
-            vec![lair_tools::svg_tool(sandbox, seen)],
-            self.tools.clone(),
-        ];
-        Toolbox::new(tools.concat())
+        let files = FileTools { seen: journal.seen.clone(), ..self.files.clone() };
+        Toolbox::new([files.all(), self.tools.clone()].concat())
     }
 
     fn remark_on(&self, profile: &Profile, tools: &[&str]) {

@@ -8,14 +8,18 @@ mod nested;
 mod prompt;
 pub(crate) mod workbench;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
-use lair_agent::{Approve, Conversation, Hook, Hooks, Job, Log, Workspace};
-use lair_config::{Catalog, HookEvent, Overrides, Project, SandboxMode, Settings, provider_of};
+use lair_agent::{Approve, Conversation, Hook, Hooks, Job, Log, Secrets, Workspace};
+use lair_config::{Bundle, Catalog, HookEvent, Overrides, Project, SandboxMode, Settings, provider_of};
 use lair_protocol::{Event, NoticeLevel, Provider, Stream, Tool};
 use lair_relay::Relay;
 use lair_sandbox::Sandbox;
-use lair_tools::ShellLimits;
+use lair_tools::{FileTools, ShellLimits};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +33,7 @@ use crate::{
     journal::Journal,
     models::Models,
     relay::{self, is_relay},
+    secrets::SessionSecrets,
     skills::LoadSkill,
     undo::Undo,
     workspace::{self, Sandboxed},
@@ -52,6 +57,9 @@ pub(crate) struct Parts {
     pub remarks: Mutex<Vec<String>>,
     /// The model that the user named, which wins over any agent's own.
     pub chosen_model: Mutex<Option<String>>,
+    secrets: SessionSecrets,
+    /// Those of the session's own agent.
+    files: FileTools,
     commands: Commands,
     models: Arc<Models>,
     flags: Overrides,
@@ -99,6 +107,13 @@ impl Parts {
         warnings.extend(skipped.into_iter().flatten().cloned());
 
         let journal = Arc::new(journal);
+        let secrets = SessionSecrets::new(&journal.secrets, &runtime.host, &settings, &sandbox);
+        let files = FileTools {
+            sandbox: sandbox.clone(),
+            seen: journal.seen.clone(),
+            secrets: journal.secrets.clone(),
+            skills: skill_folders(&catalog),
+        };
         if attendance == Attendance::Chat {
             workspace::forward_ports(&sandbox, &journal);
         }
@@ -132,13 +147,15 @@ impl Parts {
             undo: Undo::new(&runtime.host, &journal, &sandbox, !extras.without_undo),
             desk: Desk::new(approvals, attendance != Attendance::Unattended),
             falls_back_on_relay: relay.is_fallback,
-            relay: relay::new(&runtime.host, &settings, &journal, &sandbox, relay),
+            relay: relay::new(&runtime.host, &settings, &journal, &files, relay),
             mcp: crate::mcp::servers(&runtime.host, &settings)?.sharing(&extras.shared_mcp),
             models: runtime.models.clone(),
             instructions: instructions.text,
             tools: tools.concat(),
             remarks: Mutex::default(),
             chosen_model: Mutex::new(chosen_model),
+            secrets,
+            files,
             catalog,
             journal,
             sandbox,
@@ -164,6 +181,7 @@ impl Parts {
         let output = |stream: Stream, text: &str| {
             self.journal.emit(Event::ToolOutput { call_id: String::new(), stream, text: text.to_owned() });
         };
+        self.secrets.search(command.split_whitespace().map(str::to_owned).collect()).await;
         let job = Job { command, timeout: USER_COMMAND_TIMEOUT, env: Vec::new(), stdin: None };
         let outcome = Sandboxed(self.sandbox.clone()).run(job, &output, interrupt).await;
         outcome.map(|outcome| outcome.report).map_err(Error::Failed)
@@ -185,7 +203,9 @@ impl Parts {
             )
         })?;
         self.check_same_server(&model)?;
-        self.models.connect(&self.settings, &model).await.map_err(Error::usage)
+        let provider = self.models.connect(&self.settings, &model).await.map_err(Error::usage)?;
+        self.models.add_fetched_keys(&self.secrets.known);
+        Ok(provider)
     }
 
     /// The log holds no URL with a secret in it, nor one from a file or a variable. When that is missing on a
@@ -246,6 +266,14 @@ impl Parts {
             skip_when_unchanged: self.attendance == Attendance::Chat,
         }
     }
+}
+
+fn skill_folders(catalog: &Catalog) -> Arc<[PathBuf]> {
+    let folders = catalog.skills().filter_map(|skill| match &skill.bundle {
+        Bundle::Folder(folder) => Some(folder.clone()),
+        Bundle::Embedded(_) => None,
+    });
+    folders.collect()
 }
 
 /// A resumed session goes on with its model, agent and check unless told otherwise. Flags that widen access are

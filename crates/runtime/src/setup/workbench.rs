@@ -145,6 +145,7 @@ impl Workbench {
             log: watched.clone(),
             user: parts.desk.clone(),
             workspace: Arc::new(Sandboxed(parts.sandbox.clone())),
+            secrets: Arc::new(parts.secrets.clone()),
             checkpoints: parts.undo.clone(),
             instructions: parts.clone(),
             subagents: None,

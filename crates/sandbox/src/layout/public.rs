@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::system::Public;
 use super::{Layout, is_within, real_path};
-use crate::Policy;
+use crate::{Mode, Policy};
 
 /// Where package and version managers install, relative to the home folder.
 const INSTALLED_IN_HOME: &str = ".asdf/installs .bun/install .cache/pre-commit .cache/pypoetry/virtualenvs .cache/uv \
@@ -38,7 +38,11 @@ const PACKAGE_FOLDERS: &[&str] = &["dist-packages", "node_modules", "site-packag
 impl Layout {
     pub fn is_private(&self, policy: &Policy, path: &Path) -> bool {
         // A layout that names what is readable names nothing private.
-        if self.readable.is_some() || self.check_read(path).is_err() || self.is_named(path) {
+        if self.mode == Mode::Off
+            || self.readable.is_some()
+            || self.check_read(path).is_err()
+            || self.is_named(path)
+        {
             return false;
         }
         let public = self.public.get_or_init(|| self.find_public(policy));

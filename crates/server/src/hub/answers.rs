@@ -48,10 +48,13 @@ impl Handle {
             (Question::Question { .. }, Answer::Approve { .. }) => Err(ApiError::invalid(
                 "this is a question, which takes an answer of the kind `text` or `deny`",
             )),
-            (Question::Approval { permissions }, Answer::Approve { remember })
+            (Question::Approval { permissions, .. }, Answer::Approve { remember })
                 if !self.caller.is_operator() =>
             {
-                let stays_inside = |it: &&Permission| matches!(it, Permission::Tool(_) | Permission::Rule(_));
+                let stays_inside = |it: &&Permission| {
+                    use Permission::{LargeWrite, Rule, Tool, WithoutUndo};
+                    matches!(it, Tool(_) | Rule(_) | LargeWrite | WithoutUndo)
+                };
                 match permissions.iter().find(|permission| !stays_inside(permission)) {
                     Some(wider) => Err(ApiError::forbidden(format!(
                         "this call needs {wider}, which only the server's operator may approve. You can deny it"

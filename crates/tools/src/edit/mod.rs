@@ -4,6 +4,7 @@ mod indent;
 mod ladder;
 mod nearest;
 mod rewrite;
+mod secrets;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,7 @@ use std::{fmt::Write, ops::Range};
 
 use ladder::Rung;
 use rewrite::Rewrite;
+pub(crate) use secrets::FileSecrets;
 
 use crate::text::{Piece, shorten};
 
@@ -31,8 +33,16 @@ pub(crate) struct Edit {
 }
 
 /// Replaces `old`, which must occur once unless `all` is set. The error is for the model to read.
-pub(crate) fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<Edit, String> {
-    let (rung, matches) = locate(text, old, all).ok_or_else(|| explain_miss(text, old, new))?;
+pub(crate) fn replace(
+    text: &str,
+    old: &str,
+    new: &str,
+    all: bool,
+    secrets: &FileSecrets,
+) -> Result<Edit, String> {
+    let miss = || explain_miss(&secrets.masked, old, new);
+    let (old, new) = (&secrets.restore(old).map_err(|_| miss())?, &secrets.restore(new)?);
+    let (rung, matches) = locate(text, old, all, secrets).ok_or_else(miss)?;
     if matches.len() > 1 && !all {
         return Err(explain_ambiguity(text, &matches));
     }
@@ -67,12 +77,16 @@ pub(crate) fn overwrite(text: &str, new: &str) -> Vec<Piece> {
 }
 
 /// The matches on the first rung that has any.
-fn locate(text: &str, old: &str, all: bool) -> Option<(Rung, Vec<Range<usize>>)> {
+fn locate(text: &str, old: &str, all: bool, secrets: &FileSecrets) -> Option<(Rung, Vec<Range<usize>>)> {
     // "All" includes the places that differ only in line endings, which the model cannot tell apart.
     let first = if all && old.contains('\n') { Rung::LineEndings } else { Rung::Exact };
     let limit = if all { MAX_MATCHES } else { MAX_SHOWN } + 1;
     let rungs = Rung::ALL.into_iter().filter(|rung| *rung >= first);
-    rungs.map(|rung| (rung, ladder::find(text, old, rung, limit))).find(|(_, matches)| !matches.is_empty())
+    let find = |rung| {
+        let matches = ladder::find(text, old, rung, limit + secrets.most_cuts());
+        matches.into_iter().filter(|range| !secrets.is_cut_by(range)).collect::<Vec<_>>()
+    };
+    rungs.map(|rung| (rung, find(rung))).find(|(_, matches)| !matches.is_empty())
 }
 
 /// Tells which line ending is in use at ascending places of a text.

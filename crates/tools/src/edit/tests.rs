@@ -5,7 +5,8 @@ use crate::text::{Text, Unencodable};
 
 fn edit_bytes(bytes: &[u8], old: &str, new: &str, all: bool) -> Result<Vec<u8>, String> {
     let text = Text::decode(bytes).unwrap();
-    Ok(text.assemble(&replace(text.as_str(), old, new, all)?.pieces).unwrap())
+    let secrets = FileSecrets::of(text.as_str(), &lair_secrets::Secrets::default());
+    Ok(text.assemble(&replace(text.as_str(), old, new, all, &secrets)?.pieces).unwrap())
 }
 
 #[track_caller]

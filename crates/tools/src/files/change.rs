@@ -10,7 +10,7 @@ use similar::TextDiff;
 
 use super::{Call, Files, MAX_WHOLE_BYTES, counted, elision, missing, refused, seen};
 use crate::{
-    edit,
+    edit::{self, FileSecrets},
     text::{Piece, Text, Unencodable, shorten},
 };
 
@@ -35,14 +35,17 @@ impl Call for WriteFile {
         if target.is_stale {
             return Err(target.stale("overwriting it"));
         }
-        let bytes = match target.text() {
+        let old = target.text();
+        let secrets = FileSecrets::of(old.as_ref().map_or("", Text::as_str), &files.secrets);
+        let content = secrets.restore(&self.content).map_err(|cause| target.unchanged(&cause))?;
+        let bytes = match &old {
             Some(old) => {
                 // The file keeps its own mark, or its lack of one.
-                let content = self.content.trim_start_matches('\u{FEFF}');
+                let content = content.trim_start_matches('\u{FEFF}');
                 elision::check(old.as_str(), content).map_err(|cause| target.unchanged(&cause))?;
-                target.assemble(&old, &edit::overwrite(old.as_str(), content))?
+                target.assemble(old, &edit::overwrite(old.as_str(), content))?
             }
-            None => self.content.as_bytes().to_vec(),
+            None => content.into_bytes(),
         };
         let verb = if matches!(target.old, Old::Missing) { "Created" } else { "Wrote" };
         target.save(
@@ -76,7 +79,8 @@ impl Call for EditFile {
         if self.old_text.is_empty() {
             return Err(unchanged("old_text is empty. Quote the text to replace, or use write_file."));
         }
-        let edit = edit::replace(text.as_str(), &self.old_text, &self.new_text, self.replace_all)
+        let secrets = FileSecrets::of(text.as_str(), &files.secrets);
+        let edit = edit::replace(text.as_str(), &self.old_text, &self.new_text, self.replace_all, &secrets)
             .map_err(|cause| unchanged(&cause))?;
         let edited = target.assemble(&text, &edit.pieces)?;
         if matches!(&target.old, Old::Whole(bytes) if *bytes == edited) {
@@ -123,6 +127,7 @@ impl Target {
             Err(Error::NotFound(_)) => return Ok(Self { real, name, old: Old::Missing, is_stale: false }),
             opened => opened.map_err(refused)?,
         };
+        files.secrets.search_file(&files.sandbox, &real);
         let unreadable = |error| files.unreadable(&real, error);
         let (fingerprint, old) = if file.metadata().map_err(unreadable)?.len() > MAX_WHOLE_BYTES {
             (seen::fingerprint_file(&file).map_err(unreadable)?, Old::TooLarge)
@@ -174,7 +179,7 @@ impl Target {
     }
 
     pub fn save(&self, files: &Files, bytes: &[u8], message: String) -> Result<ToolOutput, ToolError> {
-        let diff = self.diff(bytes);
+        let diff = self.diff(files, bytes);
         files.stop_if_interrupted()?;
         files.sandbox.write(&self.real, bytes).map_err(refused)?;
         // An edit shows the agent nothing of what else has changed, so a stale file stays stale.
@@ -189,13 +194,14 @@ impl Target {
     }
 
     /// `None` if either version is not text, or they are the same.
-    pub fn diff(&self, new: &[u8]) -> Option<String> {
+    pub fn diff(&self, files: &Files, new: &[u8]) -> Option<String> {
         let (old, old_name) = match self.old {
             Old::Missing => (Text::decode(b"")?, "/dev/null".to_owned()),
             _ => (self.text()?, format!("a/{}", self.name)),
         };
         let new = Text::decode(new)?;
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old.as_str(), new.as_str());
+        let [old, new] = [&old, &new].map(|text| FileSecrets::of(text.as_str(), &files.secrets).masked);
+        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&*old, &*new);
         let whole = diff.unified_diff().header(&old_name, &format!("b/{}", self.name)).to_string();
         let mut lines = whole.lines();
         let mut shown = String::new();

@@ -31,7 +31,7 @@ impl Call for DeleteFile {
             _ => refused(error),
         })?;
         let output = ToolOutput::text(format!("Deleted {path}."));
-        Ok(match target.filter(|target| !target.real.exists()).and_then(|target| target.diff(b"")) {
+        Ok(match target.filter(|target| !target.real.exists()).and_then(|target| target.diff(files, b"")) {
             Some(diff) => output.with_diff(diff),
             None => output,
         })

@@ -7,7 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Call, Files, change::Target, counted, elision};
-use crate::text::{Piece, shorten};
+use crate::{
+    edit::FileSecrets,
+    text::{Piece, shorten},
+};
 
 /// Lines shown on each side of both ends of an edit.
 const CONTEXT: usize = 2;
@@ -40,11 +43,15 @@ impl Call for EditLines {
         "Replace ranges of lines. Every number means the file as it is before this call.";
     const READ_ONLY: bool = false;
 
-    fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
+    fn run(mut self, files: &Files) -> Result<ToolOutput, ToolError> {
         let target = Target::open(files, &self.file_path)?;
         let text = target.editable(files)?;
         if target.is_stale {
             return Err(target.stale("editing it by line number"));
+        }
+        let secrets = FileSecrets::of(text.as_str(), &files.secrets);
+        for edit in &mut self.edits {
+            edit.content = secrets.restore(&edit.content).map_err(|cause| target.unchanged(&cause))?;
         }
         let old: Vec<_> = text.as_str().split_inclusive('\n').collect();
         let splices = self.splices(&old).map_err(|cause| target.unchanged(&cause))?;
@@ -61,8 +68,8 @@ impl Call for EditLines {
             "Edited {}, which now has {}.{}{}",
             target.name,
             counted(new.lines().count(), "line"),
-            removed(&old, &splices),
-            seams(&new, &placed)
+            removed(&secrets.masked.split_inclusive('\n').collect::<Vec<_>>(), &splices),
+            seams(&files.secrets.mask(&new), &placed)
         );
         target.save(files, &edited, message)
     }

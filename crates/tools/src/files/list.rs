@@ -28,6 +28,10 @@ impl Call for ListFiles {
     const DESCRIPTION: &str = "List a folder, or find files by pattern. Skips ignored files.";
     const READ_ONLY: bool = true;
 
+    fn reads(&self) -> Option<&str> {
+        self.directory.as_deref()
+    }
+
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let pattern = self.pattern.as_deref().filter(|pattern| !pattern.is_empty());
         let mut walk = Walk::new(files, self.directory.as_deref(), pattern)?;

@@ -14,18 +14,24 @@ mod seen;
 mod svg;
 mod walk;
 
-use std::{fs::File, marker::PhantomData, path::Path, sync::Arc};
+use std::{
+    fs::File,
+    marker::PhantomData,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use lair_protocol::{Arguments, Permission, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
 use lair_sandbox::{Error, Sandbox};
+use lair_secrets::{Masker, Secrets};
 pub use picture::read_picture;
 use schemars::JsonSchema;
 pub use seen::Seen;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
-use crate::args;
+use crate::text::Masked;
 
 /// The largest file that is read as a whole, which changing it requires.
 const MAX_WHOLE_BYTES: u64 = 16 << 20;
@@ -33,28 +39,47 @@ const MAX_WHOLE_BYTES: u64 = 16 << 20;
 /// What a result may hold, leaving room for the notes that follow it.
 const MAX_BODY_BYTES: usize = lair_protocol::MAX_RESULT_BYTES - 5_000;
 
-/// `list_files`, `read_file`, `write_file`, `edit_file` and `search_code`.
-pub fn file_tools(sandbox: Arc<Sandbox>, seen: Arc<Seen>) -> Vec<Arc<dyn Tool>> {
-    vec![
-        FileTool::<list::ListFiles>::shared(&sandbox, &seen),
-        FileTool::<read::ReadFile>::shared(&sandbox, &seen),
-        FileTool::<change::WriteFile>::shared(&sandbox, &seen),
-        FileTool::<change::EditFile>::shared(&sandbox, &seen),
-        FileTool::<search::SearchCode>::shared(&sandbox, &seen),
-    ]
+/// What one agent's file tools share.
+#[derive(Clone)]
+pub struct FileTools {
+    pub sandbox: Arc<Sandbox>,
+    pub seen: Arc<Seen>,
+    pub secrets: Arc<Secrets>,
+    /// The real paths of the skills' folders, which are read without approval wherever they lie.
+    pub skills: Arc<[PathBuf]>,
 }
 
-/// `delete_file` and `edit_lines`, for a model that pays more for a round trip than for two more tools.
-pub fn extra_file_tools(sandbox: &Arc<Sandbox>, seen: &Arc<Seen>) -> Vec<Arc<dyn Tool>> {
-    vec![
-        FileTool::<delete::DeleteFile>::shared(sandbox, seen),
-        FileTool::<lines::EditLines>::shared(sandbox, seen),
-    ]
-}
+impl FileTools {
+    /// `list_files`, `read_file`, `write_file`, `edit_file` and `search_code`.
+    pub fn usual(&self) -> Vec<Arc<dyn Tool>> {
+        vec![
+            self.tool::<list::ListFiles>(),
+            self.tool::<read::ReadFile>(),
+            self.tool::<change::WriteFile>(),
+            self.tool::<change::EditFile>(),
+            self.tool::<search::SearchCode>(),
+        ]
+    }
 
-/// `render_svg`.
-pub fn svg_tool(sandbox: &Arc<Sandbox>, seen: &Arc<Seen>) -> Arc<dyn Tool> {
-    FileTool::<svg::RenderSvg>::shared(sandbox, seen)
+    /// Those, `render_svg`, and two for a model that pays more for a round trip than for two more tools:
+    /// `delete_file` and `edit_lines`.
+    pub fn all(&self) -> Vec<Arc<dyn Tool>> {
+        let rare = vec![
+            self.tool::<delete::DeleteFile>(),
+            self.tool::<lines::EditLines>(),
+            self.tool::<svg::RenderSvg>(),
+        ];
+        [self.usual(), rare].concat()
+    }
+
+    fn tool<C: Call>(&self) -> Arc<dyn Tool> {
+        Arc::new(FileTool::<C> { shared: self.clone(), call: PhantomData })
+    }
+
+    /// Whether reading a real path needs approval.
+    fn is_private(&self, real: &Path) -> bool {
+        self.sandbox.is_private(real) && !self.skills.iter().any(|folder| real.starts_with(folder))
+    }
 }
 
 /// The arguments of one file tool, and what it does with them. `run` may block.
@@ -63,17 +88,35 @@ trait Call: DeserializeOwned + JsonSchema + Send + 'static {
     const DESCRIPTION: &str;
     const READ_ONLY: bool;
 
+    /// The file or folder that it shows the model, unless that is one which it may also write.
+    fn reads(&self) -> Option<&str> {
+        None
+    }
+
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError>;
 }
 
 /// What a [`Call`] works with.
 struct Files {
-    sandbox: Arc<Sandbox>,
-    seen: Arc<Seen>,
+    shared: FileTools,
     interrupted: CancellationToken,
 }
 
+impl std::ops::Deref for Files {
+    type Target = FileTools;
+
+    fn deref(&self) -> &FileTools {
+        &self.shared
+    }
+}
+
 impl Files {
+    /// The text of the file at `real`, as the model may see it.
+    fn masked<R>(&self, real: &Path, text: R) -> Masked<R> {
+        self.secrets.search_file(&self.sandbox, real);
+        Masked::new(text, Masker::new(self.secrets.clone()))
+    }
+
     /// Opens a regular file by its real path. The error suggests what the model may have meant.
     fn open(&self, real: &Path) -> Result<File, ToolError> {
         self.sandbox.open(real).map_err(|error| match error {
@@ -102,15 +145,8 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 struct FileTool<C> {
-    sandbox: Arc<Sandbox>,
-    seen: Arc<Seen>,
+    shared: FileTools,
     call: PhantomData<fn(C)>,
-}
-
-impl<C: Call> FileTool<C> {
-    fn shared(sandbox: &Arc<Sandbox>, seen: &Arc<Seen>) -> Arc<dyn Tool> {
-        Arc::new(Self { sandbox: Arc::clone(sandbox), seen: Arc::clone(seen), call: PhantomData })
-    }
 }
 
 #[async_trait]
@@ -131,12 +167,21 @@ impl<C: Call> Tool for FileTool<C> {
         !C::READ_ONLY
     }
 
+    async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {
+        // `run` refuses arguments that cannot be read, and a path that the sandbox hides.
+        let call = args::parse::<C>(arguments).ok();
+        let real =
+            call.as_ref().and_then(C::reads).and_then(|path| self.shared.sandbox.resolve_read(path).ok());
+        let private = real.filter(|real| self.shared.is_private(real));
+        private.map(|real| Permission::Read(real.display().to_string())).into_iter().collect()
+    }
+
     async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
         let call: C = args::parse(arguments)?;
         let interrupted = context.interrupted().child_token();
         // The thread outlives a dropped future, so it must be told.
         let _stop_on_drop = interrupted.clone().drop_guard();
-        let files = Files { sandbox: Arc::clone(&self.sandbox), seen: Arc::clone(&self.seen), interrupted };
+        let files = Files { shared: self.shared.clone(), interrupted };
         let done = tokio::task::spawn_blocking(move || call.run(&files)).await;
         done.unwrap_or_else(|error| Err(ToolError(format!("{} failed: {error}", C::NAME))))
     }

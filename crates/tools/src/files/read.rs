@@ -29,6 +29,10 @@ impl Call for ReadFile {
     const DESCRIPTION: &str = "Read a text file, each line prefixed with `number|`, or view a picture.";
     const READ_ONLY: bool = true;
 
+    fn reads(&self) -> Option<&str> {
+        Some(&self.file_path)
+    }
+
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let real = files.sandbox.resolve_read(&self.file_path).map_err(refused)?;
         let name = files.sandbox.display(&real);
@@ -53,7 +57,7 @@ impl Call for ReadFile {
         let text = text.ok_or_else(|| {
             ToolError(format!("{name} is a binary file of {size} bytes. Inspect it with a command."))
         })?;
-        let page = self.page(text, size <= MAX_WHOLE_BYTES).map_err(unreadable)?;
+        let page = self.page(files.masked(&real, text), size <= MAX_WHOLE_BYTES).map_err(unreadable)?;
         page.render(&name).map(ToolOutput::text)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    io,
+    io::{self, Seek},
     path::{Path, PathBuf},
 };
 
@@ -44,6 +44,10 @@ impl Call for SearchCode {
     const DESCRIPTION: &str =
         "Find the lines that contain query (literal unless regex is set). Skips ignored files.";
     const READ_ONLY: bool = true;
+
+    fn reads(&self) -> Option<&str> {
+        self.directory.as_deref()
+    }
 
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let matcher = self.matcher()?;
@@ -124,9 +128,21 @@ impl<'a> Worker<'a> {
         Self { files, matcher, searcher, buffers: Buffers::default() }
     }
 
+    /// Few files match, so only those pay for masking. What is counted and shown comes from the masked text alone.
     fn search(&mut self, path: &Path) -> io::Result<Found> {
-        let mut found = Found::default();
-        let file = self.files.sandbox.open_listed(path).map_err(io::Error::other)?;
+        let (mut found, mut has_match) = (Found::default(), false);
+        let mut file = self.files.sandbox.open_listed(path).map_err(io::Error::other)?;
+        if let Some(text) = Decoder::new(&file, &mut self.buffers, &self.files.interrupted)? {
+            let first_match = sinks::Bytes(|_, _| {
+                has_match = true;
+                Ok(false)
+            });
+            self.searcher.search_reader(&self.matcher, text, first_match)?;
+        }
+        if !has_match {
+            return Ok(found);
+        }
+        file.rewind()?;
         let Some(text) = Decoder::new(file, &mut self.buffers, &self.files.interrupted)? else {
             return Ok(found);
         };
@@ -137,7 +153,7 @@ impl<'a> Worker<'a> {
             }
             Ok(true)
         });
-        self.searcher.search_reader(&self.matcher, text, sink)?;
+        self.searcher.search_reader(&self.matcher, self.files.masked(path, text), sink)?;
         Ok(found)
     }
 }

@@ -45,6 +45,10 @@ impl Call for RenderSvg {
     const DESCRIPTION: &str = "Render an SVG file and look at the picture. No scripts, animation or HTML.";
     const READ_ONLY: bool = false;
 
+    fn reads(&self) -> Option<&str> {
+        Some(&self.file_path)
+    }
+
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let real = files.sandbox.resolve_read(&self.file_path).map_err(refused)?;
         let name = files.sandbox.display(&real);
@@ -87,7 +91,14 @@ fn parse(files: &Files, real: &Path) -> Result<(Tree, Vec<String>), ToolError> {
     // resvg's own resolver would open any path at all.
     let link = |href: &str, options: &usvg::Options, resolvers: &Resolvers<'_>| {
         let path = Path::new(&files.sandbox.display(real)).with_file_name("").join(href);
-        let linked = files.sandbox.resolve_read(path).map_err(refused).and_then(|real| read(files, &real));
+        let linked = files.sandbox.resolve_read(path).map_err(refused).and_then(|linked| {
+            // Nobody was asked about a picture that the drawing links to.
+            if files.is_private(&linked) {
+                Err(ToolError("it is outside the workspace.".into()))
+            } else {
+                read(files, &linked)
+            }
+        });
         let data = linked.inspect_err(|error| left_out(href, &error.0)).ok()?;
         embed(picture::media_type(&data).unwrap_or("image/svg+xml"), Arc::new(data), options, resolvers)
     };

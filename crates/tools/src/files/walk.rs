@@ -78,6 +78,10 @@ impl<'a> Walk<'a> {
             builder.filter_entry(move |entry| filter.admits(entry.path(), is_folder(entry)));
             return builder;
         }
+        // A system folder may have a private one below it, about which nobody was asked.
+        let is_public = !self.start.starts_with(sandbox.workspace()) && !self.files.is_private(&self.start);
+        let shared = self.files.shared.clone();
+        let admits = move |path: &Path| sandbox.is_readable(path) && !(is_public && shared.is_private(path));
         let in_repository = self.start.ancestors().any(|folder| folder.join(".git").exists());
         builder
             .hidden(false)
@@ -85,7 +89,7 @@ impl<'a> Walk<'a> {
             .require_git(in_repository)
             .parents(in_repository)
             .max_depth(self.max_depth)
-            .filter_entry(move |entry| entry.file_name() != ".git" && sandbox.is_readable(entry.path()));
+            .filter_entry(move |entry| entry.file_name() != ".git" && admits(entry.path()));
         if !in_repository {
             // No repository marks where the rules end, so the workspace does: a `*` in ~/.gitignore hides nothing.
             let above = self.start.ancestors().skip(1);

@@ -2,13 +2,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::jobs::Jobs;
 use super::{result, with_note};
-use crate::args;
 
 /// A wait for a server would never end. The model can always wait again.
 const MAX_WAIT: Duration = Duration::from_secs(600);

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use lair_protocol::{
-    Arguments, MAX_RESULT_BYTES, Permission, Tool, ToolContext, ToolError, ToolOutput, ToolSpec,
+    Arguments, MAX_RESULT_BYTES, Permission, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args,
 };
 use lair_sandbox::{Access, Command, Exit, Process, Sandbox};
 use schemars::JsonSchema;
@@ -11,7 +11,6 @@ use serde::Deserialize;
 
 use super::jobs::Jobs;
 use super::{NOTES_BYTES, ShellLimits, result, with_note};
-use crate::args;
 
 /// How long a background command is watched: a typo fails at once, and most servers are up by then.
 const FIRST_LOOK: Duration = Duration::from_secs(1);
@@ -25,12 +24,14 @@ pub(super) struct RunCommand {
 #[derive(Deserialize, JsonSchema)]
 struct Args {
     command: String,
+    directory: Option<String>,
     timeout_seconds: Option<u64>,
     /// For servers and watchers
     background: Option<bool>,
     network: Option<bool>,
     /// To change .git, e.g. commit
     git_write: Option<bool>,
+    large_write: Option<bool>,
     /// Last resort
     unsandboxed: Option<bool>,
 }
@@ -40,8 +41,8 @@ impl Args {
         Access {
             network: self.network == Some(true),
             git_write: self.git_write == Some(true),
+            large_write: self.large_write == Some(true),
             unsandboxed: self.unsandboxed == Some(true),
-            ..Access::default()
         }
     }
 }
@@ -51,7 +52,7 @@ impl Tool for RunCommand {
     fn spec(&self) -> ToolSpec {
         let description = format!(
             "Run a bash line in the workspace. Each call is a new shell, without stdin; default timeout {} s. \
-             Sandboxed: network, git_write and unsandboxed each ask the user.",
+             Sandboxed: network, git_write, large_write and unsandboxed each ask the user.",
             self.limits.default_timeout.as_secs()
         );
         args::spec::<Args>(&self.name(), &description)
@@ -88,13 +89,23 @@ impl Tool for RunCommand {
         }
         // Some models fill in every field, and write 0 for "no preference".
         let timeout = args.timeout_seconds.filter(|seconds| *seconds > 0).map(Duration::from_secs);
-        if args.background == Some(true) {
+        let outcome = if args.background == Some(true) {
             self.jobs.require_room()?;
             self.in_background(&args.command, self.spawn(&args, timeout).await?, context).await
         } else {
             let process = self.spawn(&args, timeout.or(Some(self.limits.default_timeout))).await?;
             self.in_foreground(&args.command, process, context).await
+        };
+        // Front ends mark a call that asks to leave the sandbox. This one did not ask, and so its result must say it.
+        if !args.access().unsandboxed
+            && self.sandbox.needs(args.access()).await.contains(&Permission::Unsandboxed)
+        {
+            let marked = |text| with_note(text, "It ran outside the sandbox, since none can start here.");
+            return outcome
+                .map(|output| ToolOutput::text(marked(output.content)))
+                .map_err(|error| ToolError(marked(error.0)));
         }
+        outcome
     }
 }
 
@@ -108,6 +119,9 @@ impl RunCommand {
         let max_output_bytes = self.limits.max_output_bytes.min(MAX_RESULT_BYTES - NOTES_BYTES);
         let mut command =
             Command::shell(&args.command).access(args.access()).max_output_bytes(max_output_bytes);
+        if let Some(directory) = args.directory.as_deref().filter(|directory| !directory.is_empty()) {
+            command = command.directory(directory);
+        }
         if let Some(timeout) = timeout {
             command = command.timeout(timeout);
         }

@@ -1,12 +1,14 @@
 //! Text files as people save them. A model sees plain UTF-8; a change is spliced into the file's own bytes.
 
 mod format;
+mod masked;
 mod stream;
 
 use std::{borrow::Cow, ops::Range};
 
 use format::Format;
 pub(crate) use format::Unencodable;
+pub(crate) use masked::Masked;
 pub(crate) use stream::{Buffers, Decoder};
 
 /// A whole text file.

@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf, sync::Arc};
 use async_trait::async_trait;
 use lair_protocol::{Stream, Tool, ToolContext, ToolOutput};
 use lair_sandbox::{Policy, Sandbox};
-use lair_tools::{Seen, extra_file_tools, file_tools, svg_tool, user_tools};
+use lair_tools::{FileTools, Seen, user_tools};
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
@@ -27,9 +27,8 @@ impl Fixture {
         policy.hidden.push("private".into());
         let seen = Arc::<Seen>::default();
         let sandbox = Arc::new(Sandbox::new(policy).unwrap());
-        let mut tools = file_tools(Arc::clone(&sandbox), Arc::clone(&seen));
-        tools.extend(extra_file_tools(&sandbox, &seen));
-        tools.push(svg_tool(&sandbox, &seen));
+        let mut tools =
+            FileTools { sandbox, seen: seen.clone(), secrets: Arc::default(), skills: Arc::default() }.all();
         tools.extend(user_tools());
         Self { root, seen, tools, answer: None, interrupted: CancellationToken::new() }
     }

@@ -113,6 +113,7 @@ impl Rule {
         let target = match name {
             "network" => Target::Access(Permission::Network),
             "git_write" => Target::Access(Permission::GitWrite),
+            "large_write" => Target::Access(Permission::LargeWrite),
             "unsandboxed" => Target::Access(Permission::Unsandboxed),
             _ if name.starts_with(mcp::PREFIX) && pattern.is_some() => {
                 return Err(error("has a pattern, but lair cannot tell what an MCP tool acts on".to_owned()));
@@ -123,7 +124,7 @@ impl Rule {
             }
             _ => {
                 return Err(error(format!(
-                    "names none of {}, network, git_write, unsandboxed",
+                    "names none of {}, network, git_write, large_write, unsandboxed",
                     tools.join(", ")
                 )));
             }
@@ -140,10 +141,12 @@ impl Rule {
         }
     }
 
-    /// Allowing `cargo *` must not let a build script out of the sandbox, so only its own rule grants that.
+    /// Allowing `cargo *` must not let a build script out of the sandbox, nor destroy what undo cannot bring back.
     fn grants(&self, call: &ToolCall, need: &Permission) -> bool {
+        let is_grave =
+            matches!(need, Permission::Unsandboxed | Permission::LargeWrite | Permission::WithoutUndo);
         match &self.target {
-            Target::Tools(pattern) => *need != Permission::Unsandboxed && covers(pattern, &call.name),
+            Target::Tools(pattern) => !is_grave && covers(pattern, &call.name),
             Target::Access(permission) => permission == need,
         }
     }
@@ -179,11 +182,20 @@ impl Subject {
     fn of(call: &ToolCall, real_name: impl Fn(&str) -> Option<String>) -> Self {
         // By the tool's name, so that an argument which it ignores cannot stand in for the one that it uses.
         let path = match call.name.as_str() {
-            "run_command" => return Self::Script(Script::parse(call.text("command").unwrap_or_default())),
+            "run_command" => return Self::Script(Self::script(call, real_name)),
             "list_files" | "search_code" => call.text("directory"),
             _ => call.text("file_path"),
         };
         path.map_or(Self::Nothing, |path| Self::Path { given: path.to_owned(), real: real_name(path) })
+    }
+
+    /// A rule is written for the workspace. A command that starts elsewhere is judged with the `cd` that leads there.
+    fn script(call: &ToolCall, real_name: impl Fn(&str) -> Option<String>) -> Script {
+        let is_elsewhere = |folder| real_name(folder).is_none_or(|real| real.starts_with('/'));
+        match call.shell_line() {
+            Some(line) if call.text("directory").is_some_and(is_elsewhere) => Script::parse(&line),
+            _ => Script::parse(call.text("command").unwrap_or_default()),
+        }
     }
 
     fn possible_parts(&self) -> Vec<String> {

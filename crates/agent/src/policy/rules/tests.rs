@@ -121,3 +121,24 @@ fn a_rule_that_could_never_match_is_refused() {
         assert!(rules(&[], &[], &[rule]).unwrap_err().to_string().contains(rule));
     }
 }
+
+#[test]
+fn a_rule_for_a_command_gives_nothing_that_undo_cannot_take_back() {
+    let needs = [Network, Permission::LargeWrite, Permission::WithoutUndo];
+    let allowing = |rule: &str| Rules::parse(&[rule.to_owned()], &[], &[], &["run_command"]).unwrap();
+    for rule in ["*", "run_command", "run_command(rm *)"] {
+        assert_eq!(shell(&allowing(rule), "rm data", &needs).unwrap(), needs[1..], "{rule}");
+    }
+    assert_eq!(shell(&allowing("large_write(rm *)"), "rm data", &needs[1..]).unwrap(), needs[2..]);
+}
+
+#[test]
+fn a_pattern_allows_no_command_that_starts_outside_the_workspace() {
+    let rules = Rules::parse(&["unsandboxed(rm -r build)".to_owned()], &[], &[], &[]).unwrap();
+    let open = |directory: &str| {
+        let arguments = serde_json::json!({"command": "rm -r build", "directory": directory});
+        let call = ToolCall::from_value(String::new(), "run_command".into(), arguments);
+        rules.judge(&call, vec![Unsandboxed], |path| Some(path.to_owned())).unwrap()
+    };
+    assert_eq!((open("web"), open("/srv")), (vec![], vec![Unsandboxed]));
+}

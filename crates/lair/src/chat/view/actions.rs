@@ -44,11 +44,12 @@ impl View {
     pub(super) fn request(&mut self, call_id: &str, subagent_call: Option<&ToolCall>, question: &Question) {
         let (label, columns) = (Line::new(Style::YELLOW.and(Style::BOLD), "? "), self.columns);
         let rows = match question {
-            Question::Approval { permissions } => {
+            Question::Approval { permissions, covers, .. } => {
                 let own_call = self.calls.iter().find(|call| call.call_id == call_id);
                 let action = subagent_call.or(own_call).map(describe::in_full);
                 let needs = paragraph(&label, Style::YELLOW, &describe::needs(permissions), columns);
-                [needs, calls::whole(Style::BOLD, &action.unwrap_or_default(), columns)]
+                let action = calls::whole(Style::BOLD, &action.unwrap_or_default(), columns);
+                [[needs, action].concat(), paragraph(&Line::spaces(2), Style::PLAIN, covers, columns)]
             }
             Question::Question { question, context } => [
                 paragraph(&label, Style::BOLD, question, columns),

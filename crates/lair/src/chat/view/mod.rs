@@ -233,6 +233,8 @@ mod tests {
             call_id: "id".into(),
             question: lair_protocol::Question::Approval {
                 permissions: vec![lair_protocol::Permission::Network],
+                grants: Vec::new(),
+                covers: String::new(),
             },
             subagent_call: Some(call("run_command", r#"{"command": "npm install"}"#)),
         };

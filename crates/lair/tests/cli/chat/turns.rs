@@ -49,11 +49,9 @@ fn an_approval_shows_the_whole_command_and_holds_for_the_session() {
     let script: String = (1..=40).map(|number| format!("true step {number}\n")).collect();
     let (screen, _model) =
         chat(&lair, [online(&format!("{script}touch one")), online("touch two"), say("Both ran.")]);
-    screen
-        .enter("Go")
-        .expect(CHOICES)
-        .expect("network access.\n  │ true step 1\n")
-        .expect("step 40\n  │ touch one");
+    screen.enter("Go").expect(CHOICES).expect("network access.\n  │ true step 1\n").expect(
+        "step 40\n  │ touch one\n  For the session or always, this allows every command to use the network.",
+    );
     screen.press("\r").pause().press("\r").pause().press("s\r").expect("Both ran.");
     assert!(lair.exists("one") && lair.exists("two"));
 }

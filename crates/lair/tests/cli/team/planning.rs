@@ -10,7 +10,7 @@ const ROLES: &str = "[team.models]\nwyrm = 'vllm/wyrm'\nwyvern = 'vllm/wyvern'\n
 
 fn planned(id: &str, needs: &[&str], agent: &str) -> Value {
     json!({"id": id, "title": id, "description": "", "acceptance_criteria": [format!("{id} exists")],
-           "depends_on": needs, "agent": agent, "model": "openai/dear"})
+           "depends_on": needs, "agent": agent})
 }
 
 /// Wyrm, the Planner and the Kobolds, who each make a file named after the task.

@@ -54,7 +54,7 @@ impl<'a> Prompts<'a> {
     pub async fn open_request(&mut self, id: String, question: Question, call: Option<String>) {
         let (kind, question, context) = match question {
             Question::Question { question, context } => (Kind::Question, question, context),
-            Question::Approval { permissions } => {
+            Question::Approval { permissions, .. } => {
                 let needs = permissions.iter().map(Permission::to_string).collect::<Vec<_>>().join(" and ");
                 (Kind::Approval, format!("This call needs {needs}. Allow it? (yes/no)"), call)
             }

@@ -197,7 +197,7 @@ impl Translator {
         }
         self.calls[place].was_asked = true;
         self.out.extend(if is_on_call { self.calls[place].show() } else { Some(part.chunk()) });
-        if let (Question::Approval { permissions }, Approvals::Request) = (question, self.approvals) {
+        if let (Question::Approval { permissions, .. }, Approvals::Request) = (question, self.approvals) {
             let needs: Vec<_> = permissions.iter().map(ToString::to_string).collect();
             let data = json!({"toolCallId": part.id, "needs": needs});
             let (approval_id, tool_call_id) = (request_id.to_owned(), part.id.clone());

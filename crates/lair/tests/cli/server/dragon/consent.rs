@@ -14,8 +14,9 @@ fn only_a_yes_builds_merges_or_widens_whatever_is_approved_in_advance() {
     let shared = server.lair.write("../shared/file", "").parent().unwrap().to_owned();
     let widen = json!({"action": "add", "project": "sums", "path": shared});
 
-    let request =
-        dragon.asks("approve_specification", json!({"project_name": "sums", "confirmation": "yes"}));
+    let confirmed = json!({"project_name": "sums", "confirmation": "yes"});
+    assert_has(&dragon.calls("approve_specification", confirmed), "no argument `confirmation`");
+    let request = dragon.asks("approve_specification", sums());
     dragon.0.answer(&request, json!({"kind": "approve", "remember": "always"})).is(400);
     assert_has(&dragon.hears(&request, "yes, but in Rust"), "in Rust");
     assert!(!server.lair.exists("sums") && runs(&server).is_empty());

@@ -1,9 +1,11 @@
 //! An agent's tools, and the check that a call fits one of them.
 
+mod unknown;
+
 use std::sync::{Arc, OnceLock};
 
 use jsonschema::Validator;
-use lair_protocol::{Arguments, Tool, ToolCall, ToolSpec};
+use lair_protocol::{Arguments, Tool, ToolCall, ToolSpec, args::DIRECTORY_SPELLINGS, mcp};
 use serde_json::Value;
 
 use crate::size::clip;
@@ -80,6 +82,21 @@ impl Toolbox {
         self.entry(&call.name).inspect(|entry| entry.tool.refused(call, reason));
     }
 
+    /// Gives the argument `directory` its own name. This comes before the call is recorded, so that rules, hooks
+    /// and front ends need know no other. An MCP server's names are its own.
+    pub(crate) fn respell(&self, call: &mut ToolCall) {
+        let is_given = |name: &str| call.arguments.get(name).is_some_and(|value| !value.is_null());
+        let Some(spelling) = DIRECTORY_SPELLINGS.into_iter().find(|name| is_given(name)) else { return };
+        let Some(entry) = self.entry(&call.name).filter(|_| !call.name.starts_with(mcp::PREFIX)) else {
+            return;
+        };
+        let takes = |name: &str| entry.parameters()["properties"].get(name).is_some();
+        if takes("directory") && !takes(spelling) && !is_given("directory") {
+            let value = call.arguments.shift_remove(spelling).unwrap_or_default();
+            call.arguments.insert("directory".to_owned(), value);
+        }
+    }
+
     /// The tool that a call names and its checked arguments, or what the model got wrong.
     pub(crate) fn resolve(&self, call: &ToolCall) -> Result<(&dyn Tool, Arguments), String> {
         let Some(entry) = self.entry(&call.name) else {
@@ -120,7 +137,9 @@ impl Entry {
                 .map_err(|error| format!("the tool's own schema is invalid ({error})"))
         };
         let validator = self.validator.get_or_init(compile).as_ref()?;
-        let faults: Vec<_> = validator.iter_errors(arguments).take(5).map(|error| describe(&error)).collect();
+        let faults = validator.iter_errors(arguments).take(5).map(|error| describe(&error));
+        let faults: Vec<_> =
+            unknown::describe(self.parameters(), arguments).into_iter().chain(faults).collect();
         if faults.is_empty() { Ok(()) } else { Err(faults.join("; ")) }
     }
 }

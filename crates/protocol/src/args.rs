@@ -1,12 +1,26 @@
 //! A tool's arguments are one Rust type: it gives the schema that the model sees, and reads the model's call.
 
-use lair_protocol::{Arguments, ToolError, ToolSpec};
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::{Arguments, ToolError, ToolSpec};
+
+/// What models call the argument `directory`, having learnt other agents' tools.
+pub const DIRECTORY_SPELLINGS: [&str; 9] = [
+    "cwd",
+    "dir",
+    "dir_path",
+    "folder",
+    "work_dir",
+    "workdir",
+    "workingDirectory",
+    "working_dir",
+    "working_directory",
+];
+
 /// Declares a tool that takes `Args`. A doc comment on a field becomes its description.
-pub(crate) fn spec<Args: JsonSchema>(name: &str, description: &str) -> ToolSpec {
+pub fn spec<Args: JsonSchema>(name: &str, description: &str) -> ToolSpec {
     let mut schema = SchemaSettings::draft07()
         .with(|settings| settings.inline_subschemas = true)
         .with_transform(RecursiveTransform(compact))
@@ -14,14 +28,16 @@ pub(crate) fn spec<Args: JsonSchema>(name: &str, description: &str) -> ToolSpec 
         .into_root_schema_for::<Args>();
     schema.remove("description");
     // Some servers reject an object without `properties`.
-    schema.ensure_object().entry("properties").or_insert_with(|| Value::Object(Arguments::new()));
+    if schema.get("properties").is_none() {
+        schema.insert("properties".to_owned(), Arguments::new().into());
+        schema.insert("additionalProperties".to_owned(), false.into());
+    }
     ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters: schema.to_value() }
 }
 
 /// Reads a call's arguments.
-pub(crate) fn parse<Args: DeserializeOwned>(arguments: &Arguments) -> Result<Args, ToolError> {
-    let arguments = arguments.iter().map(|(key, value)| (key.clone(), whole_number(value))).collect();
-    serde_json::from_value(Value::Object(arguments))
+pub fn parse<Args: DeserializeOwned>(arguments: &Arguments) -> Result<Args, ToolError> {
+    serde_json::from_value(with_whole_numbers(arguments.clone().into()))
         .map_err(|error| ToolError(format!("Invalid arguments: {error}.")))
 }
 
@@ -29,6 +45,10 @@ pub(crate) fn parse<Args: DeserializeOwned>(arguments: &Arguments) -> Result<Arg
 fn compact(schema: &mut Schema) {
     for key in ["$schema", "title", "format", "default"] {
         schema.remove(key);
+    }
+    // The loop refuses unknown arguments without being told to.
+    if schema.get("additionalProperties").is_some_and(|allowed| allowed == false) {
+        schema.remove("additionalProperties");
     }
     if schema.get("minimum").is_some_and(|minimum| minimum == 0) {
         schema.remove("minimum");
@@ -47,10 +67,16 @@ fn compact(schema: &mut Schema) {
 }
 
 /// To JSON Schema `3.0` is an integer, and some models write it so. To serde it is not.
-fn whole_number(value: &Value) -> Value {
-    match value.as_f64() {
-        Some(number) if value.is_f64() && number.fract() == 0.0 => Value::from(number as i64),
-        _ => value.clone(),
+fn with_whole_numbers(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(with_whole_numbers).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, value)| (name, with_whole_numbers(value))).collect()
+        }
+        value => match value.as_f64() {
+            Some(number) if value.is_f64() && number.fract() == 0.0 => Value::from(number as i64),
+            _ => value,
+        },
     }
 }
 

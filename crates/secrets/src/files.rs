@@ -1,0 +1,67 @@
+//! Which files hold secrets.
+
+use std::path::Path;
+
+use crate::keys;
+
+/// A dotenv file with one of these in its name is meant to be shared, or is a program about dotenv files.
+const SHARED_WORDS: &str =
+    "cjs default defaults dist example examples j2 js md mjs py sample schema template tmpl tpl ts";
+const KEY_EXTENSIONS: [&str; 3] = ["key", "p8", "pem"];
+const KEY_NAMES: [&str; 4] = ["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
+
+/// These are secret whatever is in them.
+const SECRET_EXTENSIONS: &str = "jks kdbx keystore p12 p8 pfx ppk tfstate";
+const SECRET_NAMES: &str = ".git-credentials .htpasswd .netrc .pgpass .pypirc .vault-token credentials.json secrets.json \
+    secrets.toml secrets.yaml secrets.yml terraform.tfstate.backup";
+const SECRET_FOLDERS: [&str; 3] = [".aws", ".gnupg", ".ssh"];
+
+/// Whether a file must stay out of a commit. `path` starts at the repository's top, and `start` is how it begins.
+pub fn is_secret_file(path: &Path, start: &[u8]) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (text, extension) = (lair_config::decode_text(start), extension(&name));
+    // Source code with a key in it is most often a test, which the project cannot do without.
+    let is_key_file = extension == "json" || text.lines().any(|line| line.starts_with("-----BEGIN "));
+    let has_key = !keys::Reader::default().read(&text).is_empty();
+    // A Keynote presentation has the same extension, and is a zip file.
+    let is_bare_key = extension == "key" && !start.starts_with(b"PK") && !text.contains("PUBLIC KEY");
+    is_dotenv(&name)
+        || is_key_file && has_key
+        || is_bare_key
+        || is_ssh_key(&name)
+        || is_listed(SECRET_NAMES, &name)
+        || is_listed(SECRET_EXTENSIONS, extension)
+        || name.starts_with("client_secret") && extension == "json"
+        || name == ".npmrc" && text.lines().any(|line| line.contains("_auth") && !line.contains("${"))
+        || path.iter().any(|folder| SECRET_FOLDERS.iter().any(|secret| folder == *secret))
+}
+
+/// Whether a search should read a file of this name.
+pub(crate) fn may_hold_secrets(name: &str) -> bool {
+    holds_variables(name) || KEY_EXTENSIONS.contains(&extension(name)) || is_ssh_key(name)
+}
+
+pub(crate) fn holds_variables(name: &str) -> bool {
+    is_dotenv(name) || name == ".npmrc"
+}
+
+fn is_dotenv(name: &str) -> bool {
+    let words = || name.split(['.', '-', '_', '~']);
+    let is_named_so = name.starts_with(".env") && matches!(words().nth(1), Some("env" | "envrc"))
+        || name.ends_with(".env")
+        || name.starts_with(".dev.vars")
+        || name == ".flaskenv";
+    is_named_so && !words().any(|word| is_listed(SHARED_WORDS, word))
+}
+
+fn is_ssh_key(name: &str) -> bool {
+    KEY_NAMES.iter().any(|start| name.starts_with(start)) && !name.contains('.')
+}
+
+fn extension(name: &str) -> &str {
+    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}

@@ -1,0 +1,66 @@
+//! Which values are worth a mask. One that is masked by mistake disappears from every file and all output.
+
+use std::path::Path;
+
+use lair_protocol::mask;
+
+const MIN_CHARS: usize = 8;
+/// Some services issue passwords of sixteen lower-case letters.
+const MAX_WORD_LETTERS: usize = 15;
+
+/// A variable with such an ending says where a secret is kept or how it is used, as `TOKEN_FILE` does.
+const DESCRIBING_ENDINGS: &str = "ALGORITHM DIR ENDPOINT EXPIRATION EXPIRY FILE HEADER LENGTH LIFETIME LIMIT MS NAME \
+    PATH SECONDS TIMEOUT TTL TYPE";
+/// In a dotenv file these mean a secret too. They are too common to withhold a variable for.
+const SECRET_ENDINGS: &str = "AUTH DSN KEY PASS PEPPER PW PWD SALT";
+const PLACEHOLDER_WORDS: [&str; 5] = ["key", "pass", "pwd", "secret", "token"];
+
+/// Whether `value` is long and odd enough to appear nowhere by chance.
+pub(crate) fn is_distinctive(value: &str) -> bool {
+    let is_armour = value.starts_with("-----") && value.ends_with("-----");
+    value.chars().count() >= MIN_CHARS && !is_word(value) && !is_armour && mask::first(value).is_none()
+}
+
+fn is_word(value: &str) -> bool {
+    let rest = || value.chars().skip(1);
+    value.chars().count() <= MAX_WORD_LETTERS
+        && value.chars().all(char::is_alphabetic)
+        && (rest().all(char::is_lowercase) || value.chars().all(char::is_uppercase))
+}
+
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    lair_sandbox::looks_secret(name) || ends_in(name, SECRET_ENDINGS)
+}
+
+/// Whether a variable with a secret's name only points to one.
+pub(crate) fn is_about_a_secret(name: &str, value: &str) -> bool {
+    // Base64 can begin with a slash too, but has no dot.
+    let is_absolute_path =
+        value.starts_with('/') && (Path::new(value).extension().is_some() || Path::new(value).exists());
+    ends_in(name, DESCRIBING_ENDINGS)
+        || is_absolute_path
+        || ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
+        || is_reference(value)
+}
+
+/// Such as `$DB_PASSWORD`, `${password}` or `$(pass show db)`.
+pub(crate) fn is_reference(value: &str) -> bool {
+    let is_name = |name: &str| {
+        name.chars().all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_')
+    };
+    value.strip_prefix('$').is_some_and(|rest| rest.starts_with(['{', '(']) || is_name(rest))
+}
+
+/// Whether what stands in a password's place in code or documentation only says that one belongs there.
+pub(crate) fn is_placeholder(value: &str) -> bool {
+    let is_words = value.chars().all(|letter| letter.is_ascii_alphabetic() || "_-.$".contains(letter));
+    let lower = value.to_ascii_lowercase();
+    value.contains(['{', '}', '[', ']', '(', ')'])
+        || value.chars().all(|letter| value.starts_with(letter))
+        || is_words && (value.starts_with('$') || PLACEHOLDER_WORDS.iter().any(|word| lower.contains(word)))
+}
+
+fn ends_in(name: &str, endings: &str) -> bool {
+    let last = name.rsplit(['_', '.', '-']).next().unwrap_or(name);
+    endings.split(' ').any(|ending| last.eq_ignore_ascii_case(ending))
+}
