@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use lair_protocol::mcp::{CALL_TOOL, FIND_TOOL, PREFIX, server_of};
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
-use serde_json::{Value, json};
+use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use crate::shorten;
 
@@ -19,6 +20,11 @@ const MAX_SERVER_BYTES: usize = 1_000;
 pub(crate) struct Find {
     pub spec: ToolSpec,
     pub tools: Vec<ToolSpec>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct FindArgs {
+    query: String,
 }
 
 impl Find {
@@ -33,15 +39,12 @@ impl Find {
             let some = names.iter().step_by(names.len().div_ceil(8)).copied().collect::<Vec<_>>().join(", ");
             format!("{server} ({}): {}", names.len(), shorten(&some, room))
         });
-        ToolSpec {
-            name: FIND_TOOL.to_owned(),
-            description: format!(
-                "Finds tools of the user's MCP servers by keywords or name, and returns their schemas. Call one \
-                 with {CALL_TOOL}. The servers, with some of their tools:\n{}",
-                shorten(&lines.collect::<Vec<_>>().join("\n"), MAX_SERVER_BYTES)
-            ),
-            parameters: json!({"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}),
-        }
+        let description = format!(
+            "Finds tools of the user's MCP servers by keywords or name, and returns their schemas. Call one with \
+             {CALL_TOOL}. The servers, with some of their tools:\n{}",
+            shorten(&lines.collect::<Vec<_>>().join("\n"), MAX_SERVER_BYTES)
+        );
+        args::spec::<FindArgs>(FIND_TOOL, &description)
     }
 
     /// Best first. A word counts for more in a name, and the fewer tools have it.
@@ -89,7 +92,7 @@ impl Tool for Find {
     }
 
     async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
-        let found = self.rank(arguments.get("query").and_then(Value::as_str).unwrap_or_default());
+        let found = self.rank(&args::parse::<FindArgs>(arguments)?.query);
         if self.tools.is_empty() {
             return Err(ToolError("No MCP server is running.".to_owned()));
         } else if found.is_empty() {
@@ -124,20 +127,19 @@ fn names<'a>(tools: impl Iterator<Item = &'a ToolSpec>) -> String {
 /// The loop hands a call of this to the tool that it names, so it runs only if it names none.
 pub(crate) struct Call;
 
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "the loop reads these arguments")]
+struct CallArgs {
+    name: String,
+    arguments: Option<Arguments>,
+}
+
 #[async_trait]
 impl Tool for Call {
     fn spec(&self) -> ToolSpec {
-        ToolSpec {
-            name: CALL_TOOL.to_owned(),
-            description: format!(
-                "Calls a tool that {FIND_TOOL} returned, with arguments that fit its schema."
-            ),
-            parameters: json!({
-                "type": "object",
-                "properties": {"name": {"type": "string"}, "arguments": {"type": "object", "additionalProperties": true}},
-                "required": ["name"],
-            }),
-        }
+        let description =
+            format!("Calls a tool that {FIND_TOOL} returned, with arguments that fit its schema.");
+        args::spec::<CallArgs>(CALL_TOOL, &description)
     }
 
     async fn run(&self, _: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Permission, Stream, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use lair_protocol::{
+    Arguments, Permission, Stream, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args,
+};
+use schemars::JsonSchema;
 use serde_json::{Value, json};
 
 use crate::{Error, Server, content, shorten};
@@ -95,13 +98,15 @@ fn schema(original: &Value) -> Result<Value, String> {
 }
 
 pub(crate) fn resource_spec(name: String, server: &str) -> ToolSpec {
-    ToolSpec {
-        name,
-        description: format!(
-            "Reads a resource of the MCP server {server}. Without `uri`, lists its resources."
-        ),
-        parameters: json!({"type": "object", "properties": {"uri": {"type": "string"}}}),
+    #[derive(JsonSchema)]
+    #[expect(dead_code, reason = "the server's connection reads this argument")]
+    struct Args {
+        uri: Option<String>,
     }
+    args::spec::<Args>(
+        &name,
+        &format!("Reads a resource of the MCP server {server}. Without `uri`, lists its resources."),
+    )
 }
 
 pub(crate) fn contents_as_result(read: Value) -> Value {

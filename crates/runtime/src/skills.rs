@@ -4,9 +4,10 @@ use std::{cmp::Reverse, sync::Arc};
 
 use async_trait::async_trait;
 use lair_config::{Bundle, Catalog, Scope, Skill, SkillInput};
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
 use lair_sandbox::Sandbox;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use crate::{Error, Session};
 
@@ -37,18 +38,17 @@ pub(crate) struct LoadSkill {
     pub sandbox: Arc<Sandbox>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct Args {
+    name: String,
+    file: Option<String>,
+    page: Option<usize>,
+}
+
 #[async_trait]
 impl Tool for LoadSkill {
     fn spec(&self) -> ToolSpec {
-        ToolSpec {
-            name: self.name(),
-            description: "Read a skill, or a file that comes with it. An unknown name searches.".to_owned(),
-            parameters: json!({
-                "type": "object",
-                "properties": {"name": {"type": "string"}, "file": {"type": "string"}, "page": {"type": "integer"}},
-                "required": ["name"],
-            }),
-        }
+        args::spec::<Args>(TOOL, "Read a skill, or a file that comes with it. An unknown name searches.")
     }
 
     fn name(&self) -> String {
@@ -60,17 +60,17 @@ impl Tool for LoadSkill {
     }
 
     async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
-        let (tool, arguments) = (self.clone(), arguments.clone());
+        let (tool, arguments) = (self.clone(), args::parse(arguments)?);
         let loaded = tokio::task::spawn_blocking(move || tool.load(&arguments)).await;
         loaded.unwrap_or_else(|error| Err(error.to_string())).map(ToolOutput::text).map_err(ToolError)
     }
 }
 
 impl LoadSkill {
-    fn load(&self, arguments: &Arguments) -> Result<String, String> {
-        let text = |key| arguments.get(key).and_then(Value::as_str).map(str::trim).unwrap_or_default();
-        let skill = self.catalog.skill(text("name")).map_err(|_| self.search(text("name")))?;
-        let whole = match text("file") {
+    fn load(&self, args: &Args) -> Result<String, String> {
+        let name = args.name.trim();
+        let skill = self.catalog.skill(name).map_err(|_| self.search(name))?;
+        let whole = match args.file.as_deref().unwrap_or_default().trim() {
             "" | "SKILL.md" if skill.is_for_model => {
                 skill.instructions() + &about_files(skill, &self.sandbox)
             }
@@ -85,7 +85,7 @@ impl LoadSkill {
                 })?
             }
         };
-        page(&whole, arguments.get("page").and_then(Value::as_f64).map_or(1, |number| number as usize))
+        page(&whole, args.page.unwrap_or(1))
     }
 
     fn search(&self, query: &str) -> String {

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use lair_config::Catalog;
 use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Assignment, Error, LocalExecutor, Outcome, Plan, SessionEntry, Survey,
-    state::Run,
-    text,
-    tools::{form, object, strings},
+    Assignment, Error, LocalExecutor, Outcome, Plan, Priority, SessionEntry, Survey, state::Run, text,
+    tools::form,
 };
 
 /// How often Wyvern is asked again when it ends its turn without a plan that can be used.
@@ -31,13 +31,13 @@ impl<R: Fn(SessionEntry) + Send + Sync> Study<R> {
     pub async fn survey(self) -> Result<Option<Survey>, Error> {
         let found = Arc::new(Mutex::new(None));
         let slot = found.clone();
-        let tool =
-            form("submit_survey", "Hand in the survey.", survey_schema(), move |mut survey: Survey| {
-                survey.verify = survey.verify.filter(|command| !command.trim().is_empty());
-                survey.setup = survey.setup.filter(|command| !command.trim().is_empty());
-                *slot.lock() = Some(survey);
-                Ok("Saved. End your turn.".to_owned())
-            });
+        let tool = form("submit_survey", "Hand in the survey.", move |form: SurveyForm| {
+            let SurveyForm { summary, stack, agents, verify, setup } = form;
+            let [verify, setup] =
+                [Some(verify), setup].map(|line| line.filter(|line| !line.trim().is_empty()));
+            *slot.lock() = Some(Survey { summary, stack, agents, verify, setup });
+            Ok("Saved. End your turn.".to_owned())
+        });
         let Some(answer) = self.consult(tool, |_| None).await? else { return Ok(None) };
         let in_prose = || Survey { summary: text::clip(&answer, 4_000).into_owned(), ..Survey::default() };
         Ok(Some(found.lock().take().unwrap_or_else(in_prose)))
@@ -57,8 +57,8 @@ impl<R: Fn(SessionEntry) + Send + Sync> Study<R> {
             checked.map(|plan| format!("Saved, with {} tasks. End your turn.", plan.tasks.len()))
         });
         let submit = accept.clone();
-        let tool = form("submit_plan", "Hand in the whole graph of tasks.", plan_schema(), move |value| {
-            submit(value).map_err(|faults| {
+        let tool = form("submit_plan", "Hand in the whole graph of tasks.", move |plan: PlanForm| {
+            submit(json!(plan)).map_err(|faults| {
                 format!("The plan was refused. Correct it, and hand it in again:\n{faults}")
             })
         });
@@ -104,29 +104,41 @@ fn json_in(text: &str) -> Option<Value> {
     serde_json::from_str(text.get(text.find('{')?..=text.rfind('}')?)?).ok()
 }
 
-fn survey_schema() -> Value {
-    let properties = json!({
-        "summary": {"type": "string", "description": "What is there, how it is laid out, and its conventions"},
-        "stack": strings("Languages, frameworks and tools"),
-        "agents": strings("The agents that suit the work"),
-        "verify": {"type": "string", "description": "One shell line that builds the project and runs its tests"},
-        "setup": {"type": "string", "description": "A shell line that fetches dependencies, if there are any"},
-    });
-    object(properties, &["summary", "stack", "agents", "verify"])
+#[derive(Deserialize, JsonSchema)]
+struct SurveyForm {
+    /// What is there, how it is laid out, and its conventions
+    summary: String,
+    /// Languages, frameworks and tools
+    stack: Vec<String>,
+    /// The agents that suit the work
+    agents: Vec<String>,
+    /// One shell line that builds the project and runs its tests
+    verify: String,
+    /// A shell line that fetches dependencies, if there are any
+    setup: Option<String>,
 }
 
-fn plan_schema() -> Value {
-    let task = json!({
-        "id": {"type": "string", "description": "Short, of letters, digits and dashes"},
-        "title": {"type": "string", "description": "The subject of its commit"},
-        "description": {"type": "string"},
-        "acceptance_criteria": strings("What can be observed once it is done"),
-        "depends_on": strings("The ids of the tasks that must land first"),
-        "files": strings("The files or folders that it will change"),
-        "agent": {"type": "string"},
-        "priority": {"type": "string", "enum": ["low", "normal", "high", "critical"]},
-        "verify": {"type": "string", "description": "A quick shell line that passes only once the task is done"},
-    });
-    let task = object(task, &["id", "title", "description", "acceptance_criteria"]);
-    object(json!({"tasks": {"type": "array", "items": task}}), &["tasks"])
+/// The part of a [`Plan`] that is Wyvern's to write.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct PlanForm {
+    tasks: Vec<TaskForm>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct TaskForm {
+    /// Short, of letters, digits and dashes
+    id: String,
+    /// The subject of its commit
+    title: String,
+    description: String,
+    /// What can be observed once it is done
+    acceptance_criteria: Vec<String>,
+    /// The ids of the tasks that must land first
+    depends_on: Option<Vec<String>>,
+    /// The files or folders that it will change
+    files: Option<Vec<String>>,
+    agent: Option<String>,
+    priority: Option<Priority>,
+    /// A quick shell line that passes only once the task is done
+    verify: Option<String>,
 }

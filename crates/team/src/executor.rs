@@ -6,6 +6,7 @@ use std::path::Path;
 use async_trait::async_trait;
 use lair_protocol::{SessionId, Usage};
 use lair_store::{NewSession, Store};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
@@ -194,11 +195,12 @@ impl StepProgress {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = TeamStepState)]
 pub enum StepState {
     #[default]
+    #[schemars(skip)]
     Pending,
     Completed,
     Failed,

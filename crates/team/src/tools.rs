@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
 use parking_lot::Mutex;
+use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
 
 use crate::{Role, Step, StepProgress, StepState, text};
 
@@ -21,7 +21,7 @@ pub(crate) struct Notes {
     pub lessons: Vec<String>,
 }
 
-type Accept = dyn Fn(Value) -> Result<String, String> + Send + Sync;
+type Accept = dyn Fn(&Arguments) -> Result<String, ToolError> + Send + Sync;
 
 struct Form {
     spec: ToolSpec,
@@ -39,29 +39,18 @@ impl Tool for Form {
     }
 
     async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
-        (self.accept)(Value::Object(arguments.clone())).map(ToolOutput::text).map_err(ToolError)
+        (self.accept)(arguments).map(ToolOutput::text)
     }
 }
 
 /// A tool whose result is what `accept` says of its arguments.
-pub(crate) fn form<T: DeserializeOwned>(
+pub(crate) fn form<T: DeserializeOwned + JsonSchema>(
     name: &str,
     description: &str,
-    parameters: Value,
     accept: impl Fn(T) -> Result<String, String> + Send + Sync + 'static,
 ) -> Arc<dyn Tool> {
-    let spec = ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters };
-    let read =
-        |arguments| serde_json::from_value(arguments).map_err(|error| format!("Invalid arguments: {error}."));
-    Arc::new(Form { spec, accept: Box::new(move |arguments| accept(read(arguments)?)) })
-}
-
-pub(crate) fn object(properties: Value, required: &[&str]) -> Value {
-    json!({"type": "object", "properties": properties, "required": required})
-}
-
-pub(crate) fn strings(description: &str) -> Value {
-    json!({"type": "array", "items": {"type": "string"}, "description": description})
+    let accept = Box::new(move |arguments: &Arguments| accept(args::parse(arguments)?).map_err(ToolError));
+    Arc::new(Form { spec: args::spec::<T>(name, description), accept })
 }
 
 pub(crate) fn for_task(role: Role, notes: &Arc<Mutex<Notes>>) -> Vec<Arc<dyn Tool>> {
@@ -73,46 +62,29 @@ pub(crate) fn for_task(role: Role, notes: &Arc<Mutex<Notes>>) -> Vec<Arc<dyn Too
 }
 
 fn create_plan(notes: Arc<Mutex<Notes>>) -> Arc<dyn Tool> {
-    #[derive(Deserialize)]
+    #[derive(Deserialize, JsonSchema)]
     struct Args {
         steps: Vec<Step>,
     }
-    let step = json!({
-        "title": {"type": "string"},
-        "description": {"type": "string"},
-        "files_to_create": strings("Paths from the top of the repository"),
-        "files_to_modify": strings("Likewise"),
-    });
-    let parameters =
-        object(json!({"steps": {"type": "array", "items": object(step, &["title"])}}), &["steps"]);
-    form(
-        "create_implementation_plan",
-        "Hand in the task's steps, in order.",
-        parameters,
-        move |Args { steps }| {
-            if !(1..=MAX_STEPS).contains(&steps.len()) {
-                return Err(format!("Give 1 to {MAX_STEPS} steps."));
-            }
-            notes.lock().steps = steps.into_iter().map(StepProgress::new).collect();
-            Ok("Saved. End your turn.".to_owned())
-        },
-    )
+    form("create_implementation_plan", "Hand in the task's steps, in order.", move |Args { steps }| {
+        if !(1..=MAX_STEPS).contains(&steps.len()) {
+            return Err(format!("Give 1 to {MAX_STEPS} steps."));
+        }
+        notes.lock().steps = steps.into_iter().map(StepProgress::new).collect();
+        Ok("Saved. End your turn.".to_owned())
+    })
 }
 
 fn update_step(notes: Arc<Mutex<Notes>>) -> Arc<dyn Tool> {
-    #[derive(Deserialize)]
+    #[derive(Deserialize, JsonSchema)]
     struct Args {
+        /// Counts from 1
         step_index: usize,
         status: StepState,
+        /// What someone who takes over would need to know
         output: Option<String>,
     }
-    let properties = json!({
-        "step_index": {"type": "integer", "description": "Counts from 1"},
-        "status": {"type": "string", "enum": ["completed", "failed", "skipped"]},
-        "output": {"type": "string", "description": "What someone who takes over would need to know"},
-    });
-    let parameters = object(properties, &["step_index", "status"]);
-    form("update_plan_step", "Record how a step of your task ended.", parameters, move |args: Args| {
+    form("update_plan_step", "Record how a step of your task ended.", move |args: Args| {
         let steps = &mut notes.lock().steps;
         let unknown = format!("The steps are numbered 1 to {}.", steps.len());
         let step = args.step_index.checked_sub(1).and_then(|index| steps.get_mut(index)).ok_or(unknown)?;
@@ -123,14 +95,13 @@ fn update_step(notes: Arc<Mutex<Notes>>) -> Arc<dyn Tool> {
 }
 
 fn share_lesson(notes: Arc<Mutex<Notes>>) -> Arc<dyn Tool> {
-    #[derive(Deserialize)]
+    #[derive(Deserialize, JsonSchema)]
     struct Args {
         lesson: String,
     }
     let description =
         "Tell those who do later tasks, in a sentence, something about this project that cost you time.";
-    let parameters = object(json!({"lesson": {"type": "string"}}), &["lesson"]);
-    form("share_lesson", description, parameters, move |Args { lesson }| {
+    form("share_lesson", description, move |Args { lesson }| {
         let lessons = &mut notes.lock().lessons;
         if lessons.len() == MAX_LESSONS {
             return Err(format!("A task may share {MAX_LESSONS} lessons at most."));

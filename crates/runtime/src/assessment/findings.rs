@@ -6,13 +6,14 @@ use lair_config::Target;
 use lair_protocol::SessionId;
 use lair_store::Store;
 use rusqlite::{Connection, OptionalExtension, Row, params};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{AuditEntry, AuditFilter, audit_log, json, named, tables};
 use crate::Error;
 
 /// The gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     Critical,
@@ -32,13 +33,16 @@ impl fmt::Display for Severity {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
+    /// One line
     pub title: String,
     pub severity: Severity,
+    /// A host, HOST:PORT or URL
     pub target: String,
-    /// Lines of the run's output.
+    /// Lines copied exactly from one tool's output, and nothing else
     pub evidence: String,
+    /// What the risk is, and what to do about it
     pub remedy: String,
     /// The run's number in the audit log. It is found from the evidence, and never taken on a model's word.
     #[serde(skip_deserializing)]
@@ -78,11 +82,13 @@ impl Assessment {
 }
 
 /// What one call of `generate_report` does to a session's report.
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub(super) struct Revision {
     pub findings: Vec<Finding>,
+    /// Replaces the report's summary
     pub summary: Option<String>,
+    /// The titles of findings that were mistaken
+    #[serde(default)]
     pub withdraw: Vec<String>,
 }
 

@@ -1,11 +1,10 @@
 //! `generate_report`: how a model records findings. It takes none whose evidence no tool has printed.
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, SessionId, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use lair_protocol::{Arguments, SessionId, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
 use lair_store::Store;
-use serde_json::json;
 
-use super::findings::{Finding, Revision, Severity, Witness};
+use super::findings::{Finding, Revision, Witness};
 
 pub(crate) struct GenerateReport {
     pub store: Store,
@@ -15,34 +14,11 @@ pub(crate) struct GenerateReport {
 #[async_trait]
 impl Tool for GenerateReport {
     fn spec(&self) -> ToolSpec {
-        let text = |description| json!({"type": "string", "description": description});
-        let finding = json!({
-            "type": "object",
-            "properties": {
-                "title": text("One line"),
-                "severity": {"type": "string", "enum": Severity::ALL},
-                "target": text("A host, HOST:PORT or URL"),
-                "evidence": text("Lines copied exactly from one tool's output, and nothing else"),
-                "remedy": text("What the risk is, and what to do about it"),
-            },
-            "required": ["title", "severity", "target", "evidence", "remedy"],
-        });
-        ToolSpec {
-            name: self.name(),
-            description:
-                "Add findings to this session's report. One with the title and target of an earlier one \
-                          replaces it. All text is plain, not Markdown."
-                    .to_owned(),
-            parameters: json!({
-                "type": "object",
-                "properties": {
-                    "findings": {"type": "array", "items": finding},
-                    "summary": text("Replaces the report's summary"),
-                    "withdraw": {"type": "array", "items": text("The title of a finding that was mistaken")},
-                },
-                "required": ["findings"],
-            }),
-        }
+        args::spec::<Revision>(
+            &self.name(),
+            "Add findings to this session's report. One with the title and target of an earlier one replaces it. All \
+             text is plain, not Markdown.",
+        )
     }
 
     fn name(&self) -> String {
@@ -55,8 +31,7 @@ impl Tool for GenerateReport {
 
     async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
         let lost = |cause: &dyn std::fmt::Display| ToolError(format!("Nothing was recorded: {cause}"));
-        let mut revision: Revision =
-            serde_json::from_value(arguments.clone().into()).map_err(|error| lost(&error))?;
+        let mut revision: Revision = args::parse(arguments)?;
         let witnesses = Witness::all(&self.store, self.session).map_err(|error| lost(&error))?;
         let faults = revision.findings.iter_mut().filter_map(|finding| {
             tie(finding, &witnesses).err().map(|fault| format!("\n- {:.80?}: {fault}", finding.title))

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use lair_agent::{Agent, Subagents, ToolLimits};
-use lair_protocol::{Arguments, Provider, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
-use serde_json::{Value, json};
+use lair_protocol::{Arguments, Provider, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{Parts, assemble::Post};
 use crate::{journal::Journal, relay::is_relay};
@@ -18,21 +19,20 @@ const DEFAULT_AGENT: &str = "coding";
 
 pub(super) struct Delegate;
 
+#[derive(Deserialize, JsonSchema)]
+struct Args {
+    task: String,
+    agent: Option<String>,
+}
+
 #[async_trait]
 impl Tool for Delegate {
     fn spec(&self) -> ToolSpec {
-        ToolSpec {
-            name: self.name(),
-            description:
-                "Give a large, separable task to a subagent, which sees only `task` and returns a report. \
-                          Calls in one reply run at once."
-                    .to_owned(),
-            parameters: json!({
-                "type": "object",
-                "properties": {"task": {"type": "string"}, "agent": {"type": "string"}},
-                "required": ["task"],
-            }),
-        }
+        args::spec::<Args>(
+            NAME,
+            "Give a large, separable task to a subagent, which sees only `task` and returns a report. Calls in one \
+             reply run at once.",
+        )
     }
 
     fn name(&self) -> String {
@@ -44,9 +44,11 @@ impl Tool for Delegate {
     }
 
     async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
-        let text = |key| arguments.get(key).and_then(Value::as_str).filter(|text| !text.trim().is_empty());
-        let task = text("task").ok_or_else(|| ToolError("task is empty.".to_owned()))?;
-        context.delegate(text("agent"), task).await
+        let Args { task, agent } = args::parse(arguments)?;
+        if task.trim().is_empty() {
+            return Err(ToolError("task is empty.".to_owned()));
+        }
+        context.delegate(agent.as_deref().filter(|agent| !agent.trim().is_empty()), &task).await
     }
 }
 

@@ -3,30 +3,30 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
-use serde_json::{Map, Value, json};
+use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::{answer, declared};
+use super::answer;
 use crate::{Error, Preferences, Student};
 
 pub(super) struct SetPreferences(pub Arc<Student>);
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Args {
+    /// An IANA name, such as Africa/Nairobi
+    time_zone: Option<String>,
+    language: Option<String>,
+}
+
 #[async_trait]
 impl Tool for SetPreferences {
     fn spec(&self) -> ToolSpec {
-        ToolSpec {
-            name: self.name(),
-            description:
-                "Remember the student's time zone or reply language, for all their chats. \"\" clears one."
-                    .to_owned(),
-            parameters: json!({
-                "type": "object",
-                "properties": {
-                    "timeZone": {"type": "string", "description": "An IANA name, such as Africa/Nairobi"},
-                    "language": {"type": "string"},
-                },
-            }),
-        }
+        let description =
+            "Remember the student's time zone or reply language, for all their chats. \"\" clears one.";
+        args::spec::<Args>(&self.name(), description)
     }
 
     fn name(&self) -> String {
@@ -42,18 +42,15 @@ impl Tool for SetPreferences {
     }
 
     async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
-        answer(declared(arguments, &self.spec()).and_then(|values| self.set(&values)))
+        answer(self.set(args::parse(arguments)?))
     }
 }
 
 impl SetPreferences {
-    fn set(&self, values: &Map<String, Value>) -> Result<Value, Error> {
-        let given = |name| values.get(name).and_then(Value::as_str).map(str::to_owned);
+    fn set(&self, given: Args) -> Result<Value, Error> {
         let Preferences { language, time_zone } = self.0.preferences()?;
-        let wanted = Preferences {
-            language: given("language").or(language),
-            time_zone: given("time_zone").or(time_zone),
-        };
+        let wanted =
+            Preferences { language: given.language.or(language), time_zone: given.time_zone.or(time_zone) };
         self.0.set_preferences(&wanted)?;
         Ok(json!({"now": self.0.circumstances()?}))
     }

@@ -3,39 +3,14 @@
 use lair_config::{SandboxMode, Settings};
 use lair_runtime::{Overrides, SessionOptions};
 use lair_store::OPERATOR;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::{Call, Entry, Kind::*, RUN, Reply, SETUP, optional, required};
+use super::{Call, DragonTool, Reply, line};
 use crate::{
     Commission, Control, Error, Git, RunState, Spec, Status, Summary, Task, TaskState,
     dragon::{Build, Dragon, Project, repository},
 };
-
-pub(super) const TOOLS: &[Entry] = &[
-    Entry {
-        name: "approve_specification",
-        description: "Show the user what would be built, and ask for their approval. With it, the team starts in \
-                      the background. The first run builds the specification with its features; a later feature is \
-                      a run of its own.",
-        parameters: &[
-            required("project_name", Text, ""),
-            optional("feature_name", Text, "Build only this feature"),
-            optional(
-                "verify",
-                Text,
-                "The shell line that must pass, if the user named one. Else Wyrm finds it",
-            ),
-            SETUP,
-            optional("review_plan", Flag, "Stop once the tasks are planned, for the user to read them"),
-        ],
-        run: |call| Box::pin(approve_specification(call)),
-    },
-    Entry {
-        name: "approve_plan",
-        description: "Show the user the tasks of a run in the state review, and ask whether to build them.",
-        parameters: &[required("project_name", Text, ""), RUN, SETUP],
-        run: |call| Box::pin(approve_plan(call)),
-    },
-];
 
 /// A run as it is put to the user.
 struct Proposal {
@@ -47,40 +22,61 @@ struct Proposal {
     terms: Vec<String>,
 }
 
-async fn approve_specification(call: Call<'_>) -> Reply {
-    let (Dragon { teams, owner, flags, .. }, shown) = (call.dragon, propose(call).await?);
-    let question = match shown.is_whole {
-        true => format!("Build {} from this specification?", shown.project.name),
-        false => format!("Build this feature of {}?", shown.project.name),
-    };
-    call.confirm(&question, &shown.terms).await?;
-
-    let Proposal { project, commission, is_whole, features, terms } = propose(call).await?;
-    if terms != shown.terms {
-        return Err(Error::usage("the project changed while the user read it. Ask again"));
-    }
-    repository::create(teams.host(), owner, &project.folder).await?;
-    let name = commission.name.clone();
-    let run = teams.team()?.open(commission).await?;
-    teams.amend(project.id, |project| {
-        project.builds.push(Build { run, is_whole, features, is_merged: false });
-        Ok(())
-    })?;
-    teams.steer(run, Control::Resume, flags).await?;
-    let end = if call.flag("review_plan") { " It stops at its plan, for approve_plan." } else { "" };
-    Ok(format!("Approved. The run {name} is at work in the background, on the branch lair/{name}.{end}"))
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ApproveSpecification {
+    project_name: String,
+    /// Build only this feature
+    feature_name: Option<String>,
+    /// The shell line that must pass, if the user named one. Else Wyrm finds it
+    verify: Option<String>,
+    /// A shell line that fetches dependencies, such as `npm ci`. The user is asked
+    setup: Option<String>,
+    /// Stop once the tasks are planned, for the user to read them
+    review_plan: Option<bool>,
 }
 
-async fn propose(call: Call<'_>) -> Result<Proposal, Error> {
-    let (dragon, project) = (call.dragon, call.project("project_name")?);
+impl DragonTool for ApproveSpecification {
+    const NAME: &str = "approve_specification";
+    const DESCRIPTION: &str = "Show the user what would be built, and ask for their approval. With it, the team starts \
+                               in the background. The first run builds the specification with its features; a later \
+                               feature is a run of its own.";
+
+    async fn run(self, call: Call<'_>) -> Reply {
+        let (Dragon { teams, owner, flags, .. }, shown) = (call.dragon, propose(call, &self).await?);
+        let question = match shown.is_whole {
+            true => format!("Build {} from this specification?", shown.project.name),
+            false => format!("Build this feature of {}?", shown.project.name),
+        };
+        call.confirm(&question, &shown.terms).await?;
+
+        let Proposal { project, commission, is_whole, features, terms } = propose(call, &self).await?;
+        if terms != shown.terms {
+            return Err(Error::usage("the project changed while the user read it. Ask again"));
+        }
+        repository::create(teams.host(), owner, &project.folder).await?;
+        let name = commission.name.clone();
+        let run = teams.team()?.open(commission).await?;
+        teams.amend(project.id, |project| {
+            project.builds.push(Build { run, is_whole, features, is_merged: false });
+            Ok(())
+        })?;
+        teams.steer(run, Control::Resume, flags).await?;
+        let end =
+            if self.review_plan == Some(true) { " It stops at its plan, for approve_plan." } else { "" };
+        Ok(format!("Approved. The run {name} is at work in the background, on the branch lair/{name}.{end}"))
+    }
+}
+
+async fn propose(call: Call<'_>, args: &ApproveSpecification) -> Result<Proposal, Error> {
+    let (dragon, project) = (call.dragon, call.dragon.project(&args.project_name)?);
     let runs = dragon.runs(&project)?;
     dragon.check_folder(&project)?;
     dragon.teams.check_room()?;
-    let (is_whole, features) = unbuilt(&project, &runs, call.text("feature_name"))?;
+    let (is_whole, features) = unbuilt(&project, &runs, args.feature_name.as_deref())?;
     let git = repository::find(dragon.teams.host(), &dragon.owner, &project.folder).await?;
     let subject = features.first().filter(|_| !is_whole);
     let stem = subject.map_or(project.name.clone(), |feature| slug(&format!("{} {feature}", project.name)));
-    let commission = commission(call, &project, free_name(call, &project, git.as_ref(), &stem).await?)?;
+    let commission = commission(call, args, &project, free_name(call, &project, git.as_ref(), &stem).await?)?;
     let spec = Spec::new(&project.text(is_whole, &features))?;
 
     // The facts come last, where a long text cannot push them away from the answer.
@@ -119,9 +115,14 @@ fn unbuilt(project: &Project, runs: &[Summary], named: Option<&str>) -> Result<(
     Err(Error::Usage(refusal))
 }
 
-fn commission(call: Call<'_>, project: &Project, name: String) -> Result<Commission, Error> {
+fn commission(
+    call: Call<'_>,
+    args: &ApproveSpecification,
+    project: &Project,
+    name: String,
+) -> Result<Commission, Error> {
     let dragon = call.dragon;
-    let verify = dragon.flags.verify.clone().or(call.line("verify")?.map(str::to_owned));
+    let verify = dragon.flags.verify.clone().or(line("verify", args.verify.as_deref())?.map(str::to_owned));
     let mut options = SessionOptions::default();
     options.overrides = Overrides { agent: None, verify, ..dragon.flags.clone() };
     Ok(Commission {
@@ -130,15 +131,15 @@ fn commission(call: Call<'_>, project: &Project, name: String) -> Result<Commiss
         name,
         options,
         workers: project.workers,
-        setup: setup(call)?,
-        wants_review: call.flag("review_plan"),
+        setup: setup(call, args.setup.as_deref())?,
+        wants_review: args.review_plan == Some(true),
         init: true,
         ..Commission::default()
     })
 }
 
-fn setup(call: Call<'_>) -> Result<Option<String>, Error> {
-    match call.line("setup")? {
+fn setup(call: Call<'_>, command: Option<&str>) -> Result<Option<String>, Error> {
+    match line("setup", command)? {
         Some(_) if call.dragon.owner != OPERATOR => Err(Error::usage(
             "a setup command gets the network, which only the server's operator may allow. Go on without one",
         )),
@@ -147,8 +148,8 @@ fn setup(call: Call<'_>) -> Result<Option<String>, Error> {
 }
 
 /// Gives a run that has begun the setup command of the call, if there is a new one and the user agrees.
-pub(super) async fn offer_setup(call: Call<'_>, run: &Summary) -> Result<(), Error> {
-    let (Dragon { teams, flags, .. }, command) = (call.dragon, setup(call)?);
+pub(super) async fn offer_setup(call: Call<'_>, run: &Summary, command: Option<&str>) -> Result<(), Error> {
+    let (Dragon { teams, flags, .. }, command) = (call.dragon, setup(call, command)?);
     let Some(line) = &command else { return Ok(()) };
     if teams.team()?.status(run.id)?.setup == command {
         return Ok(());
@@ -173,7 +174,11 @@ async fn facts(
         Some(git) => git.resolve("HEAD").await?.is_some(),
         None => false,
     };
-    let start = if has_commit { "" } else { " (a new repository; any files there become its first commit)" };
+    let start = if has_commit {
+        ""
+    } else {
+        " (a new repository; any files there, but for secrets, become its first commit)"
+    };
     let facts = [
         Some(format!("Folder: {}{start}", project.folder.display())),
         Some(format!("Branch: lair/{name}")),
@@ -229,20 +234,35 @@ pub(super) fn slug(name: &str) -> String {
     slug[..slug.floor_char_boundary(80)].trim_end_matches('-').to_owned()
 }
 
-async fn approve_plan(call: Call<'_>) -> Reply {
-    let (dragon, project) = (call.dragon, call.project("project_name")?);
-    let (team, run) = dragon.teams.settled(call.run(&project)?.id).await?;
-    if run.state != RunState::Review {
-        return Err(Error::Usage(format!("the run {} has no plan that waits for review", run.name)));
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ApprovePlan {
+    project_name: String,
+    /// Which of the project's runs, if several are open
+    run: Option<String>,
+    /// A shell line that fetches dependencies, such as `npm ci`. The user is asked
+    setup: Option<String>,
+}
+
+impl DragonTool for ApprovePlan {
+    const NAME: &str = "approve_plan";
+    const DESCRIPTION: &str =
+        "Show the user the tasks of a run in the state review, and ask whether to build them.";
+
+    async fn run(self, call: Call<'_>) -> Reply {
+        let (dragon, project) = (call.dragon, call.dragon.project(&self.project_name)?);
+        let (team, run) = dragon.teams.settled(call.run(&project, self.run.as_deref())?.id).await?;
+        if run.state != RunState::Review {
+            return Err(Error::Usage(format!("the run {} has no plan that waits for review", run.name)));
+        }
+        offer_setup(call, &run, self.setup.as_deref()).await?;
+        let shown = plan(&team.status(run.id)?);
+        call.confirm(&format!("Build these tasks of {}?", run.name), &shown).await?;
+        if plan(&team.status(run.id)?) != shown {
+            return Err(Error::usage("the plan changed while the user read it. Ask again"));
+        }
+        dragon.teams.steer(run.id, Control::Approve, &dragon.flags).await?;
+        Ok("Approved. The team is at work in the background.".to_owned())
     }
-    offer_setup(call, &run).await?;
-    let shown = plan(&team.status(run.id)?);
-    call.confirm(&format!("Build these tasks of {}?", run.name), &shown).await?;
-    if plan(&team.status(run.id)?) != shown {
-        return Err(Error::usage("the plan changed while the user read it. Ask again"));
-    }
-    dragon.teams.steer(run.id, Control::Approve, &dragon.flags).await?;
-    Ok("Approved. The team is at work in the background.".to_owned())
 }
 
 /// With the specification, since Dragon may have edited that after it was approved.

@@ -2,70 +2,97 @@
 
 use std::collections::BTreeSet;
 
-use super::{Call, Entry, Kind::*, Reply, is_open, optional, required};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Call, DragonTool, Reply, is_open};
 use crate::{
     Error, Git, Merged, Status, Summary, Tally, TaskState,
     dragon::{Project, repository},
     text,
 };
 
-pub(super) const TOOLS: &[Entry] = &[
-    Entry {
-        name: "git_status",
-        description: "Look at a project's repository, try whether a run's branch would merge, or make its folder one.",
-        parameters: &[
-            required("action", OneOf(&["branches", "status", "check_merge", "init"]), ""),
-            required("project_name", Text, ""),
-            optional("branch_name", Text, "A run's branch, if several are open"),
-        ],
-        run: |call| Box::pin(git_status(call)),
-    },
-    Entry {
-        name: "git_merge",
-        description: "Ask the user whether to merge a run's branch into theirs, or to delete the branch of a run \
-                      that is merged or cancelled, and do so if they agree.",
-        parameters: &[
-            required("action", OneOf(&["merge", "delete"]), ""),
-            required("project_name", Text, ""),
-            optional("branch_name", Text, "A run's branch, if several are open"),
-        ],
-        run: |call| Box::pin(git_merge(call)),
-    },
-];
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GitStatus {
+    action: StatusAction,
+    project_name: String,
+    /// A run's branch, if several are open
+    branch_name: Option<String>,
+}
 
-async fn git_status(call: Call<'_>) -> Reply {
-    let (dragon, project) = (call.dragon, call.project("project_name")?);
-    if call.needed("action")? == "init" {
-        dragon.check_folder(&project)?;
-        repository::create(dragon.teams.host(), &dragon.owner, &project.folder).await?;
-        return Ok("It is a git repository. Nothing was committed.".to_owned());
-    }
-    let git = open(call, &project).await?;
-    match call.needed("action")? {
-        "status" => git.run(&["status", "--short", "--branch", "--ignore-submodules"]).await,
-        "branches" => {
-            git.run(&["for-each-ref", "--format=%(HEAD) %(refname:short): %(subject)", "refs/heads"]).await
+impl DragonTool for GitStatus {
+    const NAME: &str = "git_status";
+    const DESCRIPTION: &str =
+        "Look at a project's repository, try whether a run's branch would merge, or make its folder one.";
+
+    async fn run(self, call: Call<'_>) -> Reply {
+        let (dragon, project) = (call.dragon, call.dragon.project(&self.project_name)?);
+        if self.action == StatusAction::Init {
+            dragon.check_folder(&project)?;
+            repository::create(dragon.teams.host(), &dragon.owner, &project.folder).await?;
+            return Ok("It is a git repository. Nothing was committed.".to_owned());
         }
-        _ => {
-            let run = run_of_branch(call, &project)?;
-            let conflicts = git.merge("HEAD", &format!("refs/heads/{}", run.branch)).await?.conflicts;
-            Ok(match conflicts.is_empty() {
-                true => format!("{} merges without conflicts.", run.branch),
-                false => format!("{} conflicts in {}.", run.branch, text::list(&conflicts)),
-            })
+        let git = open(call, &project).await?;
+        match self.action {
+            StatusAction::Status => git.run(&["status", "--short", "--branch", "--ignore-submodules"]).await,
+            StatusAction::Branches => {
+                git.run(&["for-each-ref", "--format=%(HEAD) %(refname:short): %(subject)", "refs/heads"])
+                    .await
+            }
+            _ => {
+                let run = run_of_branch(call, &project, self.branch_name.as_deref())?;
+                let conflicts = git.merge("HEAD", &format!("refs/heads/{}", run.branch)).await?.conflicts;
+                Ok(match conflicts.is_empty() {
+                    true => format!("{} merges without conflicts.", run.branch),
+                    false => format!("{} conflicts in {}.", run.branch, text::list(&conflicts)),
+                })
+            }
         }
     }
 }
 
-async fn git_merge(call: Call<'_>) -> Reply {
-    let project = call.project("project_name")?;
-    let git = open(call, &project).await?;
-    let (_, run) = call.dragon.teams.settled(run_of_branch(call, &project)?.id).await?;
-    match call.needed("action")? {
-        _ if run.is_live => Err(Error::Usage(format!("{} is at work. Wait for it, or suspend it", run.name))),
-        "merge" => merge(call, &git, &run).await,
-        _ => delete(call, &git, &run).await,
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum StatusAction {
+    Branches,
+    Status,
+    CheckMerge,
+    Init,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct GitMerge {
+    action: MergeAction,
+    project_name: String,
+    /// A run's branch, if several are open
+    branch_name: Option<String>,
+}
+
+impl DragonTool for GitMerge {
+    const NAME: &str = "git_merge";
+    const DESCRIPTION: &str = "Ask the user whether to merge a run's branch into theirs, or to delete the branch of a \
+                               run that is merged or cancelled, and do so if they agree.";
+
+    async fn run(self, call: Call<'_>) -> Reply {
+        let project = call.dragon.project(&self.project_name)?;
+        let git = open(call, &project).await?;
+        let (_, run) =
+            call.dragon.teams.settled(run_of_branch(call, &project, self.branch_name.as_deref())?.id).await?;
+        match self.action {
+            _ if run.is_live => {
+                Err(Error::Usage(format!("{} is at work. Wait for it, or suspend it", run.name)))
+            }
+            MergeAction::Merge => merge(call, &git, &run).await,
+            MergeAction::Delete => delete(call, &git, &run).await,
+        }
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum MergeAction {
+    Merge,
+    Delete,
 }
 
 async fn merge(call: Call<'_>, git: &Git, run: &Summary) -> Reply {
@@ -123,8 +150,8 @@ async fn open(call: Call<'_>, project: &Project) -> Result<Git, Error> {
 }
 
 /// No other branch is Dragon's to touch.
-fn run_of_branch(call: Call<'_>, project: &Project) -> Result<Summary, Error> {
-    let Some(name) = call.text("branch_name") else { return call.run(project) };
+fn run_of_branch(call: Call<'_>, project: &Project, name: Option<&str>) -> Result<Summary, Error> {
+    let Some(name) = name else { return call.run(project, None) };
     let run = call.dragon.runs(project)?.into_iter().find(|run| run.branch == name || run.name == name);
     run.ok_or_else(|| Error::Usage(format!("{name} is not the branch of one of this project's runs")))
 }

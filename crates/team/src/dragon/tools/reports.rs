@@ -3,33 +3,27 @@
 use std::time::Duration;
 
 use lair_protocol::Stream;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::{Call, Entry, Kind::*, RUN, Reply, optional, required, word};
+use super::{Call, DragonTool, Reply, word};
 use crate::{Error, Role, RunState, Status, Summary, TaskState, TaskStatus, dragon::Project, text};
 
 const MAX_WAIT: Duration = Duration::from_secs(30 * 60);
 /// A process that is killed tells nobody.
 const LOOK_AGAIN: Duration = Duration::from_secs(10);
 
-pub(super) const TOOLS: &[Entry] = &[
-    Entry {
-        name: "list_projects",
-        description: "List the projects in this workspace, with their runs.",
-        parameters: &[],
-        run: |call| Box::pin(list_projects(call)),
-    },
-    Entry {
-        name: "agent_status",
-        description: "See how far a project's runs are, task by task, or sum up all projects.",
-        parameters: &[
-            required("action", OneOf(&["list", "project", "summary"]), ""),
-            optional("project", Text, ""),
-            RUN,
-            optional("wait", Flag, "Show the user live progress, and return when the run stops"),
-        ],
-        run: |call| Box::pin(agent_status(call)),
-    },
-];
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ListProjects {}
+
+impl DragonTool for ListProjects {
+    const NAME: &str = "list_projects";
+    const DESCRIPTION: &str = "List the projects in this workspace, with their runs.";
+
+    async fn run(self, call: Call<'_>) -> Reply {
+        list_projects(call).await
+    }
+}
 
 pub(super) async fn list_projects(call: Call<'_>) -> Reply {
     let (dragon, mut lines) = (call.dragon, Vec::new());
@@ -49,28 +43,50 @@ pub(super) async fn list_projects(call: Call<'_>) -> Reply {
     })
 }
 
-async fn agent_status(call: Call<'_>) -> Reply {
-    if call.text("project").is_none() {
-        return list_projects(call).await;
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct AgentStatus {
+    #[expect(dead_code, reason = "what is shown follows from whether a project is named")]
+    action: StatusAction,
+    project: Option<String>,
+    /// Which of the project's runs, if several are open
+    run: Option<String>,
+    /// Show the user live progress, and return when the run stops
+    wait: Option<bool>,
+}
+
+impl DragonTool for AgentStatus {
+    const NAME: &str = "agent_status";
+    const DESCRIPTION: &str = "See how far a project's runs are, task by task, or sum up all projects.";
+
+    async fn run(self, call: Call<'_>) -> Reply {
+        let Some(name) = &self.project else { return list_projects(call).await };
+        let (project, mut reports) = (call.dragon.project(name)?, Vec::new());
+        if self.wait == Some(true) {
+            let waiting = tokio::time::timeout(MAX_WAIT, follow(call, &project, self.run.as_deref()));
+            call.context.interrupted().run_until_cancelled(waiting).await.and_then(Result::ok).transpose()?;
+        }
+        for run in call.runs(&project, self.run.as_deref())? {
+            let (team, run) = call.dragon.teams.settled(run.id).await?;
+            reports.push(report(&team.status(run.id)?));
+        }
+        Ok(if reports.is_empty() { "No run is open.".to_owned() } else { reports.join("\n\n") })
     }
-    let (project, mut reports) = (call.project("project")?, Vec::new());
-    if call.flag("wait") {
-        let waiting = tokio::time::timeout(MAX_WAIT, follow(call, &project));
-        call.context.interrupted().run_until_cancelled(waiting).await.and_then(Result::ok).transpose()?;
-    }
-    for run in call.runs(&project)? {
-        let (team, run) = call.dragon.teams.settled(run.id).await?;
-        reports.push(report(&team.status(run.id)?));
-    }
-    Ok(if reports.is_empty() { "No run is open.".to_owned() } else { reports.join("\n\n") })
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum StatusAction {
+    List,
+    Project,
+    Summary,
 }
 
 /// Shows each change of state, until no run is at work.
-async fn follow(call: Call<'_>, project: &Project) -> Result<(), Error> {
+async fn follow(call: Call<'_>, project: &Project, name: Option<&str>) -> Result<(), Error> {
     let team = call.dragon.teams.team()?;
     let (mut changes, mut shown) = (team.changes(None)?, std::collections::HashSet::new());
     loop {
-        let (runs, mut lines) = (call.runs(project)?, Vec::new());
+        let (runs, mut lines) = (call.runs(project, name)?, Vec::new());
         for run in &runs {
             let Status { summary: run, tasks, .. } = call.dragon.teams.status(run.id)?;
             let begun = tasks.into_iter().filter(|task| task.state != TaskState::Pending);
