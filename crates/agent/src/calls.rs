@@ -134,6 +134,7 @@ impl Turn<'_> {
             outcome = tool.run(arguments, &context) => outcome,
             () = out_of_time => Err(ToolError(INTERRUPTED.to_owned())),
         };
+        self.find_new_secrets(call).await;
         // A password that the user gives in answer to a question is meant for the model.
         if !context.has_answer.load(Ordering::Relaxed) {
             self.agent

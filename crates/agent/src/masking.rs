@@ -14,6 +14,11 @@ impl Turn<'_> {
         self.agent.secrets.search(paths(call).map(str::to_owned).collect()).await;
     }
 
+    /// A command may make a secret and print it at once.
+    pub(crate) async fn find_new_secrets(&self, call: &ToolCall) {
+        self.agent.secrets.search_again(paths(call).map(str::to_owned).collect()).await;
+    }
+
     /// A result is masked before it is cut, since half a secret would no longer be recognised.
     pub(crate) fn mask(&self, result: &mut ToolResult) {
         for text in [&mut result.content].into_iter().chain(&mut result.diff) {

@@ -16,7 +16,8 @@ const MAX_WORDS: usize = 24;
 impl Turn<'_> {
     /// Adds the instructions for the places that the last reply's calls named.
     pub(crate) async fn add_nested_instructions(&self) -> Result<(), Halt> {
-        for text in self.missing_instructions() {
+        for mut text in self.missing_instructions() {
+            self.agent.secrets.mask(&mut text);
             self.tell_model(clip(&text, self.result_limit().await))?;
         }
         Ok(())

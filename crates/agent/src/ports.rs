@@ -71,6 +71,9 @@ pub trait Secrets: Send + Sync {
     /// Looks for files that hold secrets: in the workspace, and at whichever of these words are paths.
     async fn search(&self, named: Vec<String>);
 
+    /// Reads only the secret files among these words, which a call has named and may have changed.
+    async fn search_again(&self, named: Vec<String>);
+
     /// Takes note of the secrets that `text` gives away by their form, such as a private key.
     fn learn(&self, text: &str);
 

@@ -67,6 +67,7 @@ pub mod internal {
         extras::{Extras, Opened, ToolSource},
         models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo},
         relay::{RelayOptions, is_relay, is_relay_reply},
+        secrets::mask_commands,
         setup::workbench::{Activity, Called, Workbench},
         workspace::sandbox,
     };

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use lair_agent::Secrets as _;
 use lair_config::{Host, Settings, mcp::Standing};
 use lair_protocol::{Answer, Event};
 use lair_sandbox::Sandbox;
@@ -34,18 +35,37 @@ impl SessionSecrets {
         sandbox.filter_output(move || Box::new(Masker::new(for_commands.clone())));
         Self { known: known.clone(), sandbox: sandbox.clone() }
     }
+
+    async fn blocking(&self, search: impl FnOnce(&Secrets, &Sandbox) + Send + 'static) {
+        let Self { known, sandbox } = self.clone();
+        // It fails only if the runtime is shutting down, and then no call follows.
+        let _ = tokio::task::spawn_blocking(move || search(&known, &sandbox)).await;
+    }
+}
+
+/// Masks the output of a sandbox that belongs to no session, such as one that a team's checks run in.
+pub async fn mask_commands(host: &Host, settings: &Settings, sandbox: &Arc<Sandbox>) {
+    SessionSecrets::new(&Arc::default(), host, settings, sandbox).search(Vec::new()).await;
 }
 
 #[async_trait]
 impl lair_agent::Secrets for SessionSecrets {
     async fn search(&self, named: Vec<String>) {
-        let Self { known, sandbox } = self.clone();
-        let search = move || {
-            known.search_workspace(&sandbox);
-            named.iter().for_each(|path| known.search_named(&sandbox, path));
-        };
-        // It fails only if the runtime is shutting down, and then no call follows.
-        let _ = tokio::task::spawn_blocking(search).await;
+        self.blocking(move |known, sandbox| {
+            known.search_workspace(sandbox);
+            named.iter().for_each(|path| known.search_named(sandbox, path));
+        })
+        .await;
+    }
+
+    async fn search_again(&self, mut named: Vec<String>) {
+        named.retain(|path| lair_secrets::names_secret_files(path));
+        if !named.is_empty() {
+            self.blocking(move |known, sandbox| {
+                named.iter().for_each(|path| known.search_named(sandbox, path))
+            })
+            .await;
+        }
     }
 
     fn learn(&self, text: &str) {

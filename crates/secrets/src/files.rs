@@ -36,6 +36,12 @@ pub fn is_secret_file(path: &Path, start: &[u8]) -> bool {
         || path.iter().any(|folder| SECRET_FOLDERS.iter().any(|secret| folder == *secret))
 }
 
+/// Whether a path, or a pattern such as `api/.env*`, may stand for a dotenv or key file.
+pub fn names_secret_files(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    may_hold_secrets(name) || name.contains('*') && name.contains("env")
+}
+
 /// Whether a search should read a file of this name.
 pub(crate) fn may_hold_secrets(name: &str) -> bool {
     holds_variables(name) || KEY_EXTENSIONS.contains(&extension(name)) || is_ssh_key(name)

@@ -17,7 +17,7 @@ mod values;
 
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
-pub use files::is_secret_file;
+pub use files::{is_secret_file, names_secret_files};
 use parking_lot::Mutex;
 pub use stream::Masker;
 

@@ -68,9 +68,8 @@ impl Secrets {
 
     /// Learns the secrets at a path that a call names. It may be any word of a command.
     pub fn search_named(&self, sandbox: &Sandbox, path: &str) {
-        let (path, mut found) = (Path::new(path), Vec::new());
-        let name = name_of(path);
-        if files::may_hold_secrets(name) || name.contains('*') && name.contains("env") {
+        let (is_secret, path, mut found) = (files::names_secret_files(path), Path::new(path), Vec::new());
+        if is_secret {
             // The whole folder, since the name may be a pattern.
             let folder = path.parent().and_then(|folder| sandbox.resolve_read(folder).ok());
             folder.inspect(|folder| _ = walk(sandbox, folder, 0, &mut found));

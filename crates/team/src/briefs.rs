@@ -15,7 +15,8 @@ const RESULT_BYTES: usize = 3_000;
 
 const KOBOLD: &str = "You are one of several agents who build a project at the same time, each in a git worktree of \
     its own. Do this one task and nothing of the others'. Leave your work in the files: do not commit, since lair \
-    commits it, and lands it only if the checks pass together with everyone else's work. Nobody can answer \
+    commits it, and lands it only if the checks pass together with everyone else's work. It leaves out new \
+    files of secrets, such as .env or a private key, so have tests make theirs. Nobody can answer \
     questions. Changes to existing tests are shown to the user. Your final message is passed to the tasks that build \
     on this one, so name the interfaces that you made.";
 

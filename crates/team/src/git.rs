@@ -117,6 +117,11 @@ impl Git {
         self
     }
 
+    /// Those of its variables that are text.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.env.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()))
+    }
+
     pub(crate) async fn output(&self, arguments: &[&str]) -> Result<GitOutput, Error> {
         let settings = self.settings.iter().flat_map(|setting| ["-c", setting]);
         let arguments: Vec<_> = settings.chain(arguments.iter().copied()).collect();

@@ -131,3 +131,9 @@ fn a_mask_is_written_nowhere_and_carries_no_secret_to_another_file() {
     assert!(!lair.exists(".env.example"));
     assert_eq!(lair.read("api/.env"), format!("MAIL_PASSWORD={SECRET}\r\nPORT=3000\r\n"));
 }
+
+#[test]
+fn a_secret_that_a_command_has_just_made_stays_out_of_its_result() {
+    let steps = [shell("echo TOKEN=made-up-$((6 * 7)) > .env; cat .env"), say("ok")];
+    assert_has(&Lair::new().task(steps, &[]).0.results()[0].1, "TOKEN=[lair-masked:TOKEN]");
+}

@@ -66,7 +66,12 @@ impl LocalExecutor {
         let mut commit = None;
         if assignment.role == Role::Kobold {
             match self.commit(attempt, &worktree).await {
-                Ok(made) => commit = made,
+                Ok((made, left_out)) => {
+                    commit = made;
+                    if let (Outcome::Done { summary }, Some(note)) = (&mut outcome, left_out) {
+                        *summary = format!("{note}\n\n{summary}");
+                    }
+                }
                 // A file that cannot be read, say, which is no reason to stop the other tasks.
                 Err(error) => {
                     commit = attempt.previous.clone();
@@ -134,12 +139,18 @@ impl LocalExecutor {
         Ok(Some(Bench { worktree, session, prompt: Some(prompt) }))
     }
 
-    async fn commit(&self, attempt: &Attempt, worktree: &Worktree) -> Result<Option<String>, Error> {
+    /// The commit, unless nothing changed, and a note on the secret files that it lacks.
+    async fn commit(
+        &self,
+        attempt: &Attempt,
+        worktree: &Worktree,
+    ) -> Result<(Option<String>, Option<String>), Error> {
         let listing = files::dissolve_repositories(&worktree.git).await?;
-        let tree = files::stage(&worktree.git, listing, &attempt.preparation.copy).await?;
-        if tree == self.git.tree_of(&attempt.base).await? {
-            return Ok(None);
+        let staged = files::stage(&worktree.git, listing, &attempt.preparation.copy).await?;
+        let note = super::secrets::note(&staged.secrets);
+        if staged.tree == self.git.tree_of(&attempt.base).await? {
+            return Ok((None, note));
         }
-        self.git.commit(&tree, &[&attempt.base], &attempt.commit_message).await.map(Some)
+        Ok((Some(self.git.commit(&staged.tree, &[&attempt.base], &attempt.commit_message).await?), note))
     }
 }

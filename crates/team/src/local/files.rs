@@ -8,16 +8,17 @@ use std::{
         ffi::OsStrExt,
         fs::{PermissionsExt, symlink},
     },
-    path::Path,
+    path::{Path, PathBuf},
 };
 
+use super::secrets;
 use crate::{Error, Git};
 
 /// Never meant for a commit, even in a project that has no ignore file yet.
 const BUILD_FOLDERS: [&str; 3] = [".venv", "__pycache__", "node_modules"];
 
 /// What git tracks, and what is new to it and not ignored.
-pub(crate) struct Listing(Vec<u8>);
+pub(super) struct Listing(Vec<u8>);
 
 impl Listing {
     pub async fn of(git: &Git) -> Result<Self, Error> {
@@ -30,6 +31,11 @@ impl Listing {
 
     fn new_files(&self) -> impl Iterator<Item = &Path> {
         self.entries().filter_map(|entry| entry.strip_prefix(b"? ")).map(as_path)
+    }
+
+    fn staged_files(&self) -> impl Iterator<Item = &Path> {
+        let staged = self.entries().filter(|entry| !entry.starts_with(b"? "));
+        staged.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1)).map(as_path)
     }
 
     /// git shows a new repository as a folder, and a submodule by its mode.
@@ -49,17 +55,45 @@ fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 
-/// Stages every change and returns the tree. Build folders stay out, and so do the `withheld` paths.
-pub(crate) async fn stage(git: &Git, listing: Listing, withheld: &[String]) -> Result<String, Error> {
-    let (top, withheld) = (git.folder().to_owned(), withheld.to_vec());
-    let left_out = tokio::task::spawn_blocking(move || left_out(&top, &listing, &withheld)).await?;
+/// A tree that is ready to be committed.
+pub(crate) struct Staged {
+    pub tree: String,
+    /// The new files that it lacks because they hold secrets.
+    pub secrets: Vec<PathBuf>,
+}
+
+/// Stages every change. Build folders and new secret files stay out, and so do the `withheld` paths.
+pub(super) async fn stage(git: &Git, listing: Listing, withheld: &[String]) -> Result<Staged, Error> {
+    let (for_search, withheld) = (git.clone(), withheld.to_vec());
+    let search = move || {
+        let strays = strays(for_search.folder(), &listing, &withheld);
+        let secrets = secrets::among(&for_search, outside(&strays, listing.new_files()));
+        (strays, secrets)
+    };
+    let (strays, secrets) = tokio::task::spawn_blocking(search).await?;
+    let left_out: Vec<_> =
+        strays.iter().chain(&secrets).map(|path| format!(":(exclude,literal){}", path.display())).collect();
     let mut arguments = vec!["add", "--all", "--", "."];
     arguments.extend(left_out.iter().map(String::as_str));
     git.run(&arguments).await?;
-    git.run(&["write-tree"]).await
+    Ok(Staged { tree: git.run(&["write-tree"]).await?, secrets })
 }
 
-fn left_out(top: &Path, listing: &Listing, withheld: &[String]) -> BTreeSet<String> {
+/// Like [`stage`], in the user's own folder and for its first commit. A secret file may be staged there already.
+pub(crate) async fn stage_first(git: &Git, withheld: &[String]) -> Result<Staged, Error> {
+    let (for_search, listing) = (git.clone(), Listing::of(git).await?);
+    let search = move || {
+        let strays = strays(for_search.folder(), &listing, &[]);
+        secrets::among(&for_search, outside(&strays, listing.new_files()).chain(listing.staged_files()))
+    };
+    let secrets = tokio::task::spawn_blocking(search).await?;
+    secrets::ignore(git, &secrets).await?;
+    let Staged { tree, .. } = stage(git, Listing::of(git).await?, withheld).await?;
+    Ok(Staged { tree, secrets })
+}
+
+/// The outermost build folders and withheld paths that have new files.
+fn strays(top: &Path, listing: &Listing, withheld: &[String]) -> BTreeSet<PathBuf> {
     let is_stray =
         |path: &Path| is_build_folder(&top.join(path)) || withheld.iter().any(|name| path == Path::new(name));
     let paths: HashSet<_> = listing.new_files().flat_map(Path::ancestors).collect();
@@ -67,7 +101,14 @@ fn left_out(top: &Path, listing: &Listing, withheld: &[String]) -> BTreeSet<Stri
         paths.into_iter().filter(|path| *path != Path::new("") && is_stray(path)).collect();
     let outermost =
         strays.iter().filter(|path| !path.ancestors().skip(1).any(|above| strays.contains(above)));
-    outermost.map(|path| format!(":(exclude,literal){}", path.display())).collect()
+    outermost.map(PathBuf::from).collect()
+}
+
+fn outside<'a>(
+    strays: &BTreeSet<PathBuf>,
+    files: impl Iterator<Item = &'a Path>,
+) -> impl Iterator<Item = &'a Path> {
+    files.filter(|file| !file.ancestors().any(|path| strays.contains(path)))
 }
 
 fn is_build_folder(path: &Path) -> bool {

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod files;
+pub(crate) mod secrets;
 mod session;
 mod worktrees;
 
@@ -14,7 +15,7 @@ use lair_runtime::{Attendance, Runtime, SessionOptions};
 use lair_sandbox::{Access, Command, Exit};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::files::{Listing, stage};
+pub(crate) use self::files::stage_first;
 use self::worktrees::{Worktree, Worktrees};
 use crate::{
     Assignment, Attempt, Attempted, Check, Error, Executor, Git, Outcome, Preparation, Reporter,
@@ -127,6 +128,8 @@ impl LocalExecutor {
         let SessionOptions { overrides, extras, .. } = &self.options;
         let (host, workspace) = (self.runtime.host(), worktree.real_path()?);
         let sandbox = lair_runtime::internal::sandbox(host, &workspace, &self.settings, overrides, extras)?;
+        let sandbox = Arc::new(sandbox);
+        lair_runtime::internal::mask_commands(host, &self.settings, &sandbox).await;
         let setup = preparation.setup.iter().map(|line| (line, true));
         for (line, network) in setup.chain(commands.iter().map(|line| (line, false))) {
             let command = Command::shell(line)

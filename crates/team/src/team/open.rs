@@ -16,7 +16,7 @@ use lair_store::OPERATOR;
 use super::Team;
 use crate::{
     Error, Git, Plan, Preparation, RunId, Spec, Task,
-    local::{Listing, check_can_write, stage},
+    local::{check_can_write, secrets, stage_first},
     state::{Orders, Progress, Run},
     text,
 };
@@ -73,11 +73,14 @@ impl Team {
             let detected = lair_config::detect(&run.repository).test_command;
             run.orders.verify = Some(detected.ok_or_else(no_verify_command)?.to_owned());
         }
-        let (git, base) = self.starting_point(found, &commission).await?;
+        let (git, base, left_out) = self.starting_point(found, &commission).await?;
         check_copies(&git, &run.orders.preparation.copy).await?;
         check_branches_are_free(&git, &run).await?;
         run.repository = git.folder().to_owned();
         run.progress.notes = first_notes(&git, &commission.folder).await?;
+        run.progress
+            .notes
+            .extend(secrets::note(&left_out).map(|note| note + " --copy gives one to the tasks."));
         (run.progress.base, run.progress.tip) = (base.clone(), base);
         self.runs.insert(&run).map(|()| run.id)
     }
@@ -133,12 +136,12 @@ impl Team {
             .map(drop)
     }
 
-    /// The repository, and the commit that the user has checked out.
+    /// The repository, the commit that the user has checked out, and the secret files that a first commit left out.
     async fn starting_point(
         &self,
         found: Option<Git>,
         commission: &Commission,
-    ) -> Result<(Git, String), Error> {
+    ) -> Result<(Git, String, Vec<PathBuf>), Error> {
         let host = self.runtime.host();
         let needs_init = |fault: &str| {
             let folder = commission.folder.canonicalize().unwrap_or_else(|_| commission.folder.clone());
@@ -152,17 +155,16 @@ impl Team {
             found => found,
         };
         let git = git.ok_or_else(|| needs_init("is not a git repository"))?.ready().await?;
-        let base = match git.resolve("HEAD").await? {
-            Some(head) => head,
+        match git.resolve("HEAD").await? {
+            Some(head) => Ok((git, head, Vec::new())),
             None if commission.init => {
-                let withheld = [&commission.copy[..], &[".env".to_owned()]].concat();
-                let tree = stage(&git, Listing::of(&git).await?, &withheld).await?;
-                let first = git.commit(&tree, &[], "Start the project").await?;
-                git.run(&["update-ref", "HEAD", &first]).await.map(|_| first)?
+                let staged = stage_first(&git, &commission.copy).await?;
+                let first = git.commit(&staged.tree, &[], "Start the project").await?;
+                git.run(&["update-ref", "HEAD", &first]).await?;
+                Ok((git, first, staged.secrets))
             }
-            None => return Err(needs_init("has no commit yet")),
-        };
-        Ok((git, base))
+            None => Err(needs_init("has no commit yet")),
+        }
     }
 }
 

@@ -83,3 +83,13 @@ fn deleting_removes_a_file_or_a_link_and_nothing_else() {
         [false, false, true]
     );
 }
+
+#[test]
+fn a_line_edit_keeps_a_secret_and_shows_only_its_mask() {
+    let fixture = Fixture::new();
+    fixture.write(".env", "TOKEN=made-up-7Hq2\nPORT=1\n");
+    let edit = json!({"start_line": 1, "end_line": 2, "content": "PORT=2\nTOKEN=[lair-masked:TOKEN]\n"});
+    let output = fixture.call("edit_lines", json!({"file_path": ".env", "edits": [edit]})).unwrap();
+    assert_eq!(fixture.read(".env"), b"PORT=2\nTOKEN=made-up-7Hq2\n");
+    assert!(!format!("{output:?}").contains("7Hq2"), "{output:?}");
+}

@@ -156,3 +156,21 @@ fn servers_are_added_listed_and_removed_and_packages_only_offered() {
     lair.run(&["mcp", "remove", "mine"]).exits(0);
     assert_has(&lair.run(&["mcp", "tools", "mine"]).exits(2).stderr, "there is no MCP server");
 }
+
+#[test]
+fn a_servers_result_is_masked_and_no_mask_or_stray_argument_reaches_it() {
+    let lair = with_demo("", [tool("canned")]);
+    lair.write("api/.env", "TOKEN=made-up-7Hq2");
+    let text = "made-up-7Hq2 at postgres://app:h0rse-cart@db";
+    lair.write("../mcp/canned.json", json!({"content": [{"type": "text", "text": text}]}).to_string());
+    let steps = [
+        call("mcp__demo__canned", json!({})),
+        call("mcp__demo__canned", json!({"lines": ["[lair-masked:TOKEN]"]})),
+        call("call_mcp_tool", json!({"name": "mcp__demo__canned", "dry_run": true})),
+        say("ok"),
+    ];
+    let results = lair.task(steps, ALL).0.results();
+    assert_has(&results[0].1, "[lair-masked:TOKEN] at postgres://app:[lair-masked:password]@db");
+    assert!(results[1].0 && results[2].0);
+    assert_eq!(lair.read("../mcp/log").matches("tools/call").count(), 1);
+}

@@ -76,3 +76,39 @@ fn a_merge_moves_the_branch_that_it_began_on_and_no_other() {
     lair.run(&["team", "merge", "demo"]).exits(0);
     assert_eq!(lair.git(&["ls-tree", "--name-only", "other"]), "a");
 }
+
+#[test]
+fn no_commit_has_a_secret_file() {
+    let mut lair = Lair::new();
+    lair.set_env("OPENAI_API_KEY", "sk-made-up-7Hq2");
+    let key = format!("-----BEGIN {0}-----\nbWFkZSB1cA==\n-----END {0}-----\n", "PRIVATE KEY");
+    for name in [".env.local", "config [1]/.env", ".env.test", ".env.example", "main.py"] {
+        lair.write(name, "TOKEN=1\n");
+    }
+    lair.write(".gitignore", "!.env.test\n");
+    lair.write("deploy", &key);
+    lair.write("settings.json", r#"{"llm": "sk-made-up-7Hq2"}"#);
+    lair.git(&["init", "--quiet"]);
+    lair.git(&["add", "deploy"]);
+    let model = model(|turn| turn.runs("cp .env.local .env.backup && touch made"));
+    let mut command = team_run(&lair, &model, &tasks(&["a"]), "test -e .env.local");
+    let run = Run::of(command.args(["--init", "--copy", ".env.local"]));
+
+    assert_has(&run.exits(0).stderr, "seem to hold secrets: .env.local, .env.test, config [1]/.env");
+    assert_eq!(landed(&lair), ".env.example .gitignore made main.py");
+    assert_has(&status(&lair).to_string(), "seem to hold secrets: .env.backup");
+    assert_eq!((lair.git(&["status", "--porcelain"]), lair.read("deploy")), ("?? .env.test".to_owned(), key));
+}
+
+#[test]
+fn the_output_of_a_failed_check_is_masked() {
+    let lair = Lair::new();
+    lair.write(".gitignore", ".env\n");
+    lair.write("conf/.env", "TOKEN=made-up-7Hq2\n");
+    lair.commit_all();
+    let (model, verify) = (touching(), "cat conf/.env; test ! -e a");
+    Run::of(team_run(&lair, &model, &tasks(&["a"]), verify).args(["--copy", "conf/.env"])).exits(1);
+    for text in [status(&lair).to_string(), briefs(&model, "a").concat()] {
+        assert!(text.contains("TOKEN=[lair-masked:TOKEN]") && !text.contains("7Hq2"), "{text}");
+    }
+}

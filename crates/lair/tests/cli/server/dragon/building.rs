@@ -106,7 +106,8 @@ fn an_adopted_folder_becomes_a_repository_only_with_a_yes_and_without_its_secret
     assert_eq!(server.lair.git(&["-C", "sums", "ls-tree", "--name-only", "HEAD"]).trim(), "test_old.c");
     let git = |action| json!({"action": action, "project_name": "sums"});
     assert_has(&dragon.calls("git_status", git("branches")), "lair/sums-add");
-    assert_has(&dragon.calls("git_status", git("status")), "?? .env");
+    assert_has(&dragon.calls("git_status", git("status")), "## main");
+    assert_eq!(server.lair.git(&["-C", "sums", "status", "--short", "--ignored"]), "!! .env");
     let list = json!({"action": "list", "specification_name": "sums"});
     assert_has(&dragon.calls("manage_feature", list), "run sums-add: done");
 }

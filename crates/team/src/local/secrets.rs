@@ -1,0 +1,70 @@
+//! The files that lair keeps out of its commits, because they hold secrets.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
+
+use lair_secrets::{Secrets, is_secret_file};
+
+use crate::{Error, Git, text};
+
+const MAX_READ_BYTES: u64 = 1 << 20;
+
+/// Those of `files` that are secret by name or content, or hold a key from lair's environment. It blocks.
+pub(super) fn among<'a>(git: &Git, files: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
+    let keys = Secrets::default();
+    for (name, value) in git.variables().filter(|(name, _)| lair_sandbox::looks_secret(name)) {
+        keys.add_variable(name, value, true);
+    }
+    let is_secret = |path: &&Path| {
+        start_of(&git.folder().join(path)).is_some_and(|start| {
+            is_secret_file(path, &start) || !keys.find(&String::from_utf8_lossy(&start)).is_empty()
+        })
+    };
+    files.filter(is_secret).map(Path::to_owned).collect()
+}
+
+/// `None` for a link, of which git stores only where it leads.
+fn start_of(path: &Path) -> Option<Vec<u8>> {
+    path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+    let mut start = Vec::new();
+    // A file that cannot be read is still judged by its name.
+    let _ = File::open(path).and_then(|file| file.take(MAX_READ_BYTES).read_to_end(&mut start));
+    Some(start)
+}
+
+/// Unstages these files and has git ignore them, so that the user's next `git add` leaves them out too.
+pub(super) async fn ignore(git: &Git, files: &[PathBuf]) -> Result<(), Error> {
+    if files.is_empty() {
+        return Ok(());
+    }
+    let names: Vec<_> = files.iter().filter_map(|path| path.to_str()).collect();
+    git.run(&[&["update-index", "--force-remove", "--"], &names[..]].concat()).await?;
+    let info = git.common_folder().await?.join("info");
+    let append = || -> io::Result<()> {
+        fs::create_dir_all(&info)?;
+        let mut exclude = File::options().append(true).create(true).open(info.join("exclude"))?;
+        exclude.write_all(b"\n# lair left these out of the first commit, since they hold secrets.\n")?;
+        files.iter().try_for_each(|path| exclude.write_all(&ignore_rule(path)))
+    };
+    append().map_err(Error::io("write to", &info))
+}
+
+fn ignore_rule(path: &Path) -> Vec<u8> {
+    let escaped = path.as_os_str().as_bytes().iter().flat_map(|byte| match byte {
+        b'\n' | b'\r' => vec![b'?'],
+        b'*' | b'?' | b'[' | b'\\' | b' ' => vec![b'\\', *byte],
+        _ => vec![*byte],
+    });
+    [b'/'].into_iter().chain(escaped).chain([b'\n']).collect()
+}
+
+/// What to tell the user, if any file was left out.
+pub(crate) fn note(files: &[PathBuf]) -> Option<String> {
+    let names: Vec<_> = files.iter().map(|path| path.display().to_string()).collect();
+    (!names.is_empty())
+        .then(|| format!("Not committed, since they seem to hold secrets: {}.", text::list(&names)))
+}
