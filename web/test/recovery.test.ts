@@ -105,7 +105,7 @@ scene(
 );
 
 scene(
-  "a turn that a crash cut off can be continued, and a message to no server is kept",
+  "a question outlasts a crash, and a message to no server is kept",
   {},
   async ({ page, lair, model }) => {
     const question = call("ask_user", { question: "Still there?" });
@@ -117,10 +117,35 @@ scene(
     await page.getByText("The server does not answer").waitFor();
     assert.equal(await messageBox(page).inputValue(), "Into the void");
     await lair.start();
-    await button(page, "Continue").click();
     await page.getByLabel("Your answer").fill("Yes");
     await button(page, "Answer").click();
     await finished(page);
     assert.doesNotMatch(await conversation(page).innerText(), /Into the void/);
+  },
+);
+
+scene(
+  "a message whose answer was lost runs once, and a second window shows it unread",
+  {},
+  async ({ page, lair, model }) => {
+    const gate = new Gate();
+    model.script(["Working", gate], "Noted.");
+    await send(page, "Go");
+    await sees(page, /^Working$/);
+    const other = await page.context().browser()?.newPage();
+    assert(other);
+    await signIn(other, lair);
+    await other.goto(page.url());
+    await page.route(/messages$/, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    await send(page, "Use tabs");
+    await page.getByText("The server does not answer").waitFor();
+    await sees(other, "The agent reads this before its next step");
+    await other.close();
+    const resent = page.waitForResponse(/messages$/);
+    await button(page, "Send").click();
+    await resent;
+    gate.open();
+    await finished(page);
+    assert.equal(await conversation(page).getByText("Use tabs").count(), 1);
   },
 );

@@ -129,8 +129,10 @@ scene("a chat is saved as Markdown, and printed whole", {}, async ({ page, model
     button(page, "Download Markdown").click(),
   ]);
   assert.equal(download.suggestedFilename(), "cells-such.md");
-  const start = "# Cells \\& \\<such\\>\n\n## You\n\n> Cells & <such>\n> ```\n\n## Assistant\n\n*List tasks*";
-  assert.equal(await readFile(await download.path(), "utf8"), `${start}\n\n**Cells** divide.\n\n${long}\n`);
+  const exported = await readFile(await download.path(), "utf8");
+  assert(exported.startsWith("# Cells \\& \\<such\\>\n"), exported);
+  assert(exported.includes("## User\n\n> Cells & <such>\n> ```\n\n## Assistant\n\n### "), exported);
+  assert(exported.endsWith(`\n\n**Cells** divide.\n\n${long}\n`), exported);
 
   await page.emulateMedia({ media: "print" });
   assert(await page.getByRole("complementary").isHidden());

@@ -166,7 +166,7 @@ impl Agent {
         }
         let is_approval = matches!(request.question, Question::Approval { .. });
         conversation.unanswered().iter().any(|call| {
-            call.call_id == request.call_id && (is_approval || self.tools.is_read_only(&call.name))
+            call.call_id == request.call_id && (is_approval || self.tools.asks_before_acting(&call.name))
         })
     }
 

@@ -6,8 +6,8 @@ use std::{
 };
 
 use lair_protocol::{
-    Answer, Author, Context, Ending, Event, Message, Permission, Question, Record, Remember, Reply, Stop,
-    ToolCall, ToolResult, Usage, UserMessage,
+    Answer, Author, Context, Ending, Event, Message, Permission, Question, Record, Remember, Stop, ToolCall,
+    ToolResult, Usage, UserMessage, transcript::in_force,
 };
 
 use crate::size;
@@ -55,24 +55,6 @@ pub(crate) enum Next {
     Finish(String),
 }
 
-/// For each stored event, whether it is part of the conversation now: undo takes events out, and redo puts them back.
-pub fn in_force(records: &[Record]) -> Vec<bool> {
-    let mut kept = vec![false; records.len()];
-    let mut end = records.len();
-    while let Some(last) = end.checked_sub(1) {
-        end = match records[last].event {
-            Event::Rewound { to_seq, .. } => {
-                records[..last].partition_point(|record| record.seq <= Some(to_seq))
-            }
-            _ => {
-                kept[last] = true;
-                last
-            }
-        };
-    }
-    kept
-}
-
 impl Conversation {
     /// Folds a whole log.
     pub fn replay(records: Vec<Record>) -> Self {
@@ -95,6 +77,7 @@ impl Conversation {
     }
 
     fn tally(&mut self, event: &Event) {
+        self.usage += event.usage().unwrap_or_default();
         match event {
             Event::ContextSet(context) => {
                 let same_prompt =
@@ -104,9 +87,6 @@ impl Conversation {
                 }
                 self.context = Some(context.clone());
             }
-            Event::AssistantMessage(Reply { usage, .. })
-            | Event::Compacted { usage, .. }
-            | Event::SubagentFinished { usage, .. } => self.usage += *usage,
             Event::ToolCall(call) => {
                 self.call_ids.insert(call.call_id.clone());
             }
@@ -302,6 +282,8 @@ impl History {
 
 #[cfg(test)]
 mod tests {
+    use lair_protocol::Reply;
+
     use super::*;
 
     fn replay(events: Vec<Event>) -> Conversation {

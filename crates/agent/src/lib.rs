@@ -20,7 +20,7 @@ mod toolbox;
 mod turn;
 
 pub use checks::{Hook, Hooks};
-pub use conversation::{Conversation, in_force};
+pub use conversation::Conversation;
 pub use policy::{Approve, Policy, RuleError, Rules, ToolLimits, covers};
 pub use ports::{
     Checkpoints, Instructions, Job, JobOutcome, Log, LogError, Secrets, Subagents, User, Workspace,

@@ -17,6 +17,16 @@ pub trait Log: Send + Sync {
     /// Stores all of `events` or none, then folds and publishes them.
     fn commit(&self, events: Vec<Event>) -> Result<(), LogError>;
 
+    /// The user's messages that are not in the log yet, oldest first. A subagent's log never has any.
+    fn unread(&self) -> Vec<UserMessage> {
+        Vec::new()
+    }
+
+    /// Like [`commit`](Self::commit), for events that hold the first `count` of the [`unread`](Self::unread) messages.
+    fn commit_reading(&self, events: Vec<Event>, _count: usize) -> Result<(), LogError> {
+        self.commit(events)
+    }
+
     /// Publishes an event without storing it.
     fn emit(&self, event: Event);
 
@@ -40,9 +50,6 @@ pub trait User: Send + Sync {
 
     /// Starts to listen for the answer to a request. It is called before the request is published.
     fn expect_answer(&self, request_id: &str) -> oneshot::Receiver<Answer>;
-
-    /// What the user has typed since the last call.
-    fn take_messages(&self) -> Vec<UserMessage>;
 
     /// What the user has approved for every session of this workspace.
     fn remembered(&self) -> Vec<Permission>;

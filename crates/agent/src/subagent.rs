@@ -81,7 +81,7 @@ impl<'a> Turn<'a> {
         let mut turn = Turn::new(&child, self.interrupt);
         (turn.log, turn.family.parent) = (&log, Some((self, call_id)));
 
-        let outcome = turn.run(Opening::Messages(vec![UserMessage::new(task)])).await;
+        let outcome = turn.run(Opening::Message(UserMessage::new(task))).await;
         let text = outcome.as_ref().map_or_else(|halt| halt.text.clone(), Clone::clone);
         let ending = turn.close(outcome).await;
         let usage = *turn.usage.lock();

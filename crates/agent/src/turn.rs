@@ -45,7 +45,10 @@ pub struct Limits {
 
 /// How a turn begins.
 pub enum Opening {
-    Messages(Vec<UserMessage>),
+    /// With the user's unread messages.
+    Unread,
+    /// With this message, as a subagent begins with its task.
+    Message(UserMessage),
     /// Go on from where the log ends.
     Resume,
 }
@@ -152,7 +155,8 @@ impl<'a> Turn<'a> {
     /// Commits the opening as one, so that a crash never leaves a turn without its message.
     fn open(&self, opening: Opening) -> Result<(), LogError> {
         let (resumed, messages) = match opening {
-            Opening::Messages(messages) => (false, messages),
+            Opening::Unread => (false, self.unread()),
+            Opening::Message(message) => (false, vec![self.with_notes(message)]),
             Opening::Resume => (true, Vec::new()),
         };
         // Calls that were waiting for the user have done nothing yet, so a resumed turn can take them up.
@@ -160,8 +164,9 @@ impl<'a> Turn<'a> {
             if resumed && self.agent.is_waiting() { Vec::new() } else { self.agent.settle_leftovers() };
         events.push(Event::TurnStarted { resumed });
         events.extend(self.agent.context_change());
-        events.extend(messages.into_iter().map(|message| self.with_notes(message)));
-        self.log.commit(events)
+        let count = messages.len();
+        events.extend(messages);
+        self.log.commit_reading(events, count)
     }
 
     pub async fn close(&self, outcome: Result<String, Halt>) -> Ending {
@@ -169,13 +174,13 @@ impl<'a> Turn<'a> {
             outcome.map_or_else(|halt| (halt.reason, halt.text), |answer| (Ending::Done, answer));
         let usage = *self.usage.lock();
         let mut events = self.agent.settle_leftovers();
-        if reason != Ending::Done {
-            // Kept for the next turn. After `done` they start one instead.
-            events.extend(self.take_messages());
-        }
+        // A turn that stops short keeps unread messages for the next. After `done`, they start a new turn instead.
+        let unread = if reason == Ending::Done { Vec::new() } else { self.unread() };
+        let count = unread.len();
+        events.extend(unread);
         events.push(Event::TurnFinished { reason, text, usage });
         let saved = if self.is_subagent() { Ok(()) } else { self.agent.checkpoints.turn_ended().await };
-        match saved.and_then(|()| self.log.commit(events)) {
+        match saved.and_then(|()| self.log.commit_reading(events, count)) {
             Ok(()) => reason,
             Err(error) => {
                 self.log.emit(Event::TurnFinished { reason: Ending::Failed, text: error.0, usage });
@@ -261,14 +266,15 @@ impl<'a> Turn<'a> {
 
     /// Takes in what the user typed meanwhile, and says whether there was anything.
     fn steer(&self) -> Result<bool, LogError> {
-        let events = self.take_messages();
-        if events.is_empty() { Ok(false) } else { self.log.commit(events).map(|()| true) }
+        let events = self.unread();
+        match events.len() {
+            0 => Ok(false),
+            count => self.log.commit_reading(events, count).map(|()| true),
+        }
     }
 
-    /// The user talks to the agent that they chose, never to its subagents.
-    fn take_messages(&self) -> Vec<Event> {
-        let messages = if self.is_subagent() { Vec::new() } else { self.agent.user.take_messages() };
-        messages.into_iter().map(|message| self.with_notes(message)).collect()
+    fn unread(&self) -> Vec<Event> {
+        self.log.unread().into_iter().map(|message| self.with_notes(message)).collect()
     }
 
     fn with_notes(&self, mut message: UserMessage) -> Event {

@@ -4,13 +4,13 @@ mod acp;
 mod chat;
 mod cluster;
 mod commands;
+mod export;
 mod flags;
 mod headless;
 mod outcome;
 mod relay;
 mod runtime;
 mod terminal;
-mod transcript;
 
 use std::{process::ExitCode, sync::Arc};
 

@@ -127,6 +127,18 @@ pub enum Event {
     },
 }
 
+impl Event {
+    /// What this event adds to the session's usage. That of `turn_finished` only sums up the others.
+    pub fn usage(&self) -> Option<Usage> {
+        match self {
+            Self::AssistantMessage(Reply { usage, .. })
+            | Self::Compacted { usage, .. }
+            | Self::SubagentFinished { usage, .. } => Some(*usage),
+            _ => None,
+        }
+    }
+}
+
 /// What a session works with. A resumed session keeps it, unless its flags say otherwise.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]

@@ -5,6 +5,7 @@
 
 #[doc(hidden)]
 pub mod args;
+mod describe;
 mod event;
 mod id;
 #[doc(hidden)]
@@ -15,12 +16,19 @@ mod message;
 mod provider;
 mod relay;
 mod request;
+mod state;
+mod text;
 mod tool;
+pub mod transcript;
 
+pub use describe::{Action, CallKind, Describer, Description};
 pub use event::{Context, Ending, Event, NoticeLevel, Record, Stream};
 pub use id::{SessionId, mint_id};
 pub use message::{Author, Image, Message, Reply, Stop, ToolCall, ToolResult, Usage, UserMessage};
 pub use provider::{ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind};
 pub use relay::{RelayMessage, RelayPart};
 pub use request::{Answer, Permission, Question, Remember, Request};
+pub use state::{Activity, Choice, State, Unread, Wait};
+#[doc(hidden)]
+pub use text::keep_tail;
 pub use tool::{Arguments, MAX_RESULT_BYTES, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};

@@ -10,11 +10,12 @@ use crate::UserMessage;
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Request {
-    /// Starts a turn. During one, it steers: the model reads the message before its next step.
+    /// Starts a turn. During one, it steers: the model reads the message before its next step. During other work,
+    /// the turn starts when that ends.
     Prompt(UserMessage),
     /// Finishes a turn that was interrupted, stopped by a limit or cut off by a crash.
     Continue,
-    /// Answers an open `request_opened` event.
+    /// Answers an open `request_opened` event. After a restart, this also resumes the turn.
     Answer { request_id: String, answer: Answer },
     /// The chat's reply to the `relay_message` that waits. If it is refused, a `notice` says why.
     RelayReply { text: String },
@@ -24,9 +25,9 @@ pub enum Request {
     Compact,
     /// Runs the user's own command in the sandbox. The model reads its output in the next turn.
     Shell { command: String },
-    /// Goes on with another `provider/model`.
+    /// Goes on with another `provider/model`. During a turn, the change holds from the next one.
     SetModel { model: String },
-    /// Goes on with another agent's prompt and tools.
+    /// Goes on with another agent's prompt and tools, likewise.
     SetAgent { agent: String },
 }
 
@@ -109,6 +110,11 @@ impl Permission {
             Self::Tool(name) => format!("every call of {name}"),
             Self::Rule(rule) => format!("every call that the rule {rule} asks about"),
         }
+    }
+
+    /// Such as "This needs network access and write access to .git."
+    pub fn needed(permissions: &[Self]) -> String {
+        format!("This needs {}.", permissions.iter().map(Self::to_string).collect::<Vec<_>>().join(" and "))
     }
 }
 

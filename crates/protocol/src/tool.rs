@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 
-use crate::{Image, Permission, Stream, ToolCall};
+use crate::{Description, Image, Permission, Stream, ToolCall};
 
 /// The most that one result may hold. The loop cuts the middle out of anything longer.
 pub const MAX_RESULT_BYTES: usize = 50_000;
@@ -40,6 +40,12 @@ pub trait Tool: Send + Sync {
         self.spec().name
     }
 
+    /// How a call of it reads, in every front end and for rules. The arguments are not checked yet. Without a
+    /// description, a call is shown by its name and all its arguments.
+    fn describe(&self, _arguments: &Arguments) -> Option<Description> {
+        None
+    }
+
     /// A tool that is not declared can still be called. The model learns of it from another tool's result.
     fn is_declared(&self) -> bool {
         true
@@ -63,6 +69,12 @@ pub trait Tool: Send + Sync {
     /// Whether it changes files only through the sandbox's `write` and `remove`, so that undo knows the exact paths.
     fn announces_writes(&self) -> bool {
         false
+    }
+
+    /// Whether a call that a restart found waiting for an answer can safely be run again from its start. That holds
+    /// if the tool changes nothing before it asks.
+    fn asks_before_acting(&self) -> bool {
+        self.is_read_only()
     }
 
     /// What the model must know that changes with time, and so has no place in the prompt. It joins the `notes` of

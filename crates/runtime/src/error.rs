@@ -11,6 +11,9 @@ pub enum Error {
     /// The request has to wait for the session's present work.
     #[error("the session is busy. Wait for it to finish, or interrupt it")]
     Busy,
+    /// An answer or a reply came for something that does not wait, or no longer does.
+    #[error("{0}")]
+    NotWaiting(&'static str),
     /// Another process is writing the session.
     #[error("{0}")]
     InUse(String),

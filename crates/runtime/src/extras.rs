@@ -29,8 +29,8 @@ pub struct Extras {
     pub mcp_servers: Vec<mcp::Server>,
     /// Running already. Each stands in for the session's own server of that name.
     pub shared_mcp: Vec<Arc<lair_mcp::Server>>,
-    /// The model of the flags is only a default: the session's last one and an agent's own win over it.
-    pub model_is_default: bool,
+    /// The model and agent of the flags are only defaults. The session's last ones and an agent's own model win.
+    pub flags_are_defaults: bool,
     /// Used instead of the key of the model's provider, and never stored.
     pub api_key: Option<SecretString>,
 }

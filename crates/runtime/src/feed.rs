@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use lair_protocol::{Event, Record, SessionId};
+use lair_protocol::{Event, Record, SessionId, keep_tail};
 use lair_store::Store;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -19,10 +19,13 @@ const MAILBOX_BYTES: usize = 2 << 20;
 /// From this length on, a mailbox joins neighbouring deltas.
 const JOIN_DELTAS_AT: usize = 1_000;
 const PAGE: u64 = 128;
+const MAX_RECENT: usize = 100;
 
 pub(crate) struct Feed {
     store: Store,
     session: SessionId,
+    /// The last event that was stored before the session was opened.
+    pub first_seq: u64,
     state: Mutex<State>,
 }
 
@@ -31,7 +34,8 @@ struct State {
     last_seq: u64,
     reasoning: String,
     text: String,
-    is_waiting: bool,
+    /// Notices, and the start and output of what is running, each after the stored event with that `seq`.
+    recent: VecDeque<(u64, Event)>,
     mailboxes: Vec<Weak<Mailbox>>,
     is_closed: bool,
 }
@@ -52,18 +56,22 @@ struct Queue {
 
 impl Feed {
     pub fn new(store: Store, session: SessionId, last_seq: u64) -> Arc<Self> {
-        Arc::new(Self { store, session, state: Mutex::new(State { last_seq, ..State::default() }) })
+        Arc::new(Self {
+            store,
+            session,
+            first_seq: last_seq,
+            state: Mutex::new(State { last_seq, ..State::default() }),
+        })
     }
 
     pub fn publish(&self, event: &Event, seq: Option<u64>) {
         let mut state = self.state.lock();
         state.last_seq = seq.unwrap_or(state.last_seq);
+        state.keep_if_recent(event);
         match event {
             Event::TextDelta { text } => state.text += text,
             Event::ReasoningDelta { text } => state.reasoning += text,
-            Event::RequestOpened { .. } | Event::RelayMessage(_) => state.is_waiting = true,
-            Event::RequestAnswered { .. } => state.is_waiting = false,
-            _ if ends_reply(event) => (state.text, state.reasoning, state.is_waiting) = Default::default(),
+            _ if ends_reply(event) => (state.text, state.reasoning) = (String::new(), String::new()),
             _ => {}
         }
         state
@@ -71,9 +79,8 @@ impl Feed {
             .retain(|mailbox| mailbox.upgrade().is_some_and(|mailbox| mailbox.deliver(event, seq)));
     }
 
-    /// It is kept here so that it changes before any reader can have the event that changes it.
-    pub fn is_waiting(&self) -> bool {
-        self.state.lock().is_waiting
+    pub fn recent(&self) -> VecDeque<(u64, Event)> {
+        self.state.lock().recent.clone()
     }
 
     /// Lets every reader finish.
@@ -91,6 +98,38 @@ impl Feed {
             Events { feed: self.clone(), mailbox: Arc::default(), backlog, seq, is_in_reply: false };
         events.join();
         events
+    }
+}
+
+impl State {
+    fn keep_if_recent(&mut self, event: &Event) {
+        let is_output_of =
+            |id: &str, old: &Event| matches!(old, Event::ToolOutput { call_id, .. } if call_id == id);
+        match event {
+            Event::Notice { .. } | Event::CheckStarted { .. } => {
+                self.recent.push_back((self.last_seq, event.clone()))
+            }
+            Event::ToolOutput { call_id, stream, text } => {
+                if !self.recent.iter().any(|(_, old)| is_output_of(call_id, old)) {
+                    let empty =
+                        Event::ToolOutput { call_id: call_id.clone(), stream: *stream, text: String::new() };
+                    self.recent.push_back((self.last_seq, empty));
+                }
+                if let Some((_, Event::ToolOutput { text: tail, .. })) =
+                    self.recent.iter_mut().rfind(|(_, old)| is_output_of(call_id, old))
+                {
+                    keep_tail(tail, text);
+                }
+            }
+            Event::ToolResult(result) => self.recent.retain(|(_, old)| !is_output_of(&result.call_id, old)),
+            Event::CheckFinished { .. } | Event::TurnStarted { .. } | Event::TurnFinished { .. } => {
+                self.recent.retain(|(_, old)| matches!(old, Event::Notice { .. }));
+            }
+            _ => {}
+        }
+        if self.recent.len() > MAX_RECENT {
+            self.recent.pop_front();
+        }
     }
 }
 

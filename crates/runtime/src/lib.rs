@@ -26,11 +26,12 @@
 
 mod assessment;
 mod confined;
-mod desk;
+mod describe;
 mod error;
 mod extras;
 mod feed;
 mod journal;
+mod live;
 mod mcp;
 mod models;
 mod relay;
@@ -40,6 +41,7 @@ mod session;
 mod setup;
 mod skills;
 mod undo;
+mod user;
 mod workspace;
 
 /// For implementing [`Tool`](protocol::Tool) and [`Provider`](protocol::Provider).
@@ -47,9 +49,9 @@ mod workspace;
 pub use async_trait::async_trait;
 pub use error::Error;
 pub use feed::Events;
-pub use lair_agent::in_force;
 pub use lair_config::{Approve, Host, Overrides, SandboxMode};
 pub use lair_protocol as protocol;
+pub use lair_protocol::transcript::in_force;
 pub use lair_sandbox::run_if_helper;
 pub use lair_store::SessionInfo;
 pub use runtime::{Attendance, Runtime, SessionOptions};

@@ -46,15 +46,15 @@ pub(crate) fn new(
     settings: &Settings,
     journal: &Arc<Journal>,
     files: &FileTools,
-    wishes: RelayOptions,
+    requested: RelayOptions,
 ) -> Arc<Relay> {
     let options = Options {
         inbox: settings.relay.inbox.clone(),
         outbox: settings.relay.outbox.clone(),
         own_folder: own_folder(host, journal.session()),
         max_message_chars: settings.relay.max_message_chars,
-        files: wishes.files,
-        fresh: wishes.fresh,
+        files: requested.files,
+        fresh: requested.fresh,
     };
     let view =
         View { files: files.clone(), journal: journal.clone(), workspace: Sandboxed(files.sandbox.clone()) };

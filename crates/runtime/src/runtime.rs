@@ -6,7 +6,10 @@ use std::{
 };
 
 use lair_config::{Host, Overrides};
-use lair_protocol::{Provider, Record, SessionId, Tool};
+use lair_protocol::{
+    Describer, Description, Provider, Record, SessionId, State, Tool, ToolCall,
+    transcript::{Fold, Passage, Transcript},
+};
 use lair_store::{OPERATOR, SessionInfo, Store};
 
 use crate::{
@@ -24,6 +27,7 @@ pub struct Runtime {
     pub(crate) host: Arc<Host>,
     pub(crate) models: Arc<Models>,
     pub(crate) tool_sources: Vec<ToolSource>,
+    pub(crate) describer: Describer,
     store: Store,
 }
 
@@ -63,7 +67,13 @@ impl Runtime {
     /// Opens the user's database, creating or upgrading it.
     pub fn open(host: Arc<Host>) -> Result<Self, Error> {
         let store = Store::open(host.data_dir())?;
-        Ok(Self { models: Arc::new(Models::new(host.clone())), host, tool_sources: Vec::new(), store })
+        Ok(Self {
+            models: Arc::new(Models::new(host.clone())),
+            host,
+            tool_sources: Vec::new(),
+            describer: crate::describe::built_in(),
+            store,
+        })
     }
 
     /// Starts a session in `workspace`. It is stored once it has a message.
@@ -105,6 +115,24 @@ impl Runtime {
         Ok(self.store.read_all(id)?)
     }
 
+    /// A fold that turns events into transcript items. [`Session::fold`] also knows the session's own tools.
+    pub fn fold(&self) -> Fold {
+        Fold::new(self.describer.clone())
+    }
+
+    /// The conversation as a Markdown document. [`Passage::join`] makes one text of it.
+    pub fn export(&self, session: &SessionInfo) -> Result<Vec<Passage>, Error> {
+        let started = jiff::ZonedDateTime::try_from(session.created_at).map_err(Error::failed)?;
+        let byline = format!("Session {}, started {}.", session.id, started.strftime("%Y-%m-%d %H:%M %Z"));
+        Ok(Transcript::replay(&mut self.fold(), &self.log(session.id)?, &[])
+            .passages(&session.title, &byline))
+    }
+
+    /// What a stored session is doing, whichever process writes it.
+    pub fn state(&self, id: SessionId) -> Result<State, Error> {
+        Ok(self.store.state(id)?)
+    }
+
     /// Deletes a session that is not in use.
     pub fn delete(&self, id: SessionId) -> Result<(), Error> {
         self.store.delete(id)?;
@@ -119,6 +147,12 @@ impl Runtime {
 impl Runtime {
     pub fn with_tools(mut self, source: ToolSource) -> Self {
         self.tool_sources.push(source);
+        self
+    }
+
+    /// Says how the calls of a source's tools read, also where no session has those tools.
+    pub fn with_descriptions(mut self, describe: fn(&ToolCall) -> Option<Description>) -> Self {
+        self.describer = self.describer.with(describe);
         self
     }
 

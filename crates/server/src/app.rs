@@ -85,7 +85,7 @@ impl App {
 
     /// What sets an owner's sessions apart from the terminal's.
     pub fn extras(&self, owner: &str) -> Extras {
-        Extras { is_confined: self.accounts.confines(owner), model_is_default: true, ..Extras::default() }
+        Extras { is_confined: self.accounts.confines(owner), flags_are_defaults: true, ..Extras::default() }
     }
 
     /// The settings that an owner's session in `workspace` would get now.

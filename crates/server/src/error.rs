@@ -94,6 +94,7 @@ impl From<lair_runtime::Error> for ApiError {
         match error {
             lair_runtime::Error::Usage(_) => Self::invalid(error),
             lair_runtime::Error::Busy => Self::conflict("BUSY", error),
+            lair_runtime::Error::NotWaiting(_) => Self::conflict("NOT_WAITING", error),
             lair_runtime::Error::InUse(_) => Self::conflict("IN_USE", error),
             _ => Self::internal(error),
         }

@@ -95,6 +95,7 @@ impl Server {
         let Self { app, listener, .. } = self;
         tokio::select! {
             () = listener::accept(listener, router::build(&app), &app) => {}
+            () = hub::follow_other_processes(&app) => {}
             () = stop => {}
         }
         let _ = tokio::time::timeout(GRACE, async { tokio::join!(app.hub.close(), app.teams.close()) }).await;

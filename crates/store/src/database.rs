@@ -14,8 +14,11 @@ use rusqlite_migration::{M, Migrations};
 use crate::Error;
 
 /// Append only: the position of an entry is the schema version that users have on disk.
-const MIGRATIONS: &[M<'_>] =
-    &[M::up(include_str!("migrations/001_sessions.sql")), M::up(include_str!("migrations/002_owners.sql"))];
+const MIGRATIONS: &[M<'_>] = &[
+    M::up(include_str!("migrations/001_sessions.sql")),
+    M::up(include_str!("migrations/002_owners.sql")),
+    M::up(include_str!("migrations/003_state.sql")),
+];
 
 pub(crate) struct Database {
     path: PathBuf,

@@ -2,12 +2,15 @@
 
 mod database;
 mod error;
+mod lock;
 mod sessions;
 pub mod snapshots;
+mod state;
 mod tables;
 mod writer;
 
 pub use error::Error;
+pub use lock::Lock;
 pub use sessions::{NewSession, OPERATOR, SessionInfo, Store};
 pub use tables::Tables;
 pub use writer::Writer;

@@ -1,15 +1,11 @@
 //! Appending to one session's log.
 
-use std::{
-    fs::{self, File, TryLockError},
-    os::unix::fs::MetadataExt,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use lair_protocol::{Event, SessionId};
-use rusqlite::{OptionalExtension, Transaction, TransactionBehavior, params};
+use lair_protocol::{Event, SessionId, UserMessage};
+use rusqlite::{OptionalExtension, ToSql, Transaction, TransactionBehavior, params, params_from_iter};
 
-use crate::{Error, NewSession, OPERATOR, Store, database::private_file, sessions::now};
+use crate::{Error, Lock, NewSession, OPERATOR, Store, sessions::now};
 
 const TITLE_CHARS: usize = 72;
 
@@ -30,12 +26,12 @@ enum Row {
 impl Writer {
     pub(crate) fn for_new(store: Store, workspace: &Path) -> Result<Self, Error> {
         let id = SessionId::random();
-        let lock = Lock::take(&store, id)?;
+        let lock = store.lock_log(id)?;
         Ok(Self { store, id, row: Row::New { workspace: workspace.to_owned() }, last_seq: 0, _lock: lock })
     }
 
     pub(crate) fn for_existing(store: Store, id: SessionId) -> Result<Self, Error> {
-        let lock = Lock::take(&store, id)?;
+        let lock = store.lock_log(id)?;
         let sql = "SELECT key, coalesce((SELECT max(seq) FROM events WHERE session = key), 0)
                    FROM sessions WHERE id = ?1";
         let found: Option<(i64, i64)> = store.database.with(|connection| {
@@ -54,8 +50,44 @@ impl Writer {
         self.last_seq
     }
 
+    /// Whether the session can be found in the store. A new one can from its first event on.
+    pub fn is_stored(&self) -> bool {
+        matches!(self.row, Row::Stored { .. })
+    }
+
+    /// Tells other processes that the session works, until the lock is dropped.
+    pub fn begin_work(&self) -> Result<Lock, Error> {
+        self.store.lock_work(self.id)
+    }
+
+    /// Keeps a message until the model reads it. A session that is not stored yet has no client that could look for
+    /// the message after a crash, so nothing is kept for it.
+    pub fn enqueue(&self, id: &str, message: &UserMessage) -> Result<(), Error> {
+        let message = serde_json::json!(message).to_string();
+        self.change_inbox("INSERT INTO inbox VALUES (?1, ?2, ?3)", &[id, &message])
+    }
+
+    /// Takes back a message as if it had never been sent.
+    pub fn withdraw(&self, id: &str) -> Result<(), Error> {
+        self.change_inbox("DELETE FROM inbox WHERE session = ?1 AND id = ?2", &[id])
+    }
+
+    fn change_inbox(&self, sql: &str, texts: &[&str]) -> Result<(), Error> {
+        let Row::Stored { key } = &self.row else { return Ok(()) };
+        let values = [key as &dyn ToSql].into_iter().chain(texts.iter().map(|text| text as &dyn ToSql));
+        self.store
+            .database
+            .with(|connection| connection.prepare_cached(sql)?.execute(params_from_iter(values)).map(drop))
+    }
+
     /// Commits all of `events` or none. They get the numbers after [`last_seq`](Self::last_seq).
     pub fn append(&mut self, events: &[Event]) -> Result<(), Error> {
+        self.append_reading(events, &[])
+    }
+
+    /// Like [`append`](Self::append), for events that hold the inbox's messages with the ids `read`. Those leave the
+    /// inbox in the same transaction, so that no crash loses or repeats one.
+    pub fn append_reading(&mut self, events: &[Event], read: &[String]) -> Result<(), Error> {
         if events.is_empty() {
             return Ok(());
         }
@@ -70,6 +102,11 @@ impl Writer {
                 transaction
                     .prepare_cached("INSERT INTO events (session, seq, at, body) VALUES (?1, ?2, ?3, ?4)")?
                     .execute(params![key, seq, now, body])?;
+            }
+            for id in read {
+                transaction
+                    .prepare_cached("REPLACE INTO inbox VALUES (?1, ?2, NULL)")?
+                    .execute(params![key, id])?;
             }
             transaction.commit().map(|()| key)
         })?;
@@ -103,38 +140,5 @@ fn title(events: &[Event]) -> String {
     match line.char_indices().nth(TITLE_CHARS) {
         Some((end, _)) => format!("{}…", line[..end].trim_end()),
         None => line.to_owned(),
-    }
-}
-
-/// A locked file that removes itself, so that lock files do not pile up.
-struct Lock {
-    path: PathBuf,
-    _file: File,
-}
-
-impl Lock {
-    fn take(store: &Store, id: SessionId) -> Result<Self, Error> {
-        let path = store.database.lock_path(&id.to_string());
-        loop {
-            let file = private_file(&path)?;
-            match file.try_lock() {
-                Ok(()) => {}
-                Err(TryLockError::WouldBlock) => return Err(Error::InUse(id)),
-                Err(TryLockError::Error(source)) => return Err(Error::Io { path, source }),
-            }
-            // The last holder may have removed the file between our opening and locking it.
-            match file.metadata() {
-                Ok(metadata) if metadata.nlink() == 0 => {}
-                Ok(_) => return Ok(Self { path, _file: file }),
-                Err(source) => return Err(Error::Io { path, source }),
-            }
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // A file that stays behind is harmless: only its lock counts.
-        let _ = fs::remove_file(&self.path);
     }
 }

@@ -36,6 +36,8 @@ impl Mode {
 #[serde(deny_unknown_fields)]
 #[schema(as = StudyDraft)]
 pub struct Draft {
+    /// Of the client's choosing. A message whose id the session has accepted before is ignored.
+    pub id: Option<String>,
     pub text: String,
     #[serde(default)]
     pub images: Vec<Image>,

@@ -2,8 +2,7 @@ import { ExternalLink, FileDiff } from "lucide";
 import { type ComponentChildren, Fragment } from "preact";
 import { useMemo } from "preact/hooks";
 import { useLair } from "../client/context";
-import type { CallItem } from "../client/conversation";
-import type { ToolCall } from "../client/types";
+import type { Call as CallItem, Schemas, ToolCall } from "../client/types";
 import { Diff, DiffStat } from "../ui/Diff";
 import { visible } from "../ui/format";
 import { IconButton } from "../ui/Icon";
@@ -12,32 +11,41 @@ import { Badge } from "../ui/parts";
 import { parsePatch } from "../ui/patch";
 import { Terminal } from "../ui/Terminal";
 import { Card, type Status } from "./Card";
-import { argument, asText, describe, innerCall, shellLine } from "./calls";
+import { asText, ICONS, toolName } from "./calls";
 import { Pictures } from "./pictures";
 
 interface Props {
   item: CallItem;
   workspace: string;
-  /** What a call without a result is doing. */
-  pending: Status;
+  /** False if the session does not work, as after a crash. A call without a result then only waits. */
+  isRunning: boolean;
   /** The transcript of the subagent that it started. */
   children?: ComponentChildren;
 }
 
-export function Call({ item, workspace, pending, children }: Props) {
+const STATUSES: Record<Schemas["CallStatus"], Status> = {
+  queued: "waiting",
+  waiting: "waiting",
+  running: "running",
+  done: "done",
+  failed: "failed",
+  denied: "denied",
+};
+
+export function Call({ item, workspace, isRunning, children }: Props) {
   const { host } = useLair();
   const { result, output, subagent } = item;
-  const call = innerCall(item.call);
+  const { call, description } = item.action;
+  const { kind, verb, subject, markdown } = description;
   const patch = result?.diff;
   const file = useMemo(() => (patch ? parsePatch(patch)[0] : undefined), [patch]);
-  if (call.name === "display_text" && !result?.is_error) return <Shown call={call} />;
+  if (typeof markdown === "string" && !result?.is_error) return <Shown title={subject} text={markdown} />;
 
-  const { icon, verb, object, hasMore } = describe(call);
-  const status = result ? (result.is_error ? "failed" : "done") : pending;
-  const path = argument(call, "file_path");
-  const command = shellLine(call);
+  const status = item.status === "running" && !isRunning ? "waiting" : STATUSES[item.status];
+  const path = kind === "search" ? undefined : description.paths[0];
+  const command = kind === "execute" ? subject : undefined;
   const isTerminal = !subagent && (command !== undefined || output !== "");
-  const isTelling = file !== undefined || call.name === "ask_user" || Boolean(result?.images?.length);
+  const isTelling = file !== undefined || kind === "ask" || Boolean(result?.images?.length);
   const isOpen = result ? result.is_error || isTelling || isTerminal : isTerminal && status === "running";
   const extra = (
     <>
@@ -62,8 +70,8 @@ export function Call({ item, workspace, pending, children }: Props) {
     }
     return (
       <>
-        {children ?? ((hasMore || !result) && <Arguments call={call} />)}
-        {call.name === "ask_user" && result && <p class="step-text plain">{object}</p>}
+        {children ?? ((kind === "other" || !result) && <Arguments call={call} />)}
+        {kind === "ask" && result && <p class="step-text plain">{subject}</p>}
         {result && (!subagent || result.is_error) && <pre class="step-text plain">{result.content}</pre>}
         <Pictures images={result?.images ?? []} />
       </>
@@ -71,7 +79,14 @@ export function Call({ item, workspace, pending, children }: Props) {
   }
 
   return (
-    <Card icon={icon} verb={verb} object={object} status={status} isOpen={isOpen} extra={extra}>
+    <Card
+      icon={ICONS[kind]}
+      verb={toolName(verb)}
+      object={subject}
+      status={status}
+      isOpen={isOpen}
+      extra={extra}
+    >
       {body()}
     </Card>
   );
@@ -95,12 +110,11 @@ export function Arguments({ call }: { call: ToolCall }) {
   );
 }
 
-function Shown({ call }: { call: ToolCall }) {
-  const title = argument(call, "title");
+function Shown({ title, text }: { title: string; text: string }) {
   return (
     <div class="shown">
       {title && <h3>{title}</h3>}
-      <Markdown text={argument(call, "text") ?? ""} />
+      <Markdown text={text} />
     </div>
   );
 }

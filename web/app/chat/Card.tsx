@@ -1,10 +1,10 @@
-import { Check, ChevronRight, CircleAlert, type IconNode, Pause } from "lucide";
+import { Ban, Check, ChevronRight, CircleAlert, type IconNode, Pause } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Icon } from "../ui/Icon";
 import { Spinner } from "../ui/parts";
 
-export type Status = "running" | "waiting" | "done" | "failed";
+export type Status = "running" | "waiting" | "done" | "failed" | "denied";
 
 interface Props {
   icon: IconNode;
@@ -42,6 +42,7 @@ const MARKS = {
   waiting: [Pause, "warn", "Waiting"],
   done: [Check, "good", "Done"],
   failed: [CircleAlert, "bad", "Failed"],
+  denied: [Ban, "bad", "Denied"],
 } as const;
 
 function StatusMark({ status }: { status: Status }) {

@@ -1,8 +1,8 @@
 import { ArrowDown, Play, Redo2 } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useConversation, useLair } from "../client/context";
-import type { Conversation } from "../client/conversation";
-import type { Image, Session } from "../client/types";
+import { type Conversation, isUnfinished } from "../client/conversation";
+import type { Message, Session } from "../client/types";
 import { plural } from "../ui/format";
 import { useAction, useFollow } from "../ui/hooks";
 import { Eye, Icon, IconButton } from "../ui/Icon";
@@ -23,36 +23,43 @@ interface Props {
   pickers?: ComponentChildren;
   placeholder?: string;
   /** In place of `client.send`. */
-  onSend?(text: string, images: Image[]): Promise<unknown>;
+  onSend?(message: Message): Promise<unknown>;
 }
 
 /** A session to work in: its transcript, what it waits for, and the message box. Give it the session's id as `key`. */
 export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a task", onSend }: Props) {
-  const { id, state, workspace } = session;
+  const { id, state, workspace, unread } = session;
   const { client } = useLair();
   const conversation = useConversation(id);
   const error = client.feed(id).error.value;
   const { ref, isAtEnd, toEnd } = useFollow<HTMLDivElement>();
   const { run } = useAction();
   const isIdle = state === "idle";
-  const { items, queued, undone, request } = conversation;
-  const isEmpty = isIdle && items.length + queued.length + undone.length === 0;
-  const isLoaded = conversation.lastSeq >= session.last_seq;
+  const { items, undone, isLoaded } = conversation;
+  const wait = isIdle ? undefined : conversation.waiting?.wait;
+  const request = wait?.type === "request" ? wait : undefined;
+  const isEmpty = isIdle && items.length + unread.length + undone === 0;
   return (
     <div class="chat">
       <div ref={ref} class="chat-scroll">
         <section class="chat-column" aria-label="Conversation">
           {isEmpty && isLoaded && welcome}
           <Transcript conversation={conversation} workspace={workspace} isRunning={!isIdle} />
-          {queued.map((message, index) => (
-            <div key={index} class="said queued">
+          {unread.map((message) => (
+            <div key={message.id} class="said queued">
               <p class="plain">{message.text}</p>
-              {!isIdle && <small>The agent reads this before its next step</small>}
+              <small>The agent reads this {isIdle ? "when you continue" : "before its next step"}</small>
             </div>
           ))}
           {error && <Callout tone="bad">{error}</Callout>}
           {isIdle ? (
-            isLoaded && <Resting id={id} conversation={conversation} />
+            isLoaded && (
+              <Resting
+                id={id}
+                undone={undone}
+                mayContinue={unread.length > 0 || isUnfinished(conversation)}
+              />
+            )
           ) : (
             <Busy id={id} conversation={conversation} />
           )}
@@ -73,36 +80,38 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
           draftKey={id}
           focusKey={request?.request_id ?? state}
           placeholder={isIdle ? placeholder : busyPlaceholder(conversation)}
-          onSend={(text, images) => {
+          onSend={(message) => {
             toEnd();
             // Whoever writes here while a question is open means to answer it.
-            if (!isIdle && request?.kind === "question" && images.length === 0) {
-              const body = { request_id: request.request_id, answer: { kind: "text", text } as const };
+            if (request?.question.kind === "question" && message.images.length === 0) {
+              const body = {
+                request_id: request.request_id,
+                answer: { kind: "text", text: message.text } as const,
+              };
               return client.api.post("/sessions/{id}/answers", { id, body });
             }
-            return onSend?.(text, images) ?? client.send(id, text, images);
+            return onSend?.(message) ?? client.send(id, message);
           }}
           onStop={isIdle ? undefined : () => run(() => client.api.post("/sessions/{id}/cancel", { id }))}
         >
-          {pickers ?? <Pickers session={session} conversation={conversation} />}
+          {pickers ?? <Pickers session={session} />}
         </Composer>
       </div>
     </div>
   );
 }
 
-function busyPlaceholder({ request, relay }: Conversation): string {
-  if (request) return request.kind === "question" ? "Answer the question" : "Leave a message for afterwards";
-  return relay ? "Add words of your own to the next message" : "Add to the task while it runs";
+function busyPlaceholder({ waiting }: Conversation): string {
+  const wait = waiting?.wait;
+  if (!wait) return "Add to the task while it runs";
+  if (wait.type === "relay") return "Add words of your own to the next message";
+  return wait.question.kind === "question" ? "Answer the question" : "Leave a message for afterwards";
 }
 
-type Part = { id: string; conversation: Conversation };
-
-function Busy({ id, conversation }: Part) {
-  const { request, relay, retry, draft } = conversation;
-  if (request)
-    return <Request key={request.request_id} sessionId={id} request={request} conversation={conversation} />;
-  if (relay) return <Relay key={relay.number} sessionId={id} message={relay} />;
+function Busy({ id, conversation: { waiting, retry, draft } }: { id: string; conversation: Conversation }) {
+  const wait = waiting?.wait;
+  if (wait?.type === "relay") return <Relay key={wait.number} sessionId={id} message={wait} />;
+  if (wait) return <Request key={wait.request_id} sessionId={id} request={wait} action={waiting?.action} />;
   return (
     <p class="working">
       <Eye isAwake /> {retry && !draft.text ? retry : "Working"}
@@ -111,12 +120,12 @@ function Busy({ id, conversation }: Part) {
 }
 
 /** The ways on from a session in which nothing runs. */
-function Resting({ id, conversation: { undone, isUnfinished } }: Part) {
+function Resting({ id, undone, mayContinue }: { id: string; undone: number; mayContinue: boolean }) {
   const { api } = useLair().client;
   const { isBusy, run } = useAction();
   return (
     <>
-      {isUnfinished && (
+      {mayContinue && (
         <div class="row">
           <button
             type="button"
@@ -128,9 +137,9 @@ function Resting({ id, conversation: { undone, isUnfinished } }: Part) {
           </button>
         </div>
       )}
-      {undone.length > 0 && (
+      {undone > 0 && (
         <p class="rule">
-          {plural(undone.length, "turn")} undone
+          {plural(undone, "turn")} undone
           <button
             type="button"
             class="button"
@@ -145,8 +154,9 @@ function Resting({ id, conversation: { undone, isUnfinished } }: Part) {
   );
 }
 
-function Pickers({ session, conversation: { context } }: { session: Session; conversation: Conversation }) {
-  const { id, workspace, state } = session;
+/** A choice during a turn holds from the next one. */
+function Pickers({ session }: { session: Session }) {
+  const { id, workspace } = session;
   const { api, me } = useLair().client;
   const { run } = useAction();
   const change = (body: { agent?: string; model?: string }) => api.patch("/sessions/{id}", { id, body });
@@ -154,15 +164,10 @@ function Pickers({ session, conversation: { context } }: { session: Session; con
     <>
       <AgentPicker
         workspace={workspace}
-        value={session.agent ?? context?.agent ?? ""}
-        disabled={state !== "idle"}
+        value={session.agent ?? ""}
         onPick={(agent) => run(() => change({ agent }))}
       />
-      <ModelPicker
-        value={session.model ?? context?.model ?? me.default_model}
-        disabled={state !== "idle"}
-        onPick={(model) => change({ model })}
-      />
+      <ModelPicker value={session.model ?? me.default_model} onPick={(model) => change({ model })} />
     </>
   );
 }

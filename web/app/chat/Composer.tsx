@@ -2,7 +2,7 @@ import { ArrowUp, ImagePlus, Square, TextSelect, X } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLair } from "../client/context";
-import type { Image } from "../client/types";
+import type { Image, Message } from "../client/types";
 import { messageOf } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
@@ -18,7 +18,7 @@ interface Props {
   focusKey?: string;
   placeholder: string;
   /** If it fails, the message goes back into the box. */
-  onSend(text: string, images: Image[]): Promise<unknown>;
+  onSend(message: Message): Promise<unknown>;
   /** Given while there is something to stop. */
   onStop?(): void;
   /** Pickers, below the text. */
@@ -26,6 +26,9 @@ interface Props {
 }
 
 const isTouch = () => matchMedia("(pointer: coarse)").matches;
+
+/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
+const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** Enter acts, and Shift+Enter makes a new line. So does Enter on a phone, which has no Shift for it. */
 export const onEnter = (act: () => unknown) => (event: KeyboardEvent) => {
@@ -62,9 +65,14 @@ export function Composer({ draftKey, focusKey, placeholder, onSend, onStop, chil
     if (isEmpty) return;
     setText("");
     setImages([]);
+    // The server may have taken a message whose answer was lost. Under the same id, it does not take it twice.
+    const failed = recallJson<{ id: string; text: string; pictures: number }>(`failed.${draftKey}`);
+    const id = failed?.text === text && failed.pictures === images.length ? failed.id : randomId();
+    rememberJson(`failed.${draftKey}`, undefined);
     try {
-      await onSend(text, images);
+      await onSend({ id, text, images });
     } catch (error) {
+      rememberJson(`failed.${draftKey}`, { id, text, pictures: images.length });
       setText([text, box.current?.value].filter(Boolean).join("\n"));
       setImages((later) => [...images, ...later]);
       toast(messageOf(error), "error");

@@ -1,7 +1,7 @@
 // The entries of a transcript, other than tool calls.
 
 import { Brain, FoldVertical, Info, ShieldCheck, SquareTerminal } from "lucide";
-import type { Item } from "../client/conversation";
+import type { Item, ItemOf, Schemas } from "../client/types";
 import { cost, costInFull } from "../ui/format";
 import { Markdown } from "../ui/Markdown";
 import { Callout, CopyButton } from "../ui/parts";
@@ -9,25 +9,24 @@ import { Terminal } from "../ui/Terminal";
 import { Card } from "./Card";
 import { Pictures } from "./pictures";
 
-type Of<Kind extends Item["kind"]> = Extract<Item, { kind: Kind }>;
-
 export function Entry({ item }: { item: Exclude<Item, { kind: "call" }> }) {
   switch (item.kind) {
-    case "user":
+    case "message":
       return <Message {...item} />;
     case "reply":
       return <Reply text={item.text} reasoning={item.reasoning} />;
     case "check":
-      return <Check command={item.command} output={item.output} passed={item.passed} />;
-    case "compacted":
+      return <Check {...item} />;
+    case "summary":
       return (
         <Card icon={FoldVertical} verb="Earlier messages were summarised">
           <div class="step-text">
-            <Markdown text={item.summary} />
+            <Markdown text={item.text} />
           </div>
         </Card>
       );
     case "context":
+      if (!item.is_change) return null;
       return (
         <p class="rule">
           Now {item.agent} on {item.model}
@@ -40,7 +39,7 @@ export function Entry({ item }: { item: Exclude<Item, { kind: "call" }> }) {
   }
 }
 
-function Message({ text, images, author }: Of<"user">) {
+function Message({ text, images = [], author = "user" }: ItemOf<"message">) {
   if (author === "user") {
     return (
       <div class="said">
@@ -84,17 +83,18 @@ export function Reply({ text, reasoning, isLive }: { text: string; reasoning: st
   );
 }
 
-export function Check({ command, output, passed }: { command: string; output: string; passed?: boolean }) {
-  const status = passed === undefined ? "running" : passed ? "done" : "failed";
-  const verb = { running: "Checking", done: "Check passed", failed: "Check failed" }[status];
+export function Check({ command, output, passed, isLive }: Schemas["Check"] & { isLive?: boolean }) {
+  const status = isLive ? "running" : passed ? "done" : "failed";
+  const failure = passed === false ? "Check failed" : "Check stopped";
+  const verb = { running: "Checking", done: "Check passed", failed: failure }[status];
   return (
     <Card icon={ShieldCheck} verb={verb} object={command} status={status} isOpen={!passed}>
-      <Terminal text={output} isLive={passed === undefined} />
+      <Terminal text={output} isLive={isLive} />
     </Card>
   );
 }
 
-function Ending({ reason, text, usage }: Of<"ending">) {
+function Ending({ reason, text, usage }: ItemOf<"ending">) {
   if (reason === "interrupted") return <p class="rule">Stopped</p>;
   if (reason !== "done") return <Callout tone={reason === "failed" ? "bad" : "warn"}>{text}</Callout>;
   return (

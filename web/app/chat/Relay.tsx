@@ -1,6 +1,6 @@
 import { ClipboardCopy } from "lucide";
 import { useLair } from "../client/context";
-import type { EventOf } from "../client/types";
+import type { Schemas } from "../client/types";
 import { count } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
@@ -8,7 +8,7 @@ import { CopyButton } from "../ui/parts";
 import { useDraft } from "../ui/storage";
 
 /** A message that waits to be carried to a web chat, and the box for the chat's reply. */
-export function Relay({ sessionId: id, message }: { sessionId: string; message: EventOf<"relay_message"> }) {
+export function Relay({ sessionId: id, message }: { sessionId: string; message: Schemas["RelayMessage"] }) {
   const { api } = useLair().client;
   const { isBusy, run } = useAction();
   const { number, parts = [], stands_alone } = message;

@@ -3,8 +3,7 @@
 import { MessageCircleQuestionMark, ShieldAlert } from "lucide";
 import { useState } from "preact/hooks";
 import { useLair } from "../client/context";
-import type { Conversation } from "../client/conversation";
-import type { Answer, EventOf, Permission, ToolCall } from "../client/types";
+import type { Action, Answer, Permission, Schemas } from "../client/types";
 import { visible } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
@@ -13,12 +12,13 @@ import { useDraft } from "../ui/storage";
 import { Terminal } from "../ui/Terminal";
 import { Arguments } from "./Call";
 import { onEnter } from "./Composer";
-import { describe, innerCall, need, shellLine, staysInside } from "./calls";
+import { need, staysInside, toolName } from "./calls";
 
 interface Props {
   sessionId: string;
-  request: EventOf<"request_opened">;
-  conversation: Conversation;
+  request: Extract<Schemas["Wait"], { type: "request" }>;
+  /** What would run, which may be a subagent's call. */
+  action?: Action | null;
 }
 
 interface Answering {
@@ -28,27 +28,22 @@ interface Answering {
   answer(answer: Answer): void;
 }
 
-export function Request({ sessionId: id, request, conversation }: Props) {
+export function Request({ sessionId: id, request, action }: Props) {
   const { api } = useLair().client;
   const { isBusy, run } = useAction();
-  const { request_id, subagent_call } = request;
+  const { request_id, subagent_call, question } = request;
   const answering: Answering = {
     isBusy,
     isDelegated: Boolean(subagent_call),
     answer: (answer) => run(() => api.post("/sessions/{id}/answers", { id, body: { request_id, answer } })),
   };
-  if (request.kind === "question") {
-    return <Question {...answering} id={request_id} question={request.question} context={request.context} />;
+  if (question.kind === "question") {
+    return (
+      <Question {...answering} id={request_id} question={question.question} context={question.context} />
+    );
   }
-  const calls = conversation.items.flatMap((item) => (item.kind === "call" ? [item.call] : []));
-  const call = subagent_call ?? calls.findLast(({ call_id }) => call_id === request.call_id);
-  return call ? (
-    <Approval
-      {...answering}
-      call={innerCall(call)}
-      permissions={request.permissions}
-      covers={request.covers}
-    />
+  return action ? (
+    <Approval {...answering} action={action} permissions={question.permissions} covers={question.covers} />
   ) : null;
 }
 
@@ -107,12 +102,13 @@ function Question(props: Answering & { id: string; question: string; context?: s
 }
 
 function Approval(
-  props: Answering & { call: ToolCall; permissions: Permission[]; covers: string | undefined },
+  props: Answering & { action: Action; permissions: Permission[]; covers: string | undefined },
 ) {
-  const { call, permissions, covers, isBusy, answer } = props;
+  const { action, permissions, covers, isBusy, answer } = props;
+  const { call, description } = action;
   const { isOperator } = useLair().client;
   const [reason, setReason] = useState("");
-  const command = shellLine(call);
+  const command = description.kind === "execute" ? description.subject : undefined;
   const mayApprove = isOperator || permissions.every(staysInside);
   const deny = () => answer({ kind: "deny", reason: reason.trim() || undefined });
   const allow = (remember: "once" | "session" | "always", label: string) => (
@@ -134,7 +130,7 @@ function Approval(
       <div class="request-call">
         {command === undefined ? (
           <>
-            <b class="step-text">{visible(describe(call).verb)}</b>
+            <b class="step-text">{visible(toolName(description.verb))}</b>
             <Arguments call={call} />
           </>
         ) : (

@@ -1,42 +1,31 @@
 // The live state of one server: its sessions, and the conversations that are on view. It outlives any connection.
 
 import { type Signal, signal } from "@preact/signals";
-import { recallJson, rememberJson } from "../ui/storage";
 import { type Api, ApiError, createApi } from "./api";
-import { Conversation, type Unlogged } from "./conversation";
+import { type Conversation, loaded, UNLOADED, updated } from "./conversation";
 import type { Socket, Transport } from "./transport";
-import type { Image, Me, Schemas, ServerFrame, Session } from "./types";
+import type { Me, Message, Schemas, ServerFrame, Session } from "./types";
 
 const RETRY_MS = { first: 250, most: 5_000 };
 /** However fast events come, a conversation is redrawn at most this often. */
 const REDRAW_MS = 30;
-/** A watch outlasts its view by this long, so that the next view takes it over with no live event lost. */
+/** A watch outlasts its view by this long, so that the next view takes it over without loading it again. */
 const LINGER_MS = 3_000;
 
 /** A conversation that follows its session. */
 export class Feed {
-  readonly conversation: Conversation;
-  readonly snapshot = signal(new Conversation());
+  readonly snapshot = signal(UNLOADED);
   /** Why the server refuses to send it. */
   readonly error = signal<string | undefined>(undefined);
   watchers = 0;
+  private latest = UNLOADED;
   private timer?: ReturnType<typeof setTimeout>;
 
-  constructor(private readonly id: string) {
-    this.conversation = new Conversation(recallJson<Unlogged>(`unlogged.${id}`));
-  }
-
-  /** Leaves what is in no log for the page that follows a reload. */
-  keep(): void {
-    const unlogged = this.conversation.unlogged();
-    const isEmpty = unlogged.events.length + unlogged.queued.length === 0;
-    rememberJson(`unlogged.${this.id}`, isEmpty ? undefined : unlogged);
-  }
-
-  changed(): void {
+  change(change: (conversation: Conversation) => Conversation): void {
+    this.latest = change(this.latest);
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
-      this.snapshot.value = this.conversation.snapshot();
+      this.snapshot.value = this.latest;
     }, REDRAW_MS);
   }
 }
@@ -62,7 +51,6 @@ export class Client {
     this.user = signal(me);
     this.api = createApi(transport, onUnauthorized);
     this.connect();
-    addEventListener("pagehide", this.keep);
   }
 
   /** Rejects with an `ApiError` if the server refuses. `onUnauthorized` hears of a later refusal. */
@@ -97,7 +85,7 @@ export class Client {
   }
 
   feed(id: string): Feed {
-    const feed = this.feeds.get(id) ?? new Feed(id);
+    const feed = this.feeds.get(id) ?? new Feed();
     this.feeds.set(id, feed);
     return feed;
   }
@@ -108,7 +96,7 @@ export class Client {
     if (feed.watchers++ === 0) this.subscribe(id, feed);
     const release = () => {
       if (--feed.watchers > 0) return;
-      // The feed is kept: frames that are still on their way would leave a gap in a new one.
+      // The feed is kept, so that the next view has something to show while it loads.
       if (this.connection.peek() === "open") this.socket?.send({ type: "unwatch", session_id: id });
     };
     return () => void setTimeout(release, LINGER_MS);
@@ -117,8 +105,6 @@ export class Client {
   /** Makes a session and gives it its first work. If that is refused, no empty session is left behind. */
   async start(body: Schemas["NewSession"], begin: (id: string) => Promise<unknown>): Promise<string> {
     const id = await this.create(body);
-    // Notices are in no log, and most come as a session starts.
-    const unwatch = this.watch(id);
     try {
       await begin(id);
       return id;
@@ -126,37 +112,20 @@ export class Client {
       // With no answer, the work may have begun after all.
       if (error instanceof ApiError && error.status) await this.api.delete("/sessions/{id}", { id });
       throw error;
-    } finally {
-      unwatch();
     }
   }
 
-  /** Starts a turn, or steers the one that runs. `post` delivers the message by another route. */
-  async send(id: string, text: string, images: Image[] = [], post?: () => Promise<unknown>): Promise<void> {
-    const feed = this.feed(id);
-    const message = { text };
-    feed.conversation.queued = [...feed.conversation.queued, message];
-    feed.changed();
-    try {
-      await (post?.() ?? this.api.post("/sessions/{id}/messages", { id, body: { text, images } }));
-    } catch (error) {
-      feed.conversation.queued = feed.conversation.queued.filter((other) => other !== message);
-      feed.changed();
-      throw error;
-    }
+  /** Starts a turn, or steers the one that runs. */
+  async send(id: string, body: Message): Promise<void> {
+    await this.api.post("/sessions/{id}/messages", { id, body });
   }
 
   close(): void {
-    removeEventListener("pagehide", this.keep);
     clearTimeout(this.retry);
     const socket = this.socket;
     this.socket = undefined;
     socket?.close();
   }
-
-  private readonly keep = () => {
-    for (const feed of this.feeds.values()) feed.keep();
-  };
 
   private connect(): void {
     const socket = this.transport.connect({
@@ -190,18 +159,17 @@ export class Client {
   private subscribe(id: string, feed: Feed): void {
     if (this.connection.peek() !== "open") return;
     feed.error.value = undefined;
-    feed.conversation.rewatch();
-    this.socket?.send({ type: "watch", session_id: id, after: feed.conversation.lastSeq });
+    this.socket?.send({ type: "watch_transcript", session_id: id });
   }
 
   private receive(frame: ServerFrame): void {
     switch (frame.type) {
-      case "event": {
-        const feed = this.feeds.get(frame.session_id);
-        feed?.conversation.apply(frame.event);
-        feed?.changed();
+      case "transcript":
+        this.feeds.get(frame.session_id)?.change(() => loaded(frame.transcript));
         break;
-      }
+      case "transcript_update":
+        this.feeds.get(frame.session_id)?.change((conversation) => updated(conversation, frame.update));
+        break;
       case "session":
         this.note(frame.session.id, frame.session);
         break;

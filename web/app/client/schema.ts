@@ -321,7 +321,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Ends the turn, if one runs. */
+        /** Ends the turn, if one runs or waits. */
         post: operations["cancel_turn"];
         delete?: never;
         options?: never;
@@ -389,6 +389,23 @@ export interface paths {
         };
         /** Server-sent events: `session_started`, the stored ones, the reply so far, and then everything as it happens. */
         get: operations["stream_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The conversation as the document that `lair sessions export` writes. */
+        get: operations["export"];
         put?: never;
         post?: never;
         delete?: never;
@@ -476,6 +493,23 @@ export interface paths {
         put?: never;
         /** Has the agent carry out a skill. */
         post: operations["run_skill"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/transcript": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The conversation as typed items, without what was undone. */
+        get: operations["get_transcript"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -824,6 +858,12 @@ export interface components {
             quota: components["schemas"]["Quota"];
             usage: components["schemas"]["UserUsage"];
         };
+        /** @description A call as it would run, with its description. */
+        Action: {
+            /** @description If the model called an MCP tool through `call_mcp_tool`, this is the call of that tool. */
+            call: components["schemas"]["ToolCall"];
+            description: components["schemas"]["Description"];
+        };
         /** @enum {string} */
         Activity: "idle" | "running" | "waiting";
         Agent: {
@@ -887,6 +927,28 @@ export interface components {
             /** @description Whether this user can buy it now. */
             is_offered: boolean;
         };
+        /** @description A call, with all that has happened to it. */
+        Call: {
+            action: components["schemas"]["Action"];
+            status: components["schemas"]["CallStatus"];
+            /** @description The end of what it has printed while it runs. Its result replaces this. */
+            output: string;
+            /** @description What the user was asked on its behalf. */
+            exchanges: components["schemas"]["Exchange"][];
+            subagent?: components["schemas"]["Subagent"] | null;
+            result?: components["schemas"]["ToolResult"] | null;
+        };
+        /** @enum {string} */
+        CallKind: "read" | "search" | "edit" | "delete" | "execute" | "delegate" | "ask" | "show" | "other";
+        /** @enum {string} */
+        CallStatus: "queued" | "running" | "waiting" | "done" | "failed" | "denied";
+        /** @description A run of the verify command, or of a hook at the end of a turn. */
+        Check: {
+            command: string;
+            output: string;
+            /** @description `None` while it runs, and if the turn ended before it did. */
+            passed?: boolean | null;
+        };
         Checkout: {
             /** @description IntaSend's page for this order. */
             url: string;
@@ -897,6 +959,10 @@ export interface components {
             after?: number;
             /** @enum {string} */
             type: "watch";
+        } | {
+            session_id: components["schemas"]["SessionId"];
+            /** @enum {string} */
+            type: "watch_transcript";
         } | {
             session_id: components["schemas"]["SessionId"];
             /** @enum {string} */
@@ -937,6 +1003,23 @@ export interface components {
              * @default null
              */
             verify?: string | null;
+        };
+        /** @description What a call does, in words for people and in terms for rules. Its text is the model's, and is not made safe. */
+        Description: {
+            kind: components["schemas"]["CallKind"];
+            /** @description Such as `Read`. */
+            verb: string;
+            /** @description What the verb acts on, such as a file's name or a command. */
+            subject: string;
+            /** @description The files or folders that the call names, as the model wrote them. */
+            paths: string[];
+            /**
+             * Format: int32
+             * @description The line of the first path at which the call begins.
+             */
+            line?: number | null;
+            /** @description Markdown that the call is there to show. */
+            markdown?: string | null;
         };
         Diff: {
             /** @description In git's format. Empty if no file changed. */
@@ -1061,11 +1144,59 @@ export interface components {
             /** @enum {string} */
             type: "turn_finished";
         };
+        /** @description A question or an approval, and its answer once there is one. */
+        Exchange: {
+            request_id: string;
+            question: components["schemas"]["Question"];
+            subagent_action?: components["schemas"]["Action"] | null;
+            answer?: components["schemas"]["Answer"] | null;
+        };
+        Export: {
+            markdown: string;
+            /** @description The same document in parts, with its pictures, for showing it as a page. */
+            passages: components["schemas"]["Passage"][];
+        };
         Image: {
             /** @description `image/png`, `image/jpeg`, `image/gif` or `image/webp`. */
             media_type: string;
             /** @description The file's bytes in standard base64. */
             data: string;
+        };
+        Item: (components["schemas"]["UserMessage"] & {
+            /** @enum {string} */
+            kind: "message";
+        }) | {
+            text: string;
+            reasoning: string;
+            /** @enum {string} */
+            kind: "reply";
+        } | (components["schemas"]["Call"] & {
+            /** @enum {string} */
+            kind: "call";
+        }) | (components["schemas"]["Check"] & {
+            /** @enum {string} */
+            kind: "check";
+        }) | {
+            text: string;
+            /** @enum {string} */
+            kind: "summary";
+        } | {
+            agent: string;
+            model: string;
+            is_change: boolean;
+            /** @enum {string} */
+            kind: "context";
+        } | {
+            level: components["schemas"]["NoticeLevel"];
+            text: string;
+            /** @enum {string} */
+            kind: "notice";
+        } | {
+            reason: components["schemas"]["Ending"];
+            text: string;
+            usage: components["schemas"]["Usage"];
+            /** @enum {string} */
+            kind: "ending";
         };
         KeyUse: {
             /** @description RFC 3339. */
@@ -1144,6 +1275,8 @@ export interface components {
             };
         };
         NewMessage: {
+            /** @description Of the client's choosing. A message whose id the session has accepted before is ignored, so it is safe to resend. */
+            id?: string | null;
             text: string;
             images?: components["schemas"]["Image"][];
         };
@@ -1181,6 +1314,12 @@ export interface components {
             default?: string | null;
             /** @description Empty if any value of its type will do. */
             enum: string[];
+        };
+        /** @description A part of the document that can be rendered by itself, so that a fence which a model left open ends with it. */
+        Passage: {
+            markdown: string;
+            /** @description The pictures that belong after it. A Markdown file only says that they were there. */
+            images: components["schemas"]["Image"][];
         };
         /** @enum {string} */
         PaymentState: "pending" | "paid" | "failed" | "mismatched" | "abandoned";
@@ -1339,6 +1478,16 @@ export interface components {
             /** @enum {string} */
             type: "event";
         } | {
+            session_id: components["schemas"]["SessionId"];
+            transcript: components["schemas"]["Transcript"];
+            /** @enum {string} */
+            type: "transcript";
+        } | {
+            session_id: components["schemas"]["SessionId"];
+            update: components["schemas"]["Update"];
+            /** @enum {string} */
+            type: "transcript_update";
+        } | {
             session: components["schemas"]["Session"];
             /** @enum {string} */
             type: "session";
@@ -1365,6 +1514,8 @@ export interface components {
             /** @description `provider/model`, likewise. */
             model?: string | null;
             state: components["schemas"]["Activity"];
+            /** @description The messages that it has accepted, and that the model has not read yet. */
+            unread: components["schemas"]["Unread"][];
             /** Format: int64 */
             last_seq: number;
             /** @description RFC 3339. */
@@ -1420,6 +1571,11 @@ export interface components {
             text?: string;
         };
         /**
+         * @description What has just happened to a call.
+         * @enum {string}
+         */
+        Step: "queued" | "started" | "asked" | "answered" | "delegated" | "finished";
+        /**
          * @description Why a reply ended.
          * @enum {string}
          */
@@ -1432,6 +1588,8 @@ export interface components {
         };
         /** @description A message as a student sends it. */
         StudyDraft: {
+            /** @description Of the client's choosing. A message whose id the session has accepted before is ignored. */
+            id?: string | null;
             text: string;
             images?: components["schemas"]["Image"][];
             mode?: components["schemas"]["StudyMode"];
@@ -1560,6 +1718,11 @@ export interface components {
             grade?: string | null;
             content?: string | null;
             draft_content?: string | null;
+        };
+        Subagent: {
+            /** @description The session that has its log. */
+            session_id: components["schemas"]["SessionId"];
+            agent: string;
         };
         /** @description What a run was approved for. */
         TeamBuild: {
@@ -1887,6 +2050,72 @@ export interface components {
             /** Format: date-time */
             updated_at: string;
         };
+        /** @description The conversation as it stands, without what was undone. */
+        Transcript: {
+            items: components["schemas"]["Item"][];
+            check?: components["schemas"]["Check"] | null;
+            waiting?: components["schemas"]["Waiting"] | null;
+            /** @description What the whole session has used, undone turns included. */
+            usage: components["schemas"]["Usage"];
+            /** @description How many turns a redo can bring back. */
+            undone: number;
+        };
+        /** @description A message that waits for the model's next step. */
+        Unread: {
+            /** @description The id that its sender gave it, or else a random one. */
+            id: string;
+            text: string;
+        };
+        /** @description What an event changes in a transcript. */
+        Update: {
+            /** @enum {string} */
+            type: "turn_started";
+        } | {
+            text: string;
+            /** @enum {string} */
+            type: "reasoning";
+        } | {
+            text: string;
+            /** @enum {string} */
+            type: "text";
+        } | {
+            reason: string;
+            /** @enum {string} */
+            type: "reply_discarded";
+        } | {
+            item: components["schemas"]["Item"];
+            /** @enum {string} */
+            type: "added";
+        } | {
+            step: components["schemas"]["Step"];
+            call: components["schemas"]["Call"];
+            /** @enum {string} */
+            type: "call";
+        } | {
+            call_id: string;
+            text: string;
+            /** @enum {string} */
+            type: "output";
+        } | {
+            command: string;
+            /** @enum {string} */
+            type: "check_started";
+        } | {
+            waiting: components["schemas"]["Waiting"];
+            /** @enum {string} */
+            type: "waiting";
+        } | {
+            answer?: components["schemas"]["Answer"] | null;
+            /** @enum {string} */
+            type: "wait_ended";
+        } | {
+            usage: components["schemas"]["Usage"];
+            /** @enum {string} */
+            type: "spent";
+        } | {
+            /** @enum {string} */
+            type: "rewound";
+        };
         /** @description Tokens and money, for one reply or summed over many. */
         Usage: {
             /**
@@ -1958,6 +2187,22 @@ export interface components {
             cost_usd: number;
             /** @description Most used first. */
             tools: components["schemas"]["ToolUse"][];
+        };
+        /** @description What a turn needs from a person before it can go on. */
+        Wait: {
+            request_id: string;
+            call_id: string;
+            question: components["schemas"]["Question"];
+            subagent_call?: components["schemas"]["ToolCall"] | null;
+            /** @enum {string} */
+            type: "request";
+        } | (components["schemas"]["RelayMessage"] & {
+            /** @enum {string} */
+            type: "relay";
+        });
+        Waiting: {
+            wait: components["schemas"]["Wait"];
+            action?: components["schemas"]["Action"] | null;
         };
     };
     responses: never;
@@ -2817,6 +3062,36 @@ export interface operations {
             };
         };
     };
+    export: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Export"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     read_log: {
         parameters: {
             query?: {
@@ -2966,6 +3241,36 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_transcript: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transcript"];
+                };
             };
             /** @description A refusal or a failure */
             default: {

@@ -74,6 +74,10 @@ impl Toolbox {
         self.entry(name).is_some_and(|entry| entry.tool.is_read_only())
     }
 
+    pub(crate) fn asks_before_acting(&self, name: &str) -> bool {
+        self.entry(name).is_some_and(|entry| entry.tool.asks_before_acting())
+    }
+
     pub(crate) fn delegates(&self, name: &str) -> bool {
         self.entry(name).is_some_and(|entry| entry.tool.delegates())
     }

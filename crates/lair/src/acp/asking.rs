@@ -7,7 +7,7 @@ use agent_client_protocol::{
         schema::{self as acp, PermissionOptionKind as Kind},
     },
 };
-use lair_protocol::{Answer, Permission, Remember, ToolCall};
+use lair_protocol::{Action, Answer, Permission, Remember};
 
 use super::{calls, updates::Editor};
 use crate::terminal::describe;
@@ -21,23 +21,23 @@ const CHOICES: [(&str, &str, Kind, Option<Remember>); 4] = [
 ];
 const FIELD: &str = "answer";
 
-/// The request is shown on the call `call_id`. `call` is what would run, which may be a subagent's.
+/// The request is shown on the call `call_id`. `action` is what would run, which may be a subagent's.
 pub async fn approval(
     editor: Editor,
     call_id: String,
-    call: ToolCall,
+    action: Action,
     needs: Vec<Permission>,
     covers: String,
 ) -> Option<Answer> {
     let fields = acp::ToolCallUpdateFields::new()
-        .title(calls::title(describe::call(&call)))
-        .kind(calls::kind(&call))
+        .title(calls::title(&action.description))
+        .kind(calls::kind(&action.description))
         .status(acp::ToolCallStatus::Pending)
         .content(vec![
-            calls::output(&format!("{}\n{covers}", describe::needs(&needs))),
-            calls::output(&describe::in_full(&call)),
+            calls::output(&format!("{}\n{covers}", Permission::needed(&needs))),
+            calls::output(&describe::in_full(&action)),
         ])
-        .raw_input(serde_json::Value::Object(call.arguments));
+        .raw_input(serde_json::Value::Object(action.call.arguments));
     let options = CHOICES.map(|(id, label, kind, _)| acp::PermissionOption::new(id, label, kind));
     let request = acp::RequestPermissionRequest::new(
         editor.session,

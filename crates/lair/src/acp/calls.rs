@@ -3,54 +3,57 @@
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, ToolCallContent, ToolCallStatus, ToolKind};
-use lair_protocol::{Image, ToolCall, ToolResult};
+use lair_protocol::{
+    Action, CallKind, Description, Image,
+    transcript::{Call, fenced},
+};
 use serde_json::Value;
 
-use crate::{
-    terminal::{describe, one_line, plain},
-    transcript::fenced,
-};
+use crate::terminal::{one_line, plain};
 
 const TITLE_COLUMNS: usize = 200;
 
-pub fn title((verb, object): (String, String)) -> String {
-    one_line(&format!("{verb} {object}"), TITLE_COLUMNS)
+pub fn title(Description { verb, subject, .. }: &Description) -> String {
+    one_line(&format!("{verb} {subject}"), TITLE_COLUMNS)
 }
 
-pub fn announce(call: &ToolCall, status: ToolCallStatus, cwd: &Path) -> acp::ToolCall {
-    let line = call.arguments.get("offset").and_then(Value::as_u64).and_then(|line| line.try_into().ok());
-    let file = call.text("file_path").map(|path| acp::ToolCallLocation::new(cwd.join(path)).line(line));
-    acp::ToolCall::new(call.call_id.clone(), title(describe::call(call)))
+pub fn announce(Action { call, description }: &Action, cwd: &Path) -> acp::ToolCall {
+    // An editor opens each location as a file, and the paths of a search are folders.
+    let files = description.paths.iter().filter(|_| description.kind != CallKind::Search);
+    acp::ToolCall::new(call.call_id.clone(), title(description))
         .name(call.name.clone())
-        .kind(kind(call))
-        .status(status)
-        .locations(file.into_iter().collect())
+        .kind(kind(description))
+        .locations(
+            files.map(|path| acp::ToolCallLocation::new(cwd.join(path)).line(description.line)).collect(),
+        )
         .raw_input(Value::Object(call.arguments.clone()))
 }
 
-pub fn kind(call: &ToolCall) -> ToolKind {
-    match call.name.as_str() {
-        "read_file" | "load_skill" => ToolKind::Read,
-        "write_file" | "edit_file" | "edit_lines" => ToolKind::Edit,
-        "delete_file" => ToolKind::Delete,
-        "list_files" | "search_code" => ToolKind::Search,
-        "run_command" => ToolKind::Execute,
-        "delegate" => ToolKind::Think,
+pub fn kind(description: &Description) -> ToolKind {
+    match description.kind {
+        CallKind::Read => ToolKind::Read,
+        CallKind::Edit => ToolKind::Edit,
+        CallKind::Delete => ToolKind::Delete,
+        CallKind::Search => ToolKind::Search,
+        CallKind::Execute => ToolKind::Execute,
+        CallKind::Delegate => ToolKind::Think,
         _ => ToolKind::Other,
     }
 }
 
-pub fn conclude(call: &ToolCall, result: &ToolResult, cwd: &Path) -> acp::ToolCallUpdateFields {
-    let fields = acp::ToolCallUpdateFields::new().status(status(!result.is_error));
-    let mut content = match (call.name.as_str(), result.diff.as_deref().zip(call.text("file_path"))) {
+pub fn conclude(call: &Call, cwd: &Path) -> acp::ToolCallUpdateFields {
+    let (description, fields) = (call.description(), acp::ToolCallUpdateFields::new());
+    let Some(result) = &call.result else { return fields };
+    let fields = fields.status(status(!result.is_error));
+    let mut content = match (&description.markdown, result.diff.as_deref().zip(description.paths.first())) {
         (_, Some((patch, path))) => {
             let (path, hunks) = (cwd.join(path), hunks(patch));
             let start = acp::ToolCallLocation::new(&path).line(hunks.first().map(|hunk| hunk.line));
             return fields.locations(vec![start]).content(changes(patch, hunks, &path));
         }
         _ if result.is_error => vec![output(&result.content)],
-        ("display_text", _) => vec![call.text("text").unwrap_or_default().to_owned().into()],
-        ("delegate", _) => vec![result.content.clone().into()],
+        (Some(text), _) => vec![text.clone().into()],
+        _ if description.kind == CallKind::Delegate => vec![result.content.clone().into()],
         _ => vec![output(&result.content)],
     };
     content.extend(result.images.iter().map(|image| picture(image).into()));

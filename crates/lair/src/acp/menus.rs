@@ -2,9 +2,10 @@
 
 use agent_client_protocol::{self as rpc, v1::schema as acp};
 use lair_config::{Catalog, Skill};
+use lair_protocol::Request;
 use lair_runtime::{Overrides, Runtime, Session, internal::RELAY};
 
-use super::{invalid, thread::Switch};
+use super::invalid;
 
 const AGENT: &str = "agent";
 const MODEL: &str = "model";
@@ -30,7 +31,7 @@ pub struct Menus {
     /// Names and descriptions.
     agents: Vec<(String, String)>,
     models: Vec<String>,
-    /// As the editor shows them. During a turn they may be ahead of the session.
+    /// As the editor shows them, which is what the session's next turn will use.
     pub agent: String,
     pub model: Option<String>,
 }
@@ -50,24 +51,15 @@ impl Menus {
         Ok(menus)
     }
 
-    /// Shows what the session works with.
-    pub fn follow(&mut self, session: &Session) {
-        let status = session.status();
-        self.agent = status.agent;
-        self.model = None;
-        status.model.into_iter().for_each(|model| self.choose(&Switch::Model(model)));
-    }
-
-    pub fn choose(&mut self, switch: &Switch) {
-        match switch {
-            Switch::Agent(agent) => self.agent.clone_from(agent),
-            Switch::Model(model) => {
-                if !self.models.contains(model) {
-                    self.models.insert(0, model.clone());
-                }
-                self.model = Some(model.clone());
-            }
+    /// Takes over the session's agent and model, and returns whether they have changed.
+    pub fn follow(&mut self, session: &Session) -> bool {
+        let (status, next) = (session.status(), session.state().next);
+        let before = (std::mem::take(&mut self.agent), self.model.take());
+        (self.agent, self.model) = (next.agent.unwrap_or(status.agent), next.model.or(status.model));
+        if let Some(model) = self.model.as_ref().filter(|model| !self.models.contains(model)) {
+            self.models.insert(0, model.clone());
         }
+        before.0 != self.agent || before.1 != self.model
     }
 
     pub fn modes(&self) -> acp::SessionModeState {
@@ -95,10 +87,14 @@ impl Menus {
     }
 }
 
-pub fn read_choice(request: &acp::SetSessionConfigOptionRequest) -> rpc::Result<Switch> {
+pub fn read_choice(request: &acp::SetSessionConfigOptionRequest) -> rpc::Result<Request> {
     match (request.config_id.to_string().as_str(), &request.value) {
-        (AGENT, acp::SessionConfigOptionValue::ValueId { value }) => Ok(Switch::Agent(value.to_string())),
-        (MODEL, acp::SessionConfigOptionValue::ValueId { value }) => Ok(Switch::Model(value.to_string())),
+        (AGENT, acp::SessionConfigOptionValue::ValueId { value }) => {
+            Ok(Request::SetAgent { agent: value.to_string() })
+        }
+        (MODEL, acp::SessionConfigOptionValue::ValueId { value }) => {
+            Ok(Request::SetModel { model: value.to_string() })
+        }
         _ => Err(invalid(format!("the options are {AGENT} and {MODEL}, and each takes a name"))),
     }
 }

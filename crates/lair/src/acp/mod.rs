@@ -22,10 +22,7 @@ use agent_client_protocol::{
 use lair_runtime::{Runtime, SessionOptions};
 use serde::Serialize;
 
-use self::{
-    sessions::Sessions,
-    thread::{Order, Switch},
-};
+use self::{sessions::Sessions, thread::Order};
 use crate::{headless::Signals, outcome::Failure};
 
 /// Serves one editor until it closes its end, or a signal comes. Turns under way are then interrupted.
@@ -69,7 +66,7 @@ fn dispatch(
             sessions.order(&request.session_id, Order::Prompt(request.prompt, responder))?;
         }
         ClientRequest::SetSessionModeRequest(request) => {
-            let switch = Switch::Agent(request.mode_id.to_string());
+            let switch = lair_protocol::Request::SetAgent { agent: request.mode_id.to_string() };
             sessions.order(&request.session_id, Order::SetMode(switch, responder))?;
         }
         ClientRequest::SetSessionConfigOptionRequest(request) => {

@@ -7,11 +7,10 @@ use agent_client_protocol::{
     v1::schema::{ContentBlock, EmbeddedResourceResource as Resource},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
-use lair_protocol::UserMessage;
+use lair_protocol::{UserMessage, transcript::fenced};
 use url::Url;
 
 use super::invalid;
-use crate::transcript::fenced;
 
 pub fn read(blocks: Vec<ContentBlock>, cwd: &Path) -> rpc::Result<UserMessage> {
     let (mut message, mut files) = (UserMessage::default(), String::new());

@@ -135,11 +135,9 @@ impl Sessions {
         let id = acp::SessionId::new(session.id().to_string());
         let editor =
             Editor { connection, session: id.clone(), capabilities: self.capabilities.lock().clone() };
-        let mut updates = Updates::new(editor, place.cwd);
-        if matches!(opening, Opening::Load(_)) {
-            updates.replay(&self.runtime.log(session.id()).map_err(refused)?);
-        }
-        updates.adopt(session.open_calls());
+        let mut updates = Updates::new(editor, place.cwd, session.fold());
+        updates
+            .replay(&self.runtime.log(session.id()).map_err(refused)?, matches!(opening, Opening::Load(_)));
         let menus = Menus::new(&self.runtime, &session, &options.overrides).map_err(invalid)?;
         Ok((id, Thread::new(self.runtime.clone(), session, updates, menus, warnings)))
     }

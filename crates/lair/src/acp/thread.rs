@@ -11,7 +11,10 @@ use agent_client_protocol::{
         schema::{self as acp, SessionUpdate, StopReason},
     },
 };
-use lair_protocol::{Answer, Ending, Event, NoticeLevel, Question, Request, ToolCall};
+use lair_protocol::{
+    Answer, Ending, Event, NoticeLevel, Question, Request, Wait,
+    transcript::{Item, Update, Waiting},
+};
 use lair_runtime::{Error, Events, Runtime, Session};
 use tokio::{sync::mpsc, task::JoinSet, time::MissedTickBehavior};
 
@@ -27,19 +30,8 @@ const OUTPUT_INTERVAL: Duration = Duration::from_millis(150);
 pub enum Order {
     Prompt(Vec<acp::ContentBlock>, Responder),
     Cancel,
-    SetMode(Switch, Responder),
-    SetOption(Switch, Responder),
-}
-
-pub enum Switch {
-    Agent(String),
-    Model(String),
-}
-
-/// What the user's next prompt stands for. The protocol's turn has ended, while the session's waits.
-enum Awaited {
-    Answer { request_id: String },
-    RelayReply,
+    SetMode(Request, Responder),
+    SetOption(Request, Responder),
 }
 
 pub struct Thread {
@@ -57,9 +49,6 @@ pub struct Thread {
     ending: rpc::Result<StopReason>,
     is_cancelled: bool,
     asking: JoinSet<(String, Option<Answer>)>,
-    awaited: Option<Awaited>,
-    /// Chosen during a turn, for the next.
-    deferred: Vec<Switch>,
 }
 
 impl Thread {
@@ -77,8 +66,6 @@ impl Thread {
             ending: Ok(StopReason::EndTurn),
             is_cancelled: false,
             asking: JoinSet::new(),
-            awaited: None,
-            deferred: Vec::new(),
             runtime,
             session,
             updates,
@@ -97,6 +84,13 @@ impl Thread {
         for warning in mem::take(&mut self.warnings) {
             self.updates.notice(NoticeLevel::Warning, &warning);
         }
+        // After a restart, the user's next prompt answers a question that was left open.
+        if let Some(Wait::Request { question: Question::Question { question, context }, .. }) =
+            self.session.state().wait
+        {
+            self.updates.say(&with_context(question, context));
+        }
+        let mut changes = self.session.changes();
         let mut ticks = tokio::time::interval(OUTPUT_INTERVAL);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
@@ -110,6 +104,7 @@ impl Thread {
                     _ => break,
                 },
                 Some(done) = self.work.join_next() => self.finish(done).await,
+                Ok(()) = changes.changed() => self.conclude_if_free().await,
                 Some(Ok((request_id, answer))) = self.asking.join_next() => match answer {
                     Some(answer) => drop(self.session.send(Request::Answer { request_id, answer })),
                     None => self.cancel(),
@@ -117,8 +112,10 @@ impl Thread {
                 _ = ticks.tick(), if self.updates.has_unsent_output() => self.updates.send_output(),
             }
         }
-        self.cancel();
-        self.deferred.clear();
+        // A request that a restart left open stays open, if nothing was done about it here.
+        if self.is_busy() {
+            self.cancel();
+        }
         self.settle().await;
     }
 
@@ -126,6 +123,13 @@ impl Thread {
         while let Some(done) = self.work.join_next().await {
             self.finish(done).await;
         }
+        self.session.until_free().await;
+        self.conclude_if_free().await;
+    }
+
+    /// A task such as a diff keeps the thread busy, although the session is free.
+    fn is_busy(&self) -> bool {
+        !self.work.is_empty() || self.session.is_working()
     }
 
     async fn obey(&mut self, order: Order) {
@@ -155,8 +159,8 @@ impl Thread {
     }
 
     fn cancel(&mut self) {
-        self.is_cancelled = !self.work.is_empty();
         drop(self.session.send(Request::Interrupt));
+        self.is_cancelled = self.is_busy();
     }
 
     fn catch_up(&mut self) {
@@ -166,58 +170,61 @@ impl Thread {
     }
 
     fn follow(&mut self, event: Event) {
-        self.updates.show(&event);
-        match event {
-            Event::RequestOpened { request_id, call_id, question, subagent_call } => {
-                self.ask(request_id, call_id, question, subagent_call);
+        for update in self.updates.follow(&event) {
+            match update {
+                // A request that is answered already is only being closed, after a restart.
+                Update::Waiting { waiting } if self.session.state().wait.is_some() => self.ask(*waiting),
+                Update::WaitEnded { .. } => self.asking = JoinSet::new(),
+                // The pasted reply was refused.
+                Update::Added { item: Item::Notice { .. } }
+                    if matches!(self.session.state().wait, Some(Wait::Relay(_))) =>
+                {
+                    self.hand_over()
+                }
+                Update::Added { item: Item::Ending { reason, text, .. } } => {
+                    self.ending = self.stop_reason(reason, &text)
+                }
+                _ => {}
             }
-            Event::RequestAnswered { .. } => (self.asking, self.awaited) = (JoinSet::new(), None),
-            Event::RelayMessage(_) => self.hand_over(Awaited::RelayReply),
-            // The pasted reply was refused.
-            Event::Notice { .. } if matches!(self.awaited, Some(Awaited::RelayReply)) => {
-                self.hand_over(Awaited::RelayReply);
-            }
-            Event::TextDelta { .. } | Event::AssistantMessage(_) => self.awaited = None,
-            Event::TurnFinished { reason, text, .. } => {
-                self.awaited = None;
-                self.ending = self.stop_reason(reason, &text);
-            }
-            _ => {}
         }
     }
 
-    fn ask(
-        &mut self,
-        request_id: String,
-        call_id: String,
-        question: Question,
-        subagent_call: Option<ToolCall>,
-    ) {
+    fn ask(&mut self, Waiting { wait, action }: Waiting) {
         let editor = self.updates.editor.clone();
-        match question {
-            Question::Approval { permissions, covers, .. } => {
-                let call = subagent_call.or_else(|| self.updates.call(&call_id).cloned()).unwrap_or_default();
-                let asked = asking::approval(editor, call_id, call, permissions, covers);
+        match wait {
+            Wait::Request {
+                request_id,
+                call_id,
+                question: Question::Approval { permissions, covers, .. },
+                ..
+            } => {
+                let asked =
+                    asking::approval(editor, call_id, action.unwrap_or_default(), permissions, covers);
                 self.asking.spawn(async { (request_id, asked.await) });
             }
-            Question::Question { question, context } => {
-                let text = context.map_or(question.clone(), |context| format!("{question}\n\n{context}"));
+            Wait::Request {
+                request_id, call_id, question: Question::Question { question, context }, ..
+            } => {
+                let text = with_context(question, context);
                 if asking::has_forms(&editor) {
                     self.asking.spawn(async { (request_id, asking::question(editor, call_id, text).await) });
                 } else {
                     self.updates.say(&text);
-                    self.hand_over(Awaited::Answer { request_id });
+                    self.hand_over();
                 }
             }
-            _ => {
+            Wait::Request { request_id, .. } => {
                 drop(self.session.send(Request::Answer { request_id, answer: Answer::Deny { reason: None } }))
+            }
+            Wait::Relay(message) => {
+                self.updates.relay(&message);
+                self.hand_over();
             }
         }
     }
 
-    /// Lets the user type.
-    fn hand_over(&mut self, awaited: Awaited) {
-        self.awaited = Some(awaited);
+    /// Ends the protocol's turn while the session's waits, so that the user can type what it waits for.
+    fn hand_over(&mut self) {
         if !self.is_cancelled {
             self.answer_prompts(&Ok(StopReason::EndTurn));
         }
@@ -235,20 +242,25 @@ impl Thread {
         }
     }
 
-    /// A prompt is answered last, when the editor has every update of its turn.
     async fn finish(&mut self, done: Result<Result<Option<String>, Error>, tokio::task::JoinError>) {
         self.catch_up();
         match done.map_err(failed).and_then(|done| done.map_err(refused)) {
             Ok(text) => text.iter().for_each(|text| self.updates.say(text)),
             Err(error) => self.ending = Err(error),
         }
-        if !self.work.is_empty() {
+        self.conclude_if_free().await;
+    }
+
+    /// A prompt is answered last, when the editor has every update of its turn.
+    async fn conclude_if_free(&mut self) {
+        if self.is_busy() {
             return;
         }
-        for switch in mem::take(&mut self.deferred) {
-            if let Err(error) = self.switch(switch).await {
-                self.updates.notice(NoticeLevel::Warning, &error.message);
-            }
+        self.catch_up();
+        self.update_menus();
+        if self.prompts.is_empty() {
+            (self.is_cancelled, self.ending) = (false, Ok(StopReason::EndTurn));
+            return;
         }
         let ending = mem::replace(&mut self.ending, Ok(StopReason::EndTurn));
         if mem::take(&mut self.is_cancelled) {
@@ -280,4 +292,8 @@ impl Thread {
             ));
         }
     }
+}
+
+fn with_context(question: String, context: Option<String>) -> String {
+    [question].into_iter().chain(context).collect::<Vec<_>>().join("\n\n")
 }

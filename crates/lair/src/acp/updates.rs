@@ -1,7 +1,7 @@
-//! A session's events as the protocol's updates.
+//! A session's transcript as the protocol's updates.
 
 use std::{
-    collections::HashMap,
+    collections::HashSet,
     mem,
     path::{Path, PathBuf},
 };
@@ -14,14 +14,11 @@ use agent_client_protocol::{
     },
 };
 use lair_protocol::{
-    Author, Ending, Event, NoticeLevel, Record, RelayMessage, Reply, ToolCall, ToolResult, UserMessage,
-    mint_id,
+    Author, CallKind, Description, Ending, Event, NoticeLevel, Record, RelayMessage, UserMessage, mint_id,
+    transcript::{Call, CallStatus, Check, Fold, Item, Step, Update, events_in_force, fenced},
 };
 
 use super::calls;
-use crate::{terminal::describe, transcript::fenced};
-
-const TAIL_BYTES: usize = 8_000;
 
 /// The editor, as one session reaches it.
 #[derive(Clone)]
@@ -35,104 +32,74 @@ pub struct Updates {
     pub editor: Editor,
     /// The workspace, by the editor's name for it.
     cwd: PathBuf,
-    /// Those without a result, in the order in which they run.
-    calls: Vec<ToolCall>,
-    /// The id of the check that runs, which is shown as a call.
+    fold: Fold,
+    /// The id under which the running check is shown as a call.
     check: Option<String>,
-    /// The id of the call that waits for the user.
-    waiting: Option<String>,
-    outputs: HashMap<String, Output>,
-    reply: Streamed,
+    /// The calls that have printed more since they were last sent. An empty id stands for the check.
+    unsent: HashSet<String>,
+    /// The id of the reply under way, and whether the editor has any of its text.
+    reply_id: Option<String>,
+    has_text: bool,
     /// Whether the last update was text. Most editors join the next to it.
     follows_text: bool,
 }
 
-#[derive(Default)]
-struct Output {
-    tail: String,
-    is_unsent: bool,
-}
-
-/// What the editor has of the reply under way.
-#[derive(Default)]
-struct Streamed {
-    id: Option<String>,
-    text: bool,
-    reasoning: bool,
-}
-
 impl Updates {
-    pub fn new(editor: Editor, cwd: PathBuf) -> Self {
-        let (calls, check, waiting, outputs, reply, follows_text) = Default::default();
-        Self { editor, cwd, calls, check, waiting, outputs, reply, follows_text }
+    pub fn new(editor: Editor, cwd: PathBuf, fold: Fold) -> Self {
+        let (check, unsent, reply_id) = (None, HashSet::new(), None);
+        Self { editor, cwd, fold, check, unsent, reply_id, has_text: false, follows_text: false }
     }
 
     pub fn cwd(&self) -> &Path {
         &self.cwd
     }
 
-    pub fn call(&self, call_id: &str) -> Option<&ToolCall> {
-        self.calls.iter().find(|call| call.call_id == call_id)
-    }
-
-    /// Takes on the calls that a crash left open. The next turn gives them their results.
-    pub fn adopt(&mut self, calls: Vec<ToolCall>) {
-        self.calls = calls;
-    }
-
-    /// Tells the history, without what was undone.
-    pub fn replay(&mut self, log: &[Record]) {
-        for (record, _) in log.iter().zip(lair_runtime::in_force(log)).filter(|(_, is_in_force)| *is_in_force)
-        {
-            match &record.event {
-                Event::UserMessage(message) if message.author != Author::Lair => self.user_message(message),
-                Event::TurnFinished { reason, text, .. } if *reason != Ending::Done => self.say(text),
-                Event::RelayMessage(_) => {}
-                event => self.show(event),
+    /// Takes in the history, without what was undone. The editor is told of it only if `is_shown`.
+    pub fn replay(&mut self, log: &[Record], is_shown: bool) {
+        for event in events_in_force(log) {
+            for update in self.fold.apply(event).into_iter().filter(|_| is_shown) {
+                match &update {
+                    Update::Added { item: Item::Message(message) } if message.author != Author::Lair => {
+                        self.user_message(message)
+                    }
+                    Update::Added { item: Item::Ending { reason, text, .. } } if *reason != Ending::Done => {
+                        self.say(text)
+                    }
+                    update => self.show(update),
+                }
             }
         }
         self.follows_text = false;
     }
 
-    pub fn show(&mut self, event: &Event) {
-        match event {
-            Event::TextDelta { text } => self.text(text),
-            Event::ReasoningDelta { text } => self.reasoning(text),
-            Event::AssistantMessage(reply) => self.finish_reply(reply),
+    /// Shows what an event changes, and returns those changes for the caller to act on.
+    pub fn follow(&mut self, event: &Event) -> Vec<Update> {
+        let updates = self.fold.apply(event);
+        updates.iter().for_each(|update| self.show(update));
+        updates
+    }
+
+    fn show(&mut self, update: &Update) {
+        match update {
+            Update::Text { text } => self.text(text),
+            Update::Reasoning { text } => self.reasoning(text),
             // The protocol cannot take text back.
-            Event::ReplyDiscarded { reason } => {
-                self.reply = Streamed::default();
+            Update::ReplyDiscarded { reason } => {
+                self.end_reply();
                 self.notice(NoticeLevel::Warning, &format!("Asking the model again: {reason}"));
             }
-            Event::ToolCall(call) => {
-                let status =
-                    if self.calls.is_empty() { ToolCallStatus::InProgress } else { ToolCallStatus::Pending };
-                self.announce(calls::announce(call, status, &self.cwd));
-                self.calls.push(call.clone());
-            }
-            Event::ToolOutput { call_id, text, .. } => self.note_output(call_id, text),
-            Event::ToolResult(result) => self.result(result),
-            Event::RequestOpened { call_id, .. } => self.waiting = Some(call_id.clone()),
-            Event::RequestAnswered { .. } => self.go_on(),
-            Event::CheckStarted { command } => self.check = Some(self.start_check(command)),
-            Event::CheckFinished { command, passed, output } => {
-                let id = self.check.take().unwrap_or_else(|| self.start_check(command));
-                self.conclude(
-                    id,
-                    Fields::new().status(calls::status(*passed)).content(vec![calls::output(output)]),
-                );
-            }
-            Event::RelayMessage(message) => self.relay(message),
-            Event::Compacted { .. } => {
-                self.notice(NoticeLevel::Info, "The conversation so far has been summarised.")
-            }
-            Event::Notice { level, text } => self.notice(*level, text),
-            Event::TurnFinished { .. } => {
-                self.reply = Streamed::default();
-                if let Some(id) = self.check.take() {
-                    self.conclude(id, Fields::new().status(ToolCallStatus::Failed));
+            Update::Call { step, call } => self.call(*step, call),
+            Update::Output { call_id, .. } => _ = self.unsent.insert(call_id.clone()),
+            Update::CheckStarted { command } => self.check = Some(self.start_check(command)),
+            Update::Added { item } => match item {
+                Item::Reply { .. } | Item::Ending { .. } => self.end_reply(),
+                Item::Check(check) => self.finish_check(check),
+                Item::Summary { .. } => {
+                    self.notice(NoticeLevel::Info, "The conversation so far has been summarised.")
                 }
-            }
+                Item::Notice { level, text } => self.notice(*level, text),
+                _ => {}
+            },
             _ => {}
         }
     }
@@ -164,23 +131,26 @@ impl Updates {
     }
 
     pub fn has_unsent_output(&self) -> bool {
-        self.outputs.values().any(|output| output.is_unsent)
+        !self.unsent.is_empty()
     }
 
     /// Each update replaces a call's content, so output is sent from time to time, and only its tail.
     pub fn send_output(&mut self) {
-        let unsent = self.outputs.iter_mut().filter(|(_, output)| output.is_unsent).map(|(id, output)| {
-            output.is_unsent = false;
-            (
-                id.clone(),
-                Fields::new().status(ToolCallStatus::InProgress).content(vec![calls::output(&output.tail)]),
-            )
-        });
-        unsent.collect::<Vec<_>>().into_iter().for_each(|(id, fields)| self.update(id, fields));
+        let unsent = mem::take(&mut self.unsent);
+        let calls = self.fold.open_calls().filter(|call| unsent.contains(call.id()));
+        let check = self.check.as_deref().zip(self.fold.check()).filter(|_| unsent.contains(""));
+        let outputs =
+            calls.map(|call| (call.id(), &call.output)).chain(check.map(|(id, check)| (id, &check.output)));
+        for (id, output) in outputs {
+            self.update(
+                id,
+                Fields::new().status(ToolCallStatus::InProgress).content(vec![calls::output(output)]),
+            );
+        }
     }
 
-    fn update(&self, call_id: String, fields: Fields) {
-        self.send(SessionUpdate::ToolCallUpdate(acp::ToolCallUpdate::new(call_id, fields)));
+    fn update(&self, call_id: &str, fields: Fields) {
+        self.send(SessionUpdate::ToolCallUpdate(acp::ToolCallUpdate::new(call_id.to_owned(), fields)));
     }
 
     fn user_message(&mut self, message: &UserMessage) {
@@ -193,26 +163,19 @@ impl Updates {
 
     fn text(&mut self, text: &str) {
         let text =
-            if mem::replace(&mut self.reply.text, true) { text.to_owned() } else { self.set_apart(text) };
-        let chunk = chunk(text, self.reply.id.get_or_insert_with(|| mint_id("msg")));
+            if mem::replace(&mut self.has_text, true) { text.to_owned() } else { self.set_apart(text) };
+        let chunk = chunk(text, self.reply_id.get_or_insert_with(|| mint_id("msg")));
         self.send(SessionUpdate::AgentMessageChunk(chunk));
     }
 
     fn reasoning(&mut self, text: &str) {
-        (self.reply.reasoning, self.follows_text) = (true, false);
-        let chunk = chunk(text, self.reply.id.get_or_insert_with(|| mint_id("msg")));
+        self.follows_text = false;
+        let chunk = chunk(text, self.reply_id.get_or_insert_with(|| mint_id("msg")));
         self.send(SessionUpdate::AgentThoughtChunk(chunk));
     }
 
-    /// A stored reply has had no deltas.
-    fn finish_reply(&mut self, reply: &Reply) {
-        if !self.reply.reasoning && !reply.reasoning.is_empty() {
-            self.reasoning(&reply.reasoning);
-        }
-        if !self.reply.text && !reply.text.is_empty() {
-            self.text(&reply.text);
-        }
-        self.reply = Streamed::default();
+    fn end_reply(&mut self) {
+        (self.reply_id, self.has_text) = (None, false);
     }
 
     fn set_apart(&mut self, text: &str) -> String {
@@ -224,45 +187,40 @@ impl Updates {
         self.send(SessionUpdate::ToolCall(call));
     }
 
-    fn note_output(&mut self, call_id: &str, text: &str) {
-        let Some(id) = self.call(call_id).map(|call| &call.call_id).or(self.check.as_ref()) else { return };
-        let Output { tail, is_unsent } = self.outputs.entry(id.clone()).or_default();
-        *tail += text;
-        tail.drain(..tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES)));
-        *is_unsent = true;
-    }
-
-    fn result(&mut self, result: &ToolResult) {
-        let Some(position) = self.calls.iter().position(|call| call.call_id == result.call_id) else {
-            return;
-        };
-        let call = self.calls.remove(position);
-        self.conclude(result.call_id.clone(), calls::conclude(&call, result, &self.cwd));
-        if let Some(next) = self.calls.first().filter(|_| position == 0) {
-            self.update(next.call_id.clone(), Fields::new().status(ToolCallStatus::InProgress));
+    fn call(&mut self, step: Step, call: &Call) {
+        let in_progress = Fields::new().status(ToolCallStatus::InProgress);
+        match step {
+            Step::Queued => self.announce(calls::announce(&call.action, &self.cwd)),
+            Step::Started | Step::Delegated if call.status == CallStatus::Running => {
+                self.update(call.id(), in_progress)
+            }
+            Step::Asked => self.update(call.id(), Fields::new().status(ToolCallStatus::Pending)),
+            // The request may have put a subagent's call in this one's place.
+            Step::Answered => {
+                let fields =
+                    in_progress.title(calls::title(call.description())).kind(calls::kind(call.description()));
+                self.update(call.id(), fields.content(Vec::new()));
+            }
+            Step::Finished => self.update(call.id(), calls::conclude(call, &self.cwd)),
+            _ => {}
         }
     }
 
-    /// A request has changed how its call is shown.
-    fn go_on(&mut self) {
-        let Some(call) = self.waiting.take().and_then(|id| self.call(&id)) else { return };
-        let fields = Fields::new().title(calls::title(describe::call(call))).kind(calls::kind(call));
-        self.update(call.call_id.clone(), fields.status(ToolCallStatus::InProgress).content(Vec::new()));
-    }
-
-    fn conclude(&mut self, id: String, fields: Fields) {
-        self.outputs.remove(&id);
-        self.update(id, fields);
-    }
-
     fn start_check(&mut self, command: &str) -> String {
-        let id = mint_id("check");
-        let call = acp::ToolCall::new(id.clone(), calls::title(("Check".to_owned(), command.to_owned())));
-        self.announce(call.kind(acp::ToolKind::Execute).status(ToolCallStatus::InProgress));
+        let (id, description) = (mint_id("check"), Description::new(CallKind::Execute, "Check", command));
+        let call = acp::ToolCall::new(id.clone(), calls::title(&description));
+        self.announce(call.kind(calls::kind(&description)).status(ToolCallStatus::InProgress));
         id
     }
 
-    fn relay(&mut self, message: &RelayMessage) {
+    /// The start of a check is not stored, so a replayed one starts here.
+    fn finish_check(&mut self, Check { command, output, passed }: &Check) {
+        let id = self.check.take().unwrap_or_else(|| self.start_check(command));
+        let fields = Fields::new().status(calls::status(*passed == Some(true)));
+        self.update(&id, fields.content(vec![calls::output(output)]));
+    }
+
+    pub fn relay(&mut self, message: &RelayMessage) {
         let what = if message.parts.len() == 1 { "this" } else { "these, one after the other," };
         let parts: Vec<_> = message.parts.iter().map(|part| fenced("text", &part.text)).collect();
         self.say(&format!(

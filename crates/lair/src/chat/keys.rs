@@ -39,7 +39,7 @@ impl Chat {
         let is_empty = self.composer.editor.is_empty();
         match key {
             Key::Escape if self.composer.close_popup() => {}
-            Key::Escape | Key::Ctrl('c') if self.work.is_busy() => self.interrupt(),
+            Key::Escape | Key::Ctrl('c') if self.is_busy() => self.interrupt(),
             Key::Ctrl('c') if !is_empty || self.composer.has_popup() => drop(self.composer.take()),
             Key::Ctrl('c') if !was_about_to_quit => self.is_about_to_quit = true,
             Key::Ctrl('c' | 'd') if is_empty => self.quit(),
@@ -94,7 +94,7 @@ impl Chat {
         if command.is_empty() {
             return Err(Failure::usage("Put a command after the !, as in !git status"));
         }
-        self.work.require_idle()?;
+        self.require_idle()?;
         self.composer.take();
         self.view.start("$", command, Instant::now());
         self.send("Running", Request::Shell { command: command.to_owned() });

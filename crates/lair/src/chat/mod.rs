@@ -1,14 +1,14 @@
 //! The interactive front end.
 //!
-//! `console` is the only part that touches the terminal. `view` turns events into lines and `input` turns keys into
+//! `console` is the only part that touches the terminal. `view` turns the transcript into lines and `input` turns keys into
 //! text, both without I/O. This file joins them to a session.
 
 mod backlog;
 mod console;
 mod input;
 mod keys;
-mod ledger;
 mod line;
+mod list_file;
 mod markdown;
 mod relay;
 mod request;
@@ -25,22 +25,27 @@ use std::{
     time::{Duration, Instant},
 };
 
-use lair_protocol::{Author, Event, Record, Request, SessionId};
+use lair_protocol::{
+    Record, Request, SessionId, State, Wait,
+    transcript::{Fold, Update},
+};
 use lair_runtime::{Events, Host, Runtime, Session, SessionOptions, Status};
-use tokio::task::JoinSet;
+use tokio::{sync::watch, task::JoinSet};
 
 use self::{
     backlog::{Backlog, SLICE_BYTES},
     console::{Console, Frame},
     input::{Composer, History},
-    ledger::Ledger,
     line::{Line, Style},
-    relay::Relay,
+    list_file::ListFile,
     request::OpenRequest,
     view::{SPINNER_STEP, View},
-    work::Work,
+    work::{WORKING, Work},
 };
-use crate::outcome::{Failure, INTERRUPTED, Outcome};
+use crate::{
+    outcome::{Failure, INTERRUPTED, Outcome},
+    relay::Courier,
+};
 
 /// However fast events come, the screen is drawn no more often than this.
 const FRAME: Duration = Duration::from_millis(16);
@@ -70,6 +75,10 @@ struct Chat {
     session: Session,
     events: Events,
     backlog: Backlog,
+    fold: Fold,
+    changes: watch::Receiver<()>,
+    /// The session's state, as of the last time that the screen had caught up with its events.
+    state: State,
     /// As of the last stored event.
     status: Status,
     window: Option<u64>,
@@ -77,7 +86,8 @@ struct Chat {
     window_lookup: JoinSet<Option<u64>>,
     work: Work,
     request: Option<OpenRequest>,
-    relay: Relay,
+    /// Made on first need and then kept, because on X11 the clipboard's text lasts no longer than its owner.
+    courier: Option<Courier>,
     /// The last key was a Ctrl-C with nothing to stop or clear.
     is_about_to_quit: bool,
 }
@@ -98,7 +108,7 @@ impl Chat {
         let mut view = View::default();
         view.columns = console.size().columns;
         let path = launch.host.data_dir().join("history.jsonl");
-        let history = History::open(Ledger { path: path.clone() }).unwrap_or_else(|error| {
+        let history = History::open(ListFile { path: path.clone() }).unwrap_or_else(|error| {
             view.warn(&format!("What you type will not be added to {}: {error}.", path.display()));
             History::default()
         });
@@ -106,12 +116,15 @@ impl Chat {
             composer: Composer::new(history, session.workspace(), slash::items(session.catalog())),
             events: session.events(session.last_seq()),
             backlog: Backlog::default(),
+            fold: session.fold(),
+            changes: session.changes(),
+            state: session.state(),
             status: session.status(),
             window: None,
             window_lookup: JoinSet::new(),
             work: Work::default(),
             request: None,
-            relay: Relay::default(),
+            courier: None,
             is_about_to_quit: false,
             launch,
             console,
@@ -128,7 +141,7 @@ impl Chat {
                 self.draw();
                 (drawn, is_stale) = (Instant::now(), false);
             }
-            let is_animated = self.work.is_busy() && self.request.is_none() && !self.relay.is_waiting;
+            let is_animated = self.is_busy() && self.request.is_none() && !self.awaits_relay();
             let next_frame = drawn + if is_stale { FRAME } else { SPINNER_STEP };
             self.view.columns = self.console.size().columns;
             tokio::select! {
@@ -146,6 +159,11 @@ impl Chat {
                 () = tokio::task::yield_now(), if !self.backlog.is_empty() => self.show_slice(),
                 Some(done) = self.work.tasks.join_next(), if self.backlog.is_empty() => {
                     self.finish_task(done.map_err(Failure::failed)?)?
+                }
+                Ok(()) = self.changes.changed(), if self.backlog.is_empty() => {
+                    // A turn that has just been started reads its message first, which then never shows as queued.
+                    tokio::task::yield_now().await;
+                    self.follow_state()?
                 }
             }
             is_stale = true;
@@ -182,19 +200,27 @@ impl Chat {
 
     fn take_record(&mut self, Record { event, seq }: Record) {
         let now = Instant::now();
-        self.view.apply(&event, now);
-        self.follow_relay(&event);
-        match event {
-            Event::UserMessage(message) if message.author == Author::User => self.work.delivered(),
-            Event::RequestOpened { request_id, question, .. } => {
+        for update in self.fold.apply(&event) {
+            self.view.apply(&update, now);
+            match update {
+                Update::TurnStarted => self.work.label = WORKING,
+                Update::Waiting { waiting } => self.open_wait(waiting.wait, now),
+                Update::WaitEnded { .. } => self.close_request(),
+                _ => {}
+            }
+        }
+        if seq.is_some() {
+            self.refresh_status();
+        }
+    }
+
+    fn open_wait(&mut self, wait: Wait, now: Instant) {
+        match wait {
+            Wait::Request { request_id, question, .. } => {
                 self.composer.close_popup();
                 self.request = Some(OpenRequest::new(request_id, &question, &self.composer.editor, now));
             }
-            Event::RequestAnswered { .. } | Event::TurnFinished { .. } => self.close_request(),
-            _ => {}
-        }
-        if seq.is_some() {
-            self.status = self.session.status();
+            Wait::Relay(message) => self.take_up_relay(message),
         }
     }
 
@@ -210,17 +236,17 @@ impl Chat {
         self.console.print(finished);
         match &self.request {
             Some(request) => above = request.rows(&self.composer.editor, size.columns),
-            None if self.relay.is_waiting => {}
+            None if self.awaits_relay() || !self.is_busy() => {}
             None => above.extend(self.work.activity_rows(now, size.columns)),
         }
-        above.extend(self.work.queued_rows(size.columns));
+        above.extend(work::queued_rows(&self.state.unread, size.columns));
         above.push(Line::default());
 
         let placeholder = match &self.request {
             _ if self.composer.is_searching() => "Search what you typed before",
             Some(_) => "",
-            None if self.relay.is_waiting => "Paste the reply, or type to steer · Esc interrupts",
-            None if self.work.is_busy() => "Type to steer",
+            None if self.awaits_relay() => "Paste the reply, or type to steer · Esc interrupts",
+            None if self.is_busy() => "Type to steer",
             None => "Ask anything · / commands · @ files · ! shell",
         };
         let placeholder = if line::width(placeholder) + 2 > size.columns { "" } else { placeholder };
@@ -247,7 +273,7 @@ impl Chat {
         // An open request is left open: a resumed session asks it again.
         if self.request.is_none() {
             self.interrupt();
-            let _ = tokio::time::timeout(LAST_WORDS, std::mem::take(&mut self.work.tasks).join_all()).await;
+            let _ = tokio::time::timeout(LAST_WORDS, self.session.until_free()).await;
             let _ = self.catch_up();
         }
         self.close_request();

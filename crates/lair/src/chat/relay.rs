@@ -1,6 +1,6 @@
 //! Relay mode in the chat. While a message waits, an empty input takes its reply; typed words still steer.
 
-use lair_protocol::{Event, Request};
+use lair_protocol::{RelayMessage, Request, Wait};
 use lair_runtime::internal::{RELAY, is_relay_reply};
 
 use super::{
@@ -16,35 +16,25 @@ use crate::{
 
 const KEYS: &str = "Tab copies the message again. What you type goes with the next one.";
 
-#[derive(Default)]
-pub struct Relay {
-    /// Made on first need, and then kept: on X11 the clipboard's text lasts no longer.
-    courier: Option<Courier>,
-    pub is_waiting: bool,
-}
-
 /// Relay mode in a list of providers or models.
 pub fn item() -> Item {
     Item::new(RELAY, "no key: copy and paste with any web chat")
 }
 
 impl Chat {
-    pub(super) fn follow_relay(&mut self, event: &Event) {
-        match event {
-            Event::RelayMessage(message) => {
-                self.relay.is_waiting = true;
-                let note = self.relay.courier.get_or_insert_with(Courier::new).take_up(message.clone(), KEYS);
-                self.show_note(note);
-            }
-            Event::AssistantMessage(_) | Event::TurnFinished { .. } => self.relay.is_waiting = false,
-            _ => {}
-        }
+    pub(super) fn take_up_relay(&mut self, message: RelayMessage) {
+        let note = self.courier.get_or_insert_with(Courier::new).take_up(message, KEYS);
+        self.show_note(note);
+    }
+
+    pub(super) fn awaits_relay(&self) -> bool {
+        self.fold.waiting().is_some_and(|waiting| matches!(waiting.wait, Wait::Relay(_)))
     }
 
     /// Says whether `input` was meant for the message that waits.
     pub(super) fn relay_takes(&mut self, input: &Input) -> bool {
-        let is_open = self.relay.is_waiting && !self.composer.has_popup();
-        let Some(courier) = self.relay.courier.as_mut().filter(|_| is_open) else { return false };
+        let is_open = self.awaits_relay() && !self.composer.has_popup();
+        let Some(courier) = self.courier.as_mut().filter(|_| is_open) else { return false };
         let editor = &mut self.composer.editor;
         let advance = match input {
             Input::Key(Key::Enter) if editor.is_empty() => courier.advance(),

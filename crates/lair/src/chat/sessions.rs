@@ -2,7 +2,10 @@
 
 use std::{path::Path, time::Instant};
 
-use lair_protocol::{Author, Event, Request, SessionId};
+use lair_protocol::{
+    Author, Event, Request, SessionId,
+    transcript::{Update, events_in_force},
+};
 use lair_runtime::Session;
 
 use super::{
@@ -14,7 +17,7 @@ use super::{
     view::View,
     work::WORKING,
 };
-use crate::{outcome::Failure, terminal, transcript};
+use crate::{outcome::Failure, terminal};
 
 /// A resumed chat shows so many of the user's messages, with what followed them, but no more events than this.
 const RECENT_MESSAGES: usize = 3;
@@ -113,6 +116,7 @@ impl Chat {
         self.view.columns = self.console.size().columns;
         self.composer.move_to(session.workspace(), slash::items(session.catalog()));
         (self.events, self.status) = (session.events(session.last_seq()), session.status());
+        (self.fold, self.changes, self.state) = (session.fold(), session.changes(), session.state());
         self.session = session;
         self.introduce()
     }
@@ -131,21 +135,22 @@ impl Chat {
         }
 
         let records = self.launch.runtime.log(self.session.id())?;
-        let events: Vec<_> = transcript::in_force(&records).collect();
+        let events: Vec<_> = events_in_force(&records).collect();
         let start = recent(&events);
         if events[..start].iter().any(|event| is_users(event)) {
             self.view.note("Earlier messages are left out here. /export writes them all.");
         }
-        let (now, mut is_waiting) = (Instant::now(), false);
-        for event in &events[start..] {
-            match event {
-                // An open request is shown when it is asked again.
-                Event::RequestOpened { subagent_call, .. } => is_waiting = subagent_call.is_none(),
-                Event::RequestAnswered { .. } => is_waiting = false,
-                _ => self.view.apply(event, now),
+        let now = Instant::now();
+        for (index, event) in events.iter().enumerate() {
+            let updates = self.fold.apply(event).into_iter().filter(|_| index >= start);
+            // An open request is shown when it is asked again.
+            for update in
+                updates.filter(|update| !matches!(update, Update::Waiting { .. } | Update::WaitEnded { .. }))
+            {
+                self.view.apply(&update, now);
             }
         }
-        if is_waiting {
+        if self.state.wait.is_some() {
             self.send(WORKING, Request::Continue);
             return Ok(());
         }

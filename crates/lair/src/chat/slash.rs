@@ -15,9 +15,9 @@ use super::{
     work::{Done, WORKING},
 };
 use crate::{
+    export::{self, Format},
     outcome::Failure,
     terminal::{describe, one_line},
-    transcript::{self, Format},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,9 +122,17 @@ impl Chat {
         if command == Command::Skill {
             return self.run_skill(text);
         }
-        if !matches!(command, Command::Help | Command::Diff | Command::Cost | Command::Export | Command::Quit)
-        {
-            self.work.require_idle()?;
+        if !matches!(
+            command,
+            Command::Help
+                | Command::Model
+                | Command::Agent
+                | Command::Diff
+                | Command::Cost
+                | Command::Export
+                | Command::Quit
+        ) {
+            self.require_idle()?;
         }
         let argument = text.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim());
         let draft = self.composer.take();
@@ -152,14 +160,12 @@ impl Chat {
             Command::Help => self.help(),
             Command::Model => self.change_model(argument).await?,
             Command::Agent => self.change_agent(argument).await,
-            Command::Diff => {
-                self.work.spawn("Comparing", async move { session.diff().await.map(Done::Diff) })
-            }
+            Command::Diff => self.spawn("Comparing", async move { session.diff().await.map(Done::Diff) }),
             Command::Undo => {
-                self.work.spawn("Undoing", async move { Ok(Done::Rewound("Undid", session.undo().await?)) });
+                self.spawn("Undoing", async move { Ok(Done::Rewound("Undid", session.undo().await?)) });
             }
             Command::Redo => {
-                self.work.spawn("Redoing", async move { Ok(Done::Rewound("Redid", session.redo().await?)) });
+                self.spawn("Redoing", async move { Ok(Done::Rewound("Redid", session.redo().await?)) });
             }
             Command::Compact => self.send("Summarising", Request::Compact),
             Command::Continue if self.status.is_unfinished => self.send(WORKING, Request::Continue),
@@ -255,8 +261,8 @@ impl Chat {
             None => PathBuf::from(name),
         };
         let info = runtime.find(Some(&id.to_string()), self.session.workspace())?;
-        let text = transcript::export(&info, &runtime.log(id)?, Format::for_file(Some(&name)));
-        transcript::save(&self.session.workspace().join(&name), &text)?;
+        let text = export::text(runtime, &info, Format::for_file(Some(&name)))?;
+        export::save(&self.session.workspace().join(&name), &text)?;
         self.view.note(&format!("Saved to {}", name.display()));
         Ok(())
     }

@@ -1,8 +1,8 @@
-//! What the chat has asked of its session and is waiting for, and the messages that the model has not read yet.
+//! What the chat has asked of its session, and showing how that ends. The session itself says whether it works.
 
-use std::{collections::VecDeque, time::Instant};
+use std::time::Instant;
 
-use lair_protocol::{Request, UserMessage};
+use lair_protocol::{Choice, Request, Unread, UserMessage};
 use lair_runtime::{Diff, Error, Rewind};
 use tokio::task::JoinSet;
 
@@ -14,128 +14,138 @@ use super::{
 };
 use crate::{outcome::Failure, terminal::describe};
 
-/// The label of a turn, which is the only work that takes messages.
+/// The label of a turn.
 pub const WORKING: &str = "Working";
 const QUEUED_ROWS: usize = 3;
 
-#[derive(Default)]
 pub struct Work {
     pub tasks: JoinSet<Result<Done, Error>>,
-    /// The label of the first of the tasks, and when it began.
-    current: Option<(&'static str, Instant)>,
-    unread: VecDeque<Unread>,
+    /// What the spinner says, and since when.
+    pub label: &'static str,
+    since: Instant,
 }
 
 /// What a task has to show. Most have said all in their events.
 pub enum Done {
     Nothing,
     Switched,
+    /// The session did not take a message, so its text goes back to the editor.
+    Refused(Error, Box<Editor>),
     Diff(Diff),
     Rewound(&'static str, Rewind),
 }
 
-struct Unread {
-    /// `None` once the session has it.
-    message: Option<UserMessage>,
-    draft: Editor,
-    /// Whether it came while other work was under way.
-    is_queued: bool,
+impl Default for Work {
+    fn default() -> Self {
+        Self { tasks: JoinSet::new(), label: WORKING, since: Instant::now() }
+    }
 }
 
 impl Work {
-    pub fn is_busy(&self) -> bool {
-        self.current.is_some()
+    pub fn activity_rows(&self, now: Instant, columns: usize) -> Vec<Line> {
+        vec![Line::default(), activity(self.label, now.duration_since(self.since), columns)]
+    }
+}
+
+pub fn queued_rows(unread: &[Unread], columns: usize) -> Vec<Line> {
+    let row = |unread: &Unread| {
+        let start = &unread.text[..unread.text.floor_char_boundary(4 * columns)];
+        Line::new(Style::FAINT, "  ↳ queued: ").with(Style::ITALIC, start).cut(columns)
+    };
+    unread[unread.len().saturating_sub(QUEUED_ROWS)..].iter().map(row).collect()
+}
+
+impl Chat {
+    /// A task such as a diff keeps the chat busy, although the session is free.
+    pub(super) fn is_busy(&self) -> bool {
+        self.state.is_working || !self.work.tasks.is_empty()
     }
 
-    pub fn require_idle(&self) -> Result<(), Failure> {
-        match self.current {
-            Some(_) => {
-                Err(Failure::usage("That has to wait until the work under way ends. Esc interrupts it."))
-            }
-            None => Ok(()),
+    pub(super) fn require_idle(&self) -> Result<(), Failure> {
+        match self.is_busy() {
+            true => Err(Failure::usage("That has to wait until the work under way ends. Esc interrupts it.")),
+            false => Ok(()),
         }
     }
 
-    pub fn spawn(
+    pub(super) fn spawn(
         &mut self,
         label: &'static str,
         task: impl Future<Output = Result<Done, Error>> + Send + 'static,
     ) {
-        self.current.get_or_insert((label, Instant::now()));
-        self.tasks.spawn(task);
+        if !self.is_busy() {
+            (self.work.label, self.work.since) = (label, Instant::now());
+        }
+        self.work.tasks.spawn(task);
     }
 
-    /// The session has recorded the oldest message.
-    pub fn delivered(&mut self) {
-        self.unread.pop_front();
-    }
-
-    pub fn activity_rows(&self, now: Instant, columns: usize) -> Vec<Line> {
-        let rows =
-            |(label, since)| vec![Line::default(), activity(label, now.duration_since(since), columns)];
-        self.current.map(rows).unwrap_or_default()
-    }
-
-    pub fn queued_rows(&self, columns: usize) -> Vec<Line> {
-        let row = |unread: &Unread| {
-            Line::new(Style::FAINT, "  ↳ queued: ").with(Style::ITALIC, unread.draft.text()).cut(columns)
-        };
-        let newest = self.unread.iter().skip(self.unread.len().saturating_sub(QUEUED_ROWS));
-        newest.filter(|unread| unread.is_queued).map(row).collect()
-    }
-}
-
-impl Chat {
     pub(super) fn send(&mut self, label: &'static str, request: Request) {
         let is_switch = matches!(request, Request::SetModel { .. } | Request::SetAgent { .. });
         let sent = self.session.send(request);
-        self.work.spawn(label, async move {
+        self.spawn(label, async move {
             sent.await.map(|_| if is_switch { Done::Switched } else { Done::Nothing })
         });
     }
 
-    /// Starts a turn or steers one. During other work, the message waits.
+    /// Starts a turn or steers one. During other work, the session keeps the message until that ends.
     pub(super) fn post(&mut self, message: UserMessage, draft: Editor) {
-        self.work.unread.push_back(Unread { message: Some(message), draft, is_queued: self.work.is_busy() });
-        if self.work.current.is_none_or(|(label, _)| label == WORKING) {
-            self.send_unsent();
-        }
-    }
-
-    fn send_unsent(&mut self) {
-        let unsent: Vec<_> = self.work.unread.iter_mut().filter_map(|unread| unread.message.take()).collect();
-        unsent.into_iter().for_each(|message| self.send(WORKING, Request::Prompt(message)));
+        let sent = self.session.send(Request::Prompt(message));
+        self.spawn(WORKING, async move {
+            Ok(sent.await.map_or_else(|error| Done::Refused(error, draft.into()), |_| Done::Nothing))
+        });
     }
 
     pub(super) fn finish_task(&mut self, done: Result<Done, Error>) -> Result<(), Failure> {
         self.catch_up()?;
-        self.status = self.session.status();
-        let has_failed = done.is_err();
+        self.refresh_status();
         match done {
             Ok(done) => self.report(done),
             Err(error) => self.view.error(&error.to_string()),
         }
-        if self.work.tasks.is_empty() {
-            self.work.current = None;
+        self.follow_state()
+    }
+
+    pub(super) fn follow_state(&mut self) -> Result<(), Failure> {
+        self.fetch_events()?;
+        if !self.backlog.is_empty() {
+            // The state is ahead of the screen, so it is looked at again when the screen has caught up.
+            self.changes.mark_changed();
+            return Ok(());
+        }
+        self.state = self.session.state();
+        if !self.is_busy() {
             self.view.settle(Instant::now());
-            // What the session took but never recorded goes back to the editor. So does what counted on failed work.
-            while let Some(lost) =
-                self.work.unread.pop_back_if(|unread| has_failed || unread.message.is_none())
-            {
-                self.composer.give_back(lost.draft);
-            }
-            self.send_unsent();
         }
         Ok(())
+    }
+
+    /// A turn may begin with another model, whose context window is then looked up.
+    pub(super) fn refresh_status(&mut self) {
+        let before = std::mem::replace(&mut self.status, self.session.status());
+        if before.model != self.status.model {
+            self.look_up_window();
+        }
+    }
+
+    fn report_switch(&mut self) {
+        let Choice { agent, model } = self.session.state().next;
+        let (agent, model) =
+            (agent.unwrap_or(self.status.agent.clone()), model.or(self.status.model.clone()));
+        self.view.note(&match self.session.is_working() {
+            true => format!("From the next turn, the {agent} agent on {}.", model.unwrap_or_default()),
+            false => {
+                format!("Now the {agent} agent on {}.", self.status.model.as_deref().unwrap_or_default())
+            }
+        });
     }
 
     fn report(&mut self, done: Done) {
         let warnings = match done {
             Done::Nothing => return,
-            Done::Switched => {
-                let model = self.status.model.as_deref().unwrap_or_default();
-                self.view.note(&format!("Now the {} agent on {model}.", self.status.agent));
-                return self.look_up_window();
+            Done::Switched => return self.report_switch(),
+            Done::Refused(error, draft) => {
+                self.composer.give_back(*draft);
+                return self.view.error(&error.to_string());
             }
             Done::Diff(Diff { patch, warnings, .. }) => {
                 self.view.patch(&patch);

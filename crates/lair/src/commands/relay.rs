@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lair_protocol::{Ending, Event, Record};
+use lair_protocol::{Ending, Event, Record, transcript::events_in_force};
 use lair_runtime::{
     Host,
     internal::{RELAY, is_relay},
@@ -12,7 +12,6 @@ use super::{resume, run};
 use crate::{
     flags::TurnFlags,
     outcome::{Failure, Outcome},
-    transcript,
 };
 
 /// How many logs are read in search of an unfinished session.
@@ -77,7 +76,7 @@ fn newest_unfinished(turn: &TurnFlags, host: &Arc<Host>) -> Result<Option<String
 
 /// Whether a message has gone to the chat since the last turn that was done.
 fn is_unfinished(log: &[Record]) -> bool {
-    transcript::in_force(log)
+    events_in_force(log)
         .rev()
         .take_while(|event| !matches!(event, Event::TurnFinished { reason: Ending::Done, .. }))
         .any(|event| matches!(event, Event::RelayMessage(_)))

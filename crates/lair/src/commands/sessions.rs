@@ -7,13 +7,14 @@ use std::{
     sync::Arc,
 };
 
+use lair_protocol::transcript::events_in_force;
 use lair_runtime::{Host, Runtime, SessionInfo};
 
 use crate::{
+    export::{self, Format},
     headless::Progress,
     outcome::{Failure, Outcome},
     terminal::{self, Palette},
-    transcript::{self, Format},
 };
 
 #[derive(clap::Args)]
@@ -74,9 +75,9 @@ pub fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
             let session = find(id.as_deref())?;
             let format =
                 format.or(json.then_some(Format::Json)).unwrap_or(Format::for_file(output.as_deref()));
-            let text = transcript::export(&session, &runtime.log(session.id)?, format);
+            let text = export::text(&runtime, &session, format)?;
             match output {
-                Some(path) => transcript::save(&path, &text)?,
+                Some(path) => export::save(&path, &text)?,
                 None => terminal::print(&text)?,
             }
         }
@@ -94,7 +95,7 @@ pub fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
 
 fn list(sessions: &[SessionInfo], json: bool) -> Result<(), Failure> {
     if json {
-        return terminal::print_json(&sessions.iter().map(transcript::summary).collect::<Vec<_>>());
+        return terminal::print_json(&sessions.iter().map(export::summary).collect::<Vec<_>>());
     }
     if sessions.is_empty() {
         terminal::note("No sessions yet. Start one with `lair` or `lair run TASK`.");
@@ -111,7 +112,8 @@ fn show(runtime: &Runtime, session: &SessionInfo) -> Result<(), Failure> {
     let mut progress = Progress::for_history(Palette::for_stdout());
     let header =
         format!("Session {} in {}\n", session.id, terminal::plain(&session.workspace.to_string_lossy()));
-    let records = runtime.log(session.id)?;
-    let body: String = transcript::in_force(&records).map(|event| progress.render(event)).collect();
+    let (records, mut fold) = (runtime.log(session.id)?, runtime.fold());
+    let updates = events_in_force(&records).flat_map(|event| fold.apply(event));
+    let body: String = updates.map(|update| progress.render(&update)).collect();
     terminal::write_out(&(header + &body))
 }

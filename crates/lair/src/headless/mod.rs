@@ -8,7 +8,10 @@ use std::{
     time::Duration,
 };
 
-use lair_protocol::{Ending, Event, NoticeLevel, Record, Request};
+use lair_protocol::{
+    Ending, Event, NoticeLevel, Record, Request, Wait,
+    transcript::{Fold, Update, Waiting},
+};
 use lair_runtime::{Attendance, Events, Session};
 use tokio::{
     runtime::Handle,
@@ -54,10 +57,12 @@ impl Headless {
         }
         let (requests, mut typed) = mpsc::unbounded_channel();
         let events = session.events(session.last_seq());
-        let progress =
-            Progress::live(Palette::for_stderr(), io::stderr().is_terminal(), session.open_calls());
+        let progress = Progress::live(Palette::for_stderr(), io::stderr().is_terminal(), session.id());
+        // The turn may go on with calls that were recorded before it.
+        let mut fold = session.fold();
+        session.open_calls().into_iter().for_each(|call| drop(fold.apply(&Event::ToolCall(call))));
         // On a thread of its own, a full pipe holds up neither the agent nor an interrupt.
-        let printer = tokio::task::spawn_blocking(move || self.print(events, progress, requests));
+        let printer = tokio::task::spawn_blocking(move || self.print(events, fold, progress, requests));
 
         let mut turn = Box::pin(session.send(request));
         let mut is_interrupted = false;
@@ -84,6 +89,7 @@ impl Headless {
     fn print(
         self,
         mut events: Events,
+        mut fold: Fold,
         mut progress: Progress,
         requests: UnboundedSender<Request>,
     ) -> Result<(), Failure> {
@@ -91,18 +97,20 @@ impl Headless {
         let mut printed = Ok(());
         let mut relay = Watch::new(self.keyboard.as_ref().map(Keyboard::terminal), requests.clone());
         while let Some(record) = Handle::current().block_on(events.next())? {
-            let shown = progress.render(&record.event);
+            let updates = fold.apply(&record.event);
+            let shown: String = updates.iter().map(|update| progress.render(update)).collect();
             printed = printed.and(if self.json {
                 show_json(&record)
             } else {
                 show(&shown, &record, self.prints_answer)
             });
-            relay.follow(&record.event);
-            if let (Event::RequestOpened { request_id, call_id, question, subagent_call }, Some(keyboard)) =
-                (record.event, &self.keyboard)
-            {
-                let call = subagent_call.as_ref().or(progress.call(&call_id));
-                keyboard.ask(request_id, question, call, requests.clone());
+            for update in updates {
+                relay.follow(&update);
+                if let (Update::Waiting { waiting }, Some(keyboard)) = (update, &self.keyboard)
+                    && let Waiting { wait: Wait::Request { request_id, question, .. }, action } = *waiting
+                {
+                    keyboard.ask(request_id, question, action.as_ref(), requests.clone());
+                }
             }
         }
         printed

@@ -1,8 +1,11 @@
-//! A session's events as lines for a person to follow.
+//! A session's transcript as lines for a person to follow.
 
-use std::collections::VecDeque;
+use std::collections::HashSet;
 
-use lair_protocol::{Author, Ending, Event, NoticeLevel, SessionId, ToolCall, ToolResult, Usage};
+use lair_protocol::{
+    Author, Ending, NoticeLevel, Permission, Question, SessionId, Usage,
+    transcript::{Call, Check, Exchange, Item, Step, Update},
+};
 
 use crate::terminal::{Palette, Tone, describe, one_line};
 
@@ -12,8 +15,8 @@ pub struct Progress {
     palette: Palette,
     replies: Replies,
     session: Option<SessionId>,
-    /// Calls without a result. Only the first has been announced, so that each stands right above its result.
-    calls: VecDeque<ToolCall>,
+    /// The calls whose live output is shown. A subagent tells of its calls that way.
+    delegations: HashSet<String>,
     /// A reply that may yet prove to be the final answer.
     held: String,
     is_mid_line: bool,
@@ -30,78 +33,87 @@ enum Replies {
 }
 
 impl Progress {
-    pub fn live(palette: Palette, streams: bool, open_calls: Vec<ToolCall>) -> Self {
+    pub fn live(palette: Palette, streams: bool, session: SessionId) -> Self {
         let replies = if streams { Replies::Streamed } else { Replies::Interim };
-        Self { replies, calls: open_calls.into(), ..Self::for_history(palette) }
+        Self { replies, session: Some(session), ..Self::for_history(palette) }
     }
 
     pub fn for_history(palette: Palette) -> Self {
-        let (session, calls, held, is_mid_line) = Default::default();
-        Self { palette, replies: Replies::Recorded, session, calls, held, is_mid_line }
+        let (delegations, held) = (HashSet::new(), String::new());
+        Self { palette, replies: Replies::Recorded, session: None, delegations, held, is_mid_line: false }
     }
 
-    pub fn call(&self, call_id: &str) -> Option<&ToolCall> {
-        self.calls.iter().find(|call| call.call_id == call_id)
-    }
-
-    /// The text to print for this event. It is safe for a terminal.
-    pub fn render(&mut self, event: &Event) -> String {
-        if let Event::TextDelta { text } = event {
+    /// The text to print for this update. It is safe for a terminal.
+    pub fn render(&mut self, update: &Update) -> String {
+        if let Update::Text { text } = update {
             if self.replies != Replies::Streamed || text.is_empty() {
                 return String::new();
             }
             self.is_mid_line = !text.ends_with('\n');
             return self.palette.paint(Tone::Normal, text);
         }
-        let lines = self.lines(event);
-        let ends_line = !lines.is_empty() || matches!(event, Event::AssistantMessage(_));
+        let lines = self.lines(update);
+        let ends_line = !lines.is_empty() || matches!(update, Update::Added { item: Item::Reply { .. } });
         if ends_line && std::mem::take(&mut self.is_mid_line) { format!("\n{lines}") } else { lines }
     }
 
-    fn lines(&mut self, event: &Event) -> String {
-        match event {
-            Event::SessionStarted { session_id } => {
-                self.session = Some(*session_id);
-                String::new()
+    fn lines(&mut self, update: &Update) -> String {
+        match update {
+            Update::Added { item } => self.item(item),
+            Update::Call { step, call } => self.call(*step, call),
+            Update::ReplyDiscarded { reason } => self.palette.labelled(Tone::Warning, "retry", reason),
+            Update::Output { call_id, text } if self.delegations.contains(call_id) => {
+                self.indented(text.lines().map(|line| (Tone::Faint, line.to_owned())).collect())
             }
-            Event::TurnStarted { .. } => {
-                self.calls.front().map(|call| self.announce(call)).unwrap_or_default()
+            Update::CheckStarted { command } => self.heading("Check", command),
+            _ => String::new(),
+        }
+    }
+
+    fn item(&mut self, item: &Item) -> String {
+        match item {
+            Item::Context { agent, model, .. } => {
+                self.line(Tone::Faint, &format!("{agent} agent on {model}"))
             }
-            Event::ContextSet(context) => {
-                self.line(Tone::Faint, &format!("{} agent on {}", context.agent, context.model))
-            }
-            Event::UserMessage(message)
-                if self.replies == Replies::Recorded && message.author != Author::Lair =>
-            {
+            Item::Message(message) if self.replies == Replies::Recorded && message.author != Author::Lair => {
                 format!(
                     "\n{}\n",
                     self.line(Tone::Strong, &format!("> {}", message.text.replace('\n', "\n> ")))
                 )
             }
-            Event::AssistantMessage(reply) => self.reply(reply.text.trim()),
-            Event::ReplyDiscarded { reason } => self.palette.labelled(Tone::Warning, "retry", reason),
-            Event::ToolCall(call) => {
-                self.calls.push_back(call.clone());
-                self.release() + &if self.calls.len() == 1 { self.announce(call) } else { String::new() }
+            Item::Reply { text, .. } => self.reply(text.trim()),
+            Item::Check(check) => self.check(check),
+            Item::Summary { .. } => self.line(Tone::Faint, "The conversation so far has been summarised."),
+            Item::Notice { level: NoticeLevel::Info, text } => self.line(Tone::Faint, text),
+            Item::Notice { text, .. } => self.palette.labelled(Tone::Warning, "warning", text),
+            Item::Ending { reason, text, usage } => self.finish(*reason, text, usage),
+            _ => String::new(),
+        }
+    }
+
+    /// A call is announced when it starts, so that each stands right above its result.
+    fn call(&mut self, step: Step, call: &Call) -> String {
+        let is_recorded = self.replies == Replies::Recorded;
+        match (step, &call.subagent, call.exchanges.last()) {
+            (Step::Started, ..) => {
+                self.release() + &self.heading(&call.description().verb, &call.description().subject)
             }
-            Event::ToolOutput { call_id, text, .. }
-                if self.call(call_id).is_some_and(|call| call.name == "delegate") =>
+            (Step::Finished, ..) => self.indented(describe::result(call)),
+            // A subagent's progress is stored in its own log.
+            (Step::Delegated, Some(subagent), _) if is_recorded => {
+                let hint =
+                    format!("{}: `lair sessions show {}`", subagent.agent, subagent.session_id.short());
+                self.indented(vec![(Tone::Faint, hint)])
+            }
+            (Step::Delegated, ..) => {
+                self.delegations.insert(call.id().to_owned());
+                String::new()
+            }
+            (Step::Asked, _, Some(Exchange { question: Question::Approval { permissions, .. }, .. }))
+                if is_recorded =>
             {
-                self.indented(text.lines().map(|line| (Tone::Faint, line.to_owned())).collect())
+                self.indented(vec![(Tone::Warning, Permission::needed(permissions))])
             }
-            // Its progress has been shown as it happened, but is stored in its own log.
-            Event::SubagentStarted { session_id, agent, .. } if self.replies == Replies::Recorded => self
-                .indented(vec![(
-                    Tone::Faint,
-                    format!("{agent}: `lair sessions show {}`", session_id.short()),
-                )]),
-            Event::ToolResult(result) => self.result(result),
-            Event::CheckStarted { command } => self.heading("Check", command),
-            Event::CheckFinished { command, passed, output } => self.check(command, *passed, output),
-            Event::Compacted { .. } => self.line(Tone::Faint, "The conversation so far has been summarised."),
-            Event::Notice { level: NoticeLevel::Info, text } => self.line(Tone::Faint, text),
-            Event::Notice { text, .. } => self.palette.labelled(Tone::Warning, "warning", text),
-            Event::TurnFinished { reason, text, usage } => self.finish(*reason, text, usage),
             _ => String::new(),
         }
     }
@@ -121,21 +133,14 @@ impl Progress {
         self.line(Tone::Normal, &held)
     }
 
-    fn result(&mut self, result: &ToolResult) -> String {
-        let position = self.calls.iter().position(|call| call.call_id == result.call_id);
-        let Some(call) = position.and_then(|position| self.calls.remove(position)) else {
-            return String::new();
-        };
-        let next = self.calls.front().map(|call| self.announce(call)).unwrap_or_default();
-        self.indented(describe::result(&call, result)) + &next
-    }
-
-    fn check(&mut self, command: &str, passed: bool, output: &str) -> String {
+    fn check(&mut self, Check { command, output, passed }: &Check) -> String {
         // The start of a check is not stored.
         let heading =
             if self.replies == Replies::Recorded { self.heading("Check", command) } else { String::new() };
-        let lines =
-            if passed { vec![(Tone::Good, "passed".to_owned())] } else { describe::ends(output, Tone::Bad) };
+        let lines = match passed {
+            Some(true) => vec![(Tone::Good, "passed".to_owned())],
+            _ => describe::ends(output, Tone::Bad),
+        };
         heading + &self.indented(lines)
     }
 
@@ -151,11 +156,6 @@ impl Progress {
             _ => format!("go on with `lair resume {}`", id.short()),
         });
         cause + &self.line(Tone::Faint, &used.into_iter().chain(way_on).collect::<Vec<_>>().join(" · "))
-    }
-
-    fn announce(&self, call: &ToolCall) -> String {
-        let (verb, object) = describe::call(call);
-        self.heading(&verb, &object)
     }
 
     fn heading(&self, verb: &str, object: &str) -> String {

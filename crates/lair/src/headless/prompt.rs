@@ -8,7 +8,7 @@ use std::{
     thread,
 };
 
-use lair_protocol::{Answer, Question, Remember, Request, ToolCall};
+use lair_protocol::{Action, Answer, Permission, Question, Remember, Request};
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::terminal::{self, Palette, Tone, describe};
@@ -38,10 +38,10 @@ impl Keyboard {
         &self,
         request_id: String,
         question: Question,
-        call: Option<&ToolCall>,
+        action: Option<&Action>,
         requests: UnboundedSender<Request>,
     ) {
-        terminal::write_err(&introduction(&question, call));
+        terminal::write_err(&introduction(&question, action));
         let terminal = self.0.clone();
         thread::spawn(move || {
             let answer = read_answer(&question, BufReader::new(&*terminal).lines().map_while(Result::ok));
@@ -51,16 +51,16 @@ impl Keyboard {
     }
 }
 
-fn introduction(question: &Question, call: Option<&ToolCall>) -> String {
+fn introduction(question: &Question, action: Option<&Action>) -> String {
     let palette = Palette::for_stderr();
     match question {
         Question::Approval { permissions, covers, .. } => {
-            let action = call.map(describe::in_full).unwrap_or_default();
+            let action = action.map(describe::in_full).unwrap_or_default();
             let action: String = action.split('\n').map(|line| format!("  │ {line}\n")).collect();
             format!(
                 "\n{}{}\n",
                 palette.paint(Tone::Strong, &action),
-                palette.paint(Tone::Warning, &format!("{}\n{covers}", describe::needs(permissions)))
+                palette.paint(Tone::Warning, &format!("{}\n{covers}", Permission::needed(permissions)))
             )
         }
         Question::Question { question, context } => {

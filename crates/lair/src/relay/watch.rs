@@ -9,7 +9,7 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use lair_protocol::{Event, RelayMessage, Request};
+use lair_protocol::{RelayMessage, Request, Wait, transcript::Update};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::{
@@ -20,7 +20,7 @@ use crate::terminal::{self, Palette};
 
 const KEYS: &str = "Keys: c copies the message again, p prints it, Ctrl-C stops for now.";
 
-/// Follows a session's events, and has the keyboard for as long as a message waits, but no longer.
+/// Follows a session's transcript, and has the keyboard for as long as a message waits, but no longer.
 pub struct Watch {
     terminal: Option<Arc<File>>,
     requests: UnboundedSender<Request>,
@@ -34,11 +34,15 @@ impl Watch {
         Self { terminal, requests, courier: None, listener: None }
     }
 
-    /// Call it before anything else may read the terminal because of `event`.
-    pub fn follow(&mut self, event: &Event) {
-        match event {
-            Event::RelayMessage(message) => self.announce(message),
-            Event::AssistantMessage(_) | Event::TurnFinished { .. } => self.stop(),
+    /// Call it before anything else may read the terminal because of `update`.
+    pub fn follow(&mut self, update: &Update) {
+        match update {
+            Update::Waiting { waiting } => {
+                if let Wait::Relay(message) = &waiting.wait {
+                    self.announce(message);
+                }
+            }
+            Update::WaitEnded { .. } => self.stop(),
             _ => {}
         }
     }

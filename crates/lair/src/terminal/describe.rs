@@ -1,6 +1,6 @@
 //! The words for calls, results and usage, shared by every view in the terminal.
 
-use lair_protocol::{Permission, ToolCall, ToolResult, Usage};
+use lair_protocol::{Action, CallKind, Usage, transcript::Call};
 use lair_runtime::Rewind;
 use serde_json::Value;
 
@@ -9,52 +9,21 @@ use super::{Tone, one_line};
 const OUTPUT_LINES: usize = 5;
 const DIFF_LINES: usize = 40;
 
-/// A verb and its object, such as `Read` and `src/main.rs`. Neither is cut or made safe yet.
-pub fn call(call: &ToolCall) -> (String, String) {
-    let call = lair_protocol::mcp::inner_call(call);
-    let (verb, key) = match call.name.as_str() {
-        "read_file" => ("Read", "file_path"),
-        "write_file" => ("Write", "file_path"),
-        "edit_file" | "edit_lines" => ("Edit", "file_path"),
-        "delete_file" => ("Delete", "file_path"),
-        "list_files" => ("List", "directory"),
-        "search_code" => ("Search", "query"),
-        "run_command" => return (command_verb(&call), call.shell_line().unwrap_or_default()),
-        "render_svg" => ("Render", "file_path"),
-        "load_skill" if call.text("file").is_some() => ("Load", "file"),
-        "load_skill" => ("Load skill", "name"),
-        "delegate" => ("Delegate", "task"),
-        "ask_user" => ("Ask", "question"),
-        "display_text" => ("Show", "title"),
-        name if call.arguments.is_empty() => return (name.to_owned(), String::new()),
-        name => return (name.to_owned(), Value::Object(call.arguments.clone()).to_string()),
-    };
-    let fallback = if key == "directory" { "." } else { "" };
-    (verb.to_owned(), call.text(key).unwrap_or(fallback).to_owned())
-}
-
-fn command_verb(call: &ToolCall) -> String {
-    let is_set = |name| call.arguments.get(name) == Some(&Value::Bool(true));
-    let verb = if is_set("background") { "Start" } else { "Run" };
-    if is_set("unsandboxed") { format!("{verb} unsandboxed") } else { verb.to_owned() }
-}
-
-/// The few lines that say how a call went. They are not made safe yet.
-pub fn result(call: &ToolCall, result: &ToolResult) -> Vec<(Tone, String)> {
-    if result.is_error {
-        return ends(&result.content, Tone::Bad);
-    }
-    match (call.name.as_str(), &result.diff) {
-        (_, Some(diff)) => changes(diff),
-        ("read_file" | "list_files" | "search_code" | "load_skill", _) => Vec::new(),
-        ("display_text", _) => call
-            .text("text")
-            .unwrap_or_default()
-            .lines()
-            .map(|line| (Tone::Normal, line.to_owned()))
-            .collect(),
+/// The few lines that say how a finished call went. They are not made safe yet.
+pub fn result(call: &Call) -> Vec<(Tone, String)> {
+    let Some(result) = &call.result else { return Vec::new() };
+    match (&result.diff, &call.description().markdown) {
+        _ if result.is_error => ends(&result.content, Tone::Bad),
+        (Some(diff), _) => changes(diff),
+        (_, Some(text)) => text.lines().map(|line| (Tone::Normal, line.to_owned())).collect(),
+        _ if is_quiet(call) => Vec::new(),
         _ => ends(&result.content, Tone::Faint),
     }
+}
+
+/// What a call has read is for the model. People only need to know that it did.
+pub fn is_quiet(call: &Call) -> bool {
+    matches!(call.description().kind, CallKind::Read | CallKind::Search)
 }
 
 /// The first and last lines of some output.
@@ -90,15 +59,12 @@ pub fn rewind(verb: &str, rewind: &Rewind) -> (String, Vec<String>) {
     (format!("{verb} the turn \"{}\"", one_line(&rewind.message, 60)), files)
 }
 
-/// Such as "This needs network access and write access to .git."
-pub fn needs(permissions: &[Permission]) -> String {
-    format!("This needs {}.", permissions.iter().map(Permission::to_string).collect::<Vec<_>>().join(" and "))
-}
-
 /// All that a call would do, for the user to approve. Nothing is left out.
-pub fn in_full(call: &ToolCall) -> String {
-    let call = lair_protocol::mcp::inner_call(call);
-    call.shell_line().unwrap_or_else(|| format!("{} {:#}", call.name, Value::Object(call.arguments.clone())))
+pub fn in_full(Action { call, description }: &Action) -> String {
+    match description.kind {
+        CallKind::Execute => description.subject.clone(),
+        _ => format!("{} {:#}", call.name, Value::Object(call.arguments.clone())),
+    }
 }
 
 /// Such as `12.3k tokens in (9.0k cached), 450 out, $0.0312`.

@@ -63,7 +63,7 @@ fn a_session_is_shown_exported_and_deleted() {
         "• Run echo sum-$((6*7))\n    sum-42\nIt is",
     );
     let markdown = lair.run(&["sessions", "export", &id]);
-    assert_has(&markdown.exits(0).stdout, "```text\nsum-42\n```\n\n## Assistant\n\nIt is **42**.");
+    assert_has(&markdown.exits(0).stdout, "```text\nsum-42\n```\n\nIt is **42**.");
 
     lair.run(&["sessions", "export", "-o", "out.json"]).exits(0);
     let exported: serde_json::Value = serde_json::from_str(&lair.read("out.json")).unwrap();

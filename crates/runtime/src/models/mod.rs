@@ -166,6 +166,18 @@ impl Models {
             ))),
         }
     }
+
+    /// Checks that `model` names relay mode or a known provider. It needs no key and makes no request.
+    pub fn check_name(&self, settings: &Settings, model: &str) -> Result<(), crate::Error> {
+        const MAX_BYTES: usize = 300;
+        if model.len() > MAX_BYTES || model.contains(char::is_control) {
+            return Err(crate::Error::usage("that is no model's name. Write it as PROVIDER/MODEL"));
+        }
+        match crate::relay::is_relay(model) {
+            true => Ok(()),
+            false => self.provider(settings, model).map(drop).map_err(crate::Error::usage),
+        }
+    }
 }
 
 /// A provider, and the model if one is named. A model's id may have slashes of its own.

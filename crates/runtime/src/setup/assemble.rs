@@ -8,13 +8,13 @@ use lair_protocol::{Context, Provider, mcp};
 use lair_tools::FileTools;
 
 use super::{
-    Choice, Parts,
-    delegate::{self, Employer},
+    Parts,
+    delegate::{self, SubagentFactory},
 };
 use crate::{Error, confined, journal::Journal, relay::is_relay, workspace::Sandboxed};
 
-/// Where an agent stands: at the head of the session, or under others.
-pub(super) struct Post {
+/// An agent's place in the session: at its head, or as a subagent below others.
+pub(super) struct Position {
     pub journal: Arc<Journal>,
     /// Those of the agents above it.
     pub limits: ToolLimits,
@@ -22,31 +22,33 @@ pub(super) struct Post {
 }
 
 impl Parts {
-    pub async fn agent(self: &Arc<Self>, choice: Choice) -> Result<Agent, Error> {
-        let profile = self.catalog.agent(&choice.agent)?;
-        let provider = self.provider(choice.model.clone().or_else(|| self.model_for(&profile))).await?;
-        if choice.model.is_some() {
-            *self.chosen_model.lock() = choice.model;
+    /// Without a `model`, the agent gets the one that was chosen before, its own, or that of the settings.
+    pub async fn agent(self: &Arc<Self>, name: &str, model: Option<String>) -> Result<Agent, Error> {
+        let profile = self.catalog.agent(name)?;
+        let provider = self.provider(model.clone().or_else(|| self.model_for(&profile))).await?;
+        if model.is_some() {
+            *self.chosen_model.lock() = model;
         }
-        let post = Post { journal: self.journal.clone(), limits: ToolLimits::default(), depth: 0 };
-        self.assemble(profile, provider, post).await
+        let position = Position { journal: self.journal.clone(), limits: ToolLimits::default(), depth: 0 };
+        self.assemble(profile, provider, position).await
     }
 
     pub(super) async fn assemble(
         self: &Arc<Self>,
         mut profile: Profile,
         provider: Arc<dyn Provider>,
-        post: Post,
+        position: Position,
     ) -> Result<Agent, Error> {
         let settings = &self.settings;
-        let mut tools = self.every_tool(&post.journal);
+        let mut tools = self.every_tool(&position.journal);
         let rules = self.rules(&tools)?;
         self.add_command_tools(&mut tools, &mut profile);
         self.remark_on(&profile, &tools.names());
 
-        let limits = post.limits.clone().and(&profile.tools.granted, &profile.tools.refused);
+        let limits = position.limits.clone().and(&profile.tools.granted, &profile.tools.refused);
         let over_relay = is_relay(provider.model());
-        let may_delegate = !over_relay && post.depth < delegate::MAX_DEPTH && limits.offer(delegate::NAME);
+        let may_delegate =
+            !over_relay && position.depth < delegate::MAX_DEPTH && limits.offer(delegate::NAME);
         tools.keep_named(&profile.tools.granted);
         tools.retain(|name| match name {
             delegate::NAME => may_delegate,
@@ -59,12 +61,12 @@ impl Parts {
             self.sandbox.check_commands().await.map_err(Error::usage)?;
             None
         };
-        tools.extend(self.mcp_tools(&profile, &limits, &post.journal).await);
+        tools.extend(self.mcp_tools(&profile, &limits, &position.journal).await);
         let specs = tools.specs();
         let mut hooks = self.hooks();
         // An agent that can change no file cannot make the project's tests pass.
         hooks.verify.take_if(|_| self.flags.verify.is_none() && !tools.may_change_files());
-        let system = self.system_prompt(&profile, &specs, &post, shell_note, hooks.verify.as_deref());
+        let system = self.system_prompt(&profile, &specs, &position, shell_note, hooks.verify.as_deref());
         let context = Context {
             system: self.secrets.known.mask(&system).into_owned(),
             agent: profile.name,
@@ -76,8 +78,8 @@ impl Parts {
             is_redirected: self.models.is_redirected(settings, provider.model()),
             verify: self.flags.verify.clone(),
         };
-        let Post { journal, depth, .. } = post;
-        let employer = Employer {
+        let Position { journal, depth, .. } = position;
+        let factory = SubagentFactory {
             parts: self.clone(),
             journal: journal.clone(),
             provider: provider.clone(),
@@ -93,12 +95,12 @@ impl Parts {
             hooks: if depth == 0 { hooks } else { Hooks { turn_end: Vec::new(), verify: None, ..hooks } },
             limits: Limits { max_steps: settings.max_steps, max_cost: settings.max_cost },
             log: journal,
-            user: self.desk.clone(),
+            user: self.user.clone(),
             workspace: Arc::new(Sandboxed(self.sandbox.clone())),
             secrets: Arc::new(self.secrets.clone()),
             checkpoints: self.undo.clone(),
             instructions: self.clone(),
-            subagents: may_delegate.then(|| Arc::new(employer) as _),
+            subagents: may_delegate.then(|| Arc::new(factory) as _),
         })
     }
 

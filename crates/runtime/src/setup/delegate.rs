@@ -8,7 +8,7 @@ use lair_protocol::{Arguments, Provider, Tool, ToolContext, ToolError, ToolOutpu
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Parts, assemble::Post};
+use super::{Parts, assemble::Position};
 use crate::{journal::Journal, relay::is_relay};
 
 pub(super) const NAME: &str = "delegate";
@@ -52,8 +52,8 @@ impl Tool for Delegate {
     }
 }
 
-/// What an agent passes on to its subagents.
-pub(super) struct Employer {
+/// Makes an agent's subagents, which inherit its model and its limits on tools.
+pub(super) struct SubagentFactory {
     pub parts: Arc<Parts>,
     pub journal: Arc<Journal>,
     pub provider: Arc<dyn Provider>,
@@ -62,7 +62,7 @@ pub(super) struct Employer {
 }
 
 #[async_trait]
-impl Subagents for Employer {
+impl Subagents for SubagentFactory {
     async fn hire(&self, name: Option<&str>) -> Result<Agent, String> {
         let parts = &self.parts;
         let profile =
@@ -73,7 +73,8 @@ impl Subagents for Employer {
             None => self.provider.clone(),
         };
         let journal = self.journal.child(parts.sandbox.workspace()).map_err(|error| error.to_string())?;
-        let post = Post { journal: journal.into(), limits: self.limits.clone(), depth: self.depth + 1 };
-        parts.assemble(profile, provider, post).await.map_err(|error| error.to_string())
+        let position =
+            Position { journal: journal.into(), limits: self.limits.clone(), depth: self.depth + 1 };
+        parts.assemble(profile, provider, position).await.map_err(|error| error.to_string())
     }
 }

@@ -16,7 +16,7 @@ use std::{
 
 use lair_agent::{Approve, Conversation, Hook, Hooks, Job, Log, Secrets, Workspace};
 use lair_config::{Bundle, Catalog, HookEvent, Overrides, Project, SandboxMode, Settings, provider_of};
-use lair_protocol::{Event, NoticeLevel, Provider, Stream, Tool};
+use lair_protocol::{Choice, Describer, Event, NoticeLevel, Provider, Stream, Tool};
 use lair_relay::Relay;
 use lair_sandbox::Sandbox;
 use lair_tools::{FileTools, ShellLimits};
@@ -28,7 +28,6 @@ use crate::{
     Attendance, Error, Runtime, SessionOptions,
     assessment::GenerateReport,
     confined,
-    desk::Desk,
     extras::Opened,
     journal::Journal,
     models::Models,
@@ -36,6 +35,7 @@ use crate::{
     secrets::SessionSecrets,
     skills::LoadSkill,
     undo::Undo,
+    user::SessionUser,
     workspace::{self, Sandboxed},
 };
 
@@ -45,13 +45,14 @@ const USER_COMMAND_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 /// What lasts as long as a session, whichever model and agent it uses.
 pub(crate) struct Parts {
     pub journal: Arc<Journal>,
-    pub desk: Arc<Desk>,
+    pub user: Arc<SessionUser>,
     pub sandbox: Arc<Sandbox>,
     pub undo: Arc<Undo>,
     pub relay: Arc<Relay>,
     pub mcp: crate::mcp::Servers,
     pub settings: Settings,
     pub catalog: Arc<Catalog>,
+    pub describer: Describer,
     pub warnings: Vec<String>,
     /// The warnings that have come up since.
     pub remarks: Mutex<Vec<String>>,
@@ -61,7 +62,7 @@ pub(crate) struct Parts {
     /// Those of the session's own agent.
     files: FileTools,
     commands: Commands,
-    models: Arc<Models>,
+    pub models: Arc<Models>,
     flags: Overrides,
     attendance: Attendance,
     instructions: String,
@@ -69,13 +70,6 @@ pub(crate) struct Parts {
     tools: Vec<Arc<dyn Tool>>,
     provider: Option<Arc<dyn Provider>>,
     falls_back_on_relay: bool,
-}
-
-/// What a user can change between turns.
-pub(crate) struct Choice {
-    /// `None` leaves it to what was chosen before, the agent and the settings.
-    pub model: Option<String>,
-    pub agent: String,
 }
 
 impl Parts {
@@ -88,10 +82,13 @@ impl Parts {
     ) -> Result<Self, Error> {
         let SessionOptions { overrides, attendance, tools: own_tools, provider, relay, extras } = options;
         let project = extras.project(folder);
+        if !extras.flags_are_defaults && journal.is_stored() {
+            forget_overridden_choice(&journal, &overrides)?;
+        }
         let stored = journal.conversation().context().filter(|stored| stored.model_is_chosen);
-        let named = overrides.model.clone().filter(|_| !extras.model_is_default);
+        let named = overrides.model.clone().filter(|_| !extras.flags_are_defaults);
         let chosen_model = named.or(stored.map(|stored| stored.model.clone()));
-        let flags = with_remembered(overrides.clone(), &journal.conversation(), extras.model_is_default);
+        let flags = with_remembered(overrides.clone(), &journal.conversation(), extras.flags_are_defaults);
         let lair_config::Loaded { mut settings, mut warnings, .. } =
             extras.settings(&runtime.host, folder, &flags)?;
         extras.add_to(&mut settings);
@@ -129,6 +126,10 @@ impl Parts {
             sandbox: &sandbox,
             flags: &overrides,
         };
+        let describer = own_tools.iter().cloned().fold(runtime.describer.clone(), |describer, tool| {
+            let name = tool.name();
+            describer.with(move |call| (call.name == name).then(|| tool.describe(&call.arguments))?)
+        });
         let tools = [
             lair_tools::shell_tools(sandbox.clone(), shell),
             lair_tools::user_tools(),
@@ -145,7 +146,11 @@ impl Parts {
         Ok(Self {
             commands: Commands::new(&opened, &journal, &sandbox),
             undo: Undo::new(&runtime.host, &journal, &sandbox, !extras.without_undo),
-            desk: Desk::new(approvals, attendance != Attendance::Unattended),
+            user: Arc::new(SessionUser {
+                journal: journal.clone(),
+                project: approvals,
+                is_attended: attendance != Attendance::Unattended,
+            }),
             falls_back_on_relay: relay.is_fallback,
             relay: relay::new(&runtime.host, &settings, &journal, &files, relay),
             mcp: crate::mcp::servers(&runtime.host, &settings)?.sharing(&extras.shared_mcp),
@@ -157,6 +162,7 @@ impl Parts {
             secrets,
             files,
             catalog,
+            describer,
             journal,
             sandbox,
             settings,
@@ -276,6 +282,13 @@ fn skill_folders(catalog: &Catalog) -> Arc<[PathBuf]> {
     folders.collect()
 }
 
+/// A flag is the user's latest word, so it wins over what was chosen for the next turn earlier.
+fn forget_overridden_choice(journal: &Journal, flags: &Overrides) -> Result<(), Error> {
+    let Choice { agent, model } = journal.store.choice(journal.session())?;
+    let overridden = Choice { agent: flags.agent.clone().and(agent), model: flags.model.clone().and(model) };
+    Ok(journal.store.forget_choice(journal.session(), &overridden)?)
+}
+
 /// A resumed session goes on with its model, agent and check unless told otherwise. Flags that widen access are
 /// never remembered, and a plan that is not finished stays read-only.
 fn with_remembered(mut flags: Overrides, conversation: &Conversation, keeps_default: bool) -> Overrides {
@@ -290,7 +303,9 @@ fn with_remembered(mut flags: Overrides, conversation: &Conversation, keeps_defa
     if flags.model.as_deref().map(provider_of) == Some(provider_of(&context.model)) {
         flags.base_url = flags.base_url.or_else(|| context.base_url.clone());
     }
-    flags.agent = flags.agent.or_else(|| Some(context.agent.clone()));
+    if keeps_default || flags.agent.is_none() {
+        flags.agent = Some(context.agent.clone());
+    }
     flags.verify = flags.verify.or_else(|| context.verify.clone());
     flags
 }

@@ -4,7 +4,7 @@ use lair_agent::Log;
 use lair_config::Agent as Profile;
 use lair_protocol::{Context, ToolSpec};
 
-use super::{Parts, assemble::Post, delegate};
+use super::{Parts, assemble::Position, delegate};
 use crate::skills;
 
 const PLANNING: &str = "This session is read-only: you can read, search and run commands, but change no file. \
@@ -23,7 +23,7 @@ impl Parts {
         &self,
         profile: &Profile,
         tools: &[ToolSpec],
-        post: &Post,
+        position: &Position,
         shell_note: Option<&str>,
         verify: Option<&str>,
     ) -> String {
@@ -35,10 +35,10 @@ impl Parts {
                     .iter()
                     .all(|&name| has(&stored.tools, name) == has(tools, name))
         };
-        if let Some(stored) = post.journal.conversation().context().filter(|stored| still_holds(stored)) {
+        if let Some(stored) = position.journal.conversation().context().filter(|stored| still_holds(stored)) {
             return stored.system.clone();
         }
-        let mut parts = vec![profile.prompt.clone(), self.facts(post, verify)];
+        let mut parts = vec![profile.prompt.clone(), self.facts(position, verify)];
         parts.extend(shell_note.map(str::to_owned));
         parts.extend(has(tools, skills::TOOL).then(|| self.skill_list(profile)));
         parts.extend(has(tools, delegate::NAME).then(|| self.agent_list()));
@@ -47,17 +47,17 @@ impl Parts {
         parts.join("\n\n")
     }
 
-    fn facts(&self, post: &Post, verify: Option<&str>) -> String {
+    fn facts(&self, position: &Position, verify: Option<&str>) -> String {
         let mut facts = vec![format!(
             "Paths and commands start at the workspace. The system is {}.",
             std::env::consts::OS
         )];
         if self.is_read_only() {
             facts.push(PLANNING.to_owned());
-        } else if let Some(command) = verify.filter(|_| post.depth == 0) {
+        } else if let Some(command) = verify.filter(|_| position.depth == 0) {
             facts.push(format!("When you finish, `{command}` is run and must pass."));
         }
-        facts.extend((post.depth > 0).then(|| SUBAGENT.to_owned()));
+        facts.extend((position.depth > 0).then(|| SUBAGENT.to_owned()));
         facts.join(" ")
     }
 

@@ -143,7 +143,7 @@ impl Workbench {
             hooks: parts.hooks(),
             limits: Limits { max_steps: 0, max_cost: None },
             log: watched.clone(),
-            user: parts.desk.clone(),
+            user: parts.user.clone(),
             workspace: Arc::new(Sandboxed(parts.sandbox.clone())),
             secrets: Arc::new(parts.secrets.clone()),
             checkpoints: parts.undo.clone(),

@@ -37,7 +37,7 @@ impl Session {
     }
 
     async fn rewind(&self, direction: Direction) -> Result<Rewind, Error> {
-        let claim = self.parts.desk.claim()?;
+        let claim = self.claim()?;
         let parts = self.parts.clone();
         blocking(move || {
             let _claim = claim;

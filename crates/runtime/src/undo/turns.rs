@@ -1,7 +1,6 @@
 //! Finds in a session's log the turn that an undo or redo is about.
 
-use lair_agent::in_force;
-use lair_protocol::{Author, Event, Record};
+use lair_protocol::{Author, Event, Record, transcript::in_force};
 use lair_store::snapshots::RecordingId;
 
 use crate::Error;

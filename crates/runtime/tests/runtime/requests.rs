@@ -121,13 +121,13 @@ async fn a_session_waits_exactly_while_its_events_say_so() {
     let mut events = stage.session.events(0);
     let _turn = stage.session.send(prompt("task"));
     stage.request().await;
-    assert!(!stage.session.is_waiting());
+    assert_eq!(stage.session.activity(), Activity::Running);
     stage.reply("working", &["confirm"]);
 
     let request_id = until(&mut events, opened).await;
-    assert!(stage.session.is_waiting());
+    assert_eq!(stage.session.activity(), Activity::Waiting);
 
     stage.session.send(Request::Answer { request_id, answer: Answer::Deny { reason: None } }).await.unwrap();
     until(&mut events, |event| matches!(event, Event::RequestAnswered { .. }).then_some(())).await;
-    assert!(!stage.session.is_waiting());
+    assert_eq!(stage.session.activity(), Activity::Running);
 }

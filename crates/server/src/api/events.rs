@@ -1,4 +1,4 @@
-//! A session's events over plain HTTP.
+//! A session's events, transcript and export over plain HTTP.
 
 use axum::{
     http::HeaderMap,
@@ -8,9 +8,12 @@ use axum::{
     },
 };
 use futures_util::{StreamExt, stream};
-use lair_protocol::{Event, Record};
-use serde::Deserialize;
-use utoipa::IntoParams;
+use lair_protocol::{
+    Event, Record,
+    transcript::{Passage, Transcript},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{Api, sessions::Id};
@@ -23,7 +26,31 @@ use crate::{
 const MAX_PAGE: u32 = 1000;
 
 pub(super) fn routes() -> Api {
-    Api::new().routes(routes!(read_log)).routes(routes!(stream_events))
+    Api::new()
+        .routes(routes!(read_log))
+        .routes(routes!(stream_events))
+        .routes(routes!(get_transcript))
+        .routes(routes!(export))
+}
+
+/// The conversation as typed items, without what was undone.
+#[utoipa::path(get, path = "/sessions/{id}/transcript", params(Id), responses((status = OK, body = Transcript)))]
+async fn get_transcript(session: Handle) -> Result<Json<Transcript>> {
+    session.transcript().await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+struct Export {
+    markdown: String,
+    /// The same document in parts, with its pictures, for showing it as a page.
+    passages: Vec<Passage>,
+}
+
+/// The conversation as the document that `lair sessions export` writes.
+#[utoipa::path(get, path = "/sessions/{id}/export", params(Id), responses((status = OK, body = Export)))]
+async fn export(session: Handle) -> Result<Json<Export>> {
+    let passages = session.export().await?;
+    Ok(Json(Export { markdown: Passage::join(&passages), passages }))
 }
 
 #[derive(Deserialize, IntoParams)]

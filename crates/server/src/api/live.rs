@@ -3,7 +3,10 @@
 use std::{collections::HashMap, sync::Arc};
 
 use axum::{extract::State, response::Response};
-use lair_protocol::{Record, SessionId};
+use lair_protocol::{
+    Record, SessionId,
+    transcript::{Transcript, Update},
+};
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 use tokio_util::task::AbortOnDropHandle;
@@ -16,7 +19,7 @@ use crate::{
     app::{self, App},
     error::{ApiError, Result},
     extract::Query,
-    hub::{Change, SessionView, Watch},
+    hub::{Change, SessionView, TranscriptNews, TranscriptWatch, Watch},
     socket::{Outbox, Socket, Upgrade},
 };
 
@@ -35,6 +38,10 @@ pub(super) enum ClientFrame {
         #[serde(default)]
         after: u64,
     },
+    /// Like `watch`, but asks for a `transcript` frame and then its updates, in place of events.
+    WatchTranscript {
+        session_id: SessionId,
+    },
     Unwatch {
         session_id: SessionId,
     },
@@ -46,6 +53,15 @@ pub(super) enum ServerFrame {
     Event {
         session_id: SessionId,
         event: Record,
+    },
+    /// Replaces all that the client has of the session's transcript.
+    Transcript {
+        session_id: SessionId,
+        transcript: Transcript,
+    },
+    TranscriptUpdate {
+        session_id: SessionId,
+        update: Update,
     },
     /// One of the caller's sessions is new, or has changed.
     Session {
@@ -71,21 +87,21 @@ impl ServerFrame {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Wishes {
+struct SocketOptions {
     /// `false` leaves out the `session` and `session_deleted` frames.
     changes: Option<bool>,
 }
 
 /// A WebSocket that takes `ClientFrame`s and sends `ServerFrame`s.
-#[utoipa::path(get, path = "/ws", params(Wishes), responses((status = SWITCHING_PROTOCOLS)))]
+#[utoipa::path(get, path = "/ws", params(SocketOptions), responses((status = SWITCHING_PROTOCOLS)))]
 async fn open_socket(
     State(app): app::State,
     caller: Caller,
-    Query(wishes): Query<Wishes>,
+    Query(options): Query<SocketOptions>,
     upgrade: Upgrade,
 ) -> Response {
     // Before the client knows that the socket is open, so that it misses no change from then on.
-    let changes = wishes.changes.unwrap_or(true).then(|| app.hub.changes());
+    let changes = options.changes.unwrap_or(true).then(|| app.hub.changes());
     upgrade.accept(|socket| async move {
         let report = |changes| report(app.clone(), caller.clone(), changes, socket.outbox.clone());
         let _reporter = changes.map(|changes| AbortOnDropHandle::new(tokio::spawn(report(changes))));
@@ -96,26 +112,37 @@ async fn open_socket(
 async fn talk(mut socket: Socket, app: &Arc<App>, caller: &Caller) {
     let mut watches = HashMap::<SessionId, AbortOnDropHandle<()>>::new();
     while let Some(frame) = socket.next().await {
-        let (id, after) = match frame {
-            Ok(ClientFrame::Watch { session_id, after }) => (session_id, Some(after)),
-            Ok(ClientFrame::Unwatch { session_id }) => (session_id, None),
+        let frame: ClientFrame = match frame {
+            Ok(frame) => frame,
             Err(error) => {
                 socket.outbox.send(&ServerFrame::error(error, None)).await;
                 continue;
             }
         };
+        let (ClientFrame::Watch { session_id: id, .. }
+        | ClientFrame::WatchTranscript { session_id: id }
+        | ClientFrame::Unwatch { session_id: id }) = frame;
         // Awaited, so that none of its events comes after those of a new watch.
         if let Some(old) = watches.remove(&id) {
             old.abort();
             let _ = old.await;
         }
-        let Some(after) = after else { continue };
         watches.retain(|_, watch| !watch.is_finished());
-        match check_room(watches.len()).and_then(|()| app.session(caller, id)?.watch(after)) {
-            Ok(watch) => {
+        let session = || check_room(watches.len()).and_then(|()| app.session(caller, id));
+        let source = match frame {
+            ClientFrame::Watch { after, .. } => {
+                session().and_then(|session| session.watch(after)).map(|watch| Source::Events(watch.into()))
+            }
+            ClientFrame::WatchTranscript { .. } => {
+                session().map(|session| Source::Transcript(session.watch_transcript().into()))
+            }
+            ClientFrame::Unwatch { .. } => continue,
+        };
+        match source {
+            Ok(source) => {
                 watches.insert(
                     id,
-                    AbortOnDropHandle::new(tokio::spawn(forward(id, watch, socket.outbox.clone()))),
+                    AbortOnDropHandle::new(tokio::spawn(forward(id, source, socket.outbox.clone()))),
                 );
             }
             Err(error) => {
@@ -134,13 +161,27 @@ fn check_room(watches: usize) -> Result<()> {
     }
 }
 
-async fn forward(session_id: SessionId, mut watch: Watch, outbox: Outbox) {
-    while let Some(next) = watch.next().await.transpose() {
+enum Source {
+    Events(Box<Watch>),
+    Transcript(Box<TranscriptWatch>),
+}
+
+impl Source {
+    async fn next(&mut self, session_id: SessionId) -> Result<Option<ServerFrame>> {
+        Ok(match self {
+            Self::Events(watch) => watch.next().await?.map(|event| ServerFrame::Event { session_id, event }),
+            Self::Transcript(watch) => watch.next().await?.map(|news| match news {
+                TranscriptNews::Whole(transcript) => ServerFrame::Transcript { session_id, transcript },
+                TranscriptNews::Update(update) => ServerFrame::TranscriptUpdate { session_id, update },
+            }),
+        })
+    }
+}
+
+async fn forward(session_id: SessionId, mut source: Source, outbox: Outbox) {
+    while let Some(next) = source.next(session_id).await.transpose() {
         let is_last = next.is_err();
-        let frame = match next {
-            Ok(event) => ServerFrame::Event { session_id, event },
-            Err(error) => ServerFrame::error(error, Some(session_id)),
-        };
+        let frame = next.unwrap_or_else(|error| ServerFrame::error(error, Some(session_id)));
         if !outbox.send(&frame).await || is_last {
             return;
         }

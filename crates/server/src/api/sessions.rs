@@ -1,7 +1,7 @@
 //! Who calls, and their sessions.
 
 use axum::{extract::State, http::StatusCode};
-use lair_protocol::SessionId;
+use lair_protocol::{Choice, SessionId};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -12,7 +12,7 @@ use crate::{
     app,
     error::Result,
     extract::{Json, Query},
-    hub::{self, Choice, Handle, SessionView},
+    hub::{self, Handle, SessionView},
 };
 
 pub(super) fn routes() -> Api {

@@ -6,6 +6,7 @@ use axum::{
     extract::{FromRequestParts, State},
     http::{StatusCode, request::Parts},
 };
+use lair_protocol::Choice;
 use lair_study::{Dispatch, Draft, Error, Filter, Kind, Page, Preferences, Record, Student, Values};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
@@ -17,7 +18,7 @@ use crate::{
     app::{self, App, blocking},
     error::{ApiError, Result},
     extract::{Json, Path, Query},
-    hub::{Choice, Handle},
+    hub::Handle,
 };
 
 pub(super) fn routes() -> Api {
@@ -38,14 +39,14 @@ impl App {
     /// Sends a message in its mode. A turn that is under way takes it in the mode that the turn began in.
     pub async fn send_to_study(&self, caller: &Caller, session: &Handle, mut draft: Draft) -> Result<()> {
         draft.images = draft.images.iter().map(|image| picture(&image.data)).collect::<Result<_>>()?;
-        let view = session.view()?;
+        let (id, view) = (draft.id.take(), session.view()?);
         // The operator's zone says nothing of the student's.
         draft.time_zone.take_if(|_| caller.owner != view.owner);
         let Dispatch { agent, message } = self.student(&view.owner)?.dispatch(draft)?;
         if view.agent.as_deref() != Some(agent) {
             session.update(None, Choice { agent: Some(agent.to_owned()), model: None })?;
         }
-        session.send(message).await
+        session.send(id, message).await
     }
 }
 

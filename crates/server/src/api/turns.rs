@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use axum::http::StatusCode;
 use base64::{prelude::BASE64_STANDARD, read::DecoderReader};
 use lair_config::SkillInput;
-use lair_protocol::{Answer, Image, UserMessage};
+use lair_protocol::{Answer, Image, Request, UserMessage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -39,6 +39,8 @@ fn accepted(_: ()) -> StatusCode {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct NewMessage {
+    /// Of the client's choosing. A message whose id the session has accepted before is ignored, so it is safe to resend.
+    id: Option<String>,
     text: String,
     #[serde(default)]
     images: Vec<Image>,
@@ -48,7 +50,7 @@ struct NewMessage {
 #[utoipa::path(post, path = "/sessions/{id}/messages", params(Id), responses((status = ACCEPTED)))]
 async fn send_message(session: Handle, Json(message): Json<NewMessage>) -> Result<StatusCode> {
     let images = message.images.iter().map(|image| picture(&image.data)).collect::<Result<_>>()?;
-    session.send(UserMessage { images, ..UserMessage::new(message.text) }).await.map(accepted)
+    session.send(message.id, UserMessage { images, ..UserMessage::new(message.text) }).await.map(accepted)
 }
 
 /// One that a provider refuses would stay in the history, and fail every later request.
@@ -80,14 +82,13 @@ async fn run_skill(session: Handle, Json(run): Json<SkillRun>) -> Result<StatusC
 /// Finishes a turn that was cancelled, stopped by a limit, or cut off by a restart.
 #[utoipa::path(post, path = "/sessions/{id}/continue", params(Id), responses((status = ACCEPTED)))]
 async fn continue_turn(session: Handle) -> Result<StatusCode> {
-    session.resume().await.map(accepted)
+    session.request(Request::Continue).await.map(accepted)
 }
 
-/// Ends the turn, if one runs.
+/// Ends the turn, if one runs or waits.
 #[utoipa::path(post, path = "/sessions/{id}/cancel", params(Id), responses((status = ACCEPTED)))]
-async fn cancel_turn(session: Handle) -> StatusCode {
-    session.cancel();
-    StatusCode::ACCEPTED
+async fn cancel_turn(session: Handle) -> Result<StatusCode> {
+    session.cancel().await.map(accepted)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -112,13 +113,13 @@ struct RelayReply {
 /// Hands in a web chat's reply to a `relay_message` event. If it is refused, a `notice` says why.
 #[utoipa::path(post, path = "/sessions/{id}/relay-reply", params(Id), responses((status = ACCEPTED)))]
 async fn send_relay_reply(session: Handle, Json(reply): Json<RelayReply>) -> Result<StatusCode> {
-    session.relay_reply(reply.text).await.map(accepted)
+    session.request(Request::RelayReply { text: reply.text }).await.map(accepted)
 }
 
 /// Summarises the history, and answers when that is done.
 #[utoipa::path(post, path = "/sessions/{id}/compact", params(Id), responses((status = NO_CONTENT)))]
 async fn compact(session: Handle) -> Result<StatusCode> {
-    session.compact().await.map(|()| StatusCode::NO_CONTENT)
+    session.request(Request::Compact).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Serialize, ToSchema)]

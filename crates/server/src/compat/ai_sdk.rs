@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use lair_protocol::SessionId;
+use lair_protocol::{Choice, SessionId};
 
 use super::ui::{Chat, Input, Message, Reply, Submission, checked_id};
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     app::{self, App},
     error::{ApiError, Result},
     extract::{Json, Path},
-    hub::{Choice, NewSession},
+    hub::NewSession,
     router::Routes,
 };
 
@@ -74,7 +74,7 @@ async fn list_messages(Named(chat): Named) -> Result<Json<Vec<Message>>> {
 
 async fn cancel(Named(chat): Named) -> Result<StatusCode> {
     if let Some(chat) = chat {
-        chat.cancel().await?;
+        chat.session.stop().await?;
     }
     Ok(StatusCode::NO_CONTENT)
 }

@@ -3,15 +3,12 @@
 use std::sync::{Arc, atomic::Ordering};
 
 use axum::{extract::FromRequestParts, http::request::Parts};
-use lair_protocol::{Record, SessionId};
+use lair_protocol::{Choice, Record, SessionId, State};
 use lair_runtime::SessionInfo;
 use secrecy::SecretString;
 use serde::Deserialize;
 
-use super::{
-    Change, Choice, SessionView,
-    slot::{Slot, once_free},
-};
+use super::{SessionView, slot::Slot};
 use crate::{
     access::Caller,
     app::{App, blocking},
@@ -45,7 +42,7 @@ impl App {
     pub fn create_session(self: &Arc<Self>, caller: &Caller, new: NewSession) -> Result<Handle> {
         let workspace = self.workspace(caller, new.workspace.as_deref())?;
         let title = checked_title(new.title.as_deref().unwrap_or_default())?;
-        let choice = new.choice.checked(self, &caller.owner, &workspace)?;
+        let choice = self.checked_choice(new.choice, &caller.owner, &workspace)?;
         let id = new.id.unwrap_or_else(SessionId::random);
         let info = self.accounts.admit_session(caller, || {
             let failed = |error| ApiError::invalid(format!("cannot create the workspace: {error}"));
@@ -59,7 +56,7 @@ impl App {
             };
             Ok(self.runtime.store().insert(row)?)
         })?;
-        self.hub.choices.add(id, &choice)?;
+        self.runtime.store().choose(id, &choice)?;
         self.announce(id);
         Ok(self.handle(caller, &info))
     }
@@ -77,6 +74,20 @@ impl App {
             info if caller.may_reach(&info.owner) => Ok(self.handle(caller, &info)),
             _ => Err(lair_store::Error::NotFound(id.to_string()).into()),
         }
+    }
+
+    /// The same choice in the catalog's spelling, if `workspace` has such an agent and provider.
+    fn checked_choice(&self, choice: Choice, owner: &str, workspace: &std::path::Path) -> Result<Choice> {
+        let given =
+            |name: Option<String>| name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
+        let (mut agent, model) = (given(choice.agent), given(choice.model));
+        if let Some(name) = &mut agent {
+            *name = self.catalog(owner, workspace)?.agent(name)?.name;
+        }
+        if let Some(model) = &model {
+            self.runtime.models().check_name(&self.settings(owner, workspace)?.settings, model)?;
+        }
+        Ok(Choice { agent, model })
     }
 
     fn handle(self: &Arc<Self>, caller: &Caller, info: &SessionInfo) -> Handle {
@@ -108,6 +119,10 @@ impl Handle {
         self.app.view(self.app.runtime.store().get(self.id())?)
     }
 
+    pub fn state(&self) -> Result<State> {
+        self.app.state(self.id())
+    }
+
     /// Up to `limit` stored events that follow the event `after`.
     pub fn log(&self, after: u64, limit: u32) -> Result<Vec<Record>> {
         Ok(self.app.runtime.store().read(self.id(), after, limit)?)
@@ -118,10 +133,8 @@ impl Handle {
         let title = title.map(checked_title).transpose()?;
         if !choice.is_empty() {
             self.check_own_work()?;
-            self.app
-                .hub
-                .choices
-                .add(self.id(), &choice.checked(&self.app, &self.slot.owner, &self.slot.workspace)?)?;
+            let choice = self.app.checked_choice(choice, &self.slot.owner, &self.slot.workspace)?;
+            self.app.runtime.store().choose(self.id(), &choice)?;
         }
         if let Some(title) = title {
             self.app.runtime.store().rename(self.id(), title)?;
@@ -145,22 +158,15 @@ impl Handle {
     pub async fn delete(&self) -> Result<()> {
         self.refuse_part()?;
         let (id, gate) = (self.id(), self.slot.gate.lock().await);
-        self.stop().await;
-        self.slot.unload(&gate);
-        let delete = || {
-            let (app, owner) = (self.app.clone(), self.slot.owner.clone());
-            blocking(move || {
-                app.accounts.tally(&owner)?;
-                Ok(app.runtime.delete(id)?)
-            })
-        };
-        once_free(delete).await?;
-        let _ = self
-            .app
-            .hub
-            .changes
-            .lock()
-            .send(Arc::new(Change::Deleted { id, owner: self.slot.owner.clone() }));
+        self.slot.stop(&gate).await;
+        self.slot.unload(&gate).await;
+        let (app, owner) = (self.app.clone(), self.slot.owner.clone());
+        blocking(move || {
+            app.accounts.tally(&owner)?;
+            Ok(app.runtime.delete(id)?)
+        })
+        .await?;
+        self.app.announce_deletion(id, &self.slot.owner);
         Ok(())
     }
 

@@ -8,10 +8,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use lair_protocol::{Event, Record, Request};
-use lair_runtime::{Events, internal::is_relay};
+use lair_protocol::{Activity, Record, Request};
+use lair_runtime::Events;
+use tokio::sync::watch;
 
-use super::{Activity, slot::Slot};
+use super::slot::Slot;
 use crate::app::App;
 
 /// After this, a turn that waits for a person is interrupted.
@@ -19,9 +20,9 @@ const MAX_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 
 static RELEASE_IS_DUE: AtomicBool = AtomicBool::new(false);
 
-pub(super) async fn keep(app: Arc<App>, slot: Arc<Slot>, mut events: Events) {
+pub(super) async fn keep(app: Arc<App>, slot: Arc<Slot>, mut events: Events, changes: watch::Receiver<()>) {
     events.skip_deltas();
-    until_unloaded(&app, slot, events).await;
+    until_unloaded(&app, slot, events, changes).await;
     // Sessions tend to go in crowds, and one release serves them all.
     if !RELEASE_IS_DUE.swap(true, Ordering::Relaxed) {
         tokio::time::sleep(Duration::from_secs(3)).await;
@@ -30,7 +31,7 @@ pub(super) async fn keep(app: Arc<App>, slot: Arc<Slot>, mut events: Events) {
     }
 }
 
-async fn until_unloaded(app: &App, slot: Arc<Slot>, mut events: Events) {
+async fn until_unloaded(app: &App, slot: Arc<Slot>, mut events: Events, mut changes: watch::Receiver<()>) {
     let mut trace = None;
     let mut clock = tokio::time::interval(Duration::from_secs(1));
     let (mut last_used, mut last_event) = (Instant::now(), Instant::now());
@@ -41,35 +42,21 @@ async fn until_unloaded(app: &App, slot: Arc<Slot>, mut events: Events) {
                 let Ok(Some(Record { event, .. })) = record else { return };
                 last_event = Instant::now();
                 app.telemetry.record(slot.id, &mut trace, &event);
-                if is_news(&event) {
-                    slot.wake();
-                    app.announce(slot.id);
-                }
             }
-            _ = clock.tick() => match slot.activity() {
+            Ok(()) = changes.changed() => app.announce(slot.id),
+            _ = clock.tick() => match slot.work() {
                 Activity::Waiting if last_event.elapsed() > MAX_WAIT => {
                     drop(slot.loaded().map(|session| session.send(Request::Interrupt)));
                 }
-                // Every handle and watcher holds the slot.
+                // Every handle and watcher holds the slot, so this means that nobody uses the session.
                 Activity::Idle if Arc::strong_count(&slot) == 1 => {
                     let is_due = last_used.elapsed().as_secs() >= app.limits.idle_seconds;
-                    if let Some(gate) = slot.gate.try_lock().ok().filter(|_| is_due && slot.activity() == Activity::Idle) {
-                        slot.unload(&gate);
+                    if let Some(gate) = slot.gate.try_lock().ok().filter(|_| is_due && slot.work() == Activity::Idle) {
+                        slot.unload(&gate).await;
                     }
                 }
                 _ => last_used = Instant::now(),
             },
         }
-    }
-}
-
-/// Whether lists of sessions would now look different. The end of work is announced by the work itself.
-fn is_news(event: &Event) -> bool {
-    match event {
-        Event::RequestOpened { .. } | Event::RequestAnswered { .. } | Event::RelayMessage(_) => true,
-        Event::AssistantMessage(reply) => is_relay(&reply.model),
-        // The first message gives the title.
-        Event::UserMessage(_) | Event::Rewound { .. } => true,
-        _ => false,
     }
 }

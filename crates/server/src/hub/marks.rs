@@ -1,13 +1,13 @@
 //! How an owner has filed a session: pinned, archived or in the bin, and what it is about.
 
-use std::{sync::Arc, time::SystemTime};
+use std::time::SystemTime;
 
 use lair_protocol::SessionId;
 use lair_store::{Error, Store, Tables};
 use parking_lot::Mutex;
 use rusqlite::{OptionalExtension, params};
 
-use super::{Change, Handle, timestamp};
+use super::{Handle, timestamp};
 use crate::{app::App, error::Result};
 
 const MIGRATIONS: &[&str] = &["CREATE TABLE session_marks (
@@ -32,13 +32,13 @@ pub(crate) struct Marks {
     pub changed_at: String,
 }
 
-pub(super) struct Filing {
+pub(super) struct MarkStore {
     tables: Tables,
     /// Keeps the marks and the count of active chats in step.
     changing: Mutex<()>,
 }
 
-impl Filing {
+impl MarkStore {
     pub fn open(store: &Store) -> Result<Self, Error> {
         Ok(Self { tables: store.tables("marks", MIGRATIONS)?, changing: Mutex::default() })
     }
@@ -66,7 +66,7 @@ impl Filing {
 
 impl App {
     pub fn marks(&self, id: SessionId) -> Result<Marks> {
-        Ok(self.hub.filing.get(id)?)
+        Ok(self.hub.marks.get(id)?)
     }
 }
 
@@ -74,22 +74,21 @@ impl Handle {
     /// A session leaves the archive only if its owner has room for another active one.
     pub fn mark(&self, change: impl FnOnce(&mut Marks)) -> Result<Marks> {
         self.refuse_part()?;
-        let _alone = self.app.hub.filing.changing.lock();
+        let _alone = self.app.hub.marks.changing.lock();
         let mut marks = self.app.marks(self.id())?;
         change(&mut marks);
         marks.changed_at = timestamp(SystemTime::now());
         self.app.accounts.set_active(self.id(), !marks.is_archived && !marks.is_binned)?;
-        self.app.hub.filing.put(self.id(), &marks)?;
+        self.app.hub.marks.put(self.id(), &marks)?;
         Ok(marks)
     }
 
     /// Ends its turn too.
     pub async fn bin(&self) -> Result<Marks> {
-        let _no_turn_is_starting = self.slot.gate.lock().await;
+        let gate = self.slot.gate.lock().await;
         let marks = self.mark(|marks| marks.is_binned = true)?;
-        self.stop().await;
-        let (id, owner) = (self.id(), self.slot.owner.clone());
-        let _ = self.app.hub.changes.lock().send(Arc::new(Change::Deleted { id, owner }));
+        self.slot.stop(&gate).await;
+        self.app.announce_deletion(self.id(), &self.slot.owner);
         Ok(marks)
     }
 

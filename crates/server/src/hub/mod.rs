@@ -4,12 +4,12 @@
 //! watching need only the log.
 
 mod answers;
-mod choices;
-mod edits;
 mod handle;
 mod keeper;
 mod marks;
+mod others;
 mod slot;
+mod transcript;
 mod turns;
 mod view;
 mod watch;
@@ -22,21 +22,21 @@ use std::{
     },
 };
 
-use lair_protocol::{Request, SessionId};
-use lair_runtime::{Error, Session, SessionInfo};
+use lair_protocol::{Activity, SessionId};
+use lair_runtime::{Error, SessionInfo};
 use lair_store::Store;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Semaphore, broadcast};
 
 pub(crate) use self::{
-    choices::Choice,
     handle::{Handle, NewSession, checked_title},
     marks::Marks,
-    slot::Activity,
+    others::follow_other_processes,
+    transcript::{TranscriptNews, TranscriptWatch},
     view::{Change, SessionView, timestamp},
     watch::Watch,
 };
-use self::{choices::Choices, marks::Filing, slot::Slot};
+use self::{marks::MarkStore, slot::Slot};
 use crate::{
     access::{Caller, Role},
     error::{ApiError, Result},
@@ -47,10 +47,11 @@ const WAITING_PER_TURN: usize = 16;
 
 pub(crate) struct Hub {
     slots: Mutex<HashMap<SessionId, Weak<Slot>>>,
-    choices: Choices,
+    /// Held from the count of running turns until the one that was admitted is among them.
+    admission: Mutex<()>,
     /// Locked while a view is made too, so that an older one is never sent after a newer.
     changes: Mutex<broadcast::Sender<Arc<Change>>>,
-    filing: Filing,
+    marks: MarkStore,
     /// Each load takes a thread.
     loading: Semaphore,
     is_closing: AtomicBool,
@@ -60,9 +61,9 @@ impl Hub {
     pub fn new(store: &Store) -> Result<Self, Error> {
         Ok(Self {
             slots: Mutex::default(),
-            choices: Choices::open(store)?,
+            admission: Mutex::default(),
             changes: Mutex::new(broadcast::Sender::new(1024)),
-            filing: Filing::open(store)?,
+            marks: MarkStore::open(store)?,
             loading: Semaphore::new(2),
             is_closing: AtomicBool::new(false),
         })
@@ -82,13 +83,9 @@ impl Hub {
     pub async fn close(&self) {
         self.is_closing.store(true, Ordering::Relaxed);
         let ended = self.all().into_iter().map(|slot| async move {
-            let _no_turn_is_starting = slot.gate.lock().await;
-            // Messages that a turn has not read are stored only when it ends.
-            let must_end =
-                |it: &Session| slot.activity() == Activity::Running || it.status().unread_bytes > 0;
-            if let Some(session) = slot.loaded().filter(must_end) {
-                drop(session.send(Request::Interrupt));
-                slot.until(|activity| activity == Activity::Idle).await;
+            let gate = slot.gate.lock().await;
+            if slot.work() == Activity::Running {
+                slot.stop(&gate).await;
             }
         });
         futures_util::future::join_all(ended).await;
@@ -100,8 +97,10 @@ impl Hub {
         self.slots.lock().values().filter_map(Weak::upgrade).collect()
     }
 
-    fn activity(&self, id: SessionId) -> Activity {
-        self.slots.lock().get(&id).and_then(Weak::upgrade).map_or(Activity::Idle, |slot| slot.activity())
+    /// The session, if this server has it loaded.
+    fn loaded(&self, id: SessionId) -> Option<lair_runtime::Session> {
+        let slot = self.slots.lock().get(&id).and_then(Weak::upgrade);
+        slot?.loaded()
     }
 
     fn slot(&self, info: &SessionInfo) -> Arc<Slot> {
@@ -114,19 +113,19 @@ impl Hub {
         })
     }
 
-    /// Counts one more piece of work in `slot`, if there is room for it.
-    fn admit(&self, slot: &Slot, caller: &Caller, max_turns: usize) -> Result<()> {
+    /// Checks that there is room for work in `slot`. The caller begins that work before it drops the guard.
+    fn admit(&self, slot: &Slot, caller: &Caller, max_turns: usize) -> Result<MutexGuard<'_, ()>> {
         if self.is_closing.load(Ordering::Relaxed) {
             return Err(ApiError::unavailable(
                 "STOPPING",
                 "the server is stopping. Try again when it is back",
             ));
         }
-        let slots = self.slots.lock();
+        let (admission, slots) = (self.admission.lock(), self.slots.lock());
         // No one user can keep all the others waiting.
         let own_turns = if caller.role == Role::Account { max_turns.div_ceil(2) } else { max_turns };
         // With no more slots than that, neither limit can be reached, and none need be looked at.
-        if slots.len() > own_turns && slot.activity() == Activity::Idle {
+        if slots.len() > own_turns && slot.work() == Activity::Idle {
             let all: Vec<_> = slots.values().filter_map(Weak::upgrade).collect();
             check_room(all.iter(), max_turns, "this server")?;
             if caller.role == Role::Account {
@@ -134,13 +133,12 @@ impl Hub {
                 check_room(own, own_turns, "one account")?;
             }
         }
-        slot.begin_work();
-        Ok(())
+        Ok(admission)
     }
 }
 
 fn check_room<'a>(slots: impl Iterator<Item = &'a Arc<Slot>>, max_turns: usize, who: &str) -> Result<()> {
-    let busy: Vec<_> = slots.map(|slot| slot.activity()).filter(|it| *it != Activity::Idle).collect();
+    let busy: Vec<_> = slots.map(|slot| slot.work()).filter(|it| *it != Activity::Idle).collect();
     let running = busy.iter().filter(|activity| **activity == Activity::Running).count();
     if running >= max_turns || busy.len() >= WAITING_PER_TURN * max_turns {
         let cause = format!("{who} runs at most {max_turns} turns at once. Try again when one has ended");

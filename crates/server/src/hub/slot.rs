@@ -10,28 +10,20 @@ use std::{
 };
 
 use lair_config::provider_of;
-use lair_protocol::SessionId;
+use lair_protocol::{Activity, Request, SessionId};
 use lair_runtime::{Attendance, Session, SessionInfo, SessionOptions};
 use parking_lot::Mutex;
 use secrecy::SecretString;
-use serde::Serialize;
 use tokio::sync::{MutexGuard, watch};
-use utoipa::ToSchema;
 
 use super::keeper;
 use crate::{
     app::{App, blocking},
-    error::{ApiError, Result},
+    error::Result,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Activity {
-    Idle,
-    Running,
-    /// For an answer, an approval or a web chat's reply.
-    Waiting,
-}
+/// How long a turn gets to end, or a session to close, before the server goes on without that.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) struct Slot {
     pub id: SessionId,
@@ -41,12 +33,8 @@ pub(super) struct Slot {
     pub gate: tokio::sync::Mutex<()>,
     pub session: watch::Sender<Option<Session>>,
     pub is_stale: AtomicBool,
-    /// Keeps a cancel for work that is admitted and has not begun, as while MCP servers start.
-    pub is_cancelled: AtomicBool,
     /// A model, and a client's own key for its provider.
     pub key: Mutex<Option<(String, SecretString)>>,
-    /// The pieces of work that are admitted and have not ended.
-    work: watch::Sender<usize>,
 }
 
 /// Proof that the slot's gate is held.
@@ -61,66 +49,52 @@ impl Slot {
             gate: Default::default(),
             session: Default::default(),
             is_stale: AtomicBool::new(false),
-            is_cancelled: AtomicBool::new(false),
             key: Mutex::default(),
-            work: Default::default(),
         }
-    }
-
-    pub fn activity(&self) -> Activity {
-        self.activity_with(*self.work.borrow())
-    }
-
-    /// The session is asked, as a copy of its state would lag behind what clients have heard.
-    fn activity_with(&self, pieces: usize) -> Activity {
-        match pieces {
-            0 => Activity::Idle,
-            _ if self.session.borrow().as_ref().is_some_and(Session::is_waiting) => Activity::Waiting,
-            _ => Activity::Running,
-        }
-    }
-
-    pub async fn until(&self, is_reached: impl Fn(Activity) -> bool) {
-        let _ = self.work.subscribe().wait_for(|pieces| is_reached(self.activity_with(*pieces))).await;
-    }
-
-    /// Has each [`until`](Self::until) look again.
-    pub fn wake(&self) {
-        self.work.send_modify(|_| {});
-    }
-
-    pub fn begin_work(&self) {
-        self.work.send_modify(|pieces| *pieces += 1);
-    }
-
-    pub fn end_work(&self) {
-        self.work.send_modify(|pieces| *pieces -= 1);
     }
 
     pub fn loaded(&self) -> Option<Session> {
         self.session.borrow().clone()
     }
 
-    pub fn unload(&self, _: &Gate<'_>) {
-        self.session.send_replace(None);
+    /// What this server is doing for the session. One that only waits in its log costs nothing, and counts as idle.
+    pub fn work(&self) -> Activity {
+        let session = self.session.borrow();
+        session.as_ref().filter(|session| session.is_working()).map_or(Activity::Idle, Session::activity)
+    }
+
+    /// Interrupts the work under way, and waits for it to end.
+    pub async fn stop(&self, _: &Gate<'_>) {
+        if let Some(session) = self.loaded().filter(Session::is_working) {
+            drop(session.send(Request::Interrupt));
+            let _ = tokio::time::timeout(PATIENCE, session.until_free()).await;
+        }
+    }
+
+    /// Returns when the session's lock is free.
+    pub async fn unload(&self, _: &Gate<'_>) {
+        let Some(mut changes) = self.session.send_replace(None).map(|session| session.changes()) else {
+            return;
+        };
+        let closed = async { while changes.changed().await.is_ok() {} };
+        let _ = tokio::time::timeout(PATIENCE, closed).await;
     }
 
     pub async fn load(self: &Arc<Self>, app: &Arc<App>, gate: &Gate<'_>) -> Result<Session> {
-        match self.loaded() {
-            Some(session) if !self.is_stale.load(Ordering::Relaxed) || session.status().is_busy => {
-                return Ok(session);
-            }
-            _ => self.unload(gate),
+        let is_usable = |session: &Session| !self.is_stale.load(Ordering::Relaxed) || session.is_working();
+        if let Some(session) = self.loaded().filter(is_usable) {
+            return Ok(session);
         }
+        self.unload(gate).await;
         self.is_stale.store(false, Ordering::Relaxed);
-        let session = once_free(|| async {
+        let session = {
             let _thread = app.hub.loading.acquire().await;
             let (app, slot) = (app.clone(), self.clone());
-            blocking(move || slot.resume(&app)).await
-        });
-        let session = session.await?;
-        tokio::spawn(keeper::keep(app.clone(), self.clone(), session.events(session.last_seq())));
+            blocking(move || slot.resume(&app)).await?
+        };
+        let (events, changes) = (session.events(session.last_seq()), session.changes());
         self.session.send_replace(Some(session.clone()));
+        tokio::spawn(keeper::keep(app.clone(), self.clone(), events, changes));
         Ok(session)
     }
 
@@ -129,9 +103,6 @@ impl Slot {
         let mut options = SessionOptions::default();
         options.attendance = Attendance::Attended;
         options.overrides = app.flags.clone();
-        let last_agent = app.runtime.store().last_context(self.id)?.map(|(agent, _)| agent);
-        options.overrides.agent =
-            app.hub.choices.get(self.id)?.agent.or(last_agent).or(app.flags.agent.clone());
         options.extras = app.extras(&self.owner);
         if let Some((model, key)) = self.key.lock().clone() {
             // The key is for the provider of the flags' model, and so is the base URL.
@@ -148,15 +119,4 @@ impl Slot {
         app.check_workspace(&self.owner, session.workspace())?;
         Ok(session)
     }
-}
-
-/// A session that was just unloaded keeps its lock for a moment.
-pub(super) async fn once_free<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
-    for _ in 0..20 {
-        match attempt().await {
-            Err(ApiError { code: "IN_USE", .. }) => tokio::time::sleep(Duration::from_millis(25)).await,
-            outcome => return outcome,
-        }
-    }
-    attempt().await
 }

@@ -1,55 +1,117 @@
 //! Giving a session work. The work goes on whatever becomes of the client that asked for it.
 
-use std::{
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::sync::atomic::Ordering;
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::BoxFuture};
 use lair_config::SkillInput;
-use lair_protocol::{Ending, Request, UserMessage};
-use lair_runtime::{Diff, Error, Rewind, Session};
+use lair_protocol::{Activity, Ending, Event, Request, UserMessage, mint_id};
+use lair_runtime::{Diff, Error, Events, Rewind, Session};
+use lair_store::Store;
 
-use super::{
-    Activity, Choice, Handle,
-    slot::{Gate, Slot},
-};
+use super::{Handle, slot::Gate};
 use crate::{
-    app::{App, blocking},
+    app::blocking,
     error::{ApiError, Result},
 };
 
-/// One piece of work in a slot, which counts against the server's limit until it is dropped.
-struct Work {
-    app: Arc<App>,
-    slot: Arc<Slot>,
-}
+const MAX_ID_BYTES: usize = 128;
 
-impl Drop for Work {
-    fn drop(&mut self) {
-        self.slot.end_work();
-        self.app.announce(self.slot.id);
-    }
-}
+type Outcome = BoxFuture<'static, Result<Option<Ending>, Error>>;
 
 impl Handle {
-    /// Starts a turn, or steers the one that runs. It returns as soon as the message is taken.
-    pub async fn send(&self, message: UserMessage) -> Result<()> {
+    /// Starts a turn, or steers the one that runs. It returns once the message is stored and any new turn has begun.
+    /// A message whose `id` the session has accepted before is ignored.
+    pub async fn send(&self, id: Option<String>, message: UserMessage) -> Result<()> {
         if message.text.trim().is_empty() && message.images.is_empty() {
             return Err(ApiError::invalid("the message is empty"));
         }
-        self.start(Request::Prompt(message)).await
+        let id = id.unwrap_or_else(|| mint_id("message"));
+        if id.is_empty() || id.len() > MAX_ID_BYTES {
+            return Err(ApiError::invalid(format!("a message's id has 1 to {MAX_ID_BYTES} bytes")));
+        }
+        let (gate, session) = self.lock_and_load().await?;
+        if session.has_message(&id)? {
+            return Ok(());
+        }
+        if session.status().unread_bytes >= self.app.limits.max_message_bytes && session.is_working() {
+            let cause =
+                "too many messages wait for this turn to read them. Send this one later, or cancel the turn";
+            return Err(ApiError::conflict("BUSY", cause));
+        }
+        let events = session.events(session.last_seq());
+        let outcome = self.begin(true, || {
+            // A turn that a restart left waiting takes the message just as it would have before.
+            if session.activity() == Activity::Waiting && !session.is_working() {
+                drop(session.send(Request::Continue));
+            }
+            session.send_once(&id, message).boxed()
+        })?;
+        drop((gate, session));
+        self.conclude(true, until_turn_starts(outcome, events).await)
     }
 
-    /// Finishes a turn that was interrupted, stopped by a limit, or cut off by a restart.
-    pub async fn resume(&self) -> Result<()> {
-        self.let_turn_end().await;
-        self.start(Request::Continue).await
+    /// Passes on any other request. It returns once a turn has begun for it or, if it needs none, when it is done.
+    pub async fn request(&self, request: Request) -> Result<()> {
+        let (gate, session) = self.lock_and_load().await?;
+        // Whatever makes a model work anew counts as a message. Asking an open question again does not.
+        let is_counted = match request {
+            Request::Continue => session.status().is_unfinished && session.activity() == Activity::Idle,
+            Request::Compact => true,
+            _ => false,
+        };
+        let events = session.events(session.last_seq());
+        let outcome = self.begin(is_counted, || session.send(request).boxed())?;
+        drop((gate, session));
+        self.conclude(is_counted, until_turn_starts(outcome, events).await)
     }
 
-    pub fn cancel(&self) {
-        self.slot.is_cancelled.store(true, Ordering::SeqCst);
-        drop(self.slot.loaded().map(|session| session.send(Request::Interrupt)));
+    /// Begins work, if the server has room for it and the caller's quota allows it.
+    fn begin(&self, is_counted: bool, send: impl FnOnce() -> Outcome) -> Result<Outcome> {
+        let _admission = self.app.hub.admit(&self.slot, &self.caller, self.app.limits.max_turns)?;
+        if is_counted {
+            self.activate()?;
+            self.app.accounts.admit_message(&self.caller)?;
+        }
+        Ok(send())
+    }
+
+    fn conclude(&self, is_counted: bool, outcome: Result<(), Error>) -> Result<()> {
+        if let Err(Error::Usage(_)) = outcome {
+            // The cause may be mended in the settings before the next try.
+            self.slot.is_stale.store(true, Ordering::Relaxed);
+        }
+        if is_counted && matches!(outcome, Err(Error::Busy | Error::Usage(_))) {
+            self.app.accounts.refund_message(&self.caller)?;
+        }
+        Ok(outcome?)
+    }
+
+    /// Ends the turn, also one that a restart left waiting. It returns before the turn has ended.
+    pub async fn cancel(&self) -> Result<()> {
+        // Taking the gate puts this behind a message that is still loading the session.
+        let gate = self.slot.gate.lock().await;
+        if self.slot.work() == Activity::Idle && self.state()?.activity() == Activity::Idle {
+            return Ok(());
+        }
+        self.check_own_work()?;
+        drop(self.slot.load(&self.app, &gate).await?.send(Request::Interrupt));
+        Ok(())
+    }
+
+    /// Like [`cancel`](Self::cancel), but returns when the turn has ended.
+    pub async fn stop(&self) -> Result<()> {
+        self.cancel().await?;
+        self.slot.stop(&self.slot.gate.lock().await).await;
+        Ok(())
+    }
+
+    /// Stores events that no turn made. Nothing else writes the log while `compose` runs.
+    pub async fn import<T: Send + 'static>(
+        &self,
+        compose: impl FnOnce(&Store) -> Result<(Vec<Event>, T)> + Send + 'static,
+    ) -> Result<T> {
+        let store = self.app.runtime.store().clone();
+        self.load().await?.import(move || compose(&store)).await
     }
 
     pub async fn run_skill(&self, name: &str, input: SkillInput) -> Result<()> {
@@ -65,34 +127,14 @@ impl Handle {
         }
         let task = session.skill_task(skill, &skill.input(input.values, input.text))?;
         drop(session);
-        self.send(UserMessage::new(task)).await
-    }
-
-    /// Returns when the history is summarised. A model does that, so it counts as a message.
-    pub async fn compact(&self) -> Result<()> {
-        self.let_turn_end().await;
-        let gate = self.slot.gate.lock().await;
-        let work = self.admit()?;
-        let (session, _) = self.ready(&gate).await?;
-        self.app.accounts.admit_message(&self.caller)?;
-        let compacted = self.begin(&session, Request::Compact);
-        drop(gate);
-        self.app.announce(self.id());
-        let outcome =
-            tokio::spawn(compacted.inspect(move |_| drop(work))).await.map_err(ApiError::internal)?;
-        if let Err(Error::Busy | Error::Usage(_)) = outcome {
-            self.app.accounts.refund_message(&self.caller)?;
-        }
-        Ok(outcome.map(drop)?)
+        self.send(None, UserMessage::new(task)).await
     }
 
     pub async fn undo(&self) -> Result<Rewind> {
-        self.let_turn_end().await;
         Ok(self.load().await?.undo().await?)
     }
 
     pub async fn redo(&self) -> Result<Rewind> {
-        self.let_turn_end().await;
         Ok(self.load().await?.redo().await?)
     }
 
@@ -107,92 +149,30 @@ impl Handle {
     }
 
     pub(super) async fn load(&self) -> Result<Session> {
+        Ok(self.lock_and_load().await?.1)
+    }
+
+    async fn lock_and_load(&self) -> Result<(Gate<'_>, Session)> {
         self.check_own_work()?;
-        self.slot.load(&self.app, &self.slot.gate.lock().await).await
-    }
-
-    /// A client hears of a turn's end a moment before the session is free.
-    pub(super) async fn let_turn_end(&self) {
-        let is_free = self.slot.until(|activity| activity != Activity::Running);
-        let _ = tokio::time::timeout(Duration::from_millis(250), is_free).await;
-    }
-
-    fn admit(&self) -> Result<Work> {
-        self.check_own_work()?;
-        self.slot.is_cancelled.store(false, Ordering::SeqCst);
-        self.app.hub.admit(&self.slot, &self.caller, self.app.limits.max_turns)?;
-        Ok(Work { app: self.app.clone(), slot: self.slot.clone() })
-    }
-
-    /// Begins admitted work, and passes on a cancel that has come meanwhile.
-    fn begin(
-        &self,
-        session: &Session,
-        request: Request,
-    ) -> impl Future<Output = Result<Option<Ending>, Error>> + Send + use<> {
-        let outcome = session.send(request);
-        if self.slot.is_cancelled.load(Ordering::SeqCst) {
-            drop(session.send(Request::Interrupt));
-        }
-        outcome
-    }
-
-    async fn start(&self, request: Request) -> Result<()> {
-        if !self.app.hub.choices.get(self.id())?.is_empty() {
-            self.let_turn_end().await;
-        }
         let gate = self.slot.gate.lock().await;
-        let work = self.admit()?;
-        let (session, applied) = self.ready(&gate).await?;
-        if session.status().unread_bytes >= self.app.limits.max_message_bytes {
-            let cause =
-                "too many messages wait for this turn to read them. Send this one later, or cancel the turn";
-            return Err(ApiError::conflict("BUSY", cause));
-        }
-        // To continue buys as many steps as a message does, unless it only opens a question again.
-        let is_counted = matches!(request, Request::Prompt(_))
-            || session.status().is_unfinished && self.awaited()?.is_none();
-        if is_counted {
-            self.activate()?;
-            self.app.accounts.admit_message(&self.caller)?;
-        }
-        let mut turn = Box::pin(self.begin(&session, request));
-        // A refusal comes at once, and so does the taking of a message that steers.
-        if let Some(outcome) = (&mut turn).now_or_never() {
-            if is_counted && outcome.is_err() {
-                self.app.accounts.refund_message(&self.caller)?;
-            }
-            return Ok(outcome.map(drop)?);
-        }
-        self.app.announce(self.id());
-        tokio::spawn(async move {
-            let _ = turn.await;
-            let _ = work.app.hub.choices.settle(work.slot.id, &applied);
-            drop(work);
-        });
-        Ok(())
-    }
-
-    /// The session, connected to its model, and the choice that has been applied to it.
-    async fn ready(&self, gate: &Gate<'_>) -> Result<(Session, Choice)> {
-        let session = self.slot.load(&self.app, gate).await?;
-        if session.status().is_busy {
-            return Ok((session, Choice::default()));
-        }
-        let choice = self.app.hub.choices.get(self.id())?;
-        // The cause may be mended in the settings before the next try.
-        apply(&session, &choice).await.inspect_err(|_| self.slot.is_stale.store(true, Ordering::Relaxed))?;
-        Ok((session, choice))
+        let session = self.slot.load(&self.app, &gate).await?;
+        Ok((gate, session))
     }
 }
 
-async fn apply(session: &Session, choice: &Choice) -> Result<()> {
-    if let Some(model) = choice.model.clone() {
-        session.send(Request::SetModel { model }).await?;
+/// A turn that cannot start, as for want of a key, fails before its first event. Its client is told that directly.
+async fn until_turn_starts(outcome: Outcome, mut events: Events) -> Result<(), Error> {
+    let started = async {
+        while let Some(record) = events.next().await? {
+            if matches!(record.event, Event::TurnStarted { .. }) {
+                break;
+            }
+        }
+        Ok(())
+    };
+    tokio::select! {
+        biased;
+        outcome = outcome => outcome.map(drop),
+        started = started => started,
     }
-    if let Some(agent) = choice.agent.clone().filter(|agent| *agent != session.status().agent) {
-        session.send(Request::SetAgent { agent }).await?;
-    }
-    // Boxed, as its type nests so deeply that a caller's would pass the compiler's limit.
-    Ok(session.connect().boxed().await?)
 }

@@ -2,12 +2,11 @@
 
 use std::{sync::Arc, time::SystemTime};
 
-use lair_protocol::SessionId;
+use lair_protocol::{Activity, SessionId, State, Unread};
 use lair_runtime::SessionInfo;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Activity;
 use crate::{access::Caller, app::App, error::Result};
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -24,6 +23,8 @@ pub(crate) struct SessionView {
     /// `provider/model`, likewise.
     pub model: Option<String>,
     pub state: Activity,
+    /// The messages that it has accepted, and that the model has not read yet.
+    pub unread: Vec<Unread>,
     pub last_seq: u64,
     /// RFC 3339.
     pub created_at: String,
@@ -44,17 +45,25 @@ impl App {
         found.into_iter().filter(|info| self.is_listed(info)).map(|info| self.view(info)).collect()
     }
 
+    pub(super) fn state(&self, id: SessionId) -> Result<State> {
+        match self.hub.loaded(id) {
+            Some(session) => Ok(session.state()),
+            None => Ok(self.runtime.state(id)?),
+        }
+    }
+
     pub(super) fn view(&self, info: SessionInfo) -> Result<SessionView> {
-        let choice = self.hub.choices.get(info.id)?;
+        let state = self.state(info.id)?;
         let (agent, model) = self.runtime.store().last_context(info.id)?.unzip();
         // Outside the root lie the worktrees of a team, whose names are enough.
         let inside = info.workspace.strip_prefix(self.home_of(&info.owner)).map(|path| path.as_os_str());
         let workspace = inside.unwrap_or(info.workspace.file_name().unwrap_or_default()).to_string_lossy();
         Ok(SessionView {
             workspace: if workspace.is_empty() { ".".to_owned() } else { workspace.into_owned() },
-            agent: choice.agent.or(agent),
-            model: choice.model.or(model),
-            state: self.hub.activity(info.id),
+            state: state.activity(),
+            agent: state.next.agent.or(agent),
+            model: state.next.model.or(model),
+            unread: state.unread,
             created_at: timestamp(info.created_at),
             updated_at: timestamp(info.updated_at),
             last_seq: info.last_seq,
@@ -72,6 +81,10 @@ impl App {
         {
             let _ = changes.send(Arc::new(Change::Updated(view)));
         }
+    }
+
+    pub(super) fn announce_deletion(&self, id: SessionId, owner: &str) {
+        let _ = self.hub.changes.lock().send(Arc::new(Change::Deleted { id, owner: owner.to_owned() }));
     }
 
     fn is_listed(&self, info: &SessionInfo) -> bool {

@@ -1,17 +1,15 @@
 //! One reader of a session's events, across any number of loads and unloads.
 
-use std::{collections::VecDeque, time::Duration};
+use std::collections::VecDeque;
 
 use lair_protocol::{Event, Record};
 use lair_runtime::{Events, Session};
 use tokio::sync::watch;
 
-use super::Handle;
+use super::{Handle, others::POLL};
 use crate::error::Result;
 
 const PAGE: u32 = 128;
-/// How often the log is looked at while this server does not write it. A terminal or a team may.
-const POLL: Duration = Duration::from_millis(500);
 
 pub(crate) struct Watch {
     handle: Handle,

@@ -13,6 +13,7 @@ fn what_is_in_view_is_a_note_for_its_owner_alone() {
         json!({"subject_id": subject(&student, "Biology"), "title": "Mitosis", "content": "Long notes"});
     let in_view = Some(InView { kind: Kind::Class, id: add(&student, Kind::Class, fields).id });
     let draft = Draft {
+        id: None,
         text: "Quiz me".into(),
         images: Vec::new(),
         mode: Mode::Exam,

@@ -2,15 +2,15 @@
 
 import { ArrowLeft, Download, MessageSquareOff, Printer } from "lucide";
 import { Pictures } from "../../chat/pictures";
-import { useConversation, useLair } from "../../client/context";
+import { useLair } from "../../client/context";
 import type { Session } from "../../client/types";
 import { slug, titleOf } from "../../ui/format";
+import { useLoad } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
-import { Callout, CopyButton, Empty } from "../../ui/parts";
+import { CopyButton, Empty, Loaded } from "../../ui/parts";
 import { Link } from "../../ui/router";
 import type { Page } from "../page";
-import { markdown, type Passage, passages } from "./passages";
 import "./export.css";
 
 export const exported: Page = { path: "export", title: "Export", View: ExportPage };
@@ -23,11 +23,10 @@ function ExportPage({ route: [id = ""] }: { route: string[] }) {
 }
 
 function Document({ session }: { session: Session }) {
-  const { items, lastSeq } = useConversation(session.id);
-  const error = useLair().client.feed(session.id).error.value;
-  const title = titleOf(session);
-  const text = markdown(title, items);
-  const isLoading = lastSeq < session.last_seq;
+  const { api } = useLair().client;
+  const { id, last_seq } = session;
+  const loading = useLoad(() => api.get("/sessions/{id}/export", { id }), [id, last_seq]);
+  const [title, text, isLoading] = [titleOf(session), loading.data?.markdown ?? "", !loading.data];
   return (
     <div class="page export">
       <div class="page-column">
@@ -44,37 +43,21 @@ function Document({ session }: { session: Session }) {
             <Icon of={Printer} /> Print or save as PDF
           </button>
         </div>
-        {error && <Callout tone="bad">{error}</Callout>}
-        <article aria-label="Document">
-          <h1>{title}</h1>
-          <p class="muted">
-            {new Date(session.created_at).toLocaleDateString(undefined, { dateStyle: "long" })}
-          </p>
-          {passages(items).map((passage, index) => (
-            <Block key={index} passage={passage} />
-          ))}
-        </article>
+        <Loaded from={loading}>
+          {({ passages }) => (
+            <article aria-label="Document">
+              {passages.map(({ markdown, images }, index) => (
+                <div key={index}>
+                  <Markdown text={markdown} />
+                  <Pictures images={images} />
+                </div>
+              ))}
+            </article>
+          )}
+        </Loaded>
       </div>
     </div>
   );
-}
-
-function Block({ passage }: { passage: Passage }) {
-  switch (passage.kind) {
-    case "heading":
-      return <h2>{passage.text}</h2>;
-    case "aside":
-      return <p class="muted aside">{passage.text}</p>;
-    case "reply":
-      return <Markdown text={passage.text} />;
-    case "said":
-      return (
-        <blockquote>
-          <p class="plain">{passage.text}</p>
-          <Pictures images={passage.images} />
-        </blockquote>
-      );
-  }
 }
 
 function download(title: string, text: string): void {

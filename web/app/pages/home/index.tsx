@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { Composer } from "../../chat/Composer";
 import { AgentPicker, ModelPicker } from "../../chat/pickers";
 import { useLair } from "../../client/context";
-import type { Image, Session } from "../../client/types";
+import type { Message, Session } from "../../client/types";
 import { ago, folderName, titleOf } from "../../ui/format";
 import { Eye } from "../../ui/Icon";
 import { Badge, Callout } from "../../ui/parts";
@@ -23,9 +23,9 @@ function Home() {
   const [model, setModel] = useState(client.me.default_model ?? "relay");
   const sessions = (client.sessions.value ?? []).toSorted((a, b) => URGENCY[a.state] - URGENCY[b.state]);
 
-  async function start(text: string, images: Image[]) {
+  async function start(message: Message) {
     const body = { workspace, agent: agent || undefined, model };
-    navigate("session", await client.start(body, (id) => client.send(id, text, images)));
+    navigate("session", await client.start(body, (id) => client.send(id, message)));
   }
 
   return (

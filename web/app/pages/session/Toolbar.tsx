@@ -1,6 +1,7 @@
 import { Download, FileCheck, FileDiff, Folder, FoldVertical, Pencil, Trash2, Undo2 } from "lucide";
 import { rewind } from "../../chat/rewind";
 import { useConversation, useLair } from "../../client/context";
+import { isUsers } from "../../client/conversation";
 import type { Session } from "../../client/types";
 import { closeTab } from "../../shell/tabs";
 import { Dialog, FormDialog } from "../../ui/Dialog";
@@ -19,7 +20,7 @@ export function Toolbar({ session }: { session: Session }) {
   const { api } = client;
   const { usage, items } = useConversation(id);
   const { isBusy, run } = useAction();
-  const hasTurn = items.some(({ kind }) => kind === "user");
+  const hasTurn = items.some(isUsers);
   // Undo would not take back what the study assistant has changed.
   const hasFiles = !modeOf(session);
   const mayRewrite = hasTurn && session.state === "idle" && !isBusy;

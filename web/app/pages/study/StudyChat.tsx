@@ -7,7 +7,7 @@ import { Composer } from "../../chat/Composer";
 import { ModelPicker } from "../../chat/pickers";
 import type { Client } from "../../client/client";
 import { useLair } from "../../client/context";
-import type { Image, Session } from "../../client/types";
+import type { Message, Session } from "../../client/types";
 import { Icon } from "../../ui/Icon";
 import { Choice, Empty } from "../../ui/parts";
 import { Link, navigate } from "../../ui/router";
@@ -22,13 +22,11 @@ type InView = string;
 const keyOf = (record: StudyRecord): InView => `${record.kind}/${record.id}`;
 const storageKey = (sessionId: string) => `study.${sessionId}`;
 
-function send(client: Client, id: string, mode: Mode, inView: InView, text: string, images: Image[]) {
+async function send(client: Client, id: string, mode: Mode, inView: InView, message: Message) {
   const [kind, recordId] = inView.split("/") as [StudyRecord["kind"], string?];
-  const body = { text, images, mode, in_view: recordId ? { kind, id: recordId } : undefined };
-  return client.send(id, text, images, async () => {
-    await reportZone(client.api);
-    await client.api.post("/study/sessions/{id}/messages", { id, body });
-  });
+  const body = { ...message, mode, in_view: recordId ? { kind, id: recordId } : undefined };
+  await reportZone(client.api);
+  await client.api.post("/study/sessions/{id}/messages", { id, body });
 }
 
 /** Starts a chat, about `record` if there is one. */
@@ -36,9 +34,9 @@ export function Ask({ record }: { record?: StudyRecord }) {
   const { client, host } = useLair();
   const [mode, setMode] = useState<Mode>("DEFAULT");
   const inView = record ? keyOf(record) : "";
-  async function start(text: string, images: Image[]) {
+  async function start(message: Message) {
     const session = { workspace: host.workspace, agent: MODES[mode].agent };
-    const id = await client.start(session, (id) => send(client, id, mode, inView, text, images));
+    const id = await client.start(session, (id) => send(client, id, mode, inView, message));
     remember("localStorage", storageKey(id), inView);
     navigate("session", id);
   }
@@ -87,7 +85,7 @@ export function StudyChat({ session }: { session: Session }) {
       welcome={welcome}
       pickers={pickers}
       placeholder={MODES[mode].invitation}
-      onSend={(text, images) => send(client, id, mode, inView, text, images)}
+      onSend={(message) => send(client, id, mode, inView, message)}
     />
   );
 }

@@ -4,7 +4,7 @@ import { Chat } from "../../chat/Chat";
 import { Composer } from "../../chat/Composer";
 import { ModelPicker } from "../../chat/pickers";
 import { useLair } from "../../client/context";
-import type { Image, Session } from "../../client/types";
+import type { Message, Session } from "../../client/types";
 import { folderName, titleOf } from "../../ui/format";
 import { Icon, IconButton } from "../../ui/Icon";
 import { Callout } from "../../ui/parts";
@@ -71,7 +71,6 @@ function Conversation({ session }: { session: Session }) {
   const picker = (
     <ModelPicker
       value={session.model ?? me.default_model}
-      disabled={session.state !== "idle"}
       onPick={(model) => api.patch("/sessions/{id}", { id: session.id, body: { model } })}
     />
   );
@@ -81,8 +80,8 @@ function Conversation({ session }: { session: Session }) {
 function Opening() {
   const { client } = useLair();
   const workspace = useWorkspace();
-  async function start(text: string, images: Image[]) {
-    const id = await client.start({ workspace, agent: "dragon" }, (id) => client.send(id, text, images));
+  async function start(message: Message) {
+    const id = await client.start({ workspace, agent: "dragon" }, (id) => client.send(id, message));
     navigate("team", "chat", id);
   }
   return (

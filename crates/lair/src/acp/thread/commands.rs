@@ -4,7 +4,7 @@ use agent_client_protocol::{
     self as rpc,
     v1::schema::{self as acp, SessionUpdate},
 };
-use lair_protocol::{Answer, Request, UserMessage};
+use lair_protocol::{Answer, Question, Request, UserMessage, Wait, transcript::fenced};
 use lair_runtime::{Error, Rewind};
 
 use super::{
@@ -13,9 +13,8 @@ use super::{
         menus::{self, Command},
         prompt, refused,
     },
-    Awaited, Switch, Thread,
+    Thread,
 };
-use crate::transcript::fenced;
 
 impl Thread {
     pub(super) fn begin(&mut self, blocks: Vec<acp::ContentBlock>) -> rpc::Result<()> {
@@ -24,10 +23,6 @@ impl Thread {
             return Err(invalid("the message is empty"));
         }
         self.updates.prompted();
-        if self.awaited.is_some() {
-            self.reply(message);
-            return Ok(());
-        }
         let (word, rest) = message.text.split_once(char::is_whitespace).unwrap_or((&message.text, ""));
         // Any other word after a slash, such as a path, is part of a message.
         let name = word.strip_prefix('/').unwrap_or_default();
@@ -37,6 +32,13 @@ impl Thread {
             }
             return self.run_command(command);
         }
+        if let Some(reply) = self.as_reply(&message.text) {
+            if !message.images.is_empty() {
+                self.start(Request::Prompt(UserMessage { images: message.images, ..UserMessage::default() }));
+            }
+            self.start(reply);
+            return Ok(());
+        }
         if let Some(skill) = menus::skills(self.session.catalog()).find(|skill| skill.name == name) {
             message.text = self.session.skill_task(skill, &skill.read_input(rest)).map_err(refused)?;
         }
@@ -44,15 +46,17 @@ impl Thread {
         Ok(())
     }
 
-    fn reply(&mut self, UserMessage { text, images, .. }: UserMessage) {
-        if !images.is_empty() {
-            self.start(Request::Prompt(UserMessage { images, ..UserMessage::default() }));
-        }
-        match &self.awaited {
-            Some(Awaited::Answer { request_id }) => {
-                self.start(Request::Answer { request_id: request_id.clone(), answer: Answer::Text { text } });
+    /// What `text` stands for if the session waits for something that the user types.
+    fn as_reply(&self, text: &str) -> Option<Request> {
+        let text = text.to_owned();
+        match self.session.state().wait? {
+            Wait::Request { request_id, question: Question::Question { .. }, .. }
+                if self.asking.is_empty() =>
+            {
+                Some(Request::Answer { request_id, answer: Answer::Text { text } })
             }
-            _ => self.start(Request::RelayReply { text }),
+            Wait::Relay(_) if self.session.is_working() => Some(Request::RelayReply { text }),
+            _ => None,
         }
     }
 
@@ -62,7 +66,7 @@ impl Thread {
     }
 
     fn run_command(&mut self, command: Command) -> rpc::Result<()> {
-        if !self.work.is_empty() {
+        if self.is_busy() {
             return Err(refused(Error::Busy));
         }
         let session = self.session.clone();
@@ -87,27 +91,20 @@ impl Thread {
         self.work.spawn(async { text.await.map(Some) });
     }
 
-    /// A turn keeps its agent and model, so a choice during one holds from the next.
-    pub(super) async fn switch(&mut self, switch: Switch) -> rpc::Result<()> {
-        let request = match &switch {
-            Switch::Agent(agent) => {
-                Request::SetAgent { agent: self.session.catalog().agent(agent).map_err(invalid)?.name }
-            }
-            Switch::Model(model) => Request::SetModel { model: model.clone() },
-        };
-        if !self.work.is_empty() {
-            self.menus.choose(&switch);
-            self.deferred.push(switch);
-            return Ok(());
-        }
+    pub(super) async fn switch(&mut self, request: Request) -> rpc::Result<()> {
         let switched = self.session.send(request).await;
-        // An agent may bring its own model, and a choice that failed is taken back.
-        self.menus.follow(&self.session);
-        self.updates
-            .send(SessionUpdate::CurrentModeUpdate(acp::CurrentModeUpdate::new(self.menus.agent.clone())));
-        self.updates
-            .send(SessionUpdate::ConfigOptionUpdate(acp::ConfigOptionUpdate::new(self.menus.options())));
+        self.update_menus();
         switched.map(drop).map_err(refused)
+    }
+
+    /// An agent may bring its own model, so one choice can change both menus.
+    pub(super) fn update_menus(&mut self) {
+        if self.menus.follow(&self.session) {
+            let mode = acp::CurrentModeUpdate::new(self.menus.agent.clone());
+            self.updates.send(SessionUpdate::CurrentModeUpdate(mode));
+            self.updates
+                .send(SessionUpdate::ConfigOptionUpdate(acp::ConfigOptionUpdate::new(self.menus.options())));
+        }
     }
 }
 

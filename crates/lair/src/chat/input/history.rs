@@ -3,7 +3,7 @@
 use std::{collections::HashSet, io};
 
 use super::{Editor, Item};
-use crate::chat::ledger::Ledger;
+use crate::chat::list_file::ListFile;
 
 /// A longer entry is recalled only in this chat.
 const MAX_STORED_BYTES: usize = 100_000;
@@ -12,14 +12,14 @@ const SEARCHED_CHARS: usize = 300;
 #[derive(Default)]
 pub struct History {
     entries: Vec<String>,
-    ledger: Option<Ledger>,
+    file: Option<ListFile>,
     /// The entry being shown, and the draft that it took the place of.
     browsing: Option<(usize, Editor)>,
 }
 
 impl History {
-    pub fn open(ledger: Ledger) -> io::Result<Self> {
-        Ok(Self { entries: ledger.read()?, ledger: Some(ledger), browsing: None })
+    pub fn open(file: ListFile) -> io::Result<Self> {
+        Ok(Self { entries: file.read()?, file: Some(file), browsing: None })
     }
 
     pub fn add(&mut self, text: &str) {
@@ -32,11 +32,11 @@ impl History {
         }
         self.entries.push(text.to_owned());
         // As in a shell, a leading space keeps a line off the disk.
-        if let Some(ledger) =
-            self.ledger.as_ref().filter(|_| text.len() <= MAX_STORED_BYTES && !text.starts_with(' '))
+        if let Some(file) =
+            self.file.as_ref().filter(|_| text.len() <= MAX_STORED_BYTES && !text.starts_with(' '))
         {
             // A full disk must not stop the message, which has its own errors to report.
-            let _ = ledger.add(text);
+            let _ = file.add(text);
         }
     }
 

@@ -8,8 +8,8 @@ use lair_runtime::Host;
 use crate::chat::{
     console::{Console, Echo, Unlisted},
     input::Item,
-    ledger::Ledger,
     line::Style,
+    list_file::ListFile,
 };
 
 const QUESTION: &str =
@@ -19,7 +19,7 @@ pub async fn offer(host: &Host, workspace: &Path, console: &mut Console) {
     let Some(guess) = lair_config::detect(workspace).test_command else { return };
     let project = Project::new(host, workspace);
     let (asked, name) = (
-        Ledger { path: host.data_dir().join("verify-offered.jsonl") },
+        ListFile { path: host.data_dir().join("verify-offered.jsonl") },
         project.workspace().to_string_lossy(),
     );
     // If the record cannot be read, silence is better than the same question at every start.

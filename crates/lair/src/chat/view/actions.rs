@@ -2,7 +2,10 @@
 
 use std::time::Instant;
 
-use lair_protocol::{Answer, Question, Remember, ToolCall, ToolResult};
+use lair_protocol::{
+    Answer, CallKind, Permission, Question, Remember, Wait,
+    transcript::{Call, Check, Waiting},
+};
 
 use super::{
     Folded, View,
@@ -15,20 +18,18 @@ use crate::{
 };
 
 impl View {
-    pub(super) fn result(&mut self, result: &ToolResult, now: Instant) {
-        let position = self.calls.iter().position(|call| call.call_id == result.call_id);
-        let Some(call) = position.and_then(|position| self.calls.remove(position)) else { return };
-        let mut done =
-            Running::new(describe::call(&call), self.running.take().map_or(now, |running| running.since));
-        self.running = self.calls.front().map(|next| Running::new(describe::call(next), now));
-        if call.name == "ask_user" && !result.is_error {
+    pub(super) fn result(&mut self, call: &Call, now: Instant) {
+        let Some(result) = &call.result else { return };
+        let running = self.running.take_if(|running| running.call_id == call.id());
+        let mut done = Running::call(call, running.map_or(now, |running| running.since));
+        if call.description().kind == CallKind::Ask && !result.is_error {
             // The question stands right above.
             (done.verb, done.object) = ("Answered".to_owned(), String::new());
         }
         let suffix = result.diff.as_deref().map(diff::totals).unwrap_or_default().join(&done.took(now));
         let heading =
             done.heading(if result.is_error { Style::RED } else { Style::GREEN }, &suffix, self.columns);
-        let rows = [heading, calls::outcome(&call, result, self.columns)].concat();
+        let rows = [heading, calls::outcome(call, result, self.columns)].concat();
         let is_terse = rows.len() == 1;
         if is_terse && self.is_terse {
             self.finished.extend(rows)
@@ -41,13 +42,13 @@ impl View {
     }
 
     /// It goes to the scrollback, where even a command taller than the screen can be read whole.
-    pub(super) fn request(&mut self, call_id: &str, subagent_call: Option<&ToolCall>, question: &Question) {
+    pub(super) fn request(&mut self, Waiting { wait, action }: &Waiting) {
+        let Wait::Request { question, .. } = wait else { return };
         let (label, columns) = (Line::new(Style::YELLOW.and(Style::BOLD), "? "), self.columns);
         let rows = match question {
             Question::Approval { permissions, covers, .. } => {
-                let own_call = self.calls.iter().find(|call| call.call_id == call_id);
-                let action = subagent_call.or(own_call).map(describe::in_full);
-                let needs = paragraph(&label, Style::YELLOW, &describe::needs(permissions), columns);
+                let action = action.as_ref().map(describe::in_full);
+                let needs = paragraph(&label, Style::YELLOW, &Permission::needed(permissions), columns);
                 let action = calls::whole(Style::BOLD, &action.unwrap_or_default(), columns);
                 [[needs, action].concat(), paragraph(&Line::spaces(2), Style::PLAIN, covers, columns)]
             }
@@ -72,12 +73,18 @@ impl View {
         self.finished.extend(paragraph(&Line::spaces(2), Style::FAINT, text, self.columns));
     }
 
-    pub(super) fn check(&mut self, command: &str, passed: bool, output: &str, now: Instant) {
+    pub(super) fn check(&mut self, Check { command, output, passed }: &Check, now: Instant) {
         let since = self.running.take().map_or(now, |running| running.since);
-        let done = Running::new(("Check".to_owned(), command.to_owned()), since);
-        let (style, verdict) = if passed { (Style::GREEN, " passed") } else { (Style::RED, " failed") };
+        let done = Running::new("Check", command, since);
+        let (style, verdict) = match passed {
+            Some(true) => (Style::GREEN, " passed"),
+            Some(false) => (Style::RED, " failed"),
+            None => (Style::RED, " stopped"),
+        };
         let heading = done.heading(style, &Line::new(style, verdict).join(&done.took(now)), self.columns);
-        self.block([heading, calls::ends(if passed { "" } else { output }, self.columns)].concat());
+        self.block(
+            [heading, calls::ends(if *passed == Some(true) { "" } else { output }, self.columns)].concat(),
+        );
         self.folded = Some(Folded::Text(output.to_owned()));
     }
 }

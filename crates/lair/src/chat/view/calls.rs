@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use lair_protocol::{ToolCall, ToolResult};
+use lair_protocol::{ToolResult, keep_tail, transcript::Call};
 
 use super::{clock, diff};
 use crate::{
@@ -14,11 +14,12 @@ use crate::{
 };
 
 const LIVE_LINES: usize = 5;
-const TAIL_BYTES: usize = 8_000;
 const HEADING_ROWS: usize = 3;
 const DIFF_ROWS: usize = 60;
 
 pub struct Running {
+    /// Empty for a check, and for the user's own command.
+    pub call_id: String,
     pub verb: String,
     pub object: String,
     pub since: Instant,
@@ -26,13 +27,23 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn new((verb, object): (String, String), since: Instant) -> Self {
-        Self { verb, object, since, tail: String::new() }
+    pub fn new(verb: &str, object: &str, since: Instant) -> Self {
+        Self {
+            call_id: String::new(),
+            verb: verb.to_owned(),
+            object: object.to_owned(),
+            since,
+            tail: String::new(),
+        }
+    }
+
+    pub fn call(call: &Call, since: Instant) -> Self {
+        let description = call.description();
+        Self { call_id: call.id().to_owned(), ..Self::new(&description.verb, &description.subject, since) }
     }
 
     pub fn push(&mut self, output: &str) {
-        self.tail += output;
-        self.tail.drain(..self.tail.ceil_char_boundary(self.tail.len().saturating_sub(TAIL_BYTES)));
+        keep_tail(&mut self.tail, output);
     }
 
     pub fn output(&self) -> &str {
@@ -64,12 +75,12 @@ impl Running {
 }
 
 /// What is shown of a result, below its heading.
-pub fn outcome(call: &ToolCall, result: &ToolResult, columns: usize) -> Vec<Line> {
-    match (call.name.as_str(), &result.diff) {
+pub fn outcome(call: &Call, result: &ToolResult, columns: usize) -> Vec<Line> {
+    match (&call.description().markdown, &result.diff) {
         _ if result.is_error => ends(&result.content, columns),
         (_, Some(patch)) => shortened(diff::rows(patch, false, columns), DIFF_ROWS),
-        ("display_text", _) => markdown::render(call.text("text").unwrap_or_default(), columns),
-        _ if describe::result(call, result).is_empty() => Vec::new(),
+        (Some(text), _) => markdown::render(text, columns),
+        _ if describe::is_quiet(call) => Vec::new(),
         _ => ends(&result.content, columns),
     }
 }

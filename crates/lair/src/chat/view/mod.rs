@@ -1,4 +1,4 @@
-//! A session's events as lines: finished ones for the scrollback, and those that still change.
+//! A session's transcript as lines: finished ones for the scrollback, and those that still change.
 
 mod actions;
 mod calls;
@@ -6,14 +6,16 @@ mod diff;
 mod reply;
 mod status;
 
-use std::{collections::VecDeque, time::Instant};
+use std::time::Instant;
 
-use lair_protocol::{Author, Ending, Event, NoticeLevel, ToolCall, UserMessage};
+use lair_protocol::{
+    Author, Ending, NoticeLevel, UserMessage,
+    transcript::{Item, Step, Update},
+};
 
 pub use self::status::{SPINNER_STEP, activity, status_line};
 use self::{calls::Running, reply::Reply, status::clock};
 use super::line::{Break, Line, Style, paragraph};
-use crate::terminal::describe;
 
 const MESSAGE_ROWS: usize = 24;
 const SHELL_ROWS: usize = 100;
@@ -27,8 +29,7 @@ pub struct View {
     /// Whether the last block was a call of one row. Such blocks stand close together.
     is_terse: bool,
     reply: Reply,
-    /// Calls without a result. `running` is the first of them, or a command that is no call.
-    calls: VecDeque<ToolCall>,
+    /// The call, check or command whose output is shown live.
     running: Option<Running>,
     /// The last thing that was not shown in full.
     folded: Option<Folded>,
@@ -40,46 +41,45 @@ enum Folded {
 }
 
 impl View {
-    pub fn apply(&mut self, event: &Event, now: Instant) {
-        match event {
-            Event::UserMessage(message) => self.message(message, now),
-            Event::ReasoningDelta { text } => self.reply.reasoning += text,
-            Event::TextDelta { text } if self.is_hurried => self.reply.skip(text),
-            Event::TextDelta { text } => self.reply.push(text),
-            Event::AssistantMessage(reply) => {
-                if !self.reply.has_deltas {
-                    self.reply.reasoning.clone_from(&reply.reasoning);
-                    self.reply.push(&reply.text);
-                }
-                self.end_reply();
-            }
-            Event::ReplyDiscarded { reason } => {
+    pub fn apply(&mut self, update: &Update, now: Instant) {
+        match update {
+            Update::Added { item } => self.item(item, now),
+            Update::Reasoning { text } => self.reply.reasoning += text,
+            Update::Text { text } if self.is_hurried => self.reply.skip(text),
+            Update::Text { text } => self.reply.push(text),
+            Update::ReplyDiscarded { reason } => {
                 let was_shown = std::mem::take(&mut self.reply).text.has_begun();
                 let void = if was_shown { "\nThe unfinished reply above is discarded." } else { "" };
                 self.warn(&format!("Trying again: {reason}{void}"));
             }
-            Event::ToolCall(call) => {
-                self.calls.push_back(call.clone());
-                self.running.get_or_insert_with(|| Running::new(describe::call(call), now));
-            }
+            Update::Call { step: Step::Started, call } => self.running = Some(Running::call(call, now)),
+            Update::Call { step: Step::Finished, call } => self.result(call, now),
             // Calls that run side by side are shown one after the other.
-            Event::ToolOutput { call_id, .. }
-                if self.calls.iter().skip(1).any(|call| call.call_id == *call_id) => {}
-            Event::ToolOutput { text, .. } => self.running.iter_mut().for_each(|running| running.push(text)),
-            Event::ToolResult(result) => self.result(result, now),
-            Event::RequestOpened { call_id, question, subagent_call, .. } => {
-                self.request(call_id, subagent_call.as_ref(), question)
+            Update::Output { call_id, text } => {
+                if let Some(running) = self.running.as_mut().filter(|running| running.call_id == *call_id) {
+                    running.push(text);
+                }
             }
-            Event::RequestAnswered { answer, .. } => self.answered(answer, now),
-            Event::CheckStarted { command } => self.start("Check", command, now),
-            Event::CheckFinished { command, passed, output } => self.check(command, *passed, output, now),
-            Event::Compacted { summary, .. } => {
+            Update::Waiting { waiting } => self.request(waiting),
+            Update::WaitEnded { answer: Some(answer) } => self.answered(answer, now),
+            Update::CheckStarted { command } => self.start("Check", command, now),
+            Update::Rewound => self.running = None,
+            _ => {}
+        }
+    }
+
+    fn item(&mut self, item: &Item, now: Instant) {
+        match item {
+            Item::Message(message) => self.message(message, now),
+            Item::Reply { .. } => self.end_reply(),
+            Item::Check(check) => self.check(check, now),
+            Item::Summary { text } => {
                 self.note("The conversation so far has been summarised. Ctrl-O shows the summary.");
-                self.folded = Some(Folded::Text(summary.clone()));
+                self.folded = Some(Folded::Text(text.clone()));
             }
-            Event::Notice { level: NoticeLevel::Info, text } => self.note(text),
-            Event::Notice { text, .. } => self.warn(text),
-            Event::TurnFinished { reason, text, .. } => self.end_turn(*reason, text, now),
+            Item::Notice { level: NoticeLevel::Info, text } => self.note(text),
+            Item::Notice { text, .. } => self.warn(text),
+            Item::Ending { reason, text, .. } => self.end_turn(*reason, text, now),
             _ => {}
         }
     }
@@ -107,13 +107,13 @@ impl View {
 
     /// Shows a command that is no call of the model's as running.
     pub fn start(&mut self, verb: &str, command: &str, now: Instant) {
-        self.running = Some(Running::new((verb.to_owned(), command.to_owned()), now));
+        self.running = Some(Running::new(verb, command, now));
     }
 
     /// The session is idle, so nothing runs. A call that a crash left open gets its result in the next turn.
     pub fn settle(&mut self, now: Instant) {
         self.is_hurried = false;
-        if let Some(running) = self.running.take().filter(|_| self.calls.is_empty()) {
+        if let Some(running) = self.running.take().filter(|running| running.call_id.is_empty()) {
             let heading = running.heading(Style::RED, &running.took(now), self.columns);
             self.block([heading, calls::ends(running.output(), self.columns)].concat());
         }
@@ -169,8 +169,7 @@ impl View {
                 let typed = self.running.as_ref().map(|running| running.object.as_str());
                 let command =
                     typed.filter(|typed| text.starts_with(typed)).or(text.lines().next()).unwrap_or_default();
-                let (running, output) =
-                    (Running::new(("$".to_owned(), command.to_owned()), now), &text[command.len()..]);
+                let (running, output) = (Running::new("$", command, now), &text[command.len()..]);
                 let output = output.strip_prefix('\n').unwrap_or(output);
                 let took = self.running.take().map(|running| running.took(now)).unwrap_or_default();
                 let rows = calls::shortened(calls::whole(Style::PLAIN, output, self.columns), SHELL_ROWS);
@@ -184,7 +183,6 @@ impl View {
     fn end_turn(&mut self, reason: Ending, text: &str, now: Instant) {
         let was_replying = self.reply.has_text;
         self.end_reply();
-        self.calls.clear();
         self.settle(now);
         match reason {
             Ending::Done => return,
@@ -199,13 +197,18 @@ impl View {
 
 #[cfg(test)]
 mod tests {
+    use lair_protocol::{CallKind, Describer, Description, Event, ToolCall, transcript::Fold};
+
     use super::*;
     use crate::chat::line::texts;
 
     fn shown(steps: &[Event]) -> Vec<String> {
         let (mut view, now) = (View { columns: 60, ..View::default() }, Instant::now());
+        let describe =
+            |call: &ToolCall| Some(Description::of(CallKind::Execute, "Run", &call.arguments, "command"));
+        let mut fold = Fold::new(Describer::default().with(describe));
         let step = |event| {
-            view.apply(event, now);
+            fold.apply(event).iter().for_each(|update| view.apply(update, now));
             texts(&view.advance(now).0)
         };
         steps.iter().flat_map(step).filter(|line| !line.is_empty()).collect()
@@ -244,10 +247,13 @@ mod tests {
     #[test]
     fn what_an_interrupt_overtakes_is_folded() {
         let (mut view, now) = (View { columns: 60, ..View::default() }, Instant::now());
-        view.apply(&delta("shown"), now);
+        view.apply(&Update::Text { text: "shown".into() }, now);
         view.is_hurried = true;
-        view.apply(&delta(&"late\n".repeat(1_000)), now);
-        view.apply(&Event::AssistantMessage(lair_protocol::Reply::default()), now);
+        view.apply(&Update::Text { text: "late\n".repeat(1_000) }, now);
+        view.apply(
+            &Update::Added { item: Item::Reply { text: String::new(), reasoning: String::new() } },
+            now,
+        );
         assert_eq!(texts(&view.advance(now).0), ["", "shown", "", "Ctrl-O shows the rest of the reply."]);
         view.unfold();
         assert_eq!(texts(&view.advance(now).0).concat().matches("late").count(), 1_000);

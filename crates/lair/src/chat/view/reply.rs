@@ -16,7 +16,6 @@ pub struct Reply {
     pub text: Markdown,
     /// Whether any of the text proper has come.
     pub has_text: bool,
-    pub has_deltas: bool,
     /// What may yet prove to be a tag.
     held: String,
     is_thinking: bool,
@@ -26,7 +25,6 @@ pub struct Reply {
 
 impl Reply {
     pub fn push(&mut self, text: &str) {
-        self.has_deltas = true;
         if self.has_text {
             return self.text.push(text);
         }
@@ -53,7 +51,6 @@ impl Reply {
     }
 
     pub fn skip(&mut self, text: &str) {
-        self.has_deltas = true;
         self.skipped += text;
     }
 

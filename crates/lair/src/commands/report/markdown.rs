@@ -1,7 +1,8 @@
 //! A report as Markdown.
 
+use lair_protocol::transcript::fenced;
+
 use super::content::{Block, TITLE};
-use crate::transcript::fenced;
 
 pub(super) fn render(blocks: &[Block]) -> String {
     blocks.iter().fold(format!("# {TITLE}\n"), |text, next| format!("{text}\n{}\n", block(next)))

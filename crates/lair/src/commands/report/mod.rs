@@ -13,8 +13,9 @@ use std::{
 use lair_runtime::{Host, internal::Assessment};
 
 use crate::{
+    export,
     outcome::{Failure, Outcome},
-    terminal, transcript,
+    terminal,
 };
 
 #[derive(clap::Args)]
@@ -72,7 +73,7 @@ pub async fn run(Args { id, format, json, output, workspace }: Args, host: Arc<H
         Format::Json => terminal::json_line(&assessment),
     };
     match output {
-        Some(path) => transcript::save(&path, &terminal::plain(&text))?,
+        Some(path) => export::save(&path, &terminal::plain(&text))?,
         None => terminal::print(&text)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -108,3 +108,21 @@ fn mistakes_get_an_error_and_the_connection_lasts() {
     }
     editor.leave();
 }
+
+#[test]
+fn a_question_that_a_crash_left_open_is_answered_by_the_next_prompt() {
+    let lair = Lair::new();
+    let model = Model::new([lair_testkit::call("ask_user", json!({"question": "Which?"})), say("Thanks.")]);
+    let mut first = Editor::open(&lair, &model, &[]);
+    first.prompt("Ask.");
+    first.process.kill().unwrap();
+    first.process.wait().unwrap();
+
+    let mut editor = Editor::start(lair.on(&model, &["acp"]), json!({}));
+    editor.session = first.session.clone();
+    editor.ask("session/resume", json!({"cwd": lair.workspace}));
+
+    assert_eq!(editor.prompt("teal"), "end_turn");
+    let last = model.request(1).messages().last().unwrap().clone();
+    assert_eq!((&last["role"], &last["content"]), (&json!("tool"), &json!("teal")));
+}

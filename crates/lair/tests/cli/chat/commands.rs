@@ -4,7 +4,7 @@ use lair_testkit::{Model, say, shell};
 
 use super::{
     chat,
-    screen::{IDLE, Screen},
+    screen::{ESC, IDLE, Screen},
 };
 use crate::support::{Lair, assert_has};
 
@@ -78,4 +78,19 @@ fn a_skill_is_a_command_and_a_projects_agent_can_be_picked() {
     screen.press("\x7f\x7f\x7f\x7flive").submit().expect("Shipped.");
     assert_has(&model.request(0).text(), "Ship to live.");
     assert_has(&model.request(0).text(), "STRIPES");
+}
+
+#[test]
+fn a_model_chosen_during_a_turn_serves_the_next() {
+    let lair = Lair::new();
+    let (screen, model) = chat(&lair, [say("Half").stall(), say("Whole.")]);
+    screen
+        .enter("One")
+        .expect("Half")
+        .press("/model vllm/next")
+        .expect("❯ /model vllm/next")
+        .submit()
+        .expect("From the next turn");
+    screen.press(ESC).expect("Interrupted").enter("Two").expect("Whole.").expect("vllm/next · coding");
+    assert_eq!(model.request(1).json()["model"], "next");
 }

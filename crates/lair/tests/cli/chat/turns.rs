@@ -63,7 +63,7 @@ fn neither_typing_nor_a_paste_answers_an_approval() {
     screen.enter("Go").expect("│ began").press("ye").expect("❯ ye");
     lair.write("go", "");
     screen.expect(CHOICES).press("s\r").expect("queued: yes").pause();
-    screen.paste("y\r").expect("❯ y").press("\r").expect("queued: y↵");
+    screen.paste("y\r").expect("❯ y").press("\r").expect("queued: y\n");
     screen.pause().press("draft").press(&DOWN.repeat(4)).press("\r").expect("Why not?");
     screen.press("use the mirror\r").expect("Stopped.").expect("❯ draft");
     assert_has(&model.request(2).text(), "who said: use the mirror");

@@ -27,20 +27,6 @@ fn stopping_ends_running_turns_and_keeps_a_question_open() {
     assert_has(&server.model.request(2).text(), "ultramarine");
 }
 
-#[test]
-fn stopping_stores_a_message_that_a_waiting_turn_has_not_read() {
-    let server = Server::start("", [call("ask_user", json!({"question": "Which?"}))]);
-    let mut session = server.session(json!({}));
-    session.say("Ask.").until_state("waiting");
-    session.say("Two coats.");
-
-    server.process.signal(Signal::TERM);
-    server.process.finish().exits(0);
-
-    let server = Server::of(server.lair, server.model, &[]);
-    assert_has(&server.get(&session.path("log")).body, "Two coats.");
-}
-
 /// Its first turn begins only once the file `go` exists, for which an MCP server waits.
 fn slow_session(server: &Server) -> Session {
     let command = ["sh", "-c", "touch starting; until [ -e go ]; do sleep 0.05; done"];

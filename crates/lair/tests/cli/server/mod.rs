@@ -8,6 +8,7 @@ mod dragon;
 mod lifetime;
 mod limits;
 mod set_up;
+mod state;
 pub mod support;
 mod turns;
 mod watching;

@@ -7,7 +7,7 @@ use axum::{
     http::{StatusCode, request::Parts},
     response::{IntoResponse, Response},
 };
-use lair_protocol::SessionId;
+use lair_protocol::{Choice, SessionId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ use crate::{
     compat::ui::{Approvals, Chat, History, checked_id},
     error::{ApiError, Result},
     extract::{Json, Path},
-    hub::{Choice, Marks, NewSession, SessionView, checked_title, timestamp},
+    hub::{Marks, NewSession, SessionView, checked_title, timestamp},
 };
 
 pub(super) struct Success<T>(pub T);

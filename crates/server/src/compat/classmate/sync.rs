@@ -6,7 +6,7 @@ use axum::{
     extract::{FromRequestParts, State},
     http::{StatusCode, request::Parts},
 };
-use lair_protocol::{Author, Ending, Event, Reply, SessionId, Usage, UserMessage};
+use lair_protocol::{Author, Choice, Ending, Event, Reply, SessionId, Usage, UserMessage};
 use lair_store::Store;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,7 +18,6 @@ use crate::{
     compat::ui::{Approvals, Chat, History, Label, Labels, Role, sequences},
     error::{ApiError, Result},
     extract::Json,
-    hub::Choice,
 };
 
 const TITLE_CHARS: usize = 72;
@@ -90,7 +89,7 @@ pub(super) async fn import(
         return Ok(Json(json!({"success": true, "synced": 0})));
     }
     let title = chat.session.view()?.title.is_empty().then(|| batch.title());
-    let synced = chat.session.append(move |store| batch.compose(store)).await?;
+    let synced = chat.session.import(move |store| batch.compose(store)).await?;
     chat.session.update(title.as_deref(), Choice::default())?;
     Ok(Json(json!({"success": true, "synced": synced})))
 }

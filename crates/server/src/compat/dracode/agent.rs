@@ -92,7 +92,7 @@ impl Worker {
     async fn perform(&mut self, task: String) -> Result<()> {
         let (session, mut watch) = self.begin(task).await?;
         let patience = Duration::from_secs(self.app.limits.answer_seconds);
-        let mut turn = Turn::new(&session, &self.voice, patience);
+        let (mut turn, mut fold) = (Turn::new(&session, &self.voice, patience), self.app.runtime.fold());
         loop {
             let deadline = turn.prompts.deadline();
             let expiry = async {
@@ -109,14 +109,15 @@ impl Worker {
                 () = expiry => turn.prompts.expire().await,
                 record = watch.next() => {
                     let Some(record) = record? else { break };
-                    if turn.report(record.event).await.is_break() {
-                        return Ok(());
+                    for update in fold.apply(&record.event) {
+                        if turn.report(update).await.is_break() {
+                            return Ok(());
+                        }
                     }
                 }
             }
         }
-        session.cancel();
-        Ok(())
+        session.cancel().await
     }
 
     async fn begin(&mut self, task: String) -> Result<(Handle, Watch)> {
@@ -125,7 +126,7 @@ impl Worker {
             None => self.set_up.create_session(&self.app, &self.caller)?,
         };
         let watch = session.watch(u64::MAX)?;
-        if let Err(error) = session.send(UserMessage::new(task)).await {
+        if let Err(error) = session.send(None, UserMessage::new(task)).await {
             if self.session.is_none() {
                 drop(watch);
                 session.delete().await?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lair_protocol::{Answer, Permission, Question, RelayMessage, Remember};
+use lair_protocol::{Answer, Permission, Question, RelayMessage, Remember, Request};
 use tokio::time::Instant;
 
 use super::frames::{Frame, Voice};
@@ -58,7 +58,7 @@ impl<'a> Prompts<'a> {
                 let needs = permissions.iter().map(Permission::to_string).collect::<Vec<_>>().join(" and ");
                 (Kind::Approval, format!("This call needs {needs}. Allow it? (yes/no)"), call)
             }
-            _ => return self.session.cancel(),
+            _ => return drop(self.session.cancel().await),
         };
         self.voice.say(Frame::stream("prompt", format!("QUESTION: {question}"))).await;
         if let Some(context) = &context {
@@ -98,7 +98,7 @@ impl<'a> Prompts<'a> {
         self.voice.say(Frame::stream("prompt", format!("USER RESPONSE: {text}"))).await;
         let word = text.trim().trim_end_matches(['.', '!']).to_lowercase();
         let outcome = match kind {
-            Kind::Relay => self.session.relay_reply(text).await,
+            Kind::Relay => self.session.request(Request::RelayReply { text }).await,
             Kind::Approval if CONSENT.contains(&&*word) => {
                 self.session.answer(id.clone(), Answer::Approve { remember: Remember::Once }).await
             }
@@ -120,7 +120,7 @@ impl<'a> Prompts<'a> {
         self.voice.say(Frame::stream("warning", "No response received (timeout)")).await;
         match kind {
             // Without its reply, there is no model to tell.
-            Kind::Relay => self.session.cancel(),
+            Kind::Relay => drop(self.session.cancel().await),
             _ => drop(self.session.answer(id, denial(Some("Nobody answered in time.".to_owned()))).await),
         }
     }

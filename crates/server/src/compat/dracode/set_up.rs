@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lair_config::{clean_key, provider_name};
+use lair_protocol::Choice;
 use lair_runtime::internal::is_relay;
 use secrecy::SecretString;
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use crate::{
     access::Caller,
     app::App,
     error::{ApiError, Result},
-    hub::{Choice, Handle, NewSession},
+    hub::{Handle, NewSession},
 };
 
 /// A JSON array, as text.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lair_protocol::UserMessage;
+use lair_protocol::{Activity, Choice, UserMessage};
 use lair_study::{Draft, InView, Mode};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ use crate::{
     access::Caller,
     app::{App, blocking},
     error::{ApiError, Result},
-    hub::{Activity, Choice, Handle, Marks},
+    hub::{Handle, Marks},
 };
 
 pub(crate) struct Chat {
@@ -86,15 +86,6 @@ impl Chat {
             .ok_or_else(not_waiting)
     }
 
-    pub async fn cancel(&self) -> Result<()> {
-        // A request that a restart left open could still be answered. Only a turn that runs can close it.
-        if self.session.view()?.state == Activity::Idle && self.session.awaited()?.is_some() {
-            self.session.resume().await?;
-        }
-        self.session.stop().await;
-        Ok(())
-    }
-
     /// A client that sends a message has given up on the reply before it, so that turn ends.
     async fn say(&self, Said { message, label, mut choice, replaces }: Said) -> Result<Reply> {
         let outgoing = match choice.agent.take_if(|agent| agent == Mode::Default.agent()) {
@@ -104,7 +95,7 @@ impl Chat {
             None => Outgoing::Plain(message),
         };
         self.choose(choice)?;
-        self.session.stop().await;
+        self.session.stop().await?;
         let mut undone = 0;
         let sent = async {
             for _ in 0..self.turns_to_undo(&replaces).await? {
@@ -145,7 +136,7 @@ impl Chat {
         let labels = Labels::of(self.app.runtime.store(), self.session.id())?;
         labels.put(after, label)?;
         let sent = match outgoing {
-            Outgoing::Plain(message) => self.session.send(message).await,
+            Outgoing::Plain(message) => self.session.send(None, message).await,
             Outgoing::Study(draft) => self.app.send_to_study(&self.caller, &self.session, draft).await,
         };
         sent.map(|()| reply).inspect_err(|_| drop(labels.remove_from(after)))
@@ -168,5 +159,5 @@ fn draft(
         |kind: Option<&str>, id: Option<&str>| InView::deserialize(json!({"kind": kind, "id": id})).ok();
     let in_view = record(field("contextType"), field("contextId"))
         .or_else(|| record(chat.context_type.as_deref(), chat.context_id.as_deref()));
-    Ok(Draft { text, images, mode, in_view, time_zone: field("timeZone").map(str::to_owned) })
+    Ok(Draft { id: None, text, images, mode, in_view, time_zone: field("timeZone").map(str::to_owned) })
 }

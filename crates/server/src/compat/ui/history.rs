@@ -1,7 +1,6 @@
 //! From the log to UI messages: the chunks that a client would have got, folded as it would fold them.
 
-use lair_protocol::{Answer, Author, Event, Record, SessionId, UserMessage};
-use lair_runtime::in_force;
+use lair_protocol::{Answer, Author, Event, Record, SessionId, UserMessage, transcript::in_force};
 use lair_store::{Error, Store};
 use serde::Serialize;
 use serde_json::{Value, json};

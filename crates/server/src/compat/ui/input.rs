@@ -1,6 +1,6 @@
 //! What a client posts. It sends its whole history, but only the last message counts: the rest is in the log.
 
-use lair_protocol::{Answer, Image, Remember, UserMessage};
+use lair_protocol::{Answer, Choice, Image, Remember, UserMessage};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -11,7 +11,6 @@ use super::{
 use crate::{
     api::picture,
     error::{ApiError, Result},
-    hub::Choice,
 };
 
 const MAX_ID_BYTES: usize = 256;

@@ -1,8 +1,11 @@
-//! From the events that follow a user's message to the chunks of the assistant's.
+//! From the transcript that follows a user's message to the chunks of the assistant's.
 
-use std::collections::VecDeque;
+use std::collections::HashSet;
 
-use lair_protocol::{Answer, Event, Question, ToolCall, ToolResult, mcp::inner_call};
+use lair_protocol::{
+    Action, Answer, Event, Question, ToolCall,
+    transcript::{self, Call, CallStatus, Fold, Item, Update},
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -10,18 +13,20 @@ use super::{
     prose::Prose,
 };
 
+/// Clients of this protocol recognise a question by this name.
 const ASK_USER: &str = "ask_user";
 
 #[derive(Default)]
 pub(super) struct Translator {
     approvals: Approvals,
+    fold: Fold,
     out: Vec<Chunk>,
     step: Step,
     reasoning: Prose,
     text: Prose,
-    /// Those without a result. Each is shown only when its turn comes, as a client sends no answer while a call of
-    /// its last step is unsettled.
-    calls: VecDeque<Call>,
+    /// The open calls that the client has. Each is shown only when its turn comes, because a client sends no answer
+    /// while a call of its last step is unsettled.
+    shown: HashSet<String>,
     asked: Option<Asked>,
 }
 
@@ -31,13 +36,6 @@ enum Step {
     None,
     Replying,
     Calling,
-}
-
-struct Call {
-    part: ToolPart,
-    is_shown: bool,
-    was_asked: bool,
-    is_denied: bool,
 }
 
 /// A call as a client knows it.
@@ -58,20 +56,14 @@ pub(crate) struct Asked {
 }
 
 impl ToolPart {
-    fn of(call: &ToolCall) -> Self {
-        let ToolCall { call_id, name, arguments, .. } = inner_call(call).into_owned();
+    fn of(action: &Action) -> Self {
+        let ToolCall { call_id, name, arguments, .. } = action.call.clone();
         Self { id: call_id, name, input: arguments.into() }
     }
 
     fn chunk(&self) -> Chunk {
         let Self { id, name, input } = self.clone();
         Chunk::ToolInputAvailable { tool_call_id: id, tool_name: name, input }
-    }
-}
-
-impl Call {
-    fn show(&mut self) -> Option<Chunk> {
-        (!std::mem::replace(&mut self.is_shown, true)).then(|| self.part.chunk())
     }
 }
 
@@ -85,48 +77,45 @@ impl Translator {
     }
 
     pub fn translate(&mut self, event: &Event) -> Vec<Chunk> {
-        match event {
-            Event::ReasoningDelta { text } => {
+        self.fold.apply(event).into_iter().for_each(|update| self.take(update));
+        std::mem::take(&mut self.out)
+    }
+
+    fn take(&mut self, update: Update) {
+        match update {
+            Update::Reasoning { text } => {
                 self.begin_reply();
-                self.reasoning.hear(text, &mut self.out);
+                self.reasoning.hear(&text, &mut self.out);
             }
-            Event::TextDelta { text } => {
+            Update::Text { text } => {
                 self.begin_reply();
                 self.reasoning.close(&mut self.out);
-                self.text.hear(text, &mut self.out);
+                self.text.hear(&text, &mut self.out);
             }
-            Event::ReplyDiscarded { reason } => {
+            Update::ReplyDiscarded { reason } => {
                 self.reasoning.begin_again();
                 self.text.begin_again();
                 self.out.push(Chunk::DataRetry { data: json!({"reason": reason}), transient: true });
             }
-            Event::AssistantMessage(reply) => {
+            Update::Added { item: Item::Reply { text, reasoning } } => {
                 self.begin_reply();
-                self.reasoning.finish(&reply.reasoning, &mut self.out);
-                self.text.finish(&reply.text, &mut self.out);
+                self.reasoning.finish(&reasoning, &mut self.out);
+                self.text.finish(&text, &mut self.out);
                 self.step = Step::Calling;
             }
-            Event::ToolCall(call) => {
-                let part = ToolPart::of(call);
-                self.calls.push_back(Call { part, is_shown: false, was_asked: false, is_denied: false });
-                self.show_next_call();
-            }
-            Event::ToolOutput { call_id, text, .. } if !call_id.is_empty() => {
+            Update::Added { item: Item::Ending { .. } } => self.end_step(),
+            Update::Output { call_id, text } if !call_id.is_empty() => {
                 let data = json!({"toolCallId": call_id, "text": text});
                 self.out.push(Chunk::DataToolOutput { data, transient: true });
             }
-            Event::ToolResult(result) => self.settle(result),
-            // A restart opens a request again.
-            Event::RequestOpened { request_id, .. }
-                if self.asked().is_some_and(|asked| asked.request_id == *request_id) => {}
-            Event::RequestOpened { request_id, call_id, question, subagent_call } => {
-                self.ask(request_id, call_id, question, subagent_call.as_ref())
+            Update::Call { step: transcript::Step::Started, call } if self.asked.is_none() => {
+                self.show(&call)
             }
-            Event::RequestAnswered { answer, .. } => self.take_answer(answer),
-            Event::TurnFinished { .. } => self.end_step(),
+            Update::Call { step: transcript::Step::Asked, call } => self.ask(&call),
+            Update::Call { step: transcript::Step::Finished, call } => self.settle(*call),
+            Update::WaitEnded { answer } => self.take_answer(answer),
             _ => {}
         }
-        std::mem::take(&mut self.out)
     }
 
     fn begin_reply(&mut self) {
@@ -149,54 +138,58 @@ impl Translator {
         }
     }
 
-    fn show_next_call(&mut self) {
-        if self.asked.is_none() {
-            self.out.extend(self.calls.front_mut().and_then(Call::show));
+    fn show(&mut self, call: &Call) {
+        if self.shown.insert(call.id().to_owned()) {
+            self.out.push(ToolPart::of(&call.action).chunk());
         }
     }
 
-    fn place_of(&self, call_id: &str) -> Option<usize> {
-        self.calls.iter().position(|call| call.part.id == call_id)
-    }
-
-    fn settle(&mut self, result: &ToolResult) {
-        let Some(mut call) = self.place_of(&result.call_id).and_then(|place| self.calls.remove(place)) else {
-            return;
-        };
-        self.out.extend(call.show());
-        let (tool_call_id, content) = (call.part.id, result.content.clone());
-        self.out.push(match (call.is_denied, result.is_error) {
-            (true, _) => self.denial(tool_call_id),
-            (_, true) => Chunk::ToolOutputError { tool_call_id, error_text: content },
+    fn settle(&mut self, call: Call) {
+        self.show(&call);
+        self.shown.remove(call.id());
+        let (tool_call_id, content) = (call.id().to_owned(), call.result.unwrap_or_default().content);
+        self.out.push(match call.status {
+            CallStatus::Denied => self.denial(tool_call_id),
+            CallStatus::Failed => Chunk::ToolOutputError { tool_call_id, error_text: content },
             _ => {
                 let object = serde_json::from_str(&content).map(Value::Object);
                 Chunk::ToolOutputAvailable { tool_call_id, output: object.unwrap_or(content.into()) }
             }
         });
-        self.show_next_call();
     }
 
-    fn ask(&mut self, request_id: &str, call_id: &str, question: &Question, inner: Option<&ToolCall>) {
-        let Some(place) = self.place_of(call_id) else { return };
+    fn ask(&mut self, call: &Call) {
+        let Some(transcript::Exchange { request_id, question, subagent_action, .. }) = call.exchanges.last()
+        else {
+            return;
+        };
+        // A restart opens a request again, and the client has it already.
+        if self.asked().is_some_and(|asked| asked.request_id == *request_id) {
+            return;
+        }
         let is_approval = matches!(question, Question::Approval { .. });
-        let Call { part, was_asked, .. } = &self.calls[place];
-        let is_on_call = inner.is_none() && !was_asked && (is_approval || part.name == ASK_USER);
+        let is_on_call = subagent_action.is_none()
+            && call.exchanges.len() == 1
+            && (is_approval || call.action.call.name == ASK_USER);
         let id = request_id.to_owned();
         let part = match question {
-            _ if is_on_call => part.clone(),
+            _ if is_on_call => ToolPart::of(&call.action),
             Question::Question { question, context } => ToolPart {
                 id,
                 name: ASK_USER.to_owned(),
                 input: json!({"question": question, "context": context}),
             },
-            _ => ToolPart { id, ..inner.map_or_else(|| part.clone(), ToolPart::of) },
+            _ => ToolPart { id, ..ToolPart::of(subagent_action.as_ref().unwrap_or(&call.action)) },
         };
-        if place > 0 || !is_on_call {
-            // Leaves the unsettled calls behind.
+        if !is_on_call || self.fold.open_calls().next().is_some_and(|first| first.id() != call.id()) {
+            // A new step leaves the unsettled calls behind.
             self.begin_step(Step::Calling);
         }
-        self.calls[place].was_asked = true;
-        self.out.extend(if is_on_call { self.calls[place].show() } else { Some(part.chunk()) });
+        if is_on_call {
+            self.show(call)
+        } else {
+            self.out.push(part.chunk())
+        }
         if let (Question::Approval { permissions, .. }, Approvals::Request) = (question, self.approvals) {
             let needs: Vec<_> = permissions.iter().map(ToString::to_string).collect();
             let data = json!({"toolCallId": part.id, "needs": needs});
@@ -208,13 +201,13 @@ impl Translator {
         self.asked = Some(Asked { request_id: request_id.to_owned(), part, is_approval });
     }
 
-    fn take_answer(&mut self, answer: &Answer) {
-        let Some(Asked { part, is_approval, .. }) = self.asked.take() else { return };
-        let is_denied = is_approval && !matches!(answer, Answer::Approve { .. });
-        if let Some(place) = self.place_of(&part.id) {
-            self.calls[place].is_denied = is_denied;
+    /// A request that is shown on its call is settled by that call's result. Any other has a part to settle here.
+    fn take_answer(&mut self, answer: Option<Answer>) {
+        let Some((Asked { part, is_approval, .. }, answer)) = self.asked.take().zip(answer) else { return };
+        if self.shown.contains(&part.id) {
             return;
         }
+        let is_denied = is_approval && !matches!(answer, Answer::Approve { .. });
         let tool_call_id = part.id;
         self.out.push(match answer {
             _ if is_denied => self.denial(tool_call_id),

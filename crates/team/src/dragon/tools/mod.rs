@@ -84,6 +84,10 @@ impl<T: DragonTool> Tool for Bound<T> {
         false
     }
 
+    fn asks_before_acting(&self) -> bool {
+        true
+    }
+
     fn is_waiting(&self, arguments: &Arguments) -> bool {
         arguments.get("wait") == Some(&Value::Bool(true))
     }

@@ -127,3 +127,16 @@ fn a_kobold_moves_no_branch_whatever_is_approved_in_advance() {
         assert_has(run["tasks"][task]["summary"].as_str().unwrap(), "Denied");
     }
 }
+
+#[test]
+fn a_question_is_answered_after_a_restart() {
+    let server = start("");
+    let mut dragon = Dragon::with_project(&server, "[add]");
+    let request = dragon.asks("approve_specification", sums());
+
+    let server = server.restart();
+    let mut dragon = Dragon(server.watch(&dragon.0.id, request["seq"].as_u64().unwrap()));
+
+    assert_has(&dragon.hears(&request, "yes"), "Approved");
+    stopped(&server, "done");
+}

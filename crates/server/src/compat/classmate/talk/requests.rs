@@ -91,7 +91,7 @@ impl Talk {
     pub(super) async fn cancel(&mut self, id: &str) -> Result<()> {
         let is_streamed = self.following.stream().is_some_and(|stream| stream.id == id);
         if is_streamed || stream_id(&self.to.chat.history().await?) == id {
-            self.to.chat.cancel().await?;
+            self.to.chat.session.stop().await?;
         }
         Ok(())
     }
@@ -99,9 +99,9 @@ impl Talk {
     /// The conversation starts afresh. Files and study records stay as they are.
     pub(super) async fn clear(&mut self) -> Result<()> {
         let session = self.to.chat.session.clone();
-        session.stop().await;
+        session.stop().await?;
         if session.view()?.last_seq > 0 {
-            session.append(|_| Ok((vec![Event::Rewound { to_seq: 0, redo: false }], ()))).await?;
+            session.import(|_| Ok((vec![Event::Rewound { to_seq: 0, redo: false }], ()))).await?;
         }
         (self.answered, self.offer) = (None, None);
         self.forward(None).await?;

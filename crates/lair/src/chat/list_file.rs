@@ -20,11 +20,11 @@ struct Entry {
     text: String,
 }
 
-pub struct Ledger {
+pub struct ListFile {
     pub path: PathBuf,
 }
 
-impl Ledger {
+impl ListFile {
     /// Oldest first. A damaged line costs only itself.
     pub fn read(&self) -> io::Result<Vec<String>> {
         let (mut file, mut bytes) = (self.open()?, Vec::new());
@@ -69,14 +69,14 @@ mod tests {
     #[test]
     fn a_torn_line_costs_only_itself_and_a_newer_file_is_left_alone() {
         let folder = tempfile::tempdir().unwrap();
-        let ledger = Ledger { path: folder.path().join("list") };
-        fs::write(&ledger.path, "\u{feff}{\"version\":1,\"text\":\"a\"}\r\n{\"version\":1,\"te").unwrap();
-        assert_eq!(ledger.read().unwrap(), ["a"]);
-        ledger.add("b\nc").unwrap();
-        assert_eq!(ledger.read().unwrap(), ["a", "b\nc"]);
+        let file = ListFile { path: folder.path().join("list") };
+        fs::write(&file.path, "\u{feff}{\"version\":1,\"text\":\"a\"}\r\n{\"version\":1,\"te").unwrap();
+        assert_eq!(file.read().unwrap(), ["a"]);
+        file.add("b\nc").unwrap();
+        assert_eq!(file.read().unwrap(), ["a", "b\nc"]);
 
-        fs::write(&ledger.path, "{\"version\":2}").unwrap();
-        assert!(ledger.read().is_err());
-        assert_eq!(fs::read_to_string(&ledger.path).unwrap(), "{\"version\":2}");
+        fs::write(&file.path, "{\"version\":2}").unwrap();
+        assert!(file.read().is_err());
+        assert_eq!(fs::read_to_string(&file.path).unwrap(), "{\"version\":2}");
     }
 }

@@ -1,0 +1,119 @@
+//! How a tool's calls read. Tools declare this, so that no view or rule has to know a tool by its name.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::{Arguments, ToolCall, mcp::inner_call};
+
+/// What a call does, in words for people and in terms for rules. Its text is the model's, and is not made safe.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+#[non_exhaustive]
+pub struct Description {
+    pub kind: CallKind,
+    /// Such as `Read`.
+    pub verb: String,
+    /// What the verb acts on, such as a file's name or a command.
+    pub subject: String,
+    /// The files or folders that the call names, as the model wrote them.
+    pub paths: Vec<String>,
+    /// The line of the first path at which the call begins.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// Markdown that the call is there to show.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub markdown: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CallKind {
+    Read,
+    /// Lists or searches the folders in `paths`.
+    Search,
+    Edit,
+    Delete,
+    /// Runs the subject as a shell line.
+    Execute,
+    /// Hands the subject to a subagent.
+    Delegate,
+    /// Puts the subject to the user as a question.
+    Ask,
+    /// Shows `markdown` to the user.
+    Show,
+    /// The subject may leave out arguments that matter, so views offer all of them.
+    #[default]
+    Other,
+}
+
+impl Description {
+    pub fn new(kind: CallKind, verb: impl Into<String>, subject: impl Into<String>) -> Self {
+        Self { kind, verb: verb.into(), subject: subject.into(), ..Self::default() }
+    }
+
+    /// Describes a call whose subject is the argument `key`. The arguments are unchecked, so it may be missing.
+    pub fn of(kind: CallKind, verb: impl Into<String>, arguments: &Arguments, key: &str) -> Self {
+        match arguments.get(key) {
+            None | Some(Value::Null) => Self::new(kind, verb, ""),
+            Some(Value::String(text)) => Self::new(kind, verb, text),
+            Some(other) => Self::new(kind, verb, other.to_string()),
+        }
+    }
+
+    /// Describes a call that acts on the one file in the argument `file_path`.
+    pub fn of_file(kind: CallKind, verb: impl Into<String>, arguments: &Arguments) -> Self {
+        Self::of(kind, verb, arguments, FILE_PATH).with_path(arguments, FILE_PATH)
+    }
+
+    /// Adds the path in the argument `key`, if there is one.
+    pub fn with_path(mut self, arguments: &Arguments, key: &str) -> Self {
+        self.paths.extend(arguments.get(key).and_then(Value::as_str).map(str::to_owned));
+        self
+    }
+
+    /// For a tool that declares nothing. By convention, an argument named `file_path` still names a file.
+    fn undeclared(call: &ToolCall) -> Self {
+        let subject = match call.arguments.is_empty() {
+            true => String::new(),
+            false => Value::Object(call.arguments.clone()).to_string(),
+        };
+        Self::new(CallKind::Other, &call.name, subject).with_path(&call.arguments, FILE_PATH)
+    }
+}
+
+const FILE_PATH: &str = "file_path";
+
+/// A call as it would run, with its description.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
+pub struct Action {
+    /// If the model called an MCP tool through `call_mcp_tool`, this is the call of that tool.
+    pub call: ToolCall,
+    pub description: Description,
+}
+
+/// Describes the calls of some tools, and returns `None` for those of any other.
+type Source = dyn Fn(&ToolCall) -> Option<Description> + Send + Sync;
+
+/// Describes any call. It needs no running tool, so it also serves a log that is read without its session.
+#[derive(Clone, Default)]
+pub struct Describer(Vec<Arc<Source>>);
+
+impl Describer {
+    /// Of two sources that know a tool, the later wins.
+    pub fn with(mut self, source: impl Fn(&ToolCall) -> Option<Description> + Send + Sync + 'static) -> Self {
+        self.0.push(Arc::new(source));
+        self
+    }
+
+    pub fn describe(&self, call: &ToolCall) -> Description {
+        let call = inner_call(call);
+        self.0.iter().rev().find_map(|source| source(&call)).unwrap_or_else(|| Description::undeclared(&call))
+    }
+
+    pub fn action(&self, call: &ToolCall) -> Action {
+        Action { call: inner_call(call).into_owned(), description: self.describe(call) }
+    }
+}

@@ -1,0 +1,209 @@
+//! A live session: what every front end holds.
+
+mod choice;
+mod work;
+
+use std::{path::Path, sync::Arc};
+
+use lair_agent::{Agent, Log};
+use lair_protocol::{
+    Activity, Ending, Event, NoticeLevel, Request, SessionId, State, ToolCall, Unread, Usage, UserMessage,
+    transcript::Fold,
+};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use self::work::Task;
+use crate::{Error, Events, setup::Parts};
+
+/// A session that this process writes. Clones share it. When the last is dropped and its work has ended, its
+/// commands are stopped, its readers finish, and another process may resume it.
+#[derive(Clone)]
+pub struct Session {
+    pub(crate) parts: Arc<Parts>,
+    /// Made on first need, since looking at a session or undoing a turn takes no model.
+    agent: Arc<Mutex<Option<Arc<Agent>>>>,
+}
+
+/// A session at a glance.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Status {
+    /// `provider/model`, once connected.
+    pub model: Option<String>,
+    /// Whether the user named the model, and so no agent's own is used.
+    pub model_is_chosen: bool,
+    /// The agent's name.
+    pub agent: String,
+    /// About how large the next request is.
+    pub context_tokens: u64,
+    /// What the whole session has used.
+    pub usage: Usage,
+    /// Whether a turn or another request is under way.
+    pub is_busy: bool,
+    /// About how large the messages are that wait for the turn's next step.
+    pub unread_bytes: usize,
+    /// Whether the last turn stopped short, so that [`Request::Continue`] has work to do.
+    pub is_unfinished: bool,
+}
+
+impl Session {
+    pub(crate) fn new(parts: Parts) -> Self {
+        Self { parts: Arc::new(parts), agent: Arc::default() }
+    }
+
+    /// What [`Runtime::resume`](crate::Runtime::resume) takes.
+    pub fn id(&self) -> SessionId {
+        self.parts.journal.session()
+    }
+
+    /// The real path of the folder that it works in.
+    pub fn workspace(&self) -> &Path {
+        self.parts.sandbox.workspace()
+    }
+
+    /// The `seq` of the newest stored event, or 0.
+    pub fn last_seq(&self) -> u64 {
+        self.parts.journal.last_seq()
+    }
+
+    /// `session_started` and any warnings about the settings, then the stored events that follow `after`, and
+    /// then everything as it happens.
+    pub fn events(&self, after: u64) -> Events {
+        let warnings = self.warnings().into_iter().map(warning);
+        let greeting = [Event::SessionStarted { session_id: self.id() }].into_iter().chain(warnings);
+        // This waits for a commit under way. `after` may be from the database, which has it before the feed does.
+        let after = after.min(self.last_seq());
+        self.parts.journal.feed.subscribe(after, greeting.collect())
+    }
+
+    /// What is wrong with its settings, agents and tools. Each new reader of its events is told these first.
+    pub fn warnings(&self) -> Vec<String> {
+        [self.parts.warnings.clone(), self.parts.remarks.lock().clone()].concat()
+    }
+
+    /// The live events that someone who looks in now should still see: notices, and the output of what is running.
+    /// Each comes with the `seq` of the stored event before it.
+    pub fn live_events(&self) -> Vec<(u64, Event)> {
+        let feed = &self.parts.journal.feed;
+        let warnings = self.parts.warnings.iter().map(|text| (feed.first_seq, warning(text.clone())));
+        warnings.chain(feed.recent()).collect()
+    }
+
+    /// A new fold that turns this session's events into transcript items.
+    pub fn fold(&self) -> Fold {
+        Fold::new(self.parts.describer.clone())
+    }
+
+    /// Its model, agent and usage now.
+    pub fn status(&self) -> Status {
+        let context = self
+            .agent
+            .lock()
+            .as_ref()
+            .map(|agent| (agent.context.model.clone(), agent.context.agent.clone()));
+        let (model, agent) = context.unzip();
+        let unread_bytes =
+            self.parts.journal.live.lock().unread.iter().map(|(_, message)| weight(message)).sum();
+        let is_busy = self.is_working();
+        let model_is_chosen = self.parts.chosen_model.lock().is_some();
+        let conversation = self.parts.journal.conversation();
+        Status {
+            model,
+            model_is_chosen,
+            agent: agent.unwrap_or_else(|| self.parts.settings.agent.clone()),
+            context_tokens: conversation.tokens(),
+            usage: conversation.usage(),
+            is_busy,
+            unread_bytes,
+            is_unfinished: conversation.is_unfinished() || unread_bytes > 0 && !is_busy,
+        }
+    }
+
+    /// What it is doing. This never lags behind the events.
+    pub fn state(&self) -> State {
+        let next = self.next_choice().unwrap_or_default();
+        let live = self.parts.journal.live.lock();
+        let unread =
+            live.unread.iter().map(|(id, message)| Unread { id: id.clone(), text: message.text.clone() });
+        State { is_working: live.is_working(), wait: live.wait().cloned(), unread: unread.collect(), next }
+    }
+
+    /// The same as [`State::is_working`], without copying the rest.
+    pub fn is_working(&self) -> bool {
+        self.parts.journal.live.lock().is_working()
+    }
+
+    /// The same as [`State::activity`], without copying the rest.
+    pub fn activity(&self) -> Activity {
+        let live = self.parts.journal.live.lock();
+        Activity::of(live.is_working(), live.wait().is_some())
+    }
+
+    /// Signals each change of the [`state`](Self::state). It closes once another process can resume the session.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.parts.journal.changes.subscribe()
+    }
+
+    /// Returns once no work is under way.
+    pub async fn until_free(&self) {
+        let mut changes = self.changes();
+        while self.is_working() && changes.changed().await.is_ok() {}
+    }
+
+    /// The recorded calls that have no result yet. A request that is opened again after a restart names one.
+    pub fn open_calls(&self) -> Vec<ToolCall> {
+        self.parts.journal.conversation().unanswered()
+    }
+
+    /// The model's context window in tokens, if it is known. The first call may ask a local server.
+    pub async fn context_window(&self) -> Option<u64> {
+        self.agent().await.ok()?.provider.limits().await.context_window
+    }
+
+    /// Finds the model, its key and the agent now, so that a mistake in them shows before the first message.
+    pub async fn connect(&self) -> Result<(), Error> {
+        self.agent_to_use(self.is_mid_turn()).await.map(drop)
+    }
+
+    /// Acts on a request at once. The future tells how that ended, with an [`Ending`] if it ran a turn;
+    /// the work goes on if the future is dropped. Call it inside a Tokio runtime.
+    pub fn send(
+        &self,
+        request: Request,
+    ) -> impl Future<Output = Result<Option<Ending>, Error>> + Send + use<> {
+        outcome(self.start(request))
+    }
+
+    /// Sends a message like [`Request::Prompt`], unless the session has accepted one with this `id` before. So a
+    /// sender that did not hear back can safely send it again.
+    pub fn send_once(
+        &self,
+        id: &str,
+        message: UserMessage,
+    ) -> impl Future<Output = Result<Option<Ending>, Error>> + Send + use<> {
+        outcome(self.post(id.to_owned(), message))
+    }
+
+    /// Whether [`send_once`](Self::send_once) would ignore a message with this `id`.
+    pub fn has_message(&self, id: &str) -> Result<bool, Error> {
+        self.parts.journal.has_message(id)
+    }
+}
+
+fn warning(text: String) -> Event {
+    Event::Notice { level: NoticeLevel::Warning, text }
+}
+
+async fn outcome(started: Result<Option<Task>, Error>) -> Result<Option<Ending>, Error> {
+    match started? {
+        Some(task) => task.await.map_err(Error::failed)?,
+        None => Ok(None),
+    }
+}
+
+/// Roughly the memory that a message holds.
+fn weight(message: &UserMessage) -> usize {
+    let images: usize = message.images.iter().map(|image| image.data.len()).sum();
+    size_of::<UserMessage>() + message.text.len() + images
+}
