@@ -18,3 +18,4 @@ pub use mode::{Dispatch, Draft, InView, Mode};
 pub use preferences::Preferences;
 pub use records::{Filter, Page, Record, Values};
 pub use student::Student;
+pub use tools::describe;

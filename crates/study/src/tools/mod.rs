@@ -7,7 +7,10 @@ mod reply;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Permission, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};
+use lair_protocol::{
+    Arguments, CallKind, Description, Permission, Tool, ToolCall, ToolContext, ToolError, ToolOutput,
+    ToolSpec,
+};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::reply::in_brief;
@@ -36,18 +39,33 @@ impl Student {
     /// Every study tool, each bound to this student.
     pub fn tools(self) -> Vec<Arc<dyn Tool>> {
         let student = Arc::new(self);
-        let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
-        for kind in Kind::ALL {
-            for verb in [Verb::List, Verb::Get, Verb::Create, Verb::Update, Verb::Delete] {
-                // A listing shows all there is of a term or a subject.
-                if verb != Verb::Get || has_notes(kind) {
-                    tools.push(Arc::new(RecordTool { student: student.clone(), verb, kind }));
-                }
-            }
-        }
+        let tool =
+            |(verb, kind)| Arc::new(RecordTool { student: student.clone(), verb, kind }) as Arc<dyn Tool>;
+        let mut tools: Vec<_> = record_tools().map(tool).collect();
         tools.push(Arc::new(SetPreferences(student)));
         tools
     }
+}
+
+fn record_tools() -> impl Iterator<Item = (Verb, Kind)> {
+    let verbs = [Verb::List, Verb::Get, Verb::Create, Verb::Update, Verb::Delete];
+    let all = Kind::ALL.into_iter().flat_map(move |kind| verbs.map(|verb| (verb, kind)));
+    // A listing shows all there is of a term or a subject.
+    all.filter(|(verb, kind)| *verb != Verb::Get || has_notes(*kind))
+}
+
+/// How a call of a study tool reads.
+pub fn describe(call: &ToolCall) -> Option<Description> {
+    let (verb, kind) = record_tools().find(|(verb, kind)| declare::name(*verb, *kind) == call.name)?;
+    let verb = match verb {
+        Verb::List => format!("List {}", kind.plural()),
+        Verb::Get => format!("Read {kind}"),
+        Verb::Create => format!("Add {kind}"),
+        Verb::Update => format!("Change {kind}"),
+        Verb::Delete => format!("Delete {kind}"),
+    };
+    let subject = ["title", "name", "search"].into_iter().find_map(|key| call.text(key));
+    Some(Description::new(CallKind::Other, verb, subject.unwrap_or_default()))
 }
 
 fn has_notes(kind: Kind) -> bool {
