@@ -65,6 +65,16 @@ pub(crate) fn helper() -> Result<std::path::PathBuf, Error> {
         .map_err(|error| Error::Failed(format!("cannot find lair's own executable: {error}")))
 }
 
+/// Has the user told what the sandbox lacks on this machine, and how to get it.
+pub(crate) fn pass_on_advice(sandbox: &Sandbox, journal: &Arc<Journal>) {
+    let journal = Arc::downgrade(journal);
+    sandbox.on_advice(move |advice| {
+        if let Some(journal) = journal.upgrade() {
+            journal.notify(NoticeLevel::Info, advice.to_owned());
+        }
+    });
+}
+
 /// Lets the user's browser reach the servers that the agent starts.
 pub(crate) fn forward_ports(sandbox: &Sandbox, journal: &Arc<Journal>) {
     let journal = Arc::downgrade(journal);

@@ -3,11 +3,14 @@
 use std::fmt;
 
 use crate::confine::abi;
+use crate::files::read_small;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BackendKind {
     Bubblewrap,
+    /// The same sandbox as bubblewrap's, made by lair itself.
+    Namespaces,
     Landlock,
     Seatbelt,
     Container,
@@ -43,6 +46,23 @@ impl Backend {
         self.promises().filter_map(Result::err).collect()
     }
 
+    /// What is missing that the user could have, and how to get it.
+    pub fn advice(&self) -> Option<String> {
+        if self.kind != BackendKind::Landlock {
+            return None;
+        }
+        let restriction = read_small("/proc/sys/kernel/apparmor_restrict_unprivileged_userns".as_ref());
+        let remedy = if restriction.is_some_and(|value| value.trim() == "1") {
+            "install bubblewrap, and turn on Ubuntu's bwrap-userns-restrict profile from the apparmor-profiles package"
+        } else {
+            "install bubblewrap and allow user namespaces (on Ubuntu, with the bwrap-userns-restrict profile)"
+        };
+        Some(format!(
+            "This system gives the sandbox no namespaces. Your files are protected all the same, but there is no \
+             private loopback, so a local server needs network access. To get one, {remedy}."
+        ))
+    }
+
     fn promises(&self) -> impl Iterator<Item = Result<&'static str, &'static str>> {
         const WRITES: &str = "writes stay in the workspace, the temp folder and the package caches";
         const GIT: &str = ".git and lair's settings are read-only";
@@ -52,7 +72,7 @@ impl Backend {
         const PROCESSES: &str = "other processes cannot be signalled";
         let since = |abi, held, gap| if self.landlock_abi >= abi { Ok(held) } else { Err(gap) };
         let promises = match self.kind {
-            BackendKind::Bubblewrap => vec![
+            BackendKind::Bubblewrap | BackendKind::Namespaces => vec![
                 Ok(WRITES),
                 Ok(GIT),
                 Ok(SECRETS),
@@ -62,19 +82,15 @@ impl Backend {
                 since(abi::UNIX_SOCKETS, SOCKETS, "a Unix socket that the host opens later can be reached"),
             ],
             BackendKind::Landlock => vec![
-                since(
-                    abi::TRUNCATE,
-                    WRITES,
-                    "files outside the workspace can be emptied, though not written",
-                ),
+                Ok(WRITES),
+                Ok(GIT),
                 Ok(SECRETS),
                 Ok(NETWORK),
                 since(abi::UNIX_SOCKETS, SOCKETS, "Unix sockets are closed altogether, commands' own too"),
                 since(abi::SCOPES, PROCESSES, "your other processes can be signalled"),
-                Err("commands can change .git and lair's settings in the workspace"),
+                Ok("in /tmp and /dev/shm, commands can change only what the session has made"),
                 Err("there is no private loopback, so a local server needs network access"),
-                Err("/tmp, /dev/shm and terminals are shared with the host"),
-                Err("names can be listed, and modes and times changed, outside the workspace"),
+                Err("names in hidden folders can be listed, and your terminals are shared"),
             ],
             BackendKind::Seatbelt => vec![
                 Ok(WRITES),
@@ -102,10 +118,18 @@ impl Backend {
     }
 }
 
+impl BackendKind {
+    /// Whether commands get mounts, a `/tmp` and a loopback that last the session.
+    pub(crate) fn has_namespaces(self) -> bool {
+        matches!(self, Self::Bubblewrap | Self::Namespaces)
+    }
+}
+
 impl fmt::Display for BackendKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Bubblewrap => "bubblewrap",
+            Self::Namespaces => "namespaces",
             Self::Landlock => "landlock",
             Self::Seatbelt => "seatbelt",
             Self::Container => "container",

@@ -6,6 +6,9 @@
 //! With a [`Container`], each command gets a `container` of its own instead.
 
 mod backend;
+#[cfg(target_os = "linux")]
+mod broker;
+mod claims;
 mod confine;
 mod container;
 mod environment;
@@ -13,6 +16,7 @@ mod error;
 mod files;
 mod forward;
 mod git;
+mod home;
 mod launcher;
 mod layout;
 mod memory;
@@ -46,6 +50,9 @@ pub use trusted::{Trusted, run_trusted};
 
 use launcher::Launcher;
 use layout::Layout;
+use policy::Level;
+
+type Adviser = Box<dyn FnOnce(&str) + Send>;
 
 /// One session's files and processes. Dropping it ends its commands and removes its temp folder.
 pub struct Sandbox {
@@ -54,6 +61,7 @@ pub struct Sandbox {
     spills: Arc<process::Spills>,
     observers: Mutex<Vec<files::WriteObserver>>,
     filters: Mutex<Option<process::MakeFilter>>,
+    adviser: Mutex<Option<Adviser>>,
     /// Ends the tasks that work for this session.
     closed: CancellationToken,
 }
@@ -71,6 +79,7 @@ impl Sandbox {
             spills,
             observers: Mutex::default(),
             filters: Mutex::default(),
+            adviser: Mutex::default(),
             closed: CancellationToken::new(),
         })
     }
@@ -94,6 +103,23 @@ impl Sandbox {
     /// What confines commands on this machine. The first call finds out by starting the sandbox.
     pub async fn backend(&self) -> Backend {
         self.launcher.chosen_backend().await.clone()
+    }
+
+    /// Calls `tell` when the first command is about to run under a back end that lacks something which the user
+    /// could have, with what that is and how to get it. Each project is told once.
+    pub fn on_advice(&self, tell: impl FnOnce(&str) + Send + 'static) {
+        *lock(&self.adviser) = Some(Box::new(tell));
+    }
+
+    fn advise(&self, backend: &Backend) {
+        // The users of a server can do nothing about its machine.
+        let Some(tell) = lock(&self.adviser).take().filter(|_| !self.is_confined()) else { return };
+        let Some(advice) = backend.advice() else { return };
+        let marker = self.layout.cache.as_ref().map(|cache| cache.join("advised"));
+        if !marker.as_ref().is_some_and(|marker| marker.exists()) {
+            tell(&advice);
+            let _ = marker.map(|marker| files::replace(&marker, b""));
+        }
     }
 
     /// Whether it reads only its own folders and the system's, and has no way out. See [`Policy::is_confined`].
@@ -136,7 +162,7 @@ impl Sandbox {
     }
 
     /// What a command that asks for `access` gets.
-    fn level(&self, access: Access) -> Access {
+    fn level(&self, access: Access) -> Level {
         let large_write = access.large_write && !self.layout.guarded().unsaved.is_empty();
         self.launcher.policy.level(Access { large_write, ..access })
     }

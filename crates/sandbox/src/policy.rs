@@ -28,6 +28,27 @@ pub struct Access {
     pub unsandboxed: bool,
 }
 
+/// What a command gets once its [`Access`] is added to the policy. Commands of one level share a sandbox.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Level {
+    pub network: bool,
+    pub git_write: bool,
+    pub checkout: Checkout,
+    pub large_write: bool,
+    pub unsandboxed: bool,
+}
+
+/// What git may write when it checks files out. A file that it could not write would leave the tree half switched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Checkout {
+    #[default]
+    Nothing,
+    /// The whole workspace, the project's settings included.
+    Workspace,
+    /// Also the rest of the repository's work tree, if the workspace is a folder in it.
+    WholeTree,
+}
+
 /// What undo cannot bring back, so that the sandbox keeps it. All are real paths.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Guarded {
@@ -116,17 +137,17 @@ impl Policy {
     }
 
     /// The one name for what a command gets when `asked` is added to the policy.
-    pub(crate) fn level(&self, asked: Access) -> Access {
+    pub(crate) fn level(&self, asked: Access) -> Level {
         if asked.unsandboxed || self.mode == Mode::Off {
-            Access { unsandboxed: true, ..Access::default() }
+            Level { unsandboxed: true, ..Level::default() }
         } else {
             // An approval that was remembered from other work must not let a plan change the repository.
             let may_write = self.mode != Mode::ReadOnly;
-            Access {
+            Level {
                 network: asked.network || self.network,
                 git_write: asked.git_write && may_write,
                 large_write: asked.large_write && may_write,
-                unsandboxed: false,
+                ..Level::default()
             }
         }
     }

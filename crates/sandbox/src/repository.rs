@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files::read_small;
+use crate::files::{open_folder, read_small};
 use crate::layout::real_path;
 
 /// Enough for a folder of projects, and few enough not to delay the start in a huge one.
@@ -58,6 +58,15 @@ fn enclosing(workspace: &Path) -> Vec<PathBuf> {
     paths.retain(|path| path.ends_with(".git") || is_git_folder(path));
     paths.dedup();
     paths
+}
+
+/// Only what exists can be made read-only, so a repository without a folder for hooks gets an empty one.
+pub(crate) fn ensure_hooks(git: &Path) {
+    if git.join("objects").is_dir()
+        && let Ok(folder) = open_folder(git, false)
+    {
+        let _ = rustix::fs::mkdirat(folder, "hooks", rustix::fs::Mode::from_raw_mode(0o777));
+    }
 }
 
 fn is_git_folder(path: &Path) -> bool {

@@ -15,7 +15,7 @@ use tokio::net::UnixStream;
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::{Mutex, OnceCell};
 
-use crate::supervisor::{Helper, Launch, Reply, Request, Setup, Supervisor};
+use crate::supervisor::{Helper, Invocation, Launch, Reply, Request, Run, Setup, Supervisor};
 
 /// How long dropping a service waits for it to act on SIGTERM.
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -49,18 +49,19 @@ impl Service {
         let setup =
             Setup { shell: OsString::new(), workspace: folder.into(), env: env.to_vec(), restrictions: None };
         let launch = move || {
-            Supervisor::start(Launch { wrapper: Vec::new(), helper: &helper, loopback: None, setup: &setup })
+            Supervisor::start(Launch {
+                wrapper: Default::default(),
+                helper: &helper,
+                loopback: None,
+                setup: &setup,
+            })
         };
         let supervisor = tokio::task::spawn_blocking(launch).await??;
 
         let ((their_stdin, stdin), (stdout, their_stdout), (stderr, their_stderr)) =
             (io::pipe()?, io::pipe()?, io::pipe()?);
-        let request = Request::Exec {
-            program: program.clone(),
-            arguments: arguments.to_vec(),
-            env: Vec::new(),
-            folder: None,
-        };
+        let invocation = Invocation::Program { program: program.clone(), arguments: arguments.to_vec() };
+        let request = Request::Run(Run { invocation, env: Vec::new(), folder: None, files: None });
         let socket = supervisor
             .send(&request, [their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()])
             .await?;

@@ -6,8 +6,9 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::Policy;
+use crate::claims::{self, Claims};
 use crate::layout::{TMP, real_path};
+use crate::{Error, Policy};
 
 const PREFIX: &str = "lair-tmp-";
 
@@ -28,7 +29,7 @@ pub(crate) struct TempFolder {
 
 impl TempFolder {
     /// Makes the folder, and removes those that killed sessions left beside it.
-    pub fn create(path: &Path) -> io::Result<Self> {
+    fn create(path: &Path) -> io::Result<Self> {
         DirBuilder::new().mode(0o700).create(path)?;
         let lock = File::open(path)?;
         // Without locks on this file system nothing is collected either, so the folder is safe.
@@ -39,16 +40,27 @@ impl TempFolder {
         Ok(Self { path: path.to_owned(), _lock: lock })
     }
 
-    /// A command or a cleaner of old files may have removed it.
-    pub fn exists(&self) -> bool {
-        self.path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+    /// Makes the folder if it is not there. A command or a cleaner of old files may have removed it.
+    pub fn ensure(held: &mut Option<Self>, path: &Path) -> Result<(), Error> {
+        if held.is_none() || !path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+            *held = None;
+            *held = Some(Self::create(path).map_err(|error| Error::io("create", path, error))?);
+        }
+        Ok(())
     }
 }
 
 impl Drop for TempFolder {
     fn drop(&mut self) {
-        let _ = remove_folder(&self.path);
+        discard(&self.path);
     }
+}
+
+fn discard(folder: &Path) {
+    if folder.extension().is_some_and(|extension| extension == claims::EXTENSION) {
+        Claims::at(folder.to_owned()).sweep();
+    }
+    let _ = remove_folder(folder);
 }
 
 fn collect(base: &Path) {
@@ -60,7 +72,7 @@ fn collect(base: &Path) {
                 && metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > GRACE))
         });
         if is_ours_and_old && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
-            let _ = remove_folder(entry.path());
+            discard(&entry.path());
         }
     }
 }

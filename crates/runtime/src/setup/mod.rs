@@ -111,6 +111,7 @@ impl Parts {
             secrets: journal.secrets.clone(),
             skills: skill_folders(&catalog),
         };
+        workspace::pass_on_advice(&sandbox, &journal);
         if attendance == Attendance::Chat {
             workspace::forward_ports(&sandbox, &journal);
         }

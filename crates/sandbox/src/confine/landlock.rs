@@ -1,8 +1,9 @@
-//! Landlock, in two layers.
+//! Landlock, in three layers.
 //!
 //! The outer one is entered once by a supervisor. It lets its commands signal and connect to each other and
-//! to nothing else. The inner one holds the file rules. It is built for each command, because Landlock can
-//! only grant: to leave out `~/.ssh`, it must name everything else that is in `~` at that moment.
+//! to nothing else. The other two take the place of mounts. One keeps the broker's writes in the writable folders.
+//! The inner one says what a command may read. It is built for each command, because Landlock can only grant: to
+//! leave out `~/.ssh`, it must name everything else that is in `~` at that moment.
 
 use std::io;
 use std::path::Path;
@@ -13,7 +14,7 @@ use landlock::{
 };
 use rustix::fs::{FileType, OFlags};
 
-use super::{Grant, Rule, abi};
+use super::{FileRules, Grant, abi};
 use crate::files::open_real;
 
 /// The rest of `/dev` is closed, since root could read any file from a disk's device.
@@ -51,35 +52,51 @@ pub(crate) fn isolate(version: u32) -> io::Result<()> {
     enforce(ruleset)
 }
 
-pub(crate) fn restrict_files(version: u32, rules: &[Rule], is_confined: bool) -> io::Result<()> {
-    let all = AccessFs::from_all(if version >= abi::TRUNCATE { ABI::V3 } else { ABI::V2 });
-    let read = AccessFs::from_read(ABI::V2);
-    let write = all & !(AccessFs::MakeBlock | AccessFs::MakeChar);
-    let mut ruleset =
-        Ruleset::default().handle_access(all).and_then(Ruleset::create).map_err(io::Error::other)?;
+pub(crate) fn restrict_broker(rules: &FileRules) -> io::Result<()> {
+    let changes = known_rights(rules) & !AccessFs::from_read(ABI::V2);
+    let mut ruleset = handling(changes)?;
+    for folder in rules.writable().chain(rules.claims.iter().map(Path::new)) {
+        allow(&mut ruleset, folder, changes & !(AccessFs::MakeBlock | AccessFs::MakeChar))?;
+    }
+    for device in devices(rules) {
+        allow(&mut ruleset, device, AccessFs::WriteFile.into())?;
+    }
+    enforce(ruleset)
+}
 
-    let hidden = rules.iter().filter(|rule| rule.grant == Grant::Hide).map(Rule::path);
-    let hidden: Vec<_> = hidden.filter(|path| path.exists()).chain([Path::new("/dev")]).collect();
+/// The command itself can write only to devices, and bind sockets. The broker makes every other change.
+pub(crate) fn restrict_command(rules: &FileRules) -> io::Result<()> {
+    let read = AccessFs::from_read(ABI::V2);
+    let mut ruleset = handling(known_rights(rules))?;
+    let hidden: Vec<_> = rules.with(Grant::Hide).chain([Path::new("/dev")]).collect();
     // The right to list a folder holds for all below it, hidden folders too.
-    let listing = if is_confined { BitFlags::empty() } else { AccessFs::ReadDir.into() };
-    if is_confined {
+    let listing = if rules.is_confined { BitFlags::empty() } else { AccessFs::ReadDir.into() };
+    if rules.is_confined {
         IN_PROC.iter().try_for_each(|file| allow(&mut ruleset, Path::new(file), read))?;
     } else {
         allow_around(&mut ruleset, Path::new("/"), read, listing, &hidden)?;
     }
-    for device in DEVICES.into_iter().chain(TERMINALS.into_iter().filter(|_| !is_confined)) {
-        allow(&mut ruleset, Path::new(device), AccessFs::ReadFile | AccessFs::WriteFile)?;
+    for device in devices(rules) {
+        allow(&mut ruleset, device, AccessFs::ReadFile | AccessFs::WriteFile)?;
     }
-    for rule in rules.iter().filter(|rule| rule.grant != Grant::Hide) {
-        allow_around(
-            &mut ruleset,
-            rule.path(),
-            if rule.grant == Grant::Write { write } else { read },
-            listing,
-            &hidden,
-        )?;
+    for path in rules.writable().chain(rules.with(Grant::Read)) {
+        allow_around(&mut ruleset, path, read, listing, &hidden)?;
     }
+    rules.writable().try_for_each(|folder| allow(&mut ruleset, folder, AccessFs::MakeSock.into()))?;
     enforce(ruleset)
+}
+
+fn known_rights(rules: &FileRules) -> BitFlags<AccessFs> {
+    AccessFs::from_all(if rules.landlock_abi >= abi::TRUNCATE { ABI::V3 } else { ABI::V2 })
+}
+
+fn handling(rights: BitFlags<AccessFs>) -> io::Result<RulesetCreated> {
+    Ruleset::default().handle_access(rights).and_then(Ruleset::create).map_err(io::Error::other)
+}
+
+fn devices(rules: &FileRules) -> impl Iterator<Item = &'static Path> {
+    let terminals = if rules.is_confined { &[][..] } else { &TERMINALS };
+    DEVICES.iter().chain(terminals).map(Path::new)
 }
 
 /// Grants `rights` on all of `path` but what is hidden. A folder that holds something hidden gets only `listing`.

@@ -4,17 +4,22 @@ pub(crate) mod bubblewrap;
 #[cfg(target_os = "linux")]
 pub(crate) mod landlock;
 pub(crate) mod mounts;
+#[cfg(target_os = "linux")]
+pub(crate) mod namespaces;
 pub(crate) mod seatbelt;
 #[cfg(target_os = "linux")]
 pub(crate) mod seccomp;
+pub(crate) mod sockets;
+pub(crate) mod view;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Access;
+use crate::claims::SHARED;
 use crate::layout::{Layout, is_within};
+use crate::policy::{Checkout, Level};
 
 /// The Landlock versions that brought what lair uses.
 pub(crate) mod abi {
@@ -62,17 +67,54 @@ pub(crate) struct Restrictions {
     pub landlock_abi: u32,
     pub internet_sockets: bool,
     pub unix_sockets: bool,
-    /// For Landlock to enforce, where no mounts do.
-    pub files: Option<Vec<Rule>>,
-    /// Whether `files` name all that can be read.
-    pub is_confined: bool,
+    pub overrides_modes: bool,
+    /// For the supervisor to build, where bubblewrap has not.
+    pub view: Option<view::View>,
     /// For the supervisor to check before it runs anything.
     pub mounts: Vec<mounts::Mount>,
 }
 
-pub(crate) fn rules(layout: &Layout, level: Access) -> Vec<Rule> {
+/// What Landlock and the broker hold where no mounts do. It comes with each command, since guards change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FileRules {
+    pub landlock_abi: u32,
+    pub rules: Vec<Rule>,
+    /// Whether `rules` name all that can be read.
+    pub is_confined: bool,
+    /// The folder of the session's claims, if it may use the host's `/tmp` and `/dev/shm`.
+    pub claims: Option<OsString>,
+}
+
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+impl FileRules {
+    fn with(&self, grant: Grant) -> impl Iterator<Item = &Path> {
+        self.rules.iter().filter(move |rule| rule.grant == grant).map(Rule::path)
+    }
+
+    /// The folders in which anything at all may be written.
+    fn writable(&self) -> impl Iterator<Item = &Path> {
+        self.with(Grant::Write).chain(SHARED.iter().filter(|_| self.claims.is_some()).map(Path::new))
+    }
+
+    /// Whether a new file can appear beside a hidden one. No Landlock rule would let the command read it.
+    pub fn hides_within_writable(&self) -> bool {
+        self.with(Grant::Hide).any(|hidden| self.writable().any(|folder| is_within(hidden, folder)))
+    }
+}
+
+/// The rule that decides about `path`.
+pub(crate) fn governing<'a>(rules: &'a [Rule], path: &Path) -> Option<&'a Rule> {
+    rules.iter().rfind(|rule| is_within(path, rule.path()))
+}
+
+pub(crate) fn rules(layout: &Layout, level: Level) -> Vec<Rule> {
     let mut writable = layout.writable.clone();
     let mut guarded = layout.protected.clone();
+    match level.checkout {
+        Checkout::Nothing => guarded.extend_from_slice(&layout.settings),
+        Checkout::Workspace => {}
+        Checkout::WholeTree => writable.extend(layout.work_tree().map(Path::to_owned)),
+    }
     let kept = layout.guarded();
     let unsaved = if level.large_write { &[][..] } else { &kept.unsaved };
     writable.retain(|root| !unsaved.contains(root));

@@ -59,7 +59,7 @@ mod tests {
         let workspace = root.path().join(name);
         std::fs::create_dir(&workspace).unwrap();
         let policy = Policy { hidden: vec![workspace.join("data")], ..Policy::new(&workspace) };
-        let rules = crate::confine::rules(&Layout::new(&policy).unwrap(), crate::Access::default());
+        let rules = crate::confine::rules(&Layout::new(&policy).unwrap(), Default::default());
         arguments(&rules, network).into_iter().map(|argument| argument.into_string().unwrap()).collect()
     }
 

@@ -19,18 +19,17 @@ const REFUSED: [libc::c_long; 4] =
 const X32: i64 = 0x4000_0000;
 
 pub(crate) fn apply(restrictions: &Restrictions) -> io::Result<()> {
-    // Root keeps the one power that it needs to work in another user's folder. Nothing can be regained
-    // by starting a program, since a filter comes with `no_new_privs`.
-    let kept = rustix::thread::capabilities(None)?.permitted & CapabilitySet::DAC_OVERRIDE;
+    // Nothing can be regained by starting a program, since a filter comes with `no_new_privs`.
+    let needed =
+        if restrictions.overrides_modes { CapabilitySet::DAC_OVERRIDE } else { CapabilitySet::empty() };
+    let kept = rustix::thread::capabilities(None)?.permitted & needed;
     let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
     rustix::thread::set_capabilities(None, sets)?;
     seccompiler::apply_filter(&program(restrictions).map_err(io::Error::other)?).map_err(io::Error::other)
 }
 
 fn program(restrictions: &Restrictions) -> Result<BpfProgram, BackendError> {
-    let argument = |index, operator, value: libc::c_int| {
-        SeccompCondition::new(index, SeccompCmpArgLen::Dword, operator, value.unsigned_abs().into())
-    };
+    let argument = |index, operator, value: libc::c_int| argument(index, operator, value.unsigned_abs());
     // Programs list network interfaces through netlink, and some fail to start without it.
     let mut families = vec![libc::AF_NETLINK];
     if restrictions.internet_sockets {
@@ -47,9 +46,24 @@ fn program(restrictions: &Restrictions) -> Result<BpfProgram, BackendError> {
     }
     let is_other = families.into_iter().map(|family| argument(0, SeccompCmpOp::Ne, family));
     refused.insert(libc::SYS_socket, vec![SeccompRule::new(is_other.collect::<Result<_, _>>()?)?]);
+    compile(refused, SeccompAction::Errno(libc::EPERM.unsigned_abs()))
+}
+
+pub(crate) fn argument(
+    index: u8,
+    operator: SeccompCmpOp,
+    value: u32,
+) -> Result<SeccompCondition, BackendError> {
+    SeccompCondition::new(index, SeccompCmpArgLen::Dword, operator, value.into())
+}
+
+/// A filter that meets these calls with `action`, and allows all others.
+pub(crate) fn compile(
+    mut calls: BTreeMap<i64, Vec<SeccompRule>>,
+    action: SeccompAction,
+) -> Result<BpfProgram, BackendError> {
     if cfg!(target_arch = "x86_64") {
-        refused.extend(refused.clone().into_iter().map(|(call, rules)| (call | X32, rules)));
+        calls.extend(calls.clone().into_iter().map(|(call, rules)| (call | X32, rules)));
     }
-    let refusal = SeccompAction::Errno(libc::EPERM.unsigned_abs());
-    SeccompFilter::new(refused, SeccompAction::Allow, refusal, std::env::consts::ARCH.try_into()?)?.try_into()
+    SeccompFilter::new(calls, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?.try_into()
 }

@@ -7,12 +7,12 @@ use std::path::Path;
 use rustix::process::getuid;
 
 use super::Engine;
-use crate::Access;
 use crate::confine::Grant;
 use crate::confine::mounts::{Mount, mounts};
 use crate::environment::Variables;
 use crate::layout::{Layout, TMP};
-use crate::supervisor::Request;
+use crate::policy::Level;
+use crate::supervisor::{Invocation, Run};
 
 const INIT: &str = include_str!("init.sh");
 
@@ -22,9 +22,9 @@ const SHELL: &str = r#"command -v bash >/dev/null && exec bash -c -- "$1"; exec 
 /// One command, and what it may do.
 pub(crate) struct Job<'a> {
     pub layout: &'a Layout,
-    pub level: Access,
+    pub level: Level,
     pub net_raw: bool,
-    pub request: Request,
+    pub request: Run,
     /// What every command gets.
     pub env: Variables,
     pub input: &'a [u8],
@@ -33,12 +33,9 @@ pub(crate) struct Job<'a> {
 impl Engine {
     /// `input` is a file that the container sees.
     pub(super) fn arguments(&self, name: &str, job: &Job<'_>, input: &Path) -> io::Result<Vec<OsString>> {
-        let (words, extra_env) = match &job.request {
-            Request::Run { line, env, .. } => (["sh", "-c", SHELL, "sh", line].map(String::from).into(), env),
-            Request::Exec { program, arguments, env, .. } => {
-                ([std::slice::from_ref(program), arguments].concat(), env)
-            }
-            _ => return Err(io::ErrorKind::Unsupported.into()),
+        let words = match &job.request.invocation {
+            Invocation::Line(line) => ["sh", "-c", SHELL, "sh", line].map(String::from).into(),
+            Invocation::Program { program, arguments } => [std::slice::from_ref(program), arguments].concat(),
         };
         let mut line: Vec<OsString> = ["run", "--rm", "--interactive"].map(Into::into).into();
         line.extend(self.options(name, job).into_iter().map(Into::into));
@@ -53,7 +50,7 @@ impl Engine {
         for mount in &mounts {
             line.push(self.mount(mount)?.into());
         }
-        for (name, value) in job.env.iter().chain(extra_env) {
+        for (name, value) in job.env.iter().chain(&job.request.env) {
             // Any user of the machine can read a command line, so the engine passes on its own copy if it has one.
             let mut option = OsString::from("--env=");
             option.push(name);
@@ -62,12 +59,7 @@ impl Engine {
             }
             line.push(option);
         }
-        let folder = match &job.request {
-            Request::Run { folder: Some(folder), .. } | Request::Exec { folder: Some(folder), .. } => {
-                text(folder.as_ref())?
-            }
-            _ => text(&job.layout.workspace)?,
-        };
+        let folder = text(job.request.folder.as_ref().map_or(&job.layout.workspace, Path::new))?;
         line.push(format!("--workdir={folder}").into());
         line.extend(["--entrypoint=/bin/sh", &self.container.image, "-c", INIT, "lair"].map(Into::into));
         line.push(input.into());

@@ -8,6 +8,7 @@ mod write;
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, FileType, OFlags, Stat};
@@ -16,8 +17,9 @@ use rustix::io::Errno;
 pub(crate) use links::{follow_links, look_at, open_folder, open_real};
 pub(crate) use write::replace;
 
+use crate::claims::Claims;
 use crate::layout::{TMP, is_normal};
-use crate::{BackendKind, Denial, Error, Sandbox};
+use crate::{Denial, Error, Sandbox};
 
 pub(crate) type WriteObserver = Box<dyn Fn(&Path) -> io::Result<()> + Send + Sync>;
 
@@ -48,7 +50,7 @@ impl Sandbox {
 
     /// Whether a readable path is the user's own: outside the session's folders, the system, toolchains and packages.
     pub fn is_private(&self, real: &Path) -> bool {
-        self.layout.is_private(&self.launcher.policy, real)
+        self.layout.is_private(&self.launcher.policy, self.layout.original(real).as_deref().unwrap_or(real))
     }
 
     /// Whether something is there, with no link on the way to it. A walker that goes by names can be led through
@@ -83,7 +85,13 @@ impl Sandbox {
             self.require_regular(&real, &stat)?;
         }
         self.before_change(&real)?;
-        replace(&real, content).map_err(|error| Error::io("write", &self.shown(&real), error))
+        let new_folders = real.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
+        replace(&real, content).map_err(|error| Error::io("write", &self.shown(&real), error))?;
+        if let Some(claims) = self.claims_on(&real) {
+            let made = real.ancestors().take(1 + new_folders).filter_map(|path| look_at(path).ok());
+            made.for_each(|file| claims.add(file.as_fd()));
+        }
+        Ok(())
     }
 
     /// Removes a file. A symbolic link is itself removed, not its target.
@@ -167,15 +175,19 @@ impl Sandbox {
 
     fn check_write(&self, real: &Path) -> Result<(), Error> {
         match self.layout.check_write(real) {
-            Err(Denial::Outside) if self.is_in_shared_tmp(real) => Ok(()),
+            Err(Denial::Outside | Denial::ReadOnly)
+                if self.claims_on(real).is_some_and(|claims| claims.may_write(real)) =>
+            {
+                Ok(())
+            }
             checked => checked.map_err(|reason| Error::Denied { path: self.shown(real), reason }),
         }
     }
 
-    fn is_in_shared_tmp(&self, real: &Path) -> bool {
-        self.layout.loose_in_tmp(real).is_some()
-            && self.layout.can_share(TMP)
-            && self.launcher.backend().kind == BackendKind::Landlock
+    /// The session's claims, if the path is in a `/tmp` that commands share with the host.
+    fn claims_on(&self, real: &Path) -> Option<Claims> {
+        self.layout.loose_in_tmp(real).filter(|_| !self.launcher.replaces_tmp())?;
+        self.launcher.claims()
     }
 
     fn require_regular(&self, real: &Path, stat: &Stat) -> Result<(), Error> {

@@ -4,16 +4,20 @@ mod start;
 
 use std::collections::HashMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use tokio::sync::OnceCell;
 
-use crate::confine;
+use crate::claims::Claims;
 use crate::confine::mounts::{Mount, mounts};
+use crate::confine::{self, FileRules};
 use crate::container::Engine;
+use crate::home::{self, Refreshed};
 use crate::layout::Layout;
+use crate::policy::Level;
+use crate::repository::ensure_hooks;
 use crate::supervisor::{Helper, Loopback, Supervisor};
 use crate::temp::TempFolder;
 use crate::{Access, Backend, BackendKind, Error, Mode, Policy, environment, lock};
@@ -28,10 +32,12 @@ pub(crate) struct Launcher {
     loopback: OnceLock<Arc<Loopback>>,
     /// Held while a supervisor starts, so that two commands do not each start one.
     starting: Mutex<()>,
-    current: Mutex<HashMap<Access, Running>>,
+    current: Mutex<HashMap<Level, Running>>,
     /// One that has been replaced lives on for as long as its commands hold it.
     started: Mutex<Vec<Weak<Supervisor>>>,
     temp: Mutex<Option<TempFolder>>,
+    claims: Mutex<Option<TempFolder>>,
+    home: Mutex<Option<Refreshed>>,
 }
 
 struct Running {
@@ -53,6 +59,8 @@ impl Launcher {
             current: Mutex::default(),
             started: Mutex::default(),
             temp: Mutex::default(),
+            claims: Mutex::default(),
+            home: Mutex::default(),
         }
     }
 
@@ -62,22 +70,54 @@ impl Launcher {
 
     /// Makes the temp folder if it is not there.
     pub fn temp_folder(&self) -> Result<&Path, Error> {
-        let path = &self.layout.temp;
-        let mut temp = lock(&self.temp);
-        if !temp.as_ref().is_some_and(TempFolder::exists) {
-            *temp = None;
-            *temp = Some(TempFolder::create(path).map_err(|error| Error::io("create", path, error))?);
-        }
-        Ok(path)
+        TempFolder::ensure(&mut lock(&self.temp), &self.layout.temp).map(|()| self.layout.temp.as_path())
     }
 
-    /// Makes the folders that a sandbox mounts.
-    pub fn prepare(&self, level: Access) -> Result<(), Error> {
+    /// What the session has made in the host's `/tmp`, if commands use that. Blocks the first time.
+    pub fn claims(&self) -> Option<Claims> {
+        (self.backend().kind == BackendKind::Landlock).then(|| self.claims_folder())?.map(Claims::at)
+    }
+
+    fn claims_folder(&self) -> Option<PathBuf> {
+        let path = self.layout.temp.with_extension(crate::claims::EXTENSION);
+        let is_made = !self.layout.is_confined && TempFolder::ensure(&mut lock(&self.claims), &path).is_ok();
+        is_made.then_some(path)
+    }
+
+    /// What mounts would hold now, for the back end that has none.
+    pub fn file_rules(&self, backend: &Backend, level: Level) -> FileRules {
+        let mut rules = confine::rules(&self.layout, level);
+        rules.retain(|rule| rule.path().exists());
+        let (is_confined, claims) = (self.layout.is_confined, self.claims_folder().map(Into::into));
+        FileRules { landlock_abi: backend.landlock_abi, rules, is_confined, claims }
+    }
+
+    /// Makes the folders that a sandbox mounts. `lair clean` may remove the cache while a session is open.
+    pub fn prepare(&self, level: Level) -> Result<(), Error> {
         if let Some(cache) = self.layout.cache.as_ref().filter(|_| !level.unsandboxed) {
             // Only installing packages needs it, and a package manager says so clearly enough.
-            let _ = environment::prepare_cache(&self.policy, cache);
+            let _ = environment::downloads::prepare_cache(&self.policy, cache);
+        }
+        if level.git_write {
+            self.layout
+                .git
+                .iter()
+                .chain(&self.layout.guarded().repositories)
+                .for_each(|git| ensure_hooks(git));
         }
         self.temp_folder().map(drop)
+    }
+
+    /// The stand-in for the user's home folder, up to date, if commands get one.
+    pub async fn home(self: &Arc<Self>) -> Option<&Path> {
+        let stand_in = self.layout.stand_in_home.as_deref()?;
+        let last = *lock(&self.home);
+        if !last.is_some_and(|last| last.is_fresh(&self.layout)) {
+            let launcher = self.clone();
+            let refresh = move || home::refresh(&launcher.policy, &launcher.layout);
+            *lock(&self.home) = Some(tokio::task::spawn_blocking(refresh).await.ok()??);
+        }
+        Some(stand_in)
     }
 
     /// `None` unless the policy asks for a container.
@@ -89,7 +129,7 @@ impl Launcher {
 
     /// Whether commands see the temp folder as `/tmp`. Blocks the first time.
     pub fn replaces_tmp(&self) -> bool {
-        self.policy.container.is_some() || self.backend().kind == BackendKind::Bubblewrap
+        self.policy.container.is_some() || self.backend().kind.has_namespaces()
     }
 
     /// Blocks the first time. Not for a policy with a container.
@@ -120,7 +160,7 @@ impl Launcher {
         if self.layout.mode == Mode::Off {
             return backend;
         }
-        let linux = [BackendKind::Bubblewrap, BackendKind::Landlock];
+        let linux = [BackendKind::Bubblewrap, BackendKind::Namespaces, BackendKind::Landlock];
         for &kind in if cfg!(target_os = "macos") { &[BackendKind::Seatbelt][..] } else { &linux } {
             backend.kind = kind;
             match self.start(&backend, self.policy.level(Access::default())) {
@@ -132,8 +172,7 @@ impl Launcher {
     }
 
     /// The supervisor for a level, started if there is none or if its mounts are out of date.
-    pub async fn supervisor(self: &Arc<Self>, level: Access) -> Result<Arc<Supervisor>, Error> {
-        self.temp_folder()?;
+    pub async fn supervisor(self: &Arc<Self>, level: Level) -> Result<Arc<Supervisor>, Error> {
         let backend = if level.unsandboxed {
             Backend::new(BackendKind::Off)
         } else {
@@ -171,16 +210,14 @@ impl Launcher {
         let started = std::mem::take(&mut *lock(&self.started));
         started.iter().filter_map(Weak::upgrade).for_each(|supervisor| supervisor.stop());
         *lock(&self.temp) = None;
+        *lock(&self.claims) = None;
     }
 
-    fn mounts(&self, backend: &Backend, level: Access) -> Vec<Mount> {
-        match backend.kind {
-            BackendKind::Bubblewrap => mounts(&self.layout, level),
-            _ => Vec::new(),
-        }
+    fn mounts(&self, backend: &Backend, level: Level) -> Vec<Mount> {
+        if backend.kind.has_namespaces() { mounts(&self.layout, level) } else { Vec::new() }
     }
 
-    fn running(&self, level: Access, mounts: &[Mount]) -> Option<Arc<Supervisor>> {
+    fn running(&self, level: Level, mounts: &[Mount]) -> Option<Arc<Supervisor>> {
         let current = lock(&self.current);
         current
             .get(&level)

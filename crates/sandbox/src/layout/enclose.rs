@@ -26,7 +26,7 @@ impl Layout {
         }
         readable.retain(|path| !path.starts_with(&self.workspace));
         self.readable = Some(readable);
-        self.home = Some(self.temp.clone());
+        (self.home, self.stand_in_home) = (Some(self.temp.clone()), None);
         Ok(())
     }
 

@@ -1,51 +1,21 @@
 //! A policy turned into real paths. File tools and every back end take their rules from here.
 
 mod enclose;
+mod guards;
+mod hidden;
 mod public;
 pub(crate) mod system;
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 
 pub(crate) use enclose::git_settings;
 
-use crate::environment::{has_npm_credentials, npmrc};
 use crate::repository::git_paths;
-use crate::{Denial, Error, Guarded, Mode, Policy, lock};
+use crate::{Denial, Error, Mode, Policy};
 
 pub(crate) const TMP: &str = "/tmp";
-
-/// Credentials, relative to the user's home folder.
-const CREDENTIALS: &[&str] = &[
-    ".aws",
-    ".azure",
-    ".cargo/credentials",
-    ".cargo/credentials.toml",
-    ".claude.json",
-    ".claude/.credentials.json",
-    ".codex/auth.json",
-    ".config/chromium",
-    ".config/gcloud",
-    ".config/gh",
-    ".config/git/credentials",
-    ".config/github-copilot",
-    ".config/google-chrome",
-    ".docker/config.json",
-    ".gem/credentials",
-    ".git-credentials",
-    ".gnupg",
-    ".kube",
-    ".local/share/keyrings",
-    ".mozilla",
-    ".netrc",
-    ".password-store",
-    ".pgpass",
-    ".pypirc",
-    ".ssh",
-    ".terraform.d/credentials.tfrc.json",
-    ".vault-token",
-    "Library/Keychains",
-];
 
 /// What configures lair, relative to the workspace.
 const SETTINGS: &[&str] = &[".agentful", ".lair", ".mcp.json", ".vscode/mcp.json"];
@@ -57,6 +27,8 @@ pub(crate) struct Layout {
     pub workspace: PathBuf,
     /// What `~` means.
     pub home: Option<PathBuf>,
+    /// What it means to commands, if not the same.
+    pub stand_in_home: Option<PathBuf>,
     pub temp: PathBuf,
     pub cache: Option<PathBuf>,
     /// Includes the temp folder and the caches.
@@ -67,11 +39,13 @@ pub(crate) struct Layout {
     pub links: Vec<(PathBuf, PathBuf)>,
     pub hidden: Vec<PathBuf>,
     pub protected: Vec<PathBuf>,
+    /// The project's settings. They are protected too, except from an approved checkout.
+    pub settings: Vec<PathBuf>,
     /// The repository's folders, which may lie outside the workspace, and the `.git` files that lead to them.
     pub git: Vec<PathBuf>,
     /// The entries of the host's `/tmp` that hold something which the policy names.
     pub kept_in_tmp: Vec<PathBuf>,
-    guarded: Mutex<Arc<Guarded>>,
+    guards: Mutex<guards::Guards>,
     public: OnceLock<system::Public>,
 }
 
@@ -91,10 +65,13 @@ impl Layout {
             }
         }
 
-        let credentials =
-            home.iter().flat_map(|home| CREDENTIALS.iter().map(|name| real_path_from(home, name.as_ref())));
-        let npmrc = npmrc(policy).filter(|path| has_npm_credentials(path));
-        let hidden = policy.hidden.iter().map(real).chain(credentials).chain(npmrc.as_ref().map(real));
+        // A home folder that is writable anyway needs no stand-in.
+        let is_closed = |home: &PathBuf| !writable.iter().any(|folder| is_within(home, folder));
+        let needs_stand_in = policy.mode != Mode::Off && home.as_ref().is_some_and(is_closed);
+        let stand_in_home = cache.as_ref().filter(|_| needs_stand_in).map(|cache| cache.join("home"));
+
+        let in_home = home.iter().flat_map(|home| hidden::in_home(policy, home));
+        let hidden = policy.hidden.iter().map(real).chain(in_home);
         // A dotfile that is switched off by a link to /dev/null must not take the device with it.
         let hidden: Vec<_> = hidden.filter(|path| path != Path::new("/dev/null")).collect();
         if policy.mode != Mode::Off && hidden.contains(&workspace) {
@@ -105,14 +82,15 @@ impl Layout {
             )));
         }
 
-        let settings = SETTINGS.iter().map(PathBuf::from).chain(policy.protected.iter().cloned());
-        let protected = settings.map(|path| real(&path)).collect();
+        let settings = SETTINGS.iter().map(|name| real(&name.into())).collect();
+        let protected = policy.protected.iter().map(real).collect();
         let mut git = git_paths(&workspace);
         git.extend(policy.writable.iter().map(|folder| real(folder).join(".git")));
         let mut layout = Self {
             mode: policy.mode,
             is_confined: policy.is_confined,
             workspace,
+            stand_in_home,
             home,
             temp,
             cache,
@@ -121,9 +99,10 @@ impl Layout {
             links: Vec::new(),
             hidden,
             protected,
+            settings,
             git,
             kept_in_tmp: Vec::new(),
-            guarded: Mutex::default(),
+            guards: Mutex::default(),
             public: OnceLock::new(),
         };
         if policy.is_confined || policy.container.is_some() {
@@ -133,16 +112,19 @@ impl Layout {
         Ok(layout)
     }
 
-    pub fn guard(&self, mut guarded: Guarded) {
-        for paths in [&mut guarded.unsaved, &mut guarded.repositories] {
-            paths.retain(|path| is_normal(path) && self.is_named(path));
-            paths.sort();
-        }
-        *lock(&self.guarded) = Arc::new(guarded);
+    /// Whether commands keep root's power to ignore modes, which they need only in another user's workspace.
+    pub fn overrides_modes(&self) -> bool {
+        rustix::process::getuid().is_root() && self.workspace.metadata().is_ok_and(|folder| folder.uid() != 0)
     }
 
-    pub fn guarded(&self) -> Arc<Guarded> {
-        lock(&self.guarded).clone()
+    /// The top of the repository that the workspace is a folder in, unless it is the user's home folder or holds it.
+    pub fn work_tree(&self) -> Option<&Path> {
+        let top = self
+            .workspace
+            .ancestors()
+            .find(|folder| self.git.contains(&folder.join(".git")) && folder.join(".git").exists())?;
+        let holds_home = self.home.as_ref().is_none_or(|home| is_within(home, top));
+        (top != self.workspace && self.readable.is_none() && !holds_home).then_some(top)
     }
 
     /// Fails if the workspace is no longer where it was, so that nothing makes it anew.
@@ -155,7 +137,7 @@ impl Layout {
         let programs: Vec<_> = policy.var("PATH").into_iter().flat_map(std::env::split_paths).collect();
         let named = match &self.readable {
             Some(readable) => vec![&self.writable, readable],
-            None => vec![&self.writable, &self.hidden, &self.protected, &self.git, &programs],
+            None => vec![&self.writable, &self.hidden, &self.protected, &self.settings, &self.git, &programs],
         };
         let named = named.into_iter().flatten();
         let named = named.chain(&self.home).chain([&self.workspace]);
@@ -171,16 +153,6 @@ impl Layout {
     pub fn can_replace_tmp(&self) -> bool {
         let is_named = |folder: &PathBuf| Path::new(TMP).starts_with(folder);
         !is_named(&self.workspace) && !self.writable.iter().any(is_named)
-    }
-
-    /// Whether a back end that cannot replace a system folder such as `/tmp` may leave it writable, as many
-    /// programs expect. It may not if that would open the workspace or what lies around it, or anything hidden.
-    pub fn can_share(&self, folder: &str) -> bool {
-        let mut guarded =
-            self.hidden.iter().chain(&self.protected).chain(&self.home).chain([&self.workspace]);
-        self.mode == Mode::Workspace
-            && self.readable.is_none()
-            && !guarded.any(|path| path.starts_with(folder))
     }
 
     /// The part of `path` below `/tmp`, if its meaning depends on the back end.
@@ -247,7 +219,7 @@ impl Layout {
             || self.git.iter().chain(&guarded.repositories).any(covers)
         {
             Err(Denial::Git)
-        } else if self.protected.iter().any(covers) {
+        } else if self.protected.iter().chain(&self.settings).any(covers) {
             Err(Denial::Protected)
         } else if guarded.unsaved.iter().any(|unsaved| is_within(path, unsaved)) {
             Err(Denial::Unsaved)

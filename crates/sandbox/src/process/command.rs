@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::Output;
 use crate::Access;
 use crate::environment::Variables;
+use crate::supervisor::Invocation;
 
 /// A line for bash, or a program, run in the workspace with no terminal.
 #[derive(Clone)]
@@ -20,12 +21,6 @@ pub struct Command {
     pub(super) access: Access,
     pub(super) net_raw: bool,
     pub(super) max_output_bytes: usize,
-}
-
-#[derive(Clone)]
-pub(super) enum Invocation {
-    Line(String),
-    Program { program: String, arguments: Vec<String> },
 }
 
 /// Where a command starts, if not in the workspace.

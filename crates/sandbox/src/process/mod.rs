@@ -1,8 +1,10 @@
 //! Running commands.
 
 mod command;
+mod git_line;
 mod hints;
 mod output;
+mod preparation;
 mod pump;
 mod spill;
 
@@ -20,11 +22,13 @@ pub use output::{Output, OutputFilter};
 pub(crate) use spill::Spills;
 
 use crate::container::Job;
-use crate::supervisor::Request;
-use crate::{Access, Error, Sandbox, environment, lock};
-use command::{Directory, Invocation};
+use crate::policy::Level;
+use crate::supervisor::{Invocation, Request, Run};
+use crate::{Error, Sandbox, environment, lock};
+use command::Directory;
 use hints::Limits;
 use output::{Capture, Live};
+use preparation::Preparation;
 use pump::{Pump, Refusal, State};
 
 /// Linux refuses an argument of 128 KiB.
@@ -74,32 +78,27 @@ impl Sandbox {
         }
         self.layout.check_workspace()?;
         let folder = directory.map(|directory| self.find_folder(directory)).transpose()?;
-        let level = self.level(access);
-        let (mut env, mut limits, mut engine) = (Vec::new(), None, None);
-        if !level.unsandboxed {
-            engine = self.launcher.engine().await?;
-            env = environment::downloads(policy, &self.layout, level.network);
-            limits = Some(Limits::new(&self.layout, self.launcher.chosen_backend().await.kind, level));
-        }
+        let level = self.level_for(access, &invocation, folder.as_deref());
+        let engine = if level.unsandboxed { None } else { self.launcher.engine().await? };
+        let Preparation { mut env, files, limits } = self.prepare(level, &invocation).await?;
         if level.network && self.layout.readable.is_some() && matches!(invocation, Invocation::Program { .. })
         {
             env.push(("HOME".into(), UNSHARED_HOME.into()));
         }
         env.extend(folder.clone().map(|folder| ("PWD".into(), folder.into())));
         env.extend(extra);
-        let folder = folder.map(Into::into);
-        let request = match invocation {
-            Invocation::Line(line) => Request::Run { line: self.as_argument(line)?, env, folder },
-            Invocation::Program { program, arguments } => Request::Exec { program, arguments, env, folder },
+        let invocation = match invocation {
+            Invocation::Line(line) => Invocation::Line(self.as_argument(line)?),
+            program => program,
         };
+        let request = Run { invocation, env, folder: folder.map(Into::into), files };
         let mut pump = match engine {
             Some(engine) => {
-                self.launcher.prepare(level)?;
                 let (layout, env) = (&*self.layout, environment::base(policy, &self.layout, true));
                 let job = Job { layout, level, net_raw, request, env, input: &stdin };
                 Pump::in_container(engine, &job).map_err(|error| Error::Container(error.to_string()))?
             }
-            None => self.submit(level, &request, !stdin.is_empty()).await?,
+            None => self.submit(level, &Request::Run(request), !stdin.is_empty()).await?,
         };
         if let Some(make) = &*lock(&self.filters) {
             pump.filter(make);
@@ -123,7 +122,7 @@ impl Sandbox {
         if real.is_dir() { Ok(real) } else { Err(Error::NoFolder(path)) }
     }
 
-    async fn submit(&self, level: Access, request: &Request, has_input: bool) -> Result<Pump, Error> {
+    async fn submit(&self, level: Level, request: &Request, has_input: bool) -> Result<Pump, Error> {
         for _ in 0..2 {
             let supervisor = self.launcher.supervisor(level).await?;
             match Pump::start(supervisor.clone(), request, has_input).await {

@@ -106,14 +106,13 @@ impl Pump {
     ) {
         let stdin = self.stdin.take();
         let feed = async move { stdin?.write_all(&input).await.ok() };
-        let limit = tokio::time::sleep(timeout.unwrap_or(Duration::MAX));
+        let limit = spend(timeout.unwrap_or(Duration::MAX));
         tokio::pin!(feed, limit);
         let (mut is_fed, mut has_exited, mut verdict) = (false, false, None);
         loop {
             tokio::select! {
                 biased;
                 () = stop.cancelled(), if self.hold.is_some() => (self.hold, verdict) = (None, Some(Exit::Interrupted)),
-                () = &mut limit, if self.hold.is_some() && !has_exited => (self.hold, verdict) = (None, timeout.map(Exit::TimedOut)),
                 line = self.replies.next_line() => {
                     let exit = match parse(line) {
                         Some(Reply::Exited(code)) => Exit::Code(code),
@@ -126,6 +125,7 @@ impl Pump {
                     self.drain(&state);
                     state.send_modify(|state| state.exit = verdict.or(Some(exit)));
                 }
+                () = &mut limit, if self.hold.is_some() && !has_exited => (self.hold, verdict) = (None, timeout.map(Exit::TimedOut)),
                 _ = &mut feed, if !is_fed => is_fed = true,
                 () = self.stdout.readable() => self.read_both(&state).await,
                 () = self.stderr.readable() => self.read_both(&state).await,
@@ -150,6 +150,18 @@ impl Pump {
         self.stdout.drain(state);
         self.stderr.drain(state);
     }
+}
+
+/// Waits until lair has been running for this long. While it is stopped, a command may end unnoticed, or hang on a
+/// full pipe through no fault of its own, so a stop of any length counts as one slice at most.
+async fn spend(mut limit: Duration) {
+    const SLICE: Duration = Duration::from_secs(1);
+    while !limit.is_zero() {
+        tokio::time::sleep(limit.min(SLICE)).await;
+        limit = limit.saturating_sub(SLICE);
+    }
+    // After a stop, the runtime fires its timers before it looks at its sockets. This gives it time to.
+    tokio::time::sleep(Duration::from_millis(20)).await;
 }
 
 /// Reports it as a shell would.

@@ -80,9 +80,17 @@ impl Loopback {
     }
 }
 
+/// The program that confines the helper, if one does.
+#[derive(Default)]
+pub(crate) struct Wrapper {
+    /// Everything before the helper's path.
+    pub words: Vec<OsString>,
+    /// The open files that the words name by their numbers.
+    pub files: Vec<File>,
+}
+
 pub(crate) struct Launch<'a> {
-    /// The program and arguments that confine the helper, if any do.
-    pub wrapper: Vec<OsString>,
+    pub wrapper: Wrapper,
     pub helper: &'a Helper,
     pub loopback: Option<Arc<Loopback>>,
     pub setup: &'a Setup,
@@ -100,7 +108,8 @@ impl Supervisor {
     pub fn start(launch: Launch<'_>) -> io::Result<Self> {
         let (requests, their_requests) = UnixStream::pair()?;
         let (lifeline, their_lifeline) = UnixStream::pair()?;
-        let mut words = launch.wrapper.into_iter().chain([launch.helper.program(), FLAG.into()]);
+        let Wrapper { words, files } = launch.wrapper;
+        let mut words = words.into_iter().chain([launch.helper.program(), FLAG.into()]);
         let mut command = Command::new(words.next().unwrap_or_default());
         command.args(words).env_clear().current_dir("/").stdin(OwnedFd::from(their_requests));
         command.stdout(OwnedFd::from(their_lifeline.try_clone()?)).stderr(OwnedFd::from(their_lifeline));
@@ -108,7 +117,8 @@ impl Supervisor {
         let prepare = move || {
             // Its own session: no terminal to read, and no share in signals to lair's process group.
             rustix::process::setsid()?;
-            executable.iter().try_for_each(|file| rustix::io::fcntl_setfd(file, FdFlags::empty()))?;
+            let mut inherited = files.iter().chain(executable.as_deref());
+            inherited.try_for_each(|file| rustix::io::fcntl_setfd(file, FdFlags::empty()))?;
             loopback.iter().try_for_each(|loopback| loopback.join())
         };
         // SAFETY: `prepare` only makes system calls; it neither allocates nor locks.

@@ -1,33 +1,28 @@
 //! The process that serves one request.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::net::{IpAddr, Shutdown, SocketAddr};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rustix::net::{AddressFamily, SocketType};
 use rustix::process::{Pid, Signal};
 
 use super::tree;
-use super::wire::{self, Reply, Request, Setup};
-use crate::environment::Variables;
+use super::wire::{self, Invocation, Reply, Request, Run, Setup};
+use crate::confine::FileRules;
 
 /// Time between SIGTERM and SIGKILL, in which git removes its lock files and a server says goodbye.
 const GRACE: Duration = Duration::from_millis(500);
 
 pub(super) fn serve(setup: &Setup, mut socket: &UnixStream, files: Vec<OwnedFd>) {
     let served = wire::read(&mut BufReader::new(socket)).and_then(|request| match request {
-        Request::Run { line, env, folder } => run(setup, socket, shell(setup, &line), env, folder, files),
-        Request::Exec { program, arguments, env, folder } => {
-            let mut command = Command::new(program);
-            command.args(arguments);
-            run(setup, socket, command, env, folder, files)
-        }
+        Request::Run(request) => run(setup, socket, request, files),
+        Request::Probe(rules) => wire::write(&mut socket, &probe(setup, rules)?),
         Request::Listeners => wire::write(&mut socket, &Reply::Listeners(listeners())),
         Request::Socket { ipv6 } => {
             let family = if ipv6 { AddressFamily::INET6 } else { AddressFamily::INET };
@@ -49,14 +44,23 @@ fn shell(setup: &Setup, line: &str) -> Command {
     shell
 }
 
-fn run(
-    setup: &Setup,
-    mut socket: &UnixStream,
-    mut command: Command,
-    env: Variables,
-    folder: Option<OsString>,
-    files: Vec<OwnedFd>,
-) -> io::Result<()> {
+fn probe(setup: &Setup, rules: FileRules) -> io::Result<Reply> {
+    let mut shell = shell(setup, ": > /dev/null");
+    shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut shell = under_file_rules(Some(rules), move || shell.spawn())?;
+    Ok(Reply::Exited(shell.wait()?.code().unwrap_or(1)))
+}
+
+fn run(setup: &Setup, mut socket: &UnixStream, request: Run, files: Vec<OwnedFd>) -> io::Result<()> {
+    let Run { invocation, env, folder, files: rules } = request;
+    let mut command = match invocation {
+        Invocation::Line(line) => shell(setup, &line),
+        Invocation::Program { program, arguments } => {
+            let mut command = Command::new(program);
+            command.args(arguments);
+            command
+        }
+    };
     let [stdin, stdout, stderr] =
         files.try_into().map_err(|_| io::Error::other("too many files are open"))?;
     let mut hang_up = socket.try_clone()?;
@@ -70,18 +74,18 @@ fn run(
         .stdout(stdout)
         .stderr(stderr)
         .process_group(0);
-    let shell = under_file_rules(setup, || {
-        wire::write(&mut socket, &Reply::Accepted)?;
+    let (program, mut replies) = (command.get_program().display().to_string(), socket.try_clone()?);
+    // The closure drops the command, which holds the pipes open and would hide their end from lair.
+    let shell = under_file_rules(rules, move || {
+        wire::write(&mut replies, &Reply::Accepted)?;
         command.spawn()
     });
     let shell = match shell {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            return wire::write(&mut socket, &Reply::Missing(command.get_program().display().to_string()));
+            return wire::write(&mut socket, &Reply::Missing(program));
         }
         started => started?,
     };
-    // It holds the pipes open, which would hide their end from lair.
-    drop(command);
     let shell = Pid::from_child(&shell);
 
     let watcher = std::thread::Builder::new().spawn(move || {
@@ -105,25 +109,18 @@ fn run(
     Ok(())
 }
 
-/// Landlock binds a thread and what that starts. The minder's other threads stay free, since they need `/proc`.
-fn under_file_rules<T: Send>(setup: &Setup, work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
-    match &setup.restrictions {
+fn under_file_rules<T: Send + 'static>(
+    rules: Option<FileRules>,
+    start: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    match rules {
         #[cfg(target_os = "linux")]
-        Some(crate::confine::Restrictions { landlock_abi, files: Some(rules), is_confined, .. }) => {
-            let restricted = || {
-                crate::confine::landlock::restrict_files(*landlock_abi, rules, *is_confined)?;
-                work()
-            };
-            std::thread::scope(|scope| {
-                let thread = std::thread::Builder::new().spawn_scoped(scope, restricted)?;
-                thread.join().map_err(|_| io::Error::other("the sandbox failed"))?
-            })
-        }
-        _ => work(),
+        Some(rules) => crate::broker::supervise(rules, start),
+        _ => start(),
     }
 }
 
-fn listeners() -> Vec<SocketAddr> {
+pub(crate) fn listeners() -> Vec<SocketAddr> {
     let tables =
         ["/proc/net/tcp", "/proc/net/tcp6"].map(|table| std::fs::read_to_string(table).unwrap_or_default());
     tables.iter().flat_map(|table| table.lines()).filter_map(listener).collect()

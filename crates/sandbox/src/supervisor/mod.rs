@@ -9,8 +9,8 @@
 //! confines itself once, and forks a minder for each request. A minder adopts whatever its command leaves
 //! behind, so it can end exactly that command's processes, and does so when lair hangs up on it.
 //!
-//! Under bubblewrap there is no keeper. The spawner is the first process of a namespace, so commands cannot kill
-//! it, and when it ends the kernel kills all the others.
+//! In namespaces there is no keeper. The spawner is their first process, so commands cannot kill it, and when it
+//! ends the kernel kills all the others.
 #![allow(unsafe_code)]
 
 mod handle;
@@ -24,8 +24,9 @@ use std::os::unix::net::UnixStream;
 
 use rustix::process::Pid;
 
-pub(crate) use handle::{Helper, Launch, Loopback, Supervisor};
-pub(crate) use wire::{Reply, Request, Setup, encode};
+pub(crate) use handle::{Helper, Launch, Loopback, Supervisor, Wrapper};
+pub(crate) use minder::listeners;
+pub(crate) use wire::{Invocation, Reply, Request, Run, Setup, encode};
 
 const FLAG: &str = "--lair-sandbox-supervisor";
 const READY: &str = "lair-sandbox ready";
@@ -42,10 +43,14 @@ pub fn run_if_helper() {
 fn keep() -> io::Result<()> {
     close_inherited_files();
     set_child_signal(libc::SIG_DFL);
-    tree::adopt_orphans()?;
     let requests = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut lifeline = UnixStream::from(io::stdout().as_fd().try_clone_to_owned()?);
     let setup: Setup = wire::read(&mut BufReader::new(&lifeline))?;
+    #[cfg(target_os = "linux")]
+    if let Some(view) = setup.restrictions.as_ref().and_then(|restrictions| restrictions.view.as_ref()) {
+        enter(view)?;
+    }
+    tree::adopt_orphans()?;
     if rustix::process::getpid().is_init() {
         return spawn_minders(&setup, &requests);
     }
@@ -57,6 +62,18 @@ fn keep() -> io::Result<()> {
     })?;
     while tree::reap().is_some_and(|(pid, _)| pid != spawner) {}
     tree::kill_all_and_exit(None)
+}
+
+/// Does bubblewrap's work. Only the first process of the new namespaces returns; its parent waits outside.
+#[cfg(target_os = "linux")]
+fn enter(view: &crate::confine::view::View) -> io::Result<()> {
+    crate::confine::namespaces::enter(view)?;
+    if fork()?.is_some() {
+        tree::reap();
+        exit_with(Ok(()));
+    }
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+    crate::confine::namespaces::build(view)
 }
 
 fn spawn_minders(setup: &Setup, requests: &UnixStream) -> io::Result<()> {

@@ -16,7 +16,7 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::confine::Restrictions;
+use crate::confine::{FileRules, Restrictions};
 use crate::environment::Variables;
 
 /// The request's socket and three standard streams.
@@ -34,16 +34,34 @@ pub(crate) struct Setup {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
     /// Comes with stdin, stdout and stderr. The socket is closed once no process of the command is left.
-    /// It starts in `folder`, or else in the workspace.
-    Run { line: String, env: Variables, folder: Option<OsString> },
-    /// Like `Run`, for a program and its arguments, without a shell.
-    Exec { program: String, arguments: Vec<String>, env: Variables, folder: Option<OsString> },
+    Run(Run),
+    /// Answered with how a shell ends that opens a file under these rules, which shows whether the broker works.
+    Probe(FileRules),
     /// Answered with the addresses that listen in the sandbox's network.
     Listeners,
     /// Answered with a file: an unconnected TCP socket in that network.
     Socket { ipv6: bool },
     /// Answered with a file: that network's namespace.
     Namespace,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub invocation: Invocation,
+    pub env: Variables,
+    /// Where it starts, if not in the workspace.
+    pub folder: Option<OsString>,
+    pub files: Option<FileRules>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Invocation {
+    /// For the shell.
+    Line(String),
+    Program {
+        program: String,
+        arguments: Vec<String>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

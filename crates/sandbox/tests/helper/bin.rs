@@ -1,8 +1,12 @@
-//! A supervisor for this crate's tests, and the socket client and server that they run inside the sandbox.
+//! A supervisor for this crate's tests, and the small programs that they run inside the sandbox.
 
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+
+use rustix::fs::XattrFlags;
 
 fn main() -> io::Result<()> {
     lair_sandbox::run_if_helper();
@@ -17,6 +21,11 @@ fn main() -> io::Result<()> {
         ["connect-tcp", address] => TcpStream::connect(address).map(drop),
         ["connect-unix", name] => UnixStream::connect_addr(&unix_address(name)?).map(drop),
         ["send-udp", address] => UdpSocket::bind("127.0.0.1:0")?.send_to(b"hello", address).map(drop),
+        ["rename", from, to] => std::fs::rename(from, to),
+        ["label", path] => Ok(rustix::fs::setxattr(path, "user.label", b"x", XattrFlags::empty())?),
+        ["chmod-open", path] => File::open(path)?.set_permissions(Permissions::from_mode(0o666)),
+        #[cfg(target_os = "linux")]
+        ["unnamed", path] => write_unnamed(path),
         #[cfg(target_os = "linux")]
         ["io-uring"] => io_uring(),
         _ => Err(io::ErrorKind::InvalidInput.into()),
@@ -40,6 +49,18 @@ fn unix_address(name: &str) -> io::Result<SocketAddr> {
         return SocketAddr::from_abstract_name(name);
     }
     SocketAddr::from_pathname(name)
+}
+
+/// Writes a file that has no name yet, and then gives it one.
+#[cfg(target_os = "linux")]
+fn write_unnamed(path: &str) -> io::Result<()> {
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+    use std::os::fd::AsRawFd;
+
+    let mut file = File::from(rustix::fs::open(".", OFlags::TMPFILE | OFlags::WRONLY, Mode::RUSR)?);
+    file.write_all(b"unnamed")?;
+    let handle = format!("/proc/self/fd/{}", file.as_raw_fd());
+    Ok(rustix::fs::linkat(CWD, handle, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
 }
 
 #[cfg(target_os = "linux")]

@@ -9,23 +9,26 @@ use crate::fixture::{Fixture, NETWORK, UNSANDBOXED};
 const BOTH: Access = Access { network: true, git_write: true, large_write: false, unsandboxed: false };
 
 #[tokio::test]
-async fn a_failing_bubblewrap_is_named_and_landlock_takes_over() {
-    let Some(fixture) = Fixture::landlock() else { return };
-    fixture.host("cd ../bin; rm bwrap; printf '#!/bin/sh\\necho no namespaces >&2' > bwrap; chmod +x bwrap");
-    let backend = fixture.sandbox().backend().await;
-    assert_eq!(backend.to_string(), "landlock (bubblewrap: no namespaces)");
-    assert!(backend.gaps().iter().any(|gap| gap.contains(".git")));
+#[ignore = "needs user namespaces and Landlock"]
+async fn each_back_end_that_fails_is_named_and_the_next_takes_over() {
+    let refused = "namespaces: this system does not allow them: Operation not permitted (os error 1)";
+    for (fixture, told, has_loopback) in [
+        (Fixture::namespaces(), "namespaces (bubblewrap: broken)".to_owned(), true),
+        (Fixture::landlock(), format!("landlock (bubblewrap: broken; {refused})"), false),
+    ] {
+        fixture.host("cd ../bin; rm bwrap; printf '#!/bin/sh\\necho broken >&2' > bwrap; chmod +x bwrap");
+        let backend = fixture.sandbox().backend().await;
+        assert_eq!(backend.to_string(), told);
+        assert_eq!(backend.gaps().iter().all(|gap| !gap.contains("loopback")), has_loopback);
+    }
 }
 
 #[tokio::test]
 async fn a_bubblewrap_that_a_command_could_have_written_is_not_run() {
-    let Some(mut fixture) = Fixture::landlock() else { return };
+    let mut fixture = Fixture::built_in();
     fixture.host("printf '#!/bin/sh\\n: > \"$0.ran\"' > bwrap; chmod +x bwrap");
     fixture.policy.env = vec![("PATH".into(), format!(".:{}", fixture.path("work").display()).into())];
-    assert_eq!(
-        fixture.sandbox().backend().await.to_string(),
-        "landlock (bubblewrap: bwrap is not on the PATH)"
-    );
+    assert_eq!(fixture.sandbox().backend().await.reasons[0], "bubblewrap: bwrap is not on the PATH");
     assert_eq!(fixture.list("work"), ["bwrap"]);
 }
 
@@ -42,7 +45,7 @@ async fn without_a_backend_only_an_unsandboxed_command_runs() {
 #[tokio::test]
 async fn nothing_is_asked_for_that_the_policy_gives() {
     assert_eq!(Fixture::off().sandbox().needs(UNSANDBOXED).await, []);
-    let Some(mut fixture) = Fixture::landlock() else { return };
+    let mut fixture = Fixture::built_in();
     let sandbox = fixture.sandbox();
     assert_eq!(sandbox.needs(Access::default()).await, []);
     assert_eq!(sandbox.needs(BOTH).await, [Permission::Network, Permission::GitWrite]);

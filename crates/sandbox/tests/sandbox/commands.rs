@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::fixture::{Fixture, Session, eventually};
 
-on_each_backend!(
+on_any_machine!(
     a_command_is_ended_whole,
     a_session_is_ended_whole,
     a_dead_sandbox_is_replaced,
@@ -70,25 +70,25 @@ async fn a_dead_sandbox_is_replaced(fixture: Fixture) {
     let line = "read -r _ _ _ spawner _ < /proc/$PPID/stat; echo once >> log; kill -9 $spawner; sleep 600";
     let from_outside = async {
         eventually(|| workspace.join("log").exists()).await;
-        kill_bubblewraps_child(workspace);
+        kill_first_process(workspace);
     };
     tokio::join!(session.fails(line), from_outside);
     assert_eq!(session.ok("cat log").await, "once\n");
 }
 
-/// No command can kill that process. The workspace tells this test's sandbox from those of other tests.
-fn kill_bubblewraps_child(workspace: &Path) {
+/// No command can kill the first process of its namespace. The mounts tell this test's from those of other tests.
+fn kill_first_process(workspace: &Path) {
     let children = |pid: &str| {
         let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
         threads
             .filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok())
             .collect::<String>()
     };
-    for pid in children("self").split_whitespace() {
-        let line = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-        if line.split('\0').any(|word| Path::new(word) == workspace) {
-            let child = Pid::from_raw(children(pid).trim().parse().unwrap()).unwrap();
-            kill_process(child, Signal::KILL).unwrap();
+    let grandchildren: String = children("self").split_whitespace().map(children).collect();
+    for pid in grandchildren.split_whitespace() {
+        let mounts = std::fs::read_to_string(format!("/proc/{pid}/mountinfo")).unwrap_or_default();
+        if mounts.split(' ').any(|word| Path::new(word) == workspace) {
+            kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap(), Signal::KILL).unwrap();
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use lair_sandbox::{Access, BackendKind, Command, Error, Mode, Policy, Sandbox};
 
-use crate::fixture::{Fixture, GIT_WRITE, NETWORK, Session, UNSANDBOXED, has_landlock};
+use crate::fixture::{Fixture, GIT_WRITE, NETWORK, Session, UNSANDBOXED};
 
 const SECRET: &str = "only for its owner";
 
@@ -44,15 +44,11 @@ fn policy(fixture: &Fixture, user: &str) -> Policy {
     }
 }
 
-/// `None` where the kernel's Landlock is too old to confine.
-async fn start(fixture: &Fixture, policy: Policy) -> Option<Session> {
-    if fixture.kind == BackendKind::Landlock && !has_landlock(6) {
-        return None;
-    }
+async fn start(fixture: &Fixture, policy: Policy) -> Session {
     let sandbox = Sandbox::new(policy).unwrap();
     let backend = sandbox.backend().await;
     assert_eq!(backend.kind, fixture.kind, "{backend}");
-    Some(Session(sandbox))
+    Session(sandbox)
 }
 
 async fn assert_out_of_reach(session: &Session, file: &Path) {
@@ -77,8 +73,8 @@ async fn assert_out_of_reach(session: &Session, file: &Path) {
 }
 
 async fn a_user_reaches_nothing_of_another_or_of_the_operator(fixture: Fixture) {
-    let Some(alice) = start(&fixture, policy(&fixture, "alice")).await else { return };
-    let bob = start(&fixture, policy(&fixture, "bob")).await.unwrap();
+    let alice = start(&fixture, policy(&fixture, "alice")).await;
+    let bob = start(&fixture, policy(&fixture, "bob")).await;
     let written = bob
         .ok(&format!(
             "for file in $PWD/notes $TMPDIR/scratch $npm_config_cache/package; do \
@@ -109,14 +105,11 @@ async fn so_it_is_outside_tmp(fixture: Fixture) {
 }
 
 #[tokio::test]
-#[ignore = "needs bubblewrap"]
+#[ignore = "needs bubblewrap, Landlock and the right to write to /usr/local/share"]
 async fn so_it_is_in_a_system_folder() {
-    let system = Path::new("/usr/local/share");
-    // Only root can put a server's folders there.
-    if tempfile::tempdir_in(system).is_ok() {
-        for kind in [BackendKind::Bubblewrap, BackendKind::Landlock] {
-            a_user_reaches_nothing_of_another_or_of_the_operator(Fixture::under(system, kind)).await;
-        }
+    for kind in [BackendKind::Bubblewrap, BackendKind::Namespaces, BackendKind::Landlock] {
+        let fixture = Fixture::under(Path::new("/usr/local/share"), kind);
+        a_user_reaches_nothing_of_another_or_of_the_operator(fixture).await;
     }
 }
 
@@ -125,7 +118,7 @@ async fn no_setting_or_approval_leads_out(fixture: Fixture) {
     policy.writable.push(fixture.path("outside"));
     policy.env.push(("DATABASE_URL".into(), SECRET.into()));
     policy.pass_vars.push("DATABASE_URL".into());
-    let Some(alice) = start(&fixture, policy).await else { return };
+    let alice = start(&fixture, policy).await;
     assert_out_of_reach(&alice, &fixture.write("outside/notes", SECRET)).await;
     assert!(!alice.ok("env").await.contains(SECRET));
     for access in [NETWORK, UNSANDBOXED] {
@@ -146,12 +139,12 @@ async fn a_git_file_leads_only_to_the_project(fixture: Fixture) {
     fixture.host(
         "git init -q bob; cd bob; git commit -q --allow-empty -m private; git worktree add -q ../alice",
     );
-    let Some(alice) = start(&fixture, policy(&fixture, "alice")).await else { return };
+    let alice = start(&fixture, policy(&fixture, "alice")).await;
     alice.fails("git log").await;
     alice.fails_with(GIT_WRITE, "touch ../bob/.git/planted").await;
 
     let worker = Policy { project: Some(fixture.path("work/bob")), ..policy(&fixture, "alice") };
-    let worker = start(&fixture, worker).await.unwrap();
+    let worker = start(&fixture, worker).await;
     assert_eq!(worker.ok("git log --format=%s").await, "private\n");
     assert_out_of_reach(&worker, &fixture.write("work/bob/uncommitted/notes", SECRET)).await;
 }
@@ -168,7 +161,7 @@ async fn toolchains_run_and_the_rest_of_the_home_is_closed(fixture: Fixture) {
     let bins = folders.map(|folder| format!(":{}/bin", fixture.path(folder).display())).concat();
     // The server's root is on the PATH too.
     policy.env[0].1.push(format!("{bins}:{}", fixture.path("work").display()));
-    let Some(alice) = start(&fixture, policy).await else { return };
+    let alice = start(&fixture, policy).await;
     assert_eq!(alice.ok("tool0; tool1").await, "ran\nran\n");
     for name in ["home/bin/deploy", "outside/sdk/.env", "work/bob/notes"] {
         assert_out_of_reach(&alice, &fixture.write(name, SECRET)).await;
@@ -178,14 +171,14 @@ async fn toolchains_run_and_the_rest_of_the_home_is_closed(fixture: Fixture) {
 async fn a_real_toolchain_builds_and_tests(fixture: Fixture) {
     let mut policy = policy(&fixture, "alice");
     policy.env[0].1.push(format!(":{}", Path::new(env!("CARGO")).parent().unwrap().display()));
-    let Some(alice) = start(&fixture, policy).await else { return };
+    let alice = start(&fixture, policy).await;
     let told = alice.ok("cargo new -q --vcs none --lib demo; cd demo; cargo test --offline --lib").await;
     assert!(told.contains("1 passed"), "{told}");
 }
 
 async fn a_workspace_that_becomes_a_link_shows_nothing(fixture: Fixture) {
     let policy = policy(&fixture, "alice/app");
-    let Some(alice) = start(&fixture, policy.clone()).await else { return };
+    let alice = start(&fixture, policy.clone()).await;
     fixture.write("work/bob/notes", SECRET);
     fixture.host("rmdir alice/app; ln -s ../bob alice/app");
     if let Ok(process) = alice.0.spawn(Command::shell("cat notes").access(GIT_WRITE)).await {
@@ -197,7 +190,7 @@ async fn a_workspace_that_becomes_a_link_shows_nothing(fixture: Fixture) {
 }
 
 async fn a_command_is_still_stopped(fixture: Fixture) {
-    let Some(alice) = start(&fixture, policy(&fixture, "alice")).await else { return };
+    let alice = start(&fixture, policy(&fixture, "alice")).await;
     let (job, _) = alice.serve(Access::default(), "exec 9> held; flock 9; echo up; setsid sleep 600").await;
     job.stop().await;
     let held = std::fs::File::open(fixture.path("work/alice/held")).unwrap();

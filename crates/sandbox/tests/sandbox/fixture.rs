@@ -1,6 +1,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use lair_sandbox::{Access, BackendKind, Command, Container, Finished, Mode, Policy, Process, Sandbox};
@@ -8,10 +9,13 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 pub const HELPER: &str = env!("CARGO_BIN_EXE_lair-sandbox-test-helper");
+const HELPER_WITHOUT_NAMESPACES: &str = env!("CARGO_BIN_EXE_lair-sandbox-test-helper-without-namespaces");
 pub const NETWORK: Access =
     Access { network: true, git_write: false, large_write: false, unsandboxed: false };
 pub const GIT_WRITE: Access =
     Access { network: false, git_write: true, large_write: false, unsandboxed: false };
+pub const LARGE_WRITE: Access =
+    Access { network: false, git_write: false, large_write: true, unsandboxed: false };
 pub const UNSANDBOXED: Access =
     Access { network: false, git_write: false, large_write: false, unsandboxed: true };
 
@@ -28,10 +32,23 @@ impl Fixture {
         Self::under(&std::env::temp_dir(), BackendKind::Bubblewrap)
     }
 
-    /// `None` on a kernel without Landlock.
-    pub fn landlock() -> Option<Self> {
-        let fixture = Self::under(&std::env::temp_dir(), BackendKind::Landlock);
-        has_landlock(2).then_some(fixture)
+    pub fn namespaces() -> Self {
+        Self::under(&std::env::temp_dir(), BackendKind::Namespaces)
+    }
+
+    pub fn landlock() -> Self {
+        Self::under(&std::env::temp_dir(), BackendKind::Landlock)
+    }
+
+    pub fn built_in() -> Self {
+        static HAS_NAMESPACES: LazyLock<bool> = LazyLock::new(|| {
+            let probe = || {
+                let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+                runtime.block_on(Fixture::namespaces().sandbox().backend()).kind == BackendKind::Namespaces
+            };
+            std::thread::spawn(probe).join().unwrap()
+        });
+        if *HAS_NAMESPACES { Self::namespaces() } else { Self::landlock() }
     }
 
     pub fn container() -> Self {
@@ -58,12 +75,13 @@ impl Fixture {
         // Naming the helper's folder keeps it in sight if the build lies in /tmp.
         let build = Path::new(HELPER).parent().unwrap();
         let path = format!("{}/bin:/usr/local/bin:/usr/bin:/bin:{}", root.display(), build.display());
+        let lacks_namespaces = matches!(kind, BackendKind::Landlock | BackendKind::None);
         let policy = Policy {
             user_home: Some(root.join("home")),
             hidden: vec![root.join("home/lair")],
             cache_dir: root.join("cache"),
             env: vec![("PATH".into(), path.into()), ("HOME".into(), root.join("home").into())],
-            helper: HELPER.into(),
+            helper: if lacks_namespaces { HELPER_WITHOUT_NAMESPACES } else { HELPER }.into(),
             ..Policy::new(root.join("work"))
         };
         let mut fixture = Self { kind, policy, root, _folder: folder };
@@ -127,15 +145,6 @@ impl Fixture {
         assert_eq!(backend.kind, self.kind, "{backend}");
         Session(sandbox)
     }
-}
-
-#[allow(unsafe_code)]
-pub fn has_landlock(abi: i64) -> bool {
-    #[cfg(target_os = "linux")]
-    // SAFETY: with this flag the call only returns a version.
-    return unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, 1u32) } >= abi;
-    #[cfg(not(target_os = "linux"))]
-    false
 }
 
 pub struct Session(pub Sandbox);

@@ -1,13 +1,15 @@
-use lair_sandbox::Mode;
+use lair_sandbox::{Command, Mode};
 
 use crate::fixture::{Fixture, GIT_WRITE};
 
-on_each_backend!(
+on_any_machine!(
     git_works_in_a_repository,
     git_works_in_a_subfolder,
     git_works_in_a_worktree,
     git_works_in_a_submodule,
-    read_only_mode_never_commits
+    read_only_mode_never_commits,
+    an_approved_checkout_changes_the_projects_settings,
+    an_approved_checkout_in_a_subfolder_changes_the_whole_tree,
 );
 
 const INIT: &str = "git init -q; mkdir sub; echo old > sub/a; git add .; git commit -qm First";
@@ -43,6 +45,57 @@ async fn read_only_mode_never_commits(mut fixture: Fixture) {
     assert!(refusal.contains("session is read-only"), "{refusal}");
 }
 
+const BRANCHES: &str = "git branch -M main; mkdir .lair; echo a > .lair/config.toml; echo a > .mcp.json; git add .; \
+    git commit -qm Settings; git switch -qc next; git rm -qr .lair; echo b > .mcp.json; echo b > sub/a; \
+    git commit -qam Next; git switch -q main";
+
+async fn an_approved_checkout_changes_the_projects_settings(fixture: Fixture) {
+    fixture.host(&format!("{INIT}; {BRANCHES}"));
+    let session = fixture.start().await;
+    assert!(session.fails_with(GIT_WRITE, "git add . && echo > .mcp.json").await.contains("configures lair"));
+    for line in ["git switch -q next", "git checkout -q main && ls", "git merge -q next"] {
+        session.ok_with(GIT_WRITE, line).await;
+        assert_eq!(fixture.host("git status --porcelain"), "", "{line}");
+    }
+    session.fails("echo > .mcp.json").await;
+    assert_eq!(fixture.read("work/.mcp.json"), "b\n");
+}
+
+async fn an_approved_checkout_in_a_subfolder_changes_the_whole_tree(mut fixture: Fixture) {
+    fixture.host(&format!("{INIT}; {BRANCHES}"));
+    fixture.policy.workspace = fixture.path("work/sub");
+    let session = fixture.start().await;
+    let switched = session.run(Command::shell("git switch -q next").access(GIT_WRITE)).await;
+    assert_eq!((switched.success(), fixture.host("git status --porcelain")), (true, String::new()));
+
+    fixture.write("work/.mcp.json", "not committed");
+    let refusal = session.fails_with(GIT_WRITE, "git reset --hard").await;
+    assert!(refusal.contains("partly changed"), "{refusal}");
+    assert_eq!(fixture.read("work/.mcp.json"), "not committed");
+}
+
+mod lfs {
+    use super::{Fixture, GIT_WRITE, INIT};
+
+    on_each_backend!(status_needs_no_approval_and_commits_keep_their_files);
+
+    async fn status_needs_no_approval_and_commits_keep_their_files(fixture: Fixture) {
+        fixture.host(&format!(
+            "git lfs install --skip-repo; echo 'a filter=lfs -text' > .gitattributes; {INIT}"
+        ));
+        let stored = || fixture.host("find .git/lfs/objects -type f | wc -l");
+        let session = fixture.start().await;
+        assert_eq!(
+            session.ok("echo new > sub/a; git status --short; git diff --name-only").await,
+            " M sub/a\nsub/a\n"
+        );
+        assert_eq!(stored(), "1\n");
+        session.ok_with(GIT_WRITE, "git commit -qam Second").await;
+        assert_eq!(stored(), "2\n");
+        session.ok("git init -q new; cd new; cp ../.gitattributes ../sub/a .; git add .; test -d .git/lfs/objects").await;
+    }
+}
+
 async fn commits_only_with_git_write(mut fixture: Fixture, workspace: &str) {
     fixture.policy.workspace = fixture.path(workspace);
     let session = fixture.start().await;
@@ -53,40 +106,4 @@ async fn commits_only_with_git_write(mut fixture: Fixture, workspace: &str) {
         "Second\n"
     );
     session.fails_with(GIT_WRITE, "touch ../beside").await;
-}
-
-#[tokio::test]
-#[ignore = "needs bubblewrap"]
-async fn git_and_settings_are_read_only_inside_the_workspace() {
-    let fixture = Fixture::bubblewrap();
-    fixture.host(&format!("{INIT}; git init -q nested; mkdir .lair; touch .mcp.json"));
-    let session = fixture.start().await;
-    assert!(session.fails("git commit --allow-empty -m No").await.contains("git_write: true"));
-    for line in [
-        "mv .git moved",
-        "touch nested/.git/a",
-        "touch .lair/config.toml",
-        "echo > .mcp.json",
-        "rm .mcp.json",
-    ] {
-        session.fails(line).await;
-    }
-    for line in ["touch .git/hooks/pre-commit", "git config core.pager less"] {
-        assert!(
-            session.fails_with(GIT_WRITE, line).await.contains("config and hooks stay read-only"),
-            "{line}"
-        );
-    }
-}
-
-#[tokio::test]
-#[ignore = "needs bubblewrap"]
-async fn what_appears_or_is_replaced_later_is_protected_too() {
-    let fixture = Fixture::bubblewrap();
-    fixture.write("work/.mcp.json", "{}");
-    let session = fixture.start().await;
-    session.ok("git init -q").await;
-    session.fails("touch .git/a").await;
-    fixture.host("for save in 1 2; do echo '{ }' > saved; mv saved .mcp.json; done");
-    session.fails("echo > .mcp.json").await;
 }

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use lair_sandbox::{BackendKind, Mode};
 
-use crate::fixture::{Fixture, NETWORK, UNSANDBOXED, has_landlock};
+use crate::fixture::{Fixture, NETWORK, UNSANDBOXED};
 
-on_each_backend!(
+on_any_machine!(
     writes_stay_inside,
     secrets_cannot_be_read,
-    other_processes_are_out_of_reach,
+    histories_cannot_be_read,
     temp_files_are_shared_by_levels_and_file_tools,
     tmp_itself_works,
     read_only_mode_writes_only_temp_files,
@@ -17,6 +17,12 @@ on_each_backend!(
     a_repository_link_opens_nothing,
     package_managers_get_caches_and_settings,
 );
+
+mod scoped {
+    use super::other_processes_are_out_of_reach;
+
+    on_each_backend!(other_processes_are_out_of_reach);
+}
 
 async fn writes_stay_inside(mut fixture: Fixture) {
     fixture.write("extra/keep", "");
@@ -30,7 +36,7 @@ async fn writes_stay_inside(mut fixture: Fixture) {
     for line in [
         "touch ../outside/a",
         "touch link/a",
-        "touch ~/a",
+        "touch ../home/a",
         "rm link/keep",
         "echo > link/keep",
         "mv link/keep .",
@@ -68,6 +74,16 @@ async fn secrets_cannot_be_read(mut fixture: Fixture) {
     }
 }
 
+async fn histories_cannot_be_read(mut fixture: Fixture) {
+    let names =
+        [".bash_history", ".psql_history", ".Rhistory", ".local/share/fish/fish_history", "notes/typed"];
+    let files = names.map(|name| fixture.write(&format!("home/{name}"), "hunter2"));
+    fixture.policy.env.push(("HISTFILE".into(), fixture.path("home/notes/typed").into()));
+    let session = fixture.start().await;
+    session.fails("grep -Rqs hunter2 ../home ~").await;
+    assert!(files.iter().all(|file| session.0.resolve_read(file).is_err()));
+}
+
 async fn other_processes_are_out_of_reach(fixture: Fixture) {
     let mut other = std::process::Command::new("cat")
         .env("MARK", "hunter2")
@@ -76,9 +92,7 @@ async fn other_processes_are_out_of_reach(fixture: Fixture) {
         .unwrap();
     let session = fixture.start().await;
     session.fails(&format!("grep hunter2 /proc/{}/environ", other.id())).await;
-    if fixture.kind == BackendKind::Bubblewrap || has_landlock(6) {
-        session.fails(&format!("kill -0 {}", other.id())).await;
-    }
+    session.fails(&format!("kill -0 {}", other.id())).await;
     assert!(other.wait().unwrap().success());
     let own = session.ok("sleep 600 & echo $!").await;
     session.ok(&format!("kill {own}")).await;
@@ -123,10 +137,7 @@ async fn the_home_folder_can_be_the_workspace(mut fixture: Fixture) {
     for line in ["grep -r hunter2 .", "echo > lair/config.toml", "mv lair moved", "mv .config moved"] {
         session.fails(line).await;
     }
-    match fixture.kind {
-        BackendKind::Landlock => assert!(session.fails("touch new").await.contains("Work in a subfolder")),
-        _ => drop(session.ok("touch new").await),
-    }
+    assert_eq!(session.ok("mkdir new; echo text > new/file; cat new/file; ls new").await, "text\nfile\n");
     assert_eq!(fixture.read("home/lair/config.toml"), "hunter2");
 }
 
@@ -151,5 +162,5 @@ async fn package_managers_get_caches_and_settings(fixture: Fixture) {
     assert_eq!(session.ok_with(NETWORK, line).await, "# a mirror\nregistry=https://npm.example/\n");
     session.ok("test -e $CARGO_HOME/registry/fetched").await;
     session.fails("grep hunter2 ~/.npmrc").await;
-    assert_eq!(fixture.list("cache"), ["cargo", "npm", "pip", "uv"]);
+    assert_eq!(fixture.list("cache"), ["cargo", "home", "home.json", "npm", "pip", "uv"]);
 }

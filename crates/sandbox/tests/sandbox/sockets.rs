@@ -8,7 +8,7 @@ use std::os::unix::net::{SocketAddr, UnixListener};
 use lair_sandbox::{Access, BackendKind};
 use tokio::io::AsyncReadExt;
 
-use crate::fixture::{Fixture, GIT_WRITE, NETWORK, UNSANDBOXED, has_landlock};
+use crate::fixture::{Fixture, GIT_WRITE, NETWORK, UNSANDBOXED};
 
 on_each_backend!(
     the_hosts_network_is_closed_until_allowed,
@@ -53,12 +53,12 @@ async fn the_hosts_unix_sockets_are_out_of_reach(fixture: Fixture) {
 
 async fn commands_reach_their_own_unix_sockets(fixture: Fixture) {
     let versions = match fixture.kind {
-        BackendKind::Bubblewrap => vec![u32::MAX, 0],
-        _ => has_landlock(9).then_some(u32::MAX).into_iter().collect(),
+        BackendKind::Landlock => vec![u32::MAX],
+        _ => vec![u32::MAX, 0],
     };
     for abi in versions {
         let session = fixture.start_with_landlock(abi).await;
-        for path in ["socket", "$TMPDIR/socket"] {
+        for path in ["socket", "$TMPDIR/socket", "/tmp/${TMPDIR##*-}.socket"] {
             let _server = session.serve(Access::default(), &format!("net serve-unix {path}")).await;
             session.ok(&format!("net connect-unix {path}; rm {path}")).await;
         }
@@ -75,10 +75,17 @@ async fn a_server_left_behind_answers_the_next_command(fixture: Fixture) {
     }
 }
 
-#[tokio::test]
-#[ignore = "needs bubblewrap"]
-async fn the_loopback_is_private_and_lasts_the_session() {
-    let fixture = Fixture::bubblewrap();
+mod loopback {
+    use super::{
+        a_server_is_forwarded_to_the_host_and_nothing_back as is_forwarded,
+        the_loopback_is_private_and_lasts_the_session as is_private,
+    };
+
+    on!(bubblewrap, ignore = "needs bubblewrap", is_private, is_forwarded);
+    on!(namespaces, ignore = "needs user namespaces", is_private, is_forwarded);
+}
+
+async fn the_loopback_is_private_and_lasts_the_session(fixture: Fixture) {
     let (session, other) = (fixture.start().await, fixture.start().await);
     let (_server, address) = session.serve(Access::default(), "net serve-tcp 127.0.0.1:0").await;
     let read = format!("net read-tcp {address}");
@@ -88,10 +95,7 @@ async fn the_loopback_is_private_and_lasts_the_session() {
     assert_eq!([session.ok(&read).await, session.ok_with(GIT_WRITE, &read).await], ["hello", "hello"]);
 }
 
-#[tokio::test]
-#[ignore = "needs bubblewrap"]
-async fn a_server_is_forwarded_to_the_host_and_nothing_back() {
-    let fixture = Fixture::bubblewrap();
+async fn a_server_is_forwarded_to_the_host_and_nothing_back(fixture: Fixture) {
     let session = fixture.start().await;
     let (sender, mut forwarded) = tokio::sync::mpsc::unbounded_channel();
     session.0.forward_ports(move |inner, host| sender.send((inner, host)).unwrap());

@@ -203,9 +203,11 @@ async fn backend(
 }
 
 fn sandbox(backend: &Backend) -> Finding {
-    let is_weak = !backend.reasons.is_empty() || matches!(backend.kind, BackendKind::Off | BackendKind::None);
+    let advice = backend.advice();
+    let is_weak = advice.is_some() || matches!(backend.kind, BackendKind::Off | BackendKind::None);
     let holds = backend.holds().into_iter().map(|promise| format!("+ {promise}"));
-    let details = holds.chain(backend.gaps().into_iter().map(|gap| format!("- {gap}"))).collect();
+    let details =
+        holds.chain(backend.gaps().into_iter().map(|gap| format!("- {gap}"))).chain(advice).collect();
     Finding { details, ..(if is_weak { Status::Warning } else { Status::Ok }).of("sandbox", backend) }
 }
 

@@ -1,12 +1,14 @@
 //! The environment that commands get: no secrets, nothing that waits for a person, and writable caches.
 
+pub(crate) mod downloads;
+pub(crate) mod lfs;
+
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::Policy;
-use crate::files::{open_folder, read_small, replace};
+use crate::files::{read_small, replace};
 use crate::layout::{Layout, git_settings, system};
 
 pub(crate) type Variables = Vec<(OsString, OsString)>;
@@ -67,6 +69,9 @@ pub(crate) fn base(policy: &Policy, layout: &Layout, is_sandboxed: bool) -> Vari
         // As root, tar restores owners, and fails without the power to.
         set("TAR_OPTIONS", "--no-same-owner".as_ref());
     }
+    if policy.var("XDG_RUNTIME_DIR").is_some() && !is_enclosed {
+        set("XDG_RUNTIME_DIR", layout.temp.as_ref());
+    }
     if let Some(cache) = &layout.cache {
         for (name, folder) in CACHES {
             set(name, cache.join(folder).as_ref());
@@ -98,6 +103,7 @@ fn enclosed(policy: &Policy, layout: &Layout) -> BTreeMap<OsString, OsString> {
         set("GIT_CONFIG_NOSYSTEM", Some("1".into()));
         set("RUSTUP_HOME", system::rustup_home(policy).map(Into::into));
     }
+    variables.extend(crate::home::java_options(None, &layout.temp));
     variables
 }
 
@@ -135,40 +141,6 @@ pub fn looks_secret(name: &str) -> bool {
     name.split(|c: char| !c.is_ascii_alphabetic()).any(|part| WORDS.iter().any(|word| part.ends_with(word)))
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
         || PHRASES.iter().any(|phrase| name.contains(phrase))
-}
-
-/// Where cargo and Go keep downloads. Until a project has fetched something into its own cache, a command
-/// without network reads the user's, so that what builds offline for the user builds in the sandbox too.
-pub(crate) fn downloads(policy: &Policy, layout: &Layout, network: bool) -> Variables {
-    let Some(cache) = &layout.cache else { return Vec::new() };
-    let mut variables = Vec::new();
-    let needs_own = network || layout.readable.is_some();
-    let has_own = cargo_home(policy).is_some_and(|home| home.join("registry").exists());
-    if needs_own || !has_own || cache.join("cargo/registry").exists() {
-        variables.push(("CARGO_HOME".into(), cache.join("cargo").into()));
-    }
-    if needs_own || cache.join("go-mod").exists() {
-        variables.push(("GOMODCACHE".into(), cache.join("go-mod").into()));
-    }
-    variables
-}
-
-/// Makes the cache, with a link to the user's cargo settings. Commands write here, so no link is followed.
-pub(crate) fn prepare_cache(policy: &Policy, cache: &Path) -> io::Result<()> {
-    if policy.is_confined || policy.container.is_some() {
-        return Ok(open_folder(cache, true).map(drop)?);
-    }
-    let folder = open_folder(&cache.join("cargo"), true)?;
-    for name in ["config.toml", "config"] {
-        if let Some(settings) = cargo_home(policy).map(|home| home.join(name)).filter(|path| path.is_file()) {
-            let _ = rustix::fs::symlinkat(settings, &folder, name);
-        }
-    }
-    Ok(())
-}
-
-fn cargo_home(policy: &Policy) -> Option<PathBuf> {
-    policy.var("CARGO_HOME").map(PathBuf::from).or_else(|| Some(policy.user_home.as_ref()?.join(".cargo")))
 }
 
 pub(crate) fn npmrc(policy: &Policy) -> Option<PathBuf> {

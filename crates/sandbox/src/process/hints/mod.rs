@@ -1,0 +1,64 @@
+//! Tells a model which access to ask for. The kernel does not say what it refused, so this goes by the command and
+//! by what it printed. A wrong hint sends a model astray, so each one needs a sign that points at the sandbox.
+
+mod files;
+mod network;
+mod printed;
+
+use std::sync::Arc;
+
+use super::{Exit, Output};
+use crate::home::Watch;
+use crate::layout::Layout;
+use crate::policy::Level;
+use crate::{BackendKind, Guarded};
+use printed::Printed;
+
+const KILLED: &str = "It may have used more memory than its container has.";
+const CONFINED: &str = "If the sandbox refused this: this session has no network, and reaches only the workspace, \
+                        $TMPDIR and the system's folders. That cannot be widened.";
+
+/// A command, and what it was confined by.
+pub(super) struct Limits {
+    layout: Arc<Layout>,
+    backend: BackendKind,
+    level: Level,
+    guarded: Arc<Guarded>,
+    /// The start of the command's line.
+    line: String,
+    home: Option<Watch>,
+}
+
+impl Limits {
+    pub fn new(
+        layout: Arc<Layout>,
+        backend: BackendKind,
+        level: Level,
+        line: &str,
+        home: Option<Watch>,
+    ) -> Self {
+        Self {
+            guarded: layout.guarded(),
+            layout,
+            backend,
+            level,
+            line: line.chars().take(4096).collect(),
+            home,
+        }
+    }
+
+    pub fn explain(&self, exit: Exit, output: &Output) -> Option<String> {
+        if self.backend == BackendKind::Container && exit == Exit::Code(128 + libc::SIGKILL) {
+            return Some(KILLED.into());
+        }
+        let printed = Printed::new(exit, output);
+        let refusal = self.guard_hint(&printed).or_else(|| self.network_hint(&printed).map(Into::into));
+        let refusal = refusal.or_else(|| self.hidden_hint(&printed)).or_else(|| self.write_hint(&printed));
+        let leads_out = |hint: &str| hint.contains("network: true") || hint.contains("unsandboxed: true");
+        match refusal {
+            Some(hint) if self.layout.is_confined && leads_out(&hint) => Some(CONFINED.into()),
+            Some(hint) => Some(hint),
+            None => self.home.as_ref()?.note(),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Hints for commands that wanted the network.
+
+use super::Limits;
+use super::printed::{Printed, has_name, has_words};
+use crate::supervisor::listeners;
+use crate::{BackendKind, Exit};
+
+const NO_ROUTE: &[&str] = &[
+    "could not resolve host",
+    "could not resolve hostname",
+    "could not resolve proxy",
+    "could not transfer artifact",
+    "couldn't resolve host",
+    "couldn't resolve proxy",
+    "dns error",
+    "eai_again",
+    "enetunreach",
+    "getaddrinfo enotfound",
+    "failure resolving",
+    "from versions: none",
+    "name or service not known",
+    "name resolution",
+    "network is unreachable",
+    "no such host",
+    "nodename nor servname",
+    "unable to resolve host",
+    "unknownhostexception",
+];
+const NO_ANSWER: &[&str] = &[
+    "connection refused",
+    "could not connect",
+    "couldn't connect",
+    "econnrefused",
+    "failed to connect",
+    "failed to establish a new connection",
+];
+const NOT_PERMITTED: &[&str] = &["eperm", "operation not permitted"];
+const SOCKET_WORDS: &[&str] = &["bind", "connect", "dial", "listen", "socket", "socketexception", "urlopen"];
+const LOCAL_HOSTS: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
+
+/// Clients that can fail without a word, each with its exit codes for a host that it cannot find or reach.
+const QUIET_CLIENTS: &[(&str, &[i32])] = &[("curl", &[5, 6, 7]), ("wget", &[4])];
+
+const NETWORK: &str = "The sandbox has no network. If the command needs it, run it again with network: true.";
+const LOOPBACK: &str = "The sandbox reaches only servers that were started in it. For any other, run the command \
+                        again with network: true.";
+const SOCKETS: &str = "This sandbox has no network, not even localhost. To listen or connect, run the command \
+                       again with network: true.";
+const OWN_LOOPBACK: &str = "Each command has a container, and a localhost, of its own. Start a server and its client \
+                            in one command. For any other server, run the command again with network: true.";
+
+impl Limits {
+    pub(super) fn network_hint(&self, printed: &Printed) -> Option<&'static str> {
+        if self.level.network {
+            return None;
+        }
+        let has_loopback = self.backend.has_namespaces() || self.backend == BackendKind::Container;
+        let has_no_socket = !has_loopback && printed.says(NOT_PERMITTED) && printed.says(SOCKET_WORDS);
+        let is_local = LOCAL_HOSTS.iter().any(|host| self.line.contains(host));
+        let failed_quietly = self.failed_quietly(printed);
+        if printed.says(NO_ROUTE) || failed_quietly && !is_local {
+            return Some(NETWORK);
+        }
+        let is_unanswered =
+            printed.says(NO_ANSWER) || failed_quietly || has_no_socket || self.missed_host(printed);
+        is_unanswered.then_some(match self.backend {
+            BackendKind::Container => OWN_LOOPBACK,
+            _ if has_loopback => LOOPBACK,
+            _ => SOCKETS,
+        })
+    }
+
+    fn failed_quietly(&self, printed: &Printed) -> bool {
+        let Exit::Code(code) = printed.exit else { return false };
+        QUIET_CLIENTS.iter().any(|(client, codes)| codes.contains(&code) && has_name(&self.line, client))
+    }
+
+    /// A pipe or a fallback hides a client's exit code. It is still the sandbox's doing if nothing came, and the
+    /// port that the line names is open on the host.
+    fn missed_host(&self, printed: &Printed) -> bool {
+        let is_hidden =
+            self.line.contains(['|', ';', '\n']) && printed.last_line().is_none_or(|it| has_words(it, "000"));
+        let is_probe =
+            has_name(&self.line, "nc") && printed.exit == Exit::Code(1) && printed.last_line().is_none();
+        let is_client = QUIET_CLIENTS.iter().any(|(client, _)| has_name(&self.line, client));
+        let is_named = |port: u16| {
+            let mut spellings =
+                LOCAL_HOSTS.iter().flat_map(|host| [':', ' '].map(|gap| format!("{host}{gap}{port}")));
+            spellings.any(|address| has_words(&self.line, &address))
+        };
+        (is_client && is_hidden || is_probe) && listeners().iter().any(|address| is_named(address.port()))
+    }
+}

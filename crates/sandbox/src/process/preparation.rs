@@ -1,0 +1,63 @@
+//! What one command gets beyond what its supervisor gives every command.
+
+use std::path::Path;
+
+use super::git_line;
+use super::hints::Limits;
+use crate::confine::FileRules;
+use crate::environment::{Variables, downloads, lfs};
+use crate::home::{self, Watch};
+use crate::policy::{Checkout, Level};
+use crate::supervisor::Invocation;
+use crate::{Access, BackendKind, Error, Sandbox};
+
+#[derive(Default)]
+pub(super) struct Preparation {
+    pub env: Variables,
+    pub files: Option<FileRules>,
+    pub limits: Option<Limits>,
+}
+
+impl Sandbox {
+    pub(super) fn level_for(&self, access: Access, invocation: &Invocation, folder: Option<&Path>) -> Level {
+        let level = self.level(access);
+        let starts_inside = folder.is_none_or(|folder| folder.starts_with(&self.layout.workspace));
+        let checkout = match invocation {
+            Invocation::Line(line) if level.git_write => git_line::checkout(line),
+            _ => Checkout::Nothing,
+        };
+        // Each level has a sandbox of its own, so none is started that would be the same as another.
+        let checkout = match checkout {
+            Checkout::WholeTree if starts_inside && self.layout.work_tree().is_some() => Checkout::WholeTree,
+            Checkout::Nothing => Checkout::Nothing,
+            _ if self.layout.settings.iter().any(|path| path.exists()) => Checkout::Workspace,
+            _ => Checkout::Nothing,
+        };
+        Level { checkout, ..level }
+    }
+
+    pub(super) async fn prepare(&self, level: Level, invocation: &Invocation) -> Result<Preparation, Error> {
+        self.launcher.prepare(level)?;
+        if level.unsandboxed {
+            return Ok(Preparation::default());
+        }
+        let (policy, backend) = (&self.launcher.policy, self.launcher.chosen_backend().await);
+        self.advise(backend);
+        let home = self.launcher.home().await;
+        let mut env = downloads::variables(policy, &self.layout, level.network);
+        env.extend(home.into_iter().flat_map(|home| home::variables(policy, home)));
+        if !level.git_write {
+            env.extend(lfs::scratch_storage(policy, &self.layout).into_iter().flatten());
+        }
+        let line = match invocation {
+            Invocation::Line(line) => line,
+            Invocation::Program { program, .. } => program,
+        };
+        let watch = home.map(|home| Watch::new(home, line));
+        Ok(Preparation {
+            env,
+            files: (backend.kind == BackendKind::Landlock).then(|| self.launcher.file_rules(backend, level)),
+            limits: Some(Limits::new(self.layout.clone(), backend.kind, level, line, watch)),
+        })
+    }
+}
