@@ -30,6 +30,8 @@ pub(crate) struct Mount {
 
 pub(crate) fn mounts(layout: &Layout, level: Level) -> Vec<Mount> {
     let mut rules = super::rules(layout, level);
+    // As a mount point, it cannot be swapped for a link to something else that would then be shown as writable.
+    rules.extend(layout.pnpm_cover().map(|(own, _)| Rule::new(own, Grant::Write)));
     if layout.can_replace_tmp() {
         // An empty mount shows nothing, and keeps commands from changing the way to what is mounted in it.
         let grant = if layout.readable.is_some() { Grant::Hide } else { Grant::Read };

@@ -72,6 +72,11 @@ impl View {
             steps.push(bind(&layout.temp, TMP, Binding::Writable));
         }
         steps.extend(mounts.iter().map(|mount| step(mount)));
+        let cover =
+            layout.pnpm_cover().filter(|(own, _)| mounts.iter().any(|mount| mount.rule.path() == own));
+        steps.extend(
+            cover.filter(|(_, users)| users.exists()).map(|(own, users)| bind(own, users, Binding::Writable)),
+        );
         steps.extend(sockets.iter().map(|socket| bind("/dev/null", socket, Binding::ReadOnly)));
         let emptied = mounts.iter().filter(|mount| mount.rule.grant == Grant::Hide && mount.is_folder);
         steps.extend(emptied.map(|mount| Step::Seal(mount.rule.path().into())));

@@ -2,6 +2,7 @@
 
 pub(crate) mod downloads;
 pub(crate) mod lfs;
+pub(crate) mod pnpm;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};

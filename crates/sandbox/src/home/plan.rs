@@ -70,8 +70,9 @@ const INSTALLED_IN_CACHE: &[&str] = &[
     "torch",
 ];
 
-/// This lists the user's running daemons, which would do a command's work outside the sandbox.
-const NEVER_SHOWN: &str = ".gradle/daemon";
+/// Gradle's list of the user's running daemons would have them do a command's work outside the sandbox. Poetry
+/// would take the user's environment for its own, and fail to add to it.
+const NEVER_SHOWN: &[&str] = &[".cache/pypoetry", ".gradle/daemon"];
 
 /// A folder with one of these holds an installed program or a checkout, which works only in one piece.
 const INSTALLATION_SIGNS: &[&str] = &[".git", "bin"];
@@ -161,7 +162,7 @@ impl Planner<'_> {
     fn in_area(&mut self, place: PathBuf, source: PathBuf) {
         // People move whole caches to other disks, so here a link counts as what it leads to.
         let source = if source.is_symlink() { real_path(&source) } else { source };
-        if self.layout.check_read(&source).is_err() || place == Path::new(NEVER_SHOWN) {
+        if self.layout.check_read(&source).is_err() || NEVER_SHOWN.iter().any(|it| place == Path::new(it)) {
             return;
         }
         let is_writable = self.layout.writable.iter().any(|folder| is_within(&source, folder));

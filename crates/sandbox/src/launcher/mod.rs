@@ -14,6 +14,7 @@ use crate::claims::Claims;
 use crate::confine::mounts::{Mount, mounts};
 use crate::confine::{self, FileRules};
 use crate::container::Engine;
+use crate::files::open_folder;
 use crate::home::{self, Refreshed};
 use crate::layout::Layout;
 use crate::policy::Level;
@@ -97,6 +98,7 @@ impl Launcher {
         if let Some(cache) = self.layout.cache.as_ref().filter(|_| !level.unsandboxed) {
             // Only installing packages needs it, and a package manager says so clearly enough.
             let _ = environment::downloads::prepare_cache(&self.policy, cache);
+            let _ = self.layout.pnpm_cover().map(|(own, _)| open_folder(&own, true));
         }
         if level.git_write {
             self.layout

@@ -12,6 +12,7 @@ use std::sync::{Mutex, OnceLock};
 
 pub(crate) use enclose::git_settings;
 
+use crate::environment::pnpm;
 use crate::repository::git_paths;
 use crate::{Denial, Error, Mode, Policy};
 
@@ -29,6 +30,8 @@ pub(crate) struct Layout {
     pub home: Option<PathBuf>,
     /// What it means to commands, if not the same.
     pub stand_in_home: Option<PathBuf>,
+    /// The user's pnpm store, if mounts are to cover it with the project's.
+    pub pnpm_store: Option<PathBuf>,
     pub temp: PathBuf,
     pub cache: Option<PathBuf>,
     /// Includes the temp folder and the caches.
@@ -90,6 +93,7 @@ impl Layout {
             mode: policy.mode,
             is_confined: policy.is_confined,
             workspace,
+            pnpm_store: None,
             stand_in_home,
             home,
             temp,
@@ -108,8 +112,16 @@ impl Layout {
         if policy.is_confined || policy.container.is_some() {
             layout.enclose(policy)?;
         }
+        let stood_in_for = layout.home.as_ref().filter(|_| layout.stand_in_home.is_some());
+        let store = stood_in_for.and_then(|home| pnpm::users_store(policy, home));
+        layout.pnpm_store = store.filter(|store| layout.check_read(store).is_ok() && !layout.is_named(store));
         layout.kept_in_tmp = layout.named_in_tmp(policy);
         Ok(layout)
+    }
+
+    /// The project's pnpm store, and the user's that it covers.
+    pub fn pnpm_cover(&self) -> Option<(PathBuf, &Path)> {
+        Some((self.cache.as_ref()?.join(pnpm::STORE), self.pnpm_store.as_ref()?))
     }
 
     /// Whether commands keep root's power to ignore modes, which they need only in another user's workspace.

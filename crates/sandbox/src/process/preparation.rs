@@ -5,7 +5,7 @@ use std::path::Path;
 use super::git_line;
 use super::hints::Limits;
 use crate::confine::FileRules;
-use crate::environment::{Variables, downloads, lfs};
+use crate::environment::{Variables, downloads, lfs, pnpm};
 use crate::home::{self, Watch};
 use crate::policy::{Checkout, Level};
 use crate::supervisor::Invocation;
@@ -53,6 +53,7 @@ impl Sandbox {
             Invocation::Line(line) => line,
             Invocation::Program { program, .. } => program,
         };
+        env.extend(pnpm::variables(&self.layout, line, backend.kind.has_namespaces()));
         let watch = home.map(|home| Watch::new(home, line));
         Ok(Preparation {
             env,

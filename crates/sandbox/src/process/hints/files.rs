@@ -41,6 +41,8 @@ const TOO_LARGE: &str = "is too large for undo to save, so it is read-only. To c
 const SETTINGS: &str = "configures lair, so it is read-only. Ask the user to change it.";
 const HOLDS_GIT: &str = "is a repository's data, which undo cannot bring back, so no folder that holds it can be \
                          moved or removed. If that is meant, run the command again with unsandboxed: true.";
+const PNPM_STORE: &str = "The user's pnpm store is read-only, so the sandbox has its own. To keep node_modules on the \
+                          user's, run the command again with unsandboxed: true.";
 const KEYS: &str = "The sandbox hides the user's SSH and signing keys, and their agents. To use them, run the command \
                     again with unsandboxed: true.";
 const READ_ONLY: &str = "This session is read-only: commands can write only to $TMPDIR.";
@@ -104,6 +106,9 @@ impl Limits {
     }
 
     pub(super) fn write_hint(&self, printed: &Printed) -> Option<String> {
+        if printed.says(&["err_pnpm_unexpected_store"]) {
+            return Some(PNPM_STORE.into());
+        }
         // Moving a file to another mount fails in the same words as a hard link to a read-only one.
         let is_refused = self.refusals(printed).iter().any(|line| !line.contains("cross-device link"));
         let hint = if self.layout.mode == Mode::ReadOnly { READ_ONLY } else { OUTSIDE };

@@ -35,6 +35,8 @@ const NO_ANSWER: &[&str] = &[
     "failed to establish a new connection",
 ];
 const NOT_PERMITTED: &[&str] = &["eperm", "operation not permitted"];
+/// Gradle needs a socket even for a build that uses no network.
+const NO_INTERFACE: &[&str] = &["usable wildcard ip"];
 const SOCKET_WORDS: &[&str] = &["bind", "connect", "dial", "listen", "socket", "socketexception", "urlopen"];
 const LOCAL_HOSTS: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
 
@@ -55,7 +57,8 @@ impl Limits {
             return None;
         }
         let has_loopback = self.backend.has_namespaces() || self.backend == BackendKind::Container;
-        let has_no_socket = !has_loopback && printed.says(NOT_PERMITTED) && printed.says(SOCKET_WORDS);
+        let is_refused = printed.says(NOT_PERMITTED) && printed.says(SOCKET_WORDS);
+        let has_no_socket = !has_loopback && (is_refused || printed.says(NO_INTERFACE));
         let is_local = LOCAL_HOSTS.iter().any(|host| self.line.contains(host));
         let failed_quietly = self.failed_quietly(printed);
         if printed.says(NO_ROUTE) || failed_quietly && !is_local {

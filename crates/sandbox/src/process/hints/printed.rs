@@ -13,7 +13,9 @@ impl Printed {
         // `| tail` hides a failure's exit code, but further up a successful command is only quoting errors.
         let lines =
             output.head.lines().chain(output.tail.lines()).rev().filter(|line| !line.trim().is_empty());
-        let lines = lines.take(if exit.success() { 3 } else { usize::MAX }).map(str::to_ascii_lowercase);
+        let lines = lines
+            .take(if exit.success() { 3 } else { usize::MAX })
+            .map(|line| without_colours(line).to_ascii_lowercase());
         Self { exit, lines: lines.collect() }
     }
 
@@ -31,6 +33,13 @@ impl Printed {
     pub fn says(&self, phrases: &[&str]) -> bool {
         self.lines_with(phrases).next().is_some()
     }
+}
+
+/// Some programs colour their output even in a pipe, and a colour's code ends in a letter.
+fn without_colours(line: &str) -> String {
+    let mut pieces = line.split("\x1b[");
+    let plain = pieces.next().into_iter();
+    plain.chain(pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, text)| text))).collect()
 }
 
 /// Whether the phrase is there and is no part of a longer word, as `ENOTFOUND` is of `FileNotFoundError`.

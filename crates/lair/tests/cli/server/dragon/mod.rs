@@ -68,7 +68,7 @@ fn work(task: &str) -> String {
         "thrice" => {
             ("#include \"add.h\"\nint thrice(int a) { return add(a, add(a, a)); }", "thrice(4) == 12")
         }
-        "outside" => return "touch $HOME/../shared/reached; touch outside".to_owned(),
+        "outside" => return "touch $LAIR_HOME/../../shared/reached; touch outside".to_owned(),
         "fetched" => ("#include \"vendor.h\"", "VENDOR"),
         _ => ("", "0"),
     };
