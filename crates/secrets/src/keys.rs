@@ -9,6 +9,8 @@ const HEADERS: [&str; 4] = ["Comment: ", "DEK-Info: ", "Proc-Type: ", "Version: 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Reader {
     pub is_in_key: bool,
+    /// The last line was a full one of a key, so a short one is its end, whatever stands before it.
+    follows_full_line: bool,
 }
 
 impl Reader {
@@ -26,7 +28,7 @@ impl Reader {
                     body.split(' ')
                         .filter(|word| word.len() >= MIN_LINE_BYTES && base64_at_end(word) == *word),
                 );
-                self.is_in_key = !rest.contains("-----END");
+                *self = Self { is_in_key: !rest.contains("-----END"), follows_full_line: false };
             } else if self.is_in_key {
                 found.extend(self.read_line(line));
             }
@@ -46,8 +48,9 @@ impl Reader {
             return None;
         }
         let body = base64_at_end(line);
-        self.is_in_key =
-            body.len() >= MIN_FULL_LINE_BYTES || body.len() >= MIN_LINE_BYTES && !line.contains([' ', '.']);
+        let may_be_short = self.follows_full_line || !line.contains([' ', '.']);
+        self.follows_full_line = body.len() >= MIN_FULL_LINE_BYTES;
+        self.is_in_key = self.follows_full_line || may_be_short && body.len() >= MIN_LINE_BYTES;
         self.is_in_key.then_some(body)
     }
 }

@@ -95,7 +95,7 @@ fn a_url_shows_its_password_but_a_template_has_none() {
 
 #[test]
 fn a_private_key_is_masked_in_every_dress() {
-    for separator in ["\n", "\r\n", "\\n", " ", "\n    ", "\\n\" +\n  \"", "\ntls/a-1-"] {
+    for separator in ["\n", "\r\n", "\\n", " ", "\n    ", "\\n\" +\n  \"", "\ntls/a.key-1-", "\n// "] {
         let masked = on_sight(&format!("key: {}\nPortNumber1\n", private_key(separator)));
         assert!(KEY_LINES.iter().all(|line| !masked.contains(line)), "{masked}");
         assert!(masked.contains("-----END") && masked.ends_with("PortNumber1\n"), "{masked}");
