@@ -47,6 +47,15 @@ scene("a call runs only when it is approved", asking, async ({ page, lair, model
   await messageBox(page).and(page.locator(":focus")).waitFor();
 });
 
+scene("an approval says where a command starts, and what it would cover", {}, async ({ page, model }) => {
+  model.script(call("run_command", { command: "git status", cwd: "..", unsandboxed: true }));
+  await send(page, "Go");
+  const approval = page.getByRole("region", { name: "Approval" });
+  await approval.getByText("cd .. && git status").waitFor();
+  await approval.getByText("commands that begin with `git status`").waitFor();
+  await page.getByText("Run unsandboxed").waitFor();
+});
+
 scene("an approval spells out characters that would hide", asking, async ({ page, model }) => {
   model.script(touch("a\u202eb\u001b[8m"));
   await send(page, "Go");

@@ -13,6 +13,8 @@ use lair_sandbox::Sandbox;
 use lair_secrets::{Masker, Secrets};
 use secrecy::ExposeSecret;
 
+use crate::Session;
+
 /// The loop's view of a session's secrets.
 #[derive(Clone)]
 pub(crate) struct SessionSecrets {
@@ -40,6 +42,16 @@ impl SessionSecrets {
         let Self { known, sandbox } = self.clone();
         // It fails only if the runtime is shutting down, and then no call follows.
         let _ = tokio::task::spawn_blocking(move || search(&known, &sandbox)).await;
+    }
+}
+
+impl Session {
+    /// Takes note of the secrets in a file that an editor attaches to a message, so that they are masked there.
+    #[doc(hidden)]
+    pub fn learn_secrets(&self, path: &str, text: &str) {
+        let SessionSecrets { known, sandbox } = &self.parts.secrets;
+        known.search_workspace(sandbox);
+        known.learn_file(path.rsplit('/').next().unwrap_or(path), text);
     }
 }
 

@@ -8,11 +8,12 @@ use agent_client_protocol::{
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use lair_protocol::{UserMessage, transcript::fenced};
+use lair_runtime::Session;
 use url::Url;
 
 use super::invalid;
 
-pub fn read(blocks: Vec<ContentBlock>, cwd: &Path) -> rpc::Result<UserMessage> {
+pub fn read(blocks: Vec<ContentBlock>, cwd: &Path, session: &Session) -> rpc::Result<UserMessage> {
     let (mut message, mut files) = (UserMessage::default(), String::new());
     for block in blocks {
         let (name, text) = match block {
@@ -31,6 +32,10 @@ pub fn read(blocks: Vec<ContentBlock>, cwd: &Path) -> rpc::Result<UserMessage> {
             _ => return Err(unsupported()),
         };
         append(&mut message.text, &format!("@{name}"));
+        if let Some(text) = &text {
+            // A selection has its lines after the file's name, as in `.env#L2:3`.
+            session.learn_secrets(name.rsplit_once("#L").map_or(&name, |(path, _)| path), text);
+        }
         files.extend(text.map(|text| format!("\n\n{name}, as the editor has it:\n{}", fenced("", &text))));
     }
     message.text += &files;

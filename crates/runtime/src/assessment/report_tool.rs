@@ -29,6 +29,11 @@ impl Tool for GenerateReport {
         true
     }
 
+    /// It writes no file, so its evidence may quote a mask.
+    fn announces_writes(&self) -> bool {
+        true
+    }
+
     async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
         let lost = |cause: &dyn std::fmt::Display| ToolError(format!("Nothing was recorded: {cause}"));
         let mut revision: Revision = args::parse(arguments)?;

@@ -58,7 +58,7 @@ pub(crate) struct Parts {
     pub remarks: Mutex<Vec<String>>,
     /// The model that the user named, which wins over any agent's own.
     pub chosen_model: Mutex<Option<String>>,
-    secrets: SessionSecrets,
+    pub secrets: SessionSecrets,
     /// Those of the session's own agent.
     files: FileTools,
     commands: Commands,

@@ -18,7 +18,7 @@ use super::{
 
 impl Thread {
     pub(super) fn begin(&mut self, blocks: Vec<acp::ContentBlock>) -> rpc::Result<()> {
-        let mut message = prompt::read(blocks, self.updates.cwd())?;
+        let mut message = prompt::read(blocks, self.updates.cwd(), &self.session)?;
         if message.text.trim().is_empty() && message.images.is_empty() {
             return Err(invalid("the message is empty"));
         }

@@ -63,6 +63,10 @@ fn only_a_chosen_allowance_runs_a_call() {
             &request["params"]["toolCall"]["content"].to_string(),
             "This needs approval under the rule",
         );
+        assert_has(
+            &request["params"]["toolCall"]["content"].to_string(),
+            "this allows every call that the rule",
+        );
         editor.answer(&request, choose(option));
     }
     assert_eq!(editor.result()["stopReason"], "end_turn");
@@ -144,6 +148,21 @@ fn files_and_pictures_reach_the_model() {
         editor.send("session/prompt", json!({"prompt": [block]}));
         assert_has(&editor.error(), cause);
     }
+}
+
+#[test]
+fn the_secrets_in_an_attached_file_are_masked() {
+    let (lair, model) = (Lair::new(), Model::new([say("Seen.")]));
+    lair.write("api/.env", "TOKEN=saved-7Hq2");
+    let mut editor = Editor::open(&lair, &model, &[]);
+    let attached = |name: &str, text: &str| json!({"type": "resource", "resource": {"uri": format!("file://{}", lair.path(name).display()) , "text": text}});
+    let prompt = [
+        attached("web/.env#L1:1", "API_KEY=unsaved-7Hq2"),
+        attached("a.yml", "saved-7Hq2 db://me:url-7Hq2@db"),
+    ];
+    editor.ask("session/prompt", json!({"prompt": prompt}));
+    let message = model.request(0).last_text();
+    assert!(message.matches("[lair-masked:").count() == 3 && !message.contains("7Hq2"), "{message}");
 }
 
 #[test]

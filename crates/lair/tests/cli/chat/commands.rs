@@ -9,6 +9,15 @@ use super::{
 use crate::support::{Lair, assert_has};
 
 #[test]
+fn the_output_of_the_users_own_command_is_masked() {
+    let lair = Lair::new();
+    lair.write("api/.env", "TOKEN=made-up-7Hq2\n");
+    let (screen, model) = chat(&lair, [say("Seen.")]);
+    screen.enter("!grep -r TOKEN .").expect("TOKEN=[lair-masked:TOKEN]").enter("Look").expect("Seen.");
+    assert!(model.request(0).text().contains("lair-masked") && !model.request(0).text().contains("7Hq2"));
+}
+
+#[test]
 fn a_turn_is_shown_undone_and_redone() {
     let lair = Lair::new();
     lair.write("a.txt", "old\n");
