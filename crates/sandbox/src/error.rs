@@ -35,6 +35,11 @@ pub enum Error {
         "this session cannot use the network or leave the sandbox. Run the command without asking for either"
     )]
     Confined,
+    #[error(
+        "this would delete the repository in {}, which undo cannot bring back and git_write does not cover. \
+         If that is meant, run the command with unsandboxed: true", .0.display()
+    )]
+    DeletesRepository(PathBuf),
     #[error("cannot run commands in a container: {0}")]
     Container(String),
     #[error("cannot start the command: {0}")]

@@ -150,7 +150,7 @@ fn commands_find_neither_keys_nor_sessions_and_lair_leaves_nothing_behind() {
     for mut machine in EVERY_OFFER.map(Machine::new) {
         machine.lair.set_env("OPENAI_API_KEY", "sk-hunter2");
         machine.lair.configure("# hunter2");
-        let look = shell("env; cat $LAIR_HOME/config.toml; printf 'in %s' $TMPDIR");
+        let look = shell("env; cat $LAIR_HOME/config.toml 2>&1; printf 'in %s' $TMPDIR");
         let output = machine.outputs([look], &[]).remove(0);
         assert!(!output.contains("hunter2"), "{output}");
         let temp = output.split_once("in /").unwrap().1.split(char::is_whitespace).next().unwrap();

@@ -52,7 +52,7 @@ pub(crate) fn mounts(layout: &Layout, level: Level) -> Vec<Mount> {
 }
 
 /// The writable folders on the way to what is not writable.
-fn pins(rules: &[Rule]) -> BTreeSet<PathBuf> {
+pub(super) fn pins(rules: &[Rule]) -> BTreeSet<PathBuf> {
     let guarded = rules.iter().filter(|rule| rule.grant != Grant::Write);
     let parents: BTreeSet<_> = guarded.flat_map(|rule| rule.path().ancestors().skip(1)).collect();
     let is_movable = |folder: &&Path| {

@@ -1,7 +1,9 @@
 //! The command line of macOS's `sandbox-exec`. It is plain data, so it is built and tested everywhere.
 
 use std::ffi::OsString;
+use std::path::Path;
 
+use super::mounts::pins;
 use super::{Grant, Rule};
 
 pub(crate) const PROGRAM: &str = "/usr/bin/sandbox-exec";
@@ -33,16 +35,25 @@ const NETWORK: &str = r#"(allow system-socket)
 pub(crate) fn arguments(rules: &[Rule], network: bool) -> Vec<OsString> {
     let mut profile = [BASE, if network { NETWORK } else { "" }].concat();
     let mut arguments = Vec::new();
-    for (index, rule) in rules.iter().enumerate() {
-        let path = format!("(subpath (param \"P{index}\"))");
+    let mut parameter = |path: &Path| {
+        let name = format!("P{}", arguments.len() / 2);
+        let mut definition = OsString::from(format!("{name}="));
+        definition.push(path);
+        arguments.extend(["-D".into(), definition]);
+        format!("(param \"{name}\")")
+    };
+    for rule in rules {
+        let path = format!("(subpath {})", parameter(rule.path()));
         profile += &match rule.grant {
             Grant::Write => format!("(allow file-read* file-write* network-bind network-outbound {path})\n"),
             Grant::Read => format!("(allow file-read* {path})\n(deny file-write* {path})\n"),
             Grant::Hide => format!("(deny file-read* file-write* network-outbound {path})\n"),
         };
-        let mut definition = OsString::from(format!("P{index}="));
-        definition.push(rule.path());
-        arguments.extend(["-D".into(), definition]);
+    }
+    // Rules go by path, so what is guarded must not be moved out from under them.
+    let present: Vec<_> = rules.iter().filter(|rule| rule.path().exists()).cloned().collect();
+    for folder in pins(&present) {
+        profile += &format!("(deny file-write-unlink (literal {}))\n", parameter(&folder));
     }
     arguments.extend(["-p".into(), profile.into(), "--".into()]);
     arguments
@@ -57,7 +68,7 @@ mod tests {
     fn arguments_for(name: &str, network: bool) -> Vec<String> {
         let root = tempfile::tempdir().unwrap();
         let workspace = root.path().join(name);
-        std::fs::create_dir(&workspace).unwrap();
+        std::fs::create_dir_all(workspace.join("sub/.git")).unwrap();
         let policy = Policy { hidden: vec![workspace.join("data")], ..Policy::new(&workspace) };
         let rules = crate::confine::rules(&Layout::new(&policy).unwrap(), Default::default());
         arguments(&rules, network).into_iter().map(|argument| argument.into_string().unwrap()).collect()
@@ -78,6 +89,16 @@ mod tests {
         let workspace = position("allow file-read* file-write* network-bind network-outbound", "/work");
         assert!(workspace < position("deny file-write*", "/work/.git"));
         assert!(workspace < position("deny file-read* file-write* network-outbound", "/work/data"));
+    }
+
+    #[test]
+    fn a_folder_that_holds_a_guarded_path_cannot_be_renamed() {
+        let arguments = arguments_for("work", false);
+        let (name, _) =
+            arguments.iter().find(|it| it.ends_with("/work/sub")).unwrap().split_once('=').unwrap();
+        assert!(
+            profile(&arguments).contains(&format!("(deny file-write-unlink (literal (param \"{name}\")))"))
+        );
     }
 
     #[test]

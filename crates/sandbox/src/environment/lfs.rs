@@ -13,12 +13,13 @@ use crate::layout::Layout;
 
 /// Git's settings, as variables that add to those which the user has set in the same way.
 pub(crate) fn scratch_storage(policy: &Policy, layout: &Layout) -> Option<Variables> {
-    let guarded = layout.guarded();
-    let repositories = layout.git.iter().chain(&guarded.repositories);
-    let with_lfs = repositories.filter(|git| git.join("lfs").is_dir() || git.join("modules").is_dir());
+    let with_lfs = layout
+        .repositories()
+        .into_iter()
+        .filter(|git| git.join("lfs").is_dir() || git.join("modules").is_dir());
     // The second pattern is for the worktrees and submodules whose data lies in the same folder.
     let patterns: Vec<_> =
-        with_lfs.filter_map(|git| glob(git)).flat_map(|git| [format!("{git}/"), git]).collect();
+        with_lfs.filter_map(|git| glob(&git)).flat_map(|git| [format!("{git}/"), git]).collect();
     if patterns.is_empty() {
         return None;
     }

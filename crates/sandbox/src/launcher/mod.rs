@@ -101,11 +101,7 @@ impl Launcher {
             let _ = self.layout.pnpm_cover().map(|(own, _)| open_folder(&own, true));
         }
         if level.git_write {
-            self.layout
-                .git
-                .iter()
-                .chain(&self.layout.guarded().repositories)
-                .for_each(|git| ensure_hooks(git));
+            self.layout.repositories().iter().for_each(|git| ensure_hooks(git));
         }
         self.temp_folder().map(drop)
     }
@@ -216,7 +212,9 @@ impl Launcher {
     }
 
     fn mounts(&self, backend: &Backend, level: Level) -> Vec<Mount> {
-        if backend.kind.has_namespaces() { mounts(&self.layout, level) } else { Vec::new() }
+        // A Seatbelt profile is fixed at the start too, so the same changes call for a new one.
+        let is_fixed = backend.kind.has_namespaces() || backend.kind == BackendKind::Seatbelt;
+        if is_fixed { mounts(&self.layout, level) } else { Vec::new() }
     }
 
     fn running(&self, level: Level, mounts: &[Mount]) -> Option<Arc<Supervisor>> {

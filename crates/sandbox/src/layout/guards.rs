@@ -44,6 +44,11 @@ impl Layout {
         lock(&self.guards).guarded.clone()
     }
 
+    /// Every `.git` and the like that is kept.
+    pub fn repositories(&self) -> Vec<PathBuf> {
+        [&self.git[..], &self.guarded().repositories].concat()
+    }
+
     fn names_of(&self, files: &BTreeSet<Linked>) -> Vec<PathBuf> {
         let total: u64 = files.iter().map(|(_, _, names)| names).sum();
         let (mut folders, mut names) = (self.writable.clone(), BTreeSet::new());

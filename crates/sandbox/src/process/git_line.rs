@@ -1,5 +1,7 @@
 //! What a shell line asks of git, as far as its words tell.
 
+use std::path::{Path, PathBuf};
+
 use crate::policy::Checkout;
 
 /// Subcommands that work without writing to the repository.
@@ -62,6 +64,40 @@ pub(super) fn checkout(line: &str) -> Checkout {
     } else {
         Checkout::Workspace
     }
+}
+
+/// The first of `repositories` that the line would delete whole. An approval to write to git is meant for commits,
+/// and is often remembered.
+pub(super) fn deleted<'a>(line: &str, repositories: &'a [PathBuf], workspace: &Path) -> Option<&'a PathBuf> {
+    let commands: Vec<_> = commands(line).collect();
+    let targets: Vec<_> = commands.iter().flat_map(|words| removed_folders(words)).collect();
+    let cleans_nested = commands.iter().any(|words| {
+        let forces = words.iter().filter(|word| word.starts_with('-')).map(|word| word.matches('f').count());
+        subcommand(words) == Some("clean") && forces.sum::<usize>() > 1
+    });
+    repositories.iter().filter(|git| git.is_dir() && git.starts_with(workspace)).find(|git| {
+        let is_nested = git.parent() != Some(workspace);
+        let vital = [git.join("objects"), git.join("refs")];
+        let is_hit = |target: &&str| match *target {
+            "" | "." | ".*" | ".[!.]*" => true,
+            "*" => is_nested,
+            _ => vital.iter().flat_map(|path| path.ancestors()).any(|path| path.ends_with(target)),
+        };
+        targets.iter().any(is_hit) || cleans_nested && is_nested
+    })
+}
+
+/// The operands of `rm -r`. A folder's whole content counts as the folder.
+fn removed_folders<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    let Some((&"rm", rest)) = words.split_first() else { return Vec::new() };
+    let (options, operands): (Vec<&str>, Vec<&str>) = rest.iter().partition(|word| word.starts_with('-'));
+    let is_recursive =
+        options.iter().any(|it| *it == "--recursive" || !it.starts_with("--") && it.contains(['r', 'R']));
+    let plain = |operand: &'a str| {
+        let operand = operand.trim_matches(['"', '\'']).trim_start_matches("./");
+        operand.strip_suffix("/*").unwrap_or(operand)
+    };
+    operands.into_iter().filter(|_| is_recursive).map(plain).collect()
 }
 
 /// Whether it can be trusted with files that undo does not cover.

@@ -42,6 +42,16 @@ impl Sandbox {
             return Ok(Preparation::default());
         }
         let (policy, backend) = (&self.launcher.policy, self.launcher.chosen_backend().await);
+        let line = match invocation {
+            Invocation::Line(line) => line,
+            Invocation::Program { program, .. } => program,
+        };
+        // It would get as far as the read-only settings, and leave a repository without its history.
+        if level.git_write
+            && let Some(git) = git_line::deleted(line, &self.layout.repositories(), &self.layout.workspace)
+        {
+            return Err(Error::DeletesRepository(git.clone()));
+        }
         self.advise(backend);
         let home = self.launcher.home().await;
         let mut env = downloads::variables(policy, &self.layout, level.network);
@@ -49,10 +59,6 @@ impl Sandbox {
         if !level.git_write {
             env.extend(lfs::scratch_storage(policy, &self.layout).into_iter().flatten());
         }
-        let line = match invocation {
-            Invocation::Line(line) => line,
-            Invocation::Program { program, .. } => program,
-        };
         env.extend(pnpm::variables(&self.layout, line, backend.kind.has_namespaces()));
         let watch = home.map(|home| Watch::new(home, line));
         Ok(Preparation {

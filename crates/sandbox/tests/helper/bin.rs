@@ -7,6 +7,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 
 use rustix::fs::XattrFlags;
+#[cfg(target_os = "linux")]
+use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 
 fn main() -> io::Result<()> {
     lair_sandbox::run_if_helper();
@@ -22,6 +24,10 @@ fn main() -> io::Result<()> {
         ["connect-unix", name] => UnixStream::connect_addr(&unix_address(name)?).map(drop),
         ["send-udp", address] => UdpSocket::bind("127.0.0.1:0")?.send_to(b"hello", address).map(drop),
         ["rename", from, to] => std::fs::rename(from, to),
+        #[cfg(target_os = "linux")]
+        ["truncate", path] => {
+            Ok(rustix::fs::open(path, OFlags::RDONLY | OFlags::TRUNC, Mode::empty()).map(drop)?)
+        }
         ["label", path] => Ok(rustix::fs::setxattr(path, "user.label", b"x", XattrFlags::empty())?),
         ["chmod-open", path] => File::open(path)?.set_permissions(Permissions::from_mode(0o666)),
         #[cfg(target_os = "linux")]
@@ -54,7 +60,6 @@ fn unix_address(name: &str) -> io::Result<SocketAddr> {
 /// Writes a file that has no name yet, and then gives it one.
 #[cfg(target_os = "linux")]
 fn write_unnamed(path: &str) -> io::Result<()> {
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
     use std::os::fd::AsRawFd;
 
     let mut file = File::from(rustix::fs::open(".", OFlags::TMPFILE | OFlags::WRONLY, Mode::RUSR)?);

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use lair_sandbox::{Access, Guarded};
+use lair_sandbox::{Access, Command, Error, Guarded};
 
 use crate::fixture::{Fixture, GIT_WRITE, LARGE_WRITE, Session};
 
@@ -13,12 +13,32 @@ on_any_machine!(
     what_appears_or_is_replaced_later_is_protected_too,
     guarded_paths_survive_whatever_is_done_around_them,
     guards_change_between_commands_and_open_with_approval,
+    git_write_does_not_delete_a_repository,
     files_still_move_past_a_guard,
     a_guarded_files_other_names_are_guarded_too,
     no_property_changes_outside_the_writable_folders,
     the_users_files_in_shared_temp_folders_stay,
     the_user_commits_while_a_command_runs,
 );
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+#[ignore = "needs bubblewrap"]
+async fn guards_hold_in_a_container() {
+    guarded_paths_survive_whatever_is_done_around_them(Fixture::container()).await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+#[ignore = "needs Landlock"]
+async fn the_oldest_landlock_lets_no_file_be_emptied() {
+    let fixture = Fixture::landlock();
+    fixture.write("outside/file", "kept");
+    let session = fixture.start_with_landlock(2).await;
+    session.ok("echo a > a; mkdir b; net rename a b/a").await;
+    session.fails(": > ../outside/file || net truncate ../outside/file").await;
+    assert_eq!(fixture.read("outside/file"), "kept");
+}
 
 const INIT: &str = "git init -q; echo old > a; git add a; git commit -qm First";
 
@@ -122,6 +142,19 @@ async fn guards_change_between_commands_and_open_with_approval(fixture: Fixture)
     session.ok("rm -rf sub").await;
     session.fails("rm -rf moved").await;
     assert_eq!(fixture.read("work/moved/data/a.csv"), "rows\n");
+}
+
+async fn git_write_does_not_delete_a_repository(fixture: Fixture) {
+    fixture.host(INIT);
+    let session = start_guarded(&fixture).await;
+    assert!(session.fails("rm -rf .git").await.contains("unsandboxed: true"));
+    for line in
+        ["rm -rf .git && git init", "cd sub; rm -fr deep/", "rm -r ./.git/*", "rm -rf *", "git clean -ffdx"]
+    {
+        let refused = session.0.spawn(Command::shell(line).access(GIT_WRITE)).await;
+        assert!(matches!(refused, Err(Error::DeletesRepository(_))), "{line}");
+    }
+    session.ok_with(GIT_WRITE, "rm -f .git/index.lock; rm -rf build .git/rebase-merge; git rm -qr a").await;
 }
 
 /// `mv` would copy, but `git mv` and most programs give up when a rename fails.

@@ -39,7 +39,7 @@ const PARTLY_CHECKED_OUT: &str = "Git could not write files that the sandbox kee
 const TOO_LARGE: &str = "is too large for undo to save, so it is read-only. To change or move it, run the command \
                          again with large_write: true.";
 const SETTINGS: &str = "configures lair, so it is read-only. Ask the user to change it.";
-const HOLDS_GIT: &str = "is a repository's data, which undo cannot bring back, so no folder that holds it can be \
+const HOLDS_GIT: &str = "is a repository's data, which undo cannot bring back, so neither it nor a folder that holds it can be \
                          moved or removed. If that is meant, run the command again with unsandboxed: true.";
 const PNPM_STORE: &str = "The user's pnpm store is read-only, so the sandbox has its own. To keep node_modules on the \
                           user's, run the command again with unsandboxed: true.";
@@ -60,16 +60,19 @@ impl Limits {
         let unsaved = if self.level.large_write { &[][..] } else { &self.guarded.unsaved };
         let too_large = |path: &PathBuf| format!("{} {TOO_LARGE}", self.shown(path));
         let settings = [&self.layout.settings[..], &self.layout.protected].concat();
-        let repositories = [&self.layout.git[..], &self.guarded.repositories].concat();
+        let repositories = self.layout.repositories();
+        let deleted = git_line::deleted(&self.line, &repositories, &self.layout.workspace);
+        let holds_git = |path: &PathBuf| format!("{} {HOLDS_GIT}", self.shown(path));
         // A refusal may name the file by a link, or from within its folder.
         let is_nearby = refusals.iter().any(|line| !line.contains(" /") && !line.contains("'/"));
         let in_line = || self.named(unsaved, &[&self.line.to_ascii_lowercase()]).filter(|_| is_nearby);
         let large = self.named(unsaved, &refusals).or_else(|| self.held(unsaved, &refusals));
         large
             .map(too_large)
+            .or_else(|| deleted.filter(|_| !refusals.is_empty()).map(holds_git))
             .or_else(|| self.git_hint(printed, &refusals).map(Into::into))
             .or_else(|| Some(format!("{} {SETTINGS}", self.shown(self.named(&settings, &refusals)?))))
-            .or_else(|| Some(format!("{} {HOLDS_GIT}", self.shown(self.held(&repositories, &refusals)?))))
+            .or_else(|| self.held(&repositories, &refusals).map(holds_git))
             .or_else(|| in_line().map(too_large))
     }
 
