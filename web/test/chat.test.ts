@@ -113,6 +113,17 @@ scene("a turn's changes can be seen, undone and redone", { files }, async ({ pag
   assert.equal(lair.read("a.py"), "x = 2\n");
 });
 
+scene("undo asks about the files that commands changed", { files }, async ({ page, lair, model }) => {
+  model.script(call("run_command", { command: "echo turn | tee a.py > '<b>mine'" }), "Changed it.");
+  await send(page, "Change x");
+  await finished(page);
+  await button(page, "Undo").click();
+  await page.getByRole("checkbox", { name: "<b>mine" }).uncheck();
+  await button(page, "Undo the turn").click();
+  await page.getByText("restored a.py").waitFor();
+  assert.deepEqual([lair.read("a.py"), lair.read("<b>mine")], ["x = 1\n", "turn\n"]);
+});
+
 const verified = { settings: `verify = "cat proof"` };
 
 scene("checks and summaries appear in the transcript", verified, async ({ page, model }) => {

@@ -14,7 +14,7 @@ use lair_protocol::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Agent, LogError,
+    Agent, Change, LogError,
     conversation::OpenRequest,
     masking::refuse_masks,
     repeats::{Repeats, Trace},
@@ -76,9 +76,9 @@ impl Turn<'_> {
         // Argument checks, rules, approvals and hooks are about the tool that would act.
         let inner = lair_protocol::mcp::inner_call(call);
         let (mut result, trace) = match self.admit(&inner).await {
-            Ok((tool, arguments)) => {
+            Ok((tool, arguments, change)) => {
                 let was_waiting = tool.is_waiting(&arguments);
-                let mut result = result_of(call, self.execute(call, tool, &arguments).await);
+                let mut result = result_of(call, self.execute(call, tool, &arguments, change).await);
                 let trace = (!was_waiting).then(|| Trace::of(call, &result, |line| tool.is_incidental(line)));
                 self.run_after_hooks(&inner, &mut result).await;
                 (result, trace)
@@ -99,18 +99,22 @@ impl Turn<'_> {
     }
 
     /// Everything that stands between a call and its tool. The error is what the model is told.
-    async fn admit(&self, call: &ToolCall) -> Result<(&dyn Tool, Arguments), String> {
+    async fn admit(&self, call: &ToolCall) -> Result<(&dyn Tool, Arguments, Option<Change>), String> {
         let not_run = |_: Halt| NOT_RUN.to_owned();
         let (tool, arguments) = self.agent.tools.resolve(call)?;
         refuse_masks(tool, call)?;
         let needs = self.unless_interrupted(tool.needs(&arguments)).await.map_err(not_run)?;
+        let change = Change::of(tool, &needs);
         self.approve(call, needs).await.map_err(not_run)??;
-        if tool.may_change_files() {
-            self.before_change().await.map_err(not_run)?;
+        if change.is_some() {
+            self.clear_jobs(call).await.map_err(not_run)??;
         }
         self.unless_interrupted(self.find_secrets(call)).await.map_err(not_run)?;
         self.run_before_hooks(call).await.map_err(not_run)??;
-        if self.interrupt.is_cancelled() { Err(NOT_RUN.to_owned()) } else { Ok((tool, arguments)) }
+        if let Some(change) = change {
+            self.begin_change(call, change).await.map_err(not_run)??;
+        }
+        if self.interrupt.is_cancelled() { Err(NOT_RUN.to_owned()) } else { Ok((tool, arguments, change)) }
     }
 
     async fn execute(
@@ -118,8 +122,9 @@ impl Turn<'_> {
         call: &ToolCall,
         tool: &dyn Tool,
         arguments: &Arguments,
+        change: Option<Change>,
     ) -> Result<ToolOutput, ToolError> {
-        let context = CallContext { turn: self, call, has_answer: AtomicBool::new(false) };
+        let context = CallContext { turn: self, call, change, has_answer: AtomicBool::new(false) };
         if tool.delegates() {
             // The subagent gives its own calls their time, and must then close its log.
             return tool.run(arguments, &context).await;
@@ -134,6 +139,9 @@ impl Turn<'_> {
             outcome = tool.run(arguments, &context) => outcome,
             () = out_of_time => Err(ToolError(INTERRUPTED.to_owned())),
         };
+        if let Some(change) = change {
+            self.agent.checkpoints.after(change).await;
+        }
         self.find_new_secrets(call).await;
         // A password that the user gives in answer to a question is meant for the model.
         if !context.has_answer.load(Ordering::Relaxed) {
@@ -208,6 +216,7 @@ struct CallContext<'a> {
     turn: &'a Turn<'a>,
     call: &'a ToolCall,
     has_answer: AtomicBool,
+    change: Option<Change>,
 }
 
 #[async_trait]
@@ -231,7 +240,15 @@ impl ToolContext for CallContext<'_> {
         let question =
             Question::Question { question: question.to_owned(), context: context.map(str::to_owned) };
         self.has_answer.store(true, Ordering::Relaxed);
-        match self.turn.ask(self.call, question).await {
+        // What the user changes while the question is open is not the call's doing.
+        if let Some(change) = self.change {
+            self.turn.agent.checkpoints.after(change).await;
+        }
+        let answer = self.turn.ask(self.call, question).await;
+        if let Some(change) = self.change {
+            self.turn.try_to_save(change).await.ok()?;
+        }
+        match answer {
             Ok(Answer::Text { text }) => Some(text),
             _ => None,
         }

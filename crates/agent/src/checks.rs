@@ -1,12 +1,12 @@
 //! The user's own commands around the model's work: the verify command and hooks.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use lair_protocol::{Event, Stream, ToolCall, ToolResult};
 use serde_json::json;
 
 use crate::{
-    Job, JobOutcome,
+    Change, Job, JobOutcome,
     policy::covers,
     size::clip,
     turn::{Halt, Turn},
@@ -35,6 +35,15 @@ pub struct Hook {
     pub tools: Vec<String>,
     pub command: String,
     pub timeout: Duration,
+    /// The way to the workspace from the folder in which the command runs.
+    pub way_down: PathBuf,
+}
+
+impl Hooks {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.verify.is_none()
+            && [&self.before_tool, &self.after_tool, &self.turn_end].iter().all(|it| it.is_empty())
+    }
 }
 
 impl Hook {
@@ -48,7 +57,7 @@ impl Turn<'_> {
     pub(crate) async fn passes_checks(&self, resumed: bool, failures: &mut u32) -> Result<bool, Halt> {
         let hooks = &self.agent.hooks;
         // A resumed turn may have made its changes before it stopped.
-        if hooks.skip_when_unchanged && !resumed && !self.checkpoint.initialized() {
+        if hooks.skip_when_unchanged && !resumed && !self.has_changed() {
             return Ok(true);
         }
         let checks = hooks.turn_end.iter().map(|hook| (&hook.command, hook.timeout));
@@ -116,6 +125,7 @@ impl Turn<'_> {
     ) -> Result<JobOutcome, Halt> {
         let mut env = vec![("LAIR_TOOL", call.name.clone())];
         let file = call.text("file_path").and_then(|path| self.agent.workspace.real_name(path));
+        let file = file.map(|name| hook.way_down.join(name).display().to_string());
         // With `./`, a file's name cannot be taken for an option.
         env.extend(
             file.map(|name| ("LAIR_FILE", if name.starts_with('-') { format!("./{name}") } else { name })),
@@ -127,12 +137,14 @@ impl Turn<'_> {
     }
 
     async fn run_job(&self, call_id: &str, job: Job<'_>) -> Result<Result<JobOutcome, String>, Halt> {
-        self.before_change().await?;
         self.unless_interrupted(self.agent.secrets.search(Vec::new())).await?;
+        // The user has set this command, so it runs even if nothing can be saved.
+        self.try_to_save(Change::JOB).await?;
         let output = |stream: Stream, text: &str| {
             self.log.emit(Event::ToolOutput { call_id: call_id.to_owned(), stream, text: text.to_owned() });
         };
         let outcome = self.agent.workspace.run(job, &output, self.interrupt).await;
+        self.agent.checkpoints.after(Change::JOB).await;
         if self.interrupt.is_cancelled() { Err(Halt::interrupted()) } else { Ok(outcome) }
     }
 }

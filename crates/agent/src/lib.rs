@@ -5,6 +5,7 @@
 //! Storage, processes and the user are behind the traits in `ports`.
 
 mod calls;
+mod changes;
 mod checks;
 mod compaction;
 mod conversation;
@@ -23,7 +24,7 @@ pub use checks::{Hook, Hooks};
 pub use conversation::Conversation;
 pub use policy::{Approve, Policy, RuleError, Rules, ToolLimits, covers};
 pub use ports::{
-    Checkpoints, Instructions, Job, JobOutcome, Log, LogError, Secrets, Subagents, User, Workspace,
+    Change, Checkpoints, Instructions, Job, JobOutcome, Log, LogError, Secrets, Subagents, User, Workspace,
 };
 pub use toolbox::Toolbox;
 pub use turn::{Agent, Limits, Opening};

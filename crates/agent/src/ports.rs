@@ -115,12 +115,27 @@ pub struct JobOutcome {
     pub report: String,
 }
 
+/// How a call, hook or check may change files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// It names each path to the sandbox before it writes.
+    Writes,
+    /// It may change anything that the sandbox lets it.
+    Command { may_write_git: bool },
+}
+
 /// Told when files may change, so that a turn can be undone.
 #[async_trait]
 pub trait Checkpoints: Send + Sync {
-    /// Comes before the first call, hook or check of a turn that may change a file. An interrupt drops the future.
-    async fn before_change(&self) -> Result<(), LogError>;
+    /// Saves what the change could destroy. Returns false if it cannot. An interrupt drops the future.
+    async fn before(&self, change: Change) -> Result<bool, LogError>;
 
-    /// Comes before every `turn_finished`, whether or not `before_change` did.
-    async fn turn_ended(&self) -> Result<(), LogError>;
+    /// The user has agreed that the rest of the turn need not be saved.
+    fn waive(&self) -> Result<(), LogError>;
+
+    /// What happens from here on is someone else's doing.
+    async fn after(&self, change: Change);
+
+    /// Comes before every `turn_finished`, whether or not anything was changed.
+    async fn turn_ended(&self);
 }

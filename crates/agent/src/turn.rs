@@ -1,13 +1,12 @@
 //! One turn: from the user's message to a named ending.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
 use lair_protocol::{
     Author, Context, Ending, Event, NoticeLevel, Progress, Prompt, Provider, ProviderError,
     ProviderErrorKind, Reply, Stop, Usage, UserMessage, mint_id,
 };
 use parking_lot::Mutex;
-use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -87,7 +86,7 @@ pub(crate) struct Turn<'a> {
     pub log: &'a dyn Log,
     pub interrupt: &'a CancellationToken,
     /// Set once files may have changed.
-    pub checkpoint: OnceCell<()>,
+    pub has_changed: AtomicBool,
     /// Held while a request is open, so that the user gets one at a time.
     pub asking: tokio::sync::Mutex<()>,
     pub family: Family<'a>,
@@ -126,8 +125,8 @@ impl Agent {
 
 impl<'a> Turn<'a> {
     pub fn new(agent: &'a Agent, interrupt: &'a CancellationToken) -> Self {
-        let (checkpoint, asking, family, usage) = Default::default();
-        Self { agent, log: &*agent.log, interrupt, checkpoint, asking, family, usage }
+        let (has_changed, asking, family, usage) = Default::default();
+        Self { agent, log: &*agent.log, interrupt, has_changed, asking, family, usage }
     }
 
     pub async fn run(&self, opening: Opening) -> Result<String, Halt> {
@@ -179,8 +178,10 @@ impl<'a> Turn<'a> {
         let count = unread.len();
         events.extend(unread);
         events.push(Event::TurnFinished { reason, text, usage });
-        let saved = if self.is_subagent() { Ok(()) } else { self.agent.checkpoints.turn_ended().await };
-        match saved.and_then(|()| self.log.commit_reading(events, count)) {
+        if !self.is_subagent() {
+            self.agent.checkpoints.turn_ended().await;
+        }
+        match self.log.commit_reading(events, count) {
             Ok(()) => reason,
             Err(error) => {
                 self.log.emit(Event::TurnFinished { reason: Ending::Failed, text: error.0, usage });
@@ -284,12 +285,6 @@ impl<'a> Turn<'a> {
 
     pub fn tell_model(&self, text: impl Into<String>) -> Result<(), LogError> {
         self.log.commit(vec![Event::UserMessage(UserMessage::by(Author::Lair, text))])
-    }
-
-    pub async fn before_change(&self) -> Result<(), Halt> {
-        let once = self.root().checkpoint.get_or_try_init(|| self.agent.checkpoints.before_change());
-        self.unless_interrupted(once).await??;
-        Ok(())
     }
 
     pub async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {

@@ -14,8 +14,8 @@ pub struct Run {
     pub to_first_request: f64,
     /// From one request to the next, on average.
     pub per_step: f64,
-    /// From the last request to the exit.
-    pub to_exit: f64,
+    /// The same without the first step, which starts the sandbox and scans the workspace.
+    pub per_later_step: f64,
     pub first_request_bytes: f64,
     /// The sum of the peak resident memory of each of the agent's processes, at its last request.
     pub peak_mib: f64,
@@ -33,7 +33,7 @@ pub fn run(steps: Vec<Step>, proof: &str, command: impl FnOnce(&Model) -> Comman
     let model = Model::new(steps.into_iter().chain([finish])).without_bodies();
     let mut command = command(&model);
 
-    let (started, ended) = timed(&mut command);
+    let (started, _) = timed(&mut command);
     let requests = model.requests();
     assert_eq!(requests.len(), count + 1, "requests of {command:?}");
     let &(is_proven, peak_kib) = last.get().expect("the last request");
@@ -41,7 +41,8 @@ pub fn run(steps: Vec<Step>, proof: &str, command: impl FnOnce(&Model) -> Comman
     Run {
         to_first_request: millis(requests[0].arrived - started),
         per_step: millis(requests[count].arrived - requests[0].arrived) / count.max(1) as f64,
-        to_exit: millis(ended - requests[count].arrived),
+        per_later_step: millis(requests[count].arrived - requests[count.min(1)].arrived)
+            / (count.max(2) - 1) as f64,
         first_request_bytes: requests[0].size as f64,
         peak_mib: peak_kib as f64 / 1024.0,
     }

@@ -24,7 +24,7 @@ pub fn compare(setup: &Setup, report: &mut Report) {
     let [lair, unsandboxed, codex, pi] = rounds(setup, all, 3, LONG_TASK);
     let step = |runs: &[Run]| median(runs, |run| run.per_step);
     report.ratio("A step of 500, sandbox off, ms", step(&unsandboxed), ("pi", step(&pi)), 0.33);
-    report.ratio("A step of 500, sandbox on, ms", step(&lair), ("pi", step(&pi)), 0.75);
+    report.ratio("A step of 500, sandbox on, ms", step(&lair), ("pi", step(&pi)), 0.33);
     report.aside("A step of 500, sandbox on, ms", step(&lair), ("Codex", step(&codex)));
     report.ratio("Peak memory for 500 steps, MiB", memory(&lair), leanest(&codex, &pi), 0.2);
 

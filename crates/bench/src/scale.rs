@@ -1,6 +1,6 @@
 //! A large tree and a long session, beside `git status`, `rg` and a fresh launch.
 
-use std::{thread, time::Duration};
+use std::{fs, thread, time::Duration};
 
 use lair_testkit::{Scratch, call, json, shell};
 
@@ -42,25 +42,30 @@ fn large_tree(setup: &Setup) -> Scratch {
     scratch
 }
 
-/// A turn takes one snapshot before its first change and one at its end. Each run is a new process.
+/// Each run is a new process. A command is the dearest kind of change, since it needs the whole workspace saved.
 fn snapshots(setup: &Setup, tree: &Scratch, report: &mut Report) {
-    let turn = |round: usize| {
-        let write =
-            call("write_file", json!({"file_path": "notes.txt", "content": format!("round {round}\n")}));
-        measure::run(vec![write], "notes.txt", |model| lair(setup, tree, model, &["run", "go"]))
+    let turn = |scratch: &Scratch, commands: usize| {
+        let steps =
+            (0..commands).map(|step| shell(format!("date +%N >> notes.txt; echo $(({step} + 7000))")));
+        let proof = (7000 + commands - 1).to_string();
+        measure::run(steps.collect(), &proof, |model| lair(setup, scratch, model, &["run", "go"]))
     };
-    let first = turn(0);
-    let pairs: Vec<_> =
-        (1..=ROUNDS).map(|round| (turn(round), wall_time(tree.command("git").arg("status")))).collect();
-    let git = ("`git status`", median(&pairs, |(_, git)| *git));
-    report.aside("First snapshot of 50,000 files, ms", first.per_step, git);
-    report.ratio("A later turn's opening snapshot, ms", median(&pairs, |(run, _)| run.per_step), git, 2.0);
-    report.ratio(
-        "A later turn's closing snapshot and exit, ms",
-        median(&pairs, |(run, _)| run.to_exit),
-        git,
-        2.0,
-    );
+    let round = |_| {
+        let _ = fs::remove_dir_all(tree.lair_home.join("snapshots"));
+        let (first, later) = (turn(tree, 1), turn(tree, 1));
+        (first.per_step, later.per_step, wall_time(tree.command("git").arg("status")))
+    };
+    let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
+    let git = ("`git status`", median(&rounds, |round| round.2));
+    report.ratio("The first change in 50,000 files, ms", median(&rounds, |round| round.0), git, 3.0);
+    report.ratio("A later turn's first change, ms", median(&rounds, |round| round.1), git, 3.0);
+
+    let small = Scratch::new(&setup.scratch);
+    small.write("README.md", "A small repository.\n");
+    small.commit_all();
+    let pairs: Vec<_> = (0..ROUNDS).map(|_| [tree, &small].map(|it| turn(it, 50).per_later_step)).collect();
+    let baseline = ("in 1 file", median(&pairs, |pair| pair[1]));
+    report.ratio("A later command in 50,000 files, ms", median(&pairs, |pair| pair[0]), baseline, 2.0);
 }
 
 fn search(setup: &Setup, tree: &Scratch, report: &mut Report) {

@@ -10,6 +10,7 @@ use lair_protocol::Permission;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Lock, State};
+use crate::instructions::folders_up_to_root;
 use crate::settings::edit::{Change, Edited};
 use crate::settings::entry::Entry;
 use crate::settings::load::never_in_project;
@@ -41,6 +42,8 @@ impl ProjectFile {
 #[derive(Clone, Debug)]
 pub struct Project {
     workspace: PathBuf,
+    /// How far it lies above the folder in which lair was started.
+    levels_up: usize,
     user_file: PathBuf,
     records: PathBuf,
 }
@@ -86,11 +89,28 @@ impl State for Record {
 impl Project {
     pub fn new(host: &Host, workspace: &Path) -> Self {
         let workspace = workspace.canonicalize().unwrap_or_else(|_| workspace.to_owned());
-        Self { workspace, user_file: host.config_file(), records: host.data_dir().join("projects") }
+        Self {
+            workspace,
+            levels_up: 0,
+            user_file: host.config_file(),
+            records: host.data_dir().join("projects"),
+        }
     }
 
     pub fn workspace(&self) -> &Path {
         &self.workspace
+    }
+
+    /// Each folder from the repository's top down to the workspace. Each has its own files, and its own trust in them.
+    pub fn from_the_top(&self) -> Vec<Self> {
+        let above = folders_up_to_root(&self.workspace).into_iter().enumerate().skip(1).rev();
+        let above = above.map(|(levels_up, workspace)| Self { workspace, levels_up, ..self.clone() });
+        above.chain([self.clone()]).collect()
+    }
+
+    /// How to name one of its files from the folder in which lair was started.
+    pub fn label(&self, name: &str) -> String {
+        "../".repeat(self.levels_up) + name
     }
 
     /// What the user has approved for every session in this workspace.

@@ -25,6 +25,7 @@
 //! pattern that has braces with `..`.
 
 mod assessment;
+mod clean;
 mod confined;
 mod describe;
 mod error;
@@ -62,6 +63,7 @@ pub use undo::{Diff, Rewind};
 #[doc(hidden)]
 pub mod internal {
     pub use lair_relay::{MAX_REPLY_BYTES, MODEL as RELAY};
+    pub use lair_snapshots::{Author, Saved};
     pub use lair_store::OPERATOR;
 
     pub use crate::{

@@ -84,7 +84,7 @@ impl Parts {
                     && !listing.tools.iter().any(|tool| covers(rule, &tool.spec.name))
             })
         };
-        let Rules { allow, ask, deny } = &self.settings.rules;
+        let Rules { allow, ask, deny, .. } = &self.settings.rules;
         let rules =
             allow.iter().chain(ask).chain(deny).filter(is_idle).map(|rule| format!("the rule {rule:?}"));
         let entries = profile.tools.granted.iter().chain(&profile.tools.refused).filter(is_idle);

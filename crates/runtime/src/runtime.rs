@@ -86,6 +86,13 @@ impl Runtime {
     /// Takes up a stored session in its own workspace. Only one process at a time can.
     pub fn resume(&self, id: SessionId, options: SessionOptions) -> Result<Session, Error> {
         let stored = self.store.get(id)?;
+        if stored.owner == OPERATOR && matches!(stored.workspace.try_exists(), Ok(false)) {
+            return Err(Error::Usage(format!(
+                "this session's workspace, {}, is gone. If it was moved, `lair resume {} -C NEW_FOLDER` takes the session there",
+                stored.workspace.display(),
+                id.short()
+            )));
+        }
         let workspace = session_folder(&stored.workspace, &options)?;
         let journal = Journal::open(self.store.clone(), self.store.claim(id)?)?;
         Parts::new(self, journal, &stored.owner, &workspace, options).map(Session::new)
@@ -154,6 +161,13 @@ impl Runtime {
     pub fn with_descriptions(mut self, describe: fn(&ToolCall) -> Option<Description>) -> Self {
         self.describer = self.describer.with(describe);
         self
+    }
+
+    /// Takes the sessions and the snapshots of a workspace that is gone to the folder that it was moved to.
+    pub fn relocate(&self, old: &Path, new: &Path) -> Result<(), Error> {
+        let new = real_folder(new)?;
+        self.snapshots(&new, false)?.take_over(old).map_err(Error::failed)?;
+        Ok(self.store.relocate(old, &new)?)
     }
 
     pub fn host(&self) -> &Arc<Host> {

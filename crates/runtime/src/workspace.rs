@@ -1,6 +1,6 @@
 //! A session's sandbox: its policy from the settings, and the loop's view of it.
 
-use std::{os::unix::ffi::OsStrExt, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use lair_agent::{Job, JobOutcome, Log, Workspace};
@@ -9,7 +9,7 @@ use lair_protocol::{NoticeLevel, Stream};
 use lair_sandbox::{Command, Container, Mode, Policy, Sandbox};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, extras::Extras, journal::Journal, models::Models};
+use crate::{Error, clean, extras::Extras, journal::Journal, models::Models};
 
 /// The sandbox that a session in `workspace` gets under these settings.
 pub fn sandbox(
@@ -19,9 +19,7 @@ pub fn sandbox(
     flags: &Overrides,
     extras: &Extras,
 ) -> Result<Sandbox, Error> {
-    // One project's commands must not be able to poison the packages that another builds with.
-    let project = blake3::hash(extras.project(workspace).as_os_str().as_bytes()).to_hex();
-    let caches = if extras.is_confined { "confined" } else { "packages" };
+    let cache_dir = clean::use_cache(host, extras.project(workspace), extras.is_confined);
     let config_file = flags.config_file.as_ref().and_then(|file| std::path::absolute(file).ok());
     let mut hidden = vec![host.config_dir().to_owned(), host.data_dir().to_owned()];
     // It may hold keys and tokens, which a server's clients must not get through their agents.
@@ -39,7 +37,7 @@ pub fn sandbox(
         user_home: host.user_home().map(Path::to_owned),
         hidden,
         protected: config_file.into_iter().collect(),
-        cache_dir: host.cache_dir().join(caches).join(&project[..16]),
+        cache_dir,
         env: host.environment(),
         secret_vars: Models::secret_vars(settings),
         pass_vars: settings.sandbox.pass_env.clone(),

@@ -1,10 +1,9 @@
-//! lair's storage: the event log in SQLite, and snapshots of workspaces.
+//! lair's event log, in SQLite.
 
 mod database;
 mod error;
 mod lock;
 mod sessions;
-pub mod snapshots;
 mod state;
 mod tables;
 mod writer;

@@ -100,6 +100,20 @@ impl Store {
         self.database.with(|connection| connection.execute(sql, [&id.to_string(), title]).map(drop))
     }
 
+    /// Gives the operator's sessions in one folder another as their workspace.
+    pub fn relocate(&self, old: &Path, new: &Path) -> Result<(), Error> {
+        let sql = "UPDATE sessions SET workspace = ?2 WHERE workspace = ?1 AND owner = ?3";
+        let values = params![old.as_os_str().as_bytes(), new.as_os_str().as_bytes(), OPERATOR];
+        self.database.with(|connection| connection.execute(sql, values).map(drop))
+    }
+
+    /// Reads the whole database, and returns the first damage that it finds.
+    pub fn find_damage(&self) -> Result<Option<String>, Error> {
+        let read =
+            |connection: &mut Connection| connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0));
+        Ok(Some(self.database.with(read)?).filter(|verdict| verdict != "ok"))
+    }
+
     /// Becomes the one writer of an existing session.
     pub fn claim(&self, id: SessionId) -> Result<Writer, Error> {
         Writer::for_existing(self.clone(), id)
@@ -171,11 +185,17 @@ impl Store {
         self.read(id, 0, u32::MAX)
     }
 
-    /// Deletes a session that no process is writing, and overwrites its text on disk.
+    /// Deletes a session that no process is writing, overwrites its text on disk, and gives the space back.
     pub fn delete(&self, id: SessionId) -> Result<(), Error> {
         let _claim = self.claim(id)?;
         self.database.with(|connection| {
             connection.execute("DELETE FROM sessions WHERE id = ?1", [id.to_string()])?;
+            // Shrinking rewrites the whole file, so it waits until a good part is unused. It may fail for lack of room.
+            let is_sparse =
+                "SELECT freelist_count * 5 > page_count FROM pragma_freelist_count, pragma_page_count";
+            if connection.query_row(is_sparse, [], |row| row.get(0))? {
+                let _ = connection.execute_batch("VACUUM");
+            }
             connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
         })
     }

@@ -1,13 +1,70 @@
+import { useState } from "preact/hooks";
 import type { Api } from "../client/api";
-import { Dialog } from "../ui/Dialog";
+import { Dialog, FormDialog } from "../ui/Dialog";
 import { openDialog, toast } from "../ui/overlays";
 import { Callout } from "../ui/parts";
 
-/** Undoes or redoes a turn, and says what that did. What it had to leave alone stays on view until it is read. */
+/** A build can change thousands of files. The rest are found by name. */
+const MAX_LISTED = 200;
+
+interface Rewound {
+  changes: string[];
+  warnings: string[];
+}
+
+/** Undoes or redoes a turn. Undo first asks about the files that only timing assigns to the turn. */
 export async function rewind(api: Api, id: string, direction: "undo" | "redo"): Promise<void> {
-  const { changes, warnings } = await api.post(`/sessions/{id}/${direction}`, { id });
-  const title = direction === "undo" ? "Undid the turn" : "Redid the turn";
-  if (warnings.length === 0) return toast([title, ...changes].join("\n"));
+  if (direction === "redo") return report("Redid the turn", await api.post("/sessions/{id}/redo", { id }));
+  const undo = (keep: string[]) => api.post("/sessions/{id}/undo", { id, body: { keep } });
+  const { doubtful } = await api.get("/sessions/{id}/undo", { id });
+  if (doubtful.length === 0) return report("Undid the turn", await undo([]));
+  openDialog(<Doubtful files={doubtful} undo={undo} />);
+}
+
+function Doubtful({ files, undo }: { files: string[]; undo(keep: string[]): Promise<Rewound> }) {
+  const [kept, setKept] = useState<string[]>([]);
+  const [filter, setFilter] = useState("");
+  const found = files.filter((file) => file.includes(filter));
+  const toggle = (file: string) =>
+    setKept(kept.includes(file) ? kept.filter((other) => other !== file) : [...kept, file]);
+  const submit = async () => {
+    const rewound = await undo(kept);
+    // This dialog closes first, and would take the report with it.
+    setTimeout(() => report("Undid the turn", rewound));
+  };
+  return (
+    <FormDialog title="Undo these files too?" action="Undo the turn" onSubmit={submit}>
+      <p>
+        They changed while the turn's commands ran. Untick any that are your own work, and undo leaves them as
+        they are.
+      </p>
+      {files.length > MAX_LISTED && (
+        <input
+          type="search"
+          aria-label="Find a file"
+          placeholder="Find a file"
+          onInput={(event) => setFilter(event.currentTarget.value)}
+        />
+      )}
+      <div class="checklist">
+        {found.slice(0, MAX_LISTED).map((file) => (
+          <label key={file}>
+            <input type="checkbox" checked={!kept.includes(file)} onChange={() => toggle(file)} />
+            <span class="plain">{file}</span>
+          </label>
+        ))}
+        {found.length > MAX_LISTED && <p class="muted">and {found.length - MAX_LISTED} more</p>}
+      </div>
+    </FormDialog>
+  );
+}
+
+/** What had to be left alone stays on view until it is read. */
+function report(title: string, { changes, warnings }: Rewound): void {
+  if (warnings.length === 0) {
+    toast([title, ...changes].join("\n"));
+    return;
+  }
   openDialog(
     <Dialog title={`${title}, in part`}>
       <div class="stack">

@@ -523,7 +523,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** What to ask the user before an undo. */
+        get: operations["preview_undo"];
         put?: never;
         /** Takes back the last turn: its files and its part of the conversation. */
         post: operations["undo"];
@@ -2060,6 +2061,17 @@ export interface components {
             /** @description How many turns a redo can bring back. */
             undone: number;
         };
+        UndoChoice: {
+            /** @description Those of the doubtful files that are to stay as they are. */
+            keep?: string[];
+        };
+        UndoPreview: {
+            /**
+             * @description The files that undo would change although no file tool wrote them. They changed while one of the turn's
+             *     commands ran, so they may be the user's own work.
+             */
+            doubtful: string[];
+        };
         /** @description A message that waits for the model's next step. */
         Unread: {
             /** @description The id that its sender gave it, or else a random one. */
@@ -3283,7 +3295,7 @@ export interface operations {
             };
         };
     };
-    undo: {
+    preview_undo: {
         parameters: {
             query?: never;
             header?: never;
@@ -3293,6 +3305,40 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UndoPreview"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    undo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UndoChoice"];
+            };
+        };
         responses: {
             200: {
                 headers: {

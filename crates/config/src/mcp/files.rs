@@ -47,7 +47,7 @@ pub(super) fn of_project(host: &Host, project: &Project, warnings: &mut Vec<Stri
     for name in IN_PROJECT {
         let text = project.read(&project.workspace().join(name), warnings);
         if !matches!(text, Ok(None)) && (name != AGENTFUL || !is_home()) {
-            listed.extend(list(Path::new(name), text, true, warnings));
+            listed.extend(list(Path::new(&project.label(name)), text, true, warnings));
         }
     }
     listed

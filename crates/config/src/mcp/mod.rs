@@ -97,16 +97,21 @@ pub(crate) fn load(
     secret_vars: &BTreeSet<String>,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Server>, Error> {
-    let mut listed = files::of_user(host, warnings);
-    listed.extend(files::of_project(host, project, warnings));
-    listed.extend(named_file.into_iter().flat_map(|file| files::of_own_toml(file, warnings)));
-    let own = listed.iter().filter(|listed| !listed.is_projects).flat_map(|listed| &listed.written);
+    let with = |project: &Project, listed: Vec<Listed>| {
+        Vec::from_iter(listed.into_iter().map(|it| (project.clone(), it)))
+    };
+    let mut listed = with(project, files::of_user(host, warnings));
+    for layer in project.from_the_top() {
+        listed.extend(with(&layer, files::of_project(host, &layer, warnings)));
+    }
+    listed.extend(named_file.into_iter().flat_map(|file| with(project, files::of_own_toml(file, warnings))));
+    let own = listed.iter().filter(|(_, listed)| !listed.is_projects).flat_map(|(_, listed)| &listed.written);
     let own_credentials: Vec<_> = own.flat_map(|written| written.credentials(&BTreeSet::new())).collect();
     let secret_vars = &secret_vars.iter().cloned().chain(own_credentials).collect();
 
     let mut servers = BTreeMap::<String, Server>::new();
-    for listed in listed {
-        let server = Server::new(&listed, host, project, secret_vars)?;
+    for (project, listed) in listed {
+        let server = Server::new(&listed, host, &project, secret_vars)?;
         let may_shadow = !listed.is_projects || matches!(server.standing, Standing::Ready(_));
         warnings.extend(server.problem());
         if may_shadow || !servers.contains_key(&server.name) {

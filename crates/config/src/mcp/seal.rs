@@ -49,7 +49,9 @@ impl Seal {
     pub fn new(listed: &Listed, written: &Written, host: &Host, project: &Project) -> Self {
         let mut seal = Self {
             project: project.clone(),
-            id: listed.is_projects.then(|| format!("{}#{}", listed.source, listed.name)),
+            id: listed
+                .is_projects
+                .then(|| format!("{}#{}", listed.source.trim_start_matches("../"), listed.name)),
             entry: written.text.clone(),
             candidates: candidates(written, host, project.workspace()),
             hash: String::new(),

@@ -53,13 +53,16 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
     merged.add_layer(overrides::built_in()?, Path::new(""))?;
     merged.add_layer(user, host.config_dir())?;
     let project = Project::new(host, workspace);
-    for source in project.sources(&mut warnings)? {
-        let is_agentful = source.file == ProjectFile::Agentful;
-        let mut entries = admit(source, &merged, &mut warnings)?;
-        if is_agentful {
-            drop_foreign_key_ids(host, &mut entries, &mut warnings)?;
+    for layer in project.from_the_top() {
+        for source in layer.sources(&mut warnings)? {
+            let (is_agentful, label) =
+                (source.file == ProjectFile::Agentful, layer.label(source.file.name()));
+            let mut entries = admit(source, &label, &merged, &mut warnings)?;
+            if is_agentful {
+                drop_foreign_key_ids(host, &mut entries, &mut warnings)?;
+            }
+            merged.add_project_layer(entries, layer.workspace(), project.workspace())?;
         }
-        merged.add_project_layer(entries, project.workspace())?;
     }
     merged
         .add_layer(named, overrides.config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new("")))?;
@@ -106,7 +109,12 @@ fn drop_foreign_key_ids(
 }
 
 /// The entries of a project's file that take effect. The others get a warning.
-fn admit(source: Source, merged: &Merged<'_>, warnings: &mut Vec<String>) -> Result<Vec<Entry>, Error> {
+fn admit(
+    source: Source,
+    file: &str,
+    merged: &Merged<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Entry>, Error> {
     let (mut admitted, mut withheld) = (Vec::new(), BTreeSet::new());
     for entry in source.entries {
         if let Some(reason) = never_in_project(&entry, |name| merged.is_secret_var(name)) {
@@ -120,7 +128,7 @@ fn admit(source: Source, merged: &Merged<'_>, warnings: &mut Vec<String>) -> Res
     if !withheld.is_empty() {
         let withheld = at_most(8, withheld.into_iter().collect(), "more");
         let state = if source.was_trusted { "has changed since you trusted it" } else { "is not trusted" };
-        let (file, keys) = (source.file.name(), withheld.join(", "));
+        let keys = withheld.join(", ");
         warnings.push(format!("{file} {state}, so lair ignores its {keys}. Read it, then run `lair trust`"));
     }
     Ok(admitted)

@@ -1,10 +1,11 @@
 //! Expands, checks and merges entries, layer by layer.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::above;
 use super::entry::{Entry, Key};
 use super::expand::{expand, looks_secret};
 use super::kind::Kind;
@@ -29,6 +30,8 @@ struct InForce {
     entry: Entry,
     /// The error is the name of a variable that is not set.
     value: Result<Value, String>,
+    /// For a file above the workspace, the way from its folder down to the workspace. Otherwise it is empty.
+    way_down: PathBuf,
 }
 
 impl<'a> Merged<'a> {
@@ -63,7 +66,7 @@ impl<'a> Merged<'a> {
     pub fn add_layer(&mut self, entries: Vec<Entry>, folder: &Path) -> Result<(), Error> {
         let sets = |key: &str| entries.iter().any(|entry| entry.setting.key == key);
         let (sets_model, sets_base_url) = (sets("model"), sets("base_url"));
-        entries.into_iter().try_for_each(|entry| self.add(entry, folder))?;
+        entries.into_iter().try_for_each(|entry| self.add(entry, folder, Path::new("")))?;
         // After the project's turn, a model or URL is one that the user gives for this very run.
         self.model_is_projects &= !sets_model && !sets_base_url;
         if sets_base_url {
@@ -72,14 +75,20 @@ impl<'a> Merged<'a> {
         Ok(())
     }
 
-    pub fn add_project_layer(&mut self, entries: Vec<Entry>, workspace: &Path) -> Result<(), Error> {
+    pub fn add_project_layer(
+        &mut self,
+        entries: Vec<Entry>,
+        folder: &Path,
+        workspace: &Path,
+    ) -> Result<(), Error> {
         // These also decide the default model.
         let chooses = |entry: &Entry| entry.setting.key == "model" || entry.key.provider().is_some();
         self.model_is_projects |= entries.iter().any(chooses);
-        entries.into_iter().try_for_each(|entry| self.add(entry, workspace))
+        let way_down = workspace.strip_prefix(folder).unwrap_or(Path::new(""));
+        entries.into_iter().try_for_each(|entry| self.add(entry, folder, way_down))
     }
 
-    fn add(&mut self, entry: Entry, folder: &Path) -> Result<(), Error> {
+    fn add(&mut self, entry: Entry, folder: &Path, way_down: &Path) -> Result<(), Error> {
         let expanded =
             if entry.expands() { expand(&entry.value, self.host) } else { Ok(entry.value.clone()) };
         let value = match expanded {
@@ -99,7 +108,7 @@ impl<'a> Merged<'a> {
         if !entry.setting.adds_up {
             values.clear();
         }
-        values.push(InForce { entry, value });
+        values.push(InForce { entry, value, way_down: way_down.to_owned() });
         Ok(())
     }
 
@@ -138,9 +147,11 @@ impl<'a> Merged<'a> {
     fn to_settings(&self) -> Result<Settings, Error> {
         let mut tree = Value::Object(Default::default());
         let (mut unset, mut unset_for_server) = (Vec::new(), None);
-        for InForce { entry, value } in self.values.values().flatten() {
+        for InForce { entry, value, way_down } in self.values.values().flatten() {
             match (value, entry.key.provider()) {
-                (Ok(value), _) => insert(&mut tree, &entry.key, value),
+                (Ok(value), _) => {
+                    insert(&mut tree, &entry.key, &above::seen_from_below(entry, value, way_down))
+                }
                 (Err(variable), Some((provider, field))) => unset.push((provider, field, variable)),
                 (Err(variable), None) => {
                     let advice = format!("Set it, or give a default: ${{{variable}:-value}}");
@@ -156,6 +167,12 @@ impl<'a> Merged<'a> {
         }
         let mut settings: Settings =
             serde_json::from_value(tree).map_err(|error| Error::Usage(error.to_string()))?;
+        for InForce { entry, value, way_down } in self.values.values().flatten() {
+            settings
+                .rules
+                .from_above
+                .extend(value.iter().flat_map(|value| above::rules(entry, value, way_down)));
+        }
         settings.server.unset_variable = unset_for_server;
         for (provider, field, variable) in unset {
             let provider = settings.providers.entry(provider.to_owned()).or_default();
@@ -172,7 +189,7 @@ impl<'a> Merged<'a> {
             let named = entry.key.parts().get(..2).filter(|_| entry.setting.key.contains('*'));
             (named, settings().position(|setting| setting.key == entry.setting.key))
         });
-        let show = |InForce { entry, value }: &InForce| {
+        let show = |InForce { entry, value, .. }: &InForce| {
             let is_secret = matches!(entry.setting.kind, Kind::Secret)
                 || entry.variables().iter().any(|name| looks_secret(name) || self.is_secret_var(name));
             Shown::new(entry, value.as_ref().ok().filter(|_| !is_secret).unwrap_or(&entry.value))

@@ -1,5 +1,6 @@
 //! The settings in force, and how they come about.
 
+mod above;
 pub(crate) mod edit;
 pub(crate) mod entry;
 pub(crate) mod expand;
@@ -35,6 +36,8 @@ pub struct Settings {
     pub context_window: Option<u64>,
     pub agent: String,
     pub verify: Option<String>,
+    /// Whether files are saved before a turn changes them.
+    pub undo: bool,
     pub max_steps: u32,
     pub max_cost: Option<f64>,
     /// `None` leaves it to the front end: ask if someone can answer.
@@ -82,6 +85,7 @@ impl Default for Settings {
             context_window: None,
             agent: "coding".into(),
             verify: None,
+            undo: true,
             max_steps: 200,
             max_cost: None,
             approve: None,
@@ -192,6 +196,9 @@ pub struct Rules {
     pub allow: Vec<String>,
     pub ask: Vec<String>,
     pub deny: Vec<String>,
+    /// Those from files above the workspace, each with the way from its file's folder down to the workspace.
+    #[serde(skip)]
+    pub from_above: Vec<(String, PathBuf)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -204,6 +211,9 @@ pub struct Hook {
     pub command: String,
     #[serde(default = "Hook::default_timeout")]
     pub timeout_seconds: u64,
+    /// For a hook from a file above the workspace, the way from that file's folder down to the workspace.
+    #[serde(default)]
+    pub way_down: PathBuf,
 }
 
 impl Hook {

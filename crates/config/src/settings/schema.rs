@@ -68,6 +68,7 @@ const GENERAL: &[Setting] = &[
     one("context_window", COUNT, Free),
     one("agent", Text, Free),
     one("verify", Command, Trusted),
+    one("undo", Switch, Trusted),
     one("max_steps", COUNT, Stricter),
     one("max_cost", DOLLARS, Stricter),
     one("approve", Choice(&["none", "ask", "all"]), Stricter),

@@ -15,6 +15,7 @@ mod request;
 mod sessions;
 mod setup;
 mod slash;
+mod undo;
 mod view;
 mod work;
 

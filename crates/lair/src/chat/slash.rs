@@ -161,9 +161,7 @@ impl Chat {
             Command::Model => self.change_model(argument).await?,
             Command::Agent => self.change_agent(argument).await,
             Command::Diff => self.spawn("Comparing", async move { session.diff().await.map(Done::Diff) }),
-            Command::Undo => {
-                self.spawn("Undoing", async move { Ok(Done::Rewound("Undid", session.undo().await?)) });
-            }
+            Command::Undo => self.undo().await?,
             Command::Redo => {
                 self.spawn("Redoing", async move { Ok(Done::Rewound("Redid", session.redo().await?)) });
             }

@@ -4,6 +4,7 @@ mod acp;
 mod agents;
 mod auth;
 mod chat;
+mod clean;
 mod completions;
 mod config;
 mod doctor;
@@ -11,6 +12,7 @@ mod mcp;
 mod models;
 mod relay;
 mod report;
+mod restore;
 mod resume;
 mod run;
 mod serve;
@@ -65,6 +67,8 @@ enum Command {
     Undo(undo::Args),
     /// Bring back the turn that was undone last
     Redo(undo::Args),
+    /// Bring back a saved version of a file, whatever has happened since
+    Restore(restore::Args),
     /// List, show, export or delete sessions
     Sessions(sessions::Args),
     /// List or show agents
@@ -87,8 +91,10 @@ enum Command {
     Models(models::Args),
     /// Let this project's settings run commands and widen access
     Trust(trust::Args),
-    /// Check settings, keys, the sandbox and git
+    /// Check settings, keys, the database, the sandbox and git
     Doctor(doctor::Args),
+    /// Free the caches and snapshots of projects that are gone
+    Clean,
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -111,6 +117,7 @@ impl Cli {
             Command::Diff(args) => undo::diff(args, host),
             Command::Undo(args) => undo::undo(args, host).await,
             Command::Redo(args) => undo::redo(args, host).await,
+            Command::Restore(args) => restore::run(args, host),
             Command::Sessions(args) => sessions::run(args, host),
             Command::Agents(args) => agents::run(args, host),
             Command::Skills(args) => skills::run(args, host).await,
@@ -123,6 +130,7 @@ impl Cli {
             Command::Models(args) => models::run(args, host).await,
             Command::Trust(args) => trust::run(args, host),
             Command::Doctor(args) => doctor::run(args, host).await,
+            Command::Clean => clean::run(host),
             Command::Completions(args) => completions::run(args),
         }
     }

@@ -3,12 +3,13 @@
 use std::{path::Path, sync::Arc};
 
 use lair_protocol::{Request, SessionId};
-use lair_runtime::{Host, Runtime};
+use lair_runtime::{Host, Runtime, internal::OPERATOR};
 
 use crate::{
     flags::{Place, TurnFlags},
     headless::Headless,
     outcome::{Failure, Outcome},
+    terminal,
 };
 
 #[derive(clap::Args)]
@@ -37,7 +38,8 @@ pub async fn run(Args { id, message, turn }: Args, host: Arc<Host>) -> Outcome {
     headless.drive(session, request).await
 }
 
-/// The session that `id` names, or the workspace's newest. It must not contradict `-C`.
+/// The session that `id` names, or the workspace's newest. `-C` must agree, unless the session's folder is gone:
+/// then it says where that was moved to.
 pub fn find(
     runtime: &Runtime,
     id: Option<&str>,
@@ -45,7 +47,17 @@ pub fn find(
     workspace: &Path,
 ) -> Result<SessionId, Failure> {
     let found = runtime.find(id, workspace)?;
-    if place.workspace.is_some() && workspace.canonicalize().ok().as_ref() != Some(&found.workspace) {
+    if place.workspace.is_some()
+        && found.owner == OPERATOR
+        && matches!(found.workspace.try_exists(), Ok(false))
+    {
+        runtime.relocate(&found.workspace, workspace)?;
+        terminal::note(&format!(
+            "{} is gone. Its sessions now work in {}.",
+            found.workspace.display(),
+            workspace.display()
+        ));
+    } else if place.workspace.is_some() && workspace.canonicalize().ok().as_ref() != Some(&found.workspace) {
         return Err(Failure::usage(format!(
             "session {} works in {}, not in {}. Leave out -C",
             found.id.short(),

@@ -33,8 +33,10 @@ pub struct Args {
 pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Outcome {
     let project = config::project(&host, &place)?;
     let workspace = project.workspace().display();
+    let layers = project.from_the_top();
     if revoke {
-        terminal::print(&if project.revoke()? {
+        let revoked: Vec<_> = layers.iter().map(Project::revoke).collect::<Result<_, _>>()?;
+        terminal::print(&if revoked.contains(&true) {
             format!("Revoked trust and remembered approvals for {workspace}.")
         } else {
             format!("Nothing was trusted or approved for {workspace}.")
@@ -42,11 +44,13 @@ pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Out
         return Ok(ExitCode::SUCCESS);
     }
 
-    let reviews = project.review()?;
-    for review in &reviews {
-        print_review(review, show)?;
+    let (mut files, mut servers) = (Vec::new(), Vec::new());
+    for layer in &layers {
+        let reviews = layer.review()?;
+        reviews.iter().try_for_each(|review| print_review(layer, review, show))?;
+        files.extend((!reviews.is_empty()).then_some((layer, reviews)));
+        servers.extend(mcp::review(&host, layer)?);
     }
-    let servers = mcp::review(&host, &project)?;
     for server in &servers {
         print_server(server, show)?;
     }
@@ -54,7 +58,7 @@ pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Out
     for agent in catalog.reviews() {
         print_agent(agent, show)?;
     }
-    let is_empty = reviews.is_empty() && servers.is_empty() && catalog.reviews().is_empty();
+    let is_empty = files.is_empty() && servers.is_empty() && catalog.reviews().is_empty();
     if is_empty {
         terminal::print(&format!(
             "{workspace} has no settings, MCP servers, agents or command tools that need trust, so there is nothing to trust."
@@ -63,7 +67,7 @@ pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Out
     if show {
         print_approvals(&project)?;
     } else if !is_empty {
-        project.trust(&reviews)?;
+        files.iter().try_for_each(|(layer, reviews)| layer.trust(reviews))?;
         project.trust_agents(catalog.reviews())?;
         mcp::trust(&servers, &pass_env)?;
         terminal::print(&format!("Trusted {workspace}. A file that changes needs trust again."))?;
@@ -75,7 +79,11 @@ pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Out
     Ok(ExitCode::SUCCESS)
 }
 
-fn print_review(Review { file, is_trusted, allows, .. }: &Review, show: bool) -> Result<(), Failure> {
+fn print_review(
+    project: &Project,
+    Review { file, is_trusted, allows, .. }: &Review,
+    show: bool,
+) -> Result<(), Failure> {
     let heading = match (allows.is_empty(), show, is_trusted) {
         (true, ..) => "has nothing that needs trust.",
         (false, false, _) => "may now set:",
@@ -83,7 +91,7 @@ fn print_review(Review { file, is_trusted, allows, .. }: &Review, show: bool) ->
         (false, true, false) => "is not trusted. Trust would let it set:",
     };
     let lines: String = allows.iter().map(|shown| format!("\n  {}", config::assignment(shown))).collect();
-    terminal::print(&format!("{} {heading}{lines}", file.name()))
+    terminal::print(&format!("{} {heading}{lines}", project.label(file.name())))
 }
 
 fn print_server(

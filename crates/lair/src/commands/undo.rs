@@ -26,7 +26,8 @@ impl Args {
     fn find(&self, host: Arc<Host>) -> Result<(Runtime, SessionInfo), Failure> {
         let workspace = self.place.workspace(&host)?;
         let runtime = crate::runtime::open(host)?;
-        let session = runtime.find(self.id.as_deref(), &workspace)?;
+        let id = super::resume::find(&runtime, self.id.as_deref(), &self.place, &workspace)?;
+        let session = runtime.store().get(id).map_err(lair_runtime::Error::from)?;
         Ok((runtime, session))
     }
 

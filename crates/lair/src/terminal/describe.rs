@@ -86,6 +86,14 @@ pub fn count(number: u64) -> String {
     }
 }
 
+pub fn size(bytes: u64) -> String {
+    let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
+    match units.into_iter().find(|(shift, _)| bytes >> shift > 0) {
+        Some((shift, unit)) => format!("{:.1} {unit}", bytes as f64 / f64::from(1 << shift)),
+        None => format!("{bytes} B"),
+    }
+}
+
 /// A context window, which is a round number: `200k`, not `200.0k`.
 pub fn window(tokens: u64) -> String {
     count(tokens).replace(".0", "")

@@ -107,9 +107,13 @@ impl Parts {
     /// Rules are for all agents and models, so they may name a tool that this one lacks.
     pub(super) fn rules(&self, tools: &Toolbox) -> Result<Rules, Error> {
         self.refuse_patterns_on_command_tools()?;
-        let lair_config::Rules { allow, ask, deny } = &self.settings.rules;
+        let lair_config::Rules { allow, ask, deny, from_above } = &self.settings.rules;
         let names: Vec<_> = tools.names().into_iter().chain(self.catalog.tools.names()).collect();
-        Rules::parse(allow, ask, deny, &names).map_err(Error::usage)
+        let mut rules = Rules::parse(allow, ask, deny, &names).map_err(Error::usage)?;
+        from_above
+            .iter()
+            .for_each(|(rule, way_down)| rules.start_above(rule, self.sandbox.workspace(), way_down));
+        Ok(rules)
     }
 
     /// All that any agent may have, but for command tools. Each log has its own file tools, since each agent has seen other files.

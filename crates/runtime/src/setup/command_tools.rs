@@ -76,7 +76,7 @@ impl Parts {
 
     /// A rule's pattern is tried on a shell line or a path. On a command tool it would guard nothing, and say nothing.
     pub(super) fn refuse_patterns_on_command_tools(&self) -> Result<(), Error> {
-        let lair_config::Rules { allow, ask, deny } = &self.settings.rules;
+        let lair_config::Rules { allow, ask, deny, .. } = &self.settings.rules;
         let has_pattern = |rule: &&String| {
             rule.split_once('(')
                 .is_some_and(|(name, _)| self.catalog.tools.names().any(|tool| tool == name.trim()))

@@ -146,7 +146,7 @@ impl Parts {
         let approvals = (owner == lair_store::OPERATOR).then(|| Project::new(&runtime.host, project));
         Ok(Self {
             commands: Commands::new(&opened, &journal, &sandbox),
-            undo: Undo::new(&runtime.host, &journal, &sandbox, !extras.without_undo),
+            undo: Undo::new(&runtime.host, &journal, &sandbox, &settings, &extras),
             user: Arc::new(SessionUser {
                 journal: journal.clone(),
                 project: approvals,
@@ -262,6 +262,7 @@ impl Parts {
                     tools: hook.tools.clone(),
                     command: hook.command.clone(),
                     timeout: Duration::from_secs(hook.timeout_seconds),
+                    way_down: hook.way_down.clone(),
                 })
                 .collect()
         };

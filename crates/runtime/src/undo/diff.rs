@@ -2,10 +2,10 @@
 
 use std::{borrow::Cow, fmt::Write, path::Path, time::Duration};
 
-use lair_store::snapshots::{RecordingId, Snapshots, Version};
+use lair_snapshots::{Snapshots, Version};
 use similar::TextDiff;
 
-use super::report;
+use super::{report, turns::Turn};
 use crate::Error;
 
 /// Once the patch is this long, further files are only named. So is any file that is larger by itself.
@@ -25,13 +25,13 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub(super) fn of(snapshots: &Snapshots, recordings: &[RecordingId]) -> Result<Self, Error> {
+    pub(super) fn of(snapshots: &Snapshots, turn: &Turn) -> Result<Self, Error> {
         let workspace = snapshots.workspace();
         let mut patch = String::new();
-        let gaps = snapshots.diff(recordings, |path, old, new| {
+        let gaps = snapshots.diff(&turn.recordings(), |path, old, new| {
             add_file(&mut patch, path.strip_prefix(workspace).unwrap_or(path), old.as_ref(), new.as_ref());
         });
-        Ok(Self { warnings: report::gaps(&gaps.map_err(Error::failed)?, workspace), patch })
+        Ok(Self { warnings: report::left_out_of_diff(turn, gaps.map_err(Error::failed)?, workspace), patch })
     }
 }
 

@@ -3,15 +3,17 @@
 mod diff;
 mod recorder;
 mod report;
+mod restore;
+pub(crate) mod scope;
 mod turns;
+
+use std::{collections::HashSet, path::Path};
 
 use lair_agent::Log;
 use lair_config::Overrides;
 use lair_protocol::{Event, Record};
-use lair_store::{
-    OPERATOR, SessionInfo,
-    snapshots::{Direction, Snapshots},
-};
+use lair_snapshots::{Direction, Snapshots};
+use lair_store::{OPERATOR, SessionInfo};
 
 pub use diff::Diff;
 pub(crate) use recorder::Undo;
@@ -23,20 +25,39 @@ impl Session {
     /// What the last turn changed in files or, during a turn, has changed so far.
     pub async fn diff(&self) -> Result<Diff, Error> {
         let parts = self.parts.clone();
-        blocking(move || diff_of_last_turn(&parts.undo.snapshots(), &parts.journal.records()?)).await?
+        blocking(move || diff_of_last_turn(&parts.undo.snapshots, &parts.journal.records()?)).await?
     }
 
     /// Takes back the last turn: its changes to files, and its part of the conversation.
     pub async fn undo(&self) -> Result<Rewind, Error> {
-        self.rewind(Direction::Undo).await
+        self.undo_except(Vec::new()).await
+    }
+
+    /// The files that [`undo`](Self::undo) would change although no file tool wrote them. They changed while one of
+    /// the turn's commands ran, so they may be the user's own work, and a front end asks before it goes on.
+    pub async fn doubtful_files(&self) -> Result<Vec<String>, Error> {
+        let claim = self.claim()?;
+        let parts = self.parts.clone();
+        blocking(move || {
+            let _claim = claim;
+            let (snapshots, (turn, _)) = (&parts.undo.snapshots, turns::to_undo(&parts.journal.records()?)?);
+            let paths = snapshots.doubtful(&turn.recordings()).map_err(Error::failed)?;
+            Ok(paths.iter().map(|path| report::name(path, snapshots.workspace())).collect())
+        })
+        .await?
+    }
+
+    /// Like [`undo`](Self::undo), but leaves these of the [`doubtful_files`](Self::doubtful_files) as they are.
+    pub async fn undo_except(&self, keep: Vec<String>) -> Result<Rewind, Error> {
+        self.rewind(Direction::Undo, keep.into_iter().collect()).await
     }
 
     /// Brings back the turn that was undone last, unless the conversation has gone on since.
     pub async fn redo(&self) -> Result<Rewind, Error> {
-        self.rewind(Direction::Redo).await
+        self.rewind(Direction::Redo, HashSet::new()).await
     }
 
-    async fn rewind(&self, direction: Direction) -> Result<Rewind, Error> {
+    async fn rewind(&self, direction: Direction, keep: HashSet<String>) -> Result<Rewind, Error> {
         let claim = self.claim()?;
         let parts = self.parts.clone();
         blocking(move || {
@@ -44,9 +65,11 @@ impl Session {
             let records = parts.journal.records()?;
             let redo = direction == Direction::Redo;
             let (turn, to_seq) = if redo { turns::to_redo(&records)? } else { turns::to_undo(&records)? };
-            let snapshots = parts.undo.snapshots();
-            let restored = snapshots.restore(&turn.recordings()?, direction).map_err(Error::failed)?;
-            let rewind = Rewind::new(turn.message, &restored, snapshots.workspace())?;
+            let (snapshots, workspace) = (&parts.undo.snapshots, parts.sandbox.workspace());
+            let is_kept = |path: &Path| keep.contains(&report::name(path, workspace));
+            let restored =
+                snapshots.restore(&turn.recordings(), direction, is_kept).map_err(Error::failed)?;
+            let rewind = Rewind::new(turn, &restored, workspace)?;
             // Recorded last: if anything before fails or is cut short, the same request does the rest.
             parts.journal.commit(vec![Event::Rewound { to_seq, redo }])?;
             Ok(rewind)
@@ -58,18 +81,24 @@ impl Session {
 impl Runtime {
     /// Like [`Session::diff`], also for a session that another process is writing. It blocks.
     pub fn diff(&self, session: &SessionInfo) -> Result<Diff, Error> {
-        let flags = Overrides::default();
-        // Whoever asks, the files of another's workspace must not be read with the operator's rights.
-        let extras = Extras { is_confined: session.owner != OPERATOR, ..Extras::default() };
-        let settings = extras.settings(&self.host, &session.workspace, &flags)?.settings;
-        let sandbox = workspace::sandbox(&self.host, &session.workspace, &settings, &flags, &extras)?;
-        diff_of_last_turn(&recorder::snapshots(&self.host, sandbox.into()), &self.log(session.id)?)
+        diff_of_last_turn(
+            &self.snapshots(&session.workspace, session.owner != OPERATOR)?,
+            &self.log(session.id)?,
+        )
+    }
+
+    /// Whoever asks, the files of a confined user's workspace must not be read with the operator's rights.
+    pub(crate) fn snapshots(&self, workspace: &Path, is_confined: bool) -> Result<Snapshots, Error> {
+        let (flags, extras) = (Overrides::default(), Extras { is_confined, ..Extras::default() });
+        let settings = extras.settings(&self.host, workspace, &flags)?.settings;
+        let sandbox = workspace::sandbox(&self.host, workspace, &settings, &flags, &extras)?;
+        Ok(scope::snapshots(&self.host, sandbox.into(), &settings))
     }
 }
 
 fn diff_of_last_turn(snapshots: &Snapshots, records: &[Record]) -> Result<Diff, Error> {
     match turns::last(records) {
-        Some(turn) => Diff::of(snapshots, &turn.recordings()?),
+        Some(turn) => Diff::of(snapshots, &turn),
         None => Ok(Diff::default()),
     }
 }

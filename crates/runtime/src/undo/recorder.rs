@@ -1,140 +1,215 @@
-//! Records what each turn does to files. A failure here is a warning: the turn goes on without undo.
+//! Records what each turn does to files, and has the sandbox guard what cannot be saved.
 
 use std::{
-    path::{Path, PathBuf},
-    sync::{
-        Arc, Weak,
-        atomic::{AtomicBool, Ordering},
-    },
+    io,
+    path::Path,
+    sync::{Arc, Weak},
 };
 
 use async_trait::async_trait;
-use lair_agent::{Checkpoints, Log, LogError};
-use lair_config::Host;
+use lair_agent::{Change, Checkpoints, Log, LogError};
+use lair_config::{Host, SandboxMode, Settings};
 use lair_protocol::{Event, NoticeLevel};
-use lair_sandbox::Sandbox;
-use lair_store::snapshots::{Gap, Recording, Snapshots};
+use lair_sandbox::{Guarded, Sandbox};
+use lair_snapshots::{Error as SaveError, Recording, Snapshots, Unsaved};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::{blocking, report};
-use crate::{Error, journal::Journal};
+use super::{blocking, scope};
+use crate::{extras::Extras, journal::Journal};
 
+/// It is shared with blocking threads, one of which may hold its state for a while.
 pub(crate) struct Undo {
+    this: Weak<Self>,
     host: Arc<Host>,
     journal: Arc<Journal>,
     sandbox: Arc<Sandbox>,
-    /// Shared with the blocking threads, one of which may hold it for a while.
-    recording: Arc<Mutex<Option<Recording>>>,
-    has_warned_of_size: AtomicBool,
-    is_on: bool,
+    pub(super) snapshots: Snapshots,
+    keeper: Keeper,
+    mode: SandboxMode,
+    turn: Mutex<TurnState>,
+}
+
+/// Who keeps the workspace's history.
+#[derive(Clone, Copy, PartialEq)]
+enum Keeper {
+    Lair,
+    /// The user has turned undo off.
+    Nobody,
+    /// A team's worktree is kept by its commits.
+    Caller,
+}
+
+#[derive(Default)]
+struct TurnState {
+    recording: Option<Recording>,
+    /// The calls under way. Those of subagents run side by side.
+    commands: usize,
+    writers: usize,
+    /// Whether the turn goes on without undo for its commands. File tools are still covered where they can be.
+    is_waived: bool,
+    has_explained: bool,
 }
 
 impl Undo {
-    pub fn new(host: &Arc<Host>, journal: &Arc<Journal>, sandbox: &Arc<Sandbox>, is_on: bool) -> Arc<Self> {
-        let undo = Arc::new(Self {
+    pub fn new(
+        host: &Arc<Host>,
+        journal: &Arc<Journal>,
+        sandbox: &Arc<Sandbox>,
+        settings: &Settings,
+        extras: &Extras,
+    ) -> Arc<Self> {
+        let undo = Arc::new_cyclic(|this| Self {
+            this: this.clone(),
             host: host.clone(),
             journal: journal.clone(),
             sandbox: sandbox.clone(),
-            recording: Arc::default(),
-            has_warned_of_size: AtomicBool::new(false),
-            is_on,
+            snapshots: scope::snapshots(host, sandbox.clone(), settings),
+            keeper: match (extras.without_undo, settings.undo) {
+                (true, _) => Keeper::Caller,
+                (false, true) => Keeper::Lair,
+                (false, false) => Keeper::Nobody,
+            },
+            mode: settings.sandbox.mode,
+            turn: Mutex::default(),
         });
-        let observer: Weak<Self> = Arc::downgrade(&undo);
-        sandbox.on_write(move |path| {
-            observer.upgrade().inspect(|undo| undo.touch(path));
-            Ok(())
-        });
+        let observer = Arc::downgrade(&undo);
+        sandbox.on_write(move |path| observer.upgrade().map_or(Ok(()), |undo| undo.before_write(path)));
         undo
     }
 
-    pub(super) fn snapshots(&self) -> Snapshots {
-        snapshots(&self.host, self.sandbox.clone())
-    }
-
-    fn touch(&self, path: &Path) {
-        if let Some(recording) = &*self.recording.lock()
-            && !self.is_scratch(path)
-            && let Err(error) = recording.touch(path)
-        {
-            self.warn(format!("Undo may not cover {}: {error}.", self.sandbox.display(path)));
+    /// Its error stops the write.
+    fn before_write(&self, path: &Path) -> io::Result<()> {
+        let turn = &mut *self.turn.lock();
+        match &mut turn.recording {
+            Some(recording) if !scope::is_scratch(&self.host, self.sandbox.workspace(), path) => recording
+                .before_write(path)
+                .or_else(|error| if turn.is_waived { Ok(()) } else { Err(io::Error::other(error)) }),
+            _ => Ok(()),
         }
     }
 
-    /// A file in the temp folder will be gone with the session.
-    fn is_scratch(&self, path: &Path) -> bool {
-        let mut temp_folders = self.host.var("TMPDIR").into_iter().map(Path::new).chain([Path::new("/tmp")]);
-        !path.starts_with(self.sandbox.workspace())
-            && temp_folders.any(|folder| path.starts_with(real(folder)))
+    fn save(&self, change: Change, dropped: &CancellationToken) -> Result<bool, LogError> {
+        let turn = &mut *self.turn.lock();
+        let Err(error) = self.begin(turn, dropped)?.and_then(|()| self.open(turn, change, dropped)) else {
+            return Ok(true);
+        };
+        // In read-only mode only a command that leaves the sandbox can change the workspace.
+        let is_harmless =
+            self.mode == SandboxMode::ReadOnly && change != Change::Command { may_write_git: true };
+        if turn.is_waived || is_harmless || dropped.is_cancelled() {
+            return Ok(true);
+        }
+        if !std::mem::replace(&mut turn.has_explained, true) {
+            self.warn(format!(
+                "Your files cannot be saved for undo: {error}. So a change needs your approval, or the setting \
+                 `undo = false`."
+            ));
+        }
+        Ok(false)
+    }
+
+    fn begin(
+        &self,
+        turn: &mut TurnState,
+        dropped: &CancellationToken,
+    ) -> Result<Result<(), SaveError>, LogError> {
+        // The turn may be over by the time that this thread runs.
+        if dropped.is_cancelled() {
+            return Ok(Err(SaveError::Interrupted));
+        }
+        if turn.recording.is_none() {
+            let recording = match self.snapshots.begin(|| dropped.is_cancelled()) {
+                Ok(recording) => recording,
+                Err(error) => return Ok(Err(error)),
+            };
+            self.journal.commit(vec![Event::Snapshot { id: Some(recording.id().to_string()) }])?;
+            turn.recording = Some(recording);
+        }
+        Ok(Ok(()))
+    }
+
+    fn open(
+        &self,
+        turn: &mut TurnState,
+        change: Change,
+        dropped: &CancellationToken,
+    ) -> Result<(), SaveError> {
+        match (change, &mut turn.recording) {
+            (Change::Writes, _) => turn.writers += 1,
+            (Change::Command { may_write_git }, Some(recording)) if !turn.is_waived => {
+                let may_write_git = may_write_git || self.mode == SandboxMode::Off;
+                self.guard(recording.before_command(may_write_git, || dropped.is_cancelled())?);
+                turn.commands += 1;
+            }
+            (Change::Command { .. }, _) => {}
+        }
+        Ok(())
+    }
+
+    fn guard(&self, Unsaved { files, mut repositories, .. }: Unsaved) {
+        // The sandbox guards the workspace's own repository already.
+        repositories.remove(&self.sandbox.workspace().join(".git"));
+        self.sandbox
+            .guard(Guarded { unsaved: Vec::from_iter(files), repositories: Vec::from_iter(repositories) });
+    }
+
+    fn close(&self, change: Change) -> Result<(), SaveError> {
+        let turn = &mut *self.turn.lock();
+        let Some(recording) = &mut turn.recording else { return Ok(()) };
+        turn.writers = turn.writers.saturating_sub(usize::from(change == Change::Writes));
+        if let Change::Command { may_write_git } = change
+            && turn.commands > 0
+        {
+            turn.commands -= 1;
+            recording.after_command(may_write_git)?;
+        }
+        if turn.writers == 0 { recording.after_writes() } else { Ok(()) }
+    }
+
+    /// What could not be stored is tried again later, and what the files held before is safe either way.
+    async fn store(&self, work: impl FnOnce(&Self) -> Result<(), SaveError> + Send + 'static) {
+        let Some(this) = self.this.upgrade() else { return };
+        if let Ok(Err(error)) = blocking(move || work(&this)).await {
+            self.warn(format!("The turn's changes could not be saved yet: {error}."));
+        }
     }
 
     fn warn(&self, text: String) {
         self.journal.notify(NoticeLevel::Warning, text);
     }
-
-    fn warn_of_size(&self) {
-        if !self.has_warned_of_size.swap(true, Ordering::Relaxed) {
-            self.warn(report::over_limits());
-        }
-    }
 }
 
 #[async_trait]
 impl Checkpoints for Undo {
-    async fn before_change(&self) -> Result<(), LogError> {
-        if !self.is_on {
-            return Ok(());
-        }
-        let (snapshots, dropped) = (self.snapshots(), CancellationToken::new());
+    async fn before(&self, change: Change) -> Result<bool, LogError> {
+        let this = match (self.keeper, self.this.upgrade()) {
+            (Keeper::Lair, Some(this)) => this,
+            (Keeper::Nobody, _) => return self.waive().map(|()| true),
+            _ => return Ok(true),
+        };
+        let dropped = CancellationToken::new();
         let _stop_on_drop = dropped.clone().drop_guard();
-        let begun = blocking(move || snapshots.begin(|| dropped.is_cancelled()).map_err(Error::failed)).await;
-        let begun =
-            begun.flatten().inspect_err(|error| self.warn(format!("This turn cannot be undone: {error}.")));
-        let recording = begun.ok();
-        self.journal
-            .commit(vec![Event::Snapshot { id: recording.as_ref().map(|open| open.id().to_string()) }])?;
-        if recording.as_ref().is_some_and(Recording::is_partial) {
-            self.warn_of_size();
-        }
-        *self.recording.lock() = recording;
-        Ok(())
+        blocking(move || this.save(change, &dropped)).await.map_err(|error| LogError(error.to_string()))?
     }
 
-    async fn turn_ended(&self) -> Result<(), LogError> {
-        if self.recording.try_lock().is_some_and(|recording| recording.is_none()) {
-            return Ok(());
-        }
-        let recording = self.recording.clone();
-        let finish =
-            move || recording.lock().take().map(Recording::finish).transpose().map_err(Error::failed);
-        match blocking(finish).await.flatten() {
-            Ok(gaps) => {
-                let mut gaps = gaps.unwrap_or_default();
-                if std::mem::take(&mut gaps.is_partial) {
-                    self.warn_of_size();
-                }
-                // The rest is no surprise, and can wait until someone asks for an undo.
-                gaps.paths.retain(|_, gap| *gap == Gap::TooLarge);
-                report::gaps(&gaps, self.sandbox.workspace()).into_iter().for_each(|text| self.warn(text));
-            }
-            Err(error) => self.warn(format!("The turn's changes could not be saved yet: {error}.")),
-        }
-        Ok(())
+    fn waive(&self) -> Result<(), LogError> {
+        let was_waived = std::mem::replace(&mut self.turn.lock().is_waived, true);
+        if was_waived { Ok(()) } else { self.journal.commit(vec![Event::Snapshot { id: None }]) }
     }
-}
 
-/// Snapshots cover nothing that the sandbox hides, and even without a sandbox none of lair's own folders.
-pub(super) fn snapshots(host: &Host, sandbox: Arc<Sandbox>) -> Snapshots {
-    let own = [host.data_dir(), host.config_dir(), host.cache_dir()].map(real);
-    let workspace = sandbox.workspace().to_owned();
-    let is_workspace_own = own.contains(&workspace);
-    Snapshots::new(&real(host.data_dir()), &workspace, move |path| {
-        // Compared as bytes, since this runs for every file.
-        let is_own = own.iter().any(|folder| folder.as_os_str() == path.as_os_str());
-        !is_workspace_own && !is_own && sandbox.is_readable(path)
-    })
-}
+    async fn after(&self, change: Change) {
+        if self.keeper == Keeper::Lair {
+            self.store(move |this| this.close(change)).await;
+        }
+    }
 
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.components().collect())
+    async fn turn_ended(&self) {
+        // Most turns that only read need no thread.
+        if let Some(mut turn) = self.turn.try_lock().filter(|turn| turn.recording.is_none()) {
+            return *turn = TurnState::default();
+        }
+        self.store(|this| std::mem::take(&mut *this.turn.lock()).recording.map_or(Ok(()), Recording::finish))
+            .await;
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use lair_store::snapshots::{Gap, Gaps, MAX_BYTES, MAX_ENTRIES, MAX_FILE_BYTES, Outcome, Restored};
+use lair_snapshots::{Gap, Gaps, Outcome, Restored};
 
+use super::turns::Turn;
 use crate::Error;
 
 const MAX_CHANGES_LISTED: usize = 100;
@@ -23,7 +24,7 @@ pub struct Rewind {
 
 impl Rewind {
     /// Fails if another try could do more.
-    pub(super) fn new(message: String, restored: &Restored, workspace: &Path) -> Result<Self, Error> {
+    pub(super) fn new(turn: Turn, restored: &Restored, workspace: &Path) -> Result<Self, Error> {
         let (mut changes, mut warnings, mut failures) = (Vec::new(), Vec::new(), Vec::new());
         for (path, done) in &restored.paths {
             let name = name(path, workspace) + if done.is_folder { "/" } else { "" };
@@ -32,16 +33,16 @@ impl Rewind {
             } else {
                 "  (changed by a command, or by someone else)"
             };
-            let left_alone = |why| format!("Left {name} alone: {why}.");
             match &done.outcome {
                 Outcome::Restored => changes.push(format!("restored {name}{author}")),
                 Outcome::Removed => changes.push(format!("removed  {name}{author}")),
                 // First, so that no limit hides them.
                 Outcome::Merged => changes.insert(0, format!("merged   {name}  (later changes are kept)")),
-                Outcome::Conflict => warnings.push(left_alone("it has changed since the turn")),
-                Outcome::NotEmpty => warnings.push(left_alone("it holds other files")),
-                Outcome::Damaged => warnings.push(left_alone("its stored copy is damaged")),
+                Outcome::Kept => changes.push(format!("kept     {name}")),
                 Outcome::Failed(cause) => failures.push(format!("{name}: {cause}")),
+                outcome => {
+                    warnings.extend(why_left_alone(outcome).map(|why| format!("Left {name} alone: {why}.")))
+                }
             }
         }
         if !failures.is_empty() {
@@ -50,13 +51,32 @@ impl Rewind {
                 shortened(failures, MAX_GAPS_LISTED).join("\n  ")
             )));
         }
-        warnings.extend(gaps(&restored.gaps, workspace));
-        Ok(Self { message, changes: shortened(changes, MAX_CHANGES_LISTED), warnings })
+        let mut warnings = shortened(warnings, MAX_CHANGES_LISTED);
+        warnings.extend(gaps(&turn, &restored.gaps, workspace));
+        Ok(Self { message: turn.message, changes: shortened(changes, MAX_CHANGES_LISTED), warnings })
     }
 }
 
-/// A sentence for each reason why changes went unrecorded.
-pub(super) fn gaps(gaps: &Gaps, workspace: &Path) -> Vec<String> {
+pub(super) fn why_left_alone(outcome: &Outcome) -> Option<&'static str> {
+    match outcome {
+        Outcome::Conflict => Some("it has changed since the turn"),
+        Outcome::NotEmpty => Some("it holds other files"),
+        Outcome::InUse => Some("a running program is writing it"),
+        Outcome::Unsaved => Some("what is there now is too large to save first, or cannot be read"),
+        Outcome::Damaged => Some("its stored copy is damaged"),
+        Outcome::Restored | Outcome::Removed | Outcome::Merged | Outcome::Kept | Outcome::Failed(_) => None,
+    }
+}
+
+pub(super) fn left_out_of_diff(turn: &Turn, mut found: Gaps, workspace: &Path) -> Vec<String> {
+    let ignored = found.paths.extract_if(.., |_, gap| *gap == Gap::Ignored);
+    let names = shortened(ignored.map(|(path, _)| name(&path, workspace)).collect(), MAX_GAPS_LISTED);
+    let ignored = format!("The patch leaves out these files, which git ignores: {}", names.join(", "));
+    gaps(turn, &found, workspace).into_iter().chain((!names.is_empty()).then_some(ignored)).collect()
+}
+
+/// A sentence for each reason why changes are not the turn's, or went unrecorded.
+fn gaps(turn: &Turn, gaps: &Gaps, workspace: &Path) -> Vec<String> {
     let mut by_reason = BTreeMap::<Gap, Vec<String>>::new();
     for (path, gap) in &gaps.paths {
         by_reason.entry(*gap).or_default().push(name(path, workspace));
@@ -64,32 +84,27 @@ pub(super) fn gaps(gaps: &Gaps, workspace: &Path) -> Vec<String> {
     let sentence = |(gap, names)| {
         format!("Undo does not cover {}: {}", what(gap), shortened(names, MAX_GAPS_LISTED).join(", "))
     };
-    gaps.is_partial.then(over_limits).into_iter().chain(by_reason.into_iter().map(sentence)).collect()
+    let partial = (gaps.is_partial || turn.is_partial())
+        .then(|| "The turn ran without undo, so files that it changed may be missing here.".to_owned());
+    partial.into_iter().chain(by_reason.into_iter().map(sentence)).collect()
 }
 
-pub(super) fn over_limits() -> String {
-    format!(
-        "This folder is too large for snapshots (over {MAX_ENTRIES} files or {} GiB), so undo covers only what \
-         file tools change, and not commands. Work in a smaller folder, or list large ones in .gitignore.",
-        MAX_BYTES >> 30
-    )
-}
-
-fn what(gap: Gap) -> String {
+fn what(gap: Gap) -> &'static str {
     match gap {
-        Gap::Ignored => "these ignored files, which changed".into(),
-        Gap::TooLarge => {
-            format!("these files, which changed but are too large (over {} MiB)", MAX_FILE_BYTES >> 20)
-        }
-        Gap::Unreadable => "these files, which could not be read".into(),
-        Gap::Special => "these sockets, pipes or devices".into(),
-        Gap::OtherSession => "these files, which another session changed during the turn".into(),
-        Gap::MovedIn => "these files, which were moved in from a place that it does not cover".into(),
-        Gap::AfterCrash => "these files, which changed after lair had stopped".into(),
+        Gap::Ignored => "these ignored files, which changed",
+        Gap::TooLarge => "these files, which changed but are too large",
+        Gap::Unreadable => "these files, which could not be read",
+        Gap::Special => "these sockets, pipes or devices",
+        Gap::OtherSession => "these files, which another session changed during the turn",
+        Gap::MovedIn => "these files, which were moved in from a place that it does not cover",
+        Gap::AfterCrash => "these files, which changed after lair had stopped",
+        Gap::Rebuilt => "these folders, which a tool rebuilds",
+        Gap::Repository => "these repositories",
+        Gap::OtherBranch => "these files, which belong to the branch that is checked out now",
     }
 }
 
-fn name(path: &Path, workspace: &Path) -> String {
+pub(super) fn name(path: &Path, workspace: &Path) -> String {
     path.strip_prefix(workspace).unwrap_or(path).display().to_string()
 }
 

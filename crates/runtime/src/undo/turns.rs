@@ -1,7 +1,7 @@
 //! Finds in a session's log the turn that an undo or redo is about.
 
 use lair_protocol::{Author, Event, Record, transcript::in_force};
-use lair_store::snapshots::RecordingId;
+use lair_snapshots::RecordingId;
 
 use crate::Error;
 
@@ -14,13 +14,13 @@ pub(super) struct Turn {
 }
 
 impl Turn {
-    pub fn recordings(&self) -> Result<Vec<RecordingId>, Error> {
-        let ids = self.snapshots.iter().map(|id| id.as_ref()?.parse().ok());
-        ids.collect::<Option<_>>().ok_or_else(|| {
-            Error::failed(
-                "no snapshot could be taken during that turn, so its changes to files are not known",
-            )
-        })
+    pub fn recordings(&self) -> Vec<RecordingId> {
+        self.snapshots.iter().flatten().flat_map(|id| id.parse()).collect()
+    }
+
+    /// Whether a part of it ran without undo.
+    pub fn is_partial(&self) -> bool {
+        self.snapshots.contains(&None)
     }
 }
 

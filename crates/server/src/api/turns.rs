@@ -28,7 +28,7 @@ pub(super) fn routes() -> Api {
         .routes(routes!(send_relay_reply))
         .routes(routes!(compact))
         .routes(routes!(get_diff))
-        .routes(routes!(undo))
+        .routes(routes!(preview_undo, undo))
         .routes(routes!(redo))
 }
 
@@ -151,10 +151,31 @@ fn rewind(lair_runtime::Rewind { message, changes, warnings, .. }: lair_runtime:
     Json(Rewind { message, changes, warnings })
 }
 
+#[derive(Serialize, ToSchema)]
+struct UndoPreview {
+    /// The files that undo would change although no file tool wrote them. They changed while one of the turn's
+    /// commands ran, so they may be the user's own work.
+    doubtful: Vec<String>,
+}
+
+/// What to ask the user before an undo.
+#[utoipa::path(get, path = "/sessions/{id}/undo", params(Id), responses((status = OK, body = UndoPreview)))]
+async fn preview_undo(session: Handle) -> Result<Json<UndoPreview>> {
+    Ok(Json(UndoPreview { doubtful: session.doubtful_files().await? }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct UndoChoice {
+    /// Those of the doubtful files that are to stay as they are.
+    #[serde(default)]
+    keep: Vec<String>,
+}
+
 /// Takes back the last turn: its files and its part of the conversation.
 #[utoipa::path(post, path = "/sessions/{id}/undo", params(Id), responses((status = OK, body = Rewind)))]
-async fn undo(session: Handle) -> Result<Json<Rewind>> {
-    session.undo().await.map(rewind)
+async fn undo(session: Handle, Json(UndoChoice { keep }): Json<UndoChoice>) -> Result<Json<Rewind>> {
+    session.undo(keep).await.map(rewind)
 }
 
 /// Brings back the turn that was undone last.

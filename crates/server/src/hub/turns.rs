@@ -130,8 +130,12 @@ impl Handle {
         self.send(None, UserMessage::new(task)).await
     }
 
-    pub async fn undo(&self) -> Result<Rewind> {
-        Ok(self.load().await?.undo().await?)
+    pub async fn doubtful_files(&self) -> Result<Vec<String>> {
+        Ok(self.load().await?.doubtful_files().await?)
+    }
+
+    pub async fn undo(&self, keep: Vec<String>) -> Result<Rewind> {
+        Ok(self.load().await?.undo_except(keep).await?)
     }
 
     pub async fn redo(&self) -> Result<Rewind> {

@@ -76,7 +76,7 @@ impl ToolLimits {
 fn rule(entry: &str) -> Rule {
     let scoped = entry.strip_suffix(')').and_then(|entry| entry.split_once('('));
     let (tool, pattern) = scoped.map_or((entry, None), |(tool, pattern)| (tool, Some(Pattern::new(pattern))));
-    Rule { text: entry.to_owned(), target: Target::Tools(tool.to_owned()), pattern }
+    Rule { text: entry.to_owned(), target: Target::Tools(tool.to_owned()), pattern, base: None }
 }
 
 impl Rule {

@@ -2,6 +2,8 @@
 
 mod limits;
 
+use std::path::{Path, PathBuf};
+
 use globset::{GlobBuilder, GlobSet};
 use lair_protocol::{Permission, ToolCall, mcp};
 
@@ -27,6 +29,22 @@ struct Rule {
     text: String,
     target: Target,
     pattern: Option<Pattern>,
+    base: Option<Base>,
+}
+
+/// Where a rule's paths start, if that is a folder above the workspace.
+#[derive(Debug)]
+struct Base {
+    folder: PathBuf,
+    workspace: PathBuf,
+}
+
+impl Base {
+    /// Names from the folder a path that is absolute, or relative to the workspace.
+    fn name(&self, path: &str) -> PathBuf {
+        let absolute = self.workspace.join(path);
+        absolute.strip_prefix(&self.folder).map_or_else(|_| absolute.clone(), Path::to_owned)
+    }
 }
 
 #[derive(Debug)]
@@ -65,6 +83,15 @@ impl Rules {
         let parse =
             |texts: &[String]| texts.iter().map(|text| Rule::parse(text, tools)).collect::<Result<_, _>>();
         Ok(Self { allow: parse(allow)?, ask: parse(ask)?, deny: parse(deny)? })
+    }
+
+    /// Makes the paths of one rule start at the folder from which `way_down` leads to the workspace.
+    pub fn start_above(&mut self, text: &str, workspace: &Path, way_down: &Path) {
+        let mut rules = self.deny.iter_mut().chain(&mut self.ask).chain(&mut self.allow);
+        if let Some(rule) = rules.find(|rule| rule.text == text.trim() && rule.base.is_none()) {
+            let folder = workspace.ancestors().nth(way_down.iter().count()).unwrap_or(workspace);
+            rule.base = Some(Base { folder: folder.to_owned(), workspace: workspace.to_owned() });
+        }
     }
 
     /// What a call still needs approved, or the rule that denies it. The strictest rule on any part wins.
@@ -129,7 +156,7 @@ impl Rule {
                 )));
             }
         };
-        Ok(Self { text: text.trim().to_owned(), target, pattern })
+        Ok(Self { text: text.trim().to_owned(), target, pattern, base: None })
     }
 
     fn concerns(&self, call: &ToolCall, needs: &[Permission]) -> bool {
@@ -157,7 +184,10 @@ impl Rule {
             Subject::Script(_) => {
                 wildcard(&pattern.text, part) || wildcard(&pattern.text, &format!("{part} "))
             }
-            _ => pattern.glob.as_ref().map_or(pattern.text == part, |glob| glob.is_match(part)),
+            _ => {
+                let path = self.base.as_ref().map_or_else(|| part.into(), |base| base.name(part));
+                pattern.glob.as_ref().map_or(path == Path::new(&pattern.text), |glob| glob.is_match(&path))
+            }
         })
     }
 }

@@ -13,7 +13,7 @@ use std::{
 use lair_config::{Keys, Loaded, Origin, Overrides, Settings};
 use lair_protocol::{Message, Prompt, SessionId, UserMessage};
 use lair_runtime::{
-    Host,
+    Host, Runtime,
     internal::{Models, is_relay},
 };
 use lair_sandbox::{Backend, BackendKind, run_git};
@@ -87,6 +87,7 @@ pub async fn run(Args { check, json, flags }: Args, host: Arc<Host>) -> Outcome 
         }
     };
     findings.push(keychain(&host));
+    findings.push(database(&host));
     findings.push(match backend(&host, workspace, &settings, &overrides).await {
         Ok(backend) => sandbox(&backend),
         Err(error) => Status::Error.of("sandbox", error),
@@ -188,6 +189,21 @@ fn keychain(host: &Host) -> Finding {
             Status::Warning.of("keychain", format!("{error}, and it has {stored} of lair's keys"))
         }
     }
+}
+
+fn database(host: &Arc<Host>) -> Finding {
+    let path = host.data_dir().join("lair.db");
+    if !path.exists() {
+        return Status::Ok.of("database", "none yet");
+    }
+    let problem = match Runtime::open(host.clone()).and_then(|runtime| Ok(runtime.store().find_damage()?)) {
+        Ok(None) => return Status::Ok.of("database", path.display()),
+        Ok(Some(damage)) => format!("{} is damaged: {damage}", path.display()),
+        Err(error) => error.to_string(),
+    };
+    let advice =
+        "If it is damaged, put back a backup, or move it away: lair then starts a new one, with no sessions.";
+    Status::Error.of("database", format!("{problem}\n{advice}"))
 }
 
 /// Starts a sandbox, since only that shows which back end works here.

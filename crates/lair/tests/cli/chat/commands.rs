@@ -21,10 +21,12 @@ fn the_output_of_the_users_own_command_is_masked() {
 fn a_turn_is_shown_undone_and_redone() {
     let lair = Lair::new();
     lair.write("a.txt", "old\n");
-    let (screen, _model) = chat(&lair, [shell("echo new > a.txt"), say("Changed.")]);
+    let (screen, _model) = chat(&lair, [shell("echo new > a.txt; touch mine"), say("Changed.")]);
     screen.enter("Change it").expect("Changed.").enter("/diff").expect("a.txt\n    1 -old\n    1 +new");
-    screen.enter("/undo").expect("Undid the turn \"Change it\"");
-    assert_eq!(lair.read("a.txt"), "old\n");
+    screen.enter("/undo").expect("Choose any that are your own").press("\x1b").expect("Nothing was undone.");
+    screen.enter("/undo").expect("Choose any that are your own").press("mine\r").expect("kept").press("\r");
+    screen.expect("Undid the turn \"Change it\"");
+    assert_eq!((lair.read("a.txt").as_str(), lair.exists("mine")), ("old\n", true));
     screen.enter("/redo").expect("Redid");
     assert_eq!(lair.read("a.txt"), "new\n");
 }

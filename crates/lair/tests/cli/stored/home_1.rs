@@ -1,49 +1,27 @@
 //! Sessions at version 2, with every other schema at version 1.
 
-use std::{
-    fs,
-    os::unix::fs::{PermissionsExt, symlink},
-    path::Path,
-};
+use std::fs;
 
-use lair_testkit::{Model, assert_calls_answered, json, say};
-use rusqlite::Connection;
+use lair_testkit::{Model, json, say};
 use serde_json::Value;
 
 use super::{
-    HERE, assert_whole,
-    dump::{self, ROOT},
-    snapshots_path,
+    HERE, assert_last_turn_is_undone_and_redone, assert_whole, restore,
     writing::{browser, settings},
 };
 use crate::{
     server::support::{Client, Server},
-    support::{Lair, Run, assert_has},
+    support::assert_has,
     team,
 };
-
-/// What would have run out since.
-const RENEW: &str = "UPDATE logins SET expires_at = unixepoch() + 86400;
-                     UPDATE user_tiers SET expires_at = unixepoch() + 86400 WHERE expires_at NOT NULL";
 
 fn read(name: &str) -> String {
     fs::read_to_string(format!("{HERE}/home-1/{name}")).unwrap()
 }
 
-fn restore() -> (Lair, Connection) {
-    let lair = team::repository();
-    let snapshots = dump::load(&snapshots_path(&lair), &read("snapshots.sql"));
-    let database = dump::load(&lair.lair_home.join("lair.db"), &read("lair.sql"));
-    for database in [&snapshots, &database] {
-        dump::relocate(database, Path::new(ROOT), &lair.root);
-    }
-    database.execute_batch(&format!("PRAGMA journal_mode = WAL; {RENEW}")).unwrap();
-    (lair, database)
-}
-
 /// With the student's browser, which is still signed in.
 fn serve() -> (Server, Client) {
-    let (lair, _) = restore();
+    let (lair, _) = restore("home-1");
     let model = Model::new([say("Served.")]);
     lair.configure(&settings(&model));
     let server = Server::of(lair, model, &[]);
@@ -57,7 +35,7 @@ fn titled(sessions: Value, title: &str) -> Value {
 
 #[test]
 fn every_event_of_every_session_is_read_whole() {
-    let (lair, database) = restore();
+    let (lair, database) = restore("home-1");
     let sql =
         "SELECT id, json_group_array(json(body) ORDER BY seq) FROM sessions JOIN events ON session = key
                GROUP BY id";
@@ -73,30 +51,12 @@ fn every_event_of_every_session_is_read_whole() {
 
 #[test]
 fn the_last_turn_is_undone_and_redone_and_its_session_resumes() {
-    let (lair, _) = restore();
-    // As that turn left the workspace.
-    fs::create_dir(lair.path("nest")).unwrap();
-    symlink("../note.txt", lair.path("nest/link")).unwrap();
-    for (path, mode) in [(lair.write("note.txt", "crane\n"), 0o644), (lair.path("nest"), 0o755)] {
-        fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
-    }
-
-    assert_has(&lair.run(&["diff"]).exits(0).stdout, "-heron\n+crane\n");
-    lair.run(&["undo"]).exits(0);
-    assert_eq!([lair.read("note.txt"), lair.read("old.txt")], ["heron\n", "gone soon\n"]);
-    assert!(!lair.exists("nest"));
-    lair.run(&["redo"]).exits(0);
-    assert_eq!((lair.read("nest/link").as_str(), lair.exists("old.txt")), ("crane\n", false));
-
-    let model = Model::new([say("Resumed.")]);
-    Run::of(&mut lair.on(&model, &["resume", "--message", "More."])).exits(0);
-    assert_calls_answered(&model.request(0));
-    assert_has(&model.request(0).text(), "It is a crane.");
+    assert_last_turn_is_undone_and_redone(&restore("home-1").0);
 }
 
 #[test]
 fn an_assessment_keeps_its_runs_and_findings() {
-    let (lair, _) = restore();
+    let (lair, _) = restore("home-1");
     let run = lair.run(&["tools", "audit", "--json"]).exits(0).json()[0].take();
     assert_eq!([&run["tool"], &run["targets"]], [&json!("nmap_scan"), &json!(["127.0.0.1"])]);
     let report = lair.run(&["report", run["session_id"].as_str().unwrap()]);

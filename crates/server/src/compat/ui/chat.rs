@@ -99,7 +99,7 @@ impl Chat {
         let mut undone = 0;
         let sent = async {
             for _ in 0..self.turns_to_undo(&replaces).await? {
-                self.session.undo().await?;
+                self.session.undo(Vec::new()).await?;
                 undone += 1;
             }
             self.send(outgoing, &label).await

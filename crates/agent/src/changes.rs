@@ -1,0 +1,62 @@
+//! Brackets each call, hook and check that may change files, so that undo knows what is the turn's own.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use lair_protocol::{Permission, Tool, ToolCall};
+
+use crate::{
+    Change,
+    turn::{Halt, Turn},
+};
+
+impl Change {
+    /// Hooks and checks run in the sandbox, with no further access.
+    pub(crate) const JOB: Self = Self::Command { may_write_git: false };
+
+    /// How a call that `needs` these permissions changes files. A subagent's calls speak for themselves.
+    pub(crate) fn of(tool: &dyn Tool, needs: &[Permission]) -> Option<Self> {
+        let opens_git = |need: &Permission| matches!(need, Permission::GitWrite | Permission::Unsandboxed);
+        (tool.may_change_files() && !tool.delegates()).then(|| match tool.announces_writes() {
+            true => Self::Writes,
+            false => Self::Command { may_write_git: needs.iter().any(opens_git) },
+        })
+    }
+}
+
+impl Turn<'_> {
+    /// Saves what a call could destroy, or gets the user's leave to go on without. The inner error is a refusal.
+    pub(crate) async fn begin_change(
+        &self,
+        call: &ToolCall,
+        change: Change,
+    ) -> Result<Result<(), String>, Halt> {
+        if !self.try_to_save(change).await? {
+            if let Err(refusal) = self.approve(call, vec![Permission::WithoutUndo]).await? {
+                return Ok(Err(refusal));
+            }
+            self.agent.checkpoints.waive()?;
+        }
+        self.root().has_changed.store(true, Relaxed);
+        Ok(Ok(()))
+    }
+
+    /// Hooks and checks run whatever the model has written, and there is no call to refuse by then. So the question
+    /// of what they could destroy is settled before the turn's first change.
+    pub(crate) async fn clear_jobs(&self, call: &ToolCall) -> Result<Result<(), String>, Halt> {
+        if self.has_changed() || self.root().agent.hooks.is_empty() {
+            return Ok(Ok(()));
+        }
+        let verdict = self.begin_change(call, Change::JOB).await?;
+        self.agent.checkpoints.after(Change::JOB).await;
+        Ok(verdict)
+    }
+
+    pub(crate) async fn try_to_save(&self, change: Change) -> Result<bool, Halt> {
+        Ok(self.unless_interrupted(self.agent.checkpoints.before(change)).await??)
+    }
+
+    /// Whether files may have changed during the user's turn.
+    pub(crate) fn has_changed(&self) -> bool {
+        self.root().has_changed.load(Relaxed)
+    }
+}

@@ -1,0 +1,25 @@
+//! `lair clean`
+
+use std::{process::ExitCode, sync::Arc};
+
+use lair_runtime::Host;
+
+use crate::{
+    outcome::Outcome,
+    terminal::{self, describe},
+};
+
+pub fn run(host: Arc<Host>) -> Outcome {
+    let freed = crate::runtime::open(host)?.clean()?;
+    if freed.is_empty() {
+        terminal::print("There is nothing to free.")?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let rows = freed.iter().map(|freed| {
+        let project = freed.project.as_ref().map_or("unknown".to_owned(), |path| path.display().to_string());
+        [freed.kind.to_owned(), describe::size(freed.bytes), project]
+    });
+    terminal::print_table(["REMOVED", "SIZE", "PROJECT"], rows)?;
+    terminal::print(&format!("Freed {}.", describe::size(freed.iter().map(|freed| freed.bytes).sum())))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,63 @@
+//! `lair restore`
+
+use std::{path::PathBuf, process::ExitCode, sync::Arc};
+
+use lair_runtime::{
+    Host,
+    internal::{Author, Saved},
+};
+
+use crate::{
+    flags::Place,
+    outcome::Outcome,
+    terminal::{self, describe},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file, or a folder from which files were removed
+    path: PathBuf,
+    /// Show the saved versions, and change nothing
+    #[arg(long)]
+    list: bool,
+    /// The version with this number in the list [default: the newest that differs from the file]
+    #[arg(long, value_name = "N", conflicts_with = "list")]
+    version: Option<usize>,
+    #[command(flatten)]
+    place: Place,
+}
+
+pub fn run(args: Args, host: Arc<Host>) -> Outcome {
+    let folder = args.place.workspace(&host)?;
+    let runtime = crate::runtime::open(host)?;
+    let name = terminal::one_line(&args.path.to_string_lossy(), usize::MAX);
+    if args.list {
+        let versions = runtime.saved_versions(&folder, &args.path)?;
+        if versions.is_empty() {
+            terminal::note(&format!("No version of {name} is saved."));
+        } else {
+            terminal::print_table(["VERSION", "SEEN", "SIZE", ""], versions.iter().zip(1..).map(row))?;
+        }
+        return Ok(ExitCode::SUCCESS);
+    }
+    terminal::print(&match &runtime.restore(&folder, &args.path, args.version)?[..] {
+        [only] if only.path.file_name() == args.path.file_name() => {
+            format!("Restored {name} as it was at {}.", terminal::local_time(only.at))
+        }
+        [_] => format!("Restored 1 file in {name}."),
+        files => format!("Restored {} files in {name}.", files.len()),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn row((version, number): (&Saved, usize)) -> [String; 4] {
+    let fate = match version.displaced_by {
+        _ if version.is_on_disk => "on disk now",
+        Author::Turn(_) => "replaced by a turn",
+        Author::Undo => "replaced by undo",
+        Author::Redo => "replaced by redo",
+        Author::Restore => "replaced by restore",
+        Author::Unknown => "",
+    };
+    [number.to_string(), terminal::local_time(version.at), describe::size(version.size), fate.to_owned()]
+}

@@ -1,0 +1,112 @@
+//! Copies out of git the files that a command has changed, so that undo needs nothing from the repository later.
+
+use std::{
+    fs,
+    io::{self, BufRead, BufReader, Read, Write},
+    path::Path,
+};
+
+use super::{Git, joined};
+use crate::{
+    Error,
+    disk::{self, CHUNK_BYTES},
+    model::{File, Hash, Item, Tracked},
+    vault::Vault,
+};
+
+impl Git {
+    /// Keeps the repository's objects in `pinned`, a repository of hard links, where no command can remove them.
+    /// It fails if the two are on different file systems.
+    pub fn pin(&self, pinned: &Path) -> io::Result<()> {
+        let unknown = || io::Error::other("git does not say where its objects are");
+        let objects = self.own_path("objects").ok_or_else(unknown)?;
+        let format = self.ask(&["rev-parse", "--show-object-format"], &[]).ok_or_else(unknown)?;
+        fs::create_dir_all(pinned.join("refs"))?;
+        fs::write(pinned.join("HEAD"), "ref: refs/heads/none\n")?;
+        let settings = b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ";
+        fs::write(pinned.join("config"), [&settings[..], &format].concat())?;
+        link_all(&objects, &pinned.join("objects"))
+    }
+
+    /// Turns each `Tracked` item into a stored file. One whose blob is gone stays as it is.
+    pub fn copy_out(&self, vault: &Vault, pinned: &Path, items: &mut [&mut Item]) -> Result<(), Error> {
+        for git_folder in [None, Some(pinned)] {
+            let mut wanted: Vec<_> =
+                items.iter_mut().filter(|item| matches!(item, Item::Tracked(_))).collect();
+            let Some(mut command) = self.command(&["cat-file", "--batch"]).filter(|_| !wanted.is_empty())
+            else {
+                break;
+            };
+            let blobs = wanted.iter().filter_map(|item| as_tracked(item)).map(|file| file.blob.as_bytes());
+            let input = joined(blobs, b'\n');
+            let Ok(mut child) = command.envs(git_folder.map(|folder| ("GIT_DIR", folder))).spawn() else {
+                break;
+            };
+            let Some((mut stdin, stdout)) = child.stdin.take().zip(child.stdout.take()) else { break };
+            let copied = std::thread::scope(|scope| {
+                scope.spawn(move || stdin.write_all(&input));
+                let mut output = BufReader::new(stdout);
+                wanted.iter_mut().try_for_each(|item| copy_next(&mut output, vault, item))
+            });
+            let _ = child.wait();
+            copied?;
+        }
+        Ok(())
+    }
+}
+
+fn as_tracked(item: &Item) -> Option<&Tracked> {
+    if let Item::Tracked(tracked) = item { Some(tracked) } else { None }
+}
+
+/// Reads `BLOB blob SIZE`, the content and a line break, or else `BLOB missing`.
+fn copy_next(output: &mut impl BufRead, vault: &Vault, item: &mut Item) -> Result<(), Error> {
+    let mut header = String::new();
+    let _ = output.read_line(&mut header);
+    let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
+    let Some((size, tracked)) = size.zip(as_tracked(item)) else { return Ok(()) };
+    let mut content = output.by_ref().take(size);
+    let chunks = if size == tracked.size {
+        store(&mut content, vault)?
+    } else {
+        store_with_crlf(&mut content, vault, tracked.size)?
+    };
+    if content.limit() == 0 {
+        *item = Item::File(File { mode: tracked.mode, chunks, is_shared: false });
+    }
+    let _ = output.read_line(&mut header);
+    Ok(())
+}
+
+fn store(content: &mut impl Read, vault: &Vault) -> Result<Vec<Hash>, Error> {
+    let (mut chunks, mut chunk) = (Vec::new(), Vec::new());
+    while content.take(CHUNK_BYTES as u64).read_to_end(&mut chunk).is_ok_and(|length| length > 0) {
+        chunks.push(vault.put_chunk(&chunk)?);
+        chunk.clear();
+    }
+    Ok(chunks)
+}
+
+/// A file that is longer than its blob was checked out with CRLF, under settings that have changed since.
+fn store_with_crlf(content: &mut impl Read, vault: &Vault, size: u64) -> Result<Vec<Hash>, Error> {
+    let mut blob = Vec::new();
+    let _ = content.read_to_end(&mut blob);
+    let converted = blob.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+    disk::store_bytes(vault, if converted.len() as u64 == size { &converted } else { &blob })
+}
+
+fn link_all(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (kind, from, to) = (entry.file_type()?, entry.path(), to.join(entry.file_name()));
+        let linked = match kind {
+            _ if kind.is_dir() => link_all(&from, &to),
+            _ if kind.is_file() => fs::hard_link(&from, &to),
+            _ => Ok(()),
+        };
+        // git may be tidying up at the same time.
+        linked.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! Takes out of a turn's steps the changes that undo must not play back: another session's, and another branch's.
+
+use std::{
+    collections::{HashMap, HashSet},
+    ffi::OsString,
+    path::PathBuf,
+};
+
+use super::{
+    RecordingId, Snapshots, collect,
+    model::{Author, Change, Gap, Step},
+    vault::Vault,
+};
+
+/// A command is credited with whatever changed while it ran, unless another session has the better claim: its file
+/// tool or its undo made the change, or a briefer command of its own ran at the time.
+pub(super) fn set_aside_others(snapshots: &Snapshots, ids: &[RecordingId], steps: &mut [Step]) {
+    let by_commands = || steps.iter().filter(|step| step.changes.changes.iter().any(|it| !it.by_file_tool));
+    let began = by_commands().map(|step| step.began).min();
+    let Some((began, ended)) = began.zip(by_commands().map(|step| step.ended).max()) else { return };
+    let mut rivals = steps_of_all_workspaces(snapshots, began, ended);
+    rivals.retain(|rival| !matches!(rival.author, Author::Turn(id) if ids.contains(&id)));
+    for step in steps {
+        let mut theirs = HashSet::<&OsString>::new();
+        for rival in rivals.iter().filter(|rival| rival.began < step.ended && step.began < rival.ended) {
+            let is_briefer = rival.ended - rival.began < step.ended - step.began;
+            let changes = rival.changes.changes.iter();
+            theirs.extend(
+                changes.filter(|change| change.by_file_tool || is_briefer).map(|change| &change.path),
+            );
+        }
+        set_aside(step, Gap::OtherSession, |change| !change.by_file_tool && theirs.contains(&change.path));
+    }
+}
+
+/// A session in a folder above or below has a database of its own. One that cannot be read makes no claim.
+fn steps_of_all_workspaces(snapshots: &Snapshots, began: i64, ended: i64) -> Vec<Step> {
+    // A file's time may trail the clock, on some file systems by two seconds.
+    let is_recent =
+        |folder: &PathBuf| collect::used_at(folder).is_some_and(|time| time > began - 3_000_000_000);
+    let read = |folder: PathBuf| {
+        let condition = "author != ?1 AND ended > ?2 AND began < ?3";
+        Vault::open(&folder, &|| false)?.steps(condition, [Author::Unknown.code(), began, ended])
+    };
+    collect::folders(&snapshots.all).filter(is_recent).flat_map(read).flatten().collect()
+}
+
+/// A change that was made on another branch is left alone where the two branches differ, since playing it back would
+/// put that branch's file on this one.
+pub(super) fn set_aside_other_branches(snapshots: &Snapshots, steps: &mut [Step]) {
+    let Some([_, last]) = steps.iter().rev().find_map(|step| step.heads.clone()) else { return };
+    let Some(git) = snapshots.git(&snapshots.workspace) else { return };
+    let Some(now) = git.head() else { return };
+    // If the turn itself came to this branch, only the files that its checkouts wrote are at stake. So edits that it
+    // carried over to a new branch are undone like any others.
+    let checked_out = (last.branch == now.branch).then(|| paths_of_switches(steps));
+    let mut differing = HashMap::new();
+    for step in steps {
+        for head in step.heads.clone().into_iter().flatten().filter(|head| head.branch != now.branch) {
+            let paths =
+                differing.entry(head.commit).or_insert_with_key(|commit| git.differing(commit, &now.commit));
+            set_aside(step, Gap::OtherBranch, |change| {
+                let is_folder = change.from.is_folder() || change.to.is_folder();
+                let differs = |paths: &HashSet<PathBuf>| {
+                    paths.contains(change.path())
+                        || is_folder && paths.iter().any(|it| it.starts_with(&change.path))
+                };
+                paths.as_ref().is_none_or(differs)
+                    && checked_out.as_ref().is_none_or(|paths| paths.contains(&change.path))
+            });
+        }
+    }
+}
+
+fn paths_of_switches(steps: &[Step]) -> HashSet<OsString> {
+    let switches =
+        |step: &&Step| step.heads.as_ref().is_some_and(|[before, after]| before.branch != after.branch);
+    steps.iter().filter(switches).flat_map(|step| &step.changes.changes).map(|it| it.path.clone()).collect()
+}
+
+fn set_aside(step: &mut Step, gap: Gap, applies: impl Fn(&Change) -> bool) {
+    let taken = step.changes.changes.extract_if(.., |change| applies(change));
+    step.changes.gaps.extend(taken.map(|change| (change.path, gap)));
+}

@@ -1,0 +1,113 @@
+//! Showing, undoing and redoing a turn, which is the consecutive recordings that its parts made.
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Error, Gap, Gaps, Outcome, RecordingId, Restored, RestoredPath, Snapshots, Version,
+    history::History,
+    model::{Author, Item, Step},
+    recovery,
+    restore::{self, Plan},
+    vault::Vault,
+};
+
+/// Which way recorded changes are played.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Undo,
+    Redo,
+}
+
+impl Snapshots {
+    /// Shows each changed file or link, as it was and as it became. A recording may still be open.
+    /// What commands did to files that git ignores is mostly build output, and comes back as [`Gap::Ignored`].
+    pub fn diff(
+        &self,
+        ids: &[RecordingId],
+        visit: impl FnMut(&Path, Option<Version>, Option<Version>),
+    ) -> Result<Gaps, Error> {
+        if ids.is_empty() {
+            return Ok(Gaps::default());
+        }
+        let mut history = History::of(self, ids)?;
+        history.set_aside(|from, to| from.gap().or(to.gap()));
+        let by_commands = history.paths.iter().filter(|(_, steps)| steps.by_command).map(|(path, _)| &**path);
+        for path in self.git(&self.workspace).map(|git| git.ignored(by_commands)).unwrap_or_default() {
+            if history.paths.remove(&path).is_some() && !path.is_dir() {
+                history.gaps.paths.insert(path, Gap::Ignored);
+            }
+        }
+        history.visit(&Vault::open(&self.folder, &|| false)?, visit)?;
+        Ok(history.gaps)
+    }
+
+    /// The files that undo would change although only timing says that the turn changed them.
+    pub fn doubtful(&self, ids: &[RecordingId]) -> Result<Vec<PathBuf>, Error> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (_, history, plan) = self.plan(ids, Direction::Undo)?;
+        let is_file = |item: &Item| item.is_saved();
+        let files = plan.moves.into_iter().filter(|(_, it)| is_file(&it.present) || is_file(&it.wanted));
+        Ok(files.map(|(path, _)| path).filter(|path| history.paths[path].by_command).collect())
+    }
+
+    /// Takes back the turn's changes or makes them again, except in the paths to `keep`.
+    pub fn restore(
+        &self,
+        ids: &[RecordingId],
+        direction: Direction,
+        keep: impl Fn(&Path) -> bool,
+    ) -> Result<Restored, Error> {
+        if ids.is_empty() {
+            return Ok(Restored::default());
+        }
+        let (vault, history, mut plan) = self.plan(ids, direction)?;
+        for path in plan.moves.keys().filter(|path| keep(path)).cloned().collect::<Vec<_>>() {
+            plan.leave(path, Outcome::Kept);
+        }
+        plan.keep_databases_whole(history.gaps.paths.keys());
+        let author = if direction == Direction::Undo { Author::Undo } else { Author::Redo };
+        let mut outcomes = restore::carry_out(&vault, author, plan)?;
+        vault.commit()?;
+
+        let mut restored = Restored { gaps: history.gaps, ..Restored::default() };
+        for (path, steps) in history.paths {
+            let Some(outcome) = outcomes.remove(&path) else { continue };
+            let last = steps.steps.last();
+            let is_folder =
+                last.is_some_and(|(from, to)| if *to == Item::Absent { from } else { to }.is_folder());
+            restored.paths.insert(path, RestoredPath { outcome, is_folder, by_file_tool: !steps.by_command });
+        }
+        Ok(restored)
+    }
+
+    fn plan(&self, ids: &[RecordingId], direction: Direction) -> Result<(Vault, History, Plan), Error> {
+        self.open_settled(&|| false)?.commit()?;
+        let mut history = History::of(self, ids)?;
+        if direction == Direction::Undo {
+            history.reverse();
+        }
+        // A file that has grown too large to copy can still give way to what it was.
+        history.set_aside(|from, to| to.gap().or(from.gap().filter(|_| !matches!(from, Item::Large { .. }))));
+        let vault = Vault::open(&self.folder, &|| false)?;
+        let plan = Plan::new(&vault, &history, self.limits.displaced)?;
+        Ok((vault, history, plan))
+    }
+
+    /// All that the recordings have done so far, in order.
+    pub(super) fn steps(&self, ids: &[RecordingId]) -> Result<Vec<Step>, Error> {
+        let vault = Vault::open(&self.folder, &|| false)?;
+        let mut steps = Vec::new();
+        for &id in ids {
+            let is_open = vault.get("SELECT is_open FROM recordings WHERE id = ?1", [id.0])?;
+            steps.append(&mut vault.steps("author = ?1", [id.0])?);
+            if is_open.ok_or(Error::Collected)? {
+                let [own, _] = recovery::unstored_steps(self, &vault, id)?;
+                steps.push(own);
+            }
+        }
+        // The copies that an open recording's steps need are read later, through another connection.
+        vault.commit().map(|()| steps)
+    }
+}
