@@ -118,7 +118,7 @@ scene(
     await button(page, "Close lab 2").click();
     await card.getByText("1 connected").waitFor();
     assert.deepEqual(await page.getByRole("tab").allInnerTexts(), ["lab"]);
-    await eventually(() => assert.deepEqual(sent, ["watch", "watch", "unwatch"]));
+    await eventually(() => assert.deepEqual(sent, ["watch_transcript", "watch_transcript", "unwatch"]));
     await page.getByRole("navigation", { name: "Sessions" }).getByText("lab 2").click();
     await page.getByRole("tab", { name: "lab 2", selected: true }).waitFor();
   },

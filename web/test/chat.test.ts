@@ -198,3 +198,23 @@ scene("the view follows a reply, until the user scrolls up", {}, async ({ page, 
   await button(page, "Go to the end").click();
   await eventually(async () => assert(await isAtEnd()));
 });
+
+scene("slash commands are listed, completed and run", { files }, async ({ page, lair, model }) => {
+  model.script(edit, "Edited.", "It is a path.");
+  await send(page, "Change x");
+  await finished(page);
+  await messageBox(page).fill("/di");
+  await page.getByRole("option", { name: "/diff", selected: true }).waitFor();
+  await messageBox(page).press("Enter");
+  assert.equal(await messageBox(page).inputValue(), "/diff ");
+  await messageBox(page).press("Enter");
+  await page.getByRole("dialog").getByText("x = 2").waitFor();
+  await page.keyboard.press("Escape");
+
+  await send(page, "/dif now");
+  await page.getByText("Did you mean /diff?").waitFor();
+  await send(page, "/undo");
+  await eventually(() => assert.equal(lair.read("a.py"), "x = 1\n"));
+  await send(page, "/etc/hosts is what?");
+  await sees(page, "It is a path.");
+});

@@ -98,6 +98,6 @@ scene("a call through the MCP wrapper shows the real tool", searching, async ({ 
   const approval = page.getByRole("region", { name: "Approval" });
   assert.match(await approval.innerText(), /greeter › greet\s+who\s+world/);
   await button(page, "Allow once").click();
-  await button(page, "greeter › greet world").click();
+  await button(page, "greeter › greet who: world").click();
   await sees(page, "Hello, world");
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import type { Page } from "playwright-core";
 import type { Lair } from "./support/lair";
-import { button, call, eventually, finished, openPage, scene, sees, send } from "./support/scene";
+import { button, call, eventually, finished, openPage, scene, send } from "./support/scene";
 
 const inNairobi = { browser: { timezoneId: "Africa/Nairobi", locale: "en-GB" } };
 
@@ -102,7 +102,7 @@ scene(
     await mode(page, "Default").check();
     await page.getByLabel("About").selectOption("");
     await send(page, "Delete my essay");
-    await sees(page, "deleteTask for “Essay on <b>cells</b>” in Biology");
+    await page.getByRole("heading", { name: "deleteTask for “Essay on <b>cells</b>” in Biology" }).waitFor();
     assert.doesNotMatch(said(), /open/);
     await button(page, "Deny").click();
     await finished(page, 2);

@@ -7,6 +7,7 @@ mod commands;
 mod export;
 mod flags;
 mod headless;
+mod logging;
 mod outcome;
 mod relay;
 mod runtime;
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Outcome {
     let host = Arc::new(Host::new(std::env::vars_os())?);
+    logging::start(&host, cli.log_destination())?;
     // One thread is enough for one user's work, which mostly waits, and starts faster.
     let mut threads =
         if cli.is_server() { Builder::new_multi_thread() } else { Builder::new_current_thread() };

@@ -46,7 +46,7 @@ impl Display for Failure {
 impl From<lair_runtime::Error> for Failure {
     fn from(error: lair_runtime::Error) -> Self {
         match error {
-            lair_runtime::Error::Usage(_) => Self::usage(error),
+            _ if error.is_usage() => Self::usage(error),
             _ => Self::failed(error),
         }
     }

@@ -56,11 +56,11 @@ impl Description {
 
     /// Describes a call whose subject is the argument `key`. The arguments are unchecked, so it may be missing.
     pub fn of(kind: CallKind, verb: impl Into<String>, arguments: &Arguments, key: &str) -> Self {
-        match arguments.get(key) {
-            None | Some(Value::Null) => Self::new(kind, verb, ""),
-            Some(Value::String(text)) => Self::new(kind, verb, text),
-            Some(other) => Self::new(kind, verb, other.to_string()),
-        }
+        Self::new(
+            kind,
+            verb,
+            arguments.get(key).filter(|value| !value.is_null()).map(plain).unwrap_or_default(),
+        )
     }
 
     /// Describes a call that acts on the one file in the argument `file_path`.
@@ -76,15 +76,17 @@ impl Description {
 
     /// For a tool that declares nothing. By convention, an argument named `file_path` still names a file.
     fn undeclared(call: &ToolCall) -> Self {
-        let subject = match call.arguments.is_empty() {
-            true => String::new(),
-            false => Value::Object(call.arguments.clone()).to_string(),
-        };
+        let pair = |(key, value): (&String, &Value)| format!("{key}: {}", plain(value));
+        let subject = call.arguments.iter().map(pair).collect::<Vec<_>>().join(", ");
         Self::new(CallKind::Other, &call.name, subject).with_path(&call.arguments, FILE_PATH)
     }
 }
 
 const FILE_PATH: &str = "file_path";
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
 
 /// A call as it would run, with its description.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]

@@ -17,7 +17,8 @@ mod provider;
 mod relay;
 mod request;
 mod state;
-mod text;
+#[doc(hidden)]
+pub mod text;
 mod tool;
 pub mod transcript;
 
@@ -29,6 +30,4 @@ pub use provider::{ModelLimits, Progress, Prompt, Provider, ProviderError, Provi
 pub use relay::{RelayMessage, RelayPart};
 pub use request::{Answer, Permission, Question, Remember, Request};
 pub use state::{Activity, Choice, State, Unread, Wait};
-#[doc(hidden)]
-pub use text::keep_tail;
 pub use tool::{Arguments, MAX_RESULT_BYTES, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};

@@ -1,5 +1,7 @@
 //! Helpers for text that several crates need.
 
+use crate::Usage;
+
 /// As much of a command's live output as is worth keeping for someone who looks in later.
 const TAIL_BYTES: usize = 8_000;
 
@@ -7,4 +9,27 @@ const TAIL_BYTES: usize = 8_000;
 pub fn keep_tail(output: &mut String, more: &str) {
     *output += more;
     output.drain(..output.ceil_char_boundary(output.len().saturating_sub(TAIL_BYTES)));
+}
+
+/// Such as `12.3k tokens in (9.0k cached), 450 out, $0.0312`.
+pub fn usage(usage: &Usage) -> String {
+    let cached = if usage.cached_tokens > 0 {
+        format!(" ({} cached)", count(usage.cached_tokens))
+    } else {
+        String::new()
+    };
+    let cost = usage.cost_usd.map(|cost| format!(", {}", dollars(cost))).unwrap_or_default();
+    format!("{} tokens in{cached}, {} out{cost}", count(usage.input_tokens), count(usage.output_tokens))
+}
+
+pub fn count(number: u64) -> String {
+    match number {
+        0..1_000 => number.to_string(),
+        1_000..1_000_000 => format!("{:.1}k", number as f64 / 1e3),
+        _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
+
+pub fn dollars(amount: f64) -> String {
+    if amount < 0.1 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }

@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use lair_protocol::{Event, Record, SessionId, keep_tail};
+use lair_protocol::{Event, Record, SessionId, text::keep_tail};
 use lair_store::Store;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -34,7 +34,7 @@ struct State {
     last_seq: u64,
     reasoning: String,
     text: String,
-    /// Notices, and the start and output of what is running, each after the stored event with that `seq`.
+    /// Notices, the last retry, and the output of what is running. Each follows the stored event with that `seq`.
     recent: VecDeque<(u64, Event)>,
     mailboxes: Vec<Weak<Mailbox>>,
     is_closed: bool,
@@ -119,6 +119,12 @@ impl State {
                     self.recent.iter_mut().rfind(|(_, old)| is_output_of(call_id, old))
                 {
                     keep_tail(tail, text);
+                }
+            }
+            Event::ReplyDiscarded { .. } | Event::AssistantMessage(_) => {
+                self.recent.retain(|(_, old)| !matches!(old, Event::ReplyDiscarded { .. }));
+                if let Event::ReplyDiscarded { .. } = event {
+                    self.recent.push_back((self.last_seq, event.clone()));
                 }
             }
             Event::ToolResult(result) => self.recent.retain(|(_, old)| !is_output_of(&result.call_id, old)),

@@ -114,6 +114,7 @@ impl Journal {
     }
 
     fn publish(&self, event: &Event, seq: Option<u64>) {
+        log_event(self.id, event, seq);
         let is_changed = self.live.lock().apply(event, seq.is_some());
         self.feed.publish(event, seq);
         if is_changed {
@@ -191,6 +192,26 @@ fn restore_seen(seen: &Seen, records: &[Record]) {
         if let (Event::FilesSeen { files }, true) = (&record.event, is_in_force) {
             seen.restore(files.clone());
         }
+    }
+}
+
+/// The diagnostic log gets names and outcomes, and none of the conversation's text.
+fn log_event(session: SessionId, event: &Event, seq: Option<u64>) {
+    match event {
+        Event::TurnStarted { resumed } => tracing::info!(%session, resumed, "a turn started"),
+        Event::AssistantMessage(reply) => {
+            tracing::debug!(%session, model = ?reply.model, usage = ?reply.usage, "a reply")
+        }
+        Event::ToolResult(result) => {
+            tracing::debug!(%session, tool = ?result.name, result.is_error, "a call ended")
+        }
+        Event::RequestOpened { .. } => tracing::debug!(%session, "waiting for the user"),
+        Event::CheckFinished { passed, .. } => tracing::debug!(%session, passed, "a check ended"),
+        Event::TurnFinished { text, .. } if seq.is_none() => {
+            tracing::error!(%session, cause = ?text, "the end of a turn could not be stored")
+        }
+        Event::TurnFinished { reason, .. } => tracing::info!(%session, ?reason, "a turn ended"),
+        _ => {}
     }
 }
 

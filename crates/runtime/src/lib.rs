@@ -26,6 +26,7 @@
 
 mod assessment;
 mod clean;
+pub mod commands;
 mod confined;
 mod describe;
 mod error;
@@ -48,7 +49,7 @@ mod workspace;
 /// For implementing [`Tool`](protocol::Tool) and [`Provider`](protocol::Provider).
 #[doc(no_inline)]
 pub use async_trait::async_trait;
-pub use error::Error;
+pub use error::{Error, Hint};
 pub use feed::Events;
 pub use lair_config::{Approve, Host, Overrides, SandboxMode};
 pub use lair_protocol as protocol;
@@ -69,7 +70,7 @@ pub mod internal {
     pub use crate::{
         assessment::{Assessment, AuditEntry, AuditFilter, Finding, RunOutcome, Severity, audit_log},
         extras::{Extras, Opened, ToolSource},
-        models::{KeySource, ModelError, ModelInfo, Models, ProviderInfo},
+        models::{KeySource, ModelInfo, Models, ProviderInfo},
         relay::{RelayOptions, is_relay, is_relay_reply},
         secrets::mask_commands,
         setup::workbench::{Activity, Called, Workbench},

@@ -6,6 +6,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use lair_runtime::Hint;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
@@ -62,7 +63,9 @@ impl ApiError {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, code, error)
     }
 
+    /// The server's own failure, which its operator must hear of too.
     pub fn internal(error: impl Display) -> Self {
+        tracing::error!(cause = ?error.to_string(), "a request failed");
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "FAILED", error)
     }
 }
@@ -93,11 +96,25 @@ impl From<lair_runtime::Error> for ApiError {
     fn from(error: lair_runtime::Error) -> Self {
         match error {
             lair_runtime::Error::Usage(_) => Self::invalid(error),
+            lair_runtime::Error::NotSetUp { cause, hint } => {
+                Self::invalid(format!("{cause}. {}", worded(&hint)))
+            }
+            lair_runtime::Error::NothingToDo(_) => Self::conflict("NOTHING_TO_DO", error),
             lair_runtime::Error::Busy => Self::conflict("BUSY", error),
             lair_runtime::Error::NotWaiting(_) => Self::conflict("NOT_WAITING", error),
             lair_runtime::Error::InUse(_) => Self::conflict("IN_USE", error),
             _ => Self::internal(error),
         }
+    }
+}
+
+/// A client of the server has pages and pickers, and no command line.
+fn worded(hint: &Hint) -> String {
+    match hint {
+        Hint::AddKey { .. } => "The server's operator can add one on the Providers page".to_owned(),
+        Hint::NameModel { provider } => format!("Choose one, as {provider}/MODEL"),
+        Hint::ChooseProvider => "A model is written PROVIDER/MODEL".to_owned(),
+        _ => "Choose a model, or have the server's operator add a key on the Providers page".to_owned(),
     }
 }
 

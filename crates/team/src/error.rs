@@ -33,7 +33,7 @@ impl Error {
 impl From<lair_runtime::Error> for Error {
     fn from(error: lair_runtime::Error) -> Self {
         match error {
-            lair_runtime::Error::Usage(message) => Self::Usage(message),
+            error if error.is_usage() => Self::Usage(error.to_string()),
             error => Self::failed(error),
         }
     }

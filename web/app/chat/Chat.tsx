@@ -8,6 +8,7 @@ import { useAction, useFollow } from "../ui/hooks";
 import { Eye, Icon, IconButton } from "../ui/Icon";
 import { Callout } from "../ui/parts";
 import { Composer } from "./Composer";
+import { runCommand } from "./commands";
 import { AgentPicker, ModelPicker } from "./pickers";
 import { Relay } from "./Relay";
 import { Request } from "./Request";
@@ -22,7 +23,7 @@ interface Props {
   /** In place of the pickers for agent and model. */
   pickers?: ComponentChildren;
   placeholder?: string;
-  /** In place of `client.send`. */
+  /** In place of `client.send`. A chat with this has no slash commands. */
   onSend?(message: Message): Promise<unknown>;
 }
 
@@ -80,8 +81,10 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
           draftKey={id}
           focusKey={request?.request_id ?? state}
           placeholder={isIdle ? placeholder : busyPlaceholder(conversation)}
-          onSend={(message) => {
+          listCommands={onSend ? undefined : () => client.api.get("/sessions/{id}/commands", { id })}
+          onSend={async (message) => {
             toEnd();
+            if (!onSend && (await runCommand(client.api, id, message))) return;
             // Whoever writes here while a question is open means to answer it.
             if (request?.question.kind === "question" && message.images.length === 0) {
               const body = {

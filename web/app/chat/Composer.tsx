@@ -8,6 +8,7 @@ import { useAction } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
 import { toast } from "../ui/overlays";
 import { recallJson, rememberJson, useDraft } from "../ui/storage";
+import { type Command, useCommandMenu } from "./commands";
 import { PICTURE_TYPES, readPicture, sourceOf } from "./pictures";
 import "./composer.css";
 
@@ -19,6 +20,8 @@ interface Props {
   placeholder: string;
   /** If it fails, the message goes back into the box. */
   onSend(message: Message): Promise<unknown>;
+  /** With this, a slash opens a menu of these commands. */
+  listCommands?(): Promise<Command[]>;
   /** Given while there is something to stop. */
   onStop?(): void;
   /** Pickers, below the text. */
@@ -37,11 +40,12 @@ export const onEnter = (act: () => unknown) => (event: KeyboardEvent) => {
   act();
 };
 
-export function Composer({ draftKey, focusKey, placeholder, onSend, onStop, children }: Props) {
+export function Composer({ draftKey, focusKey, placeholder, onSend, listCommands, onStop, children }: Props) {
   const { host } = useLair();
   const [text, setText] = useDraft(draftKey);
   const [images, setImages] = useState(() => recallJson<Image[]>(`pictures.${draftKey}`) ?? []);
   useLayoutEffect(() => rememberJson(`pictures.${draftKey}`, images.length ? images : undefined), [images]);
+  const { menu, takesKey } = useCommandMenu(text, setText, listCommands);
   const { run } = useAction();
   const box = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
@@ -96,6 +100,7 @@ export function Composer({ draftKey, focusKey, placeholder, onSend, onStop, chil
 
   return (
     <div class="composer">
+      {menu}
       {images.length > 0 && (
         <div class="attachments">
           {images.map((image, index) => (
@@ -118,7 +123,8 @@ export function Composer({ draftKey, focusKey, placeholder, onSend, onStop, chil
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={(event) =>
-          event.key === "Escape" && !event.isComposing ? onStop?.() : onEnter(send)(event)
+          takesKey(event) ||
+          (event.key === "Escape" && !event.isComposing ? onStop?.() : onEnter(send)(event))
         }
         // Office programs put a picture of copied text on the clipboard too.
         onPaste={(event) => event.clipboardData?.getData("text") || attach(event, event.clipboardData?.files)}

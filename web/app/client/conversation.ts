@@ -10,8 +10,6 @@ export interface Conversation extends Readonly<Schemas["Transcript"]> {
   readonly isLoaded: boolean;
   /** The reply under way. */
   readonly draft: { text: string; reasoning: string };
-  /** Why the reply under way had to start again. */
-  readonly retry?: string;
 }
 
 const NO_DRAFT = { draft: { text: "", reasoning: "" }, retry: undefined };
@@ -19,7 +17,7 @@ const NO_DRAFT = { draft: { text: "", reasoning: "" }, retry: undefined };
 export const UNLOADED: Conversation = { items: [], usage: {}, undone: 0, isLoaded: false, ...NO_DRAFT };
 
 export function loaded(transcript: Schemas["Transcript"]): Conversation {
-  return { ...transcript, isLoaded: true, ...NO_DRAFT };
+  return { ...NO_DRAFT, ...transcript, isLoaded: true };
 }
 
 export function updated(before: Conversation, update: Schemas["Update"]): Conversation {

@@ -329,6 +329,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions/{id}/commands": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The session's slash commands, and then its skills. */
+        get: operations["list_commands"];
+        put?: never;
+        /** Runs a slash command. */
+        post: operations["run_command"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions/{id}/compact": {
         parameters: {
             query?: never;
@@ -968,6 +986,41 @@ export interface components {
             session_id: components["schemas"]["SessionId"];
             /** @enum {string} */
             type: "unwatch";
+        };
+        Command: {
+            /** @description Without the slash. */
+            name: string;
+            /** @description What may follow the name. Empty if nothing may. */
+            argument: string;
+            summary: string;
+        };
+        CommandLine: {
+            /** @description As for a message. It counts if the command sends one, as a skill does. */
+            id?: string | null;
+            /** @description As it was typed, with its slash. */
+            text: string;
+        };
+        CommandOutcome: {
+            /** @enum {string} */
+            type: "sent";
+        } | {
+            text: string;
+            patch: string;
+            warnings: string[];
+            /** @enum {string} */
+            type: "report";
+        } | {
+            /** @enum {string} */
+            type: "no_command";
+        } | {
+            /** @enum {string} */
+            type: "help";
+        } | {
+            /** @enum {string} */
+            type: "undo";
+        } | {
+            /** @enum {string} */
+            type: "redo";
         };
         /** @description What a session works with. A resumed session keeps it, unless its flags say otherwise. */
         Context: {
@@ -2055,6 +2108,8 @@ export interface components {
         Transcript: {
             items: components["schemas"]["Item"][];
             check?: components["schemas"]["Check"] | null;
+            /** @description Why the reply under way had to start again. */
+            retry?: string | null;
             waiting?: components["schemas"]["Waiting"] | null;
             /** @description What the whole session has used, undone turns included. */
             usage: components["schemas"]["Usage"];
@@ -2943,6 +2998,70 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_commands: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Command"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    run_command: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CommandLine"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CommandOutcome"];
+                };
             };
             /** @description A refusal or a failure */
             default: {

@@ -1,31 +1,17 @@
 //! What the editor offers its user: agents as modes, models, and commands.
 
 use agent_client_protocol::{self as rpc, v1::schema as acp};
-use lair_config::{Catalog, Skill};
 use lair_protocol::Request;
-use lair_runtime::{Overrides, Runtime, Session, internal::RELAY};
+use lair_runtime::{
+    Overrides, Runtime, Session,
+    commands::{Commands, Listed, Local},
+    internal::RELAY,
+};
 
 use super::invalid;
 
 const AGENT: &str = "agent";
 const MODEL: &str = "model";
-
-#[derive(Clone, Copy)]
-pub enum Command {
-    Compact,
-    Continue,
-    Diff,
-    Undo,
-    Redo,
-}
-
-const COMMANDS: [(Command, &str, &str); 5] = [
-    (Command::Compact, "compact", "Summarise the conversation to free context"),
-    (Command::Continue, "continue", "Go on with a turn that stopped short"),
-    (Command::Diff, "diff", "Show what the last turn changed"),
-    (Command::Undo, "undo", "Take back the last turn and its changes"),
-    (Command::Redo, "redo", "Bring back the turn that was undone"),
-];
 
 pub struct Menus {
     /// Names and descriptions.
@@ -99,25 +85,15 @@ pub fn read_choice(request: &acp::SetSessionConfigOptionRequest) -> rpc::Result<
     }
 }
 
-pub fn command(name: &str) -> Option<Command> {
-    COMMANDS.iter().find(|(_, known, _)| *known == name).map(|(command, ..)| *command)
+pub fn commands(session: &Session) -> Commands<'_> {
+    Commands { catalog: session.catalog(), locals: &[Local::Undo, Local::Redo] }
 }
 
-/// No skill takes the place of a command.
-pub fn skills(catalog: &Catalog) -> impl Iterator<Item = &Skill> {
-    catalog.skills().filter(|skill| skill.is_for_user && command(&skill.name).is_none())
-}
-
-pub fn commands(catalog: &Catalog) -> acp::SessionUpdate {
-    let own = COMMANDS.iter().map(|(_, name, purpose)| acp::AvailableCommand::new(*name, *purpose));
-    let skills = skills(catalog).map(|skill| {
-        let names: Vec<_> =
-            skill.parameters.iter().map(|parameter| format!("{}=…", parameter.name)).collect();
-        let hint = if names.is_empty() { "further instructions".to_owned() } else { names.join(" ") };
-        acp::AvailableCommand::new(&skill.name, &skill.description)
-            .input(acp::AvailableCommandInput::Unstructured(acp::UnstructuredCommandInput::new(hint)))
-    });
-    acp::SessionUpdate::AvailableCommandsUpdate(acp::AvailableCommandsUpdate::new(
-        own.chain(skills).collect(),
-    ))
+pub fn available_commands(session: &Session) -> acp::SessionUpdate {
+    let available = |Listed { name, argument, summary, .. }: Listed| {
+        let input = (!argument.is_empty()).then(|| acp::UnstructuredCommandInput::new(argument));
+        acp::AvailableCommand::new(name, summary).input(input.map(acp::AvailableCommandInput::Unstructured))
+    };
+    let commands = commands(session).list().into_iter().map(available).collect();
+    acp::SessionUpdate::AvailableCommandsUpdate(acp::AvailableCommandsUpdate::new(commands))
 }

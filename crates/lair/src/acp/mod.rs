@@ -112,7 +112,7 @@ fn failed(cause: impl Display) -> rpc::Error {
 
 fn refused(error: lair_runtime::Error) -> rpc::Error {
     match error {
-        lair_runtime::Error::Usage(_) => invalid(error),
+        _ if error.is_usage() => invalid(error),
         _ => failed(error),
     }
 }

@@ -80,7 +80,7 @@ impl Thread {
 
     /// Ends when the orders do, after it has interrupted the work under way.
     pub async fn run(mut self, mut orders: mpsc::UnboundedReceiver<Order>) {
-        self.updates.send(menus::commands(self.session.catalog()));
+        self.updates.send(menus::available_commands(&self.session));
         for warning in mem::take(&mut self.warnings) {
             self.updates.notice(NoticeLevel::Warning, &warning);
         }

@@ -3,6 +3,7 @@
 use std::{path::Path, time::Instant};
 
 use lair_protocol::{Answer, Image, Request, UserMessage};
+use lair_runtime::commands::Action;
 
 use super::{
     Chat,
@@ -68,18 +69,23 @@ impl Chat {
     /// After an error, the text is still in the editor.
     async fn submit(&mut self) -> Result<(), Failure> {
         let editor = &self.composer.editor;
-        let (text, command) = (editor.expanded(), slash::find(editor.text(), self.session.catalog()));
+        let text = editor.expanded();
+        // A long paste is shown as a label, and is never a command, whatever it begins with.
+        let command = match editor.text().starts_with('/') {
+            true => slash::commands(&self.session).read(&self.session, &text)?,
+            false => None,
+        };
         let answer = self.request.as_ref().and_then(|request| request.answer(editor));
         match (command, answer) {
-            (Some(Ok(command)), _) => self.run_command(command, &text).await?,
-            (_, Some(answer)) => {
+            (Some(Action::Unknown(error)), None) => return Err(error.into()),
+            (None | Some(Action::Unknown(_)), Some(answer)) => {
                 if matches!(answer, Answer::Approve { .. }) {
                     self.composer.editor = Default::default();
                 }
                 self.composer.take();
                 self.answer(answer);
             }
-            (Some(Err(unknown)), None) => return Err(unknown),
+            (Some(action), _) => self.run_command(action).await?,
             (None, None) if editor.text().starts_with('!') => self.run_shell(text[1..].trim())?,
             (None, None) => {
                 let images = pictures(editor.text(), self.session.workspace())?;

@@ -114,7 +114,7 @@ impl Chat {
             History::default()
         });
         Self {
-            composer: Composer::new(history, session.workspace(), slash::items(session.catalog())),
+            composer: Composer::new(history, session.workspace(), slash::items(&session)),
             events: session.events(session.last_seq()),
             backlog: Backlog::default(),
             fold: session.fold(),

@@ -114,7 +114,7 @@ impl Chat {
         self.flush();
         self.view = View::default();
         self.view.columns = self.console.size().columns;
-        self.composer.move_to(session.workspace(), slash::items(session.catalog()));
+        self.composer.move_to(session.workspace(), slash::items(&session));
         (self.events, self.status) = (session.events(session.last_seq()), session.status());
         (self.fold, self.changes, self.state) = (session.fold(), session.changes(), session.state());
         self.session = session;

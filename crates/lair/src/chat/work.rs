@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use lair_protocol::{Choice, Request, Unread, UserMessage};
-use lair_runtime::{Diff, Error, Rewind};
+use lair_runtime::{Error, Rewind, commands::Report};
 use tokio::task::JoinSet;
 
 use super::{
@@ -31,7 +31,7 @@ pub enum Done {
     Switched,
     /// The session did not take a message, so its text goes back to the editor.
     Refused(Error, Box<Editor>),
-    Diff(Diff),
+    Report(Report),
     Rewound(&'static str, Rewind),
 }
 
@@ -147,10 +147,12 @@ impl Chat {
                 self.composer.give_back(*draft);
                 return self.view.error(&error.to_string());
             }
-            Done::Diff(Diff { patch, warnings, .. }) => {
-                self.view.patch(&patch);
-                if patch.is_empty() && warnings.is_empty() {
-                    self.view.note("The last turn changed no files.");
+            Done::Report(Report { text, patch, warnings }) => {
+                if !text.is_empty() {
+                    self.view.block(paragraph(&Line::default(), Style::PLAIN, &text, self.view.columns));
+                }
+                if !patch.is_empty() {
+                    self.view.patch(&patch);
                 }
                 warnings
             }

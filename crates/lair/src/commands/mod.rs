@@ -29,7 +29,7 @@ use std::sync::Arc;
 
 use lair_runtime::Host;
 
-use crate::outcome::Outcome;
+use crate::{logging::Destination, outcome::Outcome};
 
 /// Give it a task, get back a tested change. With no command, lair opens a chat in the current folder.
 #[derive(clap::Parser)]
@@ -102,6 +102,15 @@ enum Command {
 impl Cli {
     pub fn is_server(&self) -> bool {
         matches!(self.command, Some(Command::Serve(_) | Command::Worker(_)))
+    }
+
+    pub fn log_destination(&self) -> Destination {
+        match &self.command {
+            None => Destination::File,
+            Some(Command::Team(args)) if args.is_chat() => Destination::File,
+            _ if self.is_server() => Destination::ServerStderr,
+            _ => Destination::Stderr,
+        }
     }
 
     pub async fn run(self, host: Arc<Host>) -> Outcome {

@@ -1,6 +1,7 @@
 //! The words for calls, results and usage, shared by every view in the terminal.
 
-use lair_protocol::{Action, CallKind, Usage, transcript::Call};
+pub use lair_protocol::text::{count, dollars, usage};
+use lair_protocol::{Action, CallKind, transcript::Call};
 use lair_runtime::Rewind;
 use serde_json::Value;
 
@@ -67,25 +68,6 @@ pub fn in_full(Action { call, description }: &Action) -> String {
     }
 }
 
-/// Such as `12.3k tokens in (9.0k cached), 450 out, $0.0312`.
-pub fn usage(usage: &Usage) -> String {
-    let cached = if usage.cached_tokens > 0 {
-        format!(" ({} cached)", count(usage.cached_tokens))
-    } else {
-        String::new()
-    };
-    let cost = usage.cost_usd.map(|cost| format!(", {}", dollars(cost))).unwrap_or_default();
-    format!("{} tokens in{cached}, {} out{cost}", count(usage.input_tokens), count(usage.output_tokens))
-}
-
-pub fn count(number: u64) -> String {
-    match number {
-        0..1_000 => number.to_string(),
-        1_000..1_000_000 => format!("{:.1}k", number as f64 / 1e3),
-        _ => format!("{:.1}M", number as f64 / 1e6),
-    }
-}
-
 pub fn size(bytes: u64) -> String {
     let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
     match units.into_iter().find(|(shift, _)| bytes >> shift > 0) {
@@ -97,8 +79,4 @@ pub fn size(bytes: u64) -> String {
 /// A context window, which is a round number: `200k`, not `200.0k`.
 pub fn window(tokens: u64) -> String {
     count(tokens).replace(".0", "")
-}
-
-pub fn dollars(amount: f64) -> String {
-    if amount < 0.1 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }

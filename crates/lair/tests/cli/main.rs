@@ -14,6 +14,7 @@ mod context;
 mod crashes;
 mod delegation;
 mod hooks;
+mod logging;
 mod mcp;
 mod providers;
 mod relay;

@@ -4,7 +4,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Call, CallStatus, Check, Exchange, Item, Subagent};
-use crate::{Action, Answer, Context, Describer, Event, Reply, ToolCall, ToolResult, Usage, Wait, keep_tail};
+use crate::{
+    Action, Answer, Context, Describer, Event, Reply, ToolCall, ToolResult, Usage, Wait, text::keep_tail,
+};
 
 /// What an event changes in a transcript.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]

@@ -22,6 +22,8 @@ pub struct Transcript {
     pub items: Vec<Item>,
     /// The check that is running.
     pub check: Option<Check>,
+    /// Why the reply under way had to start again.
+    pub retry: Option<String>,
     pub waiting: Option<Waiting>,
     /// What the whole session has used, undone turns included.
     pub usage: Usage,
@@ -65,6 +67,7 @@ impl Transcript {
         for update in fold.apply(event) {
             match update {
                 Update::Added { item } => self.items.push(item),
+                Update::ReplyDiscarded { reason } => self.retry = Some(reason),
                 Update::Call { step: Step::Queued, call } => self.items.push(Item::Call(call)),
                 Update::Call { call, .. } => self.put(*call),
                 _ => {}

@@ -34,8 +34,8 @@ impl Endpoint {
         let id = &self.row.id;
         match (failure.kind, &self.pool.proxy) {
             (Kind::Auth, _) => match self.row.key_vars.as_slice() {
-                [] => format!("Check the key, or store one with `lair auth login {id}`."),
-                names => format!("Check {}, or store a key with `lair auth login {id}`.", names.join(" or ")),
+                [] => format!("Check the key that lair has for {id}."),
+                names => format!("Check {}, or the key that lair has stored for {id}.", names.join(" or ")),
             },
             (Kind::Unreachable, Some(proxy)) => {
                 format!("Check the base URL and the proxy {proxy}; no_proxy lists hosts to reach without it.")

@@ -3,7 +3,7 @@
 mod address;
 mod explain;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reqwest::{
     RequestBuilder, Response, Url,
@@ -60,7 +60,15 @@ impl Endpoint {
 
     /// Sends a request with this server's credentials, and returns a successful response's head.
     pub async fn send(&self, request: RequestBuilder, timeout: Duration) -> Result<Response, Failure> {
+        let began = Instant::now();
         let sent = tokio::time::timeout(timeout, request.headers(self.headers.clone()).send()).await;
+        // The URL is left out, since a gateway's may hold a key in its path or query.
+        tracing::debug!(
+            provider = ?self.row.id,
+            status = sent.iter().flatten().next().map(|response| response.status().as_u16()),
+            took = ?began.elapsed(),
+            "sent a request"
+        );
         let mut response = sent.map_err(|_| Failure::silent(timeout))??;
         if response.status().is_success() {
             return Ok(response);

@@ -8,7 +8,8 @@ use lair_sandbox::{Trusted, run_trusted};
 use lair_secrets::Secrets;
 use secrecy::ExposeSecret;
 
-use super::{ModelError, Models, provider::Configured};
+use super::{Models, provider::Configured};
+use crate::{Error, Hint};
 
 const AUTH_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 
@@ -37,7 +38,7 @@ impl fmt::Display for KeySource {
 
 impl Models {
     /// `None` if the provider has no key and needs none.
-    pub(super) fn key_source(&self, provider: &Configured) -> Result<Option<KeySource>, ModelError> {
+    pub(super) fn key_source(&self, provider: &Configured) -> Result<Option<KeySource>, Error> {
         let Configured { row, settings } = provider;
         if settings.api_key.is_some() {
             return Ok(Some(KeySource::Setting));
@@ -48,7 +49,7 @@ impl Models {
         if let Some(id) = &settings.api_key_id {
             let missing =
                 || format!("{0} has no stored key {id:?}. Run `lair auth login {0} --id ID`", row.id);
-            return self.stored(&row.id, id)?.map(Some).ok_or_else(|| ModelError(missing()));
+            return self.stored(&row.id, id)?.map(Some).ok_or_else(|| Error::Usage(missing()));
         }
         // Naming the provider's usual variable asks for nothing special. Naming another rules the usual key out.
         if settings.unset_vars.get("api_key").is_some_and(|variable| !row.key_vars.contains(variable)) {
@@ -62,14 +63,14 @@ impl Models {
         }
         match self.stored(&row.id, &row.id)? {
             None if row.needs_key => {
-                let (id, variables) = (&row.id, row.key_vars.join(" or "));
-                Err(ModelError(format!("{id} needs a key. Set {variables}, or run `lair auth login {id}`")))
+                let hint = Hint::AddKey { provider: row.id.clone(), variables: row.key_vars.clone() };
+                Err(Error::not_set_up(format!("{} needs a key", row.id), hint))
             }
             stored => Ok(stored),
         }
     }
 
-    pub(super) async fn key(&self, provider: &Configured) -> Result<Option<SecretString>, ModelError> {
+    pub(super) async fn key(&self, provider: &Configured) -> Result<Option<SecretString>, Error> {
         Ok(match self.key_source(provider)? {
             None | Some(KeySource::Header) => None,
             Some(KeySource::Setting) => provider.settings.api_key.clone(),
@@ -99,27 +100,27 @@ impl Models {
     }
 
     /// A key serves only the provider that it was stored for, whatever id a project's file names.
-    fn stored(&self, provider: &str, id: &str) -> Result<Option<KeySource>, ModelError> {
-        let key = self.keys.find(id).map_err(ModelError::new)?;
+    fn stored(&self, provider: &str, id: &str) -> Result<Option<KeySource>, Error> {
+        let key = self.keys.find(id).map_err(Error::usage)?;
         Ok(key.filter(|key| key.provider == provider).map(KeySource::Stored))
     }
 
-    async fn read_stored(&self, provider: &Configured, key: StoredKey) -> Result<SecretString, ModelError> {
+    async fn read_stored(&self, provider: &Configured, key: StoredKey) -> Result<SecretString, Error> {
         let keys = self.keys.clone();
-        let read = tokio::task::spawn_blocking(move || keys.read(&key)).await.map_err(ModelError::new)?;
+        let read = tokio::task::spawn_blocking(move || keys.read(&key)).await.map_err(Error::usage)?;
         read.map_err(|error| match error {
             lair_config::Error::Keychain(_) => {
                 let (id, advice) =
                     (&provider.row.id, without_keychain(&provider.row.id, &provider.row.key_vars));
-                ModelError(format!("the key of {id} is stored, but {error}.\n{advice}"))
+                Error::Usage(format!("the key of {id} is stored, but {error}.\n{advice}"))
             }
-            _ => ModelError::new(error),
+            _ => Error::usage(error),
         })
     }
 
-    async fn run_key_command(&self, provider: &Configured) -> Result<SecretString, ModelError> {
+    async fn run_key_command(&self, provider: &Configured) -> Result<SecretString, Error> {
         let failed =
-            |problem: &dyn fmt::Display| ModelError(format!("no key for {}: {problem}", provider.row.id));
+            |problem: &dyn fmt::Display| Error::Usage(format!("no key for {}: {problem}", provider.row.id));
         let line = provider.settings.api_key_command.as_deref().unwrap_or_default();
         let env = self.host.environment();
         // Not in the workspace, where a repository would supply `./get-key` or a tool's settings.

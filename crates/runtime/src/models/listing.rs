@@ -4,7 +4,8 @@ use lair_config::{Settings, provider_name, redact_url};
 use lair_providers::{KnownModel, ModelConfig};
 use serde::Serialize;
 
-use super::{KeySource, ModelError, Models, provider::Configured, split, tune};
+use super::{KeySource, Models, provider::Configured, split, tune};
+use crate::Error;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -19,7 +20,7 @@ pub struct ProviderInfo {
     pub key_vars: Vec<String>,
     pub key: Option<KeySource>,
     /// Why it cannot be used as it is set up. A local server that is not running has none.
-    pub problem: Option<ModelError>,
+    pub problem: Option<Error>,
 }
 
 /// Prices are in US dollars for a million tokens.
@@ -42,12 +43,12 @@ impl Models {
         Configured::all(settings).map(|provider| self.describe(settings, &provider)).collect()
     }
 
-    pub fn provider(&self, settings: &Settings, name: &str) -> Result<ProviderInfo, ModelError> {
+    pub fn provider(&self, settings: &Settings, name: &str) -> Result<ProviderInfo, Error> {
         Configured::of_model(settings, name).map(|provider| self.describe(settings, &provider))
     }
 
     /// What is wrong with each table under `providers` that makes no provider.
-    pub fn unknown_providers(settings: &Settings) -> Vec<ModelError> {
+    pub fn unknown_providers(settings: &Settings) -> Vec<Error> {
         settings.providers.keys().filter_map(|name| Configured::find(settings, name).err()).collect()
     }
 
@@ -76,7 +77,7 @@ impl Models {
         &self,
         settings: &Settings,
         provider: &str,
-    ) -> Result<Result<Vec<ModelInfo>, lair_protocol::ProviderError>, ModelError> {
+    ) -> Result<Result<Vec<ModelInfo>, lair_protocol::ProviderError>, Error> {
         let config = self.server_config(settings, &Configured::of_model(settings, provider)?).await?;
         let describe = |listed: lair_providers::ListedModel| {
             let model = ModelInfo::new(settings, config.clone(), &listed.id, true);
@@ -92,7 +93,7 @@ impl Models {
             let variable = row.base_url_vars.first().map(|name| format!(" or {name}")).unwrap_or_default();
             let missing =
                 || format!("{0} needs its server's address. Set `providers.{0}.base_url`{variable}", row.id);
-            url.or_else(|| row.base_url.clone()).ok_or_else(|| ModelError(missing()))
+            url.or_else(|| row.base_url.clone()).ok_or_else(|| Error::Usage(missing()))
         });
         ProviderInfo {
             name: row.id.clone(),

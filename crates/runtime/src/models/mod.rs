@@ -11,6 +11,7 @@ use lair_protocol::{Provider, ProviderError};
 use lair_providers::{Client, DeviceLogin, HttpSettings, ModelConfig, ProviderRow, SecretString};
 use parking_lot::Mutex;
 
+use crate::{Error, Hint};
 pub use key::KeySource;
 pub use listing::{ModelInfo, ProviderInfo};
 use provider::{Configured, tune};
@@ -22,17 +23,6 @@ pub struct Models {
     client: Client,
     /// The keys that have come from a command or from storage, each with its provider. No setting shows these.
     fetched: Mutex<Vec<(String, SecretString)>>,
-}
-
-/// The settings cannot give this model. The message names the next step, and holds no key.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ModelError(String);
-
-impl ModelError {
-    fn new(cause: impl ToString) -> Self {
-        Self(cause.to_string())
-    }
 }
 
 impl Models {
@@ -60,7 +50,7 @@ impl Models {
     /// Makes `provider/model`, or a provider's default model, with the settings' fallbacks behind it.
     ///
     /// It sends a request only if the provider alone is named, and only its server knows its models.
-    pub async fn connect(&self, settings: &Settings, model: &str) -> Result<Arc<dyn Provider>, ModelError> {
+    pub async fn connect(&self, settings: &Settings, model: &str) -> Result<Arc<dyn Provider>, Error> {
         let mut first = self.model_config(settings, model).await?;
         first.context_window = settings.context_window.or(first.context_window);
 
@@ -71,10 +61,10 @@ impl Models {
                 continue;
             }
             let fallback = self.model_config(settings, name).await;
-            fallbacks.push(fallback.map_err(|error| ModelError(format!("in `fallback_models`: {error}")))?);
+            fallbacks.push(fallback.map_err(|error| Error::Usage(format!("in `fallback_models`: {error}")))?);
         }
         fallbacks.retain(|fallback| fallback.name() != first.name());
-        self.client.provider(first, fallbacks).map_err(ModelError::new)
+        self.client.provider(first, fallbacks).map_err(Error::usage)
     }
 
     /// Whether `base_url` is for this model's provider. Any other would send its key to the wrong server.
@@ -98,7 +88,7 @@ impl Models {
         self.client.device_login(github_url, client_id).await
     }
 
-    async fn model_config(&self, settings: &Settings, name: &str) -> Result<ModelConfig, ModelError> {
+    async fn model_config(&self, settings: &Settings, name: &str) -> Result<ModelConfig, Error> {
         let provider = Configured::of_model(settings, name)?;
         let mut config = self.server_config(settings, &provider).await?;
         config.model = match split(name).1.or(provider.row.default_model.as_deref()) {
@@ -108,7 +98,7 @@ impl Models {
         tune(&mut config, settings);
         if settings.max_cost.is_some() && config.known_prices().is_none() {
             let name = config.name();
-            return Err(ModelError(format!(
+            return Err(Error::Usage(format!(
                 "a cost limit needs the price of {name}, which lair does not know. Drop the limit, or set \
                  `input_price` and `output_price` (dollars for a million tokens) under [models.{name:?}]"
             )));
@@ -117,11 +107,7 @@ impl Models {
     }
 
     /// The way to a provider's server, with no model chosen yet.
-    async fn server_config(
-        &self,
-        settings: &Settings,
-        provider: &Configured,
-    ) -> Result<ModelConfig, ModelError> {
+    async fn server_config(&self, settings: &Settings, provider: &Configured) -> Result<ModelConfig, Error> {
         provider.check_usable()?;
         let mut config = provider.config();
         config.base_url = self.base_url(settings, provider)?;
@@ -140,7 +126,7 @@ impl Models {
     }
 
     /// What replaces the provider's usual address, if anything does.
-    fn base_url(&self, settings: &Settings, provider: &Configured) -> Result<Option<String>, ModelError> {
+    fn base_url(&self, settings: &Settings, provider: &Configured) -> Result<Option<String>, Error> {
         if self.base_url_applies(settings, &provider.row.id) {
             return Ok(settings.base_url.clone());
         }
@@ -151,31 +137,28 @@ impl Models {
         Ok(provider.settings.base_url.clone())
     }
 
-    async fn only_model(&self, config: &ModelConfig) -> Result<String, ModelError> {
+    async fn only_model(&self, config: &ModelConfig) -> Result<String, Error> {
         let id = &config.row.id;
+        let hint = || Hint::NameModel { provider: id.clone() };
         let listed = self.client.list_models(config).await.map_err(|error| {
-            ModelError(format!(
-                "name a model, as in `-m {id}/MODEL`: lair could not ask for the list. {error}"
-            ))
+            let cause = format!("no model of {id} is named, and lair could not ask for the list: {error}");
+            Error::not_set_up(cause.trim_end_matches('.'), hint())
         })?;
         match &listed[..] {
             [only] => Ok(only.id.clone()),
-            _ => Err(ModelError(format!(
-                "{id} serves {} models. Name one, as in `-m {id}/MODEL`; `lair models {id}` lists them",
-                listed.len()
-            ))),
+            _ => Err(Error::not_set_up(format!("{id} serves {} models", listed.len()), hint())),
         }
     }
 
     /// Checks that `model` names relay mode or a known provider. It needs no key and makes no request.
-    pub fn check_name(&self, settings: &Settings, model: &str) -> Result<(), crate::Error> {
+    pub fn check_name(&self, settings: &Settings, model: &str) -> Result<(), Error> {
         const MAX_BYTES: usize = 300;
         if model.len() > MAX_BYTES || model.contains(char::is_control) {
-            return Err(crate::Error::usage("that is no model's name. Write it as PROVIDER/MODEL"));
+            return Err(Error::usage("that is no model's name. Write it as PROVIDER/MODEL"));
         }
         match crate::relay::is_relay(model) {
             true => Ok(()),
-            false => self.provider(settings, model).map(drop).map_err(crate::Error::usage),
+            false => self.provider(settings, model).map(drop),
         }
     }
 }

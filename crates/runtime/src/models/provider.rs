@@ -5,7 +5,8 @@ use std::time::Duration;
 use lair_config::{ModelSettings, ProviderSettings, Settings, nearest, provider_name};
 use lair_providers::{KnownModel, ModelConfig, Prices, ProviderRow};
 
-use super::{ModelError, split};
+use super::split;
+use crate::{Error, Hint};
 
 /// What a provider of the user's own is like, unless its `type` says otherwise.
 const GENERIC: &str = "openai-compatible";
@@ -29,11 +30,11 @@ impl Configured {
         Self::names(settings).filter_map(|name| Self::find(settings, name).ok())
     }
 
-    pub fn of_model(settings: &Settings, model: &str) -> Result<Self, ModelError> {
+    pub fn of_model(settings: &Settings, model: &str) -> Result<Self, Error> {
         Self::find(settings, split(model).0)
     }
 
-    pub fn find(all: &Settings, name: &str) -> Result<Self, ModelError> {
+    pub fn find(all: &Settings, name: &str) -> Result<Self, Error> {
         let name = provider_name(name);
         let settings = all.providers.get(&name).cloned().unwrap_or_default();
         let has_url = has_url(&settings);
@@ -56,7 +57,7 @@ impl Configured {
             }
         }
         if let Some(dialect) = &settings.dialect {
-            row.dialect = dialect.parse().map_err(ModelError::new)?;
+            row.dialect = dialect.parse().map_err(Error::usage)?;
         }
         row.default_model = settings.model.clone().or(row.default_model);
         row.max_concurrent = settings.max_concurrency.unwrap_or(row.max_concurrent);
@@ -67,25 +68,25 @@ impl Configured {
         self.settings.enabled != Some(false)
     }
 
-    pub fn check_usable(&self) -> Result<(), ModelError> {
+    pub fn check_usable(&self) -> Result<(), Error> {
         let id = &self.row.id;
         if !self.is_enabled() {
             let advice = format!(
                 "Choose another model, or see where `providers.{id}.enabled` is set: `lair config show`"
             );
-            return Err(ModelError(format!("{id} is turned off in the settings. {advice}")));
+            return Err(Error::Usage(format!("{id} is turned off in the settings. {advice}")));
         }
         // The URL and the key have other sources, and only signing in needs the client id.
         self.require_vars(|field| !["base_url", "api_key", "client_id"].contains(&field))
     }
 
     /// Fails if one of these fields names a variable that is not set.
-    pub fn require_vars(&self, is_needed: impl Fn(&str) -> bool) -> Result<(), ModelError> {
+    pub fn require_vars(&self, is_needed: impl Fn(&str) -> bool) -> Result<(), Error> {
         self.settings.unset_vars.iter().find(|(field, _)| is_needed(field)).map_or(
             Ok(()),
             |(field, variable)| {
                 let id = &self.row.id;
-                Err(ModelError(format!(
+                Err(Error::Usage(format!(
                     "`providers.{id}.{field}` needs the variable {variable}, which is not set"
                 )))
             },
@@ -142,7 +143,7 @@ fn prices(own: &ModelSettings, known: Option<Prices>) -> Option<Prices> {
     })
 }
 
-fn unknown_provider(settings: &Settings, name: &str) -> ModelError {
+fn unknown_provider(settings: &Settings, name: &str) -> Error {
     let hint = if let Some(model) = KnownModel::all().iter().find(|model| model.id == name) {
         format!("Did you mean `{}/{name}`?", model.provider)
     } else if let Some(meant) = nearest(name, Configured::names(settings)) {
@@ -150,12 +151,12 @@ fn unknown_provider(settings: &Settings, name: &str) -> ModelError {
     } else if settings.providers.contains_key(name) {
         "One of your own needs a `base_url` or a `type`".to_owned()
     } else {
-        "A model is written PROVIDER/MODEL; `lair models --providers` lists the providers".to_owned()
+        return Error::not_set_up(format!("there is no provider named {name:?}"), Hint::ChooseProvider);
     };
-    ModelError(format!("there is no provider named {name:?}. {hint}"))
+    Error::Usage(format!("there is no provider named {name:?}. {hint}"))
 }
 
-fn unknown_type(name: &str, like: &str) -> ModelError {
+fn unknown_type(name: &str, like: &str) -> Error {
     let types: Vec<_> = ProviderRow::built_in().iter().map(|row| row.id.as_str()).collect();
-    ModelError(format!("`providers.{name}.type` is {like:?}, but must be one of {}", types.join(", ")))
+    Error::Usage(format!("`providers.{name}.type` is {like:?}, but must be one of {}", types.join(", ")))
 }

@@ -11,6 +11,7 @@ use super::Session;
 use crate::{
     Error,
     live::{WorkId, WorkKind},
+    relay::is_relay,
 };
 
 pub(super) type Task = JoinHandle<Result<Option<Ending>, Error>>;
@@ -197,6 +198,11 @@ impl Session {
 
     async fn compact(self, interrupt: CancellationToken) -> Result<(), Error> {
         let (agent, _) = self.agent_to_use(false).await?;
+        if is_relay(&agent.context.model) {
+            return Err(Error::usage(
+                "in relay mode the web chat keeps the history, so lair has none to summarise",
+            ));
+        }
         match agent.compact(&interrupt).await.map_err(Error::Failed)? {
             true => Ok(()),
             false => Err(Error::usage("there is nothing to summarise yet")),

@@ -25,7 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::{command_tools::Commands, delegate::Delegate};
 use crate::{
-    Attendance, Error, Runtime, SessionOptions,
+    Attendance, Error, Hint, Runtime, SessionOptions,
     assessment::GenerateReport,
     confined,
     extras::Opened,
@@ -203,14 +203,9 @@ impl Parts {
             self.relay.check().await.map_err(Error::Usage)?;
             return Ok(self.relay.clone());
         }
-        let model = model.ok_or_else(|| {
-            Error::usage(
-                "no model is set. Name one with -m PROVIDER/MODEL, set a key such as ANTHROPIC_API_KEY or \
-                 OPENAI_API_KEY, or run `lair auth login`. With no key, `lair relay new TASK` works through any web chat",
-            )
-        })?;
+        let model = model.ok_or_else(|| Error::not_set_up("no model is set", Hint::SetUpModel))?;
         self.check_same_server(&model)?;
-        let provider = self.models.connect(&self.settings, &model).await.map_err(Error::usage)?;
+        let provider = self.models.connect(&self.settings, &model).await?;
         self.models.add_fetched_keys(&self.secrets.known);
         Ok(provider)
     }

@@ -44,7 +44,7 @@ pub(super) fn last(records: &[Record]) -> Option<Turn> {
 
 /// The turn to undo, and the event to go back to.
 pub(super) fn to_undo(records: &[Record]) -> Result<(Turn, u64), Error> {
-    let turn = last(records).ok_or_else(|| Error::failed("this session has no turn left to undo"))?;
+    let turn = last(records).ok_or_else(|| Error::nothing_to_do("this session has no turn left to undo"))?;
     let before = turn.first_seq - 1;
     Ok((turn, before))
 }
@@ -62,5 +62,7 @@ pub(super) fn to_redo(records: &[Record]) -> Result<(Turn, u64), Error> {
     }
     let found = undos.pop().map(|index| &records[..index]);
     let found = found.and_then(|before_undo| Some((last(before_undo)?, before_undo.last()?.seq?)));
-    found.ok_or_else(|| Error::failed("there is nothing to redo: no turn was undone since the last message"))
+    found.ok_or_else(|| {
+        Error::nothing_to_do("there is nothing to redo: no turn was undone since the last message")
+    })
 }

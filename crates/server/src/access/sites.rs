@@ -88,6 +88,7 @@ fn refusal(code: &'static str, cause: &str) -> ApiError {
 
 pub(crate) async fn require_own_site(State(app): app::State, request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().cloned();
+    let method = request.method().clone();
     let mut response = match app.sites.check(request.headers()) {
         Ok(None) => next.run(request).await,
         Ok(Some(origin)) => for_other_site(origin, request, next).await,
@@ -96,7 +97,10 @@ pub(crate) async fn require_own_site(State(app): app::State, request: Request, n
     for (name, value) in DEFAULTS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
-    app.telemetry.count_request(route.as_ref().map(MatchedPath::as_str), response.status().as_u16());
+    let (route, status) = (route.as_ref().map(MatchedPath::as_str), response.status().as_u16());
+    // The route's pattern is logged, and never the URL, whose query may hold a token.
+    tracing::debug!(%method, route, status, "answered a request");
+    app.telemetry.count_request(route, status);
     response
 }
 

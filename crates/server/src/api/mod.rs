@@ -1,6 +1,7 @@
 //! lair's own API, under `/api/v1`. Its OpenAPI document, and from that the web UI's types, come from this code.
 
 mod catalog;
+mod commands;
 mod events;
 mod live;
 mod mcp;
@@ -49,6 +50,7 @@ fn parts() -> Vec<Api> {
     vec![
         sessions::routes(),
         turns::routes(),
+        commands::routes(),
         events::routes(),
         live::routes(),
         catalog::routes(),

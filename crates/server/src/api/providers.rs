@@ -52,7 +52,7 @@ impl App {
             has_stored_key: stored.iter().any(|key| key.provider == provider.name),
             key_source: provider.key.as_ref().map(KeySource::to_string).filter(|_| caller.is_operator()),
             base_url: provider.base_url.filter(|_| caller.is_operator()),
-            problem: provider.problem.map(|problem| problem.to_string()),
+            problem: provider.problem.map(|problem| ApiError::from(problem).error),
             needs_key: provider.needs_key,
             key_variables: provider.key_vars,
             name: provider.name,
@@ -103,9 +103,9 @@ async fn list_models(
         return Ok(Json(Vec::new()));
     }
     let (models, settings) = (app.runtime.models(), app.root_settings()?);
-    let name = models.provider(&settings, &name).map_err(ApiError::not_found)?.name;
+    let name = models.provider(&settings, &name).map_err(unknown)?.name;
     let found = if source.served == Some(true) {
-        let served = models.served_models(&settings, &name).await.map_err(ApiError::invalid)?;
+        let served = models.served_models(&settings, &name).await?;
         served.map_err(|error| ApiError::new(StatusCode::BAD_GATEWAY, "PROVIDER_FAILED", error))?
     } else {
         models.known_models(&settings).into_iter().filter(|model| model.provider == name).collect()
@@ -137,7 +137,7 @@ async fn store_key(
     Json(new): Json<NewKey>,
 ) -> Result<StatusCode> {
     let settings = app.root_settings()?;
-    let name = app.runtime.models().provider(&settings, &name).map_err(ApiError::not_found)?.name;
+    let name = app.runtime.models().provider(&settings, &name).map_err(unknown)?.name;
     let (keys, key) = (Keys::new(app.runtime.host()), clean_key(&new.key)?);
     let id = settings.providers.get(&name).and_then(|own| own.api_key_id.clone()).unwrap_or(name.clone());
     blocking(move || Ok(keys.save(&name, &id, new.store.unwrap_or(KeyStore::Keychain), &key)?)).await?;
@@ -183,4 +183,8 @@ async fn read_key_audit(State(app): app::State, _: Operator) -> Result<Json<Vec<
         success,
     };
     Ok(Json(Keys::new(app.runtime.host()).audit_log()?.into_iter().map(describe).collect()))
+}
+
+fn unknown(error: lair_runtime::Error) -> ApiError {
+    ApiError::not_found(ApiError::from(error))
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, atomic::Ordering};
 
 use axum::{extract::FromRequestParts, http::request::Parts};
+use lair_config::Catalog;
 use lair_protocol::{Choice, Record, SessionId, State};
 use lair_runtime::SessionInfo;
 use secrecy::SecretString;
@@ -141,6 +142,12 @@ impl Handle {
         }
         self.app.announce(self.id());
         Ok(())
+    }
+
+    /// The agents and skills that its workspace has now. A loaded session's own catalog is as old as the load.
+    pub fn catalog(&self) -> Result<Catalog> {
+        self.check_own_work()?;
+        self.app.catalog(&self.slot.owner, &self.slot.workspace)
     }
 
     /// The catalog's spelling of an agent that this session could use.

@@ -76,11 +76,12 @@ impl Handle {
     }
 
     fn conclude(&self, is_counted: bool, outcome: Result<(), Error>) -> Result<()> {
-        if let Err(Error::Usage(_)) = outcome {
+        let is_refused = outcome.as_ref().is_err_and(Error::is_usage);
+        if is_refused {
             // The cause may be mended in the settings before the next try.
             self.slot.is_stale.store(true, Ordering::Relaxed);
         }
-        if is_counted && matches!(outcome, Err(Error::Busy | Error::Usage(_))) {
+        if is_counted && (is_refused || outcome == Err(Error::Busy)) {
             self.app.accounts.refund_message(&self.caller)?;
         }
         Ok(outcome?)
@@ -116,8 +117,7 @@ impl Handle {
 
     pub async fn run_skill(&self, name: &str, input: SkillInput) -> Result<()> {
         let session = self.load().await?;
-        // The session's own catalog is as old as the session.
-        let catalog = self.app.catalog(&self.slot.owner, &self.slot.workspace)?;
+        let catalog = self.catalog()?;
         let skill = catalog.skill(name)?;
         if !skill.is_for_user {
             return Err(ApiError::invalid(format!(
@@ -152,7 +152,7 @@ impl Handle {
         blocking(move || Ok(runtime.diff(&runtime.store().get(id)?)?)).await
     }
 
-    pub(super) async fn load(&self) -> Result<Session> {
+    pub async fn load(&self) -> Result<Session> {
         Ok(self.lock_and_load().await?.1)
     }
 

@@ -1,16 +1,16 @@
-import { Download, FileCheck, FileDiff, Folder, FoldVertical, Pencil, Trash2, Undo2 } from "lucide";
+import { Download, FileDiff, Folder, FoldVertical, Pencil, Trash2, Undo2 } from "lucide";
+import { Report } from "../../chat/commands";
 import { rewind } from "../../chat/rewind";
 import { useConversation, useLair } from "../../client/context";
 import { isUsers } from "../../client/conversation";
 import type { Session } from "../../client/types";
 import { closeTab } from "../../shell/tabs";
-import { Dialog, FormDialog } from "../../ui/Dialog";
-import { Patch } from "../../ui/Diff";
+import { FormDialog } from "../../ui/Dialog";
 import { cost, costInFull, folderName, titleOf } from "../../ui/format";
 import { useAction } from "../../ui/hooks";
 import { Icon, IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
-import { Callout, Empty, Field } from "../../ui/parts";
+import { Field } from "../../ui/parts";
 import { navigate } from "../../ui/router";
 import { modeOf } from "../study/modes";
 
@@ -29,7 +29,14 @@ export function Toolbar({ session }: { session: Session }) {
     const { patch, warnings } = await api.get("/sessions/{id}/diff", { id });
     if (patch && host.openDiff) host.openDiff(workspace, patch);
     if (!patch || !host.openDiff || warnings.length > 0)
-      openDialog(<Changes patch={patch} warnings={warnings} />);
+      openDialog(
+        <Report
+          title="What the last turn changed"
+          text={patch ? "" : "No file changed"}
+          patch={patch}
+          warnings={warnings}
+        />,
+      );
   }
 
   return (
@@ -78,17 +85,6 @@ export function Toolbar({ session }: { session: Session }) {
       <IconButton icon={Pencil} label="Rename" onClick={() => openDialog(<Rename session={session} />)} />
       <IconButton icon={Trash2} label="Delete" onClick={() => openDialog(<Delete session={session} />)} />
     </header>
-  );
-}
-
-function Changes({ patch, warnings }: { patch: string; warnings: string[] }) {
-  return (
-    <Dialog title="What the last turn changed" isWide={patch !== ""}>
-      <div class="stack">
-        {warnings.length > 0 && <Callout tone="warn">{warnings.join("\n")}</Callout>}
-        {patch ? <Patch patch={patch} /> : <Empty icon={FileCheck} title="No file changed" />}
-      </div>
-    </Dialog>
   );
 }
 

@@ -5,45 +5,42 @@ use agent_client_protocol::{
     v1::schema::{self as acp, SessionUpdate},
 };
 use lair_protocol::{Answer, Question, Request, UserMessage, Wait, transcript::fenced};
-use lair_runtime::{Error, Rewind};
+use lair_runtime::{
+    Error, Rewind,
+    commands::{Action, Local, Report},
+};
 
 use super::{
-    super::{
-        invalid,
-        menus::{self, Command},
-        prompt, refused,
-    },
+    super::{invalid, menus, prompt, refused},
     Thread,
 };
 
 impl Thread {
     pub(super) fn begin(&mut self, blocks: Vec<acp::ContentBlock>) -> rpc::Result<()> {
-        let mut message = prompt::read(blocks, self.updates.cwd(), &self.session)?;
+        let message = prompt::read(blocks, self.updates.cwd(), &self.session)?;
         if message.text.trim().is_empty() && message.images.is_empty() {
             return Err(invalid("the message is empty"));
         }
         self.updates.prompted();
-        let (word, rest) = message.text.split_once(char::is_whitespace).unwrap_or((&message.text, ""));
-        // Any other word after a slash, such as a path, is part of a message.
-        let name = word.strip_prefix('/').unwrap_or_default();
-        if let Some(command) = menus::command(name) {
-            if !rest.trim().is_empty() {
-                return Err(invalid(format!("{word} takes nothing after it")));
+        match menus::commands(&self.session).read(&self.session, &message.text).map_err(refused)? {
+            Some(Action::Send(Request::Prompt(task))) => {
+                self.start(Request::Prompt(UserMessage { text: task.text, ..message }))
             }
-            return self.run_command(command);
+            Some(Action::Send(request)) => self.start(request),
+            Some(Action::Show(report)) => self.tell(async { report.await.map(reported) }),
+            Some(Action::Local(local, _)) => self.run_local(local)?,
+            // The editor shows the commands that there are, so any other word after a slash is meant as a message.
+            Some(Action::Unknown(_)) | None => self.send_words(message),
         }
-        if let Some(reply) = self.as_reply(&message.text) {
-            if !message.images.is_empty() {
-                self.start(Request::Prompt(UserMessage { images: message.images, ..UserMessage::default() }));
-            }
-            self.start(reply);
-            return Ok(());
-        }
-        if let Some(skill) = menus::skills(self.session.catalog()).find(|skill| skill.name == name) {
-            message.text = self.session.skill_task(skill, &skill.read_input(rest)).map_err(refused)?;
-        }
-        self.start(Request::Prompt(message));
         Ok(())
+    }
+
+    fn send_words(&mut self, message: UserMessage) {
+        let Some(reply) = self.as_reply(&message.text) else { return self.start(Request::Prompt(message)) };
+        if !message.images.is_empty() {
+            self.start(Request::Prompt(UserMessage { images: message.images, ..UserMessage::default() }));
+        }
+        self.start(reply);
     }
 
     /// What `text` stands for if the session waits for something that the user types.
@@ -65,24 +62,15 @@ impl Thread {
         self.work.spawn(async { sent.await.map(|_| None) });
     }
 
-    fn run_command(&mut self, command: Command) -> rpc::Result<()> {
+    fn run_local(&mut self, local: Local) -> rpc::Result<()> {
         if self.is_busy() {
             return Err(refused(Error::Busy));
         }
         let session = self.session.clone();
-        match command {
-            Command::Compact => self.start(Request::Compact),
-            Command::Continue if session.status().is_unfinished => self.start(Request::Continue),
-            Command::Continue => return Err(invalid("no turn is unfinished")),
-            Command::Undo => self.tell(async move { Ok(rewound("Undid", session.undo().await?)) }),
-            Command::Redo => self.tell(async move { Ok(rewound("Redid", session.redo().await?)) }),
-            Command::Diff => self.tell(async move {
-                let diff = session.diff().await?;
-                Ok(match diff.patch.is_empty() && diff.warnings.is_empty() {
-                    true => "The last turn changed no files.".to_owned(),
-                    false => fenced("diff", &(diff.patch + &diff.warnings.join("\n"))),
-                })
-            }),
+        match local {
+            Local::Undo => self.tell(async move { Ok(rewound("Undid", session.undo().await?)) }),
+            Local::Redo => self.tell(async move { Ok(rewound("Redid", session.redo().await?)) }),
+            _ => return Err(invalid("an editor cannot run that command")),
         }
         Ok(())
     }
@@ -106,6 +94,13 @@ impl Thread {
                 .send(SessionUpdate::ConfigOptionUpdate(acp::ConfigOptionUpdate::new(self.menus.options())));
         }
     }
+}
+
+fn reported(Report { text, patch, warnings }: Report) -> String {
+    let blocks = [("text", text), ("diff", patch), ("text", warnings.join("\n"))];
+    let blocks =
+        blocks.iter().filter(|(_, text)| !text.is_empty()).map(|(language, text)| fenced(language, text));
+    blocks.collect::<Vec<_>>().join("\n\n")
 }
 
 fn rewound(verb: &str, Rewind { changes, warnings, .. }: Rewind) -> String {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use lair_protocol::{ToolResult, keep_tail, transcript::Call};
+use lair_protocol::{ToolResult, text::keep_tail, transcript::Call};
 
 use super::{clock, diff};
 use crate::{

@@ -26,6 +26,12 @@ pub struct Args {
     action: Action,
 }
 
+impl Args {
+    pub fn is_chat(&self) -> bool {
+        matches!(self.action, Action::Chat(_))
+    }
+}
+
 #[derive(clap::Subcommand)]
 enum Action {
     /// Work out with Dragon what to build, and have it run the team

@@ -179,3 +179,34 @@ fn bad_input_is_named_and_creates_nothing() {
     server.get("nothing").refuses(404, "NOT_FOUND");
     server.request("PUT", "sessions", "").refuses(405, "METHOD_NOT_ALLOWED");
 }
+
+#[test]
+fn slash_commands_report_choose_and_send() {
+    let server = Server::start("", [say("Reviewed.")]);
+    let mut session = server.session(json!({}));
+    let run = |text: &str| session.post("commands", json!({"text": text}));
+    let listed = server.get(&session.path("commands"));
+    assert_eq!(listed.named("model")["argument"], "[NAME]");
+
+    assert_has(run("/cost").is(200).json()["text"].as_str().unwrap(), "0 tokens in");
+    assert_eq!(run("/etc/hosts").is(200).json()["type"], "no_command");
+    assert_has(&run("/quit").refuses(400, "VALIDATION_ERROR"), "no command /quit");
+    run("/model vllm/next").is(200);
+    run("/code-review").is(200);
+
+    assert_eq!(session.finish(), "Reviewed.");
+    assert_eq!(server.model.request(0).json()["model"], "next");
+}
+
+#[test]
+fn a_request_with_nothing_to_act_on_is_no_server_error_and_no_hint_needs_a_terminal() {
+    let server = Server::start("", []);
+    let session = server.session(json!({"model": "relay"}));
+    session.post("undo", json!({})).refuses(409, "NOTHING_TO_DO");
+    session.post("redo", json!({})).refuses(409, "NOTHING_TO_DO");
+    assert_has(&session.post("compact", json!({})).refuses(400, "VALIDATION_ERROR"), "relay mode");
+
+    let keyless = server.session(json!({"model": "anthropic"}));
+    let refusal = keyless.post("messages", json!({"text": "Go."})).refuses(400, "VALIDATION_ERROR");
+    assert!(refusal.contains("Providers page") && !refusal.contains("`lair"), "{refusal}");
+}

@@ -58,9 +58,12 @@ impl SetUp {
         };
         if key.is_none() && !is_relay(&name) {
             let settings = app.settings(&caller.owner, &app.root)?.settings;
-            let info = app.runtime.models().provider(&settings, &name).map_err(ApiError::invalid)?;
+            let info = app.runtime.models().provider(&settings, &name)?;
             if let Some(problem) = info.problem.filter(|_| info.needs_key && info.key.is_none()) {
-                return Err(ApiError::invalid(format!("Provider not configured: {problem}")));
+                return Err(ApiError::invalid(format!(
+                    "Provider not configured: {}",
+                    ApiError::from(problem)
+                )));
             }
         }
         let model = match given(&config.model).or(known.default_model.as_deref()) {
