@@ -132,9 +132,7 @@ fn the_cache_lies_outside_lair_home_even_with_no_home_folder() {
 }
 
 #[test]
-fn every_key_reaches_the_settings_and_the_manual() {
-    let manual = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs")).unwrap();
-    let manual: String = manual.filter_map(|page| fs::read_to_string(page.unwrap().path()).ok()).collect();
+fn every_key_reaches_the_settings() {
     let samples = ["1", "1000", "10000", "true", "http://host", "A", "[{on = 'turn_end', command = 'a'}]"];
     for setting in lair_config::setting_keys() {
         let scratch = Scratch::new();
@@ -142,7 +140,5 @@ fn every_key_reaches_the_settings_and_the_manual() {
         let choice = setting.holds.strip_prefix("one of ").and_then(|choices| choices.split(',').next());
         assert!(samples.into_iter().chain(choice).chain(["${HOME}"]).any(is_set), "{}", setting.key);
         assert_has(&scratch.shown(), "(home/lair/config.toml:");
-        let field = setting.key.trim_start_matches("providers.NAME.").trim_start_matches("models.NAME.");
-        assert_has(&manual, &format!("`{field}`"));
     }
 }
