@@ -222,20 +222,36 @@ fn works_unasked(offers: &[Offer], before: &str, line: &str) {
     }
 }
 
+/// A Maven repository in the current folder, with one artifact and too much else to be copied.
+const REPOSITORY: &str = "mkdir -p org/base/1 other; (cd other; seq 500 | xargs touch); echo '<project><modelVersion>4.0.0</modelVersion>\
+    <groupId>org</groupId><artifactId>base</artifactId><version>1</version><packaging>pom</packaging></project>' \
+    > org/base/1/base-1.pom";
+
 #[test]
-#[ignore = "needs bubblewrap and Gradle"]
-fn gradle_runs_a_task() {
-    let before = "touch settings.gradle; echo 'task greet { doLast { println greeting } }' > build.gradle; \
-                  mkdir ~/.gradle; echo 'greeting=it works' > ~/.gradle/gradle.properties; gradle --version";
-    works_unasked(&[Offer::Bubblewrap], before, "gradle --quiet --offline greet");
+#[ignore = "needs bubblewrap, python and Gradle"]
+fn gradle_builds_with_the_users_settings_and_downloads() {
+    let before = format!(
+        r#"({REPOSITORY}); python3 -u -m http.server -b 127.0.0.1 0 > served 2>&1 & trap "kill $!" EXIT
+        until grep -q port served; do sleep 0.1; done; touch settings.gradle
+        echo "repositories {{ maven {{ url = '$(grep -om1 'http://[^)]*' served)'; allowInsecureProtocol = true }} }}
+            configurations {{ needed }}; dependencies {{ needed 'org:base:1' }}
+            task greet {{ doLast {{ configurations.needed.resolve(); println greeting }} }}" > build.gradle
+        mkdir ~/.gradle; echo 'greeting=it works' > ~/.gradle/gradle.properties; gradle --no-daemon greet"#
+    );
+    works_unasked(&[Offer::Bubblewrap], &before, "gradle --quiet greet");
 }
 
 #[test]
-#[ignore = "needs bubblewrap, Landlock and Maven"]
-fn maven_has_a_repository_and_the_users_settings() {
-    let before = "mkdir ~/.m2; echo '<settings><offline>true</offline></settings>' > ~/.m2/settings.xml";
-    let line = "mvn -B clean:clean | grep -q 'offline mode' && test -d ~/.m2/repository && echo it works";
-    works_unasked(&[Offer::Bubblewrap, Offer::Landlock], before, line);
+#[ignore = "needs bubblewrap, Landlock and Maven 3.9"]
+fn maven_builds_with_the_users_settings_and_downloads() {
+    let before = format!(
+        "(mkdir -p ~/.m2/repository; cd ~/.m2/repository; {REPOSITORY})
+        echo '<settings><offline>true</offline></settings>' > ~/.m2/settings.xml
+        echo '<project><modelVersion>4.0.0</modelVersion><artifactId>app</artifactId><parent><groupId>org</groupId>\
+        <artifactId>base</artifactId><version>1</version></parent></project>' > pom.xml"
+    );
+    let line = "mvn -B validate && mvn -B clean:clean | grep -q 'offline mode' && test -d ~/.m2/repository && echo it works";
+    works_unasked(&[Offer::Bubblewrap, Offer::Landlock], &before, line);
 }
 
 #[test]

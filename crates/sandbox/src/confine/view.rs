@@ -66,8 +66,7 @@ impl View {
         }
         let links = layout.links.iter();
         steps.extend(links.map(|(path, target)| Step::Link { target: target.into(), path: path.into() }));
-        steps.extend(pin(&pins));
-        steps.extend([Step::Devices, Step::Processes]);
+        steps.push(Step::Devices);
         if layout.can_replace_tmp() {
             steps.push(bind(&layout.temp, TMP, Binding::Writable));
         }
@@ -80,6 +79,9 @@ impl View {
         steps.extend(sockets.iter().map(|socket| bind("/dev/null", socket, Binding::ReadOnly)));
         let emptied = mounts.iter().filter(|mount| mount.rule.grant == Grant::Hide && mount.is_folder);
         steps.extend(emptied.map(|mount| Step::Seal(mount.rule.path().into())));
+        // The pins come late, since bubblewrap reads the whole table of mounts again for each folder that it binds.
+        steps.extend(pin(&pins));
+        steps.push(Step::Processes);
         if layout.readable.is_some() {
             steps.push(Step::Seal("/".into()));
         }
@@ -98,10 +100,10 @@ fn step(mount: &Mount) -> Step {
 }
 
 /// The kernel renames no folder that is a mount point anywhere in the namespace. The pins are mounted in a second
-/// view of their folders, which `/dev` then covers. In plain sight they would be borders that no file can be
+/// view of their folders, which `/proc` then covers. In plain sight they would be borders that no file can be
 /// renamed across, and `git mv` would fail at them.
 fn pin(pins: &[&Mount]) -> Vec<Step> {
-    const OUT_OF_SIGHT: &str = "/dev";
+    const OUT_OF_SIGHT: &str = "/proc";
     let mut steps = Vec::new();
     let mut shown: Option<&Path> = None;
     // The deepest come first, since a pin covers what is in it.

@@ -3,6 +3,7 @@
 //! Until a project has fetched something into its own cache, a command without network reads the user's, so that
 //! what builds offline for the user builds in the sandbox too.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,27 @@ pub(crate) fn variables(policy: &Policy, layout: &Layout, network: bool) -> Vari
     ];
     let poetry = may_borrow("home/.cache/pypoetry/virtualenvs").then(|| poetry_environments(policy, layout));
     variables.extend(poetry.flatten().map(|folder| ("POETRY_VIRTUALENVS_PATH".into(), folder.into())));
+    if layout.stand_in_home.is_some() {
+        variables.extend(second_layers(policy));
+    }
+    variables
+}
+
+/// Gradle, and Maven since 3.9, can look in a read-only cache for what their own lacks.
+fn second_layers(policy: &Policy) -> Variables {
+    let mut variables = Variables::new();
+    let gradle = users(policy, "GRADLE_USER_HOME", ".gradle").map(|home| home.join("caches"));
+    let gradle =
+        gradle.filter(|it| it.join("modules-2").is_dir() && policy.var("GRADLE_RO_DEP_CACHE").is_none());
+    variables.extend(gradle.map(|caches| ("GRADLE_RO_DEP_CACHE".into(), caches.into())));
+    let maven = policy.user_home.as_ref().map(|home| home.join(".m2/repository")).filter(|it| it.is_dir());
+    // Maven's script splits its options at spaces, and its list at commas.
+    if let Some(repository) = maven.as_ref().and_then(|it| it.to_str()).filter(|it| !it.contains([' ', ',']))
+    {
+        let mut options = OsString::from(format!("-Dmaven.repo.local.tail={repository} "));
+        options.push(policy.var("MAVEN_OPTS").unwrap_or_default());
+        variables.push(("MAVEN_OPTS".into(), options));
+    }
     variables
 }
 

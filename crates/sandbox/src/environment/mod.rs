@@ -104,7 +104,8 @@ fn enclosed(policy: &Policy, layout: &Layout) -> BTreeMap<OsString, OsString> {
         set("GIT_CONFIG_NOSYSTEM", Some("1".into()));
         set("RUSTUP_HOME", system::rustup_home(policy).map(Into::into));
     }
-    variables.extend(crate::home::java_options(None, &layout.temp));
+    let passed = variables.get(OsStr::new("JAVA_TOOL_OPTIONS")).cloned();
+    variables.extend(crate::home::java_options(passed, &layout.temp));
     variables
 }
 

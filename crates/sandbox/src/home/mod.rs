@@ -18,25 +18,31 @@ use crate::Policy;
 use crate::environment::Variables;
 use crate::layout::Layout;
 
-/// How long a command may go without a new file from deep within the user's home folder.
+/// A new file deep within the user's home folder shows in the stand-in after this long. If a refresh is slow, the
+/// time is a multiple of that instead, so that commands spend next to nothing on it.
 const FRESH_FOR: Duration = Duration::from_secs(3);
+const FRESH_FOR_REFRESHES: u32 = 100;
 
-/// When the stand-in was last brought up to date, and the time of change that the user's home folder had then.
 #[derive(Clone, Copy)]
-pub(crate) struct Refreshed(Instant, Option<SystemTime>);
+pub(crate) struct Refreshed {
+    good_until: Instant,
+    /// The time of change that the user's home folder had.
+    changed: Option<SystemTime>,
+}
 
 impl Refreshed {
     pub fn is_fresh(&self, layout: &Layout) -> bool {
         let is_there = layout.stand_in_home.as_ref().is_some_and(|home| home.exists());
-        is_there && self.0.elapsed() < FRESH_FOR && self.1 == changed(layout)
+        is_there && Instant::now() < self.good_until && self.changed == changed(layout)
     }
 }
 
 /// Makes the stand-in, or brings it up to date. `None` means that commands get the user's own home, read-only.
 pub(crate) fn refresh(policy: &Policy, layout: &Layout) -> Option<Refreshed> {
-    let (stand_in, users, changed) = (layout.stand_in_home.as_ref()?, layout.home.as_ref()?, changed(layout));
+    let (stand_in, users) = layout.stand_in_home.as_ref().zip(layout.home.as_ref())?;
+    let (start, changed) = (Instant::now(), changed(layout));
     sync::apply(stand_in, &plan::make(policy, layout, users)).ok()?;
-    Some(Refreshed(Instant::now(), changed))
+    Some(Refreshed { good_until: start + FRESH_FOR.max(start.elapsed() * FRESH_FOR_REFRESHES), changed })
 }
 
 fn changed(layout: &Layout) -> Option<SystemTime> {

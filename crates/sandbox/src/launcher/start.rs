@@ -17,6 +17,14 @@ impl Launcher {
         let _starting = lock(&self.starting);
         self.prepare(level).map_err(io::Error::other)?;
         let mounts = self.mounts(backend, level);
+        self.start_with(backend, level, mounts.clone()).or_else(|error| {
+            // Something that was to be mounted may have been removed in that moment.
+            let current = self.mounts(backend, level);
+            if current == mounts { Err(error) } else { self.start_with(backend, level, current) }
+        })
+    }
+
+    fn start_with(&self, backend: &Backend, level: Level, mounts: Vec<Mount>) -> io::Result<Arc<Supervisor>> {
         if let Some(supervisor) = self.running(level, &mounts) {
             return Ok(supervisor);
         }

@@ -55,6 +55,7 @@ const HISTORIES: &[&str] = &[
     ".node_repl_history",
     ".psql_history",
     ".python_history",
+    ".viminfo",
     ".zsh_history",
     ".zsh_sessions",
 ];

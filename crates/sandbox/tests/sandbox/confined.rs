@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use lair_sandbox::{Access, BackendKind, Command, Error, Mode, Policy, Sandbox};
+use lair_sandbox::{Access, BackendKind, Command, Error, Guarded, Mode, Policy, Sandbox};
 
 use crate::fixture::{Fixture, GIT_WRITE, NETWORK, Session, UNSANDBOXED};
 
@@ -18,6 +18,7 @@ on_each_backend!(
     a_real_toolchain_builds_and_tests,
     a_workspace_that_becomes_a_link_shows_nothing,
     a_command_is_still_stopped,
+    guards_hold,
 );
 
 mod container {
@@ -187,6 +188,14 @@ async fn a_workspace_that_becomes_a_link_shows_nothing(fixture: Fixture) {
     }
     assert!(alice.0.resolve_read("notes").and_then(|real| alice.0.open(&real)).is_err());
     assert!(matches!(Sandbox::new(policy), Err(Error::Policy(_))));
+}
+
+async fn guards_hold(fixture: Fixture) {
+    let large = fixture.write("work/alice/sub/deep/large", "kept");
+    let alice = start(&fixture, policy(&fixture, "alice")).await;
+    alice.0.guard(Guarded { unsaved: vec![large.clone()], ..Guarded::default() });
+    assert!(alice.fails("mv sub moved || rm -r sub").await.contains("large_write: true"));
+    assert!(large.exists());
 }
 
 async fn a_command_is_still_stopped(fixture: Fixture) {

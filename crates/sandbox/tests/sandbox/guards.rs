@@ -14,6 +14,7 @@ on_any_machine!(
     guarded_paths_survive_whatever_is_done_around_them,
     guards_change_between_commands_and_open_with_approval,
     git_write_does_not_delete_a_repository,
+    hundreds_of_guards_with_odd_names_hold,
     files_still_move_past_a_guard,
     a_guarded_files_other_names_are_guarded_too,
     no_property_changes_outside_the_writable_folders,
@@ -155,6 +156,16 @@ async fn git_write_does_not_delete_a_repository(fixture: Fixture) {
         assert!(matches!(refused, Err(Error::DeletesRepository(_))), "{line}");
     }
     session.ok_with(GIT_WRITE, "rm -f .git/index.lock; rm -rf build .git/rebase-merge; git rm -qr a").await;
+}
+
+async fn hundreds_of_guards_with_odd_names_hold(fixture: Fixture) {
+    let name = |number| format!("work/{} \n--{}/deep/er/it's {number}", number % 7, number % 50);
+    let unsaved: Vec<_> = (0..250).map(|number| fixture.write(&name(number), "kept")).collect();
+    let session = fixture.start().await;
+    let gone = fixture.path("work/gone/meanwhile");
+    session.0.guard(Guarded { unsaved: [&unsaved[..], &[gone]].concat(), ..Guarded::default() });
+    session.fails("for folder in *; do mv -- \"$folder\" moved; done; find . -type f -delete").await;
+    assert!(unsaved.iter().all(|path| path.exists()));
 }
 
 /// `mv` would copy, but `git mv` and most programs give up when a rename fails.

@@ -27,6 +27,9 @@ const NO_KEY: &[&str] = &[
     "permission denied (publickey",
 ];
 
+/// Each line is compared with hundreds of paths, and `rm -r` prints one for every file.
+const MAX_LINES: usize = 20;
+
 /// With this status, "Permission denied" means a missing `chmod +x`.
 const NOT_EXECUTABLE: Exit = Exit::Code(126);
 
@@ -92,7 +95,8 @@ impl Limits {
         if printed.says(NO_KEY) {
             return Some(KEYS.into());
         }
-        let misses: Vec<_> = printed.lines_with(NO_FILE).chain(printed.lines_with(NO_RIGHT)).collect();
+        let misses: Vec<_> =
+            printed.lines_with(NO_FILE).chain(printed.lines_with(NO_RIGHT)).take(MAX_LINES).collect();
         let is_missed = |path: &&PathBuf| {
             let in_home = self.layout.home.as_ref().and_then(|home| path.strip_prefix(home).ok());
             let name = in_home
@@ -122,7 +126,7 @@ impl Limits {
     fn refusals<'a>(&self, printed: &'a Printed) -> Vec<&'a str> {
         let has_own_errors = self.backend.has_namespaces() || self.backend == BackendKind::Landlock;
         let vague = printed.lines_with(NO_RIGHT).filter(|_| !has_own_errors || self.layout.is_confined);
-        printed.lines_with(NO_WRITE).chain(vague).collect()
+        printed.lines_with(NO_WRITE).chain(vague).take(MAX_LINES).collect()
     }
 
     /// `git stash` fails without a cause, and in some versions without a word.
