@@ -1,7 +1,7 @@
 //! Starts a supervisor under each back end.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Launcher, Running};
@@ -12,30 +12,45 @@ use crate::policy::Level;
 use crate::supervisor::{Launch, Loopback, Reply, Request, Setup, Supervisor, Wrapper};
 use crate::{Backend, BackendKind, environment, lock};
 
+const MAX_RETRIES: usize = 5;
+
 impl Launcher {
     pub(super) fn start(&self, backend: &Backend, level: Level) -> io::Result<Arc<Supervisor>> {
         let _starting = lock(&self.starting);
         self.prepare(level).map_err(io::Error::other)?;
-        let mounts = self.mounts(backend, level);
-        self.start_with(backend, level, mounts.clone()).or_else(|error| {
-            // Something that was to be mounted may have been removed in that moment.
-            let current = self.mounts(backend, level);
-            if current == mounts { Err(error) } else { self.start_with(backend, level, current) }
-        })
+        let mut attempts = 0..MAX_RETRIES;
+        loop {
+            let mounts = self.mounts(backend, level);
+            let must_cover = backend.kind.has_namespaces() && backend.landlock_abi < abi::UNIX_SOCKETS;
+            let sockets = if must_cover { sockets::host_sockets(&self.layout) } else { Vec::new() };
+            let started = self.start_with(backend, level, &mounts, &sockets);
+            // Something that was to be mounted or covered may have been removed in that moment.
+            let mut paths =
+                mounts.iter().map(|mount| mount.rule.path()).chain(sockets.iter().map(PathBuf::as_path));
+            if started.is_ok() || paths.all(Path::exists) || attempts.next().is_none() {
+                return started;
+            }
+        }
     }
 
-    fn start_with(&self, backend: &Backend, level: Level, mounts: Vec<Mount>) -> io::Result<Arc<Supervisor>> {
-        if let Some(supervisor) = self.running(level, &mounts) {
+    fn start_with(
+        &self,
+        backend: &Backend,
+        level: Level,
+        mounts: &[Mount],
+        sockets: &[PathBuf],
+    ) -> io::Result<Arc<Supervisor>> {
+        if let Some(supervisor) = self.running(level, mounts) {
             return Ok(supervisor);
         }
         let supervisor = Arc::new(match backend.kind {
             BackendKind::Bubblewrap => {
                 let program = self.layout.find_program(&self.policy, "bwrap");
                 let program = program.ok_or_else(|| io::Error::other("bwrap is not on the PATH"))?;
-                self.start_in_namespaces(Some(&program), backend.landlock_abi, level, &mounts)?
+                self.start_in_namespaces(Some(&program), backend.landlock_abi, level, mounts, sockets)?
             }
             BackendKind::Namespaces => {
-                self.start_in_namespaces(None, backend.landlock_abi, level, &mounts)?
+                self.start_in_namespaces(None, backend.landlock_abi, level, mounts, sockets)?
             }
             BackendKind::Landlock => self.start_landlock(backend, level)?,
             BackendKind::Seatbelt if self.layout.is_confined => {
@@ -56,7 +71,8 @@ impl Launcher {
             BackendKind::Container | BackendKind::None => return Err(io::ErrorKind::Unsupported.into()),
         });
         lock(&self.started).push(Arc::downgrade(&supervisor));
-        let _replaced = lock(&self.current).insert(level, Running { supervisor: supervisor.clone(), mounts });
+        let _replaced = lock(&self.current)
+            .insert(level, Running { supervisor: supervisor.clone(), mounts: mounts.to_vec() });
         Ok(supervisor)
     }
 
@@ -67,11 +83,10 @@ impl Launcher {
         landlock_abi: u32,
         level: Level,
         mounts: &[Mount],
+        sockets: &[PathBuf],
     ) -> io::Result<Supervisor> {
-        let must_cover = landlock_abi < abi::UNIX_SOCKETS;
-        let sockets = if must_cover { sockets::host_sockets(&self.layout) } else { Vec::new() };
         let launch = |has_own_network, loopback| {
-            let view = View::new(&self.layout, mounts, &sockets, has_own_network);
+            let view = View::new(&self.layout, mounts, sockets, has_own_network);
             let wrapper = bubblewrap.map(|program| bubblewrap::wrapper(program, &view)).transpose()?;
             let restrictions = Restrictions {
                 landlock_abi,
