@@ -1,8 +1,8 @@
 //! lair's layered settings, secrets, project trust and agent files.
 //!
 //! Every source of settings (a TOML file, another program's JSON, the environment, the flags) is read into the
-//! same flat entries. One table, in `settings::schema`, says for each key what it holds and whether a
-//! project may set it. [`load`] checks the entries against that table and merges them.
+//! same flat entries. Each field of [`Settings`] declares what it holds and whether a project may set it.
+//! [`load`] checks the entries against those declarations and merges them.
 
 mod agents;
 mod catalog;

@@ -24,44 +24,34 @@ pub struct Record {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {
-    /// Live: the first event that a reader gets, also on resume.
-    SessionStarted {
-        session_id: SessionId,
-    },
+    /// Live: the first event that a reader gets, also on resume. A new session can be looked up from its first
+    /// stored event on.
+    SessionStarted { session_id: SessionId },
     /// The agent, model, prompt and tools now in force.
     ContextSet(Arc<Context>),
     /// A turn begins or, when `resumed`, the one before goes on.
-    TurnStarted {
-        resumed: bool,
-    },
+    TurnStarted { resumed: bool },
+    /// Something that the model reads in the user's role.
     UserMessage(UserMessage),
-    /// Live.
-    TextDelta {
-        text: String,
-    },
-    /// Live.
-    ReasoningDelta {
-        text: String,
-    },
+    /// Live: a part of the reply that is under way.
+    TextDelta { text: String },
+    /// Live: a part of that reply's reasoning.
+    ReasoningDelta { text: String },
     /// Live: the deltas since the last finished reply are void.
-    ReplyDiscarded {
-        reason: String,
-    },
-    /// A finished reply. Its calls follow, committed with it.
+    ReplyDiscarded { reason: String },
+    /// A finished reply, even an empty one. Its calls follow, committed with it.
     AssistantMessage(Reply),
+    /// A call of the reply before it.
     ToolCall(ToolCall),
-    /// Live. The `call_id` is empty for a check or a user's own command.
-    ToolOutput {
-        call_id: String,
-        stream: Stream,
-        text: String,
-    },
+    /// Live: a command's output, thinned under a flood, or a line for each call of a subagent. The `call_id` is
+    /// empty for a check or a user's own `!command`.
+    ToolOutput { call_id: String, stream: Stream, text: String },
+    /// Each call gets exactly one, in the calls' order.
     ToolResult(ToolResult),
-    /// Content hashes of files as the agent last read or wrote them, by path.
-    FilesSeen {
-        files: BTreeMap<String, String>,
-    },
-    /// The call waits for the user, until a `request_answered` with the same id. A restart opens it again.
+    /// Content hashes of files as the agent last read or wrote them, by path, so that it overwrites nobody's change.
+    FilesSeen { files: BTreeMap<String, String> },
+    /// The call waits for the user, until a `request_answered` with the same id. A restart opens it again under
+    /// that id, unless a subagent asked.
     RequestOpened {
         request_id: String,
         call_id: String,
@@ -71,60 +61,32 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         subagent_call: Option<ToolCall>,
     },
-    RequestAnswered {
-        request_id: String,
-        answer: Answer,
-    },
+    /// The user has answered the request with this id.
+    RequestAnswered { request_id: String, answer: Answer },
     /// A person is to carry this to a web chat, and bring back the reply. It waits until the next
     /// `assistant_message`, `relay_message` or `turn_finished`. A resumed turn publishes it again, live.
     RelayMessage(RelayMessage),
     /// The call has started a subagent, whose log is that session.
-    SubagentStarted {
-        call_id: String,
-        session_id: SessionId,
-        agent: String,
-    },
-    /// `usage` includes that of the subagent's own subagents.
-    SubagentFinished {
-        call_id: String,
-        usage: Usage,
-    },
+    SubagentStarted { call_id: String, session_id: SessionId, agent: String },
+    /// The subagent has ended. `usage` includes that of its own subagents, and counts towards the turn's.
+    SubagentFinished { call_id: String, usage: Usage },
     /// Live: the verify command, or a hook at the end of the turn, begins.
-    CheckStarted {
-        command: String,
-    },
-    /// After a failure, the output goes to the model as a `user_message`.
-    CheckFinished {
-        command: String,
-        passed: bool,
-        output: String,
-    },
+    CheckStarted { command: String },
+    /// The verify command or a `turn_end` hook has ended. After a failure, the output goes to the model as a
+    /// `user_message`.
+    CheckFinished { command: String, passed: bool, output: String },
     /// `summary` replaces every message but the last `kept`. `usage` is what writing it took.
-    Compacted {
-        summary: String,
-        kept: usize,
-        usage: Usage,
-    },
-    /// From here until the turn stops, changes to files are recorded under `id`. Without one, that failed.
-    Snapshot {
-        id: Option<String>,
-    },
+    Compacted { summary: String, kept: usize, usage: Usage },
+    /// From here until the turn stops, changes to files are recorded under `id`. If it is `null`, the turn goes on
+    /// without undo.
+    Snapshot { id: Option<String> },
     /// An undo or redo: the conversation is again what it was after the event `to_seq`.
-    Rewound {
-        to_seq: u64,
-        redo: bool,
-    },
+    Rewound { to_seq: u64, redo: bool },
     /// Live: something that the user should know.
-    Notice {
-        level: NoticeLevel,
-        text: String,
-    },
-    /// `text` is the final answer or, with any other reason than `done`, the cause.
-    TurnFinished {
-        reason: Ending,
-        text: String,
-        usage: Usage,
-    },
+    Notice { level: NoticeLevel, text: String },
+    /// `text` is the final answer or, with any other reason than `done`, the cause. The event has no `seq` if the log
+    /// could not be written.
+    TurnFinished { reason: Ending, text: String, usage: Usage },
 }
 
 impl Event {

@@ -22,6 +22,7 @@ pub struct UserMessage {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+    /// `shell` is a `!command` of the user's, and `lair` is such as a failed check.
     #[serde(default)]
     pub author: Author,
     /// The circumstances in which it was written, such as the date. The model reads this after `text`; people do not.

@@ -12,6 +12,7 @@
 //! ```
 
 mod model;
+mod reference;
 mod render;
 mod request;
 mod scratch;
@@ -21,6 +22,7 @@ mod text;
 mod wire;
 
 pub use model::Model;
+pub use reference::{assert_reference, markdown_table};
 pub use render::{Dialect, chat_chunk, chat_stream, sse};
 pub use request::{Request, assert_calls_answered};
 pub use scratch::{Scratch, wait_for};

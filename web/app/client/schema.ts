@@ -2233,6 +2233,7 @@ export interface components {
         UserMessage: {
             text: string;
             images?: components["schemas"]["Image"][];
+            /** @description `shell` is a `!command` of the user's, and `lair` is such as a failed check. */
             author?: components["schemas"]["Author"];
             /** @description The circumstances in which it was written, such as the date. The model reads this after `text`; people do not. */
             notes?: string[];

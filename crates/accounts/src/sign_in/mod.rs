@@ -22,8 +22,6 @@ use crate::{
     is_same,
 };
 
-const DEFAULT_DAYS: u32 = 30;
-
 /// A button on the sign-in page.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 #[schema(as = SignInMethod)]
@@ -76,7 +74,7 @@ impl SignIn {
                 .map(|oidc| Oidc::new(oidc, jwt_issuer, http, &users.clock))
                 .transpose()?,
             users: users.clone(),
-            seconds: i64::from(accounts.sign_in_days.unwrap_or(DEFAULT_DAYS)) * DAY_SECONDS,
+            seconds: i64::from(accounts.sign_in_days) * DAY_SECONDS,
         })
     }
 

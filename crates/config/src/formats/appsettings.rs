@@ -50,7 +50,7 @@ pub(super) fn read(
 
     for leaf in leaves {
         let Some(key) = leaf.key(KEYS, warnings) else { continue };
-        let mut entry = if key.parts() == [WORKSPACE.key] {
+        let mut entry = if key.parts() == [WORKSPACE.key.as_str()] {
             Entry { key, setting: &WORKSPACE, value: leaf.value, origin: leaf.origin }
         } else {
             leaf.into_entry(key)?
@@ -75,7 +75,7 @@ fn adapt(entry: &mut Entry) {
         entry.value = path.replace('\\', "/").into();
     }
     let number = Kind::Whole(0, u64::MAX).check(&entry.value).ok().and_then(|number| number.as_u64());
-    if let ("shell.max_output_bytes", Some(bytes)) = (entry.setting.key, number) {
+    if let ("shell.max_output_bytes", Some(bytes)) = (entry.setting.key.as_str(), number) {
         entry.value = bytes.min(MAX_RESULT_BYTES as u64).into();
     }
 }

@@ -7,8 +7,8 @@ use toml_edit::{Document, Item, TableLike};
 
 use super::{Lines, syntax_hint};
 use crate::settings::entry::{Entry, Key, Origin};
-use crate::settings::kind::Kind;
-use crate::settings::schema::{self, Field};
+use crate::settings::kind::{Field, Kind};
+use crate::settings::schema;
 use crate::{Error, nearest};
 
 /// A file may state it as `version`. One that does not is of the first.

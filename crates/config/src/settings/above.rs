@@ -12,7 +12,7 @@ pub(super) fn seen_from_below(entry: &Entry, value: &Value, way_down: &Path) -> 
     let way_up = vec![".."; way_down.iter().count()].join("/");
     let run_above = |command: &Value| format!("cd {way_up}; {}", command.as_str().unwrap_or_default()).into();
     let mut value = value.clone();
-    match (entry.setting.key, &mut value) {
+    match (entry.setting.key.as_str(), &mut value) {
         _ if way_up.is_empty() => {}
         ("verify", command) => *command = run_above(command),
         ("hooks", Value::Array(hooks)) => {

@@ -2,7 +2,6 @@
 
 use serde_json::{Map, Value};
 
-use super::schema::Field;
 use crate::{TargetScope, nearest};
 
 #[derive(Debug)]
@@ -28,6 +27,14 @@ pub(crate) enum Kind {
     Choice(&'static [&'static str]),
     List(&'static Kind),
     Table(&'static [Field]),
+}
+
+/// A field of a table in a list.
+#[derive(Debug)]
+pub(crate) struct Field {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub required: bool,
 }
 
 pub(crate) const HIDDEN: &str = "(hidden)";

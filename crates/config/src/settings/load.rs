@@ -50,7 +50,7 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
     };
 
     let mut merged = Merged::new(host, user.iter().chain(&named));
-    merged.add_layer(overrides::built_in()?, Path::new(""))?;
+    merged.add_layer(overrides::built_in(), Path::new(""))?;
     merged.add_layer(user, host.config_dir())?;
     let project = Project::new(host, workspace);
     for layer in project.from_the_top() {

@@ -1,6 +1,7 @@
 //! The settings in force, and how they come about.
 
 mod above;
+mod declare;
 pub(crate) mod edit;
 pub(crate) mod entry;
 pub(crate) mod expand;
@@ -15,101 +16,106 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use secrecy::SecretString;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
-/// Every value has been checked, and every path is absolute.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// `provider/model`, or a provider alone for its default model.
-    pub model: Option<String>,
-    pub base_url: Option<String>,
-    /// The model that `base_url` came with: the URL is for its provider alone. `None` if no model is set.
-    #[serde(skip)]
-    pub base_url_model: Option<String>,
-    pub fallback_models: Vec<String>,
-    pub reasoning_effort: Option<String>,
-    pub temperature: Option<f64>,
-    pub max_output_tokens: Option<u64>,
-    pub context_window: Option<u64>,
-    pub agent: String,
-    pub verify: Option<String>,
-    /// Whether files are saved before a turn changes them.
-    pub undo: bool,
-    pub max_steps: u32,
-    pub max_cost: Option<f64>,
-    /// `None` leaves it to the front end: ask if someone can answer.
-    pub approve: Option<Approve>,
-    pub sandbox: SandboxSettings,
-    /// What command tools may be aimed at.
-    pub scope: crate::TargetScope,
-    pub shell: ShellSettings,
-    pub rules: Rules,
-    pub hooks: Vec<Hook>,
-    pub relay: RelaySettings,
-    pub container: sections::ContainerSettings,
-    pub command_tools: sections::CommandToolSettings,
-    pub team: sections::TeamSettings,
-    pub cluster: sections::ClusterSettings,
-    pub server: sections::ServerSettings,
-    pub accounts: sections::AccountSettings,
-    pub study: sections::StudySettings,
-    /// The most that declaring every MCP tool may take. Above it, the model searches for them.
-    pub mcp_tool_tokens: usize,
-    #[serde(skip)]
-    pub mcp_servers: Vec<crate::mcp::Server>,
-    /// The working folder that an `appsettings.json` names. It may not exist yet.
-    pub workspace: Option<PathBuf>,
-    pub providers: BTreeMap<String, ProviderSettings>,
-    /// By `provider/model`, or by the model's id alone.
-    pub models: BTreeMap<String, ModelSettings>,
-    /// By the agent's name.
-    pub agents: BTreeMap<String, AgentSettings>,
-    /// The variables that any layer expands into a key or a header.
-    #[serde(skip)]
-    pub secret_vars: BTreeSet<String>,
-}
+use self::declare::table;
+use self::kind::{Field, Kind};
+pub use self::sections::{ModelSettings, ProviderSettings};
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            model: None,
-            base_url: None,
-            base_url_model: None,
-            fallback_models: Vec::new(),
-            reasoning_effort: None,
-            temperature: None,
-            max_output_tokens: None,
-            context_window: None,
-            agent: "coding".into(),
-            verify: None,
-            undo: true,
-            max_steps: 200,
-            max_cost: None,
-            approve: None,
-            sandbox: SandboxSettings::default(),
-            scope: Default::default(),
-            shell: ShellSettings::default(),
-            rules: Rules::default(),
-            hooks: Vec::new(),
-            relay: RelaySettings::default(),
-            container: Default::default(),
-            command_tools: Default::default(),
-            team: Default::default(),
-            cluster: Default::default(),
-            server: Default::default(),
-            accounts: Default::default(),
-            study: Default::default(),
-            mcp_tool_tokens: 5_000,
-            mcp_servers: Vec::new(),
-            workspace: None,
-            providers: BTreeMap::new(),
-            models: BTreeMap::new(),
-            agents: BTreeMap::new(),
-            secret_vars: BTreeSet::new(),
-        }
+table! {
+    /// Every value has been checked, and every path is absolute.
+    pub struct Settings {
+        /// `provider/model`, or a provider alone for its default model. Without one, lair takes a usable provider for
+        /// which the settings name a model, else the first in `lair models --providers` that has a key.
+        #[setting(Text, Free)]
+        pub model: Option<String>,
+        /// The address for the provider of the `model` that is in force at the same layer, and for no other.
+        #[setting(Url, Never)]
+        pub base_url: Option<String>,
+        /// The model that `base_url` came with. `None` if no model is set.
+        #[serde(skip)]
+        pub base_url_model: Option<String>,
+        /// The models that are tried in order when the model keeps failing. Each needs its key.
+        #[setting(List(&Text), Free)]
+        pub fallback_models: Vec<String>,
+        /// How long the model thinks. Without it, the model decides.
+        #[setting(Choice(&["none", "minimal", "low", "medium", "high", "xhigh", "max"]), Free)]
+        pub reasoning_effort: Option<String>,
+        /// The temperature, where the model accepts one. Without it, the model's own applies.
+        #[setting(Number(0.0, 2.0), Free)]
+        pub temperature: Option<f64>,
+        /// The longest reply, in place of the model's own limit.
+        #[setting(COUNT, Free)]
+        pub max_output_tokens: Option<u64>,
+        /// The model's window in tokens, in place of the one that lair knows. It does not apply to fallbacks.
+        #[setting(COUNT, Free)]
+        pub context_window: Option<u64>,
+        /// The agent of a new session.
+        #[setting(Text, Free)]
+        pub agent: String = "coding".into(),
+        /// A command that must pass before the work counts as done.
+        #[setting(Command, Trusted)]
+        pub verify: Option<String>,
+        /// Whether files are saved before a turn changes them. `false` saves nothing, and protects no large file.
+        #[setting(Switch, Trusted)]
+        pub undo: bool = true,
+        /// The most model requests in a turn.
+        #[setting(COUNT, Stricter)]
+        pub max_steps: u32 = 200,
+        /// The most US dollars for a turn. It needs the price of the model and of each fallback.
+        #[setting(DOLLARS, Stricter)]
+        pub max_cost: Option<f64>,
+        /// What happens when a call needs approval. Without it, lair asks if someone can answer.
+        #[setting(Choice(&["none", "ask", "all"]), Stricter)]
+        pub approve: Option<Approve>,
+        /// The hosts that command tools may be aimed at.
+        #[setting(List(&Target), Never)]
+        pub scope: crate::TargetScope,
+        /// Commands that run `on` the event `before_tool`, `after_tool` or `turn_end`. A hook without `tools` is for
+        /// every tool, and one without `timeout_seconds` has 60.
+        #[setting(List(&Table(Hook::FIELDS)), Trusted, adds_up)]
+        pub hooks: Vec<Hook>,
+        /// The most tokens that declaring all MCP tools may take. Above it, the model searches for them.
+        #[setting(AMOUNT, Free)]
+        pub mcp_tool_tokens: usize = 5_000,
+        #[setting(table)]
+        pub sandbox: SandboxSettings,
+        #[setting(table)]
+        pub shell: ShellSettings,
+        #[setting(table)]
+        pub rules: Rules,
+        #[setting(table)]
+        pub relay: RelaySettings,
+        #[setting(table)]
+        pub providers: BTreeMap<String, ProviderSettings>,
+        /// By `provider/model`, or by the model's id alone.
+        #[setting(table)]
+        pub models: BTreeMap<String, ModelSettings>,
+        /// By the agent's name.
+        #[setting(table)]
+        pub agents: BTreeMap<String, AgentSettings>,
+        #[setting(table)]
+        pub container: sections::ContainerSettings,
+        #[setting(table)]
+        pub command_tools: sections::CommandToolSettings,
+        #[setting(table)]
+        pub team: sections::TeamSettings,
+        #[setting(table)]
+        pub cluster: sections::ClusterSettings,
+        #[setting(table)]
+        pub server: sections::ServerSettings,
+        #[setting(table)]
+        pub accounts: sections::AccountSettings,
+        #[setting(table)]
+        pub study: sections::StudySettings,
+        #[serde(skip)]
+        pub mcp_servers: Vec<crate::mcp::Server>,
+        /// The working folder that an `appsettings.json` names. It may not exist yet.
+        pub workspace: Option<PathBuf>,
+        /// The variables that any layer expands into a key or a header.
+        #[serde(skip)]
+        pub secret_vars: BTreeSet<String>,
     }
 }
 
@@ -120,10 +126,13 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct AgentSettings {
-    pub model: Option<String>,
+table! {
+    #[derive(PartialEq, Eq)]
+    pub struct AgentSettings {
+        /// The agent's model, in place of the one in its file, unless the user picks one for the session.
+        #[setting(Text, Free)]
+        pub model: Option<String>,
+    }
 }
 
 /// What happens when a call needs approval.
@@ -165,40 +174,55 @@ impl FromStr for SandboxMode {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SandboxSettings {
-    pub mode: SandboxMode,
-    pub network: bool,
-    pub writable: Vec<PathBuf>,
-    /// Variables that commands get although they look like secrets.
-    pub pass_env: Vec<String>,
-    /// The MCP servers that confined sessions get, although servers run outside the sandbox.
-    pub shared_servers: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ShellSettings {
-    pub timeout_seconds: u64,
-    pub max_output_bytes: usize,
-}
-
-impl Default for ShellSettings {
-    fn default() -> Self {
-        Self { timeout_seconds: 120, max_output_bytes: 30_000 }
+table! {
+    #[derive(PartialEq, Eq)]
+    pub struct SandboxSettings {
+        /// What commands and file tools may change, and where commands run.
+        #[setting(Choice(&["read-only", "container", "workspace", "off"]), Stricter)]
+        pub mode: SandboxMode = SandboxMode::Workspace,
+        /// Whether every command may use the network.
+        #[setting(Switch, Stricter)]
+        pub network: bool = false,
+        /// Further folders that may be changed.
+        #[setting(List(&Path), Trusted, adds_up)]
+        pub writable: Vec<PathBuf>,
+        /// Variables that commands get although they look like secrets.
+        #[setting(List(&Variable), Never, adds_up)]
+        pub pass_env: Vec<String>,
+        /// The MCP servers that confined sessions get, although servers run outside the sandbox.
+        #[setting(List(&Text), Never, adds_up)]
+        pub shared_servers: Vec<String>,
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Rules {
-    pub allow: Vec<String>,
-    pub ask: Vec<String>,
-    pub deny: Vec<String>,
-    /// Those from files above the workspace, each with the way from its file's folder down to the workspace.
-    #[serde(skip)]
-    pub from_above: Vec<(String, PathBuf)>,
+table! {
+    #[derive(PartialEq, Eq)]
+    pub struct ShellSettings {
+        /// The time limit of a command that names none.
+        #[setting(SECONDS, Free)]
+        pub timeout_seconds: u64 = 120,
+        /// How much of a command's output the model gets.
+        #[setting(Whole(1, lair_protocol::MAX_RESULT_BYTES as u64), Free)]
+        pub max_output_bytes: usize = 30_000,
+    }
+}
+
+table! {
+    #[derive(PartialEq, Eq)]
+    pub struct Rules {
+        /// Calls that are approved without asking, such as `run_command(git fetch *)`.
+        #[setting(List(&Command), Trusted, adds_up)]
+        pub allow: Vec<String>,
+        /// Calls that need approval.
+        #[setting(List(&Command), Free, adds_up)]
+        pub ask: Vec<String>,
+        /// Calls that are refused.
+        #[setting(List(&Command), Free, adds_up)]
+        pub deny: Vec<String>,
+        /// The rules from files above the workspace, each with the path from its file's folder to the workspace.
+        #[serde(skip)]
+        pub from_above: Vec<(String, PathBuf)>,
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -217,6 +241,13 @@ pub struct Hook {
 }
 
 impl Hook {
+    const FIELDS: &[Field] = &[
+        Field { name: "on", kind: Kind::Choice(&["before_tool", "after_tool", "turn_end"]), required: true },
+        Field { name: "tools", kind: Kind::List(&Kind::Text), required: false },
+        Field { name: "command", kind: Kind::Command, required: true },
+        Field { name: "timeout_seconds", kind: schema::SECONDS, required: false },
+    ];
+
     fn default_timeout() -> u64 {
         60
     }
@@ -230,54 +261,17 @@ pub enum HookEvent {
     TurnEnd,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RelaySettings {
-    pub inbox: Option<PathBuf>,
-    pub outbox: Option<PathBuf>,
-    pub max_message_chars: usize,
-}
-
-impl Default for RelaySettings {
-    fn default() -> Self {
-        Self { inbox: None, outbox: None, max_message_chars: 60_000 }
+table! {
+    #[derive(PartialEq, Eq)]
+    pub struct RelaySettings {
+        /// The folder in which relay mode looks for the chat's replies.
+        #[setting(Path, Trusted)]
+        pub inbox: Option<PathBuf>,
+        /// The folder to which relay mode writes its messages.
+        #[setting(Path, Trusted)]
+        pub outbox: Option<PathBuf>,
+        /// The longest message of relay mode.
+        #[setting(Whole(1000, u32::MAX as u64), Free)]
+        pub max_message_chars: usize = 60_000,
     }
-}
-
-/// Changes to a built-in provider, or a provider of the user's own.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ProviderSettings {
-    /// The built-in provider that this one behaves like.
-    #[serde(rename = "type")]
-    pub like: Option<String>,
-    pub enabled: Option<bool>,
-    /// The model that the provider's bare name means.
-    pub model: Option<String>,
-    pub base_url: Option<String>,
-    pub dialect: Option<String>,
-    pub api_version: Option<String>,
-    pub api_key: Option<SecretString>,
-    pub api_key_command: Option<String>,
-    pub api_key_id: Option<String>,
-    pub headers: BTreeMap<String, SecretString>,
-    pub client_id: Option<String>,
-    pub max_concurrency: Option<usize>,
-    pub max_retries: Option<u32>,
-    pub idle_timeout_seconds: Option<u64>,
-    /// Fields that name a variable which is not set, with its name. Only using the provider makes that an error.
-    #[serde(skip)]
-    pub unset_vars: BTreeMap<String, String>,
-}
-
-/// Overrides for the table of models. Prices are in US dollars for a million tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ModelSettings {
-    pub context_window: Option<u64>,
-    pub max_output_tokens: Option<u64>,
-    pub input_price: Option<f64>,
-    pub output_price: Option<f64>,
-    pub cache_read_price: Option<f64>,
-    pub cache_write_price: Option<f64>,
 }

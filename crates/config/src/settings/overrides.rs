@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::entry::{Entry, Key, Origin};
 use super::kind::Kind;
 use super::schema::settings;
-use crate::{Approve, Error, Host, SandboxMode, Settings};
+use crate::{Approve, Error, Host, SandboxMode};
 
 /// The flags, which win over every other layer.
 #[derive(Clone, Debug, Default)]
@@ -61,18 +61,12 @@ fn paths(flag: &'static str, paths: &impl serde::Serialize) -> Result<Value, Err
         .map_err(|_| Error::invalid(&Origin::Flag(flag), "the path is not valid Unicode"))
 }
 
-pub(super) fn built_in() -> Result<Vec<Entry>, Error> {
-    let settings = Settings::default();
-    let values = [
-        ("agent", json!(settings.agent)),
-        ("max_steps", json!(settings.max_steps)),
-        ("sandbox.mode", json!(settings.sandbox.mode)),
-        ("sandbox.network", json!(settings.sandbox.network)),
-        ("shell.timeout_seconds", json!(settings.shell.timeout_seconds)),
-        ("shell.max_output_bytes", json!(settings.shell.max_output_bytes)),
-        ("relay.max_message_chars", json!(settings.relay.max_message_chars)),
-    ];
-    values.into_iter().map(|(key, value)| Entry::new(Key::parse(key), value, Origin::BuiltIn)).collect()
+pub(super) fn built_in() -> Vec<Entry> {
+    let defaults = settings().filter_map(|setting| {
+        let value = setting.default.clone()?;
+        Some(Entry { key: Key::parse(&setting.key), setting, value, origin: Origin::BuiltIn })
+    });
+    defaults.collect()
 }
 
 /// `LAIR_MAX_STEPS` sets `max_steps`, and so on for each setting that has a fixed name and a single value.
@@ -82,7 +76,7 @@ pub(super) fn environment(host: &Host) -> Result<Vec<Entry>, Error> {
     let entries = plain.filter_map(|setting| {
         let name = format!("LAIR_{}", setting.key.replace('.', "_").to_uppercase());
         let value = Value::from(host.var(&name)?);
-        Some(Entry::new(Key::parse(setting.key), value, Origin::Variable(name)))
+        Some(Entry::new(Key::parse(&setting.key), value, Origin::Variable(name)))
     });
     entries.collect()
 }

@@ -1,136 +1,75 @@
-//! Every setting: what it holds, and whether a project's files may set it.
+//! The list of all settings, which their [declarations](super::declare) make, and looking keys up in it.
 
-use lair_protocol::MAX_RESULT_BYTES;
-use serde_json::Value;
+use std::sync::LazyLock;
 
-use super::entry::Key;
-use super::kind::Kind::{self, *};
-use super::sections::{accounts, cluster, command_tools, container, server, study, team};
-use crate::{Error, nearest};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use self::InProject::*;
+use super::declare::Table;
+use super::entry::Key;
+use super::kind::Kind::{self, Choice, Number, Path, Whole};
+use crate::{Error, Settings, nearest};
 
 #[derive(Debug)]
 pub(crate) struct Setting {
     /// Dotted. A `*` stands for a name of the user's choice.
-    pub key: &'static str,
+    pub key: String,
     pub kind: Kind,
     pub in_project: InProject,
-    /// The layers' lists are joined, where otherwise the last one wins.
+    pub description: &'static str,
+    pub default: Option<Value>,
     pub adds_up: bool,
 }
 
+/// What a project's files may do with a setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum InProject {
     Free,
-    /// Without trust, only to a value that allows no more than the one in force.
+    /// Without trust, only to a value that allows no more than the one in force. Choices are listed from the
+    /// strictest to the loosest.
     Stricter,
     Trusted,
     /// The setting decides where a credential goes, or can read one.
     Never,
 }
 
-pub(crate) const fn one(key: &'static str, kind: Kind, in_project: InProject) -> Setting {
-    Setting { key, kind, in_project, adds_up: false }
-}
-
-pub(crate) const fn many(key: &'static str, kind: Kind, in_project: InProject) -> Setting {
-    Setting { key, kind, in_project, adds_up: true }
-}
-
+pub(crate) const AMOUNT: Kind = Whole(0, u32::MAX as u64);
 pub(crate) const COUNT: Kind = Whole(1, u32::MAX as u64);
 pub(crate) const SECONDS: Kind = Whole(1, 24 * 60 * 60);
 pub(crate) const DOLLARS: Kind = Number(0.0, 1e9);
 
+/// It is not among the [`settings`], since only an `appsettings.json` has it.
+pub(crate) static WORKSPACE: LazyLock<Setting> = LazyLock::new(|| Setting::new("workspace", Path, Never, ""));
+
 pub(crate) fn settings() -> impl Iterator<Item = &'static Setting> {
-    [
-        GENERAL,
-        container::KEYS,
-        command_tools::KEYS,
-        team::KEYS,
-        cluster::KEYS,
-        server::KEYS,
-        accounts::KEYS,
-        study::KEYS,
-    ]
-    .into_iter()
-    .flatten()
+    static ALL: LazyLock<Vec<Setting>> = LazyLock::new(Settings::settings);
+    ALL.iter()
 }
-
-/// The choices of a `Stricter` setting go from the strictest to the loosest.
-const GENERAL: &[Setting] = &[
-    one("model", Text, Free),
-    one("base_url", Url, Never),
-    one("fallback_models", List(&Text), Free),
-    one("reasoning_effort", Choice(&["none", "minimal", "low", "medium", "high", "xhigh", "max"]), Free),
-    one("temperature", Number(0.0, 2.0), Free),
-    one("max_output_tokens", COUNT, Free),
-    one("context_window", COUNT, Free),
-    one("agent", Text, Free),
-    one("verify", Command, Trusted),
-    one("undo", Switch, Trusted),
-    one("max_steps", COUNT, Stricter),
-    one("max_cost", DOLLARS, Stricter),
-    one("approve", Choice(&["none", "ask", "all"]), Stricter),
-    one("sandbox.mode", Choice(&["read-only", "container", "workspace", "off"]), Stricter),
-    one("sandbox.network", Switch, Stricter),
-    many("sandbox.writable", List(&Path), Trusted),
-    many("sandbox.pass_env", List(&Variable), Never),
-    many("sandbox.shared_servers", List(&Text), Never),
-    one("scope", List(&Target), Never),
-    one("shell.timeout_seconds", SECONDS, Free),
-    one("shell.max_output_bytes", Whole(1, MAX_RESULT_BYTES as u64), Free),
-    many("rules.allow", List(&Command), Trusted),
-    many("rules.ask", List(&Command), Free),
-    many("rules.deny", List(&Command), Free),
-    many("hooks", List(&Table(HOOK)), Trusted),
-    one("mcp_tool_tokens", Whole(0, u32::MAX as u64), Free),
-    one("relay.inbox", Path, Trusted),
-    one("relay.outbox", Path, Trusted),
-    one("relay.max_message_chars", Whole(1000, u32::MAX as u64), Free),
-    one("providers.*.type", Text, Never),
-    one("providers.*.enabled", Switch, Stricter),
-    one("providers.*.model", Text, Free),
-    one("providers.*.base_url", Url, Never),
-    one("providers.*.dialect", Choice(&["chat", "responses", "anthropic", "gemini", "ollama"]), Never),
-    one("providers.*.api_version", Text, Never),
-    one("providers.*.api_key", Secret, Never),
-    one("providers.*.api_key_command", SecretCommand, Never),
-    one("providers.*.api_key_id", Text, Trusted),
-    one("providers.*.headers.*", Secret, Never),
-    one("providers.*.client_id", Text, Never),
-    one("providers.*.max_concurrency", Whole(1, 100_000), Trusted),
-    one("providers.*.max_retries", Whole(0, 100), Trusted),
-    one("providers.*.idle_timeout_seconds", SECONDS, Trusted),
-    one("models.*.context_window", COUNT, Free),
-    one("models.*.max_output_tokens", COUNT, Free),
-    // A false price would get round `max_cost`.
-    one("models.*.input_price", DOLLARS, Trusted),
-    one("models.*.output_price", DOLLARS, Trusted),
-    one("models.*.cache_read_price", DOLLARS, Trusted),
-    one("models.*.cache_write_price", DOLLARS, Trusted),
-    one("agents.*.model", Text, Free),
-];
-
-/// Only an `appsettings.json` has it.
-pub(crate) const WORKSPACE: Setting = one("workspace", Path, Never);
-
-/// A field of a table in a list.
-#[derive(Debug)]
-pub(crate) struct Field {
-    pub name: &'static str,
-    pub kind: Kind,
-    pub required: bool,
-}
-
-const HOOK: &[Field] = &[
-    Field { name: "on", kind: Choice(&["before_tool", "after_tool", "turn_end"]), required: true },
-    Field { name: "tools", kind: List(&Text), required: false },
-    Field { name: "command", kind: Command, required: true },
-    Field { name: "timeout_seconds", kind: SECONDS, required: false },
-];
 
 impl Setting {
+    pub fn new(key: &str, kind: Kind, in_project: InProject, description: &'static str) -> Self {
+        Self { key: key.to_owned(), kind, in_project, description, default: None, adds_up: false }
+    }
+
+    pub fn with_default<T: Serialize>(self, default: T) -> Self {
+        Self { default: Some(json!(default)), ..self }
+    }
+
+    /// The layers' lists are joined, where otherwise the last one wins.
+    pub fn adds_up(self) -> Self {
+        Self { adds_up: true, ..self }
+    }
+
+    /// It has a value for each name of the user's choice.
+    pub fn by_name(self) -> Self {
+        Self { key: format!("{}.*", self.key), ..self }
+    }
+
+    pub fn within(self, table: &str) -> Self {
+        Self { key: format!("{table}.{}", self.key), ..self }
+    }
+
     fn starts_with(&self, key: &Key) -> bool {
         // Each key of a file is tried on every setting, and bytes split several times faster than text.
         let mut parts = self.key.as_bytes().split(|byte| *byte == b'.');
@@ -228,12 +167,19 @@ pub fn setting_keys() -> impl Iterator<Item = SettingKey> {
             Trusted => "with trust",
             Never => "never",
         },
+        default: setting.default.clone(),
+        adds_up: setting.adds_up,
+        description: setting.description.trim(),
     })
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct SettingKey {
     pub key: String,
     pub holds: String,
     pub in_project: &'static str,
+    pub default: Option<Value>,
+    /// Whether the layers' lists are joined.
+    pub adds_up: bool,
+    pub description: &'static str,
 }

@@ -132,7 +132,7 @@ fn the_cache_lies_outside_lair_home_even_with_no_home_folder() {
 }
 
 #[test]
-fn every_key_reaches_the_settings() {
+fn every_key_is_described_and_reaches_the_settings() {
     let samples = ["1", "1000", "10000", "true", "http://host", "A", "[{on = 'turn_end', command = 'a'}]"];
     for setting in lair_config::setting_keys() {
         let scratch = Scratch::new();
@@ -140,5 +140,6 @@ fn every_key_reaches_the_settings() {
         let choice = setting.holds.strip_prefix("one of ").and_then(|choices| choices.split(',').next());
         assert!(samples.into_iter().chain(choice).chain(["${HOME}"]).any(is_set), "{}", setting.key);
         assert_has(&scratch.shown(), "(home/lair/config.toml:");
+        assert!(setting.description.ends_with('.'), "{} needs a doc comment", setting.key);
     }
 }

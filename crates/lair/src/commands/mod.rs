@@ -10,6 +10,8 @@ mod config;
 mod doctor;
 mod mcp;
 mod models;
+#[cfg(test)]
+mod reference;
 mod relay;
 mod report;
 mod restore;

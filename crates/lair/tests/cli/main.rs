@@ -17,6 +17,7 @@ mod hooks;
 mod logging;
 mod mcp;
 mod providers;
+mod reference;
 mod relay;
 mod sandbox;
 mod secrets;

@@ -5,96 +5,105 @@ use std::collections::BTreeMap;
 use secrecy::SecretString;
 use serde::Deserialize;
 
-use crate::settings::{
-    kind::Kind::*,
-    schema::{InProject::Never, Setting, many, one},
-};
+use crate::settings::declare::table;
 
-pub(crate) const KEYS: &[Setting] = &[
-    one("server.jwt.issuer", Text, Never),
-    one("server.jwt.audience", Text, Never),
-    many("server.jwt.authorized_parties", List(&Text), Never),
-    one("server.jwt.jwks_url", Url, Never),
-    one("server.jwt.secret", Secret, Never),
-    one("accounts.public_url", Url, Never),
-    many("accounts.allow", List(&Text), Never),
-    many("accounts.operators", List(&Text), Never),
-    one("accounts.sign_in_days", Whole(1, 400), Never),
-    one("accounts.internal_key", Secret, Never),
-    one("accounts.github.client_id", Text, Never),
-    one("accounts.github.client_secret", Secret, Never),
-    one("accounts.github.url", Url, Never),
-    one("accounts.oidc.issuer", Url, Never),
-    one("accounts.oidc.client_id", Text, Never),
-    one("accounts.oidc.client_secret", Secret, Never),
-    one("accounts.oidc.label", Text, Never),
-    one("accounts.tiers.*.active_chats", Quota, Never),
-    one("accounts.tiers.*.messages_per_day", Quota, Never),
-    one("accounts.tiers.*.price", Number(0.01, 1e9), Never),
-    one("accounts.intasend.public_key", Text, Never),
-    one("accounts.intasend.challenge", Secret, Never),
-    one("accounts.intasend.signing_secret", Secret, Never),
-    one("accounts.intasend.currency", Text, Never),
-    one("accounts.intasend.url", Url, Never),
-];
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct AccountSettings {
-    /// Where browsers reach the server, and so where a sign-in or a payment returns to.
-    pub public_url: Option<String>,
-    /// Who may have an account. Empty means anyone who can sign in.
-    pub allow: Vec<String>,
-    pub operators: Vec<String>,
-    pub sign_in_days: Option<u32>,
-    /// What `/internal/chats/sync` wants in `X-Internal-Key`.
-    pub internal_key: Option<SecretString>,
-    pub github: Option<GitHubSettings>,
-    pub oidc: Option<OidcSettings>,
-    /// Changes to the built-in tiers, and tiers of the operator's own.
-    pub tiers: BTreeMap<String, TierSettings>,
-    pub intasend: Option<IntaSendSettings>,
+table! {
+    pub struct AccountSettings {
+        /// Where browsers reach the server, and so where a sign-in or a payment returns to.
+        #[setting(Url, Never)]
+        pub public_url: Option<String>,
+        /// Who may have an account: ids, verified addresses, `*@example.com` or `@github-login`. If it is empty,
+        /// anyone who can sign in may, and spends your provider keys.
+        #[setting(List(&Text), Never, adds_up)]
+        pub allow: Vec<String>,
+        /// Who may also do what the server's own token does.
+        #[setting(List(&Text), Never, adds_up)]
+        pub operators: Vec<String>,
+        /// How long a browser stays signed in.
+        #[setting(Whole(1, 400), Never)]
+        pub sign_in_days: u32 = 30,
+        /// What `POST /internal/chats/sync` wants in `X-Internal-Key`.
+        #[setting(Secret, Never)]
+        pub internal_key: Option<SecretString>,
+        #[setting(table)]
+        pub github: Option<GitHubSettings>,
+        #[setting(table)]
+        pub oidc: Option<OidcSettings>,
+        /// Changes to the built-in tiers, and tiers of the operator's own.
+        #[setting(table)]
+        pub tiers: BTreeMap<String, TierSettings>,
+        #[setting(table)]
+        pub intasend: Option<IntaSendSettings>,
+    }
 }
 
-/// `[server.jwt]`. Accounts are on when it names an issuer.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct JwtSettings {
-    pub issuer: Option<String>,
-    pub audience: Option<String>,
-    /// What `azp` may be. Clerk's tokens have that claim in place of an audience.
-    pub authorized_parties: Vec<String>,
-    pub jwks_url: Option<String>,
-    /// For HS256.
-    pub secret: Option<SecretString>,
+table! {
+    /// `[server.jwt]`. Accounts are on when it names an issuer.
+    pub struct JwtSettings {
+        /// What a token's `iss` must be, exactly.
+        #[setting(Text, Never)]
+        pub issuer: Option<String>,
+        /// What a token's `aud` must include.
+        #[setting(Text, Never)]
+        pub audience: Option<String>,
+        /// What a token's `azp` may be. Clerk's tokens have your site's origin there, and no `aud`. Set this, the
+        /// audience, or both.
+        #[setting(List(&Text), Never, adds_up)]
+        pub authorized_parties: Vec<String>,
+        /// The issuer's public keys: RSA, ES256, ES384 or Ed25519.
+        #[setting(Url, Never)]
+        pub jwks_url: Option<String>,
+        /// A shared secret for HS256, of at least 32 characters. It can stand beside `jwks_url`.
+        #[setting(Secret, Never)]
+        pub secret: Option<SecretString>,
+    }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct GitHubSettings {
-    pub client_id: Option<String>,
-    pub client_secret: Option<SecretString>,
-    /// A GitHub Enterprise Server.
-    pub url: Option<String>,
+table! {
+    pub struct GitHubSettings {
+        /// The id of your GitHub OAuth app.
+        #[setting(Text, Never)]
+        pub client_id: Option<String>,
+        /// That app's secret.
+        #[setting(Secret, Never)]
+        pub client_secret: Option<SecretString>,
+        /// A GitHub Enterprise Server, in place of `https://github.com`.
+        #[setting(Url, Never)]
+        pub url: Option<String>,
+    }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct OidcSettings {
-    pub issuer: Option<String>,
-    pub client_id: Option<String>,
-    pub client_secret: Option<SecretString>,
-    /// The provider's name on the sign-in button.
-    pub label: Option<String>,
+table! {
+    pub struct OidcSettings {
+        /// The URL above `/.well-known/openid-configuration`.
+        #[setting(Url, Never)]
+        pub issuer: Option<String>,
+        /// The id of your OpenID Connect client.
+        #[setting(Text, Never)]
+        pub client_id: Option<String>,
+        /// That client's secret. A public client has none.
+        #[setting(Secret, Never)]
+        pub client_secret: Option<SecretString>,
+        /// The name on the sign-in button; the issuer's host unless set.
+        #[setting(Text, Never)]
+        pub label: Option<String>,
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct TierSettings {
-    pub active_chats: Option<Allowance>,
-    pub messages_per_day: Option<Allowance>,
-    /// For 30 days. Without one, the tier is not for sale.
-    pub price: Option<f64>,
+table! {
+    #[derive(Copy)]
+    pub struct TierSettings {
+        /// How many active chats a user may have. `free` and a new tier have 50, `pro` 500 and `premium` 2,000.
+        #[setting(Quota, Never)]
+        pub active_chats: Option<Allowance>,
+        /// How many messages a user may send in a day; with 0, they can only read. `free` has 10 if billing is set
+        /// up. Otherwise there is no limit.
+        #[setting(Quota, Never)]
+        pub messages_per_day: Option<Allowance>,
+        /// What 30 days cost. Without a price, the tier is not for sale.
+        #[setting(Number(0.01, 1e9), Never)]
+        pub price: Option<f64>,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -105,14 +114,23 @@ pub enum Allowance {
     AtMost(u32),
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct IntaSendSettings {
-    pub public_key: Option<String>,
-    /// The phrase from IntaSend's dashboard, which each webhook call repeats.
-    pub challenge: Option<SecretString>,
-    /// If set, a webhook call must also carry an HMAC of its body.
-    pub signing_secret: Option<SecretString>,
-    pub currency: Option<String>,
-    pub url: Option<String>,
+table! {
+    pub struct IntaSendSettings {
+        /// IntaSend's publishable key. lair needs no secret key.
+        #[setting(Text, Never)]
+        pub public_key: Option<String>,
+        /// The phrase from IntaSend's dashboard, which each webhook call repeats.
+        #[setting(Secret, Never)]
+        pub challenge: Option<SecretString>,
+        /// If it is set, a webhook call also needs its body's HMAC-SHA256, in hex, in `X-IntaSend-Signature`.
+        /// IntaSend documents no such header, so this is for a gateway that adds one.
+        #[setting(Secret, Never)]
+        pub signing_secret: Option<SecretString>,
+        /// The currency of the prices; `USD` unless set.
+        #[setting(Text, Never)]
+        pub currency: Option<String>,
+        /// IntaSend's address. Unless it is set, a test key goes to the sandbox, and any other to the live service.
+        #[setting(Url, Never)]
+        pub url: Option<String>,
+    }
 }

@@ -2,35 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::TargetScope;
-use crate::settings::{
-    kind::Kind::*,
-    schema::{
-        InProject::{Never, Stricter, Trusted},
-        Setting, one,
-    },
-};
+use crate::settings::declare::table;
 
-pub(crate) const KEYS: &[Setting] = &[
-    one("command_tools.on_failure", Choice(&["propose", "retry"]), Stricter),
-    one("command_tools.max_retries", Whole(0, 100), Trusted),
-    one("command_tools.scopes.*", List(&Target), Never),
-];
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct CommandToolSettings {
-    pub on_failure: OnFailure,
-    pub max_retries: u32,
-    /// The scope of each of a server's users, by the name that owns their sessions.
-    pub scopes: BTreeMap<String, TargetScope>,
-}
-
-impl Default for CommandToolSettings {
-    fn default() -> Self {
-        Self { on_failure: OnFailure::Retry, max_retries: 3, scopes: BTreeMap::new() }
+table! {
+    pub struct CommandToolSettings {
+        /// With `retry`, the model may correct a failed call and try again. With `propose`, it may only propose the
+        /// fix.
+        #[setting(Choice(&["propose", "retry"]), Stricter)]
+        pub on_failure: OnFailure = OnFailure::Retry,
+        /// How often in a row the model may try again, under `retry`.
+        #[setting(Whole(0, 100), Trusted)]
+        pub max_retries: u32 = 3,
+        /// The scope of one of a server's users, by the name that owns their sessions.
+        #[setting(List(&Target), Never, by_name)]
+        pub scopes: BTreeMap<String, TargetScope>,
     }
 }
 
@@ -44,7 +32,7 @@ impl CommandToolSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum OnFailure {
     Propose,

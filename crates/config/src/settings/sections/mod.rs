@@ -1,11 +1,14 @@
-//! The settings of the larger features. Each file has a table's type, and its rows for the schema.
+//! The tables of settings of the larger features.
 
-pub(crate) mod accounts;
-pub(crate) mod cluster;
-pub(crate) mod command_tools;
-pub(crate) mod container;
-pub(crate) mod server;
-pub(crate) mod study;
-pub(crate) mod team;
+mod accounts;
+mod cluster;
+mod command_tools;
+mod container;
+mod providers;
+mod server;
+mod study;
+mod team;
 
-pub use self::{accounts::*, cluster::*, command_tools::*, container::*, server::*, study::*, team::*};
+pub use self::{
+    accounts::*, cluster::*, command_tools::*, container::*, providers::*, server::*, study::*, team::*,
+};

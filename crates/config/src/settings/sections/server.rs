@@ -3,84 +3,65 @@
 use std::collections::BTreeMap;
 
 use secrecy::SecretString;
-use serde::Deserialize;
 
 use super::JwtSettings;
-use crate::settings::{
-    kind::Kind::*,
-    schema::{COUNT, InProject::Never, SECONDS, Setting, many, one},
-};
+use crate::settings::declare::table;
 
-pub(crate) const KEYS: &[Setting] = &[
-    one("server.tokens.*.token", Secret, Never),
-    many("server.tokens.*.addresses", List(&Text), Never),
-    many("server.hosts", List(&Text), Never),
-    many("server.origins", List(&Url), Never),
-    many("server.proxies", List(&Text), Never),
-    one("server.max_message_bytes", Whole(1024, 1 << 30), Never),
-    one("server.max_connections", COUNT, Never),
-    one("server.max_turns", COUNT, Never),
-    one("server.requests_per_second", COUNT, Never),
-    one("server.request_burst", COUNT, Never),
-    one("server.idle_seconds", SECONDS, Never),
-    one("server.answer_seconds", SECONDS, Never),
-    one("server.otlp_endpoint", Url, Never),
-];
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ServerSettings {
-    /// By a name, which owns the token's sessions.
-    pub tokens: BTreeMap<String, TokenSettings>,
-    /// The names that clients reach the server by, beside `localhost` and addresses.
-    pub hosts: Vec<String>,
-    /// The other sites whose pages may call the server.
-    pub origins: Vec<String>,
-    /// The addresses or ranges whose forwarded headers are believed.
-    pub proxies: Vec<String>,
-    pub max_message_bytes: usize,
-    pub max_connections: usize,
-    pub max_turns: usize,
-    /// For each caller.
-    pub requests_per_second: u32,
-    pub request_burst: u32,
-    /// How long a session stays loaded with nothing to do, and so how long its background commands outlive a turn.
-    pub idle_seconds: u64,
-    /// How long a question on `/ws` waits.
-    pub answer_seconds: u64,
-    pub otlp_endpoint: Option<String>,
-    pub jwt: JwtSettings,
-    /// Says which setting needs a variable that is not set. That stops the server, and no other command.
-    #[serde(skip)]
-    pub unset_variable: Option<String>,
-}
-
-impl Default for ServerSettings {
-    fn default() -> Self {
-        Self {
-            tokens: BTreeMap::new(),
-            hosts: Vec::new(),
-            origins: Vec::new(),
-            proxies: Vec::new(),
-            max_message_bytes: 10 << 20,
-            max_connections: 2048,
-            max_turns: 64,
-            requests_per_second: 100,
-            request_burst: 400,
-            idle_seconds: 30,
-            answer_seconds: 300,
-            otlp_endpoint: None,
-            jwt: JwtSettings::default(),
-            unset_variable: None,
-        }
+table! {
+    pub struct ServerSettings {
+        #[setting(table)]
+        pub tokens: BTreeMap<String, TokenSettings>,
+        /// The names that clients reach the server by, beside `localhost` and addresses. Any other `Host` gets 403.
+        #[setting(List(&Text), Never, adds_up)]
+        pub hosts: Vec<String>,
+        /// The other sites whose pages may call the server. Any other `Origin` gets 403.
+        #[setting(List(&Url), Never, adds_up)]
+        pub origins: Vec<String>,
+        /// The addresses or ranges whose `X-Forwarded-For` or `X-Real-IP` is believed.
+        #[setting(List(&Text), Never, adds_up)]
+        pub proxies: Vec<String>,
+        /// A larger message gets 413 `TOO_LARGE`, and a frame of over twice the size closes its socket. Once a turn's
+        /// unread messages add up to it, the next gets 409 `BUSY`. A frame on `/ws/exec` has 128 KiB, and a webhook
+        /// call 64 KiB.
+        #[setting(Whole(1024, 1 << 30), Never)]
+        pub max_message_bytes: usize = 10 << 20,
+        /// A further connection gets 503 `TOO_MANY_CONNECTIONS`.
+        #[setting(COUNT, Never)]
+        pub max_connections: usize = 2048,
+        /// The most turns that run at once; a further one gets 503 `TOO_MANY_TURNS`. Sixteen times as many may wait
+        /// for a person, for 24 hours. One account gets half of each.
+        #[setting(COUNT, Never)]
+        pub max_turns: usize = 64,
+        /// Each caller's rate, in which a frame counts too. Beyond it, the answer is 429 `RATE_LIMITED`.
+        #[setting(COUNT, Never)]
+        pub requests_per_second: u32 = 100,
+        /// How many requests a caller may send at once.
+        #[setting(COUNT, Never)]
+        pub request_burst: u32 = 400,
+        /// How long a session stays loaded with nothing to do and nobody watching. Then its background commands end.
+        #[setting(SECONDS, Never)]
+        pub idle_seconds: u64 = 30,
+        /// How long a question on `/ws` waits before it counts as unanswered.
+        #[setting(SECONDS, Never)]
+        pub answer_seconds: u64 = 300,
+        /// Where traces and metrics go over OTLP/HTTP. `OTEL_EXPORTER_OTLP_ENDPOINT` works too.
+        #[setting(Url, Never)]
+        pub otlp_endpoint: Option<String>,
+        #[setting(table)]
+        pub jwt: JwtSettings,
+        /// Says which setting needs a variable that is not set. That stops the server, and no other command.
+        #[serde(skip)]
+        pub unset_variable: Option<String>,
     }
 }
 
-/// A token that runs sessions and nothing else.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct TokenSettings {
-    pub token: Option<SecretString>,
-    /// The addresses or ranges that it works from. Empty means all.
-    pub addresses: Vec<String>,
+table! {
+    pub struct TokenSettings {
+        /// A token that runs its own sessions and nothing else. `NAME` owns them, so the token can be changed.
+        #[setting(Secret, Never)]
+        pub token: Option<SecretString>,
+        /// The addresses or ranges that the token works from; any other gets 401. If it is empty, all work.
+        #[setting(List(&Text), Never, adds_up)]
+        pub addresses: Vec<String>,
+    }
 }

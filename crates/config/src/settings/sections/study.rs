@@ -1,18 +1,16 @@
 //! `[study]`: the study assistant.
 
-use serde::Deserialize;
+use crate::settings::declare::table;
 
-use crate::settings::kind::Kind::Text;
-use crate::settings::schema::{InProject::Free, Setting, one};
-
-pub(crate) const KEYS: &[Setting] = &[one("study.time_zone", Text, Free), one("study.language", Text, Free)];
-
-/// What holds for a student who has no preference.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct StudySettings {
-    /// An IANA name. Without one, the machine's zone.
-    pub time_zone: Option<String>,
-    /// Without one, replies follow the student's own language.
-    pub language: Option<String>,
+table! {
+    /// What holds for a student who has no preference.
+    pub struct StudySettings {
+        /// The IANA name of a student's time zone, unless they have chosen one. Without it, the machine's zone
+        /// applies.
+        #[setting(Text, Free)]
+        pub time_zone: Option<String>,
+        /// The language of replies, unless the student has chosen one. Without it, a reply follows its message.
+        #[setting(Text, Free)]
+        pub language: Option<String>,
+    }
 }

@@ -2,45 +2,34 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use crate::settings::declare::table;
 
-use crate::settings::{
-    kind::Kind::*,
-    schema::{InProject::*, SECONDS, Setting, many, one},
-};
-
-pub(crate) const KEYS: &[Setting] = &[
-    one("team.workers", Whole(1, TeamSettings::MAX_WORKERS as u64), Free),
-    one("team.attempts", Whole(1, TeamSettings::MAX_ATTEMPTS as u64), Free),
-    one("team.attempt_seconds", SECONDS, Free),
-    one("team.check_seconds", SECONDS, Free),
-    one("team.setup", Command, Trusted),
-    many("team.copy", List(&Text), Trusted),
-    one("team.models.dragon", Text, Free),
-    one("team.models.wyrm", Text, Free),
-    one("team.models.wyvern", Text, Free),
-    one("team.models.planner", Text, Free),
-    one("team.models.kobold", Text, Free),
-    one("team.models.retry", Text, Free),
-    one("team.agent_models.*", Text, Free),
-];
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct TeamSettings {
-    pub workers: u32,
-    /// How often a task is tried before it fails.
-    pub attempts: u32,
-    pub attempt_seconds: u64,
-    /// For each run of a setup or verify command.
-    pub check_seconds: u64,
-    /// Runs with network in a worktree, before work and verification.
-    pub setup: Option<String>,
-    /// Ignored files and folders that each worktree gets.
-    pub copy: Vec<String>,
-    pub models: RoleModels,
-    /// A Kobold's model, by the name of its agent.
-    pub agent_models: BTreeMap<String, String>,
+table! {
+    pub struct TeamSettings {
+        /// How many tasks run at once. The flag is `--workers`.
+        #[setting(Whole(1, Self::MAX_WORKERS as u64), Free)]
+        pub workers: u32 = 4,
+        /// How often a task is tried before it fails. The flag is `--attempts`.
+        #[setting(Whole(1, Self::MAX_ATTEMPTS as u64), Free)]
+        pub attempts: u32 = 3,
+        /// The time limit of one attempt. The flag is `--timeout`.
+        #[setting(SECONDS, Free)]
+        pub attempt_seconds: u64 = 60 * 60,
+        /// The time limit of one setup or verify command.
+        #[setting(SECONDS, Free)]
+        pub check_seconds: u64 = 30 * 60,
+        /// A command that runs with network in a worktree, before each attempt and each check. The flag is `--setup`.
+        #[setting(Command, Trusted)]
+        pub setup: Option<String>,
+        /// Ignored files and folders that each worktree gets. The flag is `--copy`.
+        #[setting(List(&Text), Trusted, adds_up)]
+        pub copy: Vec<String>,
+        #[setting(table)]
+        pub models: RoleModels,
+        /// The model of the Kobolds that have this agent.
+        #[setting(Text, Free, by_name)]
+        pub agent_models: BTreeMap<String, String>,
+    }
 }
 
 impl TeamSettings {
@@ -48,30 +37,26 @@ impl TeamSettings {
     pub const MAX_ATTEMPTS: u32 = 10;
 }
 
-impl Default for TeamSettings {
-    fn default() -> Self {
-        Self {
-            workers: 4,
-            attempts: 3,
-            attempt_seconds: 60 * 60,
-            check_seconds: 30 * 60,
-            setup: None,
-            copy: Vec::new(),
-            models: RoleModels::default(),
-            agent_models: BTreeMap::new(),
-        }
+table! {
+    /// A role without a model of its own has the usual one.
+    pub struct RoleModels {
+        /// The model of Dragon, who writes the specification with you.
+        #[setting(Text, Free)]
+        pub dragon: Option<String>,
+        /// The model of Wyrm, who surveys the project.
+        #[setting(Text, Free)]
+        pub wyrm: Option<String>,
+        /// The model of Wyvern, who writes the tasks.
+        #[setting(Text, Free)]
+        pub wyvern: Option<String>,
+        /// The model of the Planner, who writes a task's steps.
+        #[setting(Text, Free)]
+        pub planner: Option<String>,
+        /// The model of the Kobolds, who do the tasks.
+        #[setting(Text, Free)]
+        pub kobold: Option<String>,
+        /// The model for each attempt at a task after the first.
+        #[setting(Text, Free)]
+        pub retry: Option<String>,
     }
-}
-
-/// A role without a model of its own has the usual one.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RoleModels {
-    pub dragon: Option<String>,
-    pub wyrm: Option<String>,
-    pub wyvern: Option<String>,
-    pub planner: Option<String>,
-    pub kobold: Option<String>,
-    /// For each attempt at a task after the first.
-    pub retry: Option<String>,
 }
