@@ -2,12 +2,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use lair_protocol::{Permission, Tool, ToolCall};
+use lair_protocol::{Action, Permission, Tool};
 
-use crate::{
-    Change,
-    turn::{Halt, Turn},
-};
+use crate::{Change, runner::CallScope, turn::Halt};
 
 impl Change {
     /// Hooks and checks run in the sandbox, with no further access.
@@ -23,18 +20,18 @@ impl Change {
     }
 }
 
-impl Turn<'_> {
+impl CallScope<'_> {
     /// Saves what a call could destroy, or gets the user's leave to go on without. The inner error is a refusal.
     pub(crate) async fn begin_change(
         &self,
-        call: &ToolCall,
+        action: &Action,
         change: Change,
     ) -> Result<Result<(), String>, Halt> {
         if !self.try_to_save(change).await? {
-            if let Err(refusal) = self.approve(call, vec![Permission::WithoutUndo]).await? {
+            if let Err(refusal) = self.approve(action, vec![Permission::WithoutUndo]).await? {
                 return Ok(Err(refusal));
             }
-            self.agent.checkpoints.waive()?;
+            self.runner.checkpoints.waive()?;
         }
         self.root().has_changed.store(true, Relaxed);
         Ok(Ok(()))
@@ -42,17 +39,17 @@ impl Turn<'_> {
 
     /// Hooks and checks run whatever the model has written, and there is no call to refuse by then. So the question
     /// of what they could destroy is settled before the turn's first change.
-    pub(crate) async fn clear_jobs(&self, call: &ToolCall) -> Result<Result<(), String>, Halt> {
-        if self.has_changed() || self.root().agent.hooks.is_empty() {
+    pub(crate) async fn clear_jobs(&self, action: &Action) -> Result<Result<(), String>, Halt> {
+        if self.has_changed() || self.root().runner.hooks.is_empty() {
             return Ok(Ok(()));
         }
-        let verdict = self.begin_change(call, Change::JOB).await?;
-        self.agent.checkpoints.after(Change::JOB).await;
+        let verdict = self.begin_change(action, Change::JOB).await?;
+        self.runner.checkpoints.after(Change::JOB).await;
         Ok(verdict)
     }
 
     pub(crate) async fn try_to_save(&self, change: Change) -> Result<bool, Halt> {
-        Ok(self.unless_interrupted(self.agent.checkpoints.before(change)).await??)
+        Ok(self.unless_interrupted(self.runner.checkpoints.before(change)).await??)
     }
 
     /// Whether files may have changed during the user's turn.

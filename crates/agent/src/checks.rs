@@ -2,12 +2,13 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use lair_protocol::{Event, Stream, ToolCall, ToolResult};
+use lair_protocol::{Action, Event, Stream, ToolCall, ToolResult};
 use serde_json::json;
 
 use crate::{
     Change, Job, JobOutcome,
     policy::covers,
+    runner::CallScope,
     size::clip,
     turn::{Halt, Turn},
 };
@@ -55,9 +56,9 @@ impl Hook {
 impl Turn<'_> {
     /// Runs the checks in order. The first failure goes to the model, or ends the turn if too many have.
     pub(crate) async fn passes_checks(&self, resumed: bool, failures: &mut u32) -> Result<bool, Halt> {
-        let hooks = &self.agent.hooks;
+        let hooks = &self.agent.runner.hooks;
         // A resumed turn may have made its changes before it stopped.
-        if hooks.skip_when_unchanged && !resumed && !self.has_changed() {
+        if hooks.skip_when_unchanged && !resumed && !self.calls.has_changed() {
             return Ok(true);
         }
         let checks = hooks.turn_end.iter().map(|hook| (&hook.command, hook.timeout));
@@ -83,7 +84,7 @@ impl Turn<'_> {
     /// Returns the report of a check that failed.
     async fn check(&self, command: &str, timeout: Duration) -> Result<Option<String>, Halt> {
         self.log.emit(Event::CheckStarted { command: command.to_owned() });
-        let outcome = self.run_job("", Job { command, timeout, env: Vec::new(), stdin: None }).await?;
+        let outcome = self.calls.run_job("", Job { command, timeout, env: Vec::new(), stdin: None }).await?;
         let JobOutcome { succeeded, report } =
             outcome.map_err(|cause| Halt::failed(format!("Cannot run `{command}`: {cause}")))?;
         let finished =
@@ -91,11 +92,13 @@ impl Turn<'_> {
         self.log.commit(vec![finished])?;
         Ok((!succeeded).then_some(report))
     }
+}
 
+impl CallScope<'_> {
     /// The inner error tells the model which hook blocked the call.
-    pub(crate) async fn run_before_hooks(&self, call: &ToolCall) -> Result<Result<(), String>, Halt> {
-        for hook in self.agent.hooks.before_tool.iter().filter(|hook| hook.applies_to(call)) {
-            let outcome = self.run_hook(hook, call, None).await?;
+    pub(crate) async fn run_before_hooks(&self, action: &Action) -> Result<Result<(), String>, Halt> {
+        for hook in self.runner.hooks.before_tool.iter().filter(|hook| hook.applies_to(&action.call)) {
+            let outcome = self.run_hook(hook, action, None).await?;
             if !outcome.succeeded {
                 return Ok(Err(format!("Blocked by the hook `{}`:\n{}", hook.command, outcome.report)));
             }
@@ -103,13 +106,13 @@ impl Turn<'_> {
         Ok(Ok(()))
     }
 
-    pub(crate) async fn run_after_hooks(&self, call: &ToolCall, result: &mut ToolResult) {
+    pub(crate) async fn run_after_hooks(&self, action: &Action, result: &mut ToolResult) {
         if result.is_error {
             return;
         }
-        for hook in self.agent.hooks.after_tool.iter().filter(|hook| hook.applies_to(call)) {
+        for hook in self.runner.hooks.after_tool.iter().filter(|hook| hook.applies_to(&action.call)) {
             // The call has run, so its result stands whatever stopped the hook.
-            let Ok(outcome) = self.run_hook(hook, call, Some(result)).await else { return };
+            let Ok(outcome) = self.run_hook(hook, action, Some(result)).await else { return };
             if !outcome.succeeded || !outcome.report.trim().is_empty() {
                 let verdict = if outcome.succeeded { "said" } else { "failed" };
                 result.content += &format!("\n\nThe hook `{}` {verdict}:\n{}", hook.command, outcome.report);
@@ -120,11 +123,12 @@ impl Turn<'_> {
     async fn run_hook(
         &self,
         hook: &Hook,
-        call: &ToolCall,
+        action: &Action,
         result: Option<&ToolResult>,
     ) -> Result<JobOutcome, Halt> {
+        let Action { call, description } = action;
         let mut env = vec![("LAIR_TOOL", call.name.clone())];
-        let file = call.text("file_path").and_then(|path| self.agent.workspace.real_name(path));
+        let file = description.paths.first().and_then(|path| self.runner.workspace.real_name(path));
         let file = file.map(|name| hook.way_down.join(name).display().to_string());
         // With `./`, a file's name cannot be taken for an option.
         env.extend(
@@ -137,14 +141,14 @@ impl Turn<'_> {
     }
 
     async fn run_job(&self, call_id: &str, job: Job<'_>) -> Result<Result<JobOutcome, String>, Halt> {
-        self.unless_interrupted(self.agent.secrets.search(Vec::new())).await?;
+        self.unless_interrupted(self.runner.secrets.search(Vec::new())).await?;
         // The user has set this command, so it runs even if nothing can be saved.
         self.try_to_save(Change::JOB).await?;
         let output = |stream: Stream, text: &str| {
             self.log.emit(Event::ToolOutput { call_id: call_id.to_owned(), stream, text: text.to_owned() });
         };
-        let outcome = self.agent.workspace.run(job, &output, self.interrupt).await;
-        self.agent.checkpoints.after(Change::JOB).await;
+        let outcome = self.runner.workspace.run(job, &output, self.interrupt).await;
+        self.runner.checkpoints.after(Change::JOB).await;
         if self.interrupt.is_cancelled() { Err(Halt::interrupted()) } else { Ok(outcome) }
     }
 }

@@ -42,8 +42,8 @@ impl Agent {
     /// Compacts between turns, at the user's word. Returns whether there was anything to summarise.
     pub async fn compact(&self, interrupt: &CancellationToken) -> Result<bool, String> {
         let mut events = self.settle_leftovers();
-        events.extend(self.context_change().filter(|_| !self.log.conversation().is_empty()));
-        self.log.commit(events).map_err(|error| error.0)?;
+        events.extend(self.context_change().filter(|_| !self.runner.log.conversation().is_empty()));
+        self.runner.log.commit(events).map_err(|error| error.0)?;
         Turn::new(self, interrupt).compact_now().await.map_err(|halt| halt.text)
     }
 }

@@ -15,6 +15,7 @@ mod policy;
 mod ports;
 mod repeats;
 mod requests;
+mod runner;
 mod size;
 mod subagent;
 mod toolbox;
@@ -26,5 +27,6 @@ pub use policy::{Approve, Policy, RuleError, Rules, ToolLimits, covers};
 pub use ports::{
     Change, Checkpoints, Instructions, Job, JobOutcome, Log, LogError, Secrets, Subagents, User, Workspace,
 };
+pub use runner::ToolRunner;
 pub use toolbox::Toolbox;
 pub use turn::{Agent, Limits, Opening};

@@ -1,28 +1,28 @@
 //! Keeps secrets out of what a call gives back, and their masks out of what it does.
 
-use lair_protocol::{Tool, ToolCall, ToolResult, mask};
+use lair_protocol::{Action, Tool, ToolCall, ToolResult, mask};
 use serde_json::Value;
 
-use crate::{nested::paths, turn::Turn};
+use crate::{nested::paths, runner::CallScope};
 
 const NOTE: &str = "[Each lair-masked mark stands for a secret. Files and programs have the real value; keep the mark \
                     as it is when you edit that file.]";
 
-impl Turn<'_> {
+impl CallScope<'_> {
     /// Has the secrets that a call might print found before it runs.
-    pub(crate) async fn find_secrets(&self, call: &ToolCall) {
-        self.agent.secrets.search(paths(call).map(str::to_owned).collect()).await;
+    pub(crate) async fn find_secrets(&self, action: &Action) {
+        self.runner.secrets.search(paths(action).map(str::to_owned).collect()).await;
     }
 
     /// A command may make a secret and print it at once.
-    pub(crate) async fn find_new_secrets(&self, call: &ToolCall) {
-        self.agent.secrets.search_again(paths(call).map(str::to_owned).collect()).await;
+    pub(crate) async fn find_new_secrets(&self, action: &Action) {
+        self.runner.secrets.search_again(paths(action).map(str::to_owned).collect()).await;
     }
 
     /// A result is masked before it is cut, since half a secret would no longer be recognised.
     pub(crate) fn mask(&self, result: &mut ToolResult) {
         for text in [&mut result.content].into_iter().chain(&mut result.diff) {
-            self.agent.secrets.mask(text);
+            self.runner.secrets.mask(text);
         }
         if mask::first(&result.content).is_some() {
             result.content = format!("{}\n{NOTE}", result.content.trim_end_matches('\n'));

@@ -3,7 +3,7 @@
 //! Whether the model has one is read from the conversation itself. So it survives a resume, and comes again
 //! once compaction or undo has taken it away.
 
-use lair_protocol::{Author, Message, ToolCall};
+use lair_protocol::{Action, Author, Message};
 
 use crate::{
     size::clip,
@@ -17,7 +17,7 @@ impl Turn<'_> {
     /// Adds the instructions for the places that the last reply's calls named.
     pub(crate) async fn add_nested_instructions(&self) -> Result<(), Halt> {
         for mut text in self.missing_instructions() {
-            self.agent.secrets.mask(&mut text);
+            self.agent.runner.secrets.mask(&mut text);
             self.tell_model(clip(&text, self.result_limit().await))?;
         }
         Ok(())
@@ -34,9 +34,9 @@ impl Turn<'_> {
             _ => None,
         });
         let mut missing: Vec<String> = Vec::new();
-        for text in
-            calls.into_iter().flatten().flat_map(paths).flat_map(|path| self.agent.instructions.above(path))
-        {
+        let actions: Vec<_> =
+            calls.into_iter().flatten().map(|call| self.agent.runner.describer.action(call)).collect();
+        for text in actions.iter().flat_map(paths).flat_map(|path| self.agent.instructions.above(path)) {
             let is_same = |other: &str| other.lines().next() == text.lines().next();
             if !told.clone().any(is_same) && !missing.iter().any(|other| is_same(other)) {
                 missing.push(text);
@@ -47,11 +47,13 @@ impl Turn<'_> {
 }
 
 /// Any word of a command may be a path, as in `cd web && npm test`, and so may any text in quotes.
-pub(crate) fn paths(call: &ToolCall) -> impl Iterator<Item = &str> {
+pub(crate) fn paths(Action { call, description }: &Action) -> impl Iterator<Item = &str> {
     let is_gap = |letter: char| letter.is_whitespace() || "\"';&|()<>=".contains(letter);
-    let command = call.text("command").unwrap_or_default();
+    // Other tools than the shell, such as those of MCP servers, often take a line or a folder under these names.
+    let command = description.command.as_deref().or(call.text("command")).unwrap_or_default();
+    let folder = description.folder.as_deref().or(call.text("directory"));
     let quoted = command.split(['"', '\'']).skip(1).step_by(2).take(MAX_WORDS);
     let words = command.split(is_gap);
     let words = words.filter(|word| !word.is_empty() && !word.starts_with('-')).take(MAX_WORDS);
-    ["file_path", "directory"].into_iter().filter_map(|key| call.text(key)).chain(words).chain(quoted)
+    description.paths.iter().map(String::as_str).chain(folder).chain(words).chain(quoted)
 }

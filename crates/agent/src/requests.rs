@@ -1,18 +1,13 @@
 //! Questions and approvals: one pending request in the log, which any front end can answer.
 
-use lair_protocol::{Answer, Event, NoticeLevel, Permission, Question, Remember, ToolCall, mint_id};
+use lair_protocol::{Action, Answer, Event, NoticeLevel, Permission, Question, Remember, ToolCall, mint_id};
 
-use crate::{
-    Approve, LogError,
-    conversation::OpenRequest,
-    policy::grants,
-    turn::{Halt, Turn},
-};
+use crate::{Approve, LogError, conversation::OpenRequest, policy::grants, runner::CallScope, turn::Halt};
 
 /// A refusal, in the words that the model is told.
 type Verdict = Result<(), String>;
 
-impl Turn<'_> {
+impl CallScope<'_> {
     /// Puts a tool's question to the user, and waits for the answer or an interrupt.
     pub(crate) async fn ask(&self, call: &ToolCall, question: Question) -> Result<Answer, Halt> {
         let _one_at_a_time = self.unless_interrupted(self.root().asking.lock()).await?;
@@ -20,12 +15,15 @@ impl Turn<'_> {
     }
 
     /// Decides whether a call may run, asking if need be.
-    pub(crate) async fn approve(&self, call: &ToolCall, needs: Vec<Permission>) -> Result<Verdict, Halt> {
-        let policy = &self.agent.policy;
-        if let Err(refusal) = policy.tools.check(call, |path| self.agent.workspace.real_name(path)) {
+    pub(crate) async fn approve(&self, action: &Action, needs: Vec<Permission>) -> Result<Verdict, Halt> {
+        let policy = &self.runner.policy;
+        if let Err(refusal) = policy.tools.check(action, |path| self.runner.workspace.real_name(path)) {
             return Ok(Err(refusal));
         }
-        let permissions = match policy.rules.judge(call, needs, |path| self.agent.workspace.real_name(path)) {
+        let permissions = match policy
+            .rules
+            .judge(action, needs, |path| self.runner.workspace.real_name(path))
+        {
             Ok(permissions) => permissions,
             Err(rule) => {
                 return Ok(Err(format!("Denied by the user's rule {rule}. Do not try to get around it.")));
@@ -33,13 +31,13 @@ impl Turn<'_> {
         };
         // Taken before looking at what is approved: the answer for a call beside this one may cover it too.
         let _one_at_a_time = self.unless_interrupted(self.root().asking.lock()).await?;
-        let missing = self.not_yet_approved(call, permissions);
+        let missing = self.not_yet_approved(action, permissions);
         if missing.is_empty() || policy.approve == Approve::All {
-            self.grant_reopened(call)?;
+            self.grant_reopened(&action.call)?;
             return Ok(Ok(()));
         }
-        if policy.approve == Approve::Ask && self.agent.user.is_present() {
-            return self.ask_for(call, missing).await;
+        if policy.approve == Approve::Ask && self.runner.user.is_present() {
+            return self.ask_for(action, missing).await;
         }
         Ok(Err(format!(
             "Denied: this call needs {}, and nobody can approve that in this run. \
@@ -48,13 +46,13 @@ impl Turn<'_> {
         )))
     }
 
-    async fn ask_for(&self, call: &ToolCall, permissions: Vec<Permission>) -> Result<Verdict, Halt> {
-        let grants = grants::for_call(call, &permissions);
+    async fn ask_for(&self, action: &Action, permissions: Vec<Permission>) -> Result<Verdict, Halt> {
+        let grants = grants::for_call(action, &permissions);
         let question = Question::approval(permissions, grants.clone());
-        Ok(match self.open_and_wait(call, question).await? {
+        Ok(match self.open_and_wait(&action.call, question).await? {
             Answer::Approve { remember } => {
                 if remember == Remember::Always
-                    && let Err(cause) = self.agent.user.remember(&grants)
+                    && let Err(cause) = self.runner.user.remember(&grants)
                 {
                     self.log
                         .notify(NoticeLevel::Warning, format!("The approval holds only this once: {cause}"));
@@ -79,7 +77,7 @@ impl Turn<'_> {
             }
             _ => mint_id("request"),
         };
-        let answered = self.agent.user.expect_answer(&request_id);
+        let answered = self.runner.user.expect_answer(&request_id);
         let subagent_call = self.is_subagent().then(|| call.clone());
         log.commit(vec![Event::RequestOpened {
             request_id: request_id.clone(),
@@ -108,13 +106,13 @@ impl Turn<'_> {
         }
     }
 
-    fn not_yet_approved(&self, call: &ToolCall, mut permissions: Vec<Permission>) -> Vec<Permission> {
+    fn not_yet_approved(&self, action: &Action, mut permissions: Vec<Permission>) -> Vec<Permission> {
         if !permissions.is_empty() {
-            let remembered = self.agent.user.remembered();
+            let remembered = self.runner.user.remembered();
             let conversation = self.root().log.conversation();
             let is_granted =
                 |grant: &Permission| conversation.is_approved(grant) || remembered.contains(grant);
-            permissions.retain(|need| !grants::cover(call, need, is_granted));
+            permissions.retain(|need| !grants::cover(action, need, is_granted));
         }
         permissions
     }

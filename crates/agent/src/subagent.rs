@@ -2,9 +2,11 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use lair_protocol::{Ending, Event, SessionId, Stream, ToolCall, ToolError, ToolOutput, UserMessage};
+use lair_protocol::{
+    Describer, Description, Ending, Event, SessionId, Stream, ToolError, ToolOutput, UserMessage,
+};
 use parking_lot::MappedMutexGuard;
-use tokio::sync::{Mutex, MutexGuard, Semaphore};
+use tokio::sync::Semaphore;
 
 use crate::{Conversation, Log, LogError, Opening, turn::Turn};
 
@@ -14,28 +16,23 @@ const NARRATED_CHARS: usize = 160;
 
 /// A turn's place among those above and below it.
 pub(crate) struct Family<'a> {
-    /// The turn that this one works for, and the call that started it.
-    parent: Option<(&'a Turn<'a>, &'a str)>,
+    /// The turn that this one works for.
+    parent: Option<&'a Turn<'a>>,
     places: Semaphore,
-    // Only the outermost turn's are used.
+    /// Only the outermost turn's count is used.
     steps: AtomicU32,
-    writing: Mutex<()>,
 }
 
 impl Default for Family<'_> {
     fn default() -> Self {
-        Self { parent: None, places: Semaphore::new(MAX_AT_ONCE), steps: 0.into(), writing: Mutex::default() }
+        Self { parent: None, places: Semaphore::new(MAX_AT_ONCE), steps: 0.into() }
     }
 }
 
 impl<'a> Turn<'a> {
-    pub fn is_subagent(&self) -> bool {
-        self.family.parent.is_some()
-    }
-
     /// This turn, and each one that it works for.
     pub fn lineage(&self) -> impl Iterator<Item = &Turn<'a>> {
-        std::iter::successors(Some(self), |turn| Some(turn.family.parent?.0))
+        std::iter::successors(Some(self), |turn| turn.family.parent)
     }
 
     /// The user's turn.
@@ -43,22 +40,11 @@ impl<'a> Turn<'a> {
         self.lineage().last().unwrap_or(self)
     }
 
-    /// The call of the user's turn that this turn's call is part of.
-    pub fn root_call(&self, call_id: &str) -> String {
-        self.lineage().filter_map(|turn| Some(turn.family.parent?.1)).last().unwrap_or(call_id).to_owned()
-    }
-
     /// Counts a step of any turn against the one limit, unless that is reached.
     pub fn take_step(&self) -> bool {
         let (root, order) = (self.root(), Ordering::Relaxed);
         let next = |steps: u32| (steps < root.agent.limits.max_steps).then(|| steps + 1);
         root.family.steps.fetch_update(order, order, next).is_ok()
-    }
-
-    /// An edit reads a file and writes it back, so two at once could lose one of them.
-    pub async fn turn_to_write(&self, call: &ToolCall) -> Option<MutexGuard<'_, ()>> {
-        let is_edit = call.text("file_path").is_some() && !self.agent.tools.is_read_only(&call.name);
-        if is_edit { Some(self.root().family.writing.lock().await) } else { None }
     }
 
     /// Has a subagent do `task` as the call `call_id`, and returns its answer.
@@ -74,19 +60,26 @@ impl<'a> Turn<'a> {
         let child = child.map_err(|cause| not_run(&cause))?;
 
         let record = |event| self.log.commit(vec![event]).map_err(|error| ToolError(error.0));
-        let (name, session_id) = (&child.context.agent, child.log.session());
+        let (name, session_id) = (&child.context.agent, child.runner.log.session());
         record(Event::SubagentStarted { call_id: call_id.to_owned(), session_id, agent: name.clone() })?;
-        let log =
-            Narrated { log: &*child.log, audience: self.root().log, call_id: self.root_call(call_id), name };
+        let (root_call, describer) = (self.calls.root_call(call_id), &child.runner.describer);
+        let log = Narrated {
+            log: &*child.runner.log,
+            audience: self.root().log,
+            call_id: root_call.clone(),
+            name,
+            describer,
+        };
         let mut turn = Turn::new(&child, self.interrupt);
-        (turn.log, turn.family.parent) = (&log, Some((self, call_id)));
+        (turn.log, turn.family.parent) = (&log, Some(self));
+        (turn.calls.log, turn.calls.outermost) = (&log, Some((self.calls.root(), root_call)));
 
         let outcome = turn.run(Opening::Message(UserMessage::new(task))).await;
         let text = outcome.as_ref().map_or_else(|halt| halt.text.clone(), Clone::clone);
         let ending = turn.close(outcome).await;
         let usage = *turn.usage.lock();
         record(Event::SubagentFinished { call_id: call_id.to_owned(), usage })?;
-        let changed = child.log.conversation().changed_files();
+        let changed = child.runner.log.conversation().changed_files();
         report(ending, text, &changed)
     }
 }
@@ -115,6 +108,7 @@ struct Narrated<'a> {
     audience: &'a dyn Log,
     call_id: String,
     name: &'a str,
+    describer: &'a Describer,
 }
 
 impl Log for Narrated<'_> {
@@ -123,7 +117,7 @@ impl Log for Narrated<'_> {
     }
 
     fn commit(&self, events: Vec<Event>) -> Result<(), LogError> {
-        let lines: Vec<_> = events.iter().filter_map(narrate).collect();
+        let lines: Vec<_> = events.iter().filter_map(|event| narrate(event, self.describer)).collect();
         self.log.commit(events)?;
         for line in lines {
             let text = format!("{}: {line:.NARRATED_CHARS$}\n", self.name);
@@ -151,13 +145,12 @@ impl Log for Narrated<'_> {
     }
 }
 
-fn narrate(event: &Event) -> Option<String> {
+fn narrate(event: &Event, describer: &Describer) -> Option<String> {
     let first_line = |text: &str| text.trim().lines().next().unwrap_or_default().to_owned();
     match event {
         Event::ToolCall(call) => {
-            let keys = ["command", "file_path", "query", "directory", "task", "name", "text"];
-            let object = keys.iter().find_map(|key| call.text(key)).unwrap_or_default();
-            Some(format!("{} {}", call.name, first_line(object)))
+            let Description { verb, subject, .. } = describer.describe(call);
+            Some(format!("{verb} {}", first_line(&subject)))
         }
         Event::ToolResult(result) if result.is_error => {
             Some(format!("{} failed: {}", result.name, first_line(&result.content)))

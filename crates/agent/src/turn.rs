@@ -1,6 +1,6 @@
 //! One turn: from the user's message to a named ending.
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::sync::Arc;
 
 use lair_protocol::{
     Author, Context, Ending, Event, NoticeLevel, Progress, Prompt, Provider, ProviderError,
@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Checkpoints, Hooks, Instructions, Log, LogError, Policy, Secrets, Subagents, Toolbox, User, Workspace,
-    conversation::Next, repeats::Repeats, subagent::Family,
+    Instructions, Log, LogError, Subagents, ToolRunner, conversation::Next, repeats::Repeats,
+    runner::CallScope, subagent::Family,
 };
 
 /// Replies in a row that may end at the output limit.
@@ -22,15 +22,8 @@ const ASK_FOR_THE_REST: &str = "Your reply was cut off at the output limit. Go o
 pub struct Agent {
     pub provider: Arc<dyn Provider>,
     pub context: Arc<Context>,
-    pub tools: Toolbox,
-    pub policy: Policy,
-    pub hooks: Hooks,
+    pub runner: ToolRunner,
     pub limits: Limits,
-    pub log: Arc<dyn Log>,
-    pub user: Arc<dyn User>,
-    pub workspace: Arc<dyn Workspace>,
-    pub secrets: Arc<dyn Secrets>,
-    pub checkpoints: Arc<dyn Checkpoints>,
     pub instructions: Arc<dyn Instructions>,
     pub subagents: Option<Arc<dyn Subagents>>,
 }
@@ -80,15 +73,12 @@ impl From<ProviderError> for Halt {
     }
 }
 
-/// What a turn's parts share while it runs.
+/// One turn of an agent, while it runs.
 pub(crate) struct Turn<'a> {
     pub agent: &'a Agent,
     pub log: &'a dyn Log,
     pub interrupt: &'a CancellationToken,
-    /// Set once files may have changed.
-    pub has_changed: AtomicBool,
-    /// Held while a request is open, so that the user gets one at a time.
-    pub asking: tokio::sync::Mutex<()>,
+    pub calls: CallScope<'a>,
     pub family: Family<'a>,
     pub usage: Mutex<Usage>,
 }
@@ -114,19 +104,19 @@ impl Agent {
         let mut events = self.settle_leftovers();
         events.extend(self.context_change());
         events.push(Event::UserMessage(message));
-        self.log.commit(events)
+        self.runner.log.commit(events)
     }
 
     pub(crate) fn context_change(&self) -> Option<Event> {
-        let is_in_force = self.log.conversation().context().as_ref() == Some(&self.context);
+        let is_in_force = self.runner.log.conversation().context().as_ref() == Some(&self.context);
         (!is_in_force).then(|| Event::ContextSet(self.context.clone()))
     }
 }
 
 impl<'a> Turn<'a> {
     pub fn new(agent: &'a Agent, interrupt: &'a CancellationToken) -> Self {
-        let (has_changed, asking, family, usage) = Default::default();
-        Self { agent, log: &*agent.log, interrupt, has_changed, asking, family, usage }
+        let calls = CallScope::new(&agent.runner, interrupt);
+        Self { agent, log: calls.log, interrupt, calls, family: Family::default(), usage: Mutex::default() }
     }
 
     pub async fn run(&self, opening: Opening) -> Result<String, Halt> {
@@ -178,8 +168,8 @@ impl<'a> Turn<'a> {
         let count = unread.len();
         events.extend(unread);
         events.push(Event::TurnFinished { reason, text, usage });
-        if !self.is_subagent() {
-            self.agent.checkpoints.turn_ended().await;
+        if !self.calls.is_subagent() {
+            self.agent.runner.checkpoints.turn_ended().await;
         }
         match self.log.commit_reading(events, count) {
             Ok(()) => reason,
@@ -251,7 +241,7 @@ impl<'a> Turn<'a> {
             if id.is_empty() || is_taken || self.log.conversation().has_call(id) {
                 calls[index].call_id = mint_id("call");
             }
-            self.agent.tools.respell(&mut calls[index]);
+            self.agent.runner.tools.respell(&mut calls[index]);
             if reply.stop == Stop::OutputLimit {
                 calls[index].malformed =
                     Some("the reply was cut off at the output limit; send less at once".into());
@@ -279,7 +269,7 @@ impl<'a> Turn<'a> {
     }
 
     fn with_notes(&self, mut message: UserMessage) -> Event {
-        message.notes.extend(self.agent.tools.notes());
+        message.notes.extend(self.agent.runner.tools.notes());
         Event::UserMessage(message)
     }
 
@@ -288,6 +278,6 @@ impl<'a> Turn<'a> {
     }
 
     pub async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {
-        self.interrupt.run_until_cancelled(work).await.ok_or_else(Halt::interrupted)
+        self.calls.unless_interrupted(work).await
     }
 }

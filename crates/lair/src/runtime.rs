@@ -18,5 +18,5 @@ pub fn open_with_teams(host: Arc<Host>) -> Result<(Runtime, Teams), Error> {
     let runtime = runtime.with_tools(Box::new(move |session| {
         Student::new(session.store, &host, session.settings, session.owner).tools()
     }));
-    Ok((runtime.with_descriptions(lair_study::describe), teams))
+    Ok((runtime.with_descriptions(lair_study::describe).with_descriptions(lair_team::describe), teams))
 }

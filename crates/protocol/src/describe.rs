@@ -17,8 +17,14 @@ pub struct Description {
     pub verb: String,
     /// What the verb acts on, such as a file's name or a command.
     pub subject: String,
-    /// The files or folders that the call names, as the model wrote them.
+    /// The files that it acts on, as the model wrote them. Rules with a pattern are tried on these.
     pub paths: Vec<String>,
+    /// The folder that it searches or runs in, if it names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// The shell line that it runs. Rules with a pattern are tried on each of its commands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// The line of the first path at which the call begins.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
@@ -32,11 +38,11 @@ pub struct Description {
 #[non_exhaustive]
 pub enum CallKind {
     Read,
-    /// Lists or searches the folders in `paths`.
+    /// Lists or searches a folder.
     Search,
     Edit,
     Delete,
-    /// Runs the subject as a shell line.
+    /// Runs a shell line. The subject is all of it, after a `cd` to its folder.
     Execute,
     /// Hands the subject to a subagent.
     Delegate,
@@ -65,24 +71,42 @@ impl Description {
 
     /// Describes a call that acts on the one file in the argument `file_path`.
     pub fn of_file(kind: CallKind, verb: impl Into<String>, arguments: &Arguments) -> Self {
-        Self::of(kind, verb, arguments, FILE_PATH).with_path(arguments, FILE_PATH)
+        Self {
+            paths: text(arguments, FILE_PATH).into_iter().collect(),
+            ..Self::of(kind, verb, arguments, FILE_PATH)
+        }
     }
 
-    /// Adds the path in the argument `key`, if there is one.
-    pub fn with_path(mut self, arguments: &Arguments, key: &str) -> Self {
-        self.paths.extend(arguments.get(key).and_then(Value::as_str).map(str::to_owned));
-        self
+    /// Describes a call that runs the shell line `command`, in the workspace or in `folder`.
+    pub fn of_command(verb: impl Into<String>, command: &str, folder: Option<&str>) -> Self {
+        let is_plain = |letter: char| letter.is_alphanumeric() || "/._-~".contains(letter);
+        let subject = match folder.unwrap_or_default() {
+            "" | "." => command.to_owned(),
+            folder if folder.chars().all(is_plain) => format!("cd {folder} && {command}"),
+            folder => format!("cd '{}' && {command}", folder.replace('\'', r"'\''")),
+        };
+        let (command, folder) = (Some(command.to_owned()), folder.map(str::to_owned));
+        Self { command, folder, ..Self::new(CallKind::Execute, verb, subject) }
+    }
+
+    /// Names the folder in the argument `key`, if there is one.
+    pub fn in_folder(self, arguments: &Arguments, key: &str) -> Self {
+        Self { folder: text(arguments, key), ..self }
     }
 
     /// For a tool that declares nothing. By convention, an argument named `file_path` still names a file.
     fn undeclared(call: &ToolCall) -> Self {
         let pair = |(key, value): (&String, &Value)| format!("{key}: {}", plain(value));
         let subject = call.arguments.iter().map(pair).collect::<Vec<_>>().join(", ");
-        Self::new(CallKind::Other, &call.name, subject).with_path(&call.arguments, FILE_PATH)
+        Self { subject, ..Self::of_file(CallKind::Other, &call.name, &call.arguments) }
     }
 }
 
 const FILE_PATH: &str = "file_path";
+
+fn text(arguments: &Arguments, key: &str) -> Option<String> {
+    arguments.get(key)?.as_str().map(str::to_owned)
+}
 
 fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)

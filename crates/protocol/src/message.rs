@@ -146,18 +146,6 @@ impl ToolCall {
     pub fn text(&self, key: &str) -> Option<&str> {
         self.arguments.get(key)?.as_str()
     }
-
-    /// For a call of `run_command`, its line, after a `cd` to the folder that it names.
-    #[doc(hidden)]
-    pub fn shell_line(&self) -> Option<String> {
-        let command = self.text("command").filter(|_| self.name == "run_command")?;
-        let is_plain = |letter: char| letter.is_alphanumeric() || "/._-~".contains(letter);
-        Some(match self.text("directory").unwrap_or_default() {
-            "" | "." => command.to_owned(),
-            folder if folder.chars().all(is_plain) => format!("cd {folder} && {command}"),
-            folder => format!("cd '{}' && {command}", folder.replace('\'', r"'\''")),
-        })
-    }
 }
 
 /// Well below the JSON parser's limit, so that arguments can still be read back from inside an event.

@@ -28,7 +28,6 @@ mod assessment;
 mod clean;
 pub mod commands;
 mod confined;
-mod describe;
 mod error;
 mod extras;
 mod feed;

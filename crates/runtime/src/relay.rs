@@ -90,7 +90,7 @@ impl lair_relay::Session for View {
         tokio::task::spawn_blocking(move || secrets.search_workspace(&sandbox))
             .await
             .map_err(|error| error.to_string())?;
-        let tool = self.files.usual().into_iter().find(|tool| tool.is_read_only() && tool.name() == name);
+        let tool = self.files.all().into_iter().find(|tool| tool.is_read_only() && tool.name() == name);
         let (tool, arguments) =
             tool.zip(arguments.as_object()).ok_or_else(|| format!("cannot call {name}"))?;
         let output = tool.run(arguments, &Unwatched::default()).await;

@@ -19,7 +19,8 @@ use crate::{
     models::Models,
     relay,
     relay::RelayOptions,
-    setup::Parts,
+    setup::{Parts, delegate},
+    skills,
 };
 
 /// One user's stored sessions, and the means to start and resume them.
@@ -71,7 +72,10 @@ impl Runtime {
             models: Arc::new(Models::new(host.clone())),
             host,
             tool_sources: Vec::new(),
-            describer: crate::describe::built_in(),
+            describer: Describer::default()
+                .with(lair_tools::describe)
+                .with(skills::describe)
+                .with(delegate::describe),
             store,
         })
     }

@@ -4,7 +4,9 @@ use std::{cmp::Reverse, sync::Arc};
 
 use async_trait::async_trait;
 use lair_config::{Bundle, Catalog, Scope, Skill, SkillInput};
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use lair_protocol::{
+    Arguments, CallKind, Description, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec, args,
+};
 use lair_sandbox::Sandbox;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -43,6 +45,11 @@ struct Args {
     name: String,
     file: Option<String>,
     page: Option<usize>,
+}
+
+pub(crate) fn describe(call: &ToolCall) -> Option<Description> {
+    let (verb, key) = if call.text("file").is_some() { ("Load", "file") } else { ("Load skill", "name") };
+    (call.name == TOOL).then(|| Description::of(CallKind::Read, verb, &call.arguments, key))
 }
 
 #[async_trait]

@@ -22,7 +22,7 @@ mod team;
 mod text;
 mod tools;
 
-pub use dragon::{Build, DRAGON, Feature, NOT_FOR_ACCOUNTS, Project, ProjectId, Teams};
+pub use dragon::{Build, DRAGON, Feature, NOT_FOR_ACCOUNTS, Project, ProjectId, Teams, describe};
 pub use error::Error;
 pub use executor::{
     Activity, Assignment, Attempt, Attempted, Check, Executor, Outcome, Preparation, Reporter, Role,

@@ -9,6 +9,12 @@ mod user;
 
 pub use command::{Audit, Executor, Invocation, Retries, RunEnding, recognise};
 pub use files::{FileTools, Seen, read_picture};
+use lair_protocol::{Description, ToolCall};
 pub use shell::{ShellLimits, shell_tools};
 pub use text::decode_text;
 pub use user::user_tools;
+
+/// How a call of one of these tools reads. It needs no tool to be made, so it also serves a stored log.
+pub fn describe(call: &ToolCall) -> Option<Description> {
+    files::describe(call).or_else(|| shell::describe(call)).or_else(|| user::describe(call))
+}

@@ -3,13 +3,30 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use lair_protocol::{
+    Arguments, CallKind, Description, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec, args,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+const ASK_USER: &str = "ask_user";
+const DISPLAY_TEXT: &str = "display_text";
 
 /// `ask_user` and `display_text`.
 pub fn user_tools() -> Vec<Arc<dyn Tool>> {
     vec![Arc::new(AskUser), Arc::new(DisplayText)]
+}
+
+pub(crate) fn describe(call: &ToolCall) -> Option<Description> {
+    match call.name.as_str() {
+        ASK_USER => Some(Description::of(CallKind::Ask, "Ask", &call.arguments, "question")),
+        DISPLAY_TEXT => {
+            let mut description = Description::of(CallKind::Show, "Show", &call.arguments, "title");
+            description.markdown = call.text("text").map(str::to_owned);
+            Some(description)
+        }
+        _ => None,
+    }
 }
 
 struct AskUser;
@@ -27,7 +44,7 @@ impl Tool for AskUser {
     }
 
     fn name(&self) -> String {
-        "ask_user".to_owned()
+        ASK_USER.to_owned()
     }
 
     fn is_read_only(&self) -> bool {
@@ -48,7 +65,7 @@ impl Tool for AskUser {
     }
 }
 
-/// Front ends show the text from the call's event, so there is nothing left to do.
+/// Front ends show the text from the call's description, so there is nothing left to do.
 struct DisplayText;
 
 #[derive(JsonSchema)]
@@ -65,7 +82,7 @@ impl Tool for DisplayText {
     }
 
     fn name(&self) -> String {
-        "display_text".to_owned()
+        DISPLAY_TEXT.to_owned()
     }
 
     fn is_read_only(&self) -> bool {

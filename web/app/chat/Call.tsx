@@ -42,7 +42,7 @@ export function Call({ item, workspace, isRunning, children }: Props) {
   if (typeof markdown === "string" && !result?.is_error) return <Shown title={subject} text={markdown} />;
 
   const status = item.status === "running" && !isRunning ? "waiting" : STATUSES[item.status];
-  const path = kind === "search" ? undefined : description.paths[0];
+  const path = description.paths[0];
   const command = kind === "execute" ? subject : undefined;
   const isTerminal = !subagent && (command !== undefined || output !== "");
   const isTelling = file !== undefined || kind === "ask" || Boolean(result?.images?.length);

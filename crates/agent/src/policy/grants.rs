@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use lair_protocol::{Permission, ToolCall};
+use lair_protocol::{Action, Permission};
 
 use super::script::{SHELLS, Script, WRAPPERS, program};
 
@@ -17,24 +17,24 @@ const GENERAL_PROGRAMS: &str = ". awk bun bunx cat chgrp chmod chown cp curl dd 
 const GENERAL_SUBCOMMANDS: &str = "api compose config dlx eval exec run shell submodule tool x";
 
 /// What an approval of `permissions` for this call gives to later calls.
-pub(crate) fn for_call(call: &ToolCall, permissions: &[Permission]) -> Vec<Permission> {
+pub(crate) fn for_call(action: &Action, permissions: &[Permission]) -> Vec<Permission> {
     let narrowed = |permission: &Permission| match permission {
-        Permission::Unsandboxed => prefixes(call).unwrap_or_else(|| vec![this_call_only(call)]),
+        Permission::Unsandboxed => prefixes(action).unwrap_or_else(|| vec![this_call_only(action)]),
         permission => vec![permission.clone()],
     };
     permissions.iter().flat_map(narrowed).collect()
 }
 
 /// Whether earlier approvals, which `is_granted` knows, give this call what it needs.
-pub(crate) fn cover(call: &ToolCall, need: &Permission, is_granted: impl Fn(&Permission) -> bool) -> bool {
+pub(crate) fn cover(action: &Action, need: &Permission, is_granted: impl Fn(&Permission) -> bool) -> bool {
     match need {
         Permission::Unsandboxed => {
             let has_prefix = |words: &Vec<String>| {
                 let starts = words.iter().take(2).take_while(|word| !word.contains(' ')).count();
                 (1..=starts).any(|count| is_granted(&Permission::UnsandboxedPrefix(words[..count].join(" "))))
             };
-            is_granted(&this_call_only(call))
-                || commands(call).is_some_and(|commands| commands.iter().all(has_prefix))
+            is_granted(&this_call_only(action))
+                || commands(action).is_some_and(|commands| commands.iter().all(has_prefix))
         }
         Permission::Read(path) => {
             Path::new(path).ancestors().any(|path| is_granted(&Permission::Read(path.display().to_string())))
@@ -43,23 +43,22 @@ pub(crate) fn cover(call: &ToolCall, need: &Permission, is_granted: impl Fn(&Per
     }
 }
 
-fn this_call_only(call: &ToolCall) -> Permission {
-    match call.shell_line() {
-        Some(line) => Permission::UnsandboxedLine(line),
-        None => Permission::Tool(format!("{} outside the sandbox", call.name)),
+fn this_call_only(action: &Action) -> Permission {
+    match action.description.command {
+        Some(_) => Permission::UnsandboxedLine(action.description.subject.clone()),
+        None => Permission::Tool(format!("{} outside the sandbox", action.call.name)),
     }
 }
 
 /// The words of each command, if the line certainly does nothing else.
-fn commands(call: &ToolCall) -> Option<Vec<Vec<String>>> {
-    call.shell_line()?;
-    Script::parse(call.text("command")?).into_certain_words()
+fn commands(action: &Action) -> Option<Vec<Vec<String>>> {
+    Script::parse(action.description.command.as_ref()?).into_certain_words()
 }
 
 /// `None` unless each command of the line has one.
-fn prefixes(call: &ToolCall) -> Option<Vec<Permission>> {
+fn prefixes(action: &Action) -> Option<Vec<Permission>> {
     let mut prefixes = Vec::new();
-    for words in commands(call)? {
+    for words in commands(action)? {
         let prefix = Permission::UnsandboxedPrefix(prefix(&words)?);
         if !prefixes.contains(&prefix) {
             prefixes.push(prefix);
@@ -88,15 +87,13 @@ fn prefix(words: &[String]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
-    fn run(command: &str) -> ToolCall {
-        ToolCall::from_value(String::new(), "run_command".into(), json!({"command": command}))
+    fn run(command: &str) -> Action {
+        crate::policy::shell_action(command, None)
     }
 
-    fn covers(approved: &ToolCall, later: &ToolCall) -> bool {
+    fn covers(approved: &Action, later: &Action) -> bool {
         let grants = for_call(approved, &[Permission::Unsandboxed]);
         cover(later, &Permission::Unsandboxed, |grant| grants.contains(grant))
     }
@@ -136,8 +133,7 @@ mod tests {
             assert!(covers(&run(approved), &run(approved)), "{approved}");
             assert!(!covers(&run(approved), &run(later)), "{later}");
         }
-        let mut elsewhere = run("rm -r build");
-        elsewhere.arguments.insert("directory".into(), "..".into());
+        let elsewhere = crate::policy::shell_action("rm -r build", Some(".."));
         assert!(!covers(&run("rm -r build"), &elsewhere));
     }
 

@@ -45,6 +45,15 @@ pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
 }
 
 #[cfg(test)]
+fn shell_action(command: &str, folder: Option<&str>) -> lair_protocol::Action {
+    let call = lair_protocol::ToolCall { name: "run_command".into(), ..Default::default() };
+    lair_protocol::Action {
+        call,
+        description: lair_protocol::Description::of_command("Run", command, folder),
+    }
+}
+
+#[cfg(test)]
 mod tests {
     use super::wildcard;
 

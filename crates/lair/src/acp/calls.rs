@@ -18,8 +18,7 @@ pub fn title(Description { verb, subject, .. }: &Description) -> String {
 }
 
 pub fn announce(Action { call, description }: &Action, cwd: &Path) -> acp::ToolCall {
-    // An editor opens each location as a file, and the paths of a search are folders.
-    let files = description.paths.iter().filter(|_| description.kind != CallKind::Search);
+    let files = description.paths.iter();
     acp::ToolCall::new(call.call_id.clone(), title(description))
         .name(call.name.clone())
         .kind(kind(description))

@@ -34,7 +34,7 @@ fn subagents_work_at_once_with_fresh_contexts_and_one_undo_takes_all_back() {
     let (run, model) = lair.task([team(&["a", "b"], meet)], &["--verify", "echo >> checks"]);
     assert_eq!(run.exits(0).results(), [(false, "Finished: a".into()), (false, "Finished: b".into())]);
     assert_eq!(lair.read("checks"), "\n");
-    assert_has(&run.events("tool_output")[0].to_string(), "coding: run_command touch");
+    assert_has(&run.events("tool_output")[0].to_string(), "coding: Run touch");
     assert!(!model.request(1).text().contains(TASK));
     model.requests().iter().for_each(assert_calls_answered);
     assert_eq!(run.events("turn_finished")[0]["usage"]["output_tokens"], 60);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lair_agent::{Agent, Hooks, Limits, Policy, Rules, ToolLimits, Toolbox, covers};
+use lair_agent::{Agent, Hooks, Limits, Log, Policy, Rules, ToolLimits, ToolRunner, Toolbox, covers};
 use lair_config::Agent as Profile;
 use lair_protocol::{Context, Provider, mcp};
 use lair_tools::FileTools;
@@ -86,22 +86,31 @@ impl Parts {
             limits: limits.clone(),
             depth,
         };
+        // The whole is checked when the user's turn ends. A part of the work need not pass by itself.
+        let hooks = if depth == 0 { hooks } else { Hooks { turn_end: Vec::new(), verify: None, ..hooks } };
+        let policy = Policy { approve: self.approve(), rules, tools: limits };
         Ok(Agent {
             provider,
             context: Arc::new(context),
-            tools,
-            policy: Policy { approve: self.approve(), rules, tools: limits },
-            // The whole is checked when the user's turn ends. A part of the work need not pass by itself.
-            hooks: if depth == 0 { hooks } else { Hooks { turn_end: Vec::new(), verify: None, ..hooks } },
+            runner: ToolRunner { hooks, ..self.runner(tools, policy, journal) },
             limits: Limits { max_steps: settings.max_steps, max_cost: settings.max_cost },
-            log: journal,
+            instructions: self.clone(),
+            subagents: may_delegate.then(|| Arc::new(factory) as _),
+        })
+    }
+
+    pub(super) fn runner(&self, tools: Toolbox, policy: Policy, log: Arc<dyn Log>) -> ToolRunner {
+        ToolRunner {
+            tools,
+            policy,
+            log,
+            describer: self.describer.clone(),
+            hooks: self.hooks(),
             user: self.user.clone(),
             workspace: Arc::new(Sandboxed(self.sandbox.clone())),
             secrets: Arc::new(self.secrets.clone()),
             checkpoints: self.undo.clone(),
-            instructions: self.clone(),
-            subagents: may_delegate.then(|| Arc::new(factory) as _),
-        })
+        }
     }
 
     /// Rules are for all agents and models, so they may name a tool that this one lacks.

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use lair_agent::{Agent, Subagents, ToolLimits};
-use lair_protocol::{Arguments, Provider, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use lair_protocol::{
+    Arguments, CallKind, Description, Provider, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec,
+    args,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -23,6 +26,10 @@ pub(super) struct Delegate;
 struct Args {
     task: String,
     agent: Option<String>,
+}
+
+pub(crate) fn describe(call: &ToolCall) -> Option<Description> {
+    (call.name == NAME).then(|| Description::of(CallKind::Delegate, "Delegate", &call.arguments, "task"))
 }
 
 #[async_trait]

@@ -2,7 +2,7 @@
 
 mod assemble;
 mod command_tools;
-mod delegate;
+pub(crate) mod delegate;
 mod model;
 mod nested;
 mod prompt;

@@ -8,13 +8,9 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use async_trait::async_trait;
-use lair_agent::{Agent, Conversation, Limits, Log, LogError, Policy, ToolLimits, Toolbox};
+use lair_agent::{Conversation, Log, LogError, Policy, ToolLimits, ToolRunner, Toolbox};
 use lair_config::{CommandTool, CommandTools};
-use lair_protocol::{
-    Arguments, Event, ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind, Reply,
-    SessionId, Stream, ToolCall, mint_id,
-};
+use lair_protocol::{Arguments, Event, SessionId, Stream, ToolCall, mint_id};
 use lair_sandbox::Exit;
 use lair_tools::{Audit, Executor, Invocation, RunEnding};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -23,9 +19,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::Parts;
-use crate::{
-    Attendance, Error, Runtime, SessionOptions, assessment::Recorder, journal::Journal, workspace::Sandboxed,
-};
+use crate::{Attendance, Error, Runtime, SessionOptions, assessment::Recorder, journal::Journal};
 
 /// Further calls wait.
 const MAX_RUNNING: usize = 4;
@@ -121,11 +115,11 @@ impl Workbench {
             conversation: Mutex::default(),
             exit: OnceLock::new(),
         });
-        let result = self.agent(tool, &watched)?.call(&call, cancel).await;
+        let result = self.runner(tool, &watched)?.call(&call, cancel).await;
         Ok(Called { is_error: result.is_error, content: result.content, exit: watched.exit.get().copied() })
     }
 
-    fn agent(&self, tool: Arc<CommandTool>, watched: &Arc<Watched>) -> Result<Agent, Error> {
+    fn runner(&self, tool: Arc<CommandTool>, watched: &Arc<Watched>) -> Result<ToolRunner, Error> {
         let parts = &self.parts;
         let executor = Arc::new(Executor {
             sandbox: parts.sandbox.clone(),
@@ -135,21 +129,8 @@ impl Workbench {
             max_output_bytes: parts.settings.shell.max_output_bytes,
         });
         let rules = parts.rules(&parts.every_tool(&parts.journal))?;
-        Ok(Agent {
-            provider: Arc::new(NoModel),
-            context: Arc::default(),
-            tools: Toolbox::new([executor.tool(tool)]),
-            policy: Policy { approve: parts.approve(), rules, tools: ToolLimits::default() },
-            hooks: parts.hooks(),
-            limits: Limits { max_steps: 0, max_cost: None },
-            log: watched.clone(),
-            user: parts.user.clone(),
-            workspace: Arc::new(Sandboxed(parts.sandbox.clone())),
-            secrets: Arc::new(parts.secrets.clone()),
-            checkpoints: parts.undo.clone(),
-            instructions: parts.clone(),
-            subagents: None,
-        })
+        let policy = Policy { approve: parts.approve(), rules, tools: ToolLimits::default() };
+        Ok(parts.runner(Toolbox::new([executor.tool(tool)]), policy, watched.clone()))
     }
 }
 
@@ -198,26 +179,5 @@ impl Log for Watched {
 
     fn conversation(&self) -> MappedMutexGuard<'_, Conversation> {
         MutexGuard::map(self.conversation.lock(), |conversation| conversation)
-    }
-}
-
-struct NoModel;
-
-#[async_trait]
-impl Provider for NoModel {
-    fn model(&self) -> &str {
-        ""
-    }
-
-    async fn limits(&self) -> ModelLimits {
-        ModelLimits::default()
-    }
-
-    async fn reply(
-        &self,
-        _: Prompt<'_>,
-        _: &(dyn for<'a> Fn(Progress<'a>) + Sync),
-    ) -> Result<Reply, ProviderError> {
-        Err(ProviderError::new(ProviderErrorKind::Rejected, "a client's call has no model"))
     }
 }

@@ -22,6 +22,7 @@ use lair_store::OPERATOR;
 pub use self::{
     project::{Build, Feature, Project, ProjectId},
     teams::Teams,
+    tools::describe,
 };
 use crate::{Error, Summary, text};
 

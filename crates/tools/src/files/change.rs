@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, io::Read, path::PathBuf, time::Duration};
 
-use lair_protocol::{ToolError, ToolOutput};
+use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use lair_sandbox::Error;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,6 +28,10 @@ impl Call for WriteFile {
     const NAME: &str = "write_file";
     const DESCRIPTION: &str = "Create or overwrite a file. Missing folders are made.";
     const READ_ONLY: bool = false;
+
+    fn describe(arguments: &Arguments) -> Description {
+        Description::of_file(CallKind::Edit, "Write", arguments)
+    }
 
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let target = Target::open(files, &self.file_path)?;
@@ -70,6 +74,10 @@ impl Call for EditFile {
     const DESCRIPTION: &str = "Replace old_text with new_text in a file. Copy old_text exactly, without line \
                                numbers; it must be unique unless replace_all is set.";
     const READ_ONLY: bool = false;
+
+    fn describe(arguments: &Arguments) -> Description {
+        Description::of_file(CallKind::Edit, "Edit", arguments)
+    }
 
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let target = Target::open(files, &self.file_path)?;

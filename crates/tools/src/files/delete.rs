@@ -1,6 +1,6 @@
 //! `delete_file`.
 
-use lair_protocol::{ToolError, ToolOutput};
+use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use lair_sandbox::Error;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,6 +16,10 @@ impl Call for DeleteFile {
     const NAME: &str = "delete_file";
     const DESCRIPTION: &str = "Delete one file.";
     const READ_ONLY: bool = false;
+
+    fn describe(arguments: &Arguments) -> Description {
+        Description::of_file(CallKind::Delete, "Delete", arguments)
+    }
 
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let path = &self.file_path;

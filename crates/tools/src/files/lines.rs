@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt::Write, ops::Range};
 
-use lair_protocol::{ToolError, ToolOutput};
+use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -42,6 +42,10 @@ impl Call for EditLines {
     const DESCRIPTION: &str =
         "Replace ranges of lines. Every number means the file as it is before this call.";
     const READ_ONLY: bool = false;
+
+    fn describe(arguments: &Arguments) -> Description {
+        Description::of_file(CallKind::Edit, "Edit", arguments)
+    }
 
     fn run(mut self, files: &Files) -> Result<ToolOutput, ToolError> {
         let target = Target::open(files, &self.file_path)?;

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use ignore::DirEntry;
-use lair_protocol::{ToolError, ToolOutput};
+use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,6 +27,11 @@ impl Call for ListFiles {
     const NAME: &str = "list_files";
     const DESCRIPTION: &str = "List a folder, or find files by pattern. Skips ignored files.";
     const READ_ONLY: bool = true;
+
+    fn describe(arguments: &Arguments) -> Description {
+        let folder = arguments.get("directory").and_then(|folder| folder.as_str());
+        Description::new(CallKind::Search, "List", folder.unwrap_or(".")).in_folder(arguments, "directory")
+    }
 
     fn reads(&self) -> Option<&str> {
         self.directory.as_deref()

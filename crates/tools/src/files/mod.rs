@@ -22,7 +22,9 @@ use std::{
 };
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Permission, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use lair_protocol::{
+    Arguments, Description, Permission, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec, args,
+};
 use lair_sandbox::{Error, Sandbox};
 use lair_secrets::{Masker, Secrets};
 pub use picture::read_picture;
@@ -49,31 +51,37 @@ pub struct FileTools {
     pub skills: Arc<[PathBuf]>,
 }
 
+/// Every file tool, in the order in which a model gets them.
+const TOOLS: [Entry; 8] = [
+    entry::<list::ListFiles>(),
+    entry::<read::ReadFile>(),
+    entry::<change::WriteFile>(),
+    entry::<change::EditFile>(),
+    entry::<search::SearchCode>(),
+    entry::<delete::DeleteFile>(),
+    entry::<lines::EditLines>(),
+    entry::<svg::RenderSvg>(),
+];
+
+struct Entry {
+    name: &'static str,
+    describe: fn(&Arguments) -> Description,
+    make: fn(&FileTools) -> Arc<dyn Tool>,
+}
+
+const fn entry<C: Call>() -> Entry {
+    let make =
+        |shared: &FileTools| Arc::new(FileTool::<C> { shared: shared.clone(), call: PhantomData }) as _;
+    Entry { name: C::NAME, describe: C::describe, make }
+}
+
+pub(crate) fn describe(call: &ToolCall) -> Option<Description> {
+    TOOLS.iter().find(|entry| entry.name == call.name).map(|entry| (entry.describe)(&call.arguments))
+}
+
 impl FileTools {
-    /// `list_files`, `read_file`, `write_file`, `edit_file` and `search_code`.
-    pub fn usual(&self) -> Vec<Arc<dyn Tool>> {
-        vec![
-            self.tool::<list::ListFiles>(),
-            self.tool::<read::ReadFile>(),
-            self.tool::<change::WriteFile>(),
-            self.tool::<change::EditFile>(),
-            self.tool::<search::SearchCode>(),
-        ]
-    }
-
-    /// Those, `render_svg`, and two for a model that pays more for a round trip than for two more tools:
-    /// `delete_file` and `edit_lines`.
     pub fn all(&self) -> Vec<Arc<dyn Tool>> {
-        let rare = vec![
-            self.tool::<delete::DeleteFile>(),
-            self.tool::<lines::EditLines>(),
-            self.tool::<svg::RenderSvg>(),
-        ];
-        [self.usual(), rare].concat()
-    }
-
-    fn tool<C: Call>(&self) -> Arc<dyn Tool> {
-        Arc::new(FileTool::<C> { shared: self.clone(), call: PhantomData })
+        TOOLS.iter().map(|entry| (entry.make)(self)).collect()
     }
 
     /// Whether reading a real path needs approval.
@@ -87,6 +95,9 @@ trait Call: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
     const DESCRIPTION: &str;
     const READ_ONLY: bool;
+
+    /// How a call reads. Its arguments are not checked yet.
+    fn describe(arguments: &Arguments) -> Description;
 
     /// The file or folder that it shows the model, unless that is one which it may also write.
     fn reads(&self) -> Option<&str> {

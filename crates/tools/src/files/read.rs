@@ -5,7 +5,7 @@ use std::{
     io::{self, BufRead, Read},
 };
 
-use lair_protocol::{ToolError, ToolOutput};
+use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -28,6 +28,12 @@ impl Call for ReadFile {
     const NAME: &str = "read_file";
     const DESCRIPTION: &str = "Read a text file, each line prefixed with `number|`, or view a picture.";
     const READ_ONLY: bool = true;
+
+    fn describe(arguments: &Arguments) -> Description {
+        let mut description = Description::of_file(CallKind::Read, "Read", arguments);
+        description.line = arguments.get("offset").and_then(|line| line.as_u64()?.try_into().ok());
+        description
+    }
 
     fn reads(&self) -> Option<&str> {
         Some(&self.file_path)

@@ -10,7 +10,7 @@ use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
 use ignore::DirEntry;
-use lair_protocol::{ToolError, ToolOutput};
+use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -44,6 +44,10 @@ impl Call for SearchCode {
     const DESCRIPTION: &str =
         "Find the lines that contain query (literal unless regex is set). Skips ignored files.";
     const READ_ONLY: bool = true;
+
+    fn describe(arguments: &Arguments) -> Description {
+        Description::of(CallKind::Search, "Search", arguments, "query").in_folder(arguments, "directory")
+    }
 
     fn reads(&self) -> Option<&str> {
         self.directory.as_deref()

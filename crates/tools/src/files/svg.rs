@@ -2,7 +2,7 @@
 
 use std::{io::Read, path::Path, sync::Arc};
 
-use lair_protocol::{ToolError, ToolOutput};
+use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use lair_sandbox::Sandbox;
 use parking_lot::Mutex;
 use resvg::{
@@ -44,6 +44,10 @@ impl Call for RenderSvg {
     const NAME: &str = "render_svg";
     const DESCRIPTION: &str = "Render an SVG file and look at the picture. No scripts, animation or HTML.";
     const READ_ONLY: bool = false;
+
+    fn describe(arguments: &Arguments) -> Description {
+        Description::of_file(CallKind::Read, "Render", arguments)
+    }
 
     fn reads(&self) -> Option<&str> {
         Some(&self.file_path)

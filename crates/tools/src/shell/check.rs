@@ -2,7 +2,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use lair_protocol::{
+    Arguments, CallKind, Description, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec, args,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -23,6 +25,12 @@ struct Args {
     stop: Option<bool>,
 }
 
+const NAME: &str = "check_command";
+
+pub(super) fn describe(call: &ToolCall) -> Option<Description> {
+    (call.name == NAME).then(|| Description::of(CallKind::Other, "Check job", &call.arguments, "job"))
+}
+
 #[async_trait]
 impl Tool for CheckCommand {
     fn spec(&self) -> ToolSpec {
@@ -33,7 +41,7 @@ impl Tool for CheckCommand {
     }
 
     fn name(&self) -> String {
-        "check_command".to_owned()
+        NAME.to_owned()
     }
 
     fn is_waiting(&self, arguments: &Arguments) -> bool {

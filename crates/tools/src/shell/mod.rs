@@ -7,7 +7,7 @@ mod run;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lair_protocol::{Tool, ToolError, ToolOutput};
+use lair_protocol::{Description, Tool, ToolCall, ToolError, ToolOutput};
 use lair_sandbox::{Command, Sandbox};
 
 /// Room in a result for the exit status, a hint and the spill file's path.
@@ -37,6 +37,10 @@ pub fn shell_tools(sandbox: Arc<Sandbox>, limits: ShellLimits) -> Vec<Arc<dyn To
         Arc::new(run::RunCommand { sandbox, limits, jobs: jobs.clone() }),
         Arc::new(check::CheckCommand { jobs }),
     ]
+}
+
+pub(crate) fn describe(call: &ToolCall) -> Option<Description> {
+    run::describe(call).or_else(|| check::describe(call))
 }
 
 fn result(succeeded: bool, text: String) -> Result<ToolOutput, ToolError> {

@@ -3,7 +3,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use lair_protocol::{
-    Arguments, MAX_RESULT_BYTES, Permission, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args,
+    Arguments, Description, MAX_RESULT_BYTES, Permission, Tool, ToolCall, ToolContext, ToolError, ToolOutput,
+    ToolSpec, args,
 };
 use lair_sandbox::{Access, Command, Exit, Process, Sandbox};
 use schemars::JsonSchema;
@@ -47,6 +48,17 @@ impl Args {
     }
 }
 
+const NAME: &str = "run_command";
+
+pub(super) fn describe(call: &ToolCall) -> Option<Description> {
+    let is_set = |name| call.arguments.get(name) == Some(&true.into());
+    (call.name == NAME).then(|| {
+        let verb = if is_set("background") { "Start" } else { "Run" };
+        let verb = if is_set("unsandboxed") { format!("{verb} unsandboxed") } else { verb.to_owned() };
+        Description::of_command(verb, call.text("command").unwrap_or_default(), call.text("directory"))
+    })
+}
+
 #[async_trait]
 impl Tool for RunCommand {
     fn spec(&self) -> ToolSpec {
@@ -59,7 +71,7 @@ impl Tool for RunCommand {
     }
 
     fn name(&self) -> String {
-        "run_command".to_owned()
+        NAME.to_owned()
     }
 
     async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {

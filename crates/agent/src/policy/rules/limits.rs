@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lair_protocol::{ToolCall, mcp};
+use lair_protocol::{Action, mcp};
 
 use super::{Pattern, Rule, Subject, Target, covers};
 
@@ -35,7 +35,7 @@ impl ToolLimits {
     /// The error is what the model is told.
     pub(crate) fn check(
         &self,
-        call: &ToolCall,
+        Action { call, description }: &Action,
         real_name: impl Fn(&str) -> Option<String>,
     ) -> Result<(), String> {
         if !self.offer(&call.name) {
@@ -50,7 +50,7 @@ impl ToolLimits {
             if is_whole && refused.is_empty() {
                 continue;
             }
-            let subject = Subject::of(call, &real_name);
+            let subject = Subject::of(description, &real_name);
             let possible = subject.possible_parts();
             if let Some(rule) =
                 refused.iter().find(|rule| possible.iter().any(|part| rule.matches(&subject, part)))
@@ -93,8 +93,6 @@ impl Rule {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn limit(outer: ToolLimits, granted: &[&str], refused: &[&str]) -> ToolLimits {
@@ -103,8 +101,7 @@ mod tests {
     }
 
     fn runs(limits: &ToolLimits, command: &str) -> bool {
-        let call = ToolCall::from_value(String::new(), "run_command".into(), json!({"command": command}));
-        limits.check(&call, |_| None).is_ok()
+        limits.check(&crate::policy::shell_action(command, None), |_| None).is_ok()
     }
 
     #[test]

@@ -5,7 +5,7 @@ mod limits;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
-use lair_protocol::{Permission, ToolCall, mcp};
+use lair_protocol::{Action, CallKind, Description, Permission, ToolCall, mcp};
 
 pub use self::limits::ToolLimits;
 use super::{covers, script::Script, wildcard};
@@ -64,12 +64,8 @@ struct Pattern {
 /// What a call acts on.
 enum Subject {
     Script(Script),
-    /// As the model wrote it, and where that leads.
-    Path {
-        given: String,
-        real: Option<String>,
-    },
-    Nothing,
+    /// Each as the model wrote it, and where that leads.
+    Paths(Vec<(String, Option<String>)>),
 }
 
 impl Rules {
@@ -97,24 +93,24 @@ impl Rules {
     /// What a call still needs approved, or the rule that denies it. The strictest rule on any part wins.
     pub(crate) fn judge(
         &self,
-        call: &ToolCall,
+        action: &Action,
         needs: Vec<Permission>,
         real_name: impl Fn(&str) -> Option<String>,
     ) -> Result<Vec<Permission>, &str> {
         if self.allow.is_empty() && self.ask.is_empty() && self.deny.is_empty() {
             return Ok(needs);
         }
-        let subject = Subject::of(call, real_name);
+        let subject = Subject::of(&action.description, real_name);
         let possible = subject.possible_parts();
         let catches = |rule: &&Rule| {
-            rule.concerns(call, &needs)
+            rule.concerns(action, &needs)
                 && (rule.pattern.is_none() || possible.iter().any(|part| rule.matches(&subject, part)))
         };
         if let Some(rule) = self.deny.iter().find(catches) {
             return Err(&rule.text);
         }
         let asked = self.ask.iter().filter(catches).map(|rule| Permission::Rule(rule.text.clone()));
-        let open = needs.iter().filter(|need| !self.allows(call, &subject, need)).cloned();
+        let open = needs.iter().filter(|need| !self.allows(&action.call, &subject, need)).cloned();
         Ok(open.chain(asked).collect())
     }
 
@@ -159,10 +155,14 @@ impl Rule {
         Ok(Self { text: text.trim().to_owned(), target, pattern, base: None })
     }
 
-    fn concerns(&self, call: &ToolCall, needs: &[Permission]) -> bool {
+    fn concerns(&self, Action { call, description }: &Action, needs: &[Permission]) -> bool {
         match &self.target {
             // A file that may not be overwritten may not be deleted either.
-            Target::Tools(pattern) if call.name == "delete_file" && covers(pattern, "write_file") => true,
+            Target::Tools(pattern)
+                if description.kind == CallKind::Delete && covers(pattern, "write_file") =>
+            {
+                true
+            }
             Target::Tools(pattern) => covers(pattern, &call.name),
             Target::Access(permission) => needs.contains(permission),
         }
@@ -209,38 +209,37 @@ impl Pattern {
 }
 
 impl Subject {
-    fn of(call: &ToolCall, real_name: impl Fn(&str) -> Option<String>) -> Self {
-        // By the tool's name, so that an argument which it ignores cannot stand in for the one that it uses.
-        let path = match call.name.as_str() {
-            "run_command" => return Self::Script(Self::script(call, real_name)),
-            "list_files" | "search_code" => call.text("directory"),
-            _ => call.text("file_path"),
+    /// The tool's own description counts, so that an argument which it ignores cannot stand in for one that it uses.
+    fn of(description: &Description, real_name: impl Fn(&str) -> Option<String>) -> Self {
+        let Description { subject, command, folder, paths, .. } = description;
+        let Some(command) = command else {
+            return Self::Paths(
+                paths.iter().chain(folder).map(|path| (path.clone(), real_name(path))).collect(),
+            );
         };
-        path.map_or(Self::Nothing, |path| Self::Path { given: path.to_owned(), real: real_name(path) })
-    }
-
-    /// A rule is written for the workspace. A command that starts elsewhere is judged with the `cd` that leads there.
-    fn script(call: &ToolCall, real_name: impl Fn(&str) -> Option<String>) -> Script {
+        // A rule is written for the workspace. A command that starts elsewhere is judged with the `cd` that leads there.
         let is_elsewhere = |folder| real_name(folder).is_none_or(|real| real.starts_with('/'));
-        match call.shell_line() {
-            Some(line) if call.text("directory").is_some_and(is_elsewhere) => Script::parse(&line),
-            _ => Script::parse(call.text("command").unwrap_or_default()),
-        }
+        Self::Script(Script::parse(if folder.as_deref().is_some_and(is_elsewhere) {
+            subject
+        } else {
+            command
+        }))
     }
 
     fn possible_parts(&self) -> Vec<String> {
         match self {
             Self::Script(script) => script.possible_commands(),
-            Self::Path { given, real } => [given].into_iter().chain(real).cloned().collect(),
-            Self::Nothing => Vec::new(),
+            Self::Paths(paths) => {
+                paths.iter().flat_map(|(given, real)| [given].into_iter().chain(real)).cloned().collect()
+            }
         }
     }
 
     fn certain_parts(&self) -> Option<Vec<String>> {
         match self {
             Self::Script(script) => script.certain_commands(),
-            Self::Path { real, .. } => Some(vec![real.clone()?]),
-            Self::Nothing => None,
+            Self::Paths(paths) if paths.is_empty() => None,
+            Self::Paths(paths) => paths.iter().map(|(_, real)| real.clone()).collect(),
         }
     }
 }

@@ -2,6 +2,7 @@ use lair_protocol::Permission::{GitWrite, Network, Unsandboxed};
 use serde_json::json;
 
 use super::*;
+use crate::policy::shell_action;
 
 fn rules(allow: &[&str], ask: &[&str], deny: &[&str]) -> Result<Rules, RuleError> {
     let owned = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect::<Vec<_>>();
@@ -9,8 +10,7 @@ fn rules(allow: &[&str], ask: &[&str], deny: &[&str]) -> Result<Rules, RuleError
 }
 
 fn shell<'a>(rules: &'a Rules, command: &str, needs: &[Permission]) -> Result<Vec<Permission>, &'a str> {
-    let call = ToolCall::from_value("id".into(), "run_command".into(), json!({"command": command}));
-    rules.judge(&call, needs.to_vec(), |_| None)
+    rules.judge(&shell_action(command, None), needs.to_vec(), |_| None)
 }
 
 #[test]
@@ -99,7 +99,9 @@ fn a_path_rule_sees_the_file_behind_the_name() {
             "edit_file".into(),
             json!({"file_path": given, "command": "x"}),
         );
-        rules.judge(&call, Vec::new(), |_| Some(real.to_owned())).is_err()
+        rules
+            .judge(&lair_protocol::Describer::default().action(&call), Vec::new(), |_| Some(real.to_owned()))
+            .is_err()
     };
     assert!(is_denied("Cargo.lock", "Cargo.lock") && is_denied("link", "web/yarn.lock"));
     assert!(is_denied("a/../src/generated/b/c.rs", "src/generated/b/c.rs"));
@@ -137,8 +139,13 @@ fn a_pattern_allows_no_command_that_starts_outside_the_workspace() {
     let rules = Rules::parse(&["unsandboxed(rm -r build)".to_owned()], &[], &[], &[]).unwrap();
     let open = |directory: &str| {
         let arguments = serde_json::json!({"command": "rm -r build", "directory": directory});
-        let call = ToolCall::from_value(String::new(), "run_command".into(), arguments);
-        rules.judge(&call, vec![Unsandboxed], |path| Some(path.to_owned())).unwrap()
+        rules
+            .judge(
+                &shell_action(arguments["command"].as_str().unwrap(), arguments["directory"].as_str()),
+                vec![Unsandboxed],
+                |path| Some(path.to_owned()),
+            )
+            .unwrap()
     };
     assert_eq!((open("web"), open("/srv")), (vec![], vec![Unsandboxed]));
 }

@@ -37,6 +37,7 @@ pub(super) struct ApproveSpecification {
 
 impl DragonTool for ApproveSpecification {
     const NAME: &str = "approve_specification";
+    const VERB: &str = "Ask to build";
     const DESCRIPTION: &str = "Show the user what would be built, and ask for their approval. With it, the team starts \
                                in the background. The first run builds the specification with its features; a later \
                                feature is a run of its own.";
@@ -245,6 +246,7 @@ pub(super) struct ApprovePlan {
 
 impl DragonTool for ApprovePlan {
     const NAME: &str = "approve_plan";
+    const VERB: &str = "Ask to build the plan";
     const DESCRIPTION: &str =
         "Show the user the tasks of a run in the state review, and ask whether to build them.";
 

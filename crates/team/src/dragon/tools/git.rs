@@ -22,6 +22,7 @@ pub(super) struct GitStatus {
 
 impl DragonTool for GitStatus {
     const NAME: &str = "git_status";
+    const VERB: &str = "Repository";
     const DESCRIPTION: &str =
         "Look at a project's repository, try whether a run's branch would merge, or make its folder one.";
 
@@ -70,6 +71,7 @@ pub(super) struct GitMerge {
 
 impl DragonTool for GitMerge {
     const NAME: &str = "git_merge";
+    const VERB: &str = "Branch";
     const DESCRIPTION: &str = "Ask the user whether to merge a run's branch into theirs, or to delete the branch of a \
                                run that is merged or cancelled, and do so if they agree.";
 

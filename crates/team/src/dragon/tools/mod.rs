@@ -9,7 +9,9 @@ mod steering;
 use std::{marker::PhantomData, sync::Arc};
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use lair_protocol::{
+    Arguments, CallKind, Description, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec, args,
+};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -26,38 +28,56 @@ type Reply = Result<String, Error>;
 /// The arguments of one of Dragon's tools, and what it does with them.
 trait DragonTool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
+    /// What people see in the place of its name.
+    const VERB: &str;
     const DESCRIPTION: &str;
 
     fn run(self, call: Call<'_>) -> impl Future<Output = Reply> + Send;
 }
 
-pub(super) fn all(dragon: Dragon) -> Vec<Arc<dyn Tool>> {
-    let makers = [
-        bind::<reports::ListProjects>,
-        bind::<reports::AgentStatus>,
-        bind::<projects::ManageSpecification>,
-        bind::<projects::ManageFeature>,
-        bind::<projects::AddExistingProject>,
-        bind::<approval::ApproveSpecification>,
-        bind::<approval::ApprovePlan>,
-        bind::<git::GitStatus>,
-        bind::<git::GitMerge>,
-        bind::<steering::PauseProject>,
-        bind::<steering::SuspendProject>,
-        bind::<steering::ResumeProject>,
-        bind::<steering::CancelProject>,
-        bind::<steering::RetryAnalysis>,
-        bind::<steering::RetryFailedTask>,
-        bind::<steering::SetTaskPriority>,
-        bind::<steering::ManageAgents>,
-        bind::<steering::ManageExternalPaths>,
-    ];
-    let dragon = Arc::new(dragon);
-    makers.map(|make| make(dragon.clone())).into()
+const TOOLS: &[Entry] = &[
+    entry::<reports::ListProjects>(),
+    entry::<reports::AgentStatus>(),
+    entry::<projects::ManageSpecification>(),
+    entry::<projects::ManageFeature>(),
+    entry::<projects::AddExistingProject>(),
+    entry::<approval::ApproveSpecification>(),
+    entry::<approval::ApprovePlan>(),
+    entry::<git::GitStatus>(),
+    entry::<git::GitMerge>(),
+    entry::<steering::PauseProject>(),
+    entry::<steering::SuspendProject>(),
+    entry::<steering::ResumeProject>(),
+    entry::<steering::CancelProject>(),
+    entry::<steering::RetryAnalysis>(),
+    entry::<steering::RetryFailedTask>(),
+    entry::<steering::SetTaskPriority>(),
+    entry::<steering::ManageAgents>(),
+    entry::<steering::ManageExternalPaths>(),
+];
+
+struct Entry {
+    name: &'static str,
+    verb: &'static str,
+    make: fn(Arc<Dragon>) -> Arc<dyn Tool>,
 }
 
-fn bind<T: DragonTool>(dragon: Arc<Dragon>) -> Arc<dyn Tool> {
-    Arc::new(Bound::<T> { dragon, tool: PhantomData })
+const fn entry<T: DragonTool>() -> Entry {
+    Entry { name: T::NAME, verb: T::VERB, make: |dragon| Arc::new(Bound::<T> { dragon, tool: PhantomData }) }
+}
+
+pub(super) fn all(dragon: Dragon) -> Vec<Arc<dyn Tool>> {
+    let dragon = Arc::new(dragon);
+    TOOLS.iter().map(|entry| (entry.make)(dragon.clone())).collect()
+}
+
+/// How a call of one of Dragon's tools reads. Its short arguments are names and actions, and make up the subject.
+pub fn describe(call: &ToolCall) -> Option<Description> {
+    const SHORT_BYTES: usize = 40;
+    let entry = TOOLS.iter().find(|entry| entry.name == call.name)?;
+    let short: Vec<_> =
+        call.arguments.values().filter_map(Value::as_str).filter(|text| text.len() < SHORT_BYTES).collect();
+    Some(Description::new(CallKind::Other, entry.verb, short.join(" · ")))
 }
 
 struct Bound<T> {

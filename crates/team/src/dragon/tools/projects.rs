@@ -24,6 +24,7 @@ pub(super) struct ManageSpecification {
 
 impl DragonTool for ManageSpecification {
     const NAME: &str = "manage_specification";
+    const VERB: &str = "Specification";
     const DESCRIPTION: &str = "Write or read a project's specification. Creating one for a new name starts a project, \
                                which gets a folder of that name. An update stops the run that builds it, for a new plan.";
 
@@ -92,6 +93,7 @@ pub(super) struct ManageFeature {
 
 impl DragonTool for ManageFeature {
     const NAME: &str = "manage_feature";
+    const VERB: &str = "Feature";
     const DESCRIPTION: &str =
         "Add, change or list a project's features. Each is built only once the user approves it.";
 
@@ -174,6 +176,7 @@ pub(super) struct AddExistingProject {
 
 impl DragonTool for AddExistingProject {
     const NAME: &str = "add_existing_project";
+    const VERB: &str = "Adopt";
     const DESCRIPTION: &str =
         "Look at a folder in the workspace, or register it as a project. Neither changes it.";
 

@@ -18,6 +18,7 @@ pub(super) struct ListProjects {}
 
 impl DragonTool for ListProjects {
     const NAME: &str = "list_projects";
+    const VERB: &str = "List projects";
     const DESCRIPTION: &str = "List the projects in this workspace, with their runs.";
 
     async fn run(self, call: Call<'_>) -> Reply {
@@ -56,6 +57,7 @@ pub(super) struct AgentStatus {
 
 impl DragonTool for AgentStatus {
     const NAME: &str = "agent_status";
+    const VERB: &str = "Check progress";
     const DESCRIPTION: &str = "See how far a project's runs are, task by task, or sum up all projects.";
 
     async fn run(self, call: Call<'_>) -> Reply {

@@ -28,6 +28,7 @@ pub(super) struct PauseProject {
 
 impl DragonTool for PauseProject {
     const NAME: &str = "pause_project";
+    const VERB: &str = "Pause";
     const DESCRIPTION: &str = "Interrupt a run's work until it is resumed.";
 
     async fn run(self, call: Call<'_>) -> Reply {
@@ -46,6 +47,7 @@ pub(super) struct SuspendProject {
 
 impl DragonTool for SuspendProject {
     const NAME: &str = "suspend_project";
+    const VERB: &str = "Suspend";
     const DESCRIPTION: &str =
         "Pause a run and put it away, so that it can be merged as it is, or resumed much later.";
 
@@ -68,6 +70,7 @@ pub(super) struct ResumeProject {
 
 impl DragonTool for ResumeProject {
     const NAME: &str = "resume_project";
+    const VERB: &str = "Resume";
     const DESCRIPTION: &str =
         "Go on with a run that is paused or interrupted, or plan it again after an edit.";
 
@@ -99,6 +102,7 @@ pub(super) struct CancelProject {
 
 impl DragonTool for CancelProject {
     const NAME: &str = "cancel_project";
+    const VERB: &str = "Ask to cancel";
     const DESCRIPTION: &str = "Ask the user whether to end a run for good, and do so if they agree.";
 
     async fn run(self, call: Call<'_>) -> Reply {
@@ -122,6 +126,7 @@ pub(super) struct RetryAnalysis {
 
 impl DragonTool for RetryAnalysis {
     const NAME: &str = "retry_analysis";
+    const VERB: &str = "Analysis";
     const DESCRIPTION: &str = "See why Wyrm or Wyvern made no plan, or have them try again.";
 
     async fn run(self, call: Call<'_>) -> Reply {
@@ -162,6 +167,7 @@ pub(super) struct RetryFailedTask {
 
 impl DragonTool for RetryFailedTask {
     const NAME: &str = "retry_failed_task";
+    const VERB: &str = "Failed tasks";
     const DESCRIPTION: &str =
         "List the tasks that failed, with the evidence, or give one or all their attempts anew.";
 
@@ -202,6 +208,7 @@ pub(super) struct SetTaskPriority {
 
 impl DragonTool for SetTaskPriority {
     const NAME: &str = "set_task_priority";
+    const VERB: &str = "Set priority";
     const DESCRIPTION: &str = "Change which of the ready tasks starts first.";
 
     async fn run(self, call: Call<'_>) -> Reply {
@@ -222,6 +229,7 @@ pub(super) struct ManageAgents {
 
 impl DragonTool for ManageAgents {
     const NAME: &str = "manage_agents";
+    const VERB: &str = "Roles";
     const DESCRIPTION: &str =
         "See each role's model in a project, or set how many Kobolds work there at once.";
 
@@ -261,6 +269,7 @@ pub(super) struct ManageExternalPaths {
 
 impl DragonTool for ManageExternalPaths {
     const NAME: &str = "manage_external_paths";
+    const VERB: &str = "External folders";
     const DESCRIPTION: &str = "List or remove the folders outside a project that its Kobolds may change, or ask the \
                                user to allow one.";
 
