@@ -33,8 +33,7 @@ impl CallScope<'_> {
         let _one_at_a_time = self.unless_interrupted(self.root().asking.lock()).await?;
         let missing = self.not_yet_approved(action, permissions);
         if missing.is_empty() || policy.approve == Approve::All {
-            self.grant_reopened(&action.call)?;
-            return Ok(Ok(()));
+            return Ok(self.close_reopened(&action.call)?);
         }
         if policy.approve == Approve::Ask && self.runner.user.is_present() {
             return self.ask_for(action, missing).await;
@@ -59,10 +58,7 @@ impl CallScope<'_> {
                 }
                 Ok(())
             }
-            Answer::Deny { reason: Some(reason) } | Answer::Text { text: reason } => {
-                Err(format!("Denied by the user, who said: {reason}"))
-            }
-            _ => Err("Denied by the user. Do not try to get around it.".to_owned()),
+            answer => verdict(answer),
         })
     }
 
@@ -91,18 +87,20 @@ impl CallScope<'_> {
         answer.ok_or_else(Halt::interrupted)
     }
 
-    /// An approval that a crash left open may now be given without asking. It must be closed before the call
-    /// starts, or a second crash would take the call for one that never did.
-    fn grant_reopened(&self, call: &ToolCall) -> Result<(), LogError> {
+    /// An approval that a crash left open may now be given without asking, unless the user has already said no. It
+    /// must be closed before the call starts, or a second crash would take the call for one that never did.
+    fn close_reopened(&self, call: &ToolCall) -> Result<Verdict, LogError> {
         let open = self.log.conversation().open_request();
         match open {
             Some(OpenRequest { request_id, call_id, question: Question::Approval { .. } })
                 if call_id == call.call_id =>
             {
-                let answer = Answer::Approve { remember: Remember::Once };
-                self.log.commit(vec![Event::RequestAnswered { request_id, answer }])
+                let given = self.runner.user.expect_answer(&request_id).try_recv();
+                let answer = given.unwrap_or(Answer::Approve { remember: Remember::Once });
+                self.log.commit(vec![Event::RequestAnswered { request_id, answer: answer.clone() }])?;
+                Ok(verdict(answer))
             }
-            _ => Ok(()),
+            _ => Ok(Ok(())),
         }
     }
 
@@ -115,6 +113,16 @@ impl CallScope<'_> {
             permissions.retain(|need| !grants::cover(action, need, is_granted));
         }
         permissions
+    }
+}
+
+fn verdict(answer: Answer) -> Verdict {
+    match answer {
+        Answer::Approve { .. } => Ok(()),
+        Answer::Deny { reason: Some(reason) } | Answer::Text { text: reason } => {
+            Err(format!("Denied by the user, who said: {reason}"))
+        }
+        _ => Err("Denied by the user. Do not try to get around it.".to_owned()),
     }
 }
 

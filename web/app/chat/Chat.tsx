@@ -84,9 +84,10 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
           listCommands={onSend ? undefined : () => client.api.get("/sessions/{id}/commands", { id })}
           onSend={async (message) => {
             toEnd();
-            if (!onSend && (await runCommand(client.api, id, message))) return;
+            const isAsked = request?.question.kind === "question";
+            if (!onSend && (await runCommand(client.api, id, message, isAsked))) return;
             // Whoever writes here while a question is open means to answer it.
-            if (request?.question.kind === "question" && message.images.length === 0) {
+            if (isAsked && message.images.length === 0) {
               const body = {
                 request_id: request.request_id,
                 answer: { kind: "text", text: message.text } as const,

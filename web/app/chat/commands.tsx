@@ -12,14 +12,17 @@ import { rewind } from "./rewind";
 
 export type Command = Schemas["Command"];
 
-/** Returns false if the message is no command, and nothing was done. */
-export async function runCommand(api: Api, id: string, message: Message): Promise<boolean> {
+/** Returns false if the message is no command, and nothing was done. While `isAsked`, "/tmp" is an answer. */
+export async function runCommand(api: Api, id: string, message: Message, isAsked: boolean): Promise<boolean> {
   if (!message.text.startsWith("/") || message.images.length > 0) return false;
   const body = { id: message.id, text: message.text };
   const outcome = await api.post("/sessions/{id}/commands", { id, body });
   switch (outcome.type) {
     case "no_command":
       return false;
+    case "unknown":
+      if (isAsked) return false;
+      throw new Error(outcome.error);
     case "report":
       openDialog(<Report title={message.text.trim()} {...outcome} />);
       break;

@@ -1013,6 +1013,10 @@ export interface components {
             /** @enum {string} */
             type: "no_command";
         } | {
+            error: string;
+            /** @enum {string} */
+            type: "unknown";
+        } | {
             /** @enum {string} */
             type: "help";
         } | {
@@ -1065,8 +1069,12 @@ export interface components {
             verb: string;
             /** @description What the verb acts on, such as a file's name or a command. */
             subject: string;
-            /** @description The files or folders that the call names, as the model wrote them. */
+            /** @description The files that it acts on, as the model wrote them. Rules with a pattern are tried on these. */
             paths: string[];
+            /** @description The folder that it searches or runs in, if it names one. */
+            folder?: string | null;
+            /** @description The shell line that it runs. Rules with a pattern are tried on each of its commands. */
+            command?: string | null;
             /**
              * Format: int32
              * @description The line of the first path at which the call begins.

@@ -7,11 +7,7 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{Api, sessions::Id};
-use crate::{
-    error::{ApiError, Result},
-    extract::Json,
-    hub::Handle,
-};
+use crate::{error::Result, extract::Json, hub::Handle};
 
 const LOCALS: &[Local] = &[Local::Help, Local::Undo, Local::Redo];
 
@@ -59,6 +55,10 @@ enum CommandOutcome {
     },
     /// The text is no command, and nothing was done. The client may send it as a message.
     NoCommand,
+    /// It looks like a command, but there is none of that name. Unless it answers a question, show `error`.
+    Unknown {
+        error: String,
+    },
     /// The client is to show the list of commands.
     Help,
     /// The client is to call the route of this name, after any question that it asks first.
@@ -86,7 +86,7 @@ async fn run_command(session: Handle, Json(line): Json<CommandLine>) -> Result<J
         Some(Action::Local(Local::Undo, _)) => CommandOutcome::Undo,
         Some(Action::Local(Local::Redo, _)) => CommandOutcome::Redo,
         Some(Action::Local(..)) => CommandOutcome::Help,
-        Some(Action::Unknown(error)) => return Err(ApiError::from(error)),
+        Some(Action::Unknown(error)) => CommandOutcome::Unknown { error: error.to_string() },
     }))
 }
 

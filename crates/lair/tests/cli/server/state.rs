@@ -93,6 +93,20 @@ fn a_wait_that_a_crash_left_open_can_be_cancelled() {
 }
 
 #[test]
+fn a_denial_after_a_restart_holds_although_the_call_would_now_need_no_approval() {
+    let server = Server::start("", [online("touch ran"), say("Left it.")]);
+    let mut session = server.session(json!({}));
+    let request = session.say("Fetch.").until("request_opened");
+    server.lair.configure("approve = 'all'");
+
+    let (server, mut session) = after_a_crash(server, &session);
+    session.answer(&request, json!({"kind": "deny"})).is(202);
+
+    assert_eq!(session.finish(), "Left it.");
+    assert!(!server.lair.exists("ran"));
+}
+
+#[test]
 fn a_web_chats_reply_is_taken_after_a_crash() {
     let server = Server::start("", []);
     let mut session = server.session(json!({"model": "relay"}));

@@ -190,7 +190,7 @@ fn slash_commands_report_choose_and_send() {
 
     assert_has(run("/cost").is(200).json()["text"].as_str().unwrap(), "0 tokens in");
     assert_eq!(run("/etc/hosts").is(200).json()["type"], "no_command");
-    assert_has(&run("/quit").refuses(400, "VALIDATION_ERROR"), "no command /quit");
+    assert_has(run("/quit").is(200).json()["error"].as_str().unwrap(), "no command /quit");
     run("/model vllm/next").is(200);
     run("/code-review").is(200);
 
