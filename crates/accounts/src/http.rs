@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use lair_config::Host;
+use lair_protocol::text::shorten;
 use lair_providers::HttpSettings;
 use reqwest::{Method, RequestBuilder, header::ACCEPT};
 use serde::de::DeserializeOwned;
@@ -12,7 +13,7 @@ use crate::Error;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REPLY_BYTES: usize = 1 << 20;
-const QUOTED_CHARS: usize = 200;
+const QUOTED_BYTES: usize = 200;
 
 #[derive(Clone)]
 pub(crate) struct Http(Arc<lair_providers::Client>);
@@ -64,11 +65,7 @@ pub(crate) async fn json<T: DeserializeOwned>(who: &str, request: RequestBuilder
 
 /// The start of another party's text, on one line.
 pub(crate) fn quoted(text: &str) -> String {
-    text.trim()
-        .chars()
-        .take(QUOTED_CHARS)
-        .map(|letter| if letter.is_control() { ' ' } else { letter })
-        .collect()
+    shorten(text.trim(), QUOTED_BYTES).replace(char::is_control, " ")
 }
 
 pub(crate) fn parse_url(key: &str, text: &str) -> Result<Url, Error> {

@@ -1,6 +1,7 @@
 //! Running a reply's calls, so that each gets exactly one result.
 
 use futures_util::{StreamExt, stream::FuturesOrdered};
+use lair_protocol::text::clip;
 use lair_protocol::{Answer, Event, MAX_RESULT_BYTES, Question, ToolCall, ToolResult};
 
 use crate::{
@@ -8,7 +9,6 @@ use crate::{
     conversation::OpenRequest,
     repeats::Repeats,
     runner::{NOT_RUN, clipped, failure},
-    size::clip,
     turn::{Halt, Turn},
 };
 

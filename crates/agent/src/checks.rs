@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use lair_protocol::text::clip;
 use lair_protocol::{Action, Event, Stream, ToolCall, ToolResult};
 use serde_json::json;
 
@@ -9,7 +10,6 @@ use crate::{
     Change, Job, JobOutcome,
     policy::covers,
     runner::CallScope,
-    size::clip,
     turn::{Halt, Turn},
 };
 

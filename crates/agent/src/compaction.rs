@@ -1,5 +1,6 @@
 //! Keeping a long task inside the context window. The log stays whole; only what the model sees is summarised.
 
+use lair_protocol::text::{BYTES_PER_TOKEN, clip};
 use lair_protocol::{
     Author, Context, Event, Message, NoticeLevel, Prompt, ProviderErrorKind, Usage, UserMessage,
 };
@@ -8,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Agent,
-    size::{BYTES_PER_TOKEN, clip, tokens, total_tokens},
+    size::{tokens, total_tokens},
     turn::{Halt, Turn},
 };
 

@@ -3,12 +3,10 @@
 //! Whether the model has one is read from the conversation itself. So it survives a resume, and comes again
 //! once compaction or undo has taken it away.
 
+use lair_protocol::text::clip;
 use lair_protocol::{Action, Author, Message};
 
-use crate::{
-    size::clip,
-    turn::{Halt, Turn},
-};
+use crate::turn::{Halt, Turn};
 
 /// Of one command line.
 const MAX_WORDS: usize = 24;

@@ -9,6 +9,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use lair_protocol::text::clip;
 use lair_protocol::{
     Action, Answer, Arguments, Describer, Event, MAX_RESULT_BYTES, Question, Stream, Tool, ToolCall,
     ToolContext, ToolError, ToolOutput, ToolResult,
@@ -20,7 +21,6 @@ use crate::{
     Change, Checkpoints, Hooks, Log, Policy, Secrets, Toolbox, User, Workspace,
     masking::refuse_masks,
     repeats::Trace,
-    size::clip,
     turn::{Halt, Turn},
 };
 

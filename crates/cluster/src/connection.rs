@@ -98,7 +98,8 @@ fn read(setting: &str, path: &Option<PathBuf>) -> Result<Option<Vec<u8>>, Error>
     let unusable = |cause: String| {
         Error::Usage(format!("cannot use {} as `cluster.{setting}`: {cause}", path.display()))
     };
-    let text = lair_config::decode_text(&std::fs::read(path).map_err(|error| unusable(error.to_string()))?);
+    let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
+    let text = lair_protocol::text::decode(&bytes).map_err(|error| unusable(error.to_string()))?;
     if !text.contains("-----BEGIN ") {
         return Err(unusable("it is not in the PEM format".to_owned()));
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{decode_text, files};
+use crate::files;
 
 /// Each language with the files that give it away. `*` stands for the start of a name.
 const LANGUAGES: [(&str, &[&str]); 14] = [
@@ -111,6 +111,6 @@ impl Top<'_> {
     }
 
     fn read(&self, name: &str) -> Option<String> {
-        Some(decode_text(&files::read(&self.workspace.join(name)).ok()??))
+        files::read_text(&self.workspace.join(name)).ok()?
     }
 }

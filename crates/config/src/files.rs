@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use lair_protocol::text;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,12 @@ pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
         Err(error) => Err(error),
     }
     .map_err(Error::file("read", path))
+}
+
+/// A whole file as text, or `None` if there is none.
+pub(crate) fn read_text(path: &Path) -> Result<Option<String>, Error> {
+    let text = read(path)?.map(|bytes| text::decode(&bytes)).transpose();
+    text.map_err(io::Error::other).map_err(Error::file("read", path))
 }
 
 pub(crate) fn read_start(path: &Path, limit: u64) -> io::Result<Vec<u8>> {

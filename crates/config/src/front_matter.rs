@@ -18,7 +18,7 @@ impl<'a> Document<'a> {
         let Some((header, body)) = split(text.trim_start()) else {
             return Self { fields: Map::new(), header: None, is_loose: false, body: text.trim() };
         };
-        let strict = read_simple(header).or_else(|| read_yaml(header));
+        let strict = read_yaml(header);
         let is_loose = strict.is_none();
         let mut fields = Map::new();
         for (name, value) in strict.unwrap_or_else(|| read_fields(header)) {
@@ -127,17 +127,6 @@ fn split(text: &str) -> Option<(&str, &str)> {
     Some((header, tail.strip_prefix("---")?))
 }
 
-/// Most headers are only lines of `name: words`. Every launch reads them all, and this is many times faster.
-fn read_simple(header: &str) -> Option<Vec<(String, Value)>> {
-    let field = |line: &str| {
-        let (name, value) = line.trim_end().split_once(": ")?;
-        let is_name = name.starts_with(char::is_alphabetic) && !name.contains([' ', '#', ':']);
-        let is_words = value.starts_with(char::is_alphabetic) && !value.contains([':', '#']);
-        (is_name && is_words && !value.eq_ignore_ascii_case("null")).then(|| (name.to_owned(), value.into()))
-    };
-    header.lines().map(field).collect()
-}
-
 fn read_yaml(text: &str) -> Option<Vec<(String, Value)>> {
     // Else the choices `[yes, no]` would turn into `true` and `false`.
     let options = serde_saphyr::options! { strict_booleans: true };
@@ -153,7 +142,7 @@ fn read_fields(header: &str) -> Vec<(String, Value)> {
     for line in header.replace('\t', "  ").replace('\u{a0}', " ").lines() {
         let begins_field = line.contains(':') && !line.starts_with([' ', '-', '#']);
         match fields.last_mut() {
-            Some(field) if !begins_field => *field += &format!("\n{line}"),
+            Some(field) if !begins_field => *field += &format!("\n{}", quote_description(line)),
             _ => fields.push(line.to_owned()),
         }
     }
@@ -161,22 +150,20 @@ fn read_fields(header: &str) -> Vec<(String, Value)> {
         let (name, value) = field.split_once(':')?;
         Some(vec![(name.to_owned(), unquoted(value.trim()).into())])
     };
-    let read = |field: &String| read_yaml(field).or_else(|| read_block(field)).or_else(|| as_text(field));
+    let read = |field: &String| read_yaml(field).or_else(|| as_text(field));
     fields.iter().filter_map(read).flatten().collect()
 }
 
-/// A list or table, such as `parameters`, that has a faulty `description` inside it.
-fn read_block(field: &str) -> Option<Vec<(String, Value)>> {
-    field.lines().next().filter(|first| first.trim_end().ends_with(':'))?;
-    let mended = field.lines().map(|line| match line.split_once(": ") {
+/// The same fault within a list or table, such as `parameters`, must not turn all of that into text.
+fn quote_description(line: &str) -> String {
+    match line.split_once(": ") {
         Some((name, value))
             if plain(name) == "description" && read_yaml(&format!("it: {value}")).is_none() =>
         {
             format!("{name}: {}", Value::from(unquoted(value.trim())))
         }
         _ => line.to_owned(),
-    });
-    read_yaml(&mended.collect::<Vec<_>>().join("\n"))
+    }
 }
 
 fn unquoted(text: &str) -> &str {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::{decode_text, files};
+use crate::files;
 
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 /// What lies below these folders was written by other projects, for their own agents.
@@ -124,10 +124,5 @@ fn read(root: &Path, folder: &Path, name: &str) -> io::Result<String> {
 
 /// A file's text, without the space around it.
 pub(crate) fn as_text(bytes: &[u8]) -> io::Result<String> {
-    let text = decode_text(bytes);
-    // A stray zero byte is damage; many are a binary file.
-    if text.matches('\0').count() > 8 {
-        return Err(io::Error::other("it is not text"));
-    }
-    Ok(text.trim().replace('\0', ""))
+    Ok(lair_protocol::text::decode(bytes).map_err(io::Error::other)?.trim().to_owned())
 }

@@ -8,6 +8,7 @@ mod agents;
 mod catalog;
 mod command_tools;
 mod detect;
+pub mod dotenv;
 mod error;
 mod files;
 mod formats;
@@ -19,8 +20,8 @@ pub mod mcp;
 mod project;
 mod settings;
 mod skills;
+mod spelling;
 mod targets;
-mod text;
 
 pub use agents::{Agent, AgentReview, ToolLimit};
 pub use catalog::{Catalog, Scope, Source};
@@ -47,5 +48,5 @@ pub use settings::{
     SandboxSettings, Settings, ShellSettings,
 };
 pub use skills::{Bundle, Parameter, ParameterKind, Skill, SkillInput, SkillOutput};
+pub use spelling::nearest;
 pub use targets::{Target, TargetForm, TargetScope};
-pub use text::{decode_text, nearest};

@@ -14,7 +14,7 @@ use crate::instructions::folders_up_to_root;
 use crate::settings::edit::{Change, Edited};
 use crate::settings::entry::Entry;
 use crate::settings::load::never_in_project;
-use crate::{AgentReview, Error, Host, Shown, decode_text, formats, mcp};
+use crate::{AgentReview, Error, Host, Shown, formats, mcp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProjectFile {
@@ -261,7 +261,7 @@ impl Project {
             Ok(Some(real)) if self.user_file.canonicalize().is_ok_and(|user_file| user_file == real) => {
                 Ok(None)
             }
-            Ok(Some(real)) => Ok(files::read(&real)?.map(|bytes| decode_text(&bytes))),
+            Ok(Some(real)) => files::read_text(&real),
             Ok(None) => Ok(None),
             Err(error) => {
                 warnings.push(format!("{} was skipped: {error}", path.display()));

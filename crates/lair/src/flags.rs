@@ -185,7 +185,9 @@ fn read_stdin() -> Result<String, Failure> {
             "the task is over 10 MB. Save it in the workspace, and name the file instead",
         ));
     }
-    Ok(lair_config::decode_text(&bytes).trim_end().to_owned())
+    let text = lair_protocol::text::decode(&bytes)
+        .map_err(|cause| Failure::usage(format!("cannot read the task from standard input: {cause}")))?;
+    Ok(text.trim_end().to_owned())
 }
 
 pub fn read_image(path: &Path) -> Result<Image, Failure> {

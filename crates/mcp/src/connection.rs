@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use lair_config::mcp::{Launch, Remote, Transport};
+use lair_protocol::text::shorten;
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::{
     CancelledNotificationParam, ClientConfig, ClientRequest, ErrorCode, Implementation,
@@ -220,7 +221,7 @@ fn http(
 fn describe(step: &ProgressNotificationParam) -> String {
     let of = step.total.map(|total| format!(" of {total}")).unwrap_or_default();
     let text = step.message.clone().unwrap_or_else(|| format!("{}{of}", step.progress));
-    crate::shorten(&text, 500) + "\n"
+    format!("{}\n", shorten(&text, 500))
 }
 
 /// Tells the server if nobody waits for a request any longer.

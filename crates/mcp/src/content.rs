@@ -1,6 +1,7 @@
 //! What servers return, as text and pictures.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use lair_protocol::text::shorten;
 use lair_protocol::{ToolError, ToolOutput};
 use serde_json::Value;
 
@@ -55,7 +56,7 @@ pub fn bytes_of_resource(result: &Value) -> Vec<u8> {
 pub(crate) fn link(resource: &Value) -> String {
     let fields =
         ["uri", "uriTemplate", "name", "description"].iter().filter_map(|key| resource[key].as_str());
-    fields.map(|text| crate::shorten(text, 1_000)).collect::<Vec<_>>().join(" | ")
+    fields.map(|text| shorten(text, 1_000)).collect::<Vec<_>>().join(" | ")
 }
 
 fn of_blocks(blocks: &[Value]) -> ToolOutput {

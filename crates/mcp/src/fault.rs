@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use lair_config::mcp::{Launch, Transport};
+use lair_protocol::text::shorten;
 use rmcp::ServiceError;
 use rmcp::model::ErrorCode;
 use rmcp::service::ClientInitializeError;
@@ -58,8 +59,8 @@ impl Fault {
             Self::Garbled(cause) => format!("does not speak MCP: {cause}"),
             Self::Lost(cause) => cause.clone(),
         };
-        let mut text =
-            crate::shorten(&launch.redact(&format!("the MCP server {name} {cause}")), MAX_MESSAGE_BYTES);
+        let mut text = shorten(&launch.redact(&format!("the MCP server {name} {cause}")), MAX_MESSAGE_BYTES)
+            .into_owned();
         if !stderr.is_empty() && !matches!(self, Self::Refused { .. }) {
             text += ". It last printed:";
             text.extend(stderr.lines().map(|line| format!("\n  {line}")));
@@ -86,7 +87,7 @@ impl Fault {
         let cause = cause.to_string();
         // rmcp has no type for most statuses.
         let answer = cause.split_once("HTTP ").map(|(_, answer)| answer);
-        match answer.and_then(|answer| Some((answer.get(..3)?, crate::shorten(answer, 300)))) {
+        match answer.and_then(|answer| Some((answer.get(..3)?, shorten(answer, 300)))) {
             Some(("401", _)) => Self::Unauthorized(None),
             Some(("400", answer)) => Self::Mismatch(format!("HTTP {answer}")),
             Some((status @ ("404" | "405"), _)) => Self::Lost(format!(
@@ -157,7 +158,7 @@ impl From<ClientInitializeError> for Fault {
             }
             E::TransportError { error, .. } => Self::of_transport(&error),
             E::ConnectionClosed(_) => Self::Lost("closed the connection".to_owned()),
-            other => Self::Garbled(crate::shorten(&other.to_string(), 300)),
+            other => Self::Garbled(shorten(&other.to_string(), 300).into_owned()),
         }
     }
 }

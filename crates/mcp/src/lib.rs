@@ -26,12 +26,3 @@ struct Surroundings {
     http: lair_providers::Client,
     keys: lair_config::Keys,
 }
-
-/// At most `limit` bytes of `text`, with an ellipsis if that is not all.
-fn shorten(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        text.to_owned()
-    } else {
-        format!("{}…", &text[..text.floor_char_boundary(limit)])
-    }
-}

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use lair_config::mcp::{Launch, Program};
+use lair_protocol::text::shorten;
 use lair_sandbox::{Pipes, Service};
 use parking_lot::Mutex;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
@@ -44,7 +45,7 @@ impl Stderr {
         let lines: Vec<_> =
             whole_lines.filter(|line| !line.trim().is_empty() && !line.starts_with("    at ")).collect();
         let last = lines.iter().skip(lines.len().saturating_sub(SHOWN_LINES));
-        last.map(|line| crate::shorten(line, SHOWN_LINE_BYTES)).collect::<Vec<_>>().join("\n")
+        last.map(|line| shorten(line, SHOWN_LINE_BYTES)).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -6,11 +6,10 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use lair_protocol::mcp::{CALL_TOOL, FIND_TOOL, PREFIX, server_of};
+use lair_protocol::text::shorten;
 use lair_protocol::{Arguments, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::shorten;
 
 const MAX_SCHEMAS: usize = 5;
 const MAX_SCHEMA_BYTES: usize = 16_000;
@@ -121,7 +120,7 @@ impl Tool for Find {
 }
 
 fn names<'a>(tools: impl Iterator<Item = &'a ToolSpec>) -> String {
-    shorten(&tools.map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", "), MAX_NAME_BYTES)
+    shorten(&tools.map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", "), MAX_NAME_BYTES).into_owned()
 }
 
 /// The loop hands a call of this to the tool that it names, so it runs only if it names none.

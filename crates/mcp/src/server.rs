@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use lair_config::KeyStore;
 use lair_config::mcp::{Launch, Transport};
+use lair_protocol::text::shorten;
 use lair_protocol::{Arguments, ToolSpec};
 use rmcp::model::{ErrorCode, ServerCapabilities};
 use serde_json::{Value, json};
@@ -202,7 +203,7 @@ impl Server {
                 }),
                 Err(why) => listing.warnings.push(format!(
                     "the tool {:?} of the MCP server {} is not offered: {why}",
-                    crate::shorten(original, 100),
+                    shorten(original, 100),
                     self.name
                 )),
             }

@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use lair_config::mcp::Standing;
 use lair_config::{Host, Keys, SandboxMode, Settings};
 use lair_protocol::mcp::{FIND_TOOL, server_of};
+use lair_protocol::text::estimate_tokens;
 use lair_protocol::{Tool, ToolSpec};
 use lair_providers::HttpSettings;
 use tokio::sync::OnceCell;
@@ -17,7 +18,6 @@ use crate::{Error, Listing, Server, Surroundings, names};
 
 /// Some providers take no more than 128 tools, however small.
 const MAX_DECLARED: usize = 64;
-const BYTES_PER_TOKEN: usize = 3;
 /// What a provider puts around each tool.
 const BYTES_PER_TOOL: usize = 60;
 
@@ -117,7 +117,7 @@ impl Servers {
             BYTES_PER_TOOL + spec.name.len() + spec.description.len() + spec.parameters.to_string().len()
         };
         specs.len() > MAX_DECLARED
-            || specs.iter().map(bytes).sum::<usize>() / BYTES_PER_TOKEN > self.token_budget
+            || estimate_tokens(specs.iter().map(bytes).sum()) > self.token_budget as u64
     }
 }
 

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use lair_protocol::text::shorten;
 use lair_protocol::{
     Arguments, Permission, Stream, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args,
 };
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
-use crate::{Error, Server, content, shorten};
+use crate::{Error, Server, content};
 
 const MAX_DESCRIPTION_BYTES: usize = 4_000;
 /// A search has to be able to return it whole.
@@ -65,7 +66,7 @@ pub(crate) fn spec(name: String, listed: &Value) -> Result<ToolSpec, String> {
     let description = ["description", "title", "name"]
         .iter()
         .find_map(|key| listed[key].as_str().filter(|text| !text.is_empty()));
-    let description = shorten(description.unwrap_or_default().trim(), MAX_DESCRIPTION_BYTES);
+    let description = shorten(description.unwrap_or_default().trim(), MAX_DESCRIPTION_BYTES).into_owned();
     Ok(ToolSpec { name, description, parameters: schema(&listed["inputSchema"])? })
 }
 

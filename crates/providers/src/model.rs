@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use lair_protocol::text::estimate_tokens;
 use lair_protocol::{Progress, Prompt, Reply, Usage};
 use reqwest::{RequestBuilder, Response};
 
@@ -30,7 +31,6 @@ use crate::{
 const USAGE_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a closed reply waits for the end of the body, after which the connection can be used again.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
-const BYTES_PER_TOKEN: usize = 4;
 
 pub(crate) type OnProgress<'a> = &'a (dyn for<'p> Fn(Progress<'p>) + Sync);
 
@@ -227,8 +227,11 @@ impl Model {
             let arguments = reply.calls.iter().flat_map(|call| call.arguments.values());
             let written = arguments
                 .fold(reply.text.len() + reply.reasoning.len(), |sum, value| sum + value.to_string().len());
-            let tokens = |bytes: usize| (bytes / BYTES_PER_TOKEN) as u64;
-            usage = Usage { input_tokens: tokens(sent_bytes), output_tokens: tokens(written), ..usage };
+            usage = Usage {
+                input_tokens: estimate_tokens(sent_bytes),
+                output_tokens: estimate_tokens(written),
+                ..usage
+            };
         }
         self.config.prices_at(usage.input_tokens).map(|prices| prices.cost(&usage))
     }

@@ -80,7 +80,7 @@ impl Folders {
     }
 
     /// Waits for the reply to message `number`, and archives it. It is safe to cancel.
-    pub async fn receive(&self, number: u32) -> Result<Result<Vec<u8>, Refusal>, String> {
+    pub async fn receive(&self, number: u32) -> Result<Result<String, Refusal>, String> {
         let archived = self.archived(number, "reply");
         if !archived.exists() {
             self.archive(&self.settled().await?, &archived)?;
@@ -159,13 +159,13 @@ fn is_reply(path: &Path) -> bool {
     (name.ends_with(".txt") || name.ends_with(".md")) && !name.starts_with(['.', '~'])
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Refusal> {
+fn read(path: &Path) -> Result<String, Refusal> {
     let mut bytes = Vec::new();
     let read =
         File::open(path).and_then(|file| file.take(MAX_REPLY_BYTES as u64 + 1).read_to_end(&mut bytes));
     match read {
         Ok(length) if length > MAX_REPLY_BYTES => Err(Refusal::TooLarge),
-        Ok(_) => Ok(bytes),
+        Ok(_) => lair_protocol::text::decode(&bytes).map_err(|cause| Refusal::Unreadable(cause.to_string())),
         Err(error) => Err(Refusal::Unreadable(error.to_string())),
     }
 }

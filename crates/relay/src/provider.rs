@@ -39,9 +39,6 @@ pub trait Session: Send + Sync {
 
     /// The one name of the file that a path leads to.
     fn real_name(&self, path: &str) -> Option<String>;
-
-    /// Reads a file as an editor saved it.
-    fn decode(&self, bytes: &[u8]) -> String;
 }
 
 #[derive(Clone, Debug)]
@@ -195,7 +192,7 @@ impl Exchange<'_> {
             let number = self.ledger.number();
             let (text, is_handed_in) = tokio::select! {
                 biased;
-                saved = self.folders.receive(number) => (saved?.map(|bytes| session.decode(&bytes)), false),
+                saved = self.folders.receive(number) => (saved?, false),
                 Some(text) = replies.recv() => (Ok(text), true),
             };
             let read = |text: String| {

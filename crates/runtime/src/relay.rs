@@ -100,10 +100,6 @@ impl lair_relay::Session for View {
     fn real_name(&self, path: &str) -> Option<String> {
         self.workspace.real_name(path)
     }
-
-    fn decode(&self, bytes: &[u8]) -> String {
-        lair_config::decode_text(bytes)
-    }
 }
 
 /// For a call that is no part of the conversation. Dropping its future stops it.

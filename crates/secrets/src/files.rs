@@ -19,7 +19,7 @@ const SECRET_FOLDERS: [&str; 3] = [".aws", ".gnupg", ".ssh"];
 /// Whether a file must stay out of a commit. `path` starts at the repository's top, and `start` is how it begins.
 pub fn is_secret_file(path: &Path, start: &[u8]) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let (text, extension) = (lair_config::decode_text(start), extension(&name));
+    let (text, extension) = (lair_protocol::text::decode_lossy(start), extension(&name));
     // Source code with a key in it is most often a test, which the project cannot do without.
     let is_key_file = extension == "json" || text.lines().any(|line| line.starts_with("-----BEGIN "));
     let has_key = !keys::Reader::default().read(&text).is_empty();

@@ -4,7 +4,6 @@
 //! dotenv or key file. Or text that is about to be masked shows it in a form that leaves no doubt, as a password in a
 //! URL or a private key. From then on it is masked wherever it appears.
 
-mod dotenv;
 mod files;
 mod keys;
 mod known;
@@ -63,8 +62,10 @@ impl Secrets {
     /// Takes the secrets in a file's content. Its name tells whether it is a dotenv file.
     pub fn learn_file(&self, name: &str, text: &str) {
         if files::holds_variables(name) {
-            for (name, value) in dotenv::variables(text) {
-                self.add_variable(name, &value, values::is_secret_name(name));
+            for variable in lair_config::dotenv::variables(text) {
+                for value in variable.readings() {
+                    self.add_variable(variable.name, &value, values::is_secret_name(variable.name));
+                }
             }
         }
         self.learn(text);

@@ -105,7 +105,7 @@ impl Secrets {
         let file = sandbox.open(&sandbox.resolve_read(path).ok()?).ok()?;
         let mut bytes = Vec::new();
         file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
-        self.learn_file(name_of(path), &lair_config::decode_text(&bytes));
+        self.learn_file(name_of(path), &lair_protocol::text::decode_lossy(&bytes));
         history.read.insert(path.to_owned(), stamp);
         Some(())
     }

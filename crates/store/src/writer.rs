@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use lair_protocol::text::shorten;
 use lair_protocol::{Event, SessionId, UserMessage};
 use rusqlite::{OptionalExtension, ToSql, Transaction, TransactionBehavior, params, params_from_iter};
 
@@ -136,9 +137,8 @@ fn title(events: &[Event]) -> String {
         Event::UserMessage(message) => message.text.trim().lines().next(),
         _ => None,
     });
-    let line = first_line.unwrap_or_default();
-    match line.char_indices().nth(TITLE_CHARS) {
-        Some((end, _)) => format!("{}…", line[..end].trim_end()),
-        None => line.to_owned(),
-    }
+    let line = first_line.unwrap_or_default().trim_end();
+    // The limit is in characters, so that a title in any script has as many.
+    let kept: String = line.chars().take(TITLE_CHARS).collect();
+    shorten(line, kept.trim_end().len()).into_owned()
 }

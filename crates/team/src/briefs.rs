@@ -1,6 +1,7 @@
 //! Each role's first message: its work, and what the rest of the team knows.
 
 use lair_config::Catalog;
+use lair_protocol::text::shorten;
 
 use crate::{
     Role, StepProgress, StepState, Task, TaskState,
@@ -97,7 +98,8 @@ pub(crate) fn task(run: &Run, task: &Task, progress: &TaskProgress, role: Role) 
 }
 
 pub(crate) fn commit_message(run: &Run, task: &Task) -> String {
-    let title = clip(task.title.trim().lines().next().unwrap_or_default(), 200).replace('\n', " ");
+    let title =
+        shorten(task.title.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default(), 200);
     let body = Some(clip(&task.description, 4_000)).filter(|body| !body.is_empty() && *body != title);
     let body = body.map(|body| format!("{body}\n\n")).unwrap_or_default();
     format!("{title}\n\n{body}Lair-Task: {}/{}", run.name, task.id)
@@ -119,7 +121,7 @@ fn survey(run: &Run) -> String {
 
 fn agents(catalog: &Catalog) -> String {
     let workers = catalog.agent_index().filter_map(|(name, _)| catalog.agent(name).ok());
-    bullets(workers.take(100).map(|agent| format!("{}: {}", agent.name, clip(&agent.description, 200))))
+    bullets(workers.take(100).map(|agent| format!("{}: {}", agent.name, shorten(&agent.description, 200))))
 }
 
 fn checks(run: &Run, own: Option<&str>, if_failing: &str) -> String {

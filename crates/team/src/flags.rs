@@ -133,7 +133,7 @@ fn named_in(text: &str) -> impl Iterator<Item = String> {
 
 /// A script's commands, or nothing if there is no such file.
 async fn text_of(git: &Git, commit: &str, file: &str) -> Result<String, Error> {
-    let text = lair_config::decode_text(
+    let text = lair_protocol::text::decode_lossy(
         &git.output(&["cat-file", "blob", &format!("{commit}:{file}")]).await?.stdout,
     );
     if name_of(file) != NODE_MANIFEST {

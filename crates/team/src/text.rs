@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, fs::File, io::Read, path::Path};
 
+use lair_protocol::text;
+
 use crate::Error;
 
 /// Reads a text file of at most `limit` bytes, however an editor saved it.
@@ -15,31 +17,17 @@ pub(crate) fn read_file(what: &str, path: &Path, limit: usize) -> Result<String,
     if bytes.len() > limit {
         return Err(unreadable(format!("it is over {} KB. Split it into several runs", limit / 1000)));
     }
-    let text = lair_config::decode_text(&bytes);
-    if text.contains('\0') {
-        return Err(unreadable("it is not text. Save it as plain text".to_owned()));
-    }
-    Ok(text)
+    text::decode(&bytes).map_err(|cause| unreadable(cause.to_string()))
 }
 
-/// The start and the end of `text`, in about `limit` bytes.
-pub(crate) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
-    let text = text.trim();
-    if text.len() <= limit {
-        return text.into();
-    }
-    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
-    format!("{}\n[…]\n{}", &text[..head], &text[tail..]).into()
+/// Reports and output come with blank lines around them, which would only take up the room.
+pub(crate) fn clip(report: &str, limit: usize) -> Cow<'_, str> {
+    text::clip(report.trim(), limit)
 }
 
 /// Names for a sentence: the first few, and how many more there are.
 pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 12;
-    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    text::at_most(names.iter().map(|name| name.as_ref().to_owned()).collect(), 12).join(", ")
 }
 
 pub(crate) fn digest(text: &str) -> String {
@@ -57,6 +45,6 @@ pub(crate) fn check_name(what: &str, name: &str) -> Result<(), String> {
     }
     Err(format!(
         "the {what} {:?} cannot be part of a branch's name. Use up to 100 letters, digits, `-` and `_`",
-        clip(name, 200)
+        text::shorten(name, 200)
     ))
 }

@@ -12,11 +12,10 @@ pub fn saved_forms(text: &str) -> Vec<Vec<u8>> {
     for ending in ["\n", "\r\n", "\r"] {
         let text = text.replace('\n', ending);
         forms.push(encoding_rs::WINDOWS_1252.encode(&text).0.into());
-        for text in [format!("\u{FEFF}{text}"), text] {
-            forms.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-            forms.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-            forms.push(text.into());
-        }
+        let marked = format!("\u{FEFF}{text}");
+        forms.push(marked.encode_utf16().flat_map(u16::to_le_bytes).collect());
+        forms.push(marked.encode_utf16().flat_map(u16::to_be_bytes).collect());
+        forms.extend([marked.into(), text.into()]);
     }
     forms
 }

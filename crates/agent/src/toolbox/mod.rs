@@ -5,10 +5,9 @@ mod unknown;
 use std::sync::{Arc, OnceLock};
 
 use jsonschema::Validator;
+use lair_protocol::text::clip;
 use lair_protocol::{Arguments, Tool, ToolCall, ToolSpec, args::DIRECTORY_SPELLINGS, mcp};
 use serde_json::Value;
-
-use crate::size::clip;
 
 pub struct Toolbox {
     entries: Vec<Entry>,

@@ -7,6 +7,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+use lair_protocol::text::at_most;
 use serde::Serialize;
 
 use self::discover::{Found, Kind};
@@ -82,9 +83,7 @@ impl Catalog {
         for warnings in
             [&mut catalog.agent_warnings, &mut catalog.skill_warnings, &mut catalog.tools.warnings]
         {
-            if let more @ 2.. = warnings.len().saturating_sub(MAX_WARNINGS) {
-                warnings.splice(MAX_WARNINGS.., [format!("and {more} more files were skipped")]);
-            }
+            *warnings = at_most(std::mem::take(warnings), MAX_WARNINGS);
         }
         catalog
     }

@@ -15,7 +15,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Lock, State};
-use crate::{Error, Host, decode_text};
+use crate::{Error, Host};
 
 pub use audit::{AuditAction, AuditRecord};
 use keychain::Keychain;
@@ -101,8 +101,9 @@ impl Keys {
     pub fn read(&self, key: &StoredKey) -> Result<SecretString, Error> {
         let secret = match key.store {
             KeyStore::Keychain => self.keychain.get(key.account()),
-            KeyStore::File => files::read(&self.secret_file(key))
-                .map(|bytes| bytes.map(|bytes| decode_text(&bytes).trim().into())),
+            KeyStore::File => {
+                files::read_text(&self.secret_file(key)).map(|text| text.map(|text| text.trim().into()))
+            }
         };
         // A full disk should not cost the user their key as well.
         let _ = audit::append(&self.folder, AuditAction::Read, key, matches!(secret, Ok(Some(_))));

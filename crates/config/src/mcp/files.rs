@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::written::Written;
-use crate::{Error, Host, Origin, Project, decode_text, files, formats};
+use crate::{Error, Host, Origin, Project, files, formats};
 
 /// The table of servers in lair's own settings.
 pub(crate) const TOML_TABLE: &str = "mcp_servers";
@@ -36,8 +36,7 @@ pub(super) fn of_own_toml(file: &Path, warnings: &mut Vec<String>) -> Vec<Listed
 }
 
 fn of_own(file: &Path, warnings: &mut Vec<String>) -> Vec<Listed> {
-    let text = files::read(file).map(|bytes| bytes.map(|bytes| decode_text(&bytes)));
-    list(file, text, false, warnings)
+    list(file, files::read_text(file), false, warnings)
 }
 
 pub(super) fn of_project(host: &Host, project: &Project, warnings: &mut Vec<String>) -> Vec<Listed> {

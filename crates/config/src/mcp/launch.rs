@@ -13,7 +13,7 @@ use super::written::{WORKSPACE_VAR, Written, is_secret_name, variables_in};
 use crate::host::expand_tilde;
 use crate::settings::expand::expand_text;
 use crate::settings::kind::{HIDDEN, is_url};
-use crate::{Host, decode_text, files};
+use crate::{Host, dotenv, files};
 
 /// What every server gets of lair's environment, beside `LC_*`: enough to find programs, caches and the network.
 const BASICS: &str = "HOME LANG LOGNAME PATH SHELL TERM TMPDIR TZ USER XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME \
@@ -178,15 +178,10 @@ impl<'a> Expander<'a> {
         if is_projects && files::resolve_within(self.workspace, &file).is_err() {
             return Err(format!("its `env_file` {name:?} is no file of the project"));
         }
-        let bytes = files::read(&file).map_err(|error| error.to_string())?;
-        let text = decode_text(&bytes.ok_or_else(|| format!("its `env_file` {name:?} does not exist"))?);
-        let pairs = text.lines().filter(|line| !line.trim_start().starts_with('#')).filter_map(|line| {
-            let (name, value) = line.trim().trim_start_matches("export ").split_once('=')?;
-            let unquoted =
-                ['"', '\''].iter().find_map(|quote| value.trim().strip_prefix(*quote)?.strip_suffix(*quote));
-            Some((name.trim().to_owned(), unquoted.unwrap_or(value.trim()).to_owned()))
-        });
-        Ok(pairs.collect())
+        let text = files::read_text(&file).map_err(|error| error.to_string())?;
+        let text = text.ok_or_else(|| format!("its `env_file` {name:?} does not exist"))?;
+        let set = dotenv::variables(&text).into_iter().filter(|variable| variable.is_set);
+        Ok(set.map(|variable| (variable.name.to_owned(), variable.value().into_owned())).collect())
     }
 
     fn remote(&mut self, url: &str, written: &Written) -> Result<Remote, String> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{Host, decode_text, files};
+use crate::{Host, files};
 
 const SCOPE: &str = "@agentful";
 
@@ -53,7 +53,7 @@ fn read(folder: &Path, is_in_project: bool) -> Option<Package> {
     let name = folder.file_name()?.to_str()?;
     let server = name.strip_prefix("mcp-")?;
     let manifest: Value =
-        serde_json::from_str(&decode_text(&files::read(&folder.join("package.json")).ok()??)).ok()?;
+        serde_json::from_str(&files::read_text(&folder.join("package.json")).ok()??).ok()?;
     let bin = manifest.get("bin")?;
     let program = bin.as_str().or_else(|| bin.as_object()?.values().next()?.as_str())?;
     Some(Package {

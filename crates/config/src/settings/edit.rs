@@ -1,7 +1,9 @@
 //! Changes one setting in a TOML file, and leaves its comments and layout as they are.
 
+use std::io;
 use std::path::Path;
 
+use lair_protocol::text;
 use serde_json::Value;
 use toml_edit::{Document, DocumentMut, Item, Table, TableLike};
 
@@ -10,7 +12,7 @@ use super::expand::{is_reference, looks_secret, variables};
 use super::kind::Kind;
 use super::schema;
 use crate::files::{self, Lock};
-use crate::{Error, decode_text, formats, text};
+use crate::{Error, formats};
 
 /// Sets `key` in one of the user's own files, which is created if need be.
 ///
@@ -99,12 +101,13 @@ impl Change {
         }
         let lock = Lock::folder(real.parent().unwrap_or(&real))?;
         let bytes = files::read(&real)?.unwrap_or_default();
-        let before = decode_text(&bytes);
+        let before = text::decode(&bytes).map_err(io::Error::other).map_err(Error::file("read", file))?;
         let after = self.edit(formats::parse_toml(file, &before)?)?;
         if after == before {
             return Ok(Edited { before, after });
         }
-        let line_ending = if text::decode(&bytes).contains("\r\n") { "\r\n" } else { "\n" };
+        let line_ending =
+            if text::encoding_of(&bytes).decode(&bytes).0.contains("\r\n") { "\r\n" } else { "\n" };
         lock.write(&real, after.replace('\n', line_ending).as_bytes())?;
         Ok(Edited { before, after })
     }

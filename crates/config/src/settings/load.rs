@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use lair_protocol::text::at_most;
 use serde_json::Value;
 
 use super::entry::{Entry, Origin};
@@ -11,7 +12,7 @@ use super::merge::Merged;
 use super::overrides::{self, Overrides};
 use super::schema::InProject;
 use crate::project::Source;
-use crate::{Error, Host, Keys, Project, ProjectFile, Settings, decode_text, files, formats};
+use crate::{Error, Host, Keys, Project, ProjectFile, Settings, files, formats};
 
 #[derive(Clone, Debug)]
 pub struct Loaded {
@@ -70,20 +71,20 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
     merged.add_layer(overrides.entries()?, Path::new(""))?;
     let named_file = overrides.config_file.as_deref();
     let servers = crate::mcp::load(host, &project, named_file, merged.secret_vars(), &mut warnings)?;
-    let mut loaded = merged.finish(at_most(20, warnings, "more warnings about the settings"))?;
+    let mut loaded = merged.finish(at_most(warnings, 20))?;
     loaded.settings.mcp_servers = servers;
     Ok(loaded)
 }
 
 fn read_user_file(host: &Host) -> Result<Vec<Entry>, Error> {
     let file = host.config_file();
-    files::read(&file)?.map_or(Ok(Vec::new()), |bytes| formats::read_toml(&file, &decode_text(&bytes)))
+    files::read_text(&file)?.map_or(Ok(Vec::new()), |text| formats::read_toml(&file, &text))
 }
 
 fn read_named_file(host: &Host, file: &Path, warnings: &mut Vec<String>) -> Result<Vec<Entry>, Error> {
     let missing = || Error::Usage(format!("--config names {}, which does not exist", file.display()));
-    let bytes = files::read(file)?.ok_or_else(missing)?;
-    formats::read_any(host, file, &decode_text(&bytes), warnings)
+    let text = files::read_text(file)?.ok_or_else(missing)?;
+    formats::read_any(host, file, &text, warnings)
 }
 
 /// agentful's ids name keys in its own store. Until lair has one by that id, the provider's usual key serves.
@@ -126,20 +127,12 @@ fn admit(
         }
     }
     if !withheld.is_empty() {
-        let withheld = at_most(8, withheld.into_iter().collect(), "more");
+        let withheld = at_most(withheld.into_iter().collect(), 8);
         let state = if source.was_trusted { "has changed since you trusted it" } else { "is not trusted" };
         let keys = withheld.join(", ");
         warnings.push(format!("{file} {state}, so lair ignores its {keys}. Read it, then run `lair trust`"));
     }
     Ok(admitted)
-}
-
-/// Keeps a file with thousands of keys from flooding the terminal.
-fn at_most(limit: usize, mut items: Vec<String>, more: &str) -> Vec<String> {
-    let surplus = items.len().saturating_sub(limit);
-    items.truncate(limit);
-    items.extend((surplus > 0).then(|| format!("and {surplus} {more}")));
-    items
 }
 
 fn is_harmless(entry: &Entry, merged: &Merged<'_>) -> Result<bool, Error> {

@@ -82,6 +82,14 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn utf16_without_a_mark_is_named_as_the_likely_cause() {
+    let scratch = Scratch::new();
+    scratch.write(USER, "undo = false".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_has(&scratch.error(), "config.toml: it has zero bytes");
+    assert_has(&scratch.error(), "UTF-16 without a byte order mark");
+}
+
+#[test]
 fn a_named_file_that_is_missing_huge_deep_or_foreign_is_refused() {
     let mut scratch = Scratch::new();
     scratch.flags.config_file = Some(scratch.path("absent.toml"));

@@ -59,10 +59,9 @@ fn a_long_file_is_cut_and_both_model_and_user_are_told() {
 }
 
 #[test]
-fn a_stray_zero_byte_is_dropped_but_a_binary_file_is_skipped() {
+fn a_file_that_is_not_text_is_skipped_with_the_likely_cause() {
     let scratch = Scratch::new();
-    scratch.write("work/AGENTS.md", "Indent with\0 tabs.");
-    assert_has(&instructions(&scratch).text, "Indent with tabs.");
-    scratch.write("work/AGENTS.md", [0; 64]);
-    assert_has(&instructions(&scratch).warnings[0], "it is not text");
+    scratch.write("work/AGENTS.md", "T\0a\0b\0s\0");
+    assert_eq!(instructions(&scratch).text, "");
+    assert_has(&instructions(&scratch).warnings[0], "UTF-16 without a byte order mark");
 }

@@ -9,7 +9,10 @@ use lair_protocol::{
 };
 use serde_json::Value;
 
-use crate::terminal::{one_line, plain};
+use crate::terminal::{
+    diff::{self, Part},
+    one_line, plain,
+};
 
 const TITLE_COLUMNS: usize = 200;
 
@@ -91,21 +94,19 @@ struct Hunk {
 
 fn hunks(patch: &str) -> Vec<Hunk> {
     let mut hunks = Vec::new();
-    let mut lines = patch.lines().peekable();
-    while let Some(line) = lines.next() {
-        if let Some(ranges) = line.strip_prefix("@@ ") {
-            let start =
-                ranges.split_once('+').and_then(|(_, new)| new.split([',', ' ']).next()?.parse().ok());
-            hunks.push(Hunk { line: start.unwrap_or(1).max(1), ..Hunk::default() });
-        } else if let Some((hunk, (sign, text))) = hunks.last_mut().zip(line.split_at_checked(1)) {
-            let end =
-                if lines.peek().is_some_and(|next| next.starts_with("\\ No newline")) { "" } else { "\n" };
-            if matches!(sign, " " | "-") {
-                hunk.old.extend([text, end]);
-            }
-            if matches!(sign, " " | "+") {
-                hunk.new.extend([text, end]);
-            }
+    let mut lines = diff::parts(patch).peekable();
+    while let Some((part, line)) = lines.next() {
+        if let Part::Hunk(start) = part {
+            hunks.push(Hunk { line: start.max(1).try_into().unwrap_or(1), ..Hunk::default() });
+        }
+        let Some(hunk) = hunks.last_mut() else { continue };
+        let is_unended = lines.peek().is_some_and(|(_, next)| next.starts_with("\\ No newline"));
+        let text = [line.get(1..).unwrap_or_default(), if is_unended { "" } else { "\n" }];
+        if matches!(part, Part::Context(_) | Part::Removed(_)) {
+            hunk.old.extend(text);
+        }
+        if matches!(part, Part::Context(_) | Part::Added(_)) {
+            hunk.new.extend(text);
         }
     }
     hunks

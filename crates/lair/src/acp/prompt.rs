@@ -54,12 +54,12 @@ fn unpack(
         _ => return Err(unsupported()),
     };
     let (name, bytes) = (name_of(&blob.uri, cwd), decode(&blob.blob)?);
-    match (lair_tools::read_picture(&name, &*bytes), lair_config::decode_text(&bytes)) {
+    match (lair_tools::read_picture(&name, &*bytes), lair_protocol::text::decode(&bytes)) {
         (Ok(picture), _) => {
             message.images.push(picture);
             Ok((name, None))
         }
-        (Err(_), text) if !text.contains('\0') => Ok((name, Some(text))),
+        (Err(_), Ok(text)) => Ok((name, Some(text))),
         (Err(error), _) => Err(invalid(format!("{error} Attach text or a picture."))),
     }
 }

@@ -29,13 +29,15 @@ impl ListFile {
     pub fn read(&self) -> io::Result<Vec<String>> {
         let (mut file, mut bytes) = (self.open()?, Vec::new());
         file.read_to_end(&mut bytes)?;
-        let text = lair_config::decode_text(&bytes);
-        let mut entries: Vec<Entry> =
-            text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let text = String::from_utf8_lossy(&bytes);
+        let mut entries: Vec<Entry> = text
+            .lines()
+            .filter_map(|line| serde_json::from_str(line.trim_start_matches('\u{feff}')).ok())
+            .collect();
         if entries.iter().any(|entry| entry.version > VERSION) {
             return Err(io::Error::other("a newer lair wrote it"));
         }
-        // Lines that are added later must follow a whole line, in the same encoding.
+        // Lines that are added later must follow a whole line.
         let is_clean = text.as_bytes() == bytes && (text.is_empty() || text.ends_with('\n'));
         if bytes.len() > MAX_BYTES {
             entries.drain(..entries.len() / 2);

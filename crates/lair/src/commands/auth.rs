@@ -182,7 +182,10 @@ async fn obtain_key(
     } else {
         let mut bytes = Vec::new();
         io::stdin().take(2 * MAX_KEY_BYTES as u64 + 8).read_to_end(&mut bytes)?;
-        Some(lair_config::decode_text(&bytes))
+        Some(
+            lair_protocol::text::decode(&bytes)
+                .map_err(|cause| Failure::usage(format!("cannot read the key: {cause}")))?,
+        )
     };
     Ok(text.as_deref().map(clean_key).transpose()?)
 }

@@ -11,7 +11,7 @@ use lair_runtime::{Host, Rewind, Runtime, Session, SessionInfo, SessionOptions};
 use crate::{
     flags::Place,
     outcome::{Failure, Outcome},
-    terminal::{self, Palette, Tone, describe},
+    terminal::{self, Palette, describe},
 };
 
 #[derive(clap::Args)]
@@ -43,12 +43,11 @@ pub fn diff(args: Args, host: Arc<Host>) -> Outcome {
     let palette = Palette::for_stdout();
     // A patch for a file with CRLF endings applies only if it keeps them.
     let keeps_endings = !io::stdout().is_terminal();
-    let render = |line: &str| {
-        let text = line.strip_suffix('\r').unwrap_or(line);
-        let tone = if text.starts_with("diff ") { Tone::Strong } else { Tone::of_diff_line(text) };
-        palette.paint(tone, text) + if keeps_endings && text != line { "\r\n" } else { "\n" }
-    };
-    terminal::write_out(&diff.patch.split_terminator('\n').map(render).collect::<String>())?;
+    let lines = terminal::diff::parts(&diff.patch).zip(diff.patch.split_inclusive('\n'));
+    let painted = lines.map(|((part, text), line)| {
+        palette.paint(part.tone(), text) + if keeps_endings && line.ends_with("\r\n") { "\r\n" } else { "\n" }
+    });
+    terminal::write_out(&painted.collect::<String>())?;
     if diff.patch.is_empty() && diff.warnings.is_empty() {
         terminal::note("The last turn changed no files.");
     }

@@ -5,7 +5,7 @@ use lair_protocol::{Action, CallKind, transcript::Call};
 use lair_runtime::Rewind;
 use serde_json::Value;
 
-use super::{Tone, one_line};
+use super::{Tone, diff, one_line};
 
 const OUTPUT_LINES: usize = 5;
 const DIFF_LINES: usize = 40;
@@ -41,9 +41,9 @@ pub fn ends(text: &str, tone: Tone) -> Vec<(Tone, String)> {
     lines
 }
 
-fn changes(diff: &str) -> Vec<(Tone, String)> {
-    let lines = diff.lines().skip_while(|line| !line.starts_with("@@"));
-    let mut lines: Vec<_> = lines.map(|line| (Tone::of_diff_line(line), line.to_owned())).collect();
+fn changes(patch: &str) -> Vec<(Tone, String)> {
+    let lines = diff::parts(patch).filter(|(part, _)| *part != diff::Part::Header);
+    let mut lines: Vec<_> = lines.map(|(part, line)| (part.tone(), line.to_owned())).collect();
     if lines.len() > DIFF_LINES + 1 {
         let note = (Tone::Faint, format!("… {} more lines", lines.len() - DIFF_LINES));
         lines.splice(DIFF_LINES.., [note]);

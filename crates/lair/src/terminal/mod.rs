@@ -1,6 +1,7 @@
 //! Printing. Everything here takes text from anywhere, and shows its control characters instead of obeying them.
 
 pub mod describe;
+pub mod diff;
 mod palette;
 mod secret;
 mod text;

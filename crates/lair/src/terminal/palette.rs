@@ -15,18 +15,6 @@ pub enum Tone {
     Bad,
 }
 
-impl Tone {
-    pub fn of_diff_line(line: &str) -> Self {
-        match line.as_bytes() {
-            [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => Self::Strong,
-            [b'+', ..] => Self::Good,
-            [b'-', ..] => Self::Bad,
-            [b'@', ..] => Self::Accent,
-            _ => Self::Normal,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Palette {
     pub has_colour: bool,

@@ -1,5 +1,6 @@
 //! The only way from a [`Failure`] to text that leaves this crate, so that no secret does.
 
+use lair_protocol::text::shorten;
 use lair_protocol::{ProviderError, ProviderErrorKind as Kind};
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
@@ -7,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use super::Endpoint;
 use crate::{ModelConfig, failure::Failure, http::shown};
 
-const MAX_CAUSE_CHARS: usize = 600;
+const MAX_CAUSE_BYTES: usize = 600;
 
 impl Endpoint {
     /// The cause and the next step.
@@ -58,11 +59,7 @@ impl Endpoint {
         let secrets = self.secrets.iter().map(ExposeSecret::expose_secret);
         let text = secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"));
         let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-        let mut line = words.collect::<Vec<_>>().join(" ");
-        if let Some((end, _)) = line.char_indices().nth(MAX_CAUSE_CHARS) {
-            line.replace_range(end.., "…");
-        }
-        line
+        shorten(&words.collect::<Vec<_>>().join(" "), MAX_CAUSE_BYTES).into_owned()
     }
 }
 

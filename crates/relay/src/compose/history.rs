@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use lair_protocol::text::shorten;
 use lair_protocol::{Author, Message, ToolCall, ToolResult, UserMessage};
 
 use super::section;
@@ -9,8 +10,8 @@ use crate::ledger::Receipt;
 
 /// How many of the earlier steps a recap lists.
 const MAX_RECAP_STEPS: usize = 60;
-const MAX_RECAP_LINE_CHARS: usize = 160;
-const MAX_RECAP_TEXT_CHARS: usize = 1_500;
+const MAX_RECAP_LINE_BYTES: usize = 160;
+const MAX_RECAP_TEXT_BYTES: usize = 1_500;
 
 /// Each call of `messages` that has a result, with that result.
 pub(super) fn outcomes(messages: &[Message]) -> impl DoubleEndedIterator<Item = (&ToolCall, &ToolResult)> {
@@ -55,13 +56,13 @@ pub(super) fn recap(messages: &[Message]) -> String {
                 lines.push(format!("I wrote: {}", message.text));
             }
             Message::User(message) => {
-                lines.push(format!("lair wrote: {}", cut(&message.text, MAX_RECAP_TEXT_CHARS)))
+                lines.push(format!("lair wrote: {}", shorten(message.text.trim(), MAX_RECAP_TEXT_BYTES)))
             }
             Message::Assistant(reply) if reply.text.trim().is_empty() => {}
             Message::Assistant(_)
                 if too_early > 0 && !matches!(messages.get(index + 1), Some(Message::User(_))) => {}
             Message::Assistant(reply) => {
-                lines.push(format!("You wrote: {}", cut(&reply.text, MAX_RECAP_TEXT_CHARS)))
+                lines.push(format!("You wrote: {}", shorten(reply.text.trim(), MAX_RECAP_TEXT_BYTES)))
             }
             Message::Tool(_) if too_early > 0 => too_early -= 1,
             Message::Tool(result) => {
@@ -103,7 +104,8 @@ fn verdict(call: &ToolCall, result: &ToolResult) -> String {
         "display_text" => ("MESSAGE", ""),
         name => (name, "question"),
     };
-    let object = cut(call.text(key).unwrap_or_default(), MAX_RECAP_LINE_CHARS).replace('\n', " ↵ ");
+    let object =
+        shorten(call.text(key).unwrap_or_default().trim(), MAX_RECAP_LINE_BYTES).replace('\n', " ↵ ");
     let verdict = if result.is_error { "FAILED" } else { "ok" };
     format!("--- {verdict}: {command} {object}").trim_end().to_owned()
 }
@@ -113,11 +115,4 @@ fn output(call: &ToolCall, result: &ToolResult) -> String {
         Some(fault) => format!("Not run. {fault}."),
         None => result.content.trim_end_matches('\n').to_owned(),
     }
-}
-
-fn cut(text: &str, max_chars: usize) -> String {
-    let text = text.trim();
-    text.char_indices()
-        .nth(max_chars)
-        .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }

@@ -2,6 +2,7 @@
 
 use lair_agent::Log;
 use lair_config::Agent as Profile;
+use lair_protocol::text::{at_most, shorten};
 use lair_protocol::{Context, ToolSpec};
 
 use super::{Parts, assemble::Position, delegate};
@@ -83,8 +84,7 @@ fn listing(entries: &[(&str, &str)], limit: usize) -> String {
         let (full, bare): (Vec<_>, Vec<_>) =
             entries.iter().partition(|(_, description)| !description.is_empty());
         let lines = full.iter().map(|(name, description): &(&str, &str)| {
-            let kept = &description[..description.floor_char_boundary(length)];
-            format!("\n- {name}: {kept}{}", if kept.len() < description.len() { "…" } else { "" })
+            format!("\n- {name}: {}", shorten(description, length))
         });
         let names: Vec<_> = bare.iter().map(|(name, _)| *name).collect();
         lines.chain((!names.is_empty()).then(|| format!("\n{}", names.join(", ")))).collect::<String>()
@@ -95,10 +95,7 @@ fn listing(entries: &[(&str, &str)], limit: usize) -> String {
             size += name.len() + 2;
             size <= limit
         });
-        let names: Vec<_> = names.collect();
-        match entries.len() - names.len() {
-            0 => format!("\n{}", names.join(", ")),
-            more => format!("\n{}, and {more} more", names.join(", ")),
-        }
+        let all = entries.iter().map(|(name, _)| (*name).to_owned());
+        format!("\n{}", at_most(all.collect(), names.count()).join(", "))
     })
 }

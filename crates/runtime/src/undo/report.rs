@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
+use lair_protocol::text::at_most;
 use lair_snapshots::{Gap, Gaps, Outcome, Restored};
 
 use super::turns::Turn;
@@ -48,12 +49,12 @@ impl Rewind {
         if !failures.is_empty() {
             return Err(Error::Failed(format!(
                 "these files could not be changed; any others were. Mend the cause and try again:\n  {}",
-                shortened(failures, MAX_GAPS_LISTED).join("\n  ")
+                at_most(failures, MAX_GAPS_LISTED).join("\n  ")
             )));
         }
-        let mut warnings = shortened(warnings, MAX_CHANGES_LISTED);
+        let mut warnings = at_most(warnings, MAX_CHANGES_LISTED);
         warnings.extend(gaps(&turn, &restored.gaps, workspace));
-        Ok(Self { message: turn.message, changes: shortened(changes, MAX_CHANGES_LISTED), warnings })
+        Ok(Self { message: turn.message, changes: at_most(changes, MAX_CHANGES_LISTED), warnings })
     }
 }
 
@@ -70,7 +71,7 @@ pub(super) fn why_left_alone(outcome: &Outcome) -> Option<&'static str> {
 
 pub(super) fn left_out_of_diff(turn: &Turn, mut found: Gaps, workspace: &Path) -> Vec<String> {
     let ignored = found.paths.extract_if(.., |_, gap| *gap == Gap::Ignored);
-    let names = shortened(ignored.map(|(path, _)| name(&path, workspace)).collect(), MAX_GAPS_LISTED);
+    let names = at_most(ignored.map(|(path, _)| name(&path, workspace)).collect(), MAX_GAPS_LISTED);
     let ignored = format!("The patch leaves out these files, which git ignores: {}", names.join(", "));
     gaps(turn, &found, workspace).into_iter().chain((!names.is_empty()).then_some(ignored)).collect()
 }
@@ -82,7 +83,7 @@ fn gaps(turn: &Turn, gaps: &Gaps, workspace: &Path) -> Vec<String> {
         by_reason.entry(*gap).or_default().push(name(path, workspace));
     }
     let sentence = |(gap, names)| {
-        format!("Undo does not cover {}: {}", what(gap), shortened(names, MAX_GAPS_LISTED).join(", "))
+        format!("Undo does not cover {}: {}", what(gap), at_most(names, MAX_GAPS_LISTED).join(", "))
     };
     let partial = (gaps.is_partial || turn.is_partial())
         .then(|| "The turn ran without undo, so files that it changed may be missing here.".to_owned());
@@ -106,12 +107,4 @@ fn what(gap: Gap) -> &'static str {
 
 pub(super) fn name(path: &Path, workspace: &Path) -> String {
     path.strip_prefix(workspace).unwrap_or(path).display().to_string()
-}
-
-fn shortened(mut items: Vec<String>, limit: usize) -> Vec<String> {
-    if items.len() > limit + 1 {
-        let rest = format!("and {} more", items.len() - limit);
-        items.splice(limit.., [rest]);
-    }
-    items
 }

@@ -11,10 +11,11 @@ mod tests;
 use std::{fmt::Write, ops::Range};
 
 use ladder::Rung;
+use lair_protocol::text::shorten;
 use rewrite::Rewrite;
 pub(crate) use secrets::FileSecrets;
 
-use crate::text::{Piece, shorten};
+use crate::text::Piece;
 
 /// The most places that one call replaces.
 const MAX_MATCHES: usize = 100_000;

@@ -107,24 +107,40 @@ fn a_miss_shows_the_nearest_lines() {
 #[test]
 fn text_that_the_encoding_cannot_hold_is_refused() {
     let text = Text::decode(b"caf\xE9\n").unwrap();
-    assert_eq!(text.assemble(&overwrite(text.as_str(), "→")), Err(Unencodable('→')));
+    assert_eq!(
+        text.assemble(&overwrite(text.as_str(), "→")),
+        Err(Unencodable { character: '→', encoding: "windows-1252" })
+    );
 }
 
 #[test]
 fn bytes_that_decode_to_nothing_survive() {
     let lone_surrogate = b"\xFF\xFEa\0\x00\xD8b\0!";
     assert_eq!(edit_bytes(lone_surrogate, "b", "c", false).unwrap(), b"\xFF\xFEa\0\x00\xD8c\0!");
-    let mixed = b"\xC3\xA9\xC3\xA9\x99\nb";
-    assert_eq!(edit_bytes(mixed, "éé™\nb", "éé™\né", false).unwrap(), b"\xC3\xA9\xC3\xA9\x99\n\xC3\xA9");
+    let damaged = b"\xEF\xBB\xBF\xC3\xA9\xE2\x82\x99\xE2\x82\nb\xFF";
+    assert_eq!(
+        edit_bytes(damaged, "b", "c", false).unwrap(),
+        b"\xEF\xBB\xBF\xC3\xA9\xE2\x82\x99\xE2\x82\nc\xFF"
+    );
+}
+
+#[test]
+fn a_file_with_several_bytes_to_a_character_is_edited_in_its_own_encoding() {
+    for (encoding, text, old, new) in [
+        (encoding_rs::GBK, "// 这个函数读取配置文件，并检查每一行。\nint n;\n", "配置", "日志"),
+        (encoding_rs::SHIFT_JIS, "// この関数は設定ファイルを表示します。\nint n;\n", "設定", "記録"),
+    ] {
+        let edited = edit_bytes(&encoding.encode(text).0, old, new, false).unwrap();
+        assert_eq!(edited, *encoding.encode(&text.replace(old, new)).0);
+    }
 }
 
 type Encode = fn(&str) -> Vec<u8>;
 
 /// A byte order mark, and how the text after it is stored.
-const FORMATS: [(&[u8], Encode); 5] = [
+const FORMATS: [(&[u8], Encode); 4] = [
     (b"", |text| text.into()),
     (b"\xEF\xBB\xBF", |text| text.into()),
-    (b"", |text| encoding_rs::WINDOWS_1252.encode(text).0.into()),
     (b"\xFF\xFE", |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
     (b"\xFE\xFF", |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
 ];
@@ -145,6 +161,15 @@ proptest! {
         let middle = edited.strip_prefix(&head[..]).and_then(|rest| rest.strip_suffix(&tail[..])).unwrap();
         let digits = |bytes: &[u8]| bytes.iter().copied().filter(u8::is_ascii_graphic).collect::<Vec<_>>();
         prop_assert_eq!(digits(middle), digits(new.as_bytes()));
+    }
+
+    #[test]
+    fn any_bytes_around_a_match_are_kept(
+        before in prop::collection::vec(0x30..=0xFF_u8, 0..24),
+        after in prop::collection::vec(0x30..=0xFF_u8, 0..24),
+    ) {
+        let file = |middle: &str| [b" ", &before[..], middle.as_bytes(), &after].concat();
+        prop_assert_eq!(edit_bytes(&file("    (!) "), "(!)", "#", false).unwrap(), file("    # "));
     }
 
     #[test]

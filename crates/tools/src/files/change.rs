@@ -2,6 +2,7 @@
 
 use std::{fmt::Write, io::Read, path::PathBuf, time::Duration};
 
+use lair_protocol::text::shorten;
 use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use lair_sandbox::Error;
 use schemars::JsonSchema;
@@ -11,7 +12,7 @@ use similar::TextDiff;
 use super::{Call, Files, MAX_WHOLE_BYTES, counted, elision, missing, refused, seen};
 use crate::{
     edit::{self, FileSecrets},
-    text::{Piece, Text, Unencodable, shorten},
+    text::{Piece, Text, Unencodable},
 };
 
 const MAX_DIFF_BYTES: usize = 20_000;
@@ -150,7 +151,8 @@ impl Target {
     /// The text of a file that must exist.
     pub fn editable(&self, files: &Files) -> Result<Text<'_>, ToolError> {
         match &self.old {
-            Old::Whole(bytes) => Text::decode(bytes).ok_or_else(|| self.unchanged("it is a binary file.")),
+            Old::Whole(bytes) => Text::decode(bytes)
+                .ok_or_else(|| self.unchanged("it is a binary file, or UTF-16 without a byte order mark.")),
             Old::Missing => Err(missing::explain(files, &self.real)),
             Old::TooLarge => {
                 Err(self.unchanged(&format!("it is over {} MiB. Use a command.", MAX_WHOLE_BYTES >> 20)))
@@ -177,9 +179,9 @@ impl Target {
     }
 
     pub fn assemble(&self, old: &Text, pieces: &[Piece]) -> Result<Vec<u8>, ToolError> {
-        old.assemble(pieces).map_err(|Unencodable(character)| {
+        old.assemble(pieces).map_err(|Unencodable { character, encoding }| {
             ToolError(format!(
-                "{} was not changed: it is not UTF-8, and Windows-1252 has no {character:?}. \
+                "{} was not changed: it is not UTF-8, and {encoding} has no {character:?}. \
                  Write an escape for it, or convert the file first with iconv.",
                 self.name
             ))

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::text::shorten;
+use lair_protocol::text::shorten;
 
 const COMMENT_MARKS: [&str; 11] = ["\"\"\"", "//", "#", "/*", "{/*", "* ", "<!--", "--", ";", "%", "' "];
 const MAX_WORDS: usize = 16;

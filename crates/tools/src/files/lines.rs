@@ -2,15 +2,13 @@
 
 use std::{collections::BTreeSet, fmt::Write, ops::Range};
 
+use lair_protocol::text::shorten;
 use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Call, Files, change::Target, counted, elision};
-use crate::{
-    edit::FileSecrets,
-    text::{Piece, shorten},
-};
+use crate::{edit::FileSecrets, text::Piece};
 
 /// Lines shown on each side of both ends of an edit.
 const CONTEXT: usize = 2;

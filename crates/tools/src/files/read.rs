@@ -61,7 +61,7 @@ impl Call for ReadFile {
         let mut buffers = Buffers::default();
         let text = Decoder::new(start.chain(file), &mut buffers, &files.interrupted).map_err(unreadable)?;
         let text = text.ok_or_else(|| {
-            ToolError(format!("{name} is a binary file of {size} bytes. Inspect it with a command."))
+            ToolError(format!("{name} is a binary file of {size} bytes, or UTF-16 without a byte order mark. Inspect it with a command."))
         })?;
         let page = self.page(files.masked(&real, text), size <= MAX_WHOLE_BYTES).map_err(unreadable)?;
         page.render(&name).map(ToolOutput::text)

@@ -10,6 +10,7 @@ use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
 use ignore::DirEntry;
+use lair_protocol::text::shorten;
 use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -19,7 +20,7 @@ use super::{
     Call, Files, MAX_BODY_BYTES, counted,
     walk::{IGNORED_NOTE, Walk},
 };
-use crate::text::{Buffers, Decoder, shorten};
+use crate::text::{Buffers, Decoder};
 
 const MAX_LINES: usize = 100;
 const MAX_LINE_BYTES: usize = 300;

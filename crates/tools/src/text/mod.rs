@@ -14,8 +14,7 @@ pub(crate) use stream::{Buffers, Decoder};
 /// A whole text file.
 pub(crate) struct Text<'a> {
     format: Format,
-    /// The bytes after the byte order mark.
-    body: &'a [u8],
+    bytes: &'a [u8],
     decoded: Cow<'a, str>,
 }
 
@@ -31,8 +30,8 @@ impl<'a> Text<'a> {
     /// Returns `None` for a binary file.
     pub fn decode(bytes: &'a [u8]) -> Option<Self> {
         let format = Format::detect(bytes)?;
-        let body = &bytes[format.bom.len()..];
-        Some(Self { format, body, decoded: format.decode(body) })
+        let (decoded, _) = format.encoding.decode_without_bom_handling(&bytes[format.bom..]);
+        Some(Self { format, bytes, decoded: format.with_line_feeds(decoded) })
     }
 
     pub fn as_str(&self) -> &str {
@@ -41,26 +40,24 @@ impl<'a> Text<'a> {
 
     /// The bytes of the next version. What is kept is copied, never encoded again.
     pub fn assemble(&self, pieces: &[Piece]) -> Result<Vec<u8>, Unencodable> {
-        let mut characters = self.format.characters(self.body);
+        let (bom, body) = self.bytes.split_at(self.format.bom);
         let (mut in_text, mut in_file) = (0, 0);
         let mut file_offset = |text_offset: usize| {
+            // Text that needed no conversion has the offsets of the file.
             if matches!(self.decoded, Cow::Borrowed(_)) {
                 return text_offset;
             }
-            while in_text < text_offset
-                && let Some((character, width)) = characters.next()
-            {
-                in_text += character.len_utf8();
-                in_file += width;
+            while in_text < text_offset && in_file < body.len() {
+                let (decoded, stored) = self.format.first_character(&body[in_file..]);
+                in_text += decoded;
+                in_file += stored;
             }
             in_file
         };
-        let mut bytes = self.format.bom.to_vec();
+        let mut bytes = bom.to_vec();
         for piece in pieces {
             match piece {
-                Piece::Kept(range) => {
-                    bytes.extend(&self.body[file_offset(range.start)..file_offset(range.end)])
-                }
+                Piece::Kept(range) => bytes.extend(&body[file_offset(range.start)..file_offset(range.end)]),
                 Piece::New(text) => self.format.encode(text, &mut bytes)?,
             }
         }
@@ -71,13 +68,4 @@ impl<'a> Text<'a> {
 /// A text file's content as the tools show it, or `None` for a binary file.
 pub fn decode_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     Text::decode(bytes).map(|text| text.decoded)
-}
-
-/// At most `limit` bytes of a line, and a mark if there was more.
-pub(crate) fn shorten(line: &str, limit: usize) -> Cow<'_, str> {
-    if line.len() <= limit {
-        line.into()
-    } else {
-        format!("{}…", &line[..line.floor_char_boundary(limit)]).into()
-    }
 }

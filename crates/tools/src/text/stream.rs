@@ -1,7 +1,9 @@
 //! Reads a text file of any size and encoding as UTF-8.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
 
+use lair_protocol::text::encoding_of;
 use tokio_util::sync::CancellationToken;
 
 use super::format::{Format, HEAD_BYTES};
@@ -10,12 +12,15 @@ use super::format::{Format, HEAD_BYTES};
 #[derive(Default)]
 pub(crate) struct Buffers {
     raw: Vec<u8>,
-    decoded: Vec<u8>,
+    decoded: String,
 }
 
 pub(crate) struct Decoder<'a, R> {
     source: R,
     format: Format,
+    decoder: encoding_rs::Decoder,
+    /// ASCII fits nearly every encoding, so the first chunk with anything else in it decides.
+    is_ascii_so_far: bool,
     buffers: &'a mut Buffers,
     /// How much of `buffers.decoded` has been handed out.
     position: usize,
@@ -26,48 +31,54 @@ pub(crate) struct Decoder<'a, R> {
 impl<'a, R: Read> Decoder<'a, R> {
     /// Returns `None` if the source is not text. After an interrupt, reading fails.
     pub fn new(
-        source: R,
+        mut source: R,
         buffers: &'a mut Buffers,
         interrupted: &'a CancellationToken,
     ) -> io::Result<Option<Self>> {
-        buffers.raw.clear();
-        let format = Format::default();
-        let mut decoder = Self { source, format, buffers, position: 0, at_end: false, interrupted };
-        decoder.read_chunk()?;
-        let Some(format) = Format::detect(&decoder.buffers.raw) else { return Ok(None) };
-        decoder.format = format;
-        decoder.buffers.raw.drain(..format.bom.len());
-        decoder.decode_chunk();
-        Ok(Some(decoder))
-    }
-
-    fn read_chunk(&mut self) -> io::Result<()> {
-        if self.interrupted.is_cancelled() {
-            return Err(io::Error::other("interrupted"));
-        }
-        self.buffers.raw.reserve(HEAD_BYTES);
-        let count = (&mut self.source).take(HEAD_BYTES as u64).read_to_end(&mut self.buffers.raw)?;
-        self.at_end = count < HEAD_BYTES;
-        Ok(())
+        let at_end = read_chunk(&mut source, &mut buffers.raw, interrupted)?;
+        let Some(format) = Format::detect(&buffers.raw) else { return Ok(None) };
+        let (decoder, is_ascii_so_far) =
+            (format.encoding.new_decoder_with_bom_removal(), buffers.raw.is_ascii());
+        let mut text =
+            Self { source, format, decoder, is_ascii_so_far, buffers, position: 0, at_end, interrupted };
+        text.decode_chunk();
+        Ok(Some(text))
     }
 
     fn decode_chunk(&mut self) {
         let Buffers { raw, decoded } = &mut *self.buffers;
-        let whole = if self.at_end { raw.len() } else { self.format.whole_characters(raw) };
+        if self.is_ascii_so_far && !raw.is_ascii() {
+            self.decoder = encoding_of(raw).new_decoder_without_bom_handling();
+            self.is_ascii_so_far = false;
+        }
         decoded.clear();
-        decoded.extend_from_slice(self.format.decode(&raw[..whole]).as_bytes());
-        raw.drain(..whole);
+        decoded.reserve(self.decoder.max_utf8_buffer_length(raw.len()).unwrap_or_default());
+        // With that much room, it decodes the whole chunk.
+        let _ = self.decoder.decode_to_string(raw, decoded, self.at_end);
+        if let Cow::Owned(converted) = self.format.with_line_feeds(decoded.as_str().into()) {
+            *decoded = converted;
+        }
         self.position = 0;
     }
+}
+
+/// Says whether this chunk is the last.
+fn read_chunk(source: impl Read, chunk: &mut Vec<u8>, interrupted: &CancellationToken) -> io::Result<bool> {
+    if interrupted.is_cancelled() {
+        return Err(io::Error::other("interrupted"));
+    }
+    chunk.clear();
+    chunk.reserve(HEAD_BYTES);
+    Ok(source.take(HEAD_BYTES as u64).read_to_end(chunk)? < HEAD_BYTES)
 }
 
 impl<R: Read> BufRead for Decoder<'_, R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.position == self.buffers.decoded.len() && !self.at_end {
-            self.read_chunk()?;
+            self.at_end = read_chunk(&mut self.source, &mut self.buffers.raw, self.interrupted)?;
             self.decode_chunk();
         }
-        Ok(&self.buffers.decoded[self.position..])
+        Ok(&self.buffers.decoded.as_bytes()[self.position..])
     }
 
     fn consume(&mut self, count: usize) {
@@ -105,8 +116,9 @@ mod tests {
     }
 
     #[test]
-    fn a_file_that_mixes_encodings_reads_well() {
-        assert_eq!(decode(b"caf\xC3\xA9 caf\xE9\x99").unwrap(), "café café™");
+    fn the_encoding_may_first_show_after_a_long_stretch_of_ascii() {
+        let text = "a\n".repeat(HEAD_BYTES) + "// この関数は設定ファイルを読み込みます。\n";
+        assert!(decode(&encoding_rs::SHIFT_JIS.encode(&text).0).unwrap() == text);
     }
 
     #[test]

@@ -60,7 +60,7 @@ fn a_refused_edit_says_why_and_changes_nothing() {
     work.write("binary", b"a\0\0\x01");
     fs::File::create(work.path("huge")).unwrap().set_len(17 << 20).unwrap();
     work.fails("edit_file", edit("old", "x", "y"), "at lines 2, 3");
-    work.fails("edit_file", edit("old", "caf", "→"), "Windows-1252 has no '→'");
+    work.fails("edit_file", edit("old", "caf", "→"), "windows-1252 has no '→'");
     work.fails("edit_file", edit("old", "", "y"), "old_text is empty");
     work.fails("edit_file", edit("old", "caf", "caf"), "leave it as it is");
     work.fails("edit_file", edit("binary", "a", "b"), "binary");

@@ -46,6 +46,8 @@ fn what_is_not_text_is_named_for_what_it_is() {
     work.write("folder/program", b"\x7FELF\x02\x01\x01\0\0\0");
     let _socket = UnixListener::bind(work.path("socket")).unwrap();
     work.fails("read_file", json!({"file_path": "folder/program"}), "a binary file of 10 bytes");
+    work.write("wide", b"a\0\n\0");
+    work.fails("read_file", json!({"file_path": "wide"}), "UTF-16 without a byte order mark");
     work.fails("read_file", json!({"file_path": "folder"}), "is a folder");
     work.fails("read_file", json!({"file_path": "socket"}), "is a socket");
 }

@@ -1,49 +1,48 @@
 //! A unified diff as coloured, numbered rows.
 
 use crate::chat::line::{Break, Line, Style};
+use crate::terminal::diff::{Part, parts};
 
 /// `names` says whether to show the lines that name each file.
 pub fn rows(patch: &str, names: bool, columns: usize) -> Vec<Line> {
-    let (mut rows, mut hunk) = (Vec::new(), Hunk::default());
-    let mut follows_hunk = false;
-    for line in patch.lines() {
-        if let Some((number, style)) = hunk.take(line) {
-            let gutter =
-                Line::new(Style::FAINT, &if columns < 40 { String::new() } else { format!("{number:>5} ") });
-            let below = Line::spaces(gutter.width() + 1);
-            let (sign, text) = line.split_at_checked(1).unwrap_or((" ", ""));
-            rows.extend(Line::new(style, text).wrap(
-                columns,
-                Break::Anywhere,
-                &gutter.with(style, sign),
-                &below,
-            ));
-        } else if let Some(next) = Hunk::parse(line) {
-            rows.extend(follows_hunk.then(|| Line::new(Style::FAINT, "    ⋮")));
-            (hunk, follows_hunk) = (next, true);
-        } else if line.starts_with('\\') {
-            rows.push(Line::spaces(6).with(Style::FAINT, line).cut(columns));
-        } else if names && let Some(paths) = line.strip_prefix("diff --git ") {
-            rows.extend((!rows.is_empty()).then(Line::default));
-            rows.extend(Line::new(Style::BOLD, file_name(paths)).split(columns, Break::Anywhere));
-            follows_hunk = false;
-        } else if names && !["--- ", "+++ ", "index "].iter().any(|start| line.starts_with(start)) {
-            rows.extend(Line::new(Style::FAINT, line).split(columns, Break::AtWords));
+    let (mut rows, mut follows_hunk) = (Vec::new(), false);
+    for (part, line) in parts(patch) {
+        match part {
+            Part::Context(number) => rows.extend(numbered(number, Style::PLAIN, line, columns)),
+            Part::Added(number) => rows.extend(numbered(number, Style::GREEN, line, columns)),
+            Part::Removed(number) => rows.extend(numbered(number, Style::RED, line, columns)),
+            Part::Hunk(_) => {
+                rows.extend(follows_hunk.then(|| Line::new(Style::FAINT, "    ⋮")));
+                follows_hunk = true;
+            }
+            Part::Note => rows.push(Line::spaces(6).with(Style::FAINT, line).cut(columns)),
+            Part::Header if names && let Some(paths) = line.strip_prefix("diff --git ") => {
+                rows.extend((!rows.is_empty()).then(Line::default));
+                rows.extend(Line::new(Style::BOLD, file_name(paths)).split(columns, Break::Anywhere));
+                follows_hunk = false;
+            }
+            Part::Other if names => rows.extend(Line::new(Style::FAINT, line).split(columns, Break::AtWords)),
+            Part::Header | Part::Other => {}
         }
     }
     rows
 }
 
+fn numbered(number: usize, style: Style, line: &str, columns: usize) -> Vec<Line> {
+    let gutter = Line::new(Style::FAINT, &if columns < 40 { String::new() } else { format!("{number:>5} ") });
+    let below = Line::spaces(gutter.width() + 1);
+    let (sign, text) = line.split_at_checked(1).unwrap_or((" ", ""));
+    Line::new(style, text).wrap(columns, Break::Anywhere, &gutter.with(style, sign), &below)
+}
+
 /// Such as ` +3 -1`.
 pub fn totals(patch: &str) -> Line {
-    let body = || patch.lines().skip_while(|line| !line.starts_with("@@"));
-    let total =
-        |line: Line, (sign, style): (char, Style)| match body().filter(|line| line.starts_with(sign)).count()
-        {
-            0 => line,
-            count => line.with(style, &format!(" {sign}{count}")),
-        };
-    [('+', Style::GREEN), ('-', Style::RED)].into_iter().fold(Line::default(), total)
+    let added = parts(patch).filter(|(part, _)| matches!(part, Part::Added(_))).count();
+    let removed = parts(patch).filter(|(part, _)| matches!(part, Part::Removed(_))).count();
+    let counts = [('+', added, Style::GREEN), ('-', removed, Style::RED)]
+        .into_iter()
+        .filter(|(_, count, _)| *count > 0);
+    counts.fold(Line::default(), |line, (sign, count, style)| line.with(style, &format!(" {sign}{count}")))
 }
 
 /// The one name in `a/NAME b/NAME`.
@@ -51,34 +50,6 @@ fn file_name(paths: &str) -> &str {
     let halves = paths.split_at_checked(paths.len() / 2);
     let names = halves.and_then(|(old, new)| old.strip_prefix("a/").zip(new.strip_prefix(" b/")));
     names.filter(|(old, new)| old == new).map_or(paths, |(name, _)| name)
-}
-
-/// The lines that remain on either side. Counting them tells a removed `-- comment` from a file's header.
-#[derive(Default)]
-struct Hunk {
-    old: std::ops::Range<usize>,
-    new: std::ops::Range<usize>,
-}
-
-impl Hunk {
-    fn parse(header: &str) -> Option<Self> {
-        let mut sides = header.strip_prefix("@@ ")?.split(' ').map(|side| {
-            let side = side.get(1..)?;
-            let (start, count) = side.split_once(',').unwrap_or((side, "1"));
-            let start: usize = start.parse().ok()?;
-            Some(start..start.checked_add(count.parse().ok()?)?)
-        });
-        Some(Self { old: sides.next()??, new: sides.next()?? })
-    }
-
-    fn take(&mut self, line: &str) -> Option<(usize, Style)> {
-        match line.chars().next() {
-            Some('+') => Some((self.new.next()?, Style::GREEN)),
-            Some('-') => Some((self.old.next()?, Style::RED)),
-            Some(' ') | None => Some((self.old.next().and(self.new.next())?, Style::PLAIN)),
-            _ => None,
-        }
-    }
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ use lair_team::{Control, Plan, Priority, RunId, Team};
 use crate::{
     flags::AgentFlags,
     outcome::{Failure, Outcome},
-    terminal::{self, Palette, Tone},
+    terminal::{self, Palette},
 };
 
 #[derive(clap::Args)]
@@ -231,6 +231,8 @@ fn print_plan(team: &Team, id: RunId) -> Result<(), Failure> {
 fn print_diff(diff: &str) -> Result<(), Failure> {
     let palette = Palette::for_stdout();
     terminal::write_out(
-        &diff.lines().map(|line| palette.paint(Tone::of_diff_line(line), line) + "\n").collect::<String>(),
+        &terminal::diff::parts(diff)
+            .map(|(part, line)| palette.paint(part.tone(), line) + "\n")
+            .collect::<String>(),
     )
 }

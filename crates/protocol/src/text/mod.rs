@@ -1,5 +1,11 @@
 //! Helpers for text that several crates need.
 
+mod decode;
+mod size;
+
+pub use decode::{NotText, decode, decode_lossy, encoding_of};
+pub use size::{BYTES_PER_TOKEN, at_most, clip, estimate_tokens, shorten};
+
 use crate::Usage;
 
 /// As much of a command's live output as is worth keeping for someone who looks in later.
