@@ -48,7 +48,7 @@ impl Transcript {
     pub async fn pack(&self, git: &Git, work: Option<&str>, scratch: &Path) -> Result<String, Error> {
         let file = scratch.join(FILE);
         let text = serde_json::to_vec(self).map_err(Error::failed)?;
-        lair_config::create_private_dir(scratch)?;
+        lair_host::files::create_private_dir(scratch)?;
         tokio::fs::write(&file, text).await.map_err(Error::io("write", &file))?;
         let blob = git.run(&["hash-object", "-w", "--no-filters", &file.to_string_lossy()]).await?;
         let index = git.clone().with("GIT_INDEX_FILE", scratch.join("index"));

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use lair_host::files;
 use serde::Serialize;
 use serde_json::Value;
-
-use crate::files;
 
 /// Each language with the files that give it away. `*` stands for the start of a name.
 const LANGUAGES: [(&str, &[&str]); 14] = [

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::files;
+use lair_host::files;
 
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 /// What lies below these folders was written by other projects, for their own agents.
@@ -62,7 +62,7 @@ pub fn instruction_folders(workspace: &Path, path: &Path) -> Vec<(PathBuf, Strin
 }
 
 /// The workspace's real path and, if it lies in a repository, each folder above it up to that one's root.
-pub(crate) fn folders_up_to_root(workspace: &Path) -> Vec<PathBuf> {
+pub fn folders_up_to_root(workspace: &Path) -> Vec<PathBuf> {
     let Ok(workspace) = workspace.canonicalize() else { return Vec::new() };
     let levels_up = workspace.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
     workspace.ancestors().take(levels_up + 1).map(Path::to_owned).collect()
@@ -75,7 +75,7 @@ impl Instructions {
         instructions.read_first(prefix, |name| {
             let mut bytes = Vec::new();
             open(name).map(|file| file.take(READ_BYTES).read_to_end(&mut bytes)).transpose()?;
-            as_text(&bytes)
+            files::as_text(&bytes)
         });
         instructions
     }
@@ -119,10 +119,5 @@ fn read(root: &Path, folder: &Path, name: &str) -> io::Result<String> {
     {
         return Err(io::Error::other("it is a link to a file that is not Markdown"));
     }
-    as_text(&files::read_start(&real, READ_BYTES)?)
-}
-
-/// A file's text, without the space around it.
-pub(crate) fn as_text(bytes: &[u8]) -> io::Result<String> {
-    Ok(lair_protocol::text::decode(bytes).map_err(io::Error::other)?.trim().to_owned())
+    files::as_text(&files::read_start(&real, READ_BYTES)?)
 }

@@ -6,15 +6,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use lair_host::files::{self, Lock, State};
 use lair_protocol::Permission;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{self, Lock, State};
 use crate::instructions::folders_up_to_root;
 use crate::settings::edit::{Change, Edited};
 use crate::settings::entry::Entry;
 use crate::settings::load::never_in_project;
-use crate::{AgentReview, Error, Host, Shown, formats, mcp};
+use crate::{Error, Host, Shown, formats, mcp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProjectFile {
@@ -150,12 +150,13 @@ impl Project {
         self.update(|record| record.trusted = hashes.collect())
     }
 
-    /// Trusts these agent files as they were when they were reviewed, and no others.
-    pub fn trust_agents(&self, reviews: &[AgentReview]) -> Result<(), Error> {
-        self.update(|record| record.agents = reviews.iter().map(|review| review.hash.clone()).collect())
+    /// Trusts the agent and command-tool files with these hashes, and no others.
+    pub fn trust_agents(&self, hashes: impl IntoIterator<Item = String>) -> Result<(), Error> {
+        self.update(|record| record.agents = hashes.into_iter().collect())
     }
 
-    pub(crate) fn trusted_agents(&self) -> Result<BTreeSet<String>, Error> {
+    /// The hashes that [`trust_agents`](Self::trust_agents) was given.
+    pub fn trusted_agents(&self) -> Result<BTreeSet<String>, Error> {
         Ok(Record::read(&self.record_file())?.agents)
     }
 

@@ -7,7 +7,8 @@ use std::{
 };
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lair_config::{Approve, KeyStore, SandboxMode};
+use lair_config::{Approve, SandboxMode};
+use lair_keys::KeyStore;
 use lair_protocol::{Image, UserMessage};
 use lair_runtime::{Attendance, Host, Overrides, SessionOptions, internal::RelayOptions};
 

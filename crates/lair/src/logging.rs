@@ -45,7 +45,7 @@ pub fn start(host: &Host, destination: Destination) -> Result<(), Failure> {
 }
 
 fn open_file(host: &Host) -> Result<File, Failure> {
-    lair_config::create_private_dir(host.data_dir())?;
+    lair_host::files::create_private_dir(host.data_dir())?;
     let path = host.data_dir().join("lair.log");
     let file = File::options().append(true).create(true).mode(0o600).open(&path);
     file.map_err(|error| Failure::failed(format!("cannot write the log {}: {error}", path.display())))

@@ -24,5 +24,5 @@ struct Surroundings {
     /// The executable that supervises a stdio server.
     helper: std::path::PathBuf,
     http: lair_providers::Client,
-    keys: lair_config::Keys,
+    keys: lair_keys::Keys,
 }

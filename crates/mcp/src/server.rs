@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use lair_config::KeyStore;
 use lair_config::mcp::{Launch, Transport};
+use lair_keys::KeyStore;
 use lair_protocol::text::shorten;
 use lair_protocol::{Arguments, ToolSpec};
 use rmcp::model::{ErrorCode, ServerCapabilities};

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use lair_config::mcp::Standing;
-use lair_config::{Host, Keys, SandboxMode, Settings};
+use lair_config::{Host, SandboxMode, Settings};
+use lair_keys::Keys;
 use lair_protocol::mcp::{FIND_TOOL, server_of};
 use lair_protocol::text::estimate_tokens;
 use lair_protocol::{Tool, ToolSpec};

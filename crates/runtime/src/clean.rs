@@ -47,7 +47,7 @@ pub(crate) fn use_cache(host: &Host, project: &Path, is_confined: bool) -> PathB
     let cache = cache_of(host, &shared, is_confined);
     // A worktree may have a folder that the main checkout lacks.
     let owner = if shared.exists() { shared } else { project.canonicalize().unwrap_or(shared) };
-    let _ = cache.parent().map(lair_config::create_private_dir);
+    let _ = cache.parent().map(lair_host::files::create_private_dir);
     let _ = fs::write(label(&cache), owner.as_os_str().as_bytes());
     let (all, cleaned) = (host.cache_dir().to_owned(), host.cache_dir().join("cleaned"));
     if age(&cleaned).is_none_or(|age| age > DAY) && fs::write(&cleaned, "").is_ok() {

@@ -4,7 +4,8 @@
 
 use std::pin::Pin;
 
-use lair_config::{Catalog, Skill, nearest};
+use lair_catalog::{Catalog, Skill};
+use lair_config::nearest;
 use lair_protocol::{Request, UserMessage, text};
 
 use crate::{Error, Session};

@@ -6,7 +6,8 @@
 use std::{os::unix::ffi::OsStrExt, path::Path};
 
 use lair_agent::Toolbox;
-use lair_config::{Catalog, Host, Instructions, Loaded, Overrides};
+use lair_catalog::Catalog;
+use lair_config::{Host, Instructions, Loaded, Overrides};
 use lair_sandbox::Sandbox;
 
 use crate::Error;
@@ -29,7 +30,7 @@ pub(crate) fn settings(host: &Host, project: &Path, flags: &Overrides) -> Result
     (settings.relay.inbox, settings.relay.outbox) = (None, None);
     settings.mcp_servers.retain(|server| settings.sandbox.shared_servers.contains(&server.name));
     if !settings.mcp_servers.is_empty() {
-        lair_config::create_private_dir(&stand_in)?;
+        lair_host::files::create_private_dir(&stand_in)?;
     }
     Ok(loaded)
 }

@@ -5,7 +5,8 @@ use std::{
     sync::Arc,
 };
 
-use lair_config::{Catalog, Host, Loaded, Overrides, Settings, mcp, provider_of};
+use lair_catalog::Catalog;
+use lair_config::{Host, Loaded, Overrides, Settings, mcp, provider_of};
 use lair_protocol::Tool;
 use lair_sandbox::Sandbox;
 use lair_store::Store;

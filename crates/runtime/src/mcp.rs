@@ -3,7 +3,8 @@
 use std::{path::Path, sync::Arc};
 
 use lair_agent::{ToolLimits, covers};
-use lair_config::{Agent as Profile, Host, Rules, Settings};
+use lair_catalog::Agent as Profile;
+use lair_config::{Host, Rules, Settings};
 pub use lair_mcp::{Error, Server, Servers, ToolInfo, content, log_out};
 use lair_protocol::{
     Tool,

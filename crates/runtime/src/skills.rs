@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, sync::Arc};
 
 use async_trait::async_trait;
-use lair_config::{Bundle, Catalog, Scope, Skill, SkillInput};
+use lair_catalog::{Bundle, Catalog, Scope, Skill, SkillInput};
 use lair_protocol::{
     Arguments, CallKind, Description, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec, args,
 };

@@ -5,7 +5,8 @@ use std::{
     sync::Arc,
 };
 
-use lair_config::{Catalog, Loaded, Settings, sections::ServerSettings};
+use lair_catalog::Catalog;
+use lair_config::{Loaded, Settings, sections::ServerSettings};
 use lair_runtime::{Error, Overrides, Runtime, internal::Extras};
 use lair_store::OPERATOR;
 use lair_team::Teams;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lair_config::Catalog;
+use lair_catalog::Catalog;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,6 @@
 //! Each role's first message: its work, and what the rest of the team knows.
 
-use lair_config::Catalog;
+use lair_catalog::Catalog;
 use lair_protocol::text::shorten;
 
 use crate::{

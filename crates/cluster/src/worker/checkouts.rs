@@ -39,7 +39,7 @@ impl Checkouts {
         loop {
             number += 1;
             let folder = workers.join(number.to_string());
-            lair_config::create_private_dir(&folder)?;
+            lair_host::files::create_private_dir(&folder)?;
             let path = folder.join("lock");
             let lock = File::create(&path).map_err(Error::io("create", &path))?;
             match lock.try_lock() {
@@ -81,7 +81,7 @@ impl Checkouts {
 impl Checkout {
     async fn open(worker: &Worker, job: &Job, folder: PathBuf) -> Result<Self, Error> {
         let project = folder.join("project");
-        lair_config::create_private_dir(&project)?;
+        lair_host::files::create_private_dir(&project)?;
         let git = Git::new(worker.runtime.host(), &project).ready().await?;
         let remote = Remote::new(git.clone(), &job.remote, job.run)?;
         check_commit(&job.origin)?;

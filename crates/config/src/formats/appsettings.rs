@@ -4,10 +4,10 @@ use lair_protocol::MAX_RESULT_BYTES;
 
 use super::authentication;
 use super::json::{Leaf, Mapping};
-use crate::settings::entry::{Entry, Origin};
+use crate::settings::entry::Entry;
 use crate::settings::kind::Kind;
 use crate::settings::schema::WORKSPACE;
-use crate::{Error, Host};
+use crate::{Error, Host, Origin};
 
 const KEYS: Mapping = &[
     // DraCode

@@ -6,8 +6,8 @@ use jsonc_parser::{CollectOptions, ParseOptions, ast, common::Ranged};
 use serde_json::{Map, Value};
 
 use super::{Lines, authentication, syntax_hint};
-use crate::settings::entry::{Entry, Key, Origin};
-use crate::{Error, nearest};
+use crate::settings::entry::{Entry, Key};
+use crate::{Error, Origin, nearest};
 
 /// A value that is not an object, and the names that lead to it.
 pub(super) struct Leaf {

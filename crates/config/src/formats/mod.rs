@@ -8,13 +8,13 @@ mod toml;
 
 use std::path::Path;
 
-use crate::settings::entry::{Entry, Origin};
-use crate::{Error, Host};
+use crate::settings::entry::Entry;
+use crate::{Error, Host, Origin};
 
 pub use self::json::object as read_json;
+pub use self::toml::whole as read_toml_whole;
 pub(crate) use self::toml::{
     parse as parse_toml, read as read_toml, table as read_toml_table, value as toml_value,
-    whole as read_toml_whole,
 };
 
 /// Reads the file that `--config` names. Its content says which format it has.

@@ -6,10 +6,10 @@ use serde_json::Value;
 use toml_edit::{Document, Item, TableLike};
 
 use super::{Lines, syntax_hint};
-use crate::settings::entry::{Entry, Key, Origin};
+use crate::settings::entry::{Entry, Key};
 use crate::settings::kind::{Field, Kind};
 use crate::settings::schema;
-use crate::{Error, nearest};
+use crate::{Error, Origin, nearest};
 
 /// A file may state it as `version`. One that does not is of the first.
 const VERSION: i64 = 1;
@@ -25,7 +25,7 @@ pub(crate) fn table(file: &Path, text: &str, name: &str) -> Result<Value, Error>
     Ok(parse(file, text)?.get(name).map(to_json).unwrap_or_default())
 }
 
-pub(crate) fn whole(file: &Path, text: &str) -> Result<Value, Error> {
+pub fn whole(file: &Path, text: &str) -> Result<Value, Error> {
     Ok(to_json(parse(file, text)?.as_item()))
 }
 

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use lair_host::files;
 use serde_json::{Map, Value};
 
 use super::written::Written;
-use crate::{Error, Host, Origin, Project, files, formats};
+use crate::{Error, Host, Origin, Project, formats};
 
 /// The table of servers in lair's own settings.
 pub(crate) const TOML_TABLE: &str = "mcp_servers";

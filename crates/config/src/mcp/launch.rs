@@ -6,14 +6,15 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use lair_host::expand_tilde;
+use lair_host::files;
 use secrecy::SecretString;
 
 use super::seal::Seal;
 use super::written::{WORKSPACE_VAR, Written, is_secret_name, variables_in};
-use crate::host::expand_tilde;
 use crate::settings::expand::expand_text;
 use crate::settings::kind::{HIDDEN, is_url};
-use crate::{Host, dotenv, files};
+use crate::{Host, dotenv};
 
 /// What every server gets of lair's environment, beside `LC_*`: enough to find programs, caches and the network.
 const BASICS: &str = "HOME LANG LOGNAME PATH SHELL TERM TMPDIR TZ USER XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME \

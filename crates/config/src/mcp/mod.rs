@@ -22,10 +22,11 @@ pub use packages::{Package, installed_packages};
 pub(crate) use seal::Trust;
 pub use seal::{ServerReview, review, trust};
 
-use crate::{Error, Host, Project};
 use files::Listed;
 use seal::Seal;
 use written::Written;
+
+use crate::{Error, Host, Project};
 
 #[derive(Clone, Debug)]
 pub struct Server {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use lair_host::files;
 use serde_json::Value;
 
-use crate::{Host, files};
+use crate::Host;
 
 const SCOPE: &str = "@agentful";
 

@@ -3,16 +3,16 @@
 use std::io;
 use std::path::Path;
 
+use lair_host::files::{self, Lock};
 use lair_protocol::text;
 use serde_json::Value;
 use toml_edit::{Document, DocumentMut, Item, Table, TableLike};
 
-use super::entry::{Entry, Key, Origin};
+use super::entry::{Entry, Key};
 use super::expand::{is_reference, looks_secret, variables};
 use super::kind::Kind;
 use super::schema;
-use crate::files::{self, Lock};
-use crate::{Error, formats};
+use crate::{Error, Origin, formats};
 
 /// Sets `key` in one of the user's own files, which is created if need be.
 ///

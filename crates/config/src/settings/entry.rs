@@ -1,40 +1,12 @@
 //! One value from one source: the form that all sources are read into.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::expand;
 use super::schema::{self, InProject, Setting};
-use crate::Error;
-
-/// Where a value came from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Origin {
-    BuiltIn,
-    File { path: PathBuf, line: usize },
-    Variable(String),
-    Flag(&'static str),
-}
-
-impl Origin {
-    pub(crate) fn file(path: &Path, line: usize) -> Self {
-        Self::File { path: path.to_owned(), line }
-    }
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::BuiltIn => write!(formatter, "built in"),
-            Self::File { path, line } => write!(formatter, "{}:{line}", path.display()),
-            Self::Variable(name) => write!(formatter, "${name}"),
-            Self::Flag(flag) => write!(formatter, "{flag}"),
-        }
-    }
-}
+use crate::{Error, Origin};
 
 /// A setting's name, such as `providers.openai.model`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use lair_host::files;
+use lair_keys::Keys;
 use lair_protocol::text::at_most;
 use serde_json::Value;
 
-use super::entry::{Entry, Origin};
+use super::entry::Entry;
 use super::expand::looks_secret;
 use super::merge::Merged;
 use super::overrides::{self, Overrides};
 use super::schema::InProject;
 use crate::project::Source;
-use crate::{Error, Host, Keys, Project, ProjectFile, Settings, files, formats};
+use crate::{Error, Host, Origin, Project, ProjectFile, Settings, formats};
 
 #[derive(Clone, Debug)]
 pub struct Loaded {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use lair_host::expand_tilde;
 use serde_json::Value;
 
 use super::above;
@@ -11,7 +12,6 @@ use super::expand::{expand, looks_secret};
 use super::kind::Kind;
 use super::load::{Loaded, Shown};
 use super::schema::settings;
-use crate::host::expand_tilde;
 use crate::{Error, Host, Settings};
 
 /// The three ways to give a provider its key. A layer that uses one replaces the others.

@@ -122,7 +122,7 @@ table! {
 impl Settings {
     /// The model that is set for an agent, in place of the one in its file.
     pub fn model_of_agent(&self, agent: &str) -> Option<&str> {
-        self.agents.iter().find(|(name, _)| crate::catalog::is_same(name, agent))?.1.model.as_deref()
+        self.agents.iter().find(|(name, _)| crate::is_same(name, agent))?.1.model.as_deref()
     }
 }
 

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::entry::{Entry, Key, Origin};
+use super::entry::{Entry, Key};
 use super::kind::Kind;
 use super::schema::settings;
-use crate::{Approve, Error, Host, SandboxMode};
+use crate::{Approve, Error, Host, Origin, SandboxMode};
 
 /// The flags, which win over every other layer.
 #[derive(Clone, Debug, Default)]

@@ -1,4 +1,4 @@
-use lair_config::{KeyStore, Keys};
+use lair_keys::{KeyStore, Keys};
 use secrecy::ExposeSecret;
 
 use crate::*;

@@ -2,24 +2,20 @@
 
 #![allow(clippy::unwrap_used)]
 
-mod agents;
 mod bad_input;
-mod command_tools;
 mod detection;
 mod editing;
 mod foreign;
 mod instructions;
-mod keys;
 mod layers;
 mod mcp;
-mod skills;
 mod targets;
 mod trust;
 
 use std::fs;
 use std::path::PathBuf;
 
-use lair_config::{Catalog, Error, Host, Loaded, Overrides, Project, Settings, load};
+use lair_config::{Error, Host, Loaded, Overrides, Project, Settings, load};
 use lair_testkit::{assert_has, saved_forms};
 
 const KEY: &str = "sk-test-7be1f0c2d9";
@@ -80,10 +76,6 @@ impl Scratch {
 
     fn project(&self) -> Project {
         Project::new(&self.host(), &self.path("work"))
-    }
-
-    fn catalog(&self) -> Catalog {
-        Catalog::load(&self.host(), &self.path("work"))
     }
 
     fn trust(&self) {

@@ -2,7 +2,7 @@
 
 use std::{process::ExitCode, sync::Arc};
 
-use lair_config::{Agent, Catalog};
+use lair_catalog::{Agent, Catalog};
 use lair_runtime::Host;
 
 use super::config;

@@ -6,9 +6,8 @@ use std::{
     sync::Arc,
 };
 
-use lair_config::{
-    KeyStore, Keys, MAX_KEY_BYTES, Removal, Saved, Settings, StoredKey, clean_key, provider_name,
-};
+use lair_config::{Settings, provider_name};
+use lair_keys::{KeyStore, Keys, MAX_KEY_BYTES, Removal, Saved, StoredKey, clean_key};
 use lair_providers::{DeviceLogin, SecretString};
 use lair_runtime::{
     Host,

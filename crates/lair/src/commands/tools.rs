@@ -8,7 +8,7 @@ use std::{
     time::{Duration, UNIX_EPOCH},
 };
 
-use lair_config::{CommandTool, CommandTools};
+use lair_catalog::{CommandTool, CommandTools};
 use lair_protocol::Stream;
 use lair_runtime::{
     Attendance, Host,

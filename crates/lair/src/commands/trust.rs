@@ -2,8 +2,9 @@
 
 use std::{process::ExitCode, sync::Arc};
 
+use lair_catalog::{AgentReview, Catalog};
 use lair_config::{
-    AgentReview, Catalog, Project, Review,
+    Project, Review,
     mcp::{self, ServerReview},
 };
 use lair_runtime::Host;
@@ -68,7 +69,7 @@ pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Out
         print_approvals(&project)?;
     } else if !is_empty {
         files.iter().try_for_each(|(layer, reviews)| layer.trust(reviews))?;
-        project.trust_agents(catalog.reviews())?;
+        lair_catalog::AgentReview::trust(catalog.reviews(), &project)?;
         mcp::trust(&servers, &pass_env)?;
         terminal::print(&format!("Trusted {workspace}. A file that changes needs trust again."))?;
     }

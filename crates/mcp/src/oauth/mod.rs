@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use lair_config::mcp::{Grant, Remote};
-use lair_config::{KeyStore, Keys};
+use lair_keys::{KeyStore, Keys};
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationRequest, AuthorizationSession, ClientCredentialsConfig,
     OAuthClientConfig,

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use lair_config::{KeyStore, Keys};
+use lair_keys::{KeyStore, Keys};
 use parking_lot::Mutex;
 use rmcp::transport::auth::{
     AuthError, AuthorizationMetadata, CredentialRefreshGuard, CredentialStore, StoredCredentials,

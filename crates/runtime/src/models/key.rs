@@ -2,7 +2,7 @@
 
 use std::{fmt, path::Path};
 
-use lair_config::StoredKey;
+use lair_keys::StoredKey;
 use lair_providers::SecretString;
 use lair_sandbox::{Trusted, run_trusted};
 use lair_secrets::Secrets;

@@ -6,7 +6,8 @@ mod provider;
 
 use std::sync::Arc;
 
-use lair_config::{Host, Keys, Settings, provider_of};
+use lair_config::{Host, Settings, provider_of};
+use lair_keys::Keys;
 use lair_protocol::{Provider, ProviderError};
 use lair_providers::{Client, DeviceLogin, HttpSettings, ModelConfig, ProviderRow, SecretString};
 use parking_lot::Mutex;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lair_agent::{Agent, Hooks, Limits, Log, Policy, Rules, ToolLimits, ToolRunner, Toolbox, covers};
-use lair_config::Agent as Profile;
+use lair_catalog::Agent as Profile;
 use lair_protocol::{Context, Provider, mcp};
 use lair_tools::FileTools;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lair_agent::{Log, Toolbox, covers};
-use lair_config::{Agent as Profile, CommandTool};
+use lair_catalog::{Agent as Profile, CommandTool};
 use lair_sandbox::Sandbox;
 use lair_store::OPERATOR;
 use lair_tools::{Executor, Retries};

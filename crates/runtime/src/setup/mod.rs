@@ -15,7 +15,8 @@ use std::{
 };
 
 use lair_agent::{Approve, Conversation, Hook, Hooks, Job, Log, Secrets, Workspace};
-use lair_config::{Bundle, Catalog, HookEvent, Overrides, Project, SandboxMode, Settings, provider_of};
+use lair_catalog::{Bundle, Catalog};
+use lair_config::{HookEvent, Overrides, Project, SandboxMode, Settings, provider_of};
 use lair_protocol::{Choice, Describer, Event, NoticeLevel, Provider, Stream, Tool};
 use lair_relay::Relay;
 use lair_sandbox::Sandbox;

@@ -1,7 +1,8 @@
 //! Which model an agent works with.
 
 use lair_agent::Log;
-use lair_config::{Agent as Profile, provider_of};
+use lair_catalog::Agent as Profile;
+use lair_config::provider_of;
 use lair_providers::KnownModel;
 
 use super::Parts;

@@ -1,7 +1,7 @@
 //! The system prompt: the agent's own text, then what it needs to know of this session.
 
 use lair_agent::Log;
-use lair_config::Agent as Profile;
+use lair_catalog::Agent as Profile;
 use lair_protocol::text::{at_most, shorten};
 use lair_protocol::{Context, ToolSpec};
 

@@ -9,7 +9,7 @@ use std::{
 };
 
 use lair_agent::{Conversation, Log, LogError, Policy, ToolLimits, ToolRunner, Toolbox};
-use lair_config::{CommandTool, CommandTools};
+use lair_catalog::{CommandTool, CommandTools};
 use lair_protocol::{Arguments, Event, SessionId, Stream, ToolCall, mint_id};
 use lair_sandbox::Exit;
 use lair_tools::{Audit, Executor, Invocation, RunEnding};

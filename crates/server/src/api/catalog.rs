@@ -1,7 +1,8 @@
 //! What a workspace has: its agents, its skills, and what kind of project it is.
 
 use axum::extract::State;
-use lair_config::{Detected, Scope, Source};
+use lair_catalog::{Scope, Source};
+use lair_config::Detected;
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -75,7 +76,7 @@ struct Parameter {
     /// `string`, `number`, `integer`, `boolean` or `file`.
     #[serde(rename = "type")]
     #[schema(value_type = String)]
-    kind: lair_config::ParameterKind,
+    kind: lair_catalog::ParameterKind,
     description: String,
     required: bool,
     default: Option<String>,
@@ -84,9 +85,9 @@ struct Parameter {
     choices: Vec<String>,
 }
 
-impl From<lair_config::Parameter> for Parameter {
-    fn from(parameter: lair_config::Parameter) -> Self {
-        let lair_config::Parameter { name, kind, description, required, default, choices } = parameter;
+impl From<lair_catalog::Parameter> for Parameter {
+    fn from(parameter: lair_catalog::Parameter) -> Self {
+        let lair_catalog::Parameter { name, kind, description, required, default, choices } = parameter;
         Self { name, kind, description, required, default, choices }
     }
 }

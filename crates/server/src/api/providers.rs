@@ -1,7 +1,8 @@
 //! Providers, their models and their keys. A key goes in, and never comes out.
 
 use axum::{extract::State, http::StatusCode};
-use lair_config::{AuditAction, KeyStore, Keys, Settings, clean_key, provider_name};
+use lair_config::{Settings, provider_name};
+use lair_keys::{AuditAction, KeyStore, Keys, clean_key};
 use lair_runtime::internal::{KeySource, ModelInfo, ProviderInfo, RELAY, is_relay};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -174,7 +175,7 @@ struct KeyUse {
 /// What was done with stored keys, the oldest first.
 #[utoipa::path(get, path = "/keys/audit", responses((status = OK, body = Vec<KeyUse>)))]
 async fn read_key_audit(State(app): app::State, _: Operator) -> Result<Json<Vec<KeyUse>>> {
-    let describe = |lair_config::AuditRecord { time, action, id, provider, store, success }| KeyUse {
+    let describe = |lair_keys::AuditRecord { time, action, id, provider, store, success }| KeyUse {
         time,
         action,
         id,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::http::StatusCode;
 use base64::{prelude::BASE64_STANDARD, read::DecoderReader};
-use lair_config::SkillInput;
+use lair_catalog::SkillInput;
 use lair_protocol::{Answer, Image, Request, UserMessage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

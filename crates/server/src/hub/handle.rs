@@ -3,7 +3,7 @@
 use std::sync::{Arc, atomic::Ordering};
 
 use axum::{extract::FromRequestParts, http::request::Parts};
-use lair_config::Catalog;
+use lair_catalog::Catalog;
 use lair_protocol::{Choice, Record, SessionId, State};
 use lair_runtime::SessionInfo;
 use secrecy::SecretString;

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use futures_util::{FutureExt, future::BoxFuture};
-use lair_config::SkillInput;
+use lair_catalog::SkillInput;
 use lair_protocol::{Activity, Ending, Event, Request, UserMessage, mint_id};
 use lair_runtime::{Diff, Error, Events, Rewind, Session};
 use lair_store::Store;

@@ -12,7 +12,8 @@ use std::{
     sync::Arc,
 };
 
-use lair_config::{Catalog, Settings};
+use lair_catalog::Catalog;
+use lair_config::Settings;
 use tokio::{sync::mpsc, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 

@@ -135,7 +135,7 @@ impl Worktrees {
         let (folder, remains) = (self.folder.clone(), [worktree.path().to_owned(), worktree.data.clone()]);
         let _turn = ADDING.lock().await;
         tokio::task::spawn_blocking(move || {
-            lair_config::create_private_dir(&folder)?;
+            lair_host::files::create_private_dir(&folder)?;
             remains.iter().try_for_each(|path| files::remove(path))
         })
         .await??;

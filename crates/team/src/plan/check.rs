@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use lair_config::{Catalog, nearest};
+use lair_catalog::Catalog;
+use lair_config::nearest;
 
 use super::{Plan, Task};
 use crate::text;

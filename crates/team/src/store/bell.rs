@@ -42,7 +42,7 @@ impl Bells {
 
     pub fn claim(&self, run: RunId, name: &str) -> Result<Claim, Error> {
         let path = self.lock_path(run);
-        lair_config::create_private_dir(&self.folder.join("locks"))?;
+        lair_host::files::create_private_dir(&self.folder.join("locks"))?;
         let lock = File::create(&path).map_err(Error::io("create", &path))?;
         match lock.try_lock() {
             Ok(()) => {}
@@ -89,7 +89,7 @@ impl Bells {
     }
 
     fn listen(&self, name: &str) -> Result<Changes, Error> {
-        lair_config::create_private_dir(&self.folder)?;
+        lair_host::files::create_private_dir(&self.folder)?;
         let path = self.folder.join(name);
         let _ = fs::remove_file(&path);
         let socket = self.with_address(name, |address| tokio::net::UnixDatagram::bind(address));

@@ -11,7 +11,7 @@ use std::{
     sync::Arc,
 };
 
-use lair_config::Catalog;
+use lair_catalog::Catalog;
 use lair_runtime::Runtime;
 
 pub(crate) use self::open::no_verify_command;

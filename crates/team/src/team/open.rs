@@ -6,8 +6,9 @@ use std::{
     time::SystemTime,
 };
 
+use lair_catalog::Catalog;
 use lair_config::{
-    Catalog, Settings, provider_of,
+    Settings, provider_of,
     sections::{RoleModels, TeamSettings},
 };
 use lair_runtime::SessionOptions;

@@ -3,7 +3,8 @@
 use std::iter;
 use std::path::Path;
 
-use lair_config::{CommandTool, Piece, TargetScope, ToolParameter, ValueKind, Word, nearest};
+use lair_catalog::{CommandTool, Piece, ToolParameter, ValueKind, Word};
+use lair_config::{TargetScope, nearest};
 use lair_protocol::Arguments;
 use serde_json::Value;
 

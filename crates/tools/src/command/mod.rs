@@ -7,7 +7,8 @@ mod retries;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use lair_config::{CommandTool, TargetScope};
+use lair_catalog::CommandTool;
+use lair_config::TargetScope;
 use lair_protocol::{
     Arguments, MAX_RESULT_BYTES, Permission, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec,
 };

@@ -3,7 +3,7 @@
 //! The line itself never runs. The call is checked like any other, and its line is built anew, so the template's
 //! fixed arguments are there whether or not the client wrote them.
 
-use lair_config::{CommandTool, Piece, ToolParameter, ValueKind, Word};
+use lair_catalog::{CommandTool, Piece, ToolParameter, ValueKind, Word};
 use lair_protocol::Arguments;
 use serde_json::Value;
 

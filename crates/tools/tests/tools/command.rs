@@ -1,6 +1,7 @@
 //! Command lines from calls, and calls from command lines.
 
-use lair_config::{CommandTool, Scope, Source, TargetScope};
+use lair_catalog::{CommandTool, Scope, Source};
+use lair_config::TargetScope;
 use lair_protocol::Arguments;
 use lair_tools::{Invocation, recognise};
 use proptest::prelude::*;

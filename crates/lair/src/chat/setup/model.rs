@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use lair_config::{KeyStore, Keys, ProviderSettings, Settings};
+use lair_config::{ProviderSettings, Settings};
+use lair_keys::{KeyStore, Keys};
 use lair_protocol::ProviderErrorKind;
 use lair_providers::SecretString;
 use lair_runtime::{
@@ -147,7 +148,7 @@ impl Trial<'_> {
         };
         let title = format!("Paste your key for {}. It is not shown.", self.provider.name);
         let key = loop {
-            match lair_config::clean_key(&self.console.ask(&title, "", Echo::Hidden).await?) {
+            match lair_keys::clean_key(&self.console.ask(&title, "", Echo::Hidden).await?) {
                 Ok(key) => break key,
                 Err(error) => self.complain(&error),
             }

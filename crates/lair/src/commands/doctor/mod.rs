@@ -10,7 +10,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use lair_config::{Keys, Loaded, Origin, Overrides, Settings};
+use lair_config::{Loaded, Origin, Overrides, Settings};
+use lair_keys::Keys;
 use lair_protocol::{Message, Prompt, SessionId, UserMessage};
 use lair_runtime::{
     Host, Runtime,
@@ -177,7 +178,7 @@ fn keys(models: &Models, settings: &Settings) -> Finding {
 fn keychain(host: &Host) -> Finding {
     let keys = Keys::new(host);
     let stored = match keys.list() {
-        Ok(stored) => stored.iter().filter(|key| key.store == lair_config::KeyStore::Keychain).count(),
+        Ok(stored) => stored.iter().filter(|key| key.store == lair_keys::KeyStore::Keychain).count(),
         Err(error) => return Status::Error.of("keychain", error),
     };
     match (keys.check_keychain(), stored) {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use lair_config::{Catalog, Detected, Scope, Settings};
+use lair_catalog::{Catalog, Scope};
+use lair_config::{Detected, Settings};
 use lair_runtime::Host;
 
 use super::{Finding, Status};

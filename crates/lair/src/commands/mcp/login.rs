@@ -5,10 +5,8 @@ use std::{
     path::Path,
 };
 
-use lair_config::{
-    KeyStore, Keys,
-    mcp::{Standing, Transport},
-};
+use lair_config::mcp::{Standing, Transport};
+use lair_keys::{KeyStore, Keys};
 use lair_runtime::{Host, internal::mcp};
 use lair_sandbox::{Trusted, run_trusted};
 

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use lair_config::CommandTool;
+use lair_catalog::CommandTool;
 use lair_runtime::{
     Host,
     internal::{Activity, Called, Workbench},

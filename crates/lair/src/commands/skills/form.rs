@@ -2,7 +2,7 @@
 
 use std::{fs::Metadata, path::Path, time::SystemTime};
 
-use lair_config::SkillOutput;
+use lair_catalog::SkillOutput;
 use serde_json::Value;
 
 use crate::terminal;

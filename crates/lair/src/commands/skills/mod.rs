@@ -5,7 +5,7 @@ mod run;
 
 use std::{process::ExitCode, sync::Arc};
 
-use lair_config::{Catalog, Skill};
+use lair_catalog::{Catalog, Skill};
 use lair_runtime::Host;
 
 use super::agents::{catalog, shortened};

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use lair_config::{clean_key, provider_name};
+use lair_config::provider_name;
+use lair_keys::clean_key;
 use lair_protocol::Choice;
 use lair_runtime::internal::is_relay;
 use secrecy::SecretString;

@@ -1,0 +1,15 @@
+//! The agents, skills and command tools that a workspace has: the built-in ones, the user's and the project's.
+//!
+//! [`Catalog::load`] finds and reads their files. Nothing here runs any of them.
+
+mod agents;
+mod catalog;
+mod command_tools;
+mod discover;
+mod front_matter;
+mod skills;
+
+pub use agents::{Agent, AgentReview, ToolLimit};
+pub use catalog::{Catalog, Scope, Source};
+pub use command_tools::{CommandTool, CommandTools, Piece, ToolParameter, ValueKind, Word};
+pub use skills::{Bundle, Parameter, ParameterKind, Skill, SkillInput, SkillOutput};
