@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use lair_config::Host;
+use lair_http::{Connections, HttpSettings};
 use lair_protocol::text::shorten;
-use lair_providers::HttpSettings;
 use reqwest::{Method, RequestBuilder, header::ACCEPT};
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -16,16 +16,16 @@ const MAX_REPLY_BYTES: usize = 1 << 20;
 const QUOTED_BYTES: usize = 200;
 
 #[derive(Clone)]
-pub(crate) struct Http(Arc<lair_providers::Client>);
+pub(crate) struct Http(Arc<Connections>);
 
 impl Http {
     pub fn new(host: &Host) -> Self {
         let settings = HttpSettings::from_env(|name| host.var(name).map(str::to_owned));
-        Self(Arc::new(lair_providers::Client::new(settings)))
+        Self(Arc::new(Connections::new(settings)))
     }
 
     pub fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, Error> {
-        let client = self.0.http(&url).map_err(|error| Error::Upstream(error.to_string()))?;
+        let client = self.0.client(&url).map_err(|error| Error::Upstream(error.to_string()))?;
         Ok(client.request(method, url).timeout(TIMEOUT))
     }
 }
@@ -36,9 +36,10 @@ pub(crate) async fn send(
     request: RequestBuilder,
 ) -> Result<(reqwest::StatusCode, Vec<u8>), Error> {
     let unreachable = |error: reqwest::Error| {
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-        Error::Upstream(format!("cannot reach {who}: {cause}. Try again in a moment"))
+        Error::Upstream(format!(
+            "cannot reach {who}: {}. Try again in a moment",
+            lair_http::root_cause(&error)
+        ))
     };
     let mut response = request.send().await.map_err(unreachable)?;
     let mut body = Vec::new();

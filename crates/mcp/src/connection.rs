@@ -205,7 +205,7 @@ fn http(
     let url =
         remote.url.parse().map_err(|error| Fault::Lost(format!("has a URL that is not valid: {error}")))?;
     let client =
-        around.http.http(&url).map_err(|error| Fault::Lost(format!("cannot be reached. {error}")))?;
+        around.http.client(&url).map_err(|error| Fault::Lost(format!("cannot be reached. {error}")))?;
     let mut headers = HashMap::new();
     for (name, value) in &remote.headers {
         let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.expose_secret()).ok());

@@ -23,6 +23,6 @@ pub use servers::Servers;
 struct Surroundings {
     /// The executable that supervises a stdio server.
     helper: std::path::PathBuf,
-    http: lair_providers::Client,
+    http: lair_http::Connections,
     keys: lair_keys::Keys,
 }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use lair_config::mcp::Standing;
 use lair_config::{Host, SandboxMode, Settings};
+use lair_http::{Connections, HttpSettings};
 use lair_keys::Keys;
 use lair_protocol::mcp::{FIND_TOOL, server_of};
 use lair_protocol::text::estimate_tokens;
 use lair_protocol::{Tool, ToolSpec};
-use lair_providers::HttpSettings;
 use tokio::sync::OnceCell;
 
 use crate::search::{Call, Find};
@@ -39,8 +39,7 @@ struct Member {
 impl Servers {
     /// The servers of `settings` that may start. None is started yet. `helper` is as in a sandbox's policy.
     pub fn new(host: &Host, settings: &Settings, helper: PathBuf) -> Self {
-        let http =
-            lair_providers::Client::new(HttpSettings::from_env(|name| host.var(name).map(str::to_owned)));
+        let http = Connections::new(HttpSettings::from_env(|name| host.var(name).map(str::to_owned)));
         let around = Arc::new(Surroundings { helper, http, keys: Keys::new(host) });
         let configured = &settings.mcp_servers;
         let prefixes = names::of_servers(&configured.iter().map(|server| &*server.name).collect::<Vec<_>>());

@@ -5,12 +5,13 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+use lair_http::Connections;
 use lair_protocol::{Provider, ProviderError, ProviderErrorKind};
 use tokio::sync::Semaphore;
 
 use crate::{
     ConfigError, DeviceLogin, HttpSettings, ListedModel, ModelConfig, ProviderRow, discover,
-    endpoint::Endpoint, http::Connections, model::Model, retry::Chain,
+    endpoint::Endpoint, model::Model, retry::Chain,
 };
 
 /// A provider's id and its cap, so that a change of the cap takes effect.
@@ -53,11 +54,6 @@ impl Client {
     ) -> Result<DeviceLogin, ProviderError> {
         let endpoint = DeviceLogin::endpoint(github_url, &self.connections).map_err(rejected)?;
         DeviceLogin::start(endpoint, client_id).await
-    }
-
-    /// The connections for `url`, for another protocol that should use the same proxy and certificates.
-    pub fn http(&self, url: &reqwest::Url) -> Result<reqwest::Client, ConfigError> {
-        self.connections.pool(url).map(|pool| pool.client)
     }
 
     fn model(&self, config: ModelConfig) -> Result<Model, ConfigError> {

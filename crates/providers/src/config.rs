@@ -153,3 +153,9 @@ pub(crate) fn by_name<T: Copy>(
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct ConfigError(pub(crate) String);
+
+impl From<lair_http::Error> for ConfigError {
+    fn from(error: lair_http::Error) -> Self {
+        Self(error.to_string())
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use lair_http::Connections;
 use lair_protocol::{ProviderError, ProviderErrorKind as Kind};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
@@ -9,7 +10,6 @@ use tokio::time::Instant;
 
 use crate::{
     ConfigError, Dialect, ModelConfig, ProviderRow, dialect::Lenient, endpoint::Endpoint, failure::Failure,
-    http::Connections,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(30);

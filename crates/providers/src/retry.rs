@@ -131,7 +131,8 @@ mod tests {
     use tokio::sync::Semaphore;
 
     use super::*;
-    use crate::{HttpSettings, ModelConfig, ProviderRow, endpoint::Endpoint, http::Connections};
+    use crate::{HttpSettings, ModelConfig, ProviderRow, endpoint::Endpoint};
+    use lair_http::Connections;
 
     fn model(server: &Server) -> Model {
         let mut config = ModelConfig::new(ProviderRow::find("vllm").unwrap().clone(), "m");

@@ -81,7 +81,7 @@ impl Telemetry {
 
 impl Exporters {
     fn new(endpoint: &str) -> Result<Self, ExporterBuildError> {
-        lair_providers::install_crypto();
+        lair_http::install_crypto();
         let resource = Resource::builder_empty().with_service_name("lair").build();
         let spans =
             SpanExporter::builder().with_http().with_endpoint(format!("{endpoint}/v1/traces")).build()?;

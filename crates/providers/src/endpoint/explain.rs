@@ -1,12 +1,13 @@
 //! The only way from a [`Failure`] to text that leaves this crate, so that no secret does.
 
+use lair_http::shown;
 use lair_protocol::text::shorten;
 use lair_protocol::{ProviderError, ProviderErrorKind as Kind};
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::Endpoint;
-use crate::{ModelConfig, failure::Failure, http::shown};
+use crate::{ModelConfig, failure::Failure};
 
 const MAX_CAUSE_BYTES: usize = 600;
 

@@ -5,6 +5,7 @@ mod explain;
 
 use std::time::{Duration, Instant};
 
+use lair_http::{Connections, Pool};
 use reqwest::{
     RequestBuilder, Response, Url,
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue},
@@ -13,12 +14,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use self::address::Address;
-use crate::{
-    ConfigError, Dialect, ModelConfig, ProviderRow,
-    failure::Failure,
-    http::{Connections, Pool},
-    table::Host,
-};
+use crate::{ConfigError, Dialect, ModelConfig, ProviderRow, failure::Failure, table::Host};
 
 /// The version that every server of this dialect speaks.
 const ANTHROPIC_VERSION: &str = "2023-06-01";
@@ -109,7 +105,7 @@ fn headers(config: &ModelConfig, dialect: Dialect, key: Option<&str>) -> Result<
             ))
         })?;
         value.set_sensitive(true);
-        Ok(value)
+        Ok::<_, ConfigError>(value)
     };
     let mut headers = HeaderMap::new();
     if let Some(key) = key {

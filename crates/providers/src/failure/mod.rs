@@ -9,7 +9,8 @@ use reqwest::{StatusCode, header::HeaderMap};
 use serde_json::Value;
 
 pub(crate) use self::signs::Extra;
-use crate::{dialect::Lenient, http::root_cause};
+use crate::dialect::Lenient;
+use lair_http::root_cause;
 
 const CHECK_URL: &str = "Check the base URL, and the model's name with `lair models`.";
 

@@ -3,7 +3,7 @@
 use std::{fs, path::Path, sync::Arc};
 
 use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
     client::{
         WebPkiServerVerifier,
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
@@ -14,7 +14,7 @@ use rustls::{
     server::ParsedCertificate,
 };
 
-use crate::{ConfigError, HttpSettings};
+use crate::{Error, HttpSettings};
 
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with only a C compiler")]
 pub(super) fn crypto() -> CryptoProvider {
@@ -22,10 +22,10 @@ pub(super) fn crypto() -> CryptoProvider {
 }
 
 /// The TLS settings for the user's certificates, if any are named.
-pub(super) fn custom(settings: &HttpSettings) -> Result<Option<ClientConfig>, ConfigError> {
+pub(super) fn custom(settings: &HttpSettings) -> Result<Option<ClientConfig>, Error> {
     let Some(source) = settings.ca_file.as_ref().or(settings.ca_dir.as_ref()) else { return Ok(None) };
     let unusable = |cause: &dyn std::fmt::Display| {
-        ConfigError(format!(
+        Error(format!(
             "The CA certificates in {} cannot be used: {cause}. Name a file of PEM certificates.",
             source.display()
         ))
@@ -86,10 +86,10 @@ impl ServerCertVerifier for Verifier {
         name: &ServerName<'_>,
         ocsp: &[u8],
         now: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
+    ) -> Result<ServerCertVerified, rustls::Error> {
         match self.chains.verify_server_cert(certificate, intermediates, name, ocsp, now) {
             // Dates are checked first and have errors of their own, so only the name is left.
-            Err(Error::InvalidCertificate(CertificateError::Other(_)))
+            Err(rustls::Error::InvalidCertificate(CertificateError::Other(_)))
                 if self.trusted.contains(certificate) =>
             {
                 verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
@@ -104,7 +104,7 @@ impl ServerCertVerifier for Verifier {
         message: &[u8],
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
         self.chains.verify_tls12_signature(message, certificate, signature)
     }
 
@@ -113,7 +113,7 @@ impl ServerCertVerifier for Verifier {
         message: &[u8],
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
         self.chains.verify_tls13_signature(message, certificate, signature)
     }
 

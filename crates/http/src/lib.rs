@@ -1,4 +1,5 @@
-//! Connections: proxies, certificates and redirects.
+//! lair's HTTP connections. Whatever protocol they carry, they share one proxy, one set of certificates and one rule
+//! for redirects.
 
 mod trust;
 
@@ -6,10 +7,13 @@ use std::{path::PathBuf, sync::OnceLock, time::Duration};
 
 use reqwest::{NoProxy, Proxy, StatusCode, Url, redirect};
 
-use crate::ConfigError;
-
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_REDIRECTS: usize = 5;
+
+/// A proxy or certificate setting that cannot be used. The message says how to mend it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
 
 /// How to reach servers. The default is directly, trusting the system's certificates.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -43,7 +47,7 @@ impl HttpSettings {
         }
     }
 
-    fn proxy(&self, secure: bool) -> Result<Option<Url>, ConfigError> {
+    fn proxy(&self, secure: bool) -> Result<Option<Url>, Error> {
         let (name, proxy) =
             if secure { ("https_proxy", &self.https_proxy) } else { ("http_proxy", &self.http_proxy) };
         let exempts_all = self.no_proxy.as_deref().is_some_and(|hosts| hosts.trim() == "*");
@@ -53,7 +57,7 @@ impl HttpSettings {
         let schemes = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
         // The value may hold a password, so it is not quoted.
         url.ok().filter(|url| url.has_host() && schemes.contains(&url.scheme())).map(Some).ok_or_else(|| {
-            ConfigError(format!("The proxy ({name}) is not a URL. Write it like http://proxy.example:3128."))
+            Error(format!("The proxy ({name}) is not a URL. Write it like http://proxy.example:3128."))
         })
     }
 }
@@ -67,7 +71,7 @@ impl std::fmt::Debug for HttpSettings {
 
 /// A pool of connections for URLs of one scheme.
 #[derive(Clone)]
-pub(crate) struct Pool {
+pub struct Pool {
     pub client: reqwest::Client,
     /// The proxy without its password, for messages.
     pub proxy: Option<String>,
@@ -75,10 +79,10 @@ pub(crate) struct Pool {
 
 /// One pool for each scheme, made at first use: loading certificates takes longer than all the rest of
 /// lair's start, and a local server needs none.
-pub(crate) struct Connections {
+pub struct Connections {
     settings: HttpSettings,
-    plain: OnceLock<Result<Pool, ConfigError>>,
-    secure: OnceLock<Result<Pool, ConfigError>>,
+    plain: OnceLock<Result<Pool, Error>>,
+    secure: OnceLock<Result<Pool, Error>>,
 }
 
 impl Connections {
@@ -86,14 +90,18 @@ impl Connections {
         Self { settings, plain: OnceLock::new(), secure: OnceLock::new() }
     }
 
-    pub fn pool(&self, url: &Url) -> Result<Pool, ConfigError> {
+    pub fn pool(&self, url: &Url) -> Result<Pool, Error> {
         let secure = url.scheme() == "https";
         let pool = if secure { &self.secure } else { &self.plain };
         pool.get_or_init(|| self.build(secure)).clone()
     }
 
-    fn build(&self, secure: bool) -> Result<Pool, ConfigError> {
-        let unusable = |error| ConfigError(format!("HTTP cannot be set up: {}.", root_cause(&error)));
+    pub fn client(&self, url: &Url) -> Result<reqwest::Client, Error> {
+        self.pool(url).map(|pool| pool.client)
+    }
+
+    fn build(&self, secure: bool) -> Result<Pool, Error> {
+        let unusable = |error| Error(format!("HTTP cannot be set up: {}.", root_cause(&error)));
         install_crypto();
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("lair/", env!("CARGO_PKG_VERSION")))
@@ -130,14 +138,14 @@ fn same_origin_only(attempt: redirect::Attempt<'_>) -> redirect::Action {
 }
 
 /// A URL without the parts that may be secret.
-pub(crate) fn shown(url: &Url) -> String {
+pub fn shown(url: &Url) -> String {
     let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
     let host = url.host_str().unwrap_or_default();
     format!("{}://{host}{port}{}", url.scheme(), url.path().trim_end_matches('/'))
 }
 
 /// The innermost error says what happened; the outer ones only say where.
-pub(crate) fn root_cause(error: &reqwest::Error) -> String {
+pub fn root_cause(error: &reqwest::Error) -> String {
     let mut cause: &dyn std::error::Error = error;
     while let Some(source) = cause.source() {
         cause = source;
