@@ -30,7 +30,7 @@ pub use error::Error;
 pub use quota::{ChatSlot, Quota, Quotas};
 pub use sign_in::{Callback, Login, Method, Redirect, SignIn};
 pub use tiers::{Tier, Tiers};
-pub use usage::{Ledger, ToolUse, UserUsage};
+pub use usage::{ToolUse, UsageMeter, UserUsage};
 pub use users::{User, Users, owner_of};
 
 use crate::{access::Access, http::Http, jwt::Verifier, users::Identity};
@@ -56,7 +56,7 @@ pub struct Report {
 pub struct Accounts {
     pub users: Users,
     pub quotas: Quotas,
-    pub ledger: Ledger,
+    pub meter: UsageMeter,
     pub sign_in: SignIn,
     pub billing: Option<Billing>,
     /// The server's address as browsers know it, if the settings say.
@@ -89,7 +89,7 @@ impl Accounts {
         let billing = accounts.intasend.as_ref().map(|intasend| Billing::new(intasend, &users, &http));
         Ok(Some(Self {
             quotas: Quotas::new(users.clone()),
-            ledger: Ledger::new(store.clone(), tables),
+            meter: UsageMeter::new(store.clone(), tables),
             sign_in: SignIn::new(settings, &users, &http)?,
             billing: billing.transpose()?,
             public_url: accounts.public_url.as_deref().map(public_url).transpose()?,
@@ -108,7 +108,7 @@ impl Accounts {
 
     /// Blocks while it reads what is new in the user's sessions.
     pub fn report(&self, user: User) -> Result<Report, Error> {
-        Ok(Report { quota: self.quotas.of(&user.owner)?, usage: self.ledger.usage(&user.owner)?, user })
+        Ok(Report { quota: self.quotas.of(&user.owner)?, usage: self.meter.usage(&user.owner)?, user })
     }
 
     pub fn reports(&self) -> Result<Vec<Report>, Error> {

@@ -35,13 +35,13 @@ pub struct ToolUse {
     pub errors: u64,
 }
 
-pub struct Ledger {
+pub struct UsageMeter {
     store: Store,
     tables: Tables,
     tallying: Mutex<()>,
 }
 
-impl Ledger {
+impl UsageMeter {
     pub(crate) fn new(store: Store, tables: Tables) -> Self {
         Self { store, tables, tallying: Mutex::new(()) }
     }

@@ -22,7 +22,7 @@ impl<'a> Document<'a> {
         let is_loose = strict.is_none();
         let mut fields = Map::new();
         for (name, value) in strict.unwrap_or_else(|| read_fields(header)) {
-            // Nobody can say which of two values was meant.
+            // A field that is given twice becomes null, since it is unclear which value was meant.
             fields.entry(plain(&name)).and_modify(|earlier| *earlier = Value::Null).or_insert(value);
         }
         Self { fields, header: Some(header), is_loose, body: body.trim() }
@@ -138,7 +138,7 @@ fn read_yaml(text: &str) -> Option<Vec<(String, Value)>> {
 /// at fault becomes plain text, so the lists beside it stay lists.
 fn read_fields(header: &str) -> Vec<(String, Value)> {
     let mut fields: Vec<String> = Vec::new();
-    // Neither indents in YAML, but editors and web pages put them there.
+    // YAML does not accept tabs or no-break spaces as indentation, but editors and web pages put them there.
     for line in header.replace('\t', "  ").replace('\u{a0}', " ").lines() {
         let begins_field = line.contains(':') && !line.starts_with([' ', '-', '#']);
         match fields.last_mut() {

@@ -67,8 +67,10 @@ pub struct Detected {
 
 pub fn detect(workspace: &Path) -> Detected {
     let entries = workspace.read_dir().into_iter().flatten().flatten().take(10_000);
-    let top =
-        Top { workspace, names: entries.filter_map(|entry| entry.file_name().into_string().ok()).collect() };
+    let top = TopFolder {
+        workspace,
+        names: entries.filter_map(|entry| entry.file_name().into_string().ok()).collect(),
+    };
     let found = LANGUAGES.iter().filter(|(_, signs)| signs.iter().any(|sign| top.has(sign)));
     let mut languages: Vec<_> = found.map(|(language, _)| *language).collect();
     if languages.contains(&"TypeScript") {
@@ -78,12 +80,12 @@ pub fn detect(workspace: &Path) -> Detected {
     Detected { languages, test_command: top.test_command(), product_spec }
 }
 
-struct Top<'a> {
+struct TopFolder<'a> {
     workspace: &'a Path,
     names: BTreeSet<String>,
 }
 
-impl Top<'_> {
+impl TopFolder<'_> {
     fn test_command(&self) -> Option<&'static str> {
         let node = || {
             let package: Value = serde_json::from_str(&self.read("package.json")?).ok()?;

@@ -112,7 +112,7 @@ impl Instructions {
 
 fn read(root: &Path, folder: &Path, name: &str) -> io::Result<String> {
     let Some(real) = files::resolve_within(root, &folder.join(name))? else { return Ok(String::new()) };
-    // The repository may be a whole home folder, and `.env` lies inside most.
+    // A link may lead to a secret inside the repository too, such as `.env` or a file of a home folder that is under git.
     let is_env_file = real.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env"));
     if real.extension().is_none_or(|extension| extension != "md")
         && (is_env_file || !real.starts_with(folder))

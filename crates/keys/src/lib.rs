@@ -105,7 +105,7 @@ impl Keys {
                 files::read_text(&self.secret_file(key)).map(|text| text.map(|text| text.trim().into()))
             }
         };
-        // A full disk should not cost the user their key as well.
+        // If the audit log cannot be written, as on a full disk, the key must still be usable.
         let _ = audit::append(&self.folder, AuditAction::Read, key, matches!(secret, Ok(Some(_))));
         let gone = || format!("the key `{}` is gone from its {}. Run `{}`", key.id, key.store, key.login());
         secret?.ok_or_else(|| Error::Usage(gone()))

@@ -23,7 +23,7 @@ use tokio::sync::broadcast;
 
 use crate::fault::Fault;
 use crate::process::{Process, Stderr};
-use crate::{Surroundings, oauth};
+use crate::{Shared, oauth};
 
 const MAX_PAGES: usize = 1_000;
 const MAX_ITEMS: usize = 10_000;
@@ -57,12 +57,12 @@ impl ClientHandler for Listener {
 
 impl Connection {
     /// The older handshake goes first: many servers crash or stay silent at the newer one.
-    pub async fn open(launch: &Launch, around: &Surroundings, stderr: &Stderr) -> Result<Self, Fault> {
-        match Self::open_with(ClientLifecycleMode::Initialize, launch, around, stderr).await {
+    pub async fn open(launch: &Launch, shared: &Shared, stderr: &Stderr) -> Result<Self, Fault> {
+        match Self::open_with(ClientLifecycleMode::Initialize, launch, shared, stderr).await {
             Err(fault @ Fault::Mismatch(_)) => {
                 let newer =
                     ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
-                Self::open_with(newer, launch, around, stderr).await.map_err(|_| fault)
+                Self::open_with(newer, launch, shared, stderr).await.map_err(|_| fault)
             }
             opened => opened,
         }
@@ -71,17 +71,17 @@ impl Connection {
     async fn open_with(
         mode: ClientLifecycleMode,
         launch: &Launch,
-        around: &Surroundings,
+        shared: &Shared,
         stderr: &Stderr,
     ) -> Result<Self, Fault> {
         let (service, process) = match &launch.transport {
             Transport::Stdio(program) => {
-                let (process, pipes) = Process::start(&around.helper, program, stderr).await?;
+                let (process, pipes) = Process::start(&shared.helper, program, stderr).await?;
                 (process.watch(greet(pipes, mode)).await?, Some(process))
             }
             Transport::Http(remote) => {
-                let (client, config) = http(remote, around)?;
-                let service = match oauth::authorization(remote, &around.keys).await? {
+                let (client, config) = http(remote, shared)?;
+                let service = match oauth::authorization(remote, &shared.keys).await? {
                     Some(manager) => {
                         let client = AuthClient::new(client, manager);
                         greet(StreamableHttpClientTransport::with_client(client, config), mode).await
@@ -95,8 +95,8 @@ impl Connection {
     }
 
     /// What a server says to a client that has not signed in: the `WWW-Authenticate` header, if any.
-    pub async fn challenge(remote: &Remote, around: &Surroundings) -> Result<Option<String>, Fault> {
-        let (client, config) = http(remote, around)?;
+    pub async fn challenge(remote: &Remote, shared: &Shared) -> Result<Option<String>, Fault> {
+        let (client, config) = http(remote, shared)?;
         match greet(
             StreamableHttpClientTransport::with_client(client, config),
             ClientLifecycleMode::Initialize,
@@ -200,12 +200,12 @@ async fn greet<E: std::error::Error + Send + Sync + 'static, A>(
 
 fn http(
     remote: &Remote,
-    around: &Surroundings,
+    shared: &Shared,
 ) -> Result<(reqwest::Client, StreamableHttpClientTransportConfig), Fault> {
     let url =
         remote.url.parse().map_err(|error| Fault::Lost(format!("has a URL that is not valid: {error}")))?;
     let client =
-        around.http.client(&url).map_err(|error| Fault::Lost(format!("cannot be reached. {error}")))?;
+        shared.http.client(&url).map_err(|error| Fault::Lost(format!("cannot be reached. {error}")))?;
     let mut headers = HashMap::new();
     for (name, value) in &remote.headers {
         let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.expose_secret()).ok());

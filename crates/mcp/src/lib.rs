@@ -20,7 +20,7 @@ pub use server::{Listing, Server, ToolInfo};
 pub use servers::Servers;
 
 /// What all servers share.
-struct Surroundings {
+struct Shared {
     /// The executable that supervises a stdio server.
     helper: std::path::PathBuf,
     http: lair_http::Connections,

@@ -12,14 +12,14 @@ use serde_json::{Value, json};
 use crate::connection::{Connection, OnProgress};
 use crate::fault::{Error, Fault};
 use crate::process::Stderr;
-use crate::{Login, Surroundings, names, tool};
+use crate::{Login, Shared, names, tool};
 
 pub struct Server {
     pub(crate) name: String,
     /// `mcp__SERVER`.
     pub(crate) prefix: String,
     launch: Arc<Launch>,
-    around: Arc<Surroundings>,
+    shared: Arc<Shared>,
     stderr: Stderr,
     /// Held during a start, so that two calls do not each start a process.
     live: tokio::sync::Mutex<Option<Arc<Live>>>,
@@ -48,8 +48,8 @@ pub struct ToolInfo {
 }
 
 impl Server {
-    pub(crate) fn new(name: String, prefix: String, launch: Arc<Launch>, around: Arc<Surroundings>) -> Self {
-        Self { name, prefix, launch, around, stderr: Stderr::default(), live: Default::default() }
+    pub(crate) fn new(name: String, prefix: String, launch: Arc<Launch>, shared: Arc<Shared>) -> Self {
+        Self { name, prefix, launch, shared, stderr: Stderr::default(), live: Default::default() }
     }
 
     pub fn name(&self) -> &str {
@@ -119,10 +119,10 @@ impl Server {
             )));
         };
         let limit = self.launch.startup_timeout;
-        let challenge = tokio::time::timeout(limit, Connection::challenge(remote, &self.around)).await;
+        let challenge = tokio::time::timeout(limit, Connection::challenge(remote, &self.shared)).await;
         let challenge =
             challenge.unwrap_or(Err(Fault::SlowToStart(limit))).map_err(|fault| self.explain(&fault))?;
-        let login = Login::begin(remote, challenge.as_deref(), scopes, &self.around.keys, store).await;
+        let login = Login::begin(remote, challenge.as_deref(), scopes, &self.shared.keys, store).await;
         login.map_err(|fault| self.explain(&fault))
     }
 
@@ -177,7 +177,7 @@ impl Server {
     }
 
     async fn start(&self) -> Result<Live, Fault> {
-        let connection = Connection::open(&self.launch, &self.around, &self.stderr).await?;
+        let connection = Connection::open(&self.launch, &self.shared, &self.stderr).await?;
         let offers = connection.capabilities();
         let tools = if may_have(&offers, |offers| offers.tools.is_some()) {
             or_none(connection.list("tools/list", "tools", "name").await)?
@@ -190,7 +190,7 @@ impl Server {
     fn describe(&self, tools: &[Value], has_resources: bool) -> Listing {
         let mut originals: Vec<_> =
             tools.iter().map(|tool| tool["name"].as_str().unwrap_or_default()).collect();
-        // With a space, it yields its name to a tool of the server's own.
+        // The space keeps this name apart from any tool of the server's own.
         originals.extend(has_resources.then_some("read resource"));
         let mut names = names::of_tools(&self.prefix, &originals).into_iter();
         let mut listing = Listing::default();

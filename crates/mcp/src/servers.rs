@@ -15,7 +15,7 @@ use tokio::sync::OnceCell;
 
 use crate::search::{Call, Find};
 use crate::tool::McpTool;
-use crate::{Error, Listing, Server, Surroundings, names};
+use crate::{Error, Listing, Server, Shared, names};
 
 /// Some providers take no more than 128 tools, however small.
 const MAX_DECLARED: usize = 64;
@@ -40,12 +40,12 @@ impl Servers {
     /// The servers of `settings` that may start. None is started yet. `helper` is as in a sandbox's policy.
     pub fn new(host: &Host, settings: &Settings, helper: PathBuf) -> Self {
         let http = Connections::new(HttpSettings::from_env(|name| host.var(name).map(str::to_owned)));
-        let around = Arc::new(Surroundings { helper, http, keys: Keys::new(host) });
+        let shared = Arc::new(Shared { helper, http, keys: Keys::new(host) });
         let configured = &settings.mcp_servers;
         let prefixes = names::of_servers(&configured.iter().map(|server| &*server.name).collect::<Vec<_>>());
         let members = configured.iter().zip(prefixes).filter_map(|(server, prefix)| {
             let Standing::Ready(launch) = &server.standing else { return None };
-            let server = Arc::new(Server::new(server.name.clone(), prefix, launch.clone(), around.clone()));
+            let server = Arc::new(Server::new(server.name.clone(), prefix, launch.clone(), shared.clone()));
             Some(Member { server, first: OnceCell::new() })
         });
         Self {

@@ -22,7 +22,7 @@ use crate::{
     endpoint::Endpoint,
     failure::{Extra, Failure},
     history::{Reader, Turn},
-    learnt::{self, Learnt},
+    refusals::{self, Refusals},
     schema,
     table::Host,
 };
@@ -41,7 +41,7 @@ pub(crate) struct Model {
     pub endpoint: Endpoint,
     cap: Arc<Semaphore>,
     facts: OnceCell<Facts>,
-    learnt: Mutex<Learnt>,
+    refusals: Mutex<Refusals>,
     has_answered: AtomicBool,
     /// What the user has been told already.
     told: Mutex<Vec<String>>,
@@ -49,8 +49,8 @@ pub(crate) struct Model {
 
 impl Model {
     pub fn new(config: ModelConfig, endpoint: Endpoint, cap: Arc<Semaphore>) -> Self {
-        let (facts, learnt, has_answered, told) = Default::default();
-        Self { name: config.name(), config, endpoint, cap, facts, learnt, has_answered, told }
+        let (facts, refusals, has_answered, told) = Default::default();
+        Self { name: config.name(), config, endpoint, cap, facts, refusals, has_answered, told }
     }
 
     pub async fn facts(&self) -> Facts {
@@ -70,24 +70,24 @@ impl Model {
         };
         // The semaphore is never closed.
         let _permit = self.cap.acquire().await;
-        let mut learnt = lock(&self.learnt).clone();
+        let mut refusals = lock(&self.refusals).clone();
         let mut gave_way = false;
         loop {
-            let failure = match self.exchange(prompt, facts, &learnt, progress).await {
+            let failure = match self.exchange(prompt, facts, &refusals, progress).await {
                 Err(failure) => failure,
                 Ok(reply) => {
                     self.has_answered.store(true, Ordering::Relaxed);
-                    // Only now is it sure that what was left out was the trouble.
+                    // The request worked without the refused parts, so later ones leave them out too.
                     if gave_way {
-                        *lock(&self.learnt) = learnt;
+                        *lock(&self.refusals) = refusals;
                     }
                     return Ok(reply);
                 }
             };
-            let Some((extra, next)) = self.give_way(&failure, prompt, facts, &learnt) else {
+            let Some((extra, next)) = self.give_way(&failure, prompt, facts, &refusals) else {
                 return Err(failure);
             };
-            (learnt, gave_way) = (next, true);
+            (refusals, gave_way) = (next, true);
             let cause = self.endpoint.describe(&failure);
             progress(Progress::Retry(&format!("{cause} Trying again {}.", extra.remedy())));
         }
@@ -99,22 +99,24 @@ impl Model {
         failure: &Failure,
         prompt: Prompt<'_>,
         facts: Facts,
-        learnt: &Learnt,
-    ) -> Option<(Extra, Learnt)> {
-        let body = |learnt: &Learnt| facts.dialect.render(&self.request(prompt, facts, learnt, &|_| {})).ok();
+        refusals: &Refusals,
+    ) -> Option<(Extra, Refusals)> {
+        let body =
+            |refusals: &Refusals| facts.dialect.render(&self.request(prompt, facts, refusals, &|_| {})).ok();
         let mut candidates =
-            failure.objections.iter().map(|&extra| (extra, learnt.after(extra, prompt.messages)));
-        candidates.find(|(_, next)| body(next) != body(learnt))
+            failure.objections.iter().map(|&extra| (extra, refusals.after(extra, prompt.messages)));
+        candidates.find(|(_, next)| body(next) != body(refusals))
     }
 
     async fn exchange(
         &self,
         prompt: Prompt<'_>,
         facts: Facts,
-        learnt: &Learnt,
+        refusals: &Refusals,
         progress: OnProgress<'_>,
     ) -> Result<Reply, Failure> {
-        let (post, sent_bytes) = self.post(facts.dialect, &self.request(prompt, facts, learnt, progress))?;
+        let (post, sent_bytes) =
+            self.post(facts.dialect, &self.request(prompt, facts, refusals, progress))?;
         let response = self.endpoint.send(post, self.config.idle_timeout).await?;
         let mut reply = self.read(response, Decoding::new(facts.dialect, progress)).await?;
         reply.model.clone_from(&self.name);
@@ -126,20 +128,20 @@ impl Model {
         &'a self,
         prompt: Prompt<'a>,
         facts: Facts,
-        learnt: &'a Learnt,
+        refusals: &'a Refusals,
         progress: OnProgress<'_>,
     ) -> Request<'a> {
         let (config, known) = (&self.config, self.config.known());
         let is_blind = known.is_some_and(|model| !model.reads_images);
-        if is_blind && prompt.messages.iter().any(|message| learnt::image(message).is_some()) {
+        if is_blind && prompt.messages.iter().any(|message| refusals::image(message).is_some()) {
             self.tell_once(format!("{} takes no images, so they are left out.", self.name), progress);
         }
         let reader = Reader {
             model: &self.name,
             dialect: facts.dialect,
-            replay_from: learnt.replay_from(prompt.messages),
-            images_from: if is_blind { usize::MAX } else { learnt.images_from(prompt.messages) },
-            takes_repeated_roles: learnt.allows(Extra::RepeatedRoles),
+            replay_from: refusals.replay_from(prompt.messages),
+            images_from: if is_blind { usize::MAX } else { refusals.images_from(prompt.messages) },
+            takes_repeated_roles: refusals.allows(Extra::RepeatedRoles),
         };
         let thinking = known.map(|model| model.thinking);
         let most = known.map_or(u64::MAX, |model| model.max_output_tokens);
@@ -150,15 +152,15 @@ impl Model {
             tools: self.tools(prompt, facts.dialect, progress),
             may_call_tools: prompt.may_call_tools,
             turns: reader.turns(prompt.messages),
-            temperature: config.temperature.filter(|_| learnt.allows(Extra::Temperature)),
+            temperature: config.temperature.filter(|_| refusals.allows(Extra::Temperature)),
             max_output_tokens: config.max_output_tokens.map(|limit| limit.min(most)),
             effort: config
                 .effort
-                .filter(|_| learnt.allows(Extra::Effort) && thinking != Some(Thinking::Never)),
+                .filter(|_| refusals.allows(Extra::Effort) && thinking != Some(Thinking::Never)),
             context_window: facts.context_window,
             thinking,
             quirks: config.row.quirks,
-            without: &learnt.without,
+            without: &refusals.without,
         }
     }
 

@@ -4,9 +4,9 @@
 //! The reply is read into blocks (`parse`), and those into ordinary tool calls (`plan`). What the chat has been
 //! told is a fold over the session's log (`ledger`), so a process that resumes needs nothing else.
 
+mod chat_state;
 mod compose;
 mod folders;
-mod ledger;
 mod parse;
 mod plan;
 mod provider;

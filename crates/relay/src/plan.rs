@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     MODEL,
-    ledger::Receipt,
+    chat_state::Receipt,
     parse::{Block, Kind, Tag, parse, unescape, unfenced},
     refusal::{MAX_REPLY_BYTES, Refusal},
 };

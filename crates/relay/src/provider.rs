@@ -13,9 +13,9 @@ use tokio::sync::mpsc;
 
 use crate::{
     MODEL,
+    chat_state::{self, ChatState, MessageStatus},
     compose::{self, Composer},
     folders::Folders,
-    ledger::{self, Ledger, Standing},
     plan,
     refusal::Refusal,
 };
@@ -78,7 +78,7 @@ impl Relay {
             compose::read(&*self.session, file).await.map_err(|cause| format!("--file: {cause}"))?;
         }
         if inbox.is_some() || outbox.is_some() {
-            self.take_folders(&Ledger::of(self.session.records()?))?;
+            self.take_folders(&ChatState::of(self.session.records()?))?;
         }
         Ok(())
     }
@@ -88,12 +88,12 @@ impl Relay {
         self.replies.lock().as_ref().is_some_and(|replies| replies.try_send(text).is_ok())
     }
 
-    fn take_folders(&self, ledger: &Ledger) -> Result<Folders, String> {
+    fn take_folders(&self, chat_state: &ChatState) -> Result<Folders, String> {
         if let Some(folders) = self.folders.lock().take() {
             return Ok(folders);
         }
         let Options { inbox, outbox, own_folder, .. } = self.options.lock().clone();
-        let last = ledger.last.as_ref();
+        let last = chat_state.last.as_ref();
         let inbox = inbox.or(last.map(|last| last.inbox.clone().into())).unwrap_or(own_folder.join("inbox"));
         let outbox =
             outbox.or(last.map(|last| last.outbox.clone().into())).unwrap_or(own_folder.join("outbox"));
@@ -103,9 +103,9 @@ impl Relay {
     async fn ask_the_chat(&self, prompt: Prompt<'_>, warn: &(dyn Fn(&str) + Sync)) -> Result<Reply, String> {
         let (sender, mut replies) = mpsc::channel(1);
         *self.replies.lock() = Some(sender);
-        let ledger = Ledger::of(self.session.records()?);
-        let folders = self.take_folders(&ledger)?;
-        let mut exchange = Exchange { relay: self, folders: &folders, prompt, ledger, warn };
+        let chat_state = ChatState::of(self.session.records()?);
+        let folders = self.take_folders(&chat_state)?;
+        let mut exchange = Exchange { relay: self, folders: &folders, prompt, chat_state, warn };
         exchange.begin().await?;
         let reply = exchange.wait(&mut replies).await?;
         *self.folders.lock() = (!reply.calls.is_empty()).then_some(folders);
@@ -129,7 +129,7 @@ impl Provider for Relay {
         prompt: Prompt<'_>,
         progress: &(dyn for<'a> Fn(Progress<'a>) + Sync),
     ) -> Result<Reply, ProviderError> {
-        let reply = match ledger::finished(prompt.messages) {
+        let reply = match chat_state::finished(prompt.messages) {
             _ if !prompt.may_call_tools => {
                 Err("in relay mode the chat keeps the history, so lair has none to \
                                                 summarise. `lair relay resume --fresh` moves to a new chat"
@@ -154,15 +154,15 @@ struct Exchange<'a> {
     relay: &'a Relay,
     folders: &'a Folders,
     prompt: Prompt<'a>,
-    ledger: Ledger,
+    chat_state: ChatState,
     warn: &'a (dyn Fn(&str) + Sync),
 }
 
 impl Exchange<'_> {
     async fn begin(&mut self) -> Result<(), String> {
         let Options { files, fresh, .. } = self.relay.options.lock().clone();
-        let standing = self.ledger.standing;
-        if let Some(last) = self.ledger.last.as_ref().filter(|_| standing == Standing::Waiting)
+        let status = self.chat_state.status;
+        if let Some(last) = self.chat_state.last.as_ref().filter(|_| status == MessageStatus::Waiting)
             && files.is_empty()
             && !fresh
         {
@@ -170,16 +170,16 @@ impl Exchange<'_> {
             self.relay.session.emit(Event::RelayMessage(self.addressed(last.clone())));
             return Ok(());
         }
-        if standing != Standing::Answered {
-            for path in self.folders.set_aside(self.ledger.number())? {
+        if status != MessageStatus::Answered {
+            for path in self.folders.set_aside(self.chat_state.number())? {
                 (self.warn)(&format!(
                     "A reply to an earlier message was not run. To run it, move {} to the inbox.",
                     path.display()
                 ));
             }
         }
-        self.ledger.needs_recap |= fresh;
-        self.ledger.add_files(&files);
+        self.chat_state.needs_recap |= fresh;
+        self.chat_state.add_files(&files);
         self.send(None).await?;
         let mut options = self.relay.options.lock();
         (options.files, options.fresh) = (Vec::new(), false);
@@ -189,20 +189,20 @@ impl Exchange<'_> {
     async fn wait(&mut self, replies: &mut mpsc::Receiver<String>) -> Result<Reply, String> {
         let session = &*self.relay.session;
         loop {
-            let number = self.ledger.number();
+            let number = self.chat_state.number();
             let (text, is_handed_in) = tokio::select! {
                 biased;
                 saved = self.folders.receive(number) => (saved?, false),
                 Some(text) = replies.recv() => (Ok(text), true),
             };
             let read = |text: String| {
-                plan::reply(&text, self.ledger.digest.as_deref(), &|path| session.real_name(path))
+                plan::reply(&text, self.chat_state.digest.as_deref(), &|path| session.real_name(path))
                     .map(|reply| (reply, text))
             };
             match text.and_then(read) {
                 Ok((reply, text)) if is_handed_in => return self.folders.keep(number, &text).map(|()| reply),
                 Ok((reply, _)) => return Ok(reply),
-                // The person is right there, and can try again without troubling the chat.
+                // The user pasted the wrong text and can paste again, so the chat gets no correction.
                 Err(refusal) if is_handed_in && !refusal.is_the_chats_fault() => {
                     (self.warn)(&format!(
                         "{refusal} Copy the chat's reply to message {number}, and try again."
@@ -222,8 +222,9 @@ impl Exchange<'_> {
     /// The event comes before the files: after a crash in between, `begin` writes them.
     async fn send(&mut self, refusal: Option<&Refusal>) -> Result<(), String> {
         let session = &*self.relay.session;
-        let draft = Composer { session, prompt: self.prompt, ledger: &self.ledger }.draft(refusal).await;
-        let number = self.ledger.number() + 1;
+        let draft =
+            Composer { session, prompt: self.prompt, chat_state: &self.chat_state }.draft(refusal).await;
+        let number = self.chat_state.number() + 1;
         let max_chars = self.relay.options.lock().max_message_chars;
         let texts =
             compose::split(&draft.text, &format!("{} message {number}", session.id().short()), max_chars);
@@ -231,7 +232,7 @@ impl Exchange<'_> {
             number,
             parts: self.folders.name_parts(number, texts),
             stands_alone: draft.stands_alone,
-            files: self.ledger.files.clone(),
+            files: self.chat_state.files.clone(),
             ..RelayMessage::default()
         });
         if draft.has_pictures {
@@ -239,7 +240,7 @@ impl Exchange<'_> {
         }
         session.commit(Event::RelayMessage(message.clone()))?;
         self.folders.publish(&message.parts)?;
-        self.ledger.sent(message);
+        self.chat_state.sent(message);
         Ok(())
     }
 

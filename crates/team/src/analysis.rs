@@ -18,7 +18,7 @@ use crate::{
 const MAX_REMINDERS: u32 = 2;
 
 /// What a role needs to study the run's branch.
-pub(crate) struct Study<R> {
+pub(crate) struct AnalysisJob<R> {
     pub local: Arc<LocalExecutor>,
     pub assignment: Assignment,
     pub commit: String,
@@ -26,7 +26,7 @@ pub(crate) struct Study<R> {
     pub stop: CancellationToken,
 }
 
-impl<R: Fn(SessionEntry) + Send + Sync> Study<R> {
+impl<R: Fn(SessionEntry) + Send + Sync> AnalysisJob<R> {
     /// `None` if it was stopped.
     pub async fn survey(self) -> Result<Option<Survey>, Error> {
         let found = Arc::new(Mutex::new(None));
@@ -49,7 +49,7 @@ impl<R: Fn(SessionEntry) + Send + Sync> Study<R> {
         let slot = latest.clone();
         let accept = Arc::new(move |value: Value| {
             let checked = Plan::from_value(value).and_then(|mut plan| {
-                // Which model is paid for is the user's choice.
+                // The user pays for the model, so a plan that a model wrote may not choose one.
                 plan.tasks.iter_mut().for_each(|task| task.model = None);
                 run.admit(plan, &catalog)
             });

@@ -48,7 +48,7 @@ impl Git {
         let env = host.vars().filter(|(name, _)| LOCATING_VARIABLES.iter().all(|locating| name != locating));
         let env = env.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let git = Self { folder: folder.to_owned(), env: Arc::new(env), settings: Arc::default() };
-        // Or `git status` would rewrite the user's index.
+        // Without this, `git status` would rewrite the user's index.
         git.with("GIT_OPTIONAL_LOCKS", "0")
     }
 

@@ -229,7 +229,7 @@ pub(crate) struct TaskProgress {
     pub round: u32,
     /// Those begun in this round.
     pub attempts: u32,
-    pub underway: Option<Underway>,
+    pub underway: Option<OpenAttempt>,
     pub is_planned: bool,
     pub steps: Vec<StepProgress>,
     pub sessions: Vec<SessionEntry>,
@@ -256,7 +256,7 @@ impl TaskProgress {
 
 /// An attempt that has begun and not ended. After a restart it is handed to the executor again, as it was.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Underway {
+pub(crate) struct OpenAttempt {
     pub id: String,
     pub base: String,
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use serde::Serialize;
 
 pub use self::tools::ToolLimit;
-use self::tools::Wishes;
+use self::tools::ToolLists;
 pub use self::trust::AgentReview;
 pub(crate) use self::trust::apply_trust;
 use crate::front_matter::{Document, items};
@@ -54,7 +54,7 @@ pub(crate) struct Fields {
     pub description: String,
     extends: Option<String>,
     skills: Option<Vec<String>>,
-    tools: Wishes,
+    tools: ToolLists,
     model: Option<String>,
     is_for_model: bool,
     prompt: String,
@@ -99,11 +99,11 @@ impl Fields {
         let extends = document.get("extends").filter(|value| !value.is_null());
         Self {
             description: document.description(),
-            // A parent may limit the tools, so one that cannot be read must not pass for none.
+            // A parent may limit the tools. Ignoring one that cannot be read would give the agent more than was meant.
             extends: extends
                 .map(|value| items(value).map_or_else(|| value.to_string(), |names| names.join(", "))),
             skills,
-            tools: Wishes::read(document, &mut remarks),
+            tools: ToolLists::read(document, &mut remarks),
             model: document.text("model"),
             is_for_model: document.flag(NOT_FOR_MODEL) != Some(true),
             prompt: document.body.to_owned(),

@@ -49,10 +49,10 @@ pub struct ToolLimit {
 
 impl ToolLimit {
     /// From an agent's file, its parent's and so on: the first list of tools, less what any of them refuses.
-    pub(super) fn of<'a>(line: impl Iterator<Item = &'a Wishes> + Clone) -> Self {
-        let listed = line.clone().find_map(|wishes| wishes.granted.clone());
+    pub(super) fn of<'a>(line: impl Iterator<Item = &'a ToolLists> + Clone) -> Self {
+        let listed = line.clone().find_map(|lists| lists.granted.clone());
         let mut granted = listed.unwrap_or_else(|| vec![DEFAULT.to_owned()]);
-        let mut refused: Vec<_> = line.flat_map(|wishes| wishes.refused.clone()).collect();
+        let mut refused: Vec<_> = line.flat_map(|lists| lists.refused.clone()).collect();
         if granted.iter().any(|tool| tool == DEFAULT) {
             let unasked = ON_REQUEST.iter().filter(|name| !granted.iter().any(|tool| tool == *name));
             refused.extend(unasked.map(|name| (*name).to_owned()));
@@ -64,13 +64,13 @@ impl ToolLimit {
     }
 }
 
-/// What one file says.
-pub(super) struct Wishes {
+/// The tools that one agent's file grants and refuses.
+pub(super) struct ToolLists {
     granted: Option<Vec<String>>,
     refused: Vec<String>,
 }
 
-impl Wishes {
+impl ToolLists {
     pub fn read(document: &Document<'_>, remarks: &mut Vec<String>) -> Self {
         Self::try_read(document, remarks).unwrap_or_else(|fault| {
             remarks.push(format!(

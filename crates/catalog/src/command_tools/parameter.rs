@@ -60,7 +60,7 @@ impl ToolParameter {
         if let Some(default) = &parameter.default {
             parameter.words(default).map_err(|problem| format!("`default` {problem}"))?;
         }
-        // Else a call could get the network with nothing to check against the scope.
+        // If the target were optional, a call could get the network with nothing to check against the scope.
         if matches!(parameter.kind, ValueKind::Target { .. }) && !parameter.is_required {
             return Err("a target cannot be optional or have a default".to_owned());
         }

@@ -136,7 +136,7 @@ fn runs_value(arguments: &[&Word]) -> bool {
             Word::Fixed(option) if option.starts_with("--") => {}
             Word::Fixed(letters) if letters.starts_with(['-', '+']) => {
                 has_script |= letters.contains('c');
-                // As in `-o pipefail`.
+                // This skips the value of an option, as in `-o pipefail`.
                 if letters.ends_with(['o', 'O']) {
                     arguments.next();
                 }

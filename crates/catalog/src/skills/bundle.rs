@@ -55,7 +55,7 @@ impl Bundle {
                 return files::as_text(file.ok_or_else(missing)?.1);
             }
         };
-        // One answer for all, so that nothing is learnt about what lies outside.
+        // Every refusal reads "no such file", so that it does not reveal which files exist outside the skill.
         let is_served = |real: &PathBuf| real.strip_prefix(folder).is_ok_and(is_plain) && may_read(real);
         let real = folder.join(name).canonicalize().ok().filter(is_served).ok_or_else(missing)?;
         let bytes = files::read_start(&real, MAX_BYTES + 1)?;

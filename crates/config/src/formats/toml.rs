@@ -55,7 +55,7 @@ impl Reader<'_> {
     fn table(&mut self, parent: &Key, table: &dyn TableLike) -> Result<(), Error> {
         for (name, item) in table.iter() {
             let (key, origin) = (parent.child(name), self.origin(table, name));
-            // Servers are read apart, so that a mistake in one costs only that one.
+            // MCP servers are read separately, so that a mistake in one disables only that server.
             if key.parts() == ["version"] && item.is_integer() || key.parts() == [crate::mcp::TOML_TABLE] {
                 continue;
             }

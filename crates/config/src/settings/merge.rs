@@ -67,7 +67,7 @@ impl<'a> Merged<'a> {
         let sets = |key: &str| entries.iter().any(|entry| entry.setting.key == key);
         let (sets_model, sets_base_url) = (sets("model"), sets("base_url"));
         entries.into_iter().try_for_each(|entry| self.add(entry, folder, Path::new("")))?;
-        // After the project's turn, a model or URL is one that the user gives for this very run.
+        // The layers after the project's are the user's own, so a model or URL in them is the user's choice again.
         self.model_is_projects &= !sets_model && !sets_base_url;
         if sets_base_url {
             self.base_url_model = self.model();
@@ -81,7 +81,7 @@ impl<'a> Merged<'a> {
         folder: &Path,
         workspace: &Path,
     ) -> Result<(), Error> {
-        // These also decide the default model.
+        // A provider's settings count as choosing too, since they decide the default model.
         let chooses = |entry: &Entry| entry.setting.key == "model" || entry.key.provider().is_some();
         self.model_is_projects |= entries.iter().any(chooses);
         let way_down = workspace.strip_prefix(folder).unwrap_or(Path::new(""));
@@ -128,7 +128,7 @@ impl<'a> Merged<'a> {
 
     pub fn finish(mut self, mut warnings: Vec<String>) -> Result<Loaded, Error> {
         if self.base_url_model.is_none() && self.model_is_projects {
-            // Else the project would pick whose key goes to that URL.
+            // If the URL stayed, the project could choose which provider's key is sent to it.
             for InForce { entry, .. } in self.values.remove(&Key::parse("base_url")).unwrap_or_default() {
                 let advice = "Set `model` beside it, or use `providers.NAME.base_url`";
                 warnings.push(format!(

@@ -44,7 +44,7 @@ impl Overrides {
             ("--approve", "approve", json!(self.approve)),
             ("--verify", "verify", json!(self.verify)),
             ("--max-steps", "max_steps", json!(self.max_steps)),
-            // As text, since JSON would turn NaN into null, and so into no limit.
+            // The cost is passed as text, since JSON would turn NaN into null, which means no limit.
             ("--max-cost", "max_cost", json!(self.max_cost.map(|cost| cost.to_string()))),
             ("--context-window", "context_window", json!(self.context_window)),
             ("--reasoning-effort", "reasoning_effort", json!(self.reasoning_effort)),

@@ -16,7 +16,7 @@ pub(super) struct Callback {
     url: Url,
 }
 
-pub(super) struct Visit {
+pub(super) struct Redirect {
     stream: TcpStream,
     url: Url,
 }
@@ -40,7 +40,7 @@ impl Callback {
     }
 
     /// The visit that answers `page`. Browsers also open connections that stay silent, and ask for icons.
-    pub async fn wait(&self, page: &str) -> Visit {
+    pub async fn wait(&self, page: &str) -> Redirect {
         let state = page.parse().ok().and_then(|page| parameter(&page, "state"));
         let mut reading = FuturesUnordered::new();
         loop {
@@ -55,16 +55,16 @@ impl Callback {
         }
     }
 
-    async fn read(&self, mut stream: TcpStream) -> Option<Visit> {
+    async fn read(&self, mut stream: TcpStream) -> Option<Redirect> {
         let mut lines = BufReader::new((&mut stream).take(MAX_REQUEST_BYTES)).lines();
         let url = self.url.join(lines.next_line().await.ok()??.split(' ').nth(1)?).ok()?;
         // Closing a socket with unread headers would reset it before the browser has the page.
         while !lines.next_line().await.ok()??.is_empty() {}
-        Some(Visit { stream, url })
+        Some(Redirect { stream, url })
     }
 }
 
-impl Visit {
+impl Redirect {
     pub fn url(&self) -> &str {
         self.url.as_str()
     }

@@ -17,7 +17,7 @@ use secrecy::ExposeSecret;
 use crate::fault::{Error, Fault};
 use callback::Callback;
 pub use store::log_out;
-use store::{Client, Vault};
+use store::{Client, TokenStore};
 
 const PATIENCE: Duration = Duration::from_secs(10 * 60);
 
@@ -32,7 +32,7 @@ pub(crate) async fn authorization(
     if remote.oauth.grant == Grant::ClientCredentials {
         return Ok(Some(with_client_credentials(remote).await?));
     }
-    let Some(vault) = Vault::open(keys, &remote.url).await? else { return Ok(None) };
+    let Some(vault) = TokenStore::open(keys, &remote.url).await? else { return Ok(None) };
     let mut manager = AuthorizationManager::new(&remote.url).await?;
     // Not discovered again, so that the server cannot have the refresh token sent elsewhere.
     manager.set_metadata(vault.client.metadata.clone());
@@ -106,7 +106,12 @@ impl Login {
             .with_scopes(scopes)
             .with_preregistered_client(&id);
         request.client_secret = secret.clone();
-        manager.set_credential_store(Vault::new(keys, &remote.url, store, Client { id, secret, metadata }));
+        manager.set_credential_store(TokenStore::new(
+            keys,
+            &remote.url,
+            store,
+            Client { id, secret, metadata },
+        ));
         let session = AuthorizationSession::new(manager, request).await.map_err(|(_, error)| error)?;
         Ok(Self { session, callback })
     }
@@ -146,8 +151,8 @@ async fn scopes(
         scopes.extend(manager.select_initial_scopes(&[]).await);
     }
     if !more.is_empty() {
-        let before = Vault::open(keys, &remote.url).await.ok().flatten();
-        scopes.extend(before.iter().flat_map(Vault::granted_scopes).chain(more.iter().cloned()));
+        let before = TokenStore::open(keys, &remote.url).await.ok().flatten();
+        scopes.extend(before.iter().flat_map(TokenStore::granted_scopes).chain(more.iter().cloned()));
     }
     scopes.into_iter().collect()
 }

@@ -32,7 +32,7 @@ struct Record {
     tokens: StoredCredentials,
 }
 
-pub(super) struct Vault {
+pub(super) struct TokenStore {
     pub client: Client,
     keys: Keys,
     id: String,
@@ -41,7 +41,7 @@ pub(super) struct Vault {
     tokens: Mutex<Option<StoredCredentials>>,
 }
 
-impl Vault {
+impl TokenStore {
     pub fn new(keys: &Keys, url: &str, store: KeyStore, client: Client) -> Self {
         Self { client, keys: keys.clone(), id: key_id(url), store, tokens: Mutex::default() }
     }
@@ -57,7 +57,7 @@ impl Vault {
 }
 
 #[async_trait]
-impl CredentialStore for Vault {
+impl CredentialStore for TokenStore {
     async fn load(&self) -> Result<Option<StoredCredentials>, AuthError> {
         Ok(self.tokens.lock().clone())
     }

@@ -152,7 +152,7 @@ impl Events<'_> {
         let event = match (frame, self.draft.phase) {
             (_, Phase::Closed) | (Frame::Done, Phase::Waiting) => return Ok(()),
             (Frame::Done, phase) => {
-                // Only in Chat Completions does it vouch for the reply; gateways add it to any stream.
+                // This marker proves a complete reply only in Chat Completions, since gateways add it to any stream.
                 if self.dialect == Dialect::Chat || phase == Phase::Whole {
                     self.draft.reach(Phase::Closed);
                 }

@@ -6,7 +6,7 @@ use lair_protocol::text::shorten;
 use lair_protocol::{Author, Message, ToolCall, ToolResult, UserMessage};
 
 use super::section;
-use crate::ledger::Receipt;
+use crate::chat_state::Receipt;
 
 /// How many of the earlier steps a recap lists.
 const MAX_RECAP_STEPS: usize = 60;

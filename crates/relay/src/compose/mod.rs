@@ -14,7 +14,7 @@ use self::{
 };
 use crate::{
     Session,
-    ledger::{Ledger, last_chat_reply},
+    chat_state::{ChatState, last_chat_reply},
     refusal::Refusal,
 };
 
@@ -37,7 +37,7 @@ pub(crate) struct Draft {
 pub(crate) struct Composer<'a> {
     pub session: &'a dyn Session,
     pub prompt: Prompt<'a>,
-    pub ledger: &'a Ledger,
+    pub chat_state: &'a ChatState,
 }
 
 impl Composer<'_> {
@@ -48,12 +48,12 @@ impl Composer<'_> {
             return Draft { text: sections.concat(), stands_alone: false, has_pictures: false };
         }
         let messages = self.prompt.messages;
-        let known = last_chat_reply(messages).filter(|_| !self.ledger.needs_recap);
+        let known = last_chat_reply(messages).filter(|_| !self.chat_state.needs_recap);
         let last_reply = || messages.iter().rposition(|message| matches!(message, Message::Assistant(_)));
         let (earlier, recent) = messages.split_at(known.or_else(last_reply).unwrap_or(0));
 
         let mut files =
-            self.files(self.ledger.files.iter().map(String::as_str).chain(stale(recent)), recent).await;
+            self.files(self.chat_state.files.iter().map(String::as_str).chain(stale(recent)), recent).await;
         if known.is_none() {
             sections.extend(self.briefing(earlier, recent).await);
             files.extend(self.files_worked_on(recent).await);
@@ -83,7 +83,7 @@ impl Composer<'_> {
         if !past.is_empty() {
             sections.push(section("the work so far", &recap(past)));
         }
-        if self.ledger.was_undone {
+        if self.chat_state.was_undone {
             sections.push(section("note", "If you remember work that is not listed here, I have undone it."));
         }
         sections
@@ -108,7 +108,7 @@ impl Composer<'_> {
     /// Only files whose content the session has had before, so that no rule against reading one is got round.
     async fn files_worked_on(&self, recent: &[Message]) -> Vec<String> {
         let mut shown: Vec<_> = paths_of(recent, &["read_file"]).chain(stale(recent)).collect();
-        shown.extend(self.ledger.files.iter().map(String::as_str));
+        shown.extend(self.chat_state.files.iter().map(String::as_str));
         let paths: Vec<_> = paths_of(self.prompt.messages, &["read_file", "write_file"]).collect();
         let (mut files, mut bytes) = (Vec::new(), 0);
         for path in paths {

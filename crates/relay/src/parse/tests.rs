@@ -4,7 +4,7 @@ use lair_protocol::{Reply, ToolCall};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
-use crate::{compose::split, ledger::Receipt, plan, refusal::Refusal};
+use crate::{chat_state::Receipt, compose::split, plan, refusal::Refusal};
 
 fn reply(text: &str) -> Result<Reply, Refusal> {
     plan::reply(text, None, &|path| Some(path.trim_start_matches("./").to_owned()))

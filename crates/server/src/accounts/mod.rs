@@ -98,7 +98,7 @@ impl Accounts {
     /// Keeps what an owner has used on record, before a session goes. It blocks.
     pub fn tally(&self, owner: &str) -> Result<()> {
         match &self.0 {
-            Some(accounts) if accounts.users.get(owner)?.is_some() => Ok(accounts.ledger.tally(owner)?),
+            Some(accounts) if accounts.users.get(owner)?.is_some() => Ok(accounts.meter.tally(owner)?),
             _ => Ok(()),
         }
     }

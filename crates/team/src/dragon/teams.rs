@@ -261,7 +261,7 @@ impl Teams {
             let ended = held.ended.drop_guard();
             while let Some(Some(_)) = held.stop.run_until_cancelled(running.next()).await {}
             running.interrupt();
-            // Why it stopped short is in its status.
+            // The run's status already records why it stopped early.
             let _ = running.finish().await;
             drop(ended);
             edits.send_replace(());

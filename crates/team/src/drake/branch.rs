@@ -23,7 +23,7 @@ impl Drake {
 
     async fn find_branch(&mut self) -> Result<(), Error> {
         let (git, name, last_seen) =
-            (self.means.git.clone(), self.run.branch(), self.run.progress.tip.clone());
+            (self.services.git.clone(), self.run.branch(), self.run.progress.tip.clone());
         let tip = match git.branch(&name).await? {
             Some(branch) => branch.tip,
             None => git.move_branch(&name, &last_seen, Some("")).await.map(|()| last_seen.clone())?,
@@ -46,7 +46,7 @@ impl Drake {
     async fn forget_lost_commits(&mut self) -> Result<(), Error> {
         for task in self.run.tasks.values_mut().filter(|task| task.state != TaskState::Landed) {
             if let Some(commit) = &task.commit
-                && self.means.git.resolve(commit).await?.is_none()
+                && self.services.git.resolve(commit).await?.is_none()
             {
                 *task = task.discarded();
             }
@@ -65,7 +65,7 @@ impl Drake {
         let ids: Vec<_> =
             self.run.tasks.iter().filter(|(_, task)| is_on_branch(task)).map(|(id, _)| id.clone()).collect();
         for id in ids {
-            if let Some(branch) = self.means.git.branch(&self.run.task_branch(&id)).await? {
+            if let Some(branch) = self.services.git.branch(&self.run.task_branch(&id)).await? {
                 let task = self.progress(&id);
                 (task.commit, task.kept) = (Some(branch.tip.clone()), Some(branch.tip));
             }
@@ -75,7 +75,7 @@ impl Drake {
 
     /// The only place where the run's branch moves. `landing.tip` has passed the checks.
     pub(super) async fn land(&mut self, landing: Landing) -> Result<(), Error> {
-        let (git, name, from) = (self.means.git.clone(), self.run.branch(), self.run.progress.tip.clone());
+        let (git, name, from) = (self.services.git.clone(), self.run.branch(), self.run.progress.tip.clone());
         self.run.progress.landing = Some(landing.clone());
         self.save()?;
         if git.branch(&name).await?.is_some_and(|branch| branch.is_checked_out) {

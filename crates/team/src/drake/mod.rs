@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use self::branch::tidy_branches;
 use self::{
     prepare::Prepared,
-    queue::{Queue, Tried},
+    queue::{BatchResult, Queue},
     tasks::{Finished, Worker},
 };
 use crate::{
@@ -30,7 +30,7 @@ use crate::{
 };
 
 /// What Drake works with.
-pub(crate) struct Means {
+pub(crate) struct Services {
     pub runs: Runs,
     pub git: Git,
     pub settings: Settings,
@@ -43,7 +43,7 @@ pub(crate) struct Means {
 }
 
 pub(crate) struct Drake {
-    means: Means,
+    services: Services,
     claim: Claim,
     run: Run,
     /// The tasks whose progress has changed since it was stored.
@@ -63,7 +63,7 @@ pub(crate) struct Drake {
 enum Done {
     Preparation(Prepared),
     Attempt(Box<Finished>),
-    Batch(Tried),
+    Batch(BatchResult),
 }
 
 /// A job's news, while it runs.
@@ -73,10 +73,10 @@ enum Report {
 }
 
 impl Drake {
-    pub fn new(means: Means, claim: Claim, run: Run) -> Self {
+    pub fn new(services: Services, claim: Claim, run: Run) -> Self {
         let (reporter, reports) = mpsc::unbounded_channel();
         let (unsaved, jobs, shift, workers, queue) = Default::default();
-        Self { means, claim, run, unsaved, jobs, shift, workers, queue, reporter, reports, halt: None }
+        Self { services, claim, run, unsaved, jobs, shift, workers, queue, reporter, reports, halt: None }
     }
 
     /// Works until all is done that can be, or until `stop`. Whatever happens, a later start can go on.
@@ -169,7 +169,7 @@ impl Drake {
 
     /// Reads the orders again, and brings the work into line with them.
     async fn obey(&mut self) -> Result<(), Error> {
-        let old = std::mem::replace(&mut self.run.orders, self.means.runs.load(self.run.id)?.orders);
+        let old = std::mem::replace(&mut self.run.orders, self.services.runs.load(self.run.id)?.orders);
         match self.run.orders.hold {
             Some(Hold::Cancelled) => self.stop_for(RunState::Cancelled, None),
             _ if spec_of(&self.run.orders) != spec_of(&old) => self.stop_for_new_spec(),
@@ -184,11 +184,11 @@ impl Drake {
     /// Whoever finds the run live relies on it to see their order. So it first stops being live, and then looks.
     fn has_late_orders(&mut self) -> Result<bool, Error> {
         self.claim.stop_listening();
-        if self.halt.is_some() || self.means.runs.load(self.run.id)?.orders == self.run.orders {
+        if self.halt.is_some() || self.services.runs.load(self.run.id)?.orders == self.run.orders {
             return Ok(false);
         }
         self.claim.listen()?;
-        self.means.runs.bells.ring_holder(self.run.id);
+        self.services.runs.notifier.notify_holder(self.run.id);
         Ok(true)
     }
 
@@ -201,13 +201,13 @@ impl Drake {
             halt => halt.unwrap_or(RunState::Failed),
         };
         self.enter(state);
-        let tidied = tidy_branches(&self.means.git, &mut self.run).await;
+        let tidied = tidy_branches(&self.services.git, &mut self.run).await;
         self.unsaved.extend(self.run.tasks.keys().cloned());
         self.save().and(tidied)?;
         // The worktree of an attempt that was stopped holds its work.
         if state == RunState::Cancelled || self.run.tasks.values().all(|task| task.underway.is_none()) {
-            self.means.executor.clean_up().await;
-            LocalExecutor::remove_worktrees(&self.means.git, self.means.worktrees.clone()).await?;
+            self.services.executor.clean_up().await;
+            LocalExecutor::remove_worktrees(&self.services.git, self.services.worktrees.clone()).await?;
         }
         Ok(())
     }
@@ -257,15 +257,15 @@ impl Drake {
 
     fn save(&mut self) -> Result<(), Error> {
         let tasks = self.unsaved.iter().filter_map(|id| Some((id.as_str(), self.run.tasks.get(id)?)));
-        self.means.runs.save(&self.claim, &self.run.progress, tasks)?;
+        self.services.runs.save(&self.claim, &self.run.progress, tasks)?;
         self.unsaved.clear();
         self.tell(Update::Tally(self.run.tally()));
         Ok(())
     }
 
     fn tell(&self, update: Update) {
-        // Nobody need listen.
-        let _ = self.means.updates.send(update);
+        // Sending fails only if nobody listens, which is fine.
+        let _ = self.services.updates.send(update);
     }
 
     /// Tells the user now, and again in the report.

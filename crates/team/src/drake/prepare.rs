@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::{Done, Drake, Report};
 use crate::{
     Assignment, Check, Error, Plan, Role, RunState, SessionEntry, Survey, Update, Verdict,
-    analysis::Study,
+    analysis::AnalysisJob,
     briefs,
     state::{Baseline, Run},
     text,
@@ -35,15 +35,15 @@ impl Drake {
         }
         if needs_plan && progress.survey.is_none() {
             self.enter(RunState::Surveying);
-            let study = self.study(Role::Wyrm, briefs::wyrm(&self.run, &self.means.catalog));
+            let study = self.study(Role::Wyrm, briefs::wyrm(&self.run, &self.services.catalog));
             self.spawn(async { Ok(study.survey().await?.map(Prepared::Survey)) });
         } else if needs_baseline {
             self.enter(if needs_plan { RunState::Surveying } else { RunState::Running });
             self.start_baseline()?;
         } else if needs_plan {
             self.enter(RunState::Planning);
-            let study = self.study(Role::Wyvern, briefs::wyvern(&self.run, &self.means.catalog));
-            let planning = study.plan(self.run.clone(), self.means.catalog.clone());
+            let study = self.study(Role::Wyvern, briefs::wyvern(&self.run, &self.services.catalog));
+            let planning = study.plan(self.run.clone(), self.services.catalog.clone());
             self.spawn(async { Ok(planning.await?.map(Prepared::Plan)) });
         } else {
             self.stop_for(RunState::Review, None);
@@ -55,11 +55,11 @@ impl Drake {
         self.jobs.spawn(async { Ok(Done::Preparation(job.await?.unwrap_or(Prepared::Stopped))) });
     }
 
-    fn study(&self, role: Role, prompt: String) -> Study<impl Fn(SessionEntry) + Send + Sync + use<>> {
+    fn study(&self, role: Role, prompt: String) -> AnalysisJob<impl Fn(SessionEntry) + Send + Sync + use<>> {
         self.tell(Update::Role { role });
         let reporter = self.reporter.clone();
-        Study {
-            local: self.means.local.clone(),
+        AnalysisJob {
+            local: self.services.local.clone(),
             assignment: self.assignment(role, prompt),
             commit: self.run.progress.tip.clone(),
             report: move |session| drop(reporter.send(Report::Session(session))),
@@ -69,7 +69,7 @@ impl Drake {
 
     /// With the role's own agent and model.
     pub(super) fn assignment(&self, role: Role, prompt: String) -> Assignment {
-        let settings = &self.means.settings;
+        let settings = &self.services.settings;
         let models = &settings.team.models;
         let (agent, model) = match role {
             Role::Wyrm => ("wyrm", &models.wyrm),
@@ -95,7 +95,7 @@ impl Drake {
         let (commit, preparation) = (self.run.progress.tip.clone(), self.run.orders.preparation.clone());
         let check = Check { commit, commands: vec![command.clone()], preparation };
         self.tell(Update::CheckStarted { tasks: Vec::new() });
-        let (executor, stop) = (self.means.executor.clone(), self.shift.clone());
+        let (executor, stop) = (self.services.executor.clone(), self.shift.clone());
         self.spawn(async move {
             let started = Instant::now();
             let verdict = executor.check(check, &stop).await?;
@@ -147,14 +147,14 @@ impl Drake {
 
     fn record_plan(&mut self, plan: Plan) -> Result<(), Error> {
         let spec = &self.run.orders.spec;
-        let orders = self.means.runs.amend(self.run.id, |run| {
+        let orders = self.services.runs.amend(self.run.id, |run| {
             // Meanwhile the user may have given another specification, or a plan of their own.
             if run.orders.spec == *spec && run.orders.needs_plan() {
                 run.orders.set_plan(plan);
             }
             Ok(())
         })?;
-        // Any other change is obeyed when the bell rings.
+        // Any other change of the orders takes effect with the next notification.
         (self.run.orders.plan, self.run.orders.planned_for) = (orders.plan, orders.planned_for);
         self.tell(Update::Planned { tasks: self.run.orders.plan.tasks.len() });
         self.follow_plan();
@@ -164,7 +164,7 @@ impl Drake {
     pub(super) async fn read_spec_again(&mut self) -> Result<(), Error> {
         let Some(spec) = &self.run.orders.spec else { return Ok(()) };
         if let Some(edited) = spec.edited().await {
-            // An approval was of the old plan.
+            // Any approval was for the old plan, so the new one needs its own.
             let was_in_review = self.run.progress.state == RunState::Review;
             let adopt = |run: &mut Run| {
                 run.orders.spec = Some(edited.clone());
@@ -172,7 +172,7 @@ impl Drake {
                 Ok(())
             };
             adopt(&mut self.run)?;
-            self.means.runs.amend(self.run.id, adopt)?;
+            self.services.runs.amend(self.run.id, adopt)?;
         }
         Ok(())
     }

@@ -52,7 +52,7 @@ struct Batch {
     preparation: Preparation,
 }
 
-pub(super) struct Tried {
+pub(super) struct BatchResult {
     stack: Landing,
     /// The tasks that conflict with the branch itself, and where.
     conflicts: Vec<(String, Vec<String>)>,
@@ -62,7 +62,7 @@ pub(super) struct Tried {
 }
 
 impl Batch {
-    async fn run(self, stop: &CancellationToken) -> Result<Tried, Error> {
+    async fn run(self, stop: &CancellationToken) -> Result<BatchResult, Error> {
         let Self { git, executor, tip, candidates, verify, preparation } = self;
         let mut stack = Landing { tip: tip.clone(), tasks: Vec::new() };
         let (mut tree, mut conflicts, mut commands) = (git.tree_of(&tip).await?, Vec::new(), Vec::new());
@@ -71,7 +71,7 @@ impl Batch {
             if let Some(commit) = commit {
                 let merge = git.merge(&stack.tip, &commit).await?;
                 if !merge.conflicts.is_empty() {
-                    // A conflict with work that may never land is none yet: the task waits for the next batch.
+                    // The task conflicts only with work that may never land, so it waits for the next batch.
                     conflicts.extend((stack.tip == tip).then_some((id, merge.conflicts)));
                     continue;
                 }
@@ -87,7 +87,7 @@ impl Batch {
         let started = Instant::now();
         let check = Check { commit: stack.tip.clone(), commands, preparation };
         let verdict = if stack.tasks.is_empty() { None } else { Some(executor.check(check, stop).await?) };
-        Ok(Tried { stack, conflicts, verdict, took: started.elapsed() })
+        Ok(BatchResult { stack, conflicts, verdict, took: started.elapsed() })
     }
 }
 
@@ -104,8 +104,8 @@ impl Drake {
             own_check: task.own_check().map(str::to_owned),
         };
         let batch = Batch {
-            git: self.means.git.clone(),
-            executor: self.means.executor.clone(),
+            git: self.services.git.clone(),
+            executor: self.services.executor.clone(),
             tip: self.run.progress.tip.clone(),
             candidates: tasks.iter().map(candidate).collect(),
             verify: self.run.verify().map(str::to_owned),
@@ -149,7 +149,7 @@ impl Drake {
 
     pub(super) async fn finish_batch(
         &mut self,
-        Tried { stack, conflicts, verdict, took }: Tried,
+        BatchResult { stack, conflicts, verdict, took }: BatchResult,
     ) -> Result<(), Error> {
         let Some((members, stop)) = self.queue.batch.take() else { return Ok(()) };
         for id in &members {

@@ -7,7 +7,7 @@ use super::{Done, Drake, Report, branch::tidy_branch, record_session, schedule};
 use crate::{
     Activity, Assignment, Attempt, Attempted, Error, Flag, Outcome, Role, Task, TaskState, Update, briefs,
     flags,
-    state::{TaskProgress, Underway},
+    state::{OpenAttempt, TaskProgress},
     text,
 };
 
@@ -85,8 +85,8 @@ impl Drake {
         if progress.underway.is_none() && role == Role::Kobold {
             progress.attempts += 1;
         }
-        let Underway { id, base } =
-            progress.underway.get_or_insert(Underway { id: mint_id("attempt"), base }).clone();
+        let OpenAttempt { id, base } =
+            progress.underway.get_or_insert(OpenAttempt { id: mint_id("attempt"), base }).clone();
         let progress = progress.clone();
         let attempt = Attempt {
             id,
@@ -109,7 +109,7 @@ impl Drake {
         let commands: Vec<_> =
             task.own_check().into_iter().chain(self.run.verify()).map(str::to_owned).collect();
         let (executor, git, reporter) =
-            (self.means.executor.clone(), self.means.git.clone(), self.reporter.clone());
+            (self.services.executor.clone(), self.services.git.clone(), self.reporter.clone());
         self.jobs.spawn(async move {
             let (task, base) = (attempt.task.clone(), attempt.base.clone());
             let report = |activity| drop(reporter.send(Report::Task(task.clone(), activity)));
@@ -128,7 +128,7 @@ impl Drake {
         if role != Role::Kobold {
             return usual;
         }
-        let team = &self.means.settings.team;
+        let team = &self.services.settings.team;
         let agent = task.agent.clone().unwrap_or(usual.agent);
         let for_retry = team.models.retry.as_ref().filter(|_| progress.attempts > 1);
         let for_agent = team.agent_models.iter().find(|(name, _)| name.eq_ignore_ascii_case(&agent));
@@ -168,7 +168,7 @@ impl Drake {
                 progress.state = TaskState::Pending;
                 return Ok(());
             }
-            // Steps are a help, and a Kobold can do without.
+            // A Kobold can work without planned steps, so a failure to plan them does not fail the task.
             _ if !progress.is_planned => {
                 (progress.is_planned, progress.underway, progress.state) = (true, None, TaskState::Pending);
                 return Ok(());
@@ -201,7 +201,7 @@ impl Drake {
         self.share_lessons(id);
         self.set_state(id, TaskState::Failed, Some(evidence));
         self.save()?;
-        let (git, branch) = (self.means.git.clone(), self.run.task_branch(id));
+        let (git, branch) = (self.services.git.clone(), self.run.task_branch(id));
         tidy_branch(&git, &branch, self.progress(id)).await
     }
 

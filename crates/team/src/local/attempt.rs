@@ -18,7 +18,7 @@ use crate::{
 const MARKER: &str = "-G^(<{7,}|>{7,}) [0-9a-f]{40}";
 
 /// A worktree that is ready for an attempt's session.
-struct Bench {
+struct ReadyWorktree {
     worktree: Worktree,
     session: SessionId,
     /// `None` if the session has had it.
@@ -38,11 +38,11 @@ impl LocalExecutor {
             Some(bench) => Some(bench),
             None => self.new_bench(attempt, stop).await?,
         };
-        let Some(Bench { worktree, session, prompt }) = bench else { return Ok(stopped(None)) };
+        let Some(ReadyWorktree { worktree, session, prompt }) = bench else { return Ok(stopped(None)) };
 
         let mut steps = attempt.steps.clone();
         if prompt.is_some() && attempt.previous.is_none() {
-            // Whatever was done is not in this worktree.
+            // The earlier work is not in this worktree, so every step starts over.
             steps = steps.into_iter().map(|progress| StepProgress::new(progress.step)).collect();
         }
         let notes = Arc::new(Mutex::new(Notes { steps, lessons: Vec::new() }));
@@ -72,7 +72,7 @@ impl LocalExecutor {
                         *summary = format!("{note}\n\n{summary}");
                     }
                 }
-                // A file that cannot be read, say, which is no reason to stop the other tasks.
+                // A fault such as an unreadable file fails this attempt, and the other tasks go on.
                 Err(error) => {
                     commit = attempt.previous.clone();
                     outcome =
@@ -93,17 +93,21 @@ impl LocalExecutor {
         Ok(Attempted { outcome, activity, commit })
     }
 
-    fn bench_left_by(&self, attempt: &Attempt) -> Option<Bench> {
+    fn bench_left_by(&self, attempt: &Attempt) -> Option<ReadyWorktree> {
         let (worktree, session) = self.for_work.take_back(&attempt.id)?;
         if self.runtime.store().get(session).is_ok_and(|stored| stored.last_seq > 0) {
-            return Some(Bench { worktree, session, prompt: None });
+            return Some(ReadyWorktree { worktree, session, prompt: None });
         }
         worktree.release();
         None
     }
 
     /// `None` if it was stopped.
-    async fn new_bench(&self, attempt: &Attempt, stop: &CancellationToken) -> Result<Option<Bench>, Error> {
+    async fn new_bench(
+        &self,
+        attempt: &Attempt,
+        stop: &CancellationToken,
+    ) -> Result<Option<ReadyWorktree>, Error> {
         let worktree = self.for_work.take(&attempt.base).await?;
         let mut prompt = attempt.assignment.prompt.clone();
         if let Some(previous) = &attempt.previous {
@@ -136,7 +140,7 @@ impl LocalExecutor {
         if self.keeps_stopped_work {
             worktree.keep_for(&attempt.id, session)?;
         }
-        Ok(Some(Bench { worktree, session, prompt: Some(prompt) }))
+        Ok(Some(ReadyWorktree { worktree, session, prompt: Some(prompt) }))
     }
 
     /// The commit, unless nothing changed, and a note on the secret files that it lacks.

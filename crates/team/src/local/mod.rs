@@ -50,7 +50,7 @@ impl LocalExecutor {
     ) -> Result<Self, Error> {
         options.attendance = Attendance::Unattended;
         options.extras.without_undo = true;
-        // With either, a Kobold could move any branch of the repository.
+        // Either permission would let a Kobold move any branch of the repository.
         options.extras.denied.extend(["git_write", "unsandboxed"].map(str::to_owned));
         let project = options.extras.project.get_or_insert_with(|| git.folder().to_owned()).clone();
         let (common, worktree_git) = tokio::try_join!(git.common_folder(), git.for_worktrees())?;
@@ -133,7 +133,7 @@ impl LocalExecutor {
         let setup = preparation.setup.iter().map(|line| (line, true));
         for (line, network) in setup.chain(commands.iter().map(|line| (line, false))) {
             let command = Command::shell(line)
-                // Python trusts its bytecode if the source has the same size and second, as the next commit's may.
+                // Python would reuse stale bytecode for a changed file with the same size and time.
                 .env("PYTHONDONTWRITEBYTECODE", "1")
                 .access(Access { network, ..Access::default() })
                 .timeout(Duration::from_secs(preparation.command_seconds))

@@ -28,12 +28,12 @@ static ADDING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 #[derive(Clone, Default)]
 struct Slot {
     is_taken: bool,
-    kept: Option<Kept>,
+    kept: Option<StoppedAttempt>,
 }
 
 /// An attempt that was stopped, or died, with its work in a worktree.
 #[derive(Clone)]
-struct Kept {
+struct StoppedAttempt {
     attempt: String,
     session: SessionId,
 }
@@ -164,10 +164,10 @@ fn prefix_of(folder: &Path) -> String {
     format!("lair-{}-", &blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex()[..8])
 }
 
-fn read_kept(path: &Path) -> Option<Kept> {
+fn read_kept(path: &Path) -> Option<StoppedAttempt> {
     let text = fs::read_to_string(path).ok()?;
     let (session, attempt) = text.split_once(' ')?;
-    Some(Kept { attempt: attempt.to_owned(), session: session.parse().ok()? })
+    Some(StoppedAttempt { attempt: attempt.to_owned(), session: session.parse().ok()? })
 }
 
 impl Worktree {
@@ -182,7 +182,7 @@ impl Worktree {
 
     /// Until [`release`](Self::release), only this attempt gets the worktree, in this process or a later one.
     pub fn keep_for(&self, attempt: &str, session: SessionId) -> Result<(), Error> {
-        self.slots.lock()[self.index].kept = Some(Kept { attempt: attempt.to_owned(), session });
+        self.slots.lock()[self.index].kept = Some(StoppedAttempt { attempt: attempt.to_owned(), session });
         fs::write(self.marker(), format!("{session} {attempt}")).map_err(Error::io("write", &self.marker()))
     }
 

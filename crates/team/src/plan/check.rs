@@ -87,7 +87,7 @@ impl Plan {
         for position in self.order() {
             held.remove(self.tasks[position].id.as_str());
         }
-        // Each task that is held up waits for another such task, so following them must come round.
+        // Each blocked task depends on another blocked one, so following the dependencies must lead to a cycle.
         let mut task = self.tasks.iter().find(|task| held.contains_key(task.id.as_str()))?;
         let mut path = Vec::new();
         while !path.contains(&task.id.as_str()) {

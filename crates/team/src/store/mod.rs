@@ -1,6 +1,6 @@
 //! Runs in the database. Every write rings the bell of whoever listens.
 
-mod bell;
+mod notify;
 
 use std::{
     ffi::OsString,
@@ -13,8 +13,8 @@ use lair_store::Tables;
 use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior::Immediate, params, types::Type};
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use self::bell::Changes;
-pub(crate) use self::bell::{Bells, Claim};
+pub use self::notify::Changes;
+pub(crate) use self::notify::{Claim, Notifier};
 use crate::{
     Error, RunId,
     state::{Orders, Progress, Run, TaskProgress},
@@ -26,13 +26,13 @@ const MIGRATIONS: &[&str] = &[include_str!("001_teams.sql")];
 #[derive(Clone)]
 pub(crate) struct Runs {
     tables: Tables,
-    pub bells: Bells,
+    pub notifier: Notifier,
 }
 
 impl Runs {
     pub fn open(runtime: &Runtime) -> Result<Self, Error> {
         let tables = runtime.store().tables("team", MIGRATIONS)?;
-        Ok(Self { tables, bells: Bells::new(runtime.host().data_dir().join("team")) })
+        Ok(Self { tables, notifier: Notifier::new(runtime.host().data_dir().join("team")) })
     }
 
     pub fn insert(&self, run: &Run) -> Result<(), Error> {
@@ -47,7 +47,7 @@ impl Runs {
             transaction.execute("INSERT INTO team_progress VALUES (?1, ?2)", [id, json(&run.progress)?])?;
             transaction.commit().map(|()| true)
         })?;
-        self.bells.ring_watchers(run.id);
+        self.notifier.notify_watchers(run.id);
         if is_new { Ok(()) } else { Err(Error::Busy(run.name.clone())) }
     }
 
@@ -92,8 +92,8 @@ impl Runs {
             transaction.execute(sql, [id.to_string(), json(&run.orders)?])?;
             transaction.commit().map(|()| Ok(run.orders))
         })??;
-        self.bells.ring_holder(id);
-        self.bells.ring_watchers(id);
+        self.notifier.notify_holder(id);
+        self.notifier.notify_watchers(id);
         Ok(orders)
     }
 
@@ -115,7 +115,7 @@ impl Runs {
             }
             transaction.commit()
         })?;
-        self.bells.ring_watchers(claim.run);
+        self.notifier.notify_watchers(claim.run);
         Ok(())
     }
 

@@ -116,7 +116,7 @@ impl Team {
     /// Whoever holds the run cleans up itself.
     async fn clean_up_unless_held(&self, id: RunId) -> Result<(), Error> {
         let mut run = self.runs.load(id)?;
-        let _claim = match self.runs.bells.claim(id, &run.name) {
+        let _claim = match self.runs.notifier.claim(id, &run.name) {
             Err(Error::Busy(_)) => return Ok(()),
             claim => claim?,
         };
@@ -128,7 +128,7 @@ impl Team {
     /// Forgets a run, with its worktrees and transcripts. Its branches stay.
     pub async fn delete(&self, id: RunId) -> Result<(), Error> {
         let run = self.runs.load(id)?;
-        let claim = self.runs.bells.claim(id, &run.name)?;
+        let claim = self.runs.notifier.claim(id, &run.name)?;
         LocalExecutor::remove_worktrees(&self.git(&run), self.worktrees(id)).await?;
         if self.runtime.store().get(id).is_ok() {
             self.runtime.delete(id)?;

@@ -24,7 +24,7 @@ impl Team {
     ///
     /// [`Status::flags`]: crate::Status::flags
     pub async fn merge(&self, id: RunId, options: SessionOptions) -> Result<Merged, Error> {
-        let mut claim = self.runs.bells.claim(id, &self.runs.load(id)?.name)?;
+        let mut claim = self.runs.notifier.claim(id, &self.runs.load(id)?.name)?;
         claim.stop_listening();
         let mut run = self.runs.load(id)?;
         let (git, name) = (self.ready_git(&run).await?, run.branch());

@@ -62,18 +62,18 @@ impl Team {
     }
 
     pub fn summary(&self, id: RunId) -> Result<Summary, Error> {
-        let is_live = self.runs.bells.is_live(id);
+        let is_live = self.runs.notifier.is_live(id);
         Ok(self.runs.load(id)?.settled(is_live).summary(is_live))
     }
 
     pub fn status(&self, id: RunId) -> Result<Status, Error> {
-        let is_live = self.runs.bells.is_live(id);
+        let is_live = self.runs.notifier.is_live(id);
         Ok(self.runs.load(id)?.settled(is_live).status(is_live))
     }
 
     /// Tells of each change to one run, or to any. A session's every step is one. Call it inside a Tokio runtime.
     pub fn changes(&self, id: Option<RunId>) -> Result<Changes, Error> {
-        self.runs.bells.watch(id)
+        self.runs.notifier.watch(id)
     }
 
     /// The unified diff of a task's latest commit or, without a task, of all that has landed.

@@ -128,7 +128,7 @@ impl Team {
                 run.name
             )));
         }
-        if self.runs.bells.is_live(id) {
+        if self.runs.notifier.is_live(id) {
             return Err(Error::Busy(run.name));
         }
         check_copies(&self.git(&run), &commission.copy).await?;

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Cluster, Connector, Control, Handover, Notes, Team, Venue};
 use crate::{
     Error, Executor, Git, LocalExecutor, RunId, RunState, Status, Update,
-    drake::{Drake, Means},
+    drake::{Drake, Services},
     state::{RememberedFlags, Run},
 };
 
@@ -74,14 +74,14 @@ impl Team {
         launch: Launch,
     ) -> Result<Option<Running>, Error> {
         self.control(id, control).await?;
-        if self.runs.bells.is_live(id) {
+        if self.runs.notifier.is_live(id) {
             return Ok(None);
         }
         self.start_with(id, launch, false).await.map(Some)
     }
 
     async fn start_with(&self, id: RunId, mut launch: Launch, may_retry: bool) -> Result<Running, Error> {
-        let claim = self.runs.bells.claim(id, &self.runs.load(id)?.name)?;
+        let claim = self.runs.notifier.claim(id, &self.runs.load(id)?.name)?;
         let mut run = self.runs.load(id)?;
         run.check_not_cancelled()?;
         let flags = &mut launch.options.overrides;
@@ -121,7 +121,7 @@ impl Team {
         for text in warnings.into_iter().chain(first_notes.cloned()) {
             let _ = sender.send(Update::Note { text });
         }
-        let means = Means {
+        let services = Services {
             runs: self.runs.clone(),
             git,
             settings,
@@ -132,7 +132,7 @@ impl Team {
             updates: sender,
         };
         let stop = CancellationToken::new();
-        let driver = tokio::spawn(Drake::new(means, claim, run).drive(stop.clone()));
+        let driver = tokio::spawn(Drake::new(services, claim, run).drive(stop.clone()));
         Ok(Running { team: self.clone(), id, updates, stop, driver })
     }
 

@@ -56,7 +56,7 @@ pub struct Notes(pub(super) mpsc::WeakUnboundedSender<Update>);
 impl Notes {
     pub fn tell(&self, text: String) {
         if let Some(updates) = self.0.upgrade() {
-            // Nobody need listen.
+            // Sending fails only if nobody listens, which is fine.
             let _ = updates.send(Update::Note { text });
         }
     }

@@ -38,12 +38,14 @@ async fn tasks_that_plan_to_touch_the_same_files_run_in_turn() {
 #[tokio::test]
 async fn waiting_tasks_are_verified_together_and_a_bad_one_is_found_by_halving() {
     let tasks = (0..8).map(|number| task(&format!("t{number}"), &[])).collect();
-    // The first check takes long enough for all to be gathered into the second.
-    let judge = |files: &std::collections::HashSet<String>| {
-        std::thread::sleep(std::time::Duration::from_millis(if files.is_empty() { 1_000 } else { 0 }));
-        !files.contains("t5")
+    let fixture = Fixture::new(tasks, 8, own_file, |files| !files.contains("t5")).await;
+    let held = fixture.stand_in.verdicts.lock().await;
+    let gather = async {
+        let is_waiting = |state| matches!(state, TaskState::Queued | TaskState::Verifying);
+        fixture.until(|status| status.tasks.iter().all(|task| is_waiting(task.state))).await;
+        drop(held);
     };
-    let status = Fixture::new(tasks, 8, own_file, judge).await.run().await;
+    let (status, ()) = tokio::join!(fixture.run(), gather);
     assert_eq!((status.summary.tally.landed, status.tasks[5].state), (7, TaskState::Failed));
     assert!(status.checks.passed < 7, "{:?}", status.checks);
     assert!(status.tasks.iter().all(|task| task.attempts == if task.id == "t5" { 3 } else { 1 }));

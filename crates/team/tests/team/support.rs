@@ -36,6 +36,8 @@ pub struct StandIn {
     script: Box<Script>,
     /// Whether a commit with these files passes.
     judge: Box<Judge>,
+    /// While a test holds this lock, no task gets its verdict.
+    pub verdicts: tokio::sync::Mutex<()>,
     pub attempts: Mutex<Vec<Attempt>>,
     pub passed: Mutex<HashSet<String>>,
 }
@@ -96,11 +98,12 @@ impl Fixture {
         };
         commission.options.overrides.verify = Some("judge".to_owned());
         let id = team.open(commission).await.unwrap();
-        let (attempts, passed) = Default::default();
+        let (verdicts, attempts, passed) = Default::default();
         let stand_in = StandIn {
             scratch: scratch.clone(),
             script: Box::new(script),
             judge: Box::new(judge),
+            verdicts,
             attempts,
             passed,
         };
@@ -178,7 +181,11 @@ impl Executor for StandIn {
     }
 
     async fn check(&self, check: Check, _: &CancellationToken) -> Result<Verdict, Error> {
-        if !(self.judge)(&files_in(&self.scratch, &check.commit)) {
+        let files = files_in(&self.scratch, &check.commit);
+        if !files.is_empty() {
+            drop(self.verdicts.lock().await);
+        }
+        if !(self.judge)(&files) {
             return Ok(Verdict::Failed { command: "judge".to_owned(), output: String::new() });
         }
         self.passed.lock().insert(check.commit);

@@ -74,10 +74,10 @@ impl Tool for Runner {
     async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {
         // `run` refuses the same arguments, and nobody should be asked to confirm what cannot run.
         let Ok(invocation) = self.invocation(arguments) else { return Vec::new() };
-        // The scope is the permission to use the network.
+        // A target inside the scope may be reached without asking for the network.
         let mut needs = self.executor.sandbox.needs(Access::default()).await;
         if self.tool.needs_confirmation {
-            // With the targets in it, an approval that is remembered holds for no others.
+            // The permission names the targets, so that a remembered approval does not cover other ones.
             let on = if invocation.targets.is_empty() { "" } else { " on " };
             needs.push(Permission::Tool(format!("{}{on}{}", self.tool.name, invocation.targets.join(", "))));
         }
@@ -107,7 +107,7 @@ impl Tool for Runner {
         let run = audit.started(&call, &invocation);
         let run =
             run.map_err(|cause| ToolError(format!("Not run: the audit log cannot be written: {cause}")))?;
-        // It stands if this future is dropped, which kills the program.
+        // This outcome is recorded if the future is dropped, which kills the program.
         let ending = RunEnding::Exited { exit: Exit::Interrupted, is_success: false, output: String::new() };
         let mut open = OpenRun { audit, run, ending };
         open.ending = self.execute(&invocation, context).await;
@@ -138,7 +138,7 @@ impl Runner {
 
     async fn execute(&self, invocation: &Invocation, context: &dyn ToolContext) -> RunEnding {
         let Executor { sandbox, max_output_bytes, .. } = &*self.executor;
-        // Where no sandbox works, `needs` has had this approved.
+        // Where no sandbox works, `needs` has already asked the user to approve running without one.
         let unsandboxed = sandbox.needs(Access::default()).await.contains(&Permission::Unsandboxed);
         let start =
             if self.tool.starts_in_workspace { Command::program } else { Command::program_outside_workspace };

@@ -26,7 +26,7 @@ impl<'a> FileSecrets<'a> {
             let mask = &written[range.clone()];
             let value = match self.found.iter().find(|found| *found.mask == *mask) {
                 Some(found) => &self.text[found.range.clone()],
-                // The file has these very letters, as a page about masks does.
+                // The file itself holds text that looks like a mask, as documentation about masking does.
                 None if self.text.contains(mask) => mask,
                 None => {
                     return Err(format!(

@@ -45,7 +45,7 @@ impl Call for WriteFile {
         let content = secrets.restore(&self.content).map_err(|cause| target.unchanged(&cause))?;
         let bytes = match &old {
             Some(old) => {
-                // The file keeps its own mark, or its lack of one.
+                // Whether the file has a byte order mark stays as it was, whatever the model sent.
                 let content = content.trim_start_matches('\u{FEFF}');
                 elision::check(old.as_str(), content).map_err(|cause| target.unchanged(&cause))?;
                 target.assemble(old, &edit::overwrite(old.as_str(), content))?

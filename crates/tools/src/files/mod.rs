@@ -190,7 +190,7 @@ impl<C: Call> Tool for FileTool<C> {
     async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
         let call: C = args::parse(arguments)?;
         let interrupted = context.interrupted().child_token();
-        // The thread outlives a dropped future, so it must be told.
+        // The thread goes on after this future is dropped, so dropping it must cancel the work.
         let _stop_on_drop = interrupted.clone().drop_guard();
         let files = Files { shared: self.shared.clone(), interrupted };
         let done = tokio::task::spawn_blocking(move || call.run(&files)).await;

@@ -96,7 +96,7 @@ fn parse(files: &Files, real: &Path) -> Result<(Tree, Vec<String>), ToolError> {
     let link = |href: &str, options: &usvg::Options, resolvers: &Resolvers<'_>| {
         let path = Path::new(&files.sandbox.display(real)).with_file_name("").join(href);
         let linked = files.sandbox.resolve_read(path).map_err(refused).and_then(|linked| {
-            // Nobody was asked about a picture that the drawing links to.
+            // The user approved reading the drawing, but not the pictures that it links to.
             if files.is_private(&linked) {
                 Err(ToolError("it is outside the workspace.".into()))
             } else {

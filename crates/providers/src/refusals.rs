@@ -7,16 +7,16 @@ use serde_json::Value;
 
 use crate::failure::Extra;
 
-/// A refusal of signatures or images does not say which. So all up to the newest go, and later ones get
+/// A server that refuses signatures or images does not say which ones. So all so far are dropped, and later ones get
 /// their chance. The newest is known by its content, since positions change and sessions share a model.
 #[derive(Clone, Default)]
-pub(crate) struct Learnt {
+pub(crate) struct Refusals {
     pub without: Vec<Extra>,
     last_stale_replays: Vec<Arc<Value>>,
     last_refused_images: Vec<Arc<Image>>,
 }
 
-impl Learnt {
+impl Refusals {
     pub fn allows(&self, extra: Extra) -> bool {
         !self.without.contains(&extra)
     }

@@ -23,10 +23,10 @@ impl Receipt {
 }
 
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub(crate) struct ChatState {
     /// The newest message, also if its turn was undone.
     pub last: Option<RelayMessage>,
-    pub standing: Standing,
+    pub status: MessageStatus,
     /// The digest of the chat's last reply.
     pub digest: Option<String>,
     /// Whether the chat cannot be relied on to know the history: some was undone, or it may be a new chat.
@@ -39,7 +39,7 @@ pub(crate) struct Ledger {
 
 /// How things stand with the newest message.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum MessageStatus {
     #[default]
     Answered,
     Waiting,
@@ -47,35 +47,35 @@ pub(crate) enum Standing {
     Overtaken,
 }
 
-impl Ledger {
+impl ChatState {
     pub fn of(records: Vec<Record>) -> Self {
-        let mut ledger = Self::default();
+        let mut chat_state = Self::default();
         let mut prompt = None;
         for Record { event, .. } in records {
             match event {
-                Event::RelayMessage(message) => ledger.sent(message),
-                Event::AssistantMessage(reply) => ledger.replied(&reply),
-                Event::UserMessage(_) | Event::Compacted { .. } => ledger.overtake(),
+                Event::RelayMessage(message) => chat_state.sent(message),
+                Event::AssistantMessage(reply) => chat_state.replied(&reply),
+                Event::UserMessage(_) | Event::Compacted { .. } => chat_state.overtake(),
                 Event::ContextSet(context) => {
                     let Context { system, tools, .. } = Arc::unwrap_or_clone(context);
                     let new = Some((system, tools));
                     if std::mem::replace(&mut prompt, new) != prompt {
-                        ledger.overtake();
+                        chat_state.overtake();
                     }
                 }
                 Event::Rewound { .. } => {
-                    ledger.overtake();
-                    (ledger.needs_recap, ledger.was_undone, ledger.digest) =
-                        (true, ledger.last.is_some(), None);
+                    chat_state.overtake();
+                    (chat_state.needs_recap, chat_state.was_undone, chat_state.digest) =
+                        (true, chat_state.last.is_some(), None);
                 }
                 _ => {}
             }
         }
-        ledger
+        chat_state
     }
 
     pub fn sent(&mut self, message: RelayMessage) {
-        self.standing = Standing::Waiting;
+        self.status = MessageStatus::Waiting;
         self.needs_recap |= message.stands_alone;
         self.add_files(&message.files);
         self.last = Some(message);
@@ -95,7 +95,7 @@ impl Ledger {
     }
 
     fn replied(&mut self, reply: &Reply) {
-        self.standing = Standing::Answered;
+        self.status = MessageStatus::Answered;
         if let Some(receipt) = Receipt::of(reply) {
             (self.needs_recap, self.was_undone, self.digest) = (false, false, Some(receipt.digest));
             self.files.clear();
@@ -103,8 +103,8 @@ impl Ledger {
     }
 
     fn overtake(&mut self) {
-        if self.standing == Standing::Waiting {
-            self.standing = Standing::Overtaken;
+        if self.status == MessageStatus::Waiting {
+            self.status = MessageStatus::Overtaken;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! How processes that share a run wake each other, so that none has to poll.
 //!
-//! Each listener has a datagram socket in lair's data folder, where no sandboxed command reaches. A ring carries
+//! Each listener has a datagram socket in lair's data folder, where no sandboxed command reaches. A notification carries
 //! nothing: the listener reads the database.
 
 use std::{
@@ -12,11 +12,11 @@ use std::{
 
 use crate::{Error, RunId};
 
-/// Starts the names of those who watch every run.
+/// The prefix of the sockets of those who watch every run.
 const ALL: &str = "all";
 
 #[derive(Clone)]
-pub(crate) struct Bells {
+pub(crate) struct Notifier {
     folder: PathBuf,
 }
 
@@ -29,13 +29,13 @@ pub struct Changes {
 /// The right to work on a run. It rests on an OS lock, and so ends with the process.
 pub(crate) struct Claim {
     pub run: RunId,
-    /// Rings when the orders change. While it exists, the run counts as live.
-    bell: Option<Changes>,
-    bells: Bells,
+    /// It is notified when the orders change. While it exists, the run counts as live.
+    listener: Option<Changes>,
+    notifier: Notifier,
     lock: File,
 }
 
-impl Bells {
+impl Notifier {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
     }
@@ -49,7 +49,7 @@ impl Bells {
             Err(TryLockError::WouldBlock) => return Err(Error::Busy(name.to_owned())),
             Err(TryLockError::Error(error)) => return Err(Error::io("lock", &path)(error)),
         }
-        let mut claim = Claim { run, bell: None, bells: self.clone(), lock };
+        let mut claim = Claim { run, listener: None, notifier: self.clone(), lock };
         claim.listen().map(|()| claim)
     }
 
@@ -62,18 +62,18 @@ impl Bells {
         self.with_address(&run.short(), |address| UnixDatagram::unbound()?.connect(address)).is_ok()
     }
 
-    pub fn ring_holder(&self, run: RunId) {
+    pub fn notify_holder(&self, run: RunId) {
         // Whoever holds the run next reads the orders anyway.
-        let _ = self.ring(&run.short());
+        let _ = self.notify(&run.short());
     }
 
-    pub fn ring_watchers(&self, run: RunId) {
+    pub fn notify_watchers(&self, run: RunId) {
         for entry in self.folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             let is_watching =
                 name.split_once('-').is_some_and(|(subject, _)| subject == ALL || subject == run.short());
             if is_watching
-                && self.ring(&name).is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused)
+                && self.notify(&name).is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused)
             {
                 // Its process has died.
                 let _ = fs::remove_file(entry.path());
@@ -81,8 +81,8 @@ impl Bells {
         }
     }
 
-    /// It never waits: a listener whose queue is full has been rung already.
-    fn ring(&self, name: &str) -> io::Result<usize> {
+    /// It never waits: a listener whose queue is full has been notified already.
+    fn notify(&self, name: &str) -> io::Result<usize> {
         let socket = UnixDatagram::unbound()?;
         socket.set_nonblocking(true)?;
         self.with_address(name, |address| socket.send_to(&[0], address))
@@ -129,25 +129,25 @@ impl Drop for Changes {
 
 impl Claim {
     pub fn listen(&mut self) -> Result<(), Error> {
-        self.bell = None;
-        self.bell = Some(self.bells.listen(&self.run.short())?);
+        self.listener = None;
+        self.listener = Some(self.notifier.listen(&self.run.short())?);
         Ok(())
     }
 
     pub fn stop_listening(&mut self) {
-        self.bell = None;
+        self.listener = None;
     }
 
     pub async fn orders_changed(&mut self) {
-        match &mut self.bell {
-            Some(bell) => bell.next().await,
+        match &mut self.listener {
+            Some(listener) => listener.next().await,
             None => std::future::pending().await,
         }
     }
 
     /// For a run that no longer exists.
     pub fn discard(self) {
-        let _ = fs::remove_file(self.bells.lock_path(self.run));
+        let _ = fs::remove_file(self.notifier.lock_path(self.run));
     }
 }
 
@@ -156,6 +156,6 @@ impl Drop for Claim {
         self.stop_listening();
         // Closing would not do: a child that is being started has a copy of the descriptor for a moment.
         let _ = self.lock.unlock();
-        self.bells.ring_watchers(self.run);
+        self.notifier.notify_watchers(self.run);
     }
 }
