@@ -3,11 +3,14 @@
 //! A [`Policy`] becomes a `Layout` of real paths. The file methods of [`Sandbox`] check against it
 //! directly. For commands, `confine` translates it for a back end, and `launcher` keeps one confined
 //! `supervisor` for each level of [`Access`], so that a step costs a fork and not a new sandbox.
+//! Where that has no mounts, a `broker` makes a command's changes to files for it. `home` gives commands a
+//! stand-in for the user's home folder.
 //! With a [`Container`], each command gets a `container` of its own instead.
 
 mod backend;
 #[cfg(target_os = "linux")]
 mod broker;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod claims;
 mod confine;
 mod container;

@@ -69,6 +69,11 @@ pub(crate) fn ensure_hooks(git: &Path) {
     }
 }
 
+/// Where the hooks of a submodule are, given its `.git` file. They lie within its parent's `.git`.
+pub(crate) fn hooks_behind(dot_git: &Path) -> Option<PathBuf> {
+    Some(pointer(dot_git, "gitdir:")?.join("hooks"))
+}
+
 fn is_git_folder(path: &Path) -> bool {
     path.join("HEAD").is_file() && (path.join("objects").is_dir() || path.join("commondir").is_file())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use libc::{AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, c_long};
+use libc::{AT_FDCWD, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, c_long};
 use rustix::fs::{OFlags, Timespec, Timestamps, UTIME_NOW};
 use rustix::io::{Errno, Result};
 use seccompiler::{BackendError, BpfProgram, SeccompAction, SeccompCmpOp, SeccompRule};
@@ -121,7 +121,7 @@ const OLD_CALLS: &[(c_long, Decode)] = &[
     (libc::SYS_mknod, |it| make(it.path(0)?, Creation::Node { mode: it.bits(1) })),
     (libc::SYS_symlink, |it| make(it.path(1)?, Creation::Link { target: it.string(0)? })),
     (libc::SYS_unlink, |it| Ok(Call::Remove { at: it.path(0)?, flags: 0 })),
-    (libc::SYS_rmdir, |it| Ok(Call::Remove { at: it.path(0)?, flags: AT_REMOVEDIR.cast_unsigned() })),
+    (libc::SYS_rmdir, |it| Ok(Call::Remove { at: it.path(0)?, flags: libc::AT_REMOVEDIR.cast_unsigned() })),
     (libc::SYS_rename, |it| Ok(Call::Rename { from: it.path(0)?, to: it.path(1)?, flags: 0 })),
     (libc::SYS_link, |it| Ok(Call::Link { from: it.path(0)?, follows: false, to: it.path(1)? })),
     (libc::SYS_chmod, |it| set(it.path(0)?, true, Property::Mode(it.bits(1)))),

@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::claims::SHARED;
 use crate::layout::{Layout, is_within};
 use crate::policy::{Checkout, Level};
+use crate::repository::hooks_behind;
 
 /// The Landlock versions that brought what lair uses.
 pub(crate) mod abi {
@@ -125,6 +126,7 @@ pub(crate) fn rules(layout: &Layout, level: Level) -> Vec<Rule> {
             guarded.extend(GIT_CODE.map(|name| path.join(name)));
         } else {
             guarded.push(path.clone());
+            guarded.extend(level.git_write.then(|| hooks_behind(path)).flatten());
         }
     }
     // A guard can be a repository's link to anywhere. It may only ever take rights away.

@@ -106,7 +106,7 @@ impl Pump {
     ) {
         let stdin = self.stdin.take();
         let feed = async move { stdin?.write_all(&input).await.ok() };
-        let limit = spend(timeout.unwrap_or(Duration::MAX));
+        let limit = spend(timeout);
         tokio::pin!(feed, limit);
         let (mut is_fed, mut has_exited, mut verdict) = (false, false, None);
         loop {
@@ -154,8 +154,9 @@ impl Pump {
 
 /// Waits until lair has been running for this long. While it is stopped, a command may end unnoticed, or hang on a
 /// full pipe through no fault of its own, so a stop of any length counts as one slice at most.
-async fn spend(mut limit: Duration) {
+async fn spend(limit: Option<Duration>) {
     const SLICE: Duration = Duration::from_secs(1);
+    let Some(mut limit) = limit else { return std::future::pending().await };
     while !limit.is_zero() {
         tokio::time::sleep(limit.min(SLICE)).await;
         limit = limit.saturating_sub(SLICE);

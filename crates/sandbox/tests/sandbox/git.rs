@@ -35,6 +35,7 @@ async fn git_works_in_a_worktree(fixture: Fixture) {
 
 async fn git_works_in_a_submodule(fixture: Fixture) {
     fixture.host(&format!("(cd ../outside; {INIT}); git init -q; git -c protocol.file.allow=always submodule -q add ../outside module"));
+    fixture.start().await.fails_with(GIT_WRITE, "touch .git/modules/module/hooks/pre-commit").await;
     commits_only_with_git_write(fixture, "work/module").await;
 }
 
@@ -77,9 +78,11 @@ async fn an_approved_checkout_in_a_subfolder_changes_the_whole_tree(mut fixture:
 mod lfs {
     use super::{Fixture, GIT_WRITE, INIT};
 
-    on_each_backend!(status_needs_no_approval_and_commits_keep_their_files);
+    on!(bubblewrap, ignore = "needs bubblewrap and Git LFS", status_is_free_and_commits_keep_their_files);
+    on!(built_in, ignore = "needs Git LFS", status_is_free_and_commits_keep_their_files);
+    on!(landlock, ignore = "needs Landlock and Git LFS", status_is_free_and_commits_keep_their_files);
 
-    async fn status_needs_no_approval_and_commits_keep_their_files(fixture: Fixture) {
+    async fn status_is_free_and_commits_keep_their_files(fixture: Fixture) {
         fixture.host(&format!(
             "git lfs install --skip-repo; echo 'a filter=lfs -text' > .gitattributes; {INIT}"
         ));

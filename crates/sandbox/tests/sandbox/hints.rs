@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use lair_sandbox::Command;
 
-use crate::fixture::{Fixture, GIT_WRITE};
+use crate::fixture::{Fixture, GIT_WRITE, NETWORK};
 
 on_any_machine!(ordinary_failures_get_no_hint, refusals_that_give_no_cause_get_one);
 
@@ -44,6 +44,11 @@ async fn refusals_that_give_no_cause_get_one(fixture: Fixture) {
         ("git stash -q", Default::default(), "git_write: true"),
         ("git commit -S -qam Second", GIT_WRITE, "signing keys"),
         ("cat ~/.aws/credentials", Default::default(), "sandbox hides"),
+        (
+            "echo 'Cannot connect to the Docker daemon at unix:///run/docker.sock'; false",
+            NETWORK,
+            "Unix sockets",
+        ),
         (&fetch, Default::default(), "network: true"),
         (&format!("{fetch} | head"), Default::default(), "network: true"),
     ] {

@@ -7,7 +7,7 @@ macro_rules! on_each_backend {
     ($($test:ident),* $(,)?) => {
         on!(bubblewrap, ignore = "needs bubblewrap", $($test),*);
         on!(namespaces, ignore = "needs user namespaces", $($test),*);
-        on!(landlock, ignore = "needs Landlock, in places of version 9", $($test),*);
+        on!(landlock, ignore = "needs Landlock 9", $($test),*);
     };
 }
 

@@ -27,6 +27,8 @@ const NO_KEY: &[&str] = &[
     "permission denied (publickey",
 ];
 
+const NO_ROOT: &[&str] = &["no new privileges", "sudo must be owned by uid 0"];
+
 /// Each line is compared with hundreds of paths, and `rm -r` prints one for every file.
 const MAX_LINES: usize = 20;
 
@@ -42,12 +44,15 @@ const PARTLY_CHECKED_OUT: &str = "Git could not write files that the sandbox kee
 const TOO_LARGE: &str = "is too large for undo to save, so it is read-only. To change or move it, run the command \
                          again with large_write: true.";
 const SETTINGS: &str = "configures lair, so it is read-only. Ask the user to change it.";
-const HOLDS_GIT: &str = "is a repository's data, which undo cannot bring back, so neither it nor a folder that holds it can be \
-                         moved or removed. If that is meant, run the command again with unsandboxed: true.";
+const HOLDS_GIT: &str = "is a repository's data, which undo cannot bring back, so neither it nor a folder that \
+                         holds it can be moved or removed. If that is meant, run the command again with \
+                         unsandboxed: true.";
 const PNPM_STORE: &str = "The user's pnpm store is read-only, so the sandbox has its own. To keep node_modules on the \
                           user's, run the command again with unsandboxed: true.";
 const KEYS: &str = "The sandbox hides the user's SSH and signing keys, and their agents. To use them, run the command \
                     again with unsandboxed: true.";
+const ROOT: &str =
+    "No command gains rights in the sandbox. If it needs sudo, run it again with unsandboxed: true.";
 const READ_ONLY: &str = "This session is read-only: commands can write only to $TMPDIR.";
 const OUTSIDE: &str = "If the sandbox refused this: it allows writes only in the workspace and $TMPDIR, and hides \
                        credentials and the host's sockets. If there is no other way, run the command again with \
@@ -115,6 +120,9 @@ impl Limits {
     pub(super) fn write_hint(&self, printed: &Printed) -> Option<String> {
         if printed.says(&["err_pnpm_unexpected_store"]) {
             return Some(PNPM_STORE.into());
+        }
+        if printed.says(NO_ROOT) {
+            return Some(ROOT.into());
         }
         // Moving a file to another mount fails in the same words as a hard link to a read-only one.
         let is_refused = self.refusals(printed).iter().any(|line| !line.contains("cross-device link"));

@@ -34,6 +34,8 @@ const NO_ANSWER: &[&str] = &[
     "failed to connect",
     "failed to establish a new connection",
 ];
+const NO_ENTRY: &[&str] = &["cannot connect", "eacces", "operation not permitted", "permission denied"];
+const UNIX_SOCKET_SIGNS: &[&str] = &[".s.pgsql", ".sock'", ".sock:", ".sock\"", "unix://"];
 const NOT_PERMITTED: &[&str] = &["eperm", "operation not permitted"];
 /// Gradle needs a socket even for a build that uses no network.
 const NO_INTERFACE: &[&str] = &["usable wildcard ip"];
@@ -48,11 +50,17 @@ const LOOPBACK: &str = "The sandbox reaches only servers that were started in it
                         again with network: true.";
 const SOCKETS: &str = "This sandbox has no network, not even localhost. To listen or connect, run the command \
                        again with network: true.";
+const HOST_SOCKETS: &str = "The sandbox cannot reach the host's Unix sockets, such as Docker's or a database's. To use \
+                            one, run the command again with unsandboxed: true.";
 const OWN_LOOPBACK: &str = "Each command has a container, and a localhost, of its own. Start a server and its client \
                             in one command. For any other server, run the command again with network: true.";
 
 impl Limits {
     pub(super) fn network_hint(&self, printed: &Printed) -> Option<&'static str> {
+        let mut failures = printed.lines_with(NO_ANSWER).chain(printed.lines_with(NO_ENTRY));
+        if failures.any(|line| UNIX_SOCKET_SIGNS.iter().any(|sign| line.contains(sign))) {
+            return Some(HOST_SOCKETS);
+        }
         if self.level.network {
             return None;
         }
