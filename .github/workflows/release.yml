@@ -47,15 +47,15 @@ jobs:
           test "v${package##*[#@]}" = "$GITHUB_REF_NAME"
 
       - name: Build
-        run: cargo build --release --locked --target "$PLATFORM"
+        run: cargo build --profile dist --locked --target "$PLATFORM"
 
       - name: Run a task and serve the UI
-        run: scripts/check-binary.py "target/$PLATFORM/release/lair"
+        run: scripts/check-binary.py "target/$PLATFORM/dist/lair"
 
       - name: Pack
         run: |
           mkdir "lair-$PLATFORM"
-          cp -R "target/$PLATFORM/release/lair" LICENSE README.md deploy docs "lair-$PLATFORM"
+          cp -R "target/$PLATFORM/dist/lair" LICENSE README.md deploy docs "lair-$PLATFORM"
           tar -czf "lair-$PLATFORM.tar.gz" "lair-$PLATFORM"
 
       - uses: actions/upload-artifact@v5

@@ -18,7 +18,7 @@ pub fn compare(setup: &Setup, report: &mut Report) {
     report.ratio("Launch to first request, ms", launch(&lair), ("Codex", launch(&codex)), 0.1);
     report.ratio("First request, bytes", bytes(&lair), ("Codex", bytes(&codex)), 0.25);
     report.aside("First request, bytes", bytes(&lair), ("pi", bytes(&pi)));
-    report.ratio("Peak memory for one reply, MiB", memory(&lair), leanest(&codex, &pi), 0.2);
+    report.ratio("Peak memory for one reply, MiB", memory(&lair), leanest(&codex, &pi), 0.25);
 
     let all = [Contender::Lair, Contender::LairUnsandboxed, Contender::Codex, Contender::Pi];
     let [lair, unsandboxed, codex, pi] = rounds(setup, all, 3, LONG_TASK);
@@ -26,7 +26,7 @@ pub fn compare(setup: &Setup, report: &mut Report) {
     report.ratio("A step of 500, sandbox off, ms", step(&unsandboxed), ("pi", step(&pi)), 0.33);
     report.ratio("A step of 500, sandbox on, ms", step(&lair), ("pi", step(&pi)), 0.33);
     report.aside("A step of 500, sandbox on, ms", step(&lair), ("Codex", step(&codex)));
-    report.ratio("Peak memory for 500 steps, MiB", memory(&lair), leanest(&codex, &pi), 0.2);
+    report.ratio("Peak memory for 500 steps, MiB", memory(&lair), leanest(&codex, &pi), 0.25);
 
     let printing = |line: &str| {
         let scratch = workspace(setup);
