@@ -28,7 +28,7 @@ impl CallScope<'_> {
         change: Change,
     ) -> Result<Result<(), String>, Halt> {
         if !self.try_to_save(change).await? {
-            if let Err(refusal) = self.approve(action, vec![Permission::WithoutUndo]).await? {
+            if let Err(refusal) = self.obtain(action, vec![Permission::WithoutUndo]).await? {
                 return Ok(Err(refusal));
             }
             self.runner.checkpoints.waive()?;

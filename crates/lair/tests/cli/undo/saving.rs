@@ -59,10 +59,12 @@ fn with_nobody_to_ask_nothing_is_changed_that_cannot_be_saved() {
 #[test]
 fn the_user_is_asked_once_a_turn_to_go_on_without_undo() {
     let lair = without_room_for_snapshots();
+    lair.configure("rules.ask = ['run_command(rm *)']");
     let model = Model::new([shell("rm a"), shell("touch b"), say("Done.")]);
     let mut terminal = lair.attend(&model, &["run", "Work."]);
-    terminal.expect("cannot be undone").type_line("y");
-    assert_eq!(terminal.process.finish().exits(0).events("request_opened").len(), 1);
+    terminal.expect("under the rule").type_line("y").expect("cannot be undone").type_line("y");
+    let requests = terminal.process.finish().exits(0).events("request_opened");
+    assert_eq!(requests.iter().map(|it| it["permissions"].as_array().unwrap().len()).collect::<Vec<_>>(), [1, 1]);
     assert_eq!((lair.exists("a"), lair.exists("b")), (false, true));
 }
 
