@@ -7,16 +7,15 @@ use lair_protocol::{Action, Permission, Tool};
 use crate::{Change, runner::CallScope, turn::Halt};
 
 impl Change {
-    /// Hooks and checks run in the sandbox, with no further access.
-    pub(crate) const JOB: Self = Self::Command { may_write_git: false };
-
     /// How a call that `needs` these permissions changes files. A subagent's calls speak for themselves.
     pub(crate) fn of(tool: &dyn Tool, needs: &[Permission]) -> Option<Self> {
-        let opens_git = |need: &Permission| matches!(need, Permission::GitWrite | Permission::Unsandboxed);
-        (tool.may_change_files() && !tool.delegates()).then(|| match tool.announces_writes() {
+        let change = match tool.announces_writes() {
             true => Self::Writes,
-            false => Self::Command { may_write_git: needs.iter().any(opens_git) },
-        })
+            false if needs.contains(&Permission::Unsandboxed) => Self::Unsandboxed,
+            false if needs.contains(&Permission::GitWrite) => Self::GitCommand,
+            false => Self::Command,
+        };
+        (tool.may_change_files() && !tool.delegates()).then_some(change)
     }
 }
 
@@ -43,8 +42,8 @@ impl CallScope<'_> {
         if self.has_changed() || self.root().runner.hooks.is_empty() {
             return Ok(Ok(()));
         }
-        let verdict = self.begin_change(action, Change::JOB).await?;
-        self.runner.checkpoints.after(Change::JOB).await;
+        let verdict = self.begin_change(action, Change::Command).await?;
+        self.runner.checkpoints.after(Change::Command).await;
         Ok(verdict)
     }
 

@@ -143,12 +143,12 @@ impl CallScope<'_> {
     async fn run_job(&self, call_id: &str, job: Job<'_>) -> Result<Result<JobOutcome, String>, Halt> {
         self.unless_interrupted(self.runner.secrets.search(Vec::new())).await?;
         // The user has set this command, so it runs even if nothing can be saved.
-        self.try_to_save(Change::JOB).await?;
+        self.try_to_save(Change::Command).await?;
         let output = |stream: Stream, text: &str| {
             self.log.emit(Event::ToolOutput { call_id: call_id.to_owned(), stream, text: text.to_owned() });
         };
         let outcome = self.runner.workspace.run(job, &output, self.interrupt).await;
-        self.runner.checkpoints.after(Change::JOB).await;
+        self.runner.checkpoints.after(Change::Command).await;
         if self.interrupt.is_cancelled() { Err(Halt::interrupted()) } else { Ok(outcome) }
     }
 }

@@ -121,7 +121,10 @@ pub enum Change {
     /// It names each path to the sandbox before it writes.
     Writes,
     /// It may change anything that the sandbox lets it.
-    Command { may_write_git: bool },
+    Command,
+    /// Likewise, and repositories too.
+    GitCommand,
+    Unsandboxed,
 }
 
 /// Told when files may change, so that a turn can be undone.

@@ -29,12 +29,16 @@ impl CallScope<'_> {
                 return Ok(Err(format!("Denied by the user's rule {rule}. Do not try to get around it.")));
             }
         };
-        self.obtain(call, permissions).await
+        self.obtain(action, permissions).await
     }
 
     /// Asks for those of the permissions that the user has not yet given. No rule has a say here.
-    pub(crate) async fn obtain(&self, call: &ToolCall, permissions: Vec<Permission>) -> Result<Verdict, Halt> {
-        let policy = &self.agent.policy;
+    pub(crate) async fn obtain(
+        &self,
+        action: &Action,
+        permissions: Vec<Permission>,
+    ) -> Result<Verdict, Halt> {
+        let policy = &self.runner.policy;
         // Taken before looking at what is approved: the answer for a call beside this one may cover it too.
         let _one_at_a_time = self.unless_interrupted(self.root().asking.lock()).await?;
         let missing = self.not_yet_approved(action, permissions);

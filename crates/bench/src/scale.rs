@@ -39,6 +39,8 @@ fn large_tree(setup: &Setup) -> Scratch {
     scratch.git(&["init", "--quiet"]);
     scratch.git(&["config", "gc.auto", "0"]);
     scratch.commit_all();
+    // As in a clone, and in any repository of this size that git has had time to tidy.
+    scratch.git(&["gc", "--quiet"]);
     scratch
 }
 

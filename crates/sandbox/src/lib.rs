@@ -35,7 +35,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lair_protocol::Permission;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use backend::{Backend, BackendKind};
 pub use container::Container;
@@ -65,6 +65,8 @@ pub struct Sandbox {
     observers: Mutex<Vec<files::WriteObserver>>,
     filters: Mutex<Option<process::MakeFilter>>,
     adviser: Mutex<Option<Adviser>>,
+    /// Has a task for each command that has a process left.
+    pumps: TaskTracker,
     /// Ends the tasks that work for this session.
     closed: CancellationToken,
 }
@@ -83,6 +85,7 @@ impl Sandbox {
             observers: Mutex::default(),
             filters: Mutex::default(),
             adviser: Mutex::default(),
+            pumps: TaskTracker::new(),
             closed: CancellationToken::new(),
         })
     }

@@ -7,6 +7,10 @@ use crate::keys;
 /// A dotenv file with one of these in its name is meant to be shared, or is a program about dotenv files.
 const SHARED_WORDS: &str =
     "cjs default defaults dist example examples j2 js md mjs py sample schema template tmpl tpl ts";
+/// What follows `env` in the name of a dotenv file or its copy, as in `app.env.local`. In `env.go`, it does not.
+const VARIANTS: &str = "backup bak dev development local old orig prod production save staging";
+pub(crate) const SHELL_PROFILES: [&str; 7] =
+    [".bash_profile", ".bashrc", ".profile", ".zprofile", ".zshenv", ".zshrc", ".zshrc.local"];
 const KEY_EXTENSIONS: [&str; 3] = ["key", "p8", "pem"];
 const KEY_NAMES: [&str; 4] = ["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
 
@@ -48,15 +52,20 @@ pub(crate) fn may_hold_secrets(name: &str) -> bool {
 }
 
 pub(crate) fn holds_variables(name: &str) -> bool {
-    is_dotenv(name) || name == ".npmrc"
+    is_dotenv(name) || name == ".npmrc" || SHELL_PROFILES.contains(&name)
 }
 
-fn is_dotenv(name: &str) -> bool {
-    let words = || name.split(['.', '-', '_', '~']);
-    let is_named_so = name.starts_with(".env") && matches!(words().nth(1), Some("env" | "envrc"))
-        || name.ends_with(".env")
+pub(crate) fn is_dotenv(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let words = || name.split(['.', '-', '_', '~']).filter(|word| !word.is_empty());
+    let mut after_env = words().skip_while(|word| *word != "env").skip(1);
+    let is_named_so = name.starts_with(".env") && matches!(words().next(), Some("env" | "envrc"))
+        || (name.contains(".env") || name.starts_with("env."))
+            && words().any(|word| word == "env")
+            && after_env.all(|word| is_listed(VARIANTS, word))
         || name.starts_with(".dev.vars")
-        || name == ".flaskenv";
+        || name == ".flaskenv"
+        || name == ".secrets";
     is_named_so && !words().any(|word| is_listed(SHARED_WORDS, word))
 }
 
@@ -71,3 +80,21 @@ fn extension(name: &str) -> &str {
 fn is_listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
+
+/// The lines of dotenv files in a patch, or in what `grep` prints for several files. `is_in_dotenv` carries over from
+/// one piece of a patch to the next.
+pub(crate) fn dotenv_lines<'a>(text: &'a str, is_in_dotenv: &mut bool) -> Vec<&'a str> {
+    let names_one = |path: &str| is_dotenv(path.rsplit('/').next().unwrap_or(path));
+    let mut found = Vec::new();
+    for line in text.lines() {
+        if let Some(files) = line.strip_prefix("diff ") {
+            *is_in_dotenv = names_one(files);
+        } else if *is_in_dotenv {
+            found.extend(line.get(1..));
+        } else if let Some((path, rest)) = line.split_once(':').filter(|(path, _)| path.contains("env")) {
+            found.extend(names_one(path).then_some(rest));
+        }
+    }
+    found
+}
+

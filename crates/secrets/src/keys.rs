@@ -9,6 +9,8 @@ const HEADERS: [&str; 4] = ["Comment: ", "DEK-Info: ", "Proc-Type: ", "Version: 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Reader {
     pub is_in_key: bool,
+    /// Whether a patch has come to a dotenv file.
+    pub is_in_dotenv: bool,
     /// The last line was a full one of a key, so a short one is its end, whatever stands before it.
     follows_full_line: bool,
 }
@@ -28,7 +30,7 @@ impl Reader {
                     body.split(' ')
                         .filter(|word| word.len() >= MIN_LINE_BYTES && base64_at_end(word) == *word),
                 );
-                *self = Self { is_in_key: !rest.contains("-----END"), follows_full_line: false };
+                *self = Self { is_in_key: !rest.contains("-----END"), follows_full_line: false, ..*self };
             } else if self.is_in_key {
                 found.extend(self.read_line(line));
             }

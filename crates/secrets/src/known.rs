@@ -1,6 +1,9 @@
 //! The values that are known to be secret, each with a mask of its own.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use lair_protocol::mask;
@@ -9,6 +12,8 @@ use crate::Found;
 
 #[derive(Default)]
 pub(crate) struct Known {
+    /// Values that are never masked.
+    pub public: HashSet<String>,
     masks: HashMap<String, Arc<str>>,
     /// How many values have each first mask. Two never share one, so that a mask can be turned back.
     counts: HashMap<String, usize>,

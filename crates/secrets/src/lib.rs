@@ -2,7 +2,7 @@
 //!
 //! A value becomes known in one of three ways. A caller adds it, as it does a provider's key. A search finds it in a
 //! dotenv or key file. Or text that is about to be masked shows it in a form that leaves no doubt, as a password in a
-//! URL or a private key. From then on it is masked wherever it appears.
+//! URL, a private key, or a line of a dotenv file in a patch or the output of `grep`. From then on it is masked wherever it appears.
 
 mod files;
 mod keys;
@@ -39,7 +39,11 @@ impl Secrets {
     pub fn add(&self, name: &str, value: &str) {
         // No secret spans lines, so masking keeps line numbers, and works on output that has only some of the lines.
         for line in value.split(['\n', '\r']).map(str::trim).filter(|line| values::is_distinctive(line)) {
-            self.known.lock().insert(name, line);
+            let mut known = self.known.lock();
+            if !known.public.contains(line) {
+                known.insert(name, line);
+                values::parts(line).iter().for_each(|part| known.insert(&format!("{name}.part"), part));
+            }
         }
     }
 
@@ -62,13 +66,17 @@ impl Secrets {
     /// Takes the secrets in a file's content. Its name tells whether it is a dotenv file.
     pub fn learn_file(&self, name: &str, text: &str) {
         if files::holds_variables(name) {
-            for variable in lair_config::dotenv::variables(text) {
-                for value in variable.readings() {
-                    self.add_variable(variable.name, &value, values::is_secret_name(variable.name));
-                }
-            }
+            self.learn_variables(text);
         }
         self.learn(text);
+    }
+
+    fn learn_variables(&self, text: &str) {
+        for variable in lair_config::dotenv::variables(text) {
+            for value in variable.readings() {
+                self.add_variable(variable.name, &value, values::is_secret_name(variable.name));
+            }
+        }
     }
 
     /// Where the known secrets are in `text`, from first to last.
@@ -99,6 +107,9 @@ impl Secrets {
     }
 
     fn learn_more(&self, text: &str, keys: &mut keys::Reader) {
+        for line in files::dotenv_lines(text, &mut keys.is_in_dotenv) {
+            self.learn_variables(line);
+        }
         for password in urls::passwords(text).filter(|password| !values::is_placeholder(password)) {
             self.add_password("password", password);
         }

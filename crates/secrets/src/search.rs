@@ -61,6 +61,11 @@ impl Secrets {
 
     /// Learns the secrets in the files at the workspace's top. It is quick in a workspace of any size.
     pub fn search_top(&self, sandbox: &Sandbox) {
+        // A password that is the project's name, as in many a local database, is no secret to someone who lists files.
+        let entries =
+            fs::read_dir(sandbox.workspace()).into_iter().flatten().flatten().map(|entry| entry.path());
+        let names = entries.chain([sandbox.workspace().to_owned()]).map(|path| name_of(&path).to_owned());
+        self.known.lock().public.extend(names);
         let mut found = usual_places(sandbox);
         walk(sandbox, sandbox.workspace(), 0, &mut found);
         self.read_all(sandbox, found);
@@ -114,7 +119,8 @@ impl Secrets {
 fn usual_places(sandbox: &Sandbox) -> Vec<PathBuf> {
     let home = sandbox.resolve_read("~").ok();
     let folders = sandbox.workspace().ancestors().skip(1).chain(home.as_deref());
-    folders.flat_map(|folder| USUAL_NAMES.map(|name| folder.join(name))).collect()
+    let profiles = home.iter().flat_map(|home| files::SHELL_PROFILES.map(|name| home.join(name)));
+    folders.flat_map(|folder| USUAL_NAMES.map(|name| folder.join(name))).chain(profiles).collect()
 }
 
 /// Lists `start`, and the folders below it until it has seen `limit` entries. It reads only names, follows no link,

@@ -36,7 +36,10 @@ impl Masker {
     /// How much of a line that has not ended can be passed on.
     fn safe_part_of_line(&self) -> usize {
         let matcher = self.secrets.known.lock().matcher();
-        let needs_whole_line = matcher.has_spaces || self.keys.is_in_key || self.held.contains("-----");
+        let needs_whole_line = matcher.has_spaces
+            || self.keys.is_in_key
+            || self.keys.is_in_dotenv
+            || ["-----", ".env", "diff "].iter().any(|sign| self.held.contains(sign));
         let words =
             if needs_whole_line { 0 } else { self.held.rfind([' ', '\t']).map_or(0, |space| space + 1) };
         if self.held.len() - words <= MAX_HELD_BYTES {

@@ -216,3 +216,41 @@ fn a_secret_file_is_known_by_its_name_or_its_content() {
         assert!(!is_secret(file), "{file:?}");
     }
 }
+
+#[test]
+fn a_dotenv_file_is_recognised_in_a_patch_and_in_the_output_of_grep() {
+    for shown in [
+        "../api/.env:TOKEN=@\n",
+        "prod.env.bak:3:export DB_PASS_PROD='@'\n",
+        "diff --git a/.env b/.env\n--- a/.env\n-JWT_KEY_2=@\n",
+    ] {
+        assert!(!on_sight(&shown.replace('@', "made-up-7Hq2")).contains("7Hq2"), "{shown}");
+    }
+    for shown in
+        [".env.example:TOKEN=made-up-7Hq2\n", "env.go:TOKEN=made-up-7Hq2\n", ".env:SORT_KEY=created_at\n"]
+    {
+        assert_eq!(on_sight(shown), shown);
+    }
+}
+
+#[test]
+fn most_of_a_secret_is_masked_like_the_whole() {
+    let secrets = Secrets::default();
+    secrets.add("A", "sk-madeUp7Hq2LmZx91abcd");
+    secrets.add("B", "Zx91$abcdLmQ7");
+    for shown in ["sk-madeUp7Hq2LmZx", "\x1b[31msk-\x1b[mmadeUp7Hq2LmZx91abcd", "B=\"Zx91\\$abcdLmQ7\""] {
+        assert!(!secrets.mask(shown).contains("Lm"), "{shown}");
+    }
+}
+
+#[test]
+fn shell_profiles_are_searched_and_a_folders_name_is_no_secret() {
+    let home = tempfile::tempdir().unwrap();
+    fs::create_dir_all(home.path().join("work/my_project")).unwrap();
+    fs::write(home.path().join("work/.env"), "DB_PASSWORD=my_project").unwrap();
+    fs::write(home.path().join(".zshrc"), "export OTHER_API_KEY=made-up-7Hq2").unwrap();
+    let policy = Policy { user_home: Some(home.path().into()), ..Policy::new(home.path().join("work")) };
+    let secrets = Secrets::default();
+    secrets.search_top(&Sandbox::new(policy).unwrap());
+    assert_eq!(secrets.mask("my_project made-up-7Hq2"), "my_project [lair-masked:OTHER_API_KEY]");
+}

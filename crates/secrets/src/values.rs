@@ -5,14 +5,17 @@ use std::path::Path;
 use lair_protocol::mask;
 
 const MIN_CHARS: usize = 8;
+/// Many keys of one service begin with the same 13 characters.
+const MIN_PART_BYTES: usize = 16;
+const MAX_PARTED_BYTES: usize = 200;
 /// Some services issue passwords of sixteen lower-case letters.
 const MAX_WORD_LETTERS: usize = 15;
 
 /// A variable with such an ending says where a secret is kept or how it is used, as `TOKEN_FILE` does.
 const DESCRIBING_ENDINGS: &str = "ALGORITHM DIR ENDPOINT EXPIRATION EXPIRY FILE HEADER LENGTH LIFETIME LIMIT MS NAME \
-    PATH SECONDS TIMEOUT TTL TYPE";
+    PATH PREFIX SECONDS TIMEOUT TTL TYPE";
 /// In a dotenv file these mean a secret too. They are too common to withhold a variable for.
-const SECRET_ENDINGS: &str = "AUTH DSN KEY PASS PEPPER PW PWD SALT";
+const SECRET_ENDINGS: &str = "AUTH DSN KEY PASS PEPPER PW PWD SALT SK WEBHOOK";
 const PLACEHOLDER_WORDS: [&str; 5] = ["key", "pass", "pwd", "secret", "token"];
 
 /// Whether `value` is long and odd enough to appear nowhere by chance.
@@ -29,7 +32,9 @@ fn is_word(value: &str) -> bool {
 }
 
 pub(crate) fn is_secret_name(name: &str) -> bool {
-    lair_sandbox::looks_secret(name) || ends_in(name, SECRET_ENDINGS)
+    let is_secret_word =
+        |word: &str| ["KEY", "DBPASS", "PASS"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    lair_sandbox::looks_secret(name) || ends_in(name, SECRET_ENDINGS) || name.split('_').any(is_secret_word)
 }
 
 /// Whether a variable with a secret's name only points to one.
@@ -41,6 +46,32 @@ pub(crate) fn is_about_a_secret(name: &str, value: &str) -> bool {
         || is_absolute_path
         || ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
         || is_reference(value)
+        || names_a_field(name, value)
+}
+
+/// As in `SORT_KEY=created_at`.
+fn names_a_field(name: &str, value: &str) -> bool {
+    let is_credential =
+        ["ACCESS", "API", "PRIVATE", "SECRET"].iter().any(|word| name.to_uppercase().contains(word));
+    ends_in(name, "KEY")
+        && !is_credential
+        && !is_placeholder(value)
+        && value.split('_').count() == 2
+        && value.split('_').all(is_word)
+}
+
+/// The other forms in which a value is shown by accident: cut short by `cut` or `head`, parted by colour codes, or
+/// quoted by the shell. A URL is left whole, since much of it is the same in every other.
+pub(crate) fn parts(value: &str) -> Vec<String> {
+    let shortest = MIN_PART_BYTES.max(value.len() / 2);
+    let is_token = value.is_ascii() && value.len() <= MAX_PARTED_BYTES && !value.contains([' ', ':']);
+    let lengths = (shortest..value.len()).filter(|_| is_token);
+    let ends =
+        lengths.flat_map(|length| [&value[..length], &value[value.len() - length..]]).map(str::to_owned);
+    let escaped = ['\\', '$', '"', '`']
+        .iter()
+        .fold(value.to_owned(), |text, sign| text.replace(*sign, &format!("\\{sign}")));
+    ends.chain([escaped]).collect()
 }
 
 /// Such as `$DB_PASSWORD`, `${password}` or `$(pass show db)`.

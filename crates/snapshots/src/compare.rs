@@ -75,7 +75,10 @@ pub(super) fn moved_in(changes: &[Change], turn_began: i64) -> Vec<(OsString, Ga
         |path| stamp::was_made_before(path, turn_began) && stamp::was_written_before(path, turn_began);
     let is_only_copy = |change: &Change| {
         change.from == Item::Absent
-            && change.to.as_file().is_some_and(|file| !file.is_shared && !comes_back.contains(&file.chunks))
+            && match &change.to {
+                Item::File(file) => !file.is_shared && !comes_back.contains(&file.chunks),
+                to => matches!(to, Item::Large { .. }),
+            }
     };
     let moved = changes.iter().filter(|change| is_only_copy(change) && is_old(change.path()));
     moved.map(|change| (change.path.clone(), Gap::MovedIn)).collect()

@@ -124,6 +124,18 @@ impl Place<'_> {
         Ok(fchmod(self.open(OFlags::RDONLY)?, Mode::from_raw_mode(mode as _))?)
     }
 
+    /// Sets the mode of a file or folder that its owner may not read or enter. Returns whether it was one.
+    pub fn unlock(self, wanted: u32) -> bool {
+        let is_locked = |stat: Stat| match FileType::from_raw_mode(stat.st_mode) {
+            FileType::Directory => mode(&stat) & 0o500 != 0o500,
+            FileType::RegularFile => mode(&stat) & 0o400 == 0,
+            _ => false,
+        };
+        self.stat().is_ok_and(is_locked)
+            && rustix::fs::chmodat(self.folder, self.name, Mode::from_raw_mode(wanted as _), AtFlags::empty())
+                .is_ok()
+    }
+
     pub fn put_link(self, target: &OsStr) -> io::Result<()> {
         self.replace(|draft| Ok(symlinkat(target, draft.folder, draft.name)?))
     }

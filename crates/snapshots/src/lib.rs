@@ -5,14 +5,17 @@
 //! Copies are stored by hash in one database for each workspace, so a file that has not changed is read once.
 //! Everything here blocks.
 
+mod backup;
 mod collect;
 mod compare;
 mod disk;
 mod error;
 mod git;
+mod heads;
 mod history;
 mod model;
 mod ownership;
+mod pace;
 mod pulse;
 mod recording;
 mod recovery;
@@ -42,7 +45,7 @@ use git::Git;
 pub use git::StartGit;
 pub use history::{Gaps, Version};
 pub use model::{Author, Gap};
-pub use recording::Recording;
+pub use recording::{GitAccess, Recording};
 pub use restore::{Outcome, Restored, RestoredPath};
 pub use scan::Unsaved;
 pub use turn::Direction;
@@ -95,7 +98,7 @@ struct Limits {
     scan: u64,
     /// The bytes that a scan copies before it asks what git holds.
     without_git: u64,
-    /// The bytes of a file that is copied because a file tool or an undo is about to replace it.
+    /// The bytes of a file that appears during a turn, or that a file tool or an undo is about to replace.
     displaced: u64,
 }
 
@@ -188,22 +191,22 @@ impl Snapshots {
 
     /// `None` outside a repository.
     fn git(&self, folder: &Path) -> Option<Git> {
-        self.git_anyhow(folder).filter(|_| folder.ancestors().any(|folder| folder.join(".git").exists()))
+        self.git_anyhow(folder).filter(|_| heads::top_of(folder).is_some())
     }
 
     /// Also for a folder whose repository a command has just removed.
     fn git_anyhow(&self, folder: &Path) -> Option<Git> {
         self.scope.git.as_ref().map(|start| Git::new(start, folder))
     }
-
-    fn head(&self) -> Option<model::Head> {
-        self.git(&self.workspace)?.head()
-    }
 }
 
 impl RecordingId {
     fn pulse_file(self, folder: &Path) -> PathBuf {
         folder.join(format!("{self}.pulse"))
+    }
+
+    fn backups(self, folder: &Path) -> PathBuf {
+        self.pins(folder).join("backups")
     }
 
     fn pins(self, folder: &Path) -> PathBuf {

@@ -160,9 +160,17 @@ impl From<Vec<Change>> for Changes {
 /// What git has checked out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Head {
-    /// The branch's full name or, if there is none, the commit.
+    /// The branch's full name or, if there is none, the commit that was checked out last.
     pub branch: String,
     pub commit: String,
+}
+
+/// What a repository had checked out before and after a step.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Checkout {
+    pub top: OsString,
+    pub before: Head,
+    pub after: Head,
 }
 
 /// The changes of one command, one file tool or one undo, or those that a scan came upon.
@@ -170,15 +178,14 @@ pub(super) struct Step {
     pub author: Author,
     pub began: i64,
     pub ended: i64,
-    /// Before and after.
-    pub heads: Option<[Head; 2]>,
+    pub checkouts: Vec<Checkout>,
     pub changes: Changes,
 }
 
 impl Step {
     /// A step that ends now.
     pub fn new(author: Author, began: i64, changes: impl Into<Changes>) -> Self {
-        Self { author, began, ended: super::now(), heads: None, changes: changes.into() }
+        Self { author, began, ended: super::now(), checkouts: Vec::new(), changes: changes.into() }
     }
 }
 

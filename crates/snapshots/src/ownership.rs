@@ -3,7 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     ffi::OsString,
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use super::{
@@ -13,7 +13,8 @@ use super::{
 };
 
 /// A command is credited with whatever changed while it ran, unless another session has the better claim: its file
-/// tool or its undo made the change, or a briefer command of its own ran at the time.
+/// tool or its undo made the change, or a command of its own began later and also saw the change. The
+/// older of two commands is most often a long build or test run, which waits while the newer one writes.
 pub(super) fn set_aside_others(snapshots: &Snapshots, ids: &[RecordingId], steps: &mut [Step]) {
     let by_commands = || steps.iter().filter(|step| step.changes.changes.iter().any(|it| !it.by_file_tool));
     let began = by_commands().map(|step| step.began).min();
@@ -23,11 +24,10 @@ pub(super) fn set_aside_others(snapshots: &Snapshots, ids: &[RecordingId], steps
     for step in steps {
         let mut theirs = HashSet::<&OsString>::new();
         for rival in rivals.iter().filter(|rival| rival.began < step.ended && step.began < rival.ended) {
-            let is_briefer = rival.ended - rival.began < step.ended - step.began;
+            let is_newer = rival.began > step.began;
             let changes = rival.changes.changes.iter();
-            theirs.extend(
-                changes.filter(|change| change.by_file_tool || is_briefer).map(|change| &change.path),
-            );
+            theirs
+                .extend(changes.filter(|change| change.by_file_tool || is_newer).map(|change| &change.path));
         }
         set_aside(step, Gap::OtherSession, |change| !change.by_file_tool && theirs.contains(&change.path));
     }
@@ -48,34 +48,44 @@ fn steps_of_all_workspaces(snapshots: &Snapshots, began: i64, ended: i64) -> Vec
 /// A change that was made on another branch is left alone where the two branches differ, since playing it back would
 /// put that branch's file on this one.
 pub(super) fn set_aside_other_branches(snapshots: &Snapshots, steps: &mut [Step]) {
-    let Some([_, last]) = steps.iter().rev().find_map(|step| step.heads.clone()) else { return };
-    let Some(git) = snapshots.git(&snapshots.workspace) else { return };
-    let Some(now) = git.head() else { return };
-    // If the turn itself came to this branch, only the files that its checkouts wrote are at stake. So edits that it
-    // carried over to a new branch are undone like any others.
-    let checked_out = (last.branch == now.branch).then(|| paths_of_switches(steps));
-    let mut differing = HashMap::new();
-    for step in steps {
-        for head in step.heads.clone().into_iter().flatten().filter(|head| head.branch != now.branch) {
-            let paths =
-                differing.entry(head.commit).or_insert_with_key(|commit| git.differing(commit, &now.commit));
-            set_aside(step, Gap::OtherBranch, |change| {
-                let is_folder = change.from.is_folder() || change.to.is_folder();
-                let differs = |paths: &HashSet<PathBuf>| {
-                    paths.contains(change.path())
-                        || is_folder && paths.iter().any(|it| it.starts_with(&change.path))
-                };
-                paths.as_ref().is_none_or(differs)
-                    && checked_out.as_ref().is_none_or(|paths| paths.contains(&change.path))
-            });
-        }
+    let tops: HashSet<_> = steps.iter().flat_map(|step| &step.checkouts).map(|it| it.top.clone()).collect();
+    for top in tops {
+        set_aside_in_repository(snapshots, top.as_ref(), steps);
     }
 }
 
-fn paths_of_switches(steps: &[Step]) -> HashSet<OsString> {
+fn set_aside_in_repository(snapshots: &Snapshots, top: &Path, steps: &mut [Step]) -> Option<()> {
+    let git = snapshots.git(top)?;
+    let now = git.head()?;
+    let checkout = |step: &Step| step.checkouts.iter().find(|checkout| checkout.top == top).cloned();
+    // If the turn itself came to this branch, only the files that its checkouts wrote are at stake. So edits that it
+    // carried over to a new branch are undone like any others.
     let switches =
-        |step: &&Step| step.heads.as_ref().is_some_and(|[before, after]| before.branch != after.branch);
-    steps.iter().filter(switches).flat_map(|step| &step.changes.changes).map(|it| it.path.clone()).collect()
+        steps.iter().filter(|step| checkout(step).is_some_and(|it| it.before.branch != it.after.branch));
+    let checked_out: HashSet<_> =
+        switches.flat_map(|step| &step.changes.changes).map(|it| it.path.clone()).collect();
+    let came_here = steps.iter().rev().find_map(checkout)?.after.branch == now.branch;
+    let mut differing = HashMap::new();
+    for step in steps {
+        let heads = checkout(step).into_iter().flat_map(|checkout| [checkout.before, checkout.after]);
+        for head in heads.filter(|head| head.branch != now.branch) {
+            let paths = differing.entry(head.commit).or_insert_with_key(|commit| {
+                let files = git.differing(commit, &now.commit)?;
+                Some(
+                    files
+                        .iter()
+                        .flat_map(|file| file.ancestors())
+                        .map(Path::to_owned)
+                        .collect::<HashSet<_>>(),
+                )
+            });
+            set_aside(step, Gap::OtherBranch, |change| {
+                paths.as_ref().map_or(change.path().starts_with(top), |paths| paths.contains(change.path()))
+                    && (!came_here || checked_out.contains(&change.path))
+            });
+        }
+    }
+    Some(())
 }
 
 fn set_aside(step: &mut Step, gap: Gap, applies: impl Fn(&Change) -> bool) {

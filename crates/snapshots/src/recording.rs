@@ -1,21 +1,24 @@
 //! Follows one turn, and credits it with what its file tools write and what changes while its commands run.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     fs,
     path::{Path, PathBuf},
 };
 
 use super::{
-    Error, RecordingId, Snapshots, Stop, Unsaved, collect, compare, disk,
-    model::{Author, Change, Changes, Head, Item, Step},
+    Error, RecordingId, Snapshots, Stop, Unsaved, backup, collect, compare, disk,
+    heads::{self, Heads},
+    model::{Author, Change, Changes, Checkout, Item, Step},
     pulse::Pulse,
     recovery,
     root::{Root, Update},
-    scan::{Pass, budget},
-    stamp,
+    scan::Pass,
     vault::Vault,
 };
+
+/// After a pull between two turns, git has the old versions of more files than are worth a copy.
+const MAX_COPIED_FOR_OTHERS: usize = 1_000;
 
 /// The time of one turn. If it is dropped unfinished, it ends as if by a crash.
 pub struct Recording {
@@ -28,13 +31,29 @@ pub struct Recording {
     commands: usize,
     /// Since when changes count as a command's. It outlasts the command if they could not be stored.
     running_since: Option<i64>,
-    /// What the paths held that a file tool is now writing, and since when it has been.
-    touched: BTreeMap<PathBuf, Item>,
-    touched_since: i64,
-    /// What file tools have put in each path since the last scan.
-    written: HashMap<PathBuf, Item>,
-    head: Option<Head>,
+    writes: Writes,
+    heads: Heads,
     unsaved: Unsaved,
+}
+
+/// What file tools do.
+#[derive(Default)]
+struct Writes {
+    /// What the paths held that one is writing now, and since when it has been.
+    touched: BTreeMap<PathBuf, Item>,
+    since: i64,
+    /// What they have put in each path that no scan has seen since.
+    done: HashMap<PathBuf, Item>,
+}
+
+/// What a command can do to a repository.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GitAccess {
+    Read,
+    /// It may commit and switch branches. If it deletes a repository, that is put back.
+    Write,
+    /// The user has let it out of the sandbox.
+    Any,
 }
 
 impl Recording {
@@ -49,20 +68,16 @@ impl Recording {
         let path = id.pulse_file(&snapshots.folder);
         let pulse = Pulse::start(&path).map_err(Error::io(&path))?;
         vault.commit()?;
-        let (snapshots, head) = (snapshots.clone(), snapshots.head());
-        let (roots, commands, running_since, touched, touched_since, written, unsaved) = Default::default();
         Ok(Self {
-            snapshots,
+            snapshots: snapshots.clone(),
             id,
             pulse,
-            roots,
-            commands,
-            running_since,
-            touched,
-            touched_since,
-            written,
-            head,
-            unsaved,
+            roots: Vec::new(),
+            commands: 0,
+            running_since: None,
+            writes: Writes::default(),
+            heads: Heads::default(),
+            unsaved: Unsaved::default(),
         })
     }
 
@@ -70,39 +85,62 @@ impl Recording {
         self.id
     }
 
+    /// Whether a command has run, so that the whole workspace is saved.
+    pub fn has_scanned(&self) -> bool {
+        self.roots.iter().any(|root| root.baseline.is_some())
+    }
+
     /// Saves all that a command could destroy, and returns what it could not save. After an error, no command counts
-    /// as running. `may_write_git` says that the command could remove objects from the repository.
+    /// as running.
     pub fn before_command(
         &mut self,
-        may_write_git: bool,
+        git: GitAccess,
         stop: impl Fn() -> bool + Sync,
     ) -> Result<Unsaved, Error> {
         if self.roots.is_empty() {
             self.roots =
-                self.snapshots.roots()?.into_iter().map(|path| Root::watched(path.to_owned())).collect();
+                self.snapshots.roots()?.into_iter().map(|path| Root::watched(path.clone())).collect();
         }
         match self.sync(&stop) {
             Err(Error::Damaged) => self.start_afresh(&stop)?,
             synced => synced?,
         }
         // The user may have saved a file while that scan was under way.
-        if may_write_git && !self.pin_git() || self.roots.iter().all(Root::is_watched) {
+        if git != GitAccess::Read && !self.pin_git() || self.roots.iter().all(Root::is_watched) {
             self.sync(&stop)?;
         }
-        let unsaved = self.unsaved()?;
+        self.unsaved
+            .fit(&self.snapshots.workspace, &Vec::from_iter(self.roots.iter().map(|root| &*root.path)))?;
+        if git != GitAccess::Read {
+            self.prepare_repositories(git)?;
+        }
         self.set_running(self.running_since.or(Some(super::now())))?;
         self.commands += 1;
-        Ok(unsaved)
+        Ok(self.unsaved.clone())
     }
 
-    /// Stores what the command has changed.
-    pub fn after_command(&mut self, may_write_git: bool) -> Result<(), Error> {
+    /// Stores what the command has changed. Returns the repositories that it deleted, and that are now back.
+    pub fn after_command(&mut self, git: GitAccess) -> Result<Vec<PathBuf>, Error> {
         self.commands = self.commands.saturating_sub(1);
-        self.sync(&|| false)?;
-        if may_write_git {
-            self.note_switch()?;
+        let synced = self.sync(&|| false);
+        let repaired = if git == GitAccess::Write { self.repair_repositories()? } else { Vec::new() };
+        synced?;
+        if git != GitAccess::Read {
+            // Starting a new branch changes no file, so no scan notices it.
+            let checkouts = self.heads.refresh(&self.snapshots, self.heads.known());
+            self.note(checkouts.into_iter().filter(|it| it.before != it.after).collect())?;
         }
-        if self.commands == 0 { self.set_running(None) } else { Ok(()) }
+        if self.commands == 0 {
+            self.set_running(None)?;
+        }
+        Ok(repaired)
+    }
+
+    /// Saves what has changed meanwhile, since a command that is still running could destroy it. It is meant to be
+    /// called often, and does nothing without a watcher.
+    pub fn keep_up(&mut self) -> Result<(), Error> {
+        let due = (0..self.roots.len()).filter(|&index| self.roots[index].has_changes_due()).collect();
+        self.scan(due, &|| false)
     }
 
     /// Saves a real path that a file tool is about to change, also outside the covered folders.
@@ -113,73 +151,85 @@ impl Recording {
         if self.running_since.is_some() {
             self.sync(&|| false)?;
         }
-        if self.touched.is_empty() {
-            self.touched_since = super::now();
+        if self.writes.touched.is_empty() {
+            self.writes.since = super::now();
         }
         let vault = Vault::open(&self.snapshots.folder, &|| false)?;
-        let mut found = Vec::new();
+        let mut found = BTreeMap::new();
         for path in path.ancestors().skip(1).take_while(|folder| !folder.exists()).chain([path]) {
             let item = disk::inspect(&vault, path, self.snapshots.limits.displaced)?;
             if item.gap().is_some() {
                 return Err(Error::CannotCopy(path.to_owned()));
             }
             vault.put_touched(self.id, path, &item)?;
-            found.push((path.to_owned(), item));
+            found.insert(path.to_owned(), item);
         }
         vault.commit()?;
-        found.into_iter().for_each(|(path, item)| _ = self.touched.entry(path).or_insert(item));
+        // The first item for a path is the one that counts.
+        found.append(&mut self.writes.touched);
+        self.writes.touched = found;
         Ok(())
     }
 
     /// Stores what has been written since [`before_write`](Self::before_write).
     pub fn after_writes(&mut self) -> Result<(), Error> {
-        if self.touched.is_empty() {
+        if self.writes.touched.is_empty() {
             return Ok(());
         }
         let vault = Vault::open(&self.snapshots.folder, &|| false)?;
-        let changes = recovery::written(&self.snapshots, &vault, &self.touched)?;
-        let written: Vec<_> =
+        let changes = recovery::written(&self.snapshots, &vault, &self.writes.touched)?;
+        let done: Vec<_> =
             changes.iter().map(|change| (change.path().to_owned(), change.to.clone())).collect();
-        vault.put_step(&self.step(self.touched_since, changes.into(), &self.head))?;
+        let checkouts = self.heads.unchanged(&self.snapshots, heads::tops_of(&changes));
+        vault
+            .put_step(&Step { checkouts, ..Step::new(Author::Turn(self.id), self.writes.since, changes) })?;
         vault.execute("DELETE FROM touched WHERE recording = ?1", [self.id.0])?;
         vault.commit()?;
-        self.touched.clear();
-        self.written.extend(written);
+        self.writes.touched.clear();
+        self.writes.done.extend(done);
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<(), Error> {
+    /// Stores what is left of the turn's own changes. From here on, [`keep_up`](Self::keep_up) only saves versions.
+    pub fn end_turn(&mut self) -> Result<(), Error> {
         self.after_writes()?;
-        if self.running_since.is_some() {
+        if self.running_since.is_some() || self.roots.iter().all(Root::is_watched) {
             self.sync(&|| false)?;
         }
-        let vault = Vault::open(&self.snapshots.folder, &|| false)?;
-        recovery::close(vault, self.id)
+        self.commands = 0;
+        self.set_running(None)
     }
 
-    /// Brings the baselines up to date. What differs is the turn's if a command is running, and else only kept.
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.end_turn()?;
+        recovery::close(Vault::open(&self.snapshots.folder, &|| false)?, self.id)
+    }
+
     fn sync(&mut self, stop: Stop) -> Result<(), Error> {
-        let due: Vec<_> =
-            (0..self.roots.len()).filter(|&index| self.roots[index].may_have_changed()).collect();
+        let due = (0..self.roots.len()).filter(|&index| self.roots[index].may_have_changed()).collect();
+        self.scan(due, stop)
+    }
+
+    /// Brings these roots' baselines up to date. What differs is the turn's if a command is running, and else only kept.
+    fn scan(&mut self, due: Vec<usize>, stop: Stop) -> Result<(), Error> {
         if due.is_empty() {
             return Ok(());
         }
         let vault = Vault::open(&self.snapshots.folder, stop)?;
-        let (mut head, mut updates) = (self.head.clone(), Vec::new());
+        let (mut heads, mut updates) = (self.heads.clone(), Vec::new());
         for &index in &due {
-            let root = &self.roots[index];
-            let mut update = root.scan(&self.snapshots, &vault, stop)?;
+            let mut update = self.roots[index].scan(&self.snapshots, &vault, stop)?;
             update.store(&self.snapshots, &vault, self.id)?;
-            self.store_changes(&vault, root, &mut update, &mut head)?;
+            self.store_changes(&vault, &self.roots[index], &mut update, &mut heads)?;
             updates.push(update);
         }
         vault.commit()?;
-        self.head = head;
-        self.written.clear();
+        self.heads = heads;
         for (index, update) in due.into_iter().zip(updates) {
-            let is_turns = self.running_since.is_some() && self.roots[index].pass == Pass::Later;
-            self.roots[index].accept(&update);
-            self.add_unsaved(update.scanned.unsaved, is_turns);
+            let root = &mut self.roots[index];
+            root.accept(&update, self.id);
+            self.writes.done.retain(|path, _| !path.starts_with(&root.path) || root.is_postponed(path));
+            self.unsaved.add(update.scanned.unsaved);
         }
         Ok(())
     }
@@ -189,56 +239,59 @@ impl Recording {
         vault: &Vault,
         root: &Root,
         update: &mut Update,
-        head: &mut Option<Head>,
+        heads: &mut Heads,
     ) -> Result<(), Error> {
-        let mut changes = self.without_file_tools(std::mem::take(&mut update.changes));
-        if !changes.is_empty() && root.baseline.is_some() {
-            *head = self.snapshots.head();
+        let mut changes = self.writes.taken_from(std::mem::take(&mut update.changes));
+        let began = self.running_since.filter(|_| root.baseline.is_some());
+        if began.is_some() || changes.len() <= MAX_COPIED_FOR_OTHERS {
+            root.copy_from_git(&self.snapshots, vault, self.id, &mut changes)?;
         }
-        let Some(began) = self.running_since.filter(|_| root.baseline.is_some()) else {
+        let Some(began) = began else {
+            // The user may have switched branches.
+            heads.refresh(&self.snapshots, &heads.known() & &heads::tops_of(&changes));
             changes.retain(|change| change.from.is_saved());
-            return if changes.is_empty() {
-                Ok(())
-            } else {
-                vault.put_step(&Step::new(Author::Unknown, update.since, changes))
-            };
+            return vault.put_step(&Step::new(Author::Unknown, update.since, changes));
         };
-        root.copy_from_git(&self.snapshots, vault, self.id, &mut changes)?;
-        if changes.is_empty() {
-            return Ok(());
-        }
+        let checkouts = heads.refresh(&self.snapshots, heads::tops_of(&changes));
         let gaps = compare::moved_in(&changes, self.id.0);
-        vault.put_step(&self.step(began, Changes { gaps, ..changes.into() }, head))
+        vault.put_step(&Step {
+            checkouts,
+            ..Step::new(Author::Turn(self.id), began, Changes { gaps, ..changes.into() })
+        })
     }
 
-    /// A scan also finds what file tools wrote, which has steps of its own.
-    fn without_file_tools(&self, mut changes: Vec<Change>) -> Vec<Change> {
-        changes.retain_mut(|change| match self.written.get(change.path()) {
-            _ if self.touched.contains_key(change.path()) => false,
-            Some(written) => {
-                change.from = written.clone();
-                change.from != change.to
+    /// Notes what each repository has checked out, and makes the backups.
+    fn prepare_repositories(&mut self, access: GitAccess) -> Result<(), Error> {
+        let nested = self.unsaved.repositories.iter().filter_map(|repository| repository.parent());
+        let tops: BTreeSet<_> =
+            nested.chain(heads::top_of(&self.snapshots.workspace)).map(Path::to_owned).collect();
+        if access == GitAccess::Write {
+            let backups = self.id.backups(&self.snapshots.folder);
+            for repository in tops.iter().filter_map(|top| self.snapshots.git(top)?.common_folder()) {
+                // The user has approved writing to it, so one that is too large to copy does not stop the command.
+                let _ = backup::make(&backups, &repository, self.snapshots.room());
             }
-            None => true,
-        });
-        changes
-    }
-
-    fn step(&self, began: i64, changes: Changes, after: &Option<Head>) -> Step {
-        let heads = self.head.clone().zip(after.clone()).map(<[Head; 2]>::from);
-        Step { heads, ..Step::new(Author::Turn(self.id), began, changes) }
-    }
-
-    /// Starting a new branch changes no file, so no scan notices it.
-    fn note_switch(&mut self) -> Result<(), Error> {
-        let head = self.snapshots.head();
-        if head != self.head {
-            let vault = Vault::open(&self.snapshots.folder, &|| false)?;
-            vault.put_step(&self.step(super::now(), Changes::default(), &head))?;
-            vault.commit()?;
-            self.head = head;
         }
-        Ok(())
+        self.heads.refresh(&self.snapshots, tops.clone());
+        let checkouts = self.heads.unchanged(&self.snapshots, tops);
+        self.note(checkouts)
+    }
+
+    fn repair_repositories(&self) -> Result<Vec<PathBuf>, Error> {
+        let backups = self.id.backups(&self.snapshots.folder);
+        let present: Vec<_> = self.unsaved.repositories.iter().map(PathBuf::as_path).collect();
+        backup::repair(&backups, self.running_since.unwrap_or(self.id.0), &present)
+            .map_err(Error::io(&backups))
+    }
+
+    /// Stores a step that changes no file.
+    fn note(&self, checkouts: Vec<Checkout>) -> Result<(), Error> {
+        let vault = Vault::open(&self.snapshots.folder, &|| false)?;
+        vault.put_step(&Step {
+            checkouts,
+            ..Step::new(Author::Turn(self.id), super::now(), Changes::default())
+        })?;
+        vault.commit()
     }
 
     /// Returns false if the files that git holds have to be copied after all.
@@ -262,28 +315,24 @@ impl Recording {
         self.sync(stop)
     }
 
-    /// The turn may go on changing what it has made itself, however large.
-    fn add_unsaved(&mut self, found: Unsaved, is_turns: bool) {
-        let is_others = |path: &PathBuf| !is_turns || stamp::was_made_before(path, self.id.0);
-        self.unsaved.files.extend(found.files.into_iter().filter(is_others));
-        self.unsaved.repositories.extend(found.repositories.into_iter().filter(is_others));
-    }
-
-    fn unsaved(&mut self) -> Result<Unsaved, Error> {
-        let Unsaved { files, repositories } = &mut self.unsaved;
-        budget::gather(&self.snapshots.workspace, files);
-        files.retain(|path| path.symlink_metadata().is_ok());
-        repositories.retain(|path| path.symlink_metadata().is_ok());
-        let holds_a_root = |path: &PathBuf| self.roots.iter().any(|root| root.path.starts_with(path));
-        if files.len().max(repositories.len()) > budget::MAX_GUARDED || files.iter().any(holds_a_root) {
-            return Err(Error::TooLarge(self.snapshots.workspace.clone()));
-        }
-        Ok(self.unsaved.clone())
-    }
-
     fn set_running(&mut self, since: Option<i64>) -> Result<(), Error> {
         self.pulse.set_running(since).map_err(Error::io(&self.snapshots.folder))?;
         self.running_since = since;
         Ok(())
+    }
+}
+
+impl Writes {
+    /// A scan also finds what file tools wrote, which has steps of its own.
+    fn taken_from(&self, mut changes: Vec<Change>) -> Vec<Change> {
+        changes.retain_mut(|change| match self.done.get(change.path()) {
+            _ if self.touched.contains_key(change.path()) => false,
+            Some(written) => {
+                change.from = written.clone();
+                change.from != change.to
+            }
+            None => true,
+        });
+        changes
     }
 }

@@ -1,9 +1,14 @@
 //! Works out, from what is stored, the last steps of a recording whose process has died or is still at work.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{
+    collections::{BTreeMap, HashSet},
+    fs,
+    path::{Path, PathBuf},
+};
 
 use super::{
-    Error, RecordingId, Snapshots, compare, disk,
+    Error, RecordingId, Snapshots, backup, compare, disk,
+    heads::{self, Heads},
     model::{Author, Change, Changes, Gap, Item, Step},
     pulse,
     root::Root,
@@ -15,6 +20,12 @@ use super::{
 pub(super) fn close_dead(snapshots: &Snapshots, vault: &Vault) -> Result<(), Error> {
     for id in vault.all("SELECT id FROM recordings WHERE is_open", [])?.into_iter().map(RecordingId) {
         if !pulse::is_alive(&id.pulse_file(&snapshots.folder)) {
+            let (backups, pulse_file) = (id.backups(&snapshots.folder), id.pulse_file(&snapshots.folder));
+            if let Some(since) =
+                pulse::running_since(&pulse_file, id.0).filter(|_| snapshots.workspace.exists())
+            {
+                backup::repair(&backups, since, &[]).map_err(Error::io(&backups))?;
+            }
             unstored_steps(snapshots, vault, id)?.iter().try_for_each(|step| vault.put_step(step))?;
             vault.close_recording(id)?;
             vault.sync()?;
@@ -44,29 +55,38 @@ pub(super) fn unstored_steps(
     changes.retain(|change| !touched.contains_key(change.path()));
     changes.extend(written(snapshots, vault, &touched)?);
 
-    let is_later = |change: &mut Change| {
-        !change.to.is_folder()
-            && disk::stat(change.path()).is_some_and(|stat| stamp::changed_at(&stat) > died_at)
-    };
-    let later: Vec<_> = changes.extract_if(.., is_later).collect();
+    let later = take_later(&mut changes, died_at);
     let began = running_since.unwrap_or(died_at - pulse::SLACK.as_nanos() as i64);
     let mut gaps = compare::moved_in(&changes, id.0);
     gaps.extend(later.iter().map(|change| (change.path.clone(), Gap::AfterCrash)));
-    let heads = vault.steps("author = ?1", [id.0])?.pop().and_then(|step| step.heads);
-    let heads = heads.zip(snapshots.head()).map(|([_, before], after)| [before, after]);
-    let own = Step {
-        author: Author::Turn(id),
-        began,
-        ended: died_at.min(super::now()),
-        heads,
-        changes: Changes { gaps, ..changes.into() },
-    };
+    let mut heads =
+        Heads::after(vault.steps("author = ?1", [id.0])?.into_iter().flat_map(|step| step.checkouts));
+    let checkouts = heads.refresh(snapshots, heads::tops_of(&changes));
+    let changes = Changes { gaps, ..changes.into() };
+    let own = Step { author: Author::Turn(id), began, ended: died_at.min(super::now()), checkouts, changes };
     Ok([own, Step::new(Author::Unknown, began, later)])
+}
+
+/// A removal shows in the time of the folder that is left, and a move in that of the folder that was moved.
+fn take_later(changes: &mut Vec<Change>, died_at: i64) -> Vec<Change> {
+    let is_later = |path: &Path| {
+        path.ancestors().find_map(disk::stat).is_some_and(|stat| stamp::changed_at(&stat) > died_at)
+    };
+    let new_folders = changes.iter().filter(|change| change.to.is_folder() && !change.from.is_folder());
+    let later_folders: HashSet<_> =
+        new_folders.map(Change::path).filter(|path| is_later(path)).map(Path::to_owned).collect();
+    changes
+        .extract_if(.., |change| {
+            is_later(change.path()) || change.path().ancestors().any(|it| later_folders.contains(it))
+        })
+        .collect()
 }
 
 fn found_by_scan(snapshots: &Snapshots, vault: &Vault, id: RecordingId) -> Result<Vec<Change>, Error> {
     let mut changes = Vec::new();
-    for root in vault.baselines(id, &snapshots.workspace)?.into_iter().map(Root::stored) {
+    for root in
+        vault.baselines(id, &snapshots.workspace)?.into_iter().map(|baseline| Root::stored(baseline, id))
+    {
         match root.scan(snapshots, vault, &|| false) {
             // A folder that is gone must not stand in the way of every later turn.
             Err(Error::Io { .. } | Error::TooLarge(_)) => {}
@@ -98,7 +118,7 @@ pub(super) fn written(
 
 impl RecordingId {
     /// Leftovers do no harm, and the next collection removes them.
-    pub(super) fn remove_files(self, folder: &std::path::Path) {
+    pub(super) fn remove_files(self, folder: &Path) {
         let _ = fs::remove_file(self.pulse_file(folder));
         let _ = fs::remove_dir_all(self.pins(folder));
     }

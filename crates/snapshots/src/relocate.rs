@@ -24,6 +24,7 @@ impl Snapshots {
         };
         for mut step in from.steps("true", [])? {
             step.changes.gaps.iter_mut().for_each(|(path, _)| relocate(path));
+            step.checkouts.iter_mut().for_each(|checkout| relocate(&mut checkout.top));
             for change in &mut step.changes.changes {
                 relocate(&mut change.path);
                 // A damaged copy stays missing, and is named when it is wanted.

@@ -3,11 +3,13 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
+    time::Instant,
 };
 
 use super::{
     Error, RecordingId, Snapshots, Stop, compare,
     model::{Change, Gap, Item},
+    pace::Pace,
     scan::{Pass, Scan, Scanned},
     vault::{Baseline, NEWEST, Vault},
     watch::Watcher,
@@ -24,6 +26,9 @@ pub(super) struct Root {
     watcher: Watcher,
     /// What may have changed since the baseline. `None` means anything.
     dirty: Option<BTreeSet<PathBuf>>,
+    /// What has changed too, but was saved so lately that the next scan passes it over.
+    postponed: BTreeSet<PathBuf>,
+    pace: Pace,
 }
 
 /// A scan that is stored, but not yet committed.
@@ -37,27 +42,51 @@ pub(super) struct Update {
 
 impl Root {
     pub fn watched(path: PathBuf) -> Self {
+        Self::new(path, Watcher::new())
+    }
+
+    /// As another process's recording left it.
+    pub fn stored(baseline: Baseline, id: RecordingId) -> Self {
+        let root = Self::new(baseline.root.clone(), Watcher::default());
+        Self { baseline: Some(baseline), pass: Pass::Later { turn_began: id.0 }, ..root }
+    }
+
+    fn new(path: PathBuf, watcher: Watcher) -> Self {
+        let (postponed, pace) = (BTreeSet::new(), Pace::default());
         Self {
             path,
             baseline: None,
             relies_on_git: false,
             pass: Pass::First,
-            watcher: Watcher::new(),
+            watcher,
             dirty: None,
+            postponed,
+            pace,
         }
-    }
-
-    /// As another process's recording left it.
-    pub fn stored(baseline: Baseline) -> Self {
-        let (path, baseline, watcher) = (baseline.root.clone(), Some(baseline), Watcher::default());
-        Self { path, baseline, relies_on_git: true, pass: Pass::Later, watcher, dirty: None }
     }
 
     /// Whether a scan could find anything. It costs one system call.
     pub fn may_have_changed(&mut self) -> bool {
         let (known, more) = (self.dirty.take(), self.watcher.take_dirty());
-        self.dirty = known.zip(more).filter(|_| self.pass == Pass::Later).map(|(known, more)| &known | &more);
+        let postponed = std::mem::take(&mut self.postponed);
+        let paths = known.zip(more).filter(|_| matches!(self.pass, Pass::Later { .. }));
+        self.dirty = paths.map(|(known, more)| known.into_iter().chain(more).chain(postponed).collect());
         self.dirty.as_ref().is_none_or(|dirty| !dirty.is_empty())
+    }
+
+    /// Like [`may_have_changed`](Self::may_have_changed), but postpones the paths that keep changing.
+    pub fn has_changes_due(&mut self) -> bool {
+        if self.baseline.is_none() || !self.is_watched() || !self.may_have_changed() {
+            return false;
+        }
+        let now = Instant::now();
+        let Some(dirty) = &mut self.dirty else { return self.pace.is_due(&self.path, now) };
+        self.postponed = dirty.extract_if(.., |path| !self.pace.is_due(path, now)).collect();
+        !dirty.is_empty()
+    }
+
+    pub fn is_postponed(&self, path: &Path) -> bool {
+        path.ancestors().any(|path| self.postponed.contains(path))
     }
 
     pub fn is_watched(&self) -> bool {
@@ -102,7 +131,7 @@ impl Root {
         let mut items: Vec<_> =
             changes.iter_mut().map(|change| &mut change.from).filter(is_tracked).collect();
         if let Some(git) = snapshots.git_anyhow(&self.path) {
-            git.copy_out(vault, &self.pinned(&snapshots.folder, id), &mut items)?;
+            git.copy_out(vault, Some(&self.pinned(&snapshots.folder, id)), &mut items)?;
         }
         items.into_iter().filter(is_tracked).for_each(|item| *item = Item::Uncovered(Gap::Unreadable));
         changes.retain(|change| change.from != change.to || change.from.gap().is_some());
@@ -115,12 +144,13 @@ impl Root {
     }
 
     /// Comes once the update is committed.
-    pub fn accept(&mut self, update: &Update) {
-        if self.pass != Pass::Later {
+    pub fn accept(&mut self, update: &Update, id: RecordingId) {
+        if !matches!(self.pass, Pass::Later { .. }) {
             self.relies_on_git = self.pass == Pass::First && update.scanned.relies_on_git;
         }
-        (self.baseline, self.pass, self.dirty) =
-            (Some(update.baseline.clone()), Pass::Later, Some(BTreeSet::new()));
+        self.baseline = Some(update.baseline.clone());
+        self.pass = Pass::Later { turn_began: id.0 };
+        self.dirty = Some(BTreeSet::new());
     }
 }
 

@@ -41,6 +41,11 @@ pub(super) fn was_made_before(path: &Path, time: i64) -> bool {
     path.symlink_metadata().is_ok_and(|file| is_earlier(file.created(), time))
 }
 
+pub(super) fn was_made_after(path: &Path, time: i64) -> bool {
+    let made_at = path.symlink_metadata().and_then(|file| file.created());
+    made_at.is_ok_and(|made_at| super::nanoseconds(made_at) > time - CLOCK_LAG)
+}
+
 pub(super) fn was_written_before(path: &Path, time: i64) -> bool {
     path.symlink_metadata().is_ok_and(|file| is_earlier(file.modified(), time))
 }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    Error, Gap, Gaps, Outcome, RecordingId, Restored, RestoredPath, Snapshots, Version,
+    Error, Gap, Gaps, Outcome, RecordingId, Restored, RestoredPath, Snapshots, Version, disk,
     history::History,
-    model::{Author, Item, Step},
+    model::{Author, File, Item, Step},
     recovery,
     restore::{self, Plan},
     vault::Vault,
@@ -46,7 +46,7 @@ impl Snapshots {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
-        let (_, history, plan) = self.plan(ids, Direction::Undo)?;
+        let (_, history, plan) = self.plan(self.history(ids, Direction::Undo)?)?;
         let is_file = |item: &Item| item.is_saved();
         let files = plan.moves.into_iter().filter(|(_, it)| is_file(&it.present) || is_file(&it.wanted));
         Ok(files.map(|(path, _)| path).filter(|path| history.paths[path].by_command).collect())
@@ -62,7 +62,9 @@ impl Snapshots {
         if ids.is_empty() {
             return Ok(Restored::default());
         }
-        let (vault, history, mut plan) = self.plan(ids, direction)?;
+        let mut history = self.history(ids, direction)?;
+        let reopened = self.reopen(&mut history)?;
+        let (vault, history, mut plan) = self.plan(history)?;
         for path in plan.moves.keys().filter(|path| keep(path)).cloned().collect::<Vec<_>>() {
             plan.leave(path, Outcome::Kept);
         }
@@ -70,6 +72,7 @@ impl Snapshots {
         let author = if direction == Direction::Undo { Author::Undo } else { Author::Redo };
         let mut outcomes = restore::carry_out(&vault, author, plan)?;
         vault.commit()?;
+        reopened.into_iter().for_each(|path| _ = outcomes.entry(path).or_insert(Outcome::Restored));
 
         let mut restored = Restored { gaps: history.gaps, ..Restored::default() };
         for (path, steps) in history.paths {
@@ -82,12 +85,31 @@ impl Snapshots {
         Ok(restored)
     }
 
-    fn plan(&self, ids: &[RecordingId], direction: Direction) -> Result<(Vault, History, Plan), Error> {
+    fn history(&self, ids: &[RecordingId], direction: Direction) -> Result<History, Error> {
         self.open_settled(&|| false)?.commit()?;
         let mut history = History::of(self, ids)?;
         if direction == Direction::Undo {
             history.reverse();
         }
+        Ok(history)
+    }
+
+    /// Gives back their modes to the paths that the turn made unreadable, so that they can be judged like any others.
+    fn reopen(&self, history: &mut History) -> Result<Vec<PathBuf>, Error> {
+        let (vault, mut reopened) = (Vault::open(&self.folder, &|| false)?, Vec::new());
+        for (path, steps) in &mut history.paths {
+            if let Some((from @ Item::Uncovered(Gap::Unreadable), to)) = steps.steps.first_mut()
+                && let Item::File(File { mode, .. }) | Item::Folder { mode } = *to
+                && disk::at(path, |place| place.unlock(mode)).is_ok_and(|done| done == Some(true))
+            {
+                *from = disk::inspect(&vault, path, self.limits.displaced)?;
+                reopened.push(path.clone());
+            }
+        }
+        vault.commit().map(|()| reopened)
+    }
+
+    fn plan(&self, mut history: History) -> Result<(Vault, History, Plan), Error> {
         // A file that has grown too large to copy can still give way to what it was.
         history.set_aside(|from, to| to.gap().or(from.gap().filter(|_| !matches!(from, Item::Large { .. }))));
         let vault = Vault::open(&self.folder, &|| false)?;

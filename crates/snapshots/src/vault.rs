@@ -149,20 +149,28 @@ impl Vault {
         self.execute(sql, params![id.0, NEWEST.0, root, baseline.tree, baseline.at])
     }
 
+    /// One that says nothing is left out.
     pub fn put_step(&self, step: &Step) -> Result<(), Error> {
-        let heads = step.heads.as_ref().map(postcard::to_stdvec).transpose()?;
+        if step.changes.changes.is_empty()
+            && step.changes.gaps.is_empty()
+            && step.checkouts.is_empty()
+            && !step.changes.is_partial
+        {
+            return Ok(());
+        }
+        let checkouts = postcard::to_stdvec(&step.checkouts)?;
         let changes = postcard::to_stdvec(&step.changes)?;
-        let values = params![step.author.code(), step.began, step.ended, heads, changes];
+        let values = params![step.author.code(), step.began, step.ended, checkouts, changes];
         self.execute("INSERT INTO steps VALUES (?1, ?2, ?3, ?4, ?5)", values)
     }
 
     /// The steps that meet a condition, in the order in which they ended.
     pub fn steps(&self, condition: &'static str, values: impl Params) -> Result<Vec<Step>, Error> {
         let sql = format!("SELECT * FROM steps WHERE {condition} ORDER BY ended, rowid");
-        let step = |(author, began, ended, heads, changes): (_, _, _, Option<Vec<u8>>, Vec<u8>)| {
-            let heads = heads.map(|heads| postcard::from_bytes(&heads)).transpose()?;
+        let step = |(author, began, ended, checkouts, changes): (_, _, _, Vec<u8>, Vec<u8>)| {
+            let checkouts = postcard::from_bytes(&checkouts)?;
             let changes = postcard::from_bytes(&changes)?;
-            Ok(Step { author: Author::from_code(author), began, ended, heads, changes })
+            Ok(Step { author: Author::from_code(author), began, ended, checkouts, changes })
         };
         self.rows(&sql, values, |row| row.try_into())?.into_iter().map(step).collect()
     }

@@ -54,12 +54,16 @@ impl Snapshots {
                 found.extend([(change.from, began, author), (change.to, ended, Author::Unknown)]);
             }
         }
+        if let Some(git) = self.git(&self.workspace) {
+            git.copy_out(&vault, None, &mut Vec::from_iter(found.iter_mut().map(|(item, ..)| item)))?;
+        }
         let present = disk::inspect(&vault, path, self.limits.displaced)?;
         let saved = |(item, at, author)| {
             let is_on_disk = has_same_content(&item, &present);
             self.saved(&vault, path, item, at, author).map(|saved| Saved { is_on_disk, ..saved })
         };
-        found.into_iter().filter(|(item, ..)| item.is_saved()).map(saved).collect()
+        let all = found.into_iter().filter(|(item, ..)| item.is_saved()).map(saved).collect();
+        vault.commit().and(all)
     }
 
     /// The files below a folder that the last step to remove any has removed, and that are still missing.

@@ -4,6 +4,7 @@ use std::{
     io,
     path::Path,
     sync::{Arc, Weak},
+    time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
@@ -11,12 +12,14 @@ use lair_agent::{Change, Checkpoints, Log, LogError};
 use lair_config::{Host, SandboxMode, Settings};
 use lair_protocol::{Event, NoticeLevel};
 use lair_sandbox::{Guarded, Sandbox};
-use lair_snapshots::{Error as SaveError, Recording, Snapshots, Unsaved};
+use lair_snapshots::{Error as SaveError, GitAccess, Recording, Snapshots, Unsaved};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::{blocking, scope};
 use crate::{extras::Extras, journal::Journal};
+
+const TICK: Duration = Duration::from_millis(250);
 
 /// It is shared with blocking threads, one of which may hold its state for a while.
 pub(crate) struct Undo {
@@ -49,6 +52,9 @@ struct TurnState {
     /// Whether the turn goes on without undo for its commands. File tools are still covered where they can be.
     is_waived: bool,
     has_explained: bool,
+    /// An earlier turn's recording, which lasts for as long as that turn's commands do.
+    lingering: Option<Recording>,
+    is_ticking: bool,
 }
 
 impl Undo {
@@ -95,8 +101,7 @@ impl Undo {
             return Ok(true);
         };
         // In read-only mode only a command that leaves the sandbox can change the workspace.
-        let is_harmless =
-            self.mode == SandboxMode::ReadOnly && change != Change::Command { may_write_git: true };
+        let is_harmless = self.mode == SandboxMode::ReadOnly && change != Change::Unsandboxed;
         if turn.is_waived || is_harmless || dropped.is_cancelled() {
             return Ok(true);
         }
@@ -135,16 +140,25 @@ impl Undo {
         change: Change,
         dropped: &CancellationToken,
     ) -> Result<(), SaveError> {
-        match (change, &mut turn.recording) {
-            (Change::Writes, _) => turn.writers += 1,
-            (Change::Command { may_write_git }, Some(recording)) if !turn.is_waived => {
-                let may_write_git = may_write_git || self.mode == SandboxMode::Off;
-                self.guard(recording.before_command(may_write_git, || dropped.is_cancelled())?);
+        match (self.git_access(change), &mut turn.recording) {
+            (None, _) => turn.writers += 1,
+            (Some(git), Some(recording)) if !turn.is_waived => {
+                self.guard(recording.before_command(git, || dropped.is_cancelled())?);
                 turn.commands += 1;
             }
-            (Change::Command { .. }, _) => {}
+            (Some(_), _) => {}
         }
         Ok(())
+    }
+
+    /// `None` for a file tool.
+    fn git_access(&self, change: Change) -> Option<GitAccess> {
+        match change {
+            Change::Writes => None,
+            Change::Command if self.mode != SandboxMode::Off => Some(GitAccess::Read),
+            Change::GitCommand => Some(GitAccess::Write),
+            Change::Command | Change::Unsandboxed => Some(GitAccess::Any),
+        }
     }
 
     fn guard(&self, Unsaved { files, mut repositories, .. }: Unsaved) {
@@ -158,13 +172,66 @@ impl Undo {
         let turn = &mut *self.turn.lock();
         let Some(recording) = &mut turn.recording else { return Ok(()) };
         turn.writers = turn.writers.saturating_sub(usize::from(change == Change::Writes));
-        if let Change::Command { may_write_git } = change
-            && turn.commands > 0
-        {
+        if let Some(git) = self.git_access(change).filter(|_| turn.commands > 0) {
             turn.commands -= 1;
-            recording.after_command(may_write_git)?;
+            for repository in recording.after_command(git)? {
+                let name = self.sandbox.display(&repository);
+                self.warn(format!("The command deleted the repository {name}, and lair has put it back."));
+            }
         }
         if turn.writers == 0 { recording.after_writes() } else { Ok(()) }
+    }
+
+    /// Commands can outlive their turn, and then the recording goes on saving what they could destroy.
+    fn end_turn(&self) -> Result<(), SaveError> {
+        let turn = &mut *self.turn.lock();
+        let TurnState { recording, lingering, is_ticking, .. } = std::mem::take(turn);
+        turn.is_ticking = is_ticking;
+        let (mut kept, older) = match recording {
+            Some(recording) if recording.has_scanned() || lingering.is_none() => (Some(recording), lingering),
+            recording => (lingering, recording),
+        };
+        older.map_or(Ok(()), Recording::finish)?;
+        kept.as_mut().map_or(Ok(()), Recording::end_turn)?;
+        turn.lingering = kept.take_if(|recording| recording.has_scanned() && self.sandbox.has_processes());
+        kept.map_or(Ok(()), Recording::finish)
+    }
+
+    /// Saves what changes while commands run, for as long as there is a recording. Failures can wait for the next call.
+    fn tick(&self) -> bool {
+        let Some(mut turn) = self.turn.try_lock() else { return true };
+        let turn = &mut *turn;
+        let is_replaced = turn.recording.as_ref().is_some_and(Recording::has_scanned);
+        if let Some(lingering) = turn.lingering.take_if(|_| is_replaced || !self.sandbox.has_processes()) {
+            let _ = lingering.finish();
+        }
+        if self.sandbox.has_processes() {
+            turn.recording
+                .iter_mut()
+                .chain(&mut turn.lingering)
+                .for_each(|recording| _ = recording.keep_up());
+        }
+        turn.is_ticking = turn.recording.is_some() || turn.lingering.is_some();
+        turn.is_ticking
+    }
+
+    fn start_ticking(&self) {
+        if self.turn.try_lock().is_none_or(|mut turn| std::mem::replace(&mut turn.is_ticking, true)) {
+            return;
+        }
+        let this = self.this.clone();
+        tokio::spawn(async move {
+            let mut pause = TICK;
+            loop {
+                tokio::time::sleep(pause).await;
+                let (this, began) = (this.clone(), Instant::now());
+                if !blocking(move || this.upgrade().is_some_and(|undo| undo.tick())).await.unwrap_or(false) {
+                    break;
+                }
+                // Saving must not compete with a build for the disk.
+                pause = TICK.max(10 * began.elapsed());
+            }
+        });
     }
 
     /// What could not be stored is tried again later, and what the files held before is safe either way.
@@ -190,7 +257,11 @@ impl Checkpoints for Undo {
         };
         let dropped = CancellationToken::new();
         let _stop_on_drop = dropped.clone().drop_guard();
-        blocking(move || this.save(change, &dropped)).await.map_err(|error| LogError(error.to_string()))?
+        let saved = blocking(move || this.save(change, &dropped)).await;
+        if change != Change::Writes {
+            self.start_ticking();
+        }
+        saved.map_err(|error| LogError(error.to_string()))?
     }
 
     fn waive(&self) -> Result<(), LogError> {
@@ -205,11 +276,13 @@ impl Checkpoints for Undo {
     }
 
     async fn turn_ended(&self) {
-        // Most turns that only read need no thread.
-        if let Some(mut turn) = self.turn.try_lock().filter(|turn| turn.recording.is_none()) {
-            return *turn = TurnState::default();
+        // A turn that only read needs no thread.
+        if self
+            .turn
+            .try_lock()
+            .is_none_or(|turn| turn.recording.is_some() || turn.is_waived || turn.has_explained)
+        {
+            self.store(Self::end_turn).await;
         }
-        self.store(|this| std::mem::take(&mut *this.turn.lock()).recording.map_or(Ok(()), Recording::finish))
-            .await;
     }
 }

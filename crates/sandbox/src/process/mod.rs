@@ -107,8 +107,13 @@ impl Sandbox {
         let capture = Capture::new(max_output_bytes, self.spills.clone());
         let state = watch::Sender::new(State { capture, live: Live::default(), exit: None, ended: false });
         let stop = self.closed.child_token();
-        tokio::spawn(pump.run(stdin, timeout, stop.clone(), state.clone()));
+        self.pumps.spawn(pump.run(stdin, timeout, stop.clone(), state.clone()));
         Ok(Process { state, stop, limits })
+    }
+
+    /// Whether any command is still running, or has left a process behind.
+    pub fn has_processes(&self) -> bool {
+        !self.pumps.is_empty()
     }
 
     /// From now on, each stream of each command passes through a filter of its own, which `make` makes.

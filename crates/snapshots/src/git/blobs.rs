@@ -9,7 +9,7 @@ use std::{
 use super::{Git, joined};
 use crate::{
     Error,
-    disk::{self, CHUNK_BYTES},
+    disk::CHUNK_BYTES,
     model::{File, Hash, Item, Tracked},
     vault::Vault,
 };
@@ -29,8 +29,13 @@ impl Git {
     }
 
     /// Turns each `Tracked` item into a stored file. One whose blob is gone stays as it is.
-    pub fn copy_out(&self, vault: &Vault, pinned: &Path, items: &mut [&mut Item]) -> Result<(), Error> {
-        for git_folder in [None, Some(pinned)] {
+    pub fn copy_out(
+        &self,
+        vault: &Vault,
+        pinned: Option<&Path>,
+        items: &mut [&mut Item],
+    ) -> Result<(), Error> {
+        for git_folder in [None].into_iter().chain(pinned.map(Some)) {
             let mut wanted: Vec<_> =
                 items.iter_mut().filter(|item| matches!(item, Item::Tracked(_))).collect();
             let Some(mut command) = self.command(&["cat-file", "--batch"]).filter(|_| !wanted.is_empty())
@@ -66,12 +71,8 @@ fn copy_next(output: &mut impl BufRead, vault: &Vault, item: &mut Item) -> Resul
     let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
     let Some((size, tracked)) = size.zip(as_tracked(item)) else { return Ok(()) };
     let mut content = output.by_ref().take(size);
-    let chunks = if size == tracked.size {
-        store(&mut content, vault)?
-    } else {
-        store_with_crlf(&mut content, vault, tracked.size)?
-    };
-    if content.limit() == 0 {
+    let chunks = store(&mut content, vault)?;
+    if content.limit() == 0 && size == tracked.size {
         *item = Item::File(File { mode: tracked.mode, chunks, is_shared: false });
     }
     let _ = output.read_line(&mut header);
@@ -85,14 +86,6 @@ fn store(content: &mut impl Read, vault: &Vault) -> Result<Vec<Hash>, Error> {
         chunk.clear();
     }
     Ok(chunks)
-}
-
-/// A file that is longer than its blob was checked out with CRLF, under settings that have changed since.
-fn store_with_crlf(content: &mut impl Read, vault: &Vault, size: u64) -> Result<Vec<Hash>, Error> {
-    let mut blob = Vec::new();
-    let _ = content.read_to_end(&mut blob);
-    let converted = blob.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
-    disk::store_bytes(vault, if converted.len() as u64 == size { &converted } else { &blob })
 }
 
 fn link_all(from: &Path, to: &Path) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! Reads git's index, to find the files of which the repository has an exact copy.
 
-use std::{collections::HashMap, ops::Range, os::unix::fs::MetadataExt};
+use std::{collections::HashSet, ops::Range, os::unix::fs::MetadataExt};
 
 use rustix::fs::Stat;
 
@@ -40,15 +40,6 @@ struct Staged {
     details: Range<usize>,
 }
 
-/// How a file on disk may differ from its blob.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Conversion {
-    None,
-    /// Converting line endings changes the size, so equal sizes show that none were converted.
-    LineEndings,
-    Any,
-}
-
 impl Index {
     pub fn read(git: Git) -> Self {
         let listing = git.ask(&["ls-files", "--stage", "--debug", "-z"], &[]).unwrap_or_default();
@@ -71,27 +62,21 @@ impl Index {
         self.git.as_ref().and_then(|git| self.compare(git, files)).unwrap_or_default()
     }
 
+    /// Converting line endings, as most filters too, changes a file's size. So the sizes are compared whatever the
+    /// settings say, since those may have changed after the checkout.
     fn compare(&self, git: &Git, files: &[(&[u8], Fingerprint)]) -> Option<Vec<Option<Tracked>>> {
-        let (unchanged, conversions) = std::thread::scope(|scope| {
-            let conversions = scope.spawn(|| conversions(git, files));
-            (self.unchanged(git, files), conversions.join().ok().flatten())
-        });
-        let mut copies = unchanged?;
-        let mut doubtful = Vec::new();
-        for (copy, conversion) in copies.iter_mut().zip(conversions?) {
-            match conversion {
-                Conversion::LineEndings if copy.is_some() => doubtful.push(copy),
-                Conversion::Any => *copy = None,
-                _ => {}
+        std::thread::scope(|scope| {
+            let filtered = scope.spawn(|| filtered(git, files));
+            let mut copies = self.unchanged(git, files)?;
+            let blobs = joined(copies.iter().flatten().map(|copy| copy.blob.as_bytes()), b'\n');
+            let sizes = git.ask(&["cat-file", "--buffer", "--batch-check=%(objectsize)"], &blobs)?;
+            let mut sizes = str::from_utf8(&sizes).ok()?.lines().map(str::parse::<u64>);
+            let filtered = filtered.join().ok()??;
+            for (copy, (path, _)) in copies.iter_mut().zip(files) {
+                copy.take_if(|copy| sizes.next() != Some(Ok(copy.size)) || filtered.contains(*path));
             }
-        }
-        let blobs = joined(doubtful.iter().filter_map(|copy| Some(copy.as_ref()?.blob.as_bytes())), b'\n');
-        let sizes = git.ask(&["cat-file", "--buffer", "--batch-check=%(objectsize)"], &blobs)?;
-        let mut sizes = str::from_utf8(&sizes).ok()?.lines().map(str::parse::<u64>);
-        for copy in doubtful {
-            copy.take_if(|copy| sizes.next() != Some(Ok(copy.size)));
-        }
-        Some(copies)
+            Some(copies)
+        })
     }
 
     fn unchanged(&self, git: &Git, files: &[(&[u8], Fingerprint)]) -> Option<Vec<Option<Tracked>>> {
@@ -142,23 +127,12 @@ fn is_same(details: &str, now: Fingerprint) -> Option<bool> {
     Some(changed_at == now.changed_at && inode == now.inode && u64::from(size) == now.size)
 }
 
-/// What the attributes and settings allow for each file.
-fn conversions(git: &Git, files: &[(&[u8], Fingerprint)]) -> Option<Vec<Conversion>> {
+/// The files that an attribute lets git convert in any way.
+fn filtered(git: &Git, files: &[(&[u8], Fingerprint)]) -> Option<HashSet<Vec<u8>>> {
     let output =
         git.ask(&["check-attr", "--all", "--stdin", "-z"], &joined(files.iter().map(|file| file.0), 0))?;
     let fields: Vec<_> = output.split(|byte| *byte == 0).collect();
-    let mut found = HashMap::new();
-    for &[path, name, value] in fields.as_chunks().0 {
-        let conversion = match name {
-            _ if value == b"unset" => continue,
-            b"filter" | b"ident" | b"working-tree-encoding" => Conversion::Any,
-            b"text" | b"eol" | b"crlf" => Conversion::LineEndings,
-            _ => continue,
-        };
-        let worst = found.entry(path).or_insert(conversion);
-        *worst = conversion.max(*worst);
-    }
-    let autocrlf = git.ask(&["config", "--default", "false", "core.autocrlf"], &[])?;
-    let otherwise = if autocrlf == b"false\n" { Conversion::None } else { Conversion::LineEndings };
-    Some(files.iter().map(|(path, _)| found.get(path).copied().unwrap_or(otherwise)).collect())
+    let converts = |name: &[u8]| matches!(name, b"filter" | b"ident" | b"working-tree-encoding");
+    let found = fields.as_chunks().0.iter().filter(|[_, name, value]| converts(name) && value != b"unset");
+    Some(found.map(|[path, ..]| path.to_vec()).collect())
 }

@@ -37,10 +37,30 @@ impl Git {
         let output =
             String::from_utf8(self.ask(&["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], &[])?).ok()?;
         let (commit, name) = output.trim_end().split_once('\n')?;
+        // Without a branch, commits build on what was checked out last, and only another checkout leaves that.
+        let last_checkout = || {
+            let found = self.ask(
+                &[
+                    "log",
+                    "--walk-reflogs",
+                    "-1",
+                    "--no-show-signature",
+                    "--format=%H",
+                    "--grep-reflog=^checkout:",
+                ],
+                &[],
+            );
+            found.and_then(|found| String::from_utf8(found).ok()).unwrap_or_default()
+        };
         Some(Head {
-            branch: if name == "HEAD" { commit } else { name }.to_owned(),
+            branch: if name == "HEAD" { last_checkout() } else { name.to_owned() },
             commit: commit.to_owned(),
         })
+    }
+
+    /// The `.git` folder that has the objects and branches, also of a worktree or submodule.
+    pub fn common_folder(&self) -> Option<PathBuf> {
+        self.own_path("objects")?.parent()?.canonicalize().ok()
     }
 
     /// The paths below the folder that differ between two commits.

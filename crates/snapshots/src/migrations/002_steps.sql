@@ -1,17 +1,17 @@
 BEGIN;
 
 -- What changed between two times, in nanoseconds. `author` is a recording's id, or says who else made the change.
--- `heads` is what git had checked out before and after.
+-- `checkouts` is what each repository had checked out before and after.
 CREATE TABLE steps (
     author INTEGER NOT NULL,
     began INTEGER NOT NULL,
     ended INTEGER NOT NULL,
-    heads BLOB,
+    checkouts BLOB NOT NULL,
     changes BLOB NOT NULL
 );
 CREATE INDEX steps_by_author ON steps (author);
 CREATE INDEX steps_by_time ON steps (ended);
-INSERT INTO steps SELECT id, id, id, NULL, changes FROM recordings WHERE changes NOT NULL ORDER BY id;
+INSERT INTO steps SELECT id, id, id, x'00', changes FROM recordings WHERE changes NOT NULL ORDER BY id;
 
 -- The tree of each covered folder as an open recording last saw it. Recording 0 has the newest scan of all, which
 -- spares the next one from reading files that have not changed. An empty `root` is the workspace.

@@ -7,7 +7,7 @@ mod in_use;
 mod plan;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{self, ErrorKind},
     path::{Path, PathBuf},
 };
@@ -85,7 +85,10 @@ pub(super) fn carry_out(
     vault.sync()?;
 
     let mut restore = Restore { vault, outcomes, folder_modes: BTreeMap::new() };
-    moves.iter().for_each(|(path, it)| restore.open_up(path, &it.present));
+    let folders = moves
+        .iter()
+        .flat_map(|(path, it)| path.parent().into_iter().chain(it.present.is_folder().then_some(&**path)));
+    folders.collect::<BTreeSet<_>>().into_iter().for_each(|folder| restore.open_up(folder));
     for (path, it) in moves.iter().rev().filter(|(_, it)| must_go(&it.present, &it.wanted)) {
         restore.clear(path, it);
     }
@@ -149,8 +152,8 @@ impl Restore<'_> {
     }
 
     /// Makes a read-only folder writable for the time being. If that fails, so will what needs it, and say why.
-    fn open_up(&mut self, path: &Path, present: &Item) {
-        if let Item::Folder { mode } = *present
+    fn open_up(&mut self, path: &Path) {
+        if let Ok(Item::Folder { mode }) = disk::inspect(self.vault, path, 0)
             && mode & 0o700 != 0o700
         {
             let _ = disk::at(path, |place| place.set_mode(mode | 0o700));

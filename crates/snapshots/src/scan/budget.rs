@@ -5,8 +5,40 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::Error;
+
 /// The sandbox guards no more paths than this.
-pub(crate) const MAX_GUARDED: usize = 200;
+const MAX_GUARDED: usize = 200;
+
+/// What has no copy, and cannot be rebuilt either.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Unsaved {
+    /// Files and folders that are too large, or cannot be read.
+    pub files: BTreeSet<PathBuf>,
+    /// `.git` and `.jj`.
+    pub repositories: BTreeSet<PathBuf>,
+}
+
+impl Unsaved {
+    pub(crate) fn add(&mut self, mut more: Self) {
+        self.files.append(&mut more.files);
+        self.repositories.append(&mut more.repositories);
+    }
+
+    /// Makes it few enough paths for the sandbox to guard, or fails.
+    pub(crate) fn fit(&mut self, workspace: &Path, roots: &[&Path]) -> Result<(), Error> {
+        gather(workspace, &mut self.files);
+        self.files.retain(|path| path.symlink_metadata().is_ok());
+        self.repositories.retain(|path| path.symlink_metadata().is_ok());
+        let holds_a_root = |path: &PathBuf| roots.iter().any(|root| root.starts_with(path));
+        if self.files.len().max(self.repositories.len()) > MAX_GUARDED || self.files.iter().any(holds_a_root)
+        {
+            return Err(Error::TooLarge(workspace.to_owned()));
+        }
+        Ok(())
+    }
+}
 
 /// The paths to leave out, so that the remaining files weigh no more than `budget`. It may be the root itself.
 pub(super) fn shed(root: &Path, mut files: Vec<(&Path, u64)>, budget: u64) -> BTreeSet<PathBuf> {
@@ -39,7 +71,7 @@ fn heaviest(root: &Path, files: &[(&Path, u64)]) -> PathBuf {
 }
 
 /// Puts folders in the place of their entries until few paths are left, or until only the root would do.
-pub(crate) fn gather(root: &Path, paths: &mut BTreeSet<PathBuf>) {
+fn gather(root: &Path, paths: &mut BTreeSet<PathBuf>) {
     while paths.len() > MAX_GUARDED {
         let mut counts = BTreeMap::<&Path, usize>::new();
         for folder in paths.iter().filter_map(|path| path.parent()).filter(|folder| *folder != root) {

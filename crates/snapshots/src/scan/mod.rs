@@ -1,11 +1,12 @@
 //! Stores a folder as a tree of listings: finds what has changed, decides what to copy, and copies it.
 
-pub(super) mod budget;
+mod budget;
+mod exempt;
 mod rebuilt;
 mod walk;
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     io,
     os::fd::AsFd,
     path::{Path, PathBuf},
@@ -15,6 +16,7 @@ use std::{
     },
 };
 
+pub use budget::Unsaved;
 use parking_lot::Mutex;
 use rustix::fs::OFlags;
 use walk::{Node, Work};
@@ -45,6 +47,7 @@ pub(super) struct Scan<'a> {
     began_at: i64,
     entries: AtomicUsize,
     index: OnceLock<Index>,
+    nested_indexes: Mutex<HashMap<PathBuf, Index>>,
     found: Mutex<Unsaved>,
 }
 
@@ -54,7 +57,9 @@ pub(super) enum Pass {
     First,
     /// Like the first, but copies what git holds too.
     WithoutGit,
-    Later,
+    Later {
+        turn_began: i64,
+    },
 }
 
 pub(super) struct Scanned {
@@ -62,16 +67,6 @@ pub(super) struct Scanned {
     /// What this scan has newly left unsaved.
     pub unsaved: Unsaved,
     pub relies_on_git: bool,
-}
-
-/// What has no copy, and cannot be rebuilt either.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Unsaved {
-    /// Files and folders that are too large, or cannot be read.
-    pub files: BTreeSet<PathBuf>,
-    /// `.git` and `.jj`.
-    pub repositories: BTreeSet<PathBuf>,
 }
 
 /// A file or link whose content is not yet accounted for.
@@ -96,8 +91,20 @@ impl<'a> Scan<'a> {
         pass: Pass,
         stop: Stop<'a>,
     ) -> Self {
-        let (began_at, (relies_on_git, entries, index, found)) = (super::now(), Default::default());
-        Self { snapshots, vault, root, watcher, stop, pass, relies_on_git, began_at, entries, index, found }
+        Self {
+            snapshots,
+            vault,
+            root,
+            watcher,
+            stop,
+            pass,
+            relies_on_git: AtomicBool::new(false),
+            began_at: super::now(),
+            entries: AtomicUsize::new(0),
+            index: OnceLock::new(),
+            nested_indexes: Mutex::default(),
+            found: Mutex::default(),
+        }
     }
 
     /// With `dirty`, all other paths are taken to be as in `last`.
@@ -150,7 +157,7 @@ impl<'a> Scan<'a> {
     }
 
     fn leave_out_excess(&self, unread: &mut Vec<Unread>) {
-        let is_large = |file: &Unread| file.fingerprint.size > self.snapshots.limits.file;
+        let is_large = |file: &Unread| file.fingerprint.size > self.max_file_bytes();
         let others = unread.iter().filter(|file| !is_large(file)).map(|file| (&*file.path, file.weight()));
         let mut left_out = budget::shed(self.root, others.collect(), self.snapshots.room());
         left_out.extend(unread.iter().filter(|file| is_large(file)).map(|file| file.path.clone()));
@@ -167,7 +174,7 @@ impl<'a> Scan<'a> {
             for Unread { path, entry, .. } in files {
                 self.check_stop()?;
                 let place = Place { folder: folder.as_fd(), name: &entry.name };
-                entry.item = place.read(self.vault, self.snapshots.limits.file)?;
+                entry.item = place.read(self.vault, self.max_file_bytes())?;
                 self.note_unsaved(path, &entry.item);
             }
         }
@@ -201,8 +208,13 @@ impl<'a> Scan<'a> {
         path.as_os_str().as_encoded_bytes().get(self.root.as_os_str().len() + 1..).unwrap_or_default()
     }
 
+    /// A large file that appears during a turn is most often one that the turn builds, and will want to build again.
+    fn max_file_bytes(&self) -> u64 {
+        if self.is_first() { self.snapshots.limits.file } else { self.snapshots.limits.displaced }
+    }
+
     fn is_first(&self) -> bool {
-        self.pass != Pass::Later
+        !matches!(self.pass, Pass::Later { .. })
     }
 
     fn check_stop(&self) -> Result<(), Error> {

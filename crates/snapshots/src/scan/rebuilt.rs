@@ -1,6 +1,6 @@
 //! Recognises the folders that a tool fills, and fills again if they are lost. Nothing in them is copied.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 
 /// Names that only tools use.
 const NAMES: &[&str] = &[
@@ -24,6 +24,7 @@ const NAMES: &[&str] = &[
     "__pycache__",
     "dist-newstyle",
     "node_modules",
+    "site-packages",
 ];
 
 /// Names that people use too, each with the files beside which it is a tool's.
@@ -37,14 +38,52 @@ const BESIDE: &[(&str, &[&str])] = &[
     ("vendor", &["composer.lock"]),
 ];
 
+/// What a virtual environment of Python holds. Python can also make one of a project's own folder.
+const IN_ENVIRONMENT: &[&str] = &[
+    ".gitignore",
+    ".lock",
+    "CACHEDIR.TAG",
+    "bin",
+    "etc",
+    "include",
+    "lib",
+    "lib64",
+    "man",
+    "pyvenv.cfg",
+    "share",
+];
+
+/// How sure it is that a folder is a tool's.
+#[derive(PartialEq)]
+pub(super) enum Rebuilt {
+    No,
+    /// People use the name too, so in a repository it counts only if git ignores it.
+    ByCustom,
+    Yes,
+}
+
 /// `has` says whether a name is in the folder, and `is_beside` whether it is in the folder's parent.
-pub(super) fn is_rebuilt(name: &OsStr, has: impl Fn(&str) -> bool, is_beside: impl Fn(&str) -> bool) -> bool {
-    let name = name.to_string_lossy();
-    NAMES.contains(&&*name)
-        || BESIDE.iter().any(|(known, files)| name == *known && files.iter().any(|file| is_beside(file)))
-        || has("CACHEDIR.TAG")
-        || name == "obj" && has("project.assets.json")
-        // CMake can also build among the sources, and Python can make an environment of a project's own folder.
-        || has("CMakeCache.txt") && !has("CMakeLists.txt")
-        || (has("pyvenv.cfg") || has("conda-meta")) && (name.contains("env") || name.starts_with('.'))
+pub(super) fn judge(
+    name: &OsStr,
+    has: impl Fn(&str) -> bool,
+    is_beside: impl Fn(&str) -> bool,
+    list: impl FnOnce() -> Vec<OsString>,
+) -> Rebuilt {
+    let is_rebuilt = if has("pyvenv.cfg") {
+        list().iter().all(|name| IN_ENVIRONMENT.iter().any(|usual| name == usual))
+    } else {
+        NAMES.iter().any(|known| name == *known)
+            || has("CACHEDIR.TAG")
+            || name == "obj" && has("project.assets.json")
+            || has("conda-meta") && has("bin")
+            // CMake can also build among the sources.
+            || has("CMakeCache.txt") && !has("CMakeLists.txt")
+    };
+    let is_usual =
+        || BESIDE.iter().any(|(known, files)| name == *known && files.iter().any(|file| is_beside(file)));
+    match is_rebuilt {
+        true => Rebuilt::Yes,
+        false if is_usual() => Rebuilt::ByCustom,
+        false => Rebuilt::No,
+    }
 }

@@ -15,7 +15,7 @@ use std::{
 use rayon::prelude::*;
 use rustix::fs::{Dir, FileType, OFlags, Stat};
 
-use super::{Pass, Scan, rebuilt::is_rebuilt};
+use super::{Pass, Scan};
 use crate::{
     Error,
     disk::{self, Place},
@@ -46,20 +46,24 @@ impl From<Entry> for Node {
     }
 }
 
+pub(super) fn names_in(folder: &OwnedFd) -> rustix::io::Result<Vec<OsString>> {
+    let mut names = Vec::new();
+    for entry in Dir::read_from(folder)? {
+        let entry = entry?;
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        if name != "." && name != ".." {
+            names.push(name.to_owned());
+        }
+    }
+    names.sort_unstable();
+    Ok(names)
+}
+
 impl Scan<'_> {
     /// The sorted names in a folder. It is watched first, so that no change falls between the two.
     pub(super) fn list(&self, folder: &OwnedFd, path: &Path) -> rustix::io::Result<Vec<OsString>> {
         self.watcher.watch(folder.as_fd(), path);
-        let mut names = Vec::new();
-        for entry in Dir::read_from(folder)? {
-            let entry = entry?;
-            let name = OsStr::from_bytes(entry.file_name().to_bytes());
-            if name != "." && name != ".." {
-                names.push(name.to_owned());
-            }
-        }
-        names.sort_unstable();
-        Ok(names)
+        names_in(folder)
     }
 
     /// Looks at every name in a folder, and below.
@@ -121,7 +125,7 @@ impl Scan<'_> {
         }
         let node = match place.stat() {
             Err(errno) => Entry { item: disk::unreadable(errno), ..blank }.into(),
-            Ok(_) if place.name == ".git" || place.name == ".jj" => {
+            Ok(_) if self.is_guarded_repository(place.name, path, known) => {
                 Entry { item: Item::Uncovered(Gap::Repository), ..blank }.into()
             }
             Ok(stat) if FileType::from_raw_mode(stat.st_mode).is_dir() => {
@@ -150,7 +154,7 @@ impl Scan<'_> {
         let last = known.and_then(|known| known.tree);
         // What was covered when the turn began stays covered, whatever a command has put in it.
         let stays_covered = last.is_some() && !self.is_first();
-        if !stays_covered && self.is_rebuilt(place, &folder, path) {
+        if !stays_covered && self.is_rebuilt(place, &folder, path, known) {
             return Ok(Entry { item: Item::Uncovered(Gap::Rebuilt), ..blank }.into());
         }
         if path.components().count() > MAX_DEPTH {
@@ -163,12 +167,6 @@ impl Scan<'_> {
             },
             Err(errno) => Entry { item: disk::unreadable(errno), ..blank }.into(),
         })
-    }
-
-    fn is_rebuilt(&self, place: Place, folder: &OwnedFd, path: &Path) -> bool {
-        let is_in = |folder, name: &str| Place { folder, name: name.as_ref() }.stat().is_ok();
-        is_rebuilt(place.name, |name| is_in(folder.as_fd(), name), |name| is_in(place.folder, name))
-            && !self.index().has_below(self.relative(path))
     }
 
     fn file(&self, path: &Path, stat: &Stat, blank: Entry, known: Option<&Entry>) -> Node {

@@ -27,7 +27,7 @@ fn folders_that_tools_rebuild_are_not_copied() {
     ];
     let work = Work::with(&[]);
     rebuilt.iter().chain(&own).for_each(|name| work.write(name, name));
-    work.shell("git init -q; git add t");
+    work.shell("git init -q; git add t; echo java/target > .git/info/exclude");
     let id = work.turn(|| work.shell("rm -r *"));
     work.undo(id);
     assert_eq!(own.map(|name| work.read(name)), own);
@@ -145,21 +145,53 @@ fn many_large_files_are_guarded_as_their_folder() {
 }
 
 #[test]
-fn what_the_turn_makes_is_not_guarded_and_is_undone_however_large() {
+fn what_appears_during_a_turn_is_saved_up_to_a_higher_limit_and_guarded_beyond() {
     let mut work = Work::with(&[("grown", "old"), ("gone", "old")]);
-    work.snapshots.limits.file = 5;
+    work.snapshots.limits = Limits { file: 5, displaced: 50_000, ..LIMITS };
     let id = work.record(|recording| {
         command(recording, || work.shell("rm gone; echo too large | tee grown > new; git init -q clone"));
-        let unsaved = command(recording, || {});
+        let unsaved = command(recording, || work.write("huge", vec![0; 50_001]));
         assert!(unsaved.files.is_empty() && unsaved.repositories.is_empty(), "{unsaved:?}");
+        assert_eq!(command(recording, || {}).files, [work.path("huge")].into());
     });
-    assert_eq!(work.undo(id), "clone NotEmpty, gone Restored, grown Restored, new Removed");
-    assert_eq!(work.snapshots.versions(&work.path("new")).unwrap()[0].size, 10);
+    work.undo(id);
+    assert_eq!(["gone", "grown", "new"].map(|name| work.read(name)), ["old", "old", "(none)"]);
+    assert_eq!(["clone", "huge"].map(|name| work.path(name).exists()), [false, true]);
+}
+
+#[test]
+fn a_small_repository_that_git_ignores_is_saved_instead_of_guarded() {
+    let work = Work::with(&[(".gitignore", "tmp\n")]);
+    work.shell("git init -q; git init -q tmp/fixture; git init -q own");
+    assert_eq!(work.unsaved(), ".git own/.git");
+    work.undo(work.turn(|| work.remove("tmp")));
+    assert!(work.path("tmp/fixture/.git/HEAD").exists());
+}
+
+#[test]
+fn a_folder_that_only_looks_like_a_tools_is_saved() {
+    let own = ["app/build/release.sh", "inner/node_modules/a", "envoy/main.py", ".venv/src/lib/a"];
+    let work = Work::with(&[("app/build.gradle", ""), ("envoy/pyvenv.cfg", ""), (".venv/pyvenv.cfg", "")]);
+    own.iter().for_each(|name| work.write(name, name));
+    work.shell("git init -q; git init -q inner; git -C inner add .");
+    work.undo(work.turn(|| work.shell("rm -r app envoy .venv inner/node_modules")));
+    assert_eq!(own.map(|name| work.read(name)), own);
+}
+
+#[test]
+fn modes_that_lock_the_owner_out_are_undone() {
+    let work = Work::with(&[("src/a", "1"), ("b", "2"), ("sealed/c", "3")]);
+    work.chmod("sealed", 0o555);
+    let before = work.state();
+    work.undo(work.turn(|| work.shell("chmod 644 src; echo > b; chmod 200 b; echo > sealed/c")));
+    assert_eq!(work.state(), before);
+    work.chmod("sealed", 0o755);
 }
 
 #[test]
 fn a_command_is_refused_where_too_little_can_be_saved() {
-    let refusal = |work: &Work| work.begin().before_command(false, || false).unwrap_err().to_string();
+    let refusal =
+        |work: &Work| work.begin().before_command(GitAccess::Read, || false).unwrap_err().to_string();
     let mut work = Work::with(&[]);
     (0..300).for_each(|number| work.write(number.to_string(), "large"));
     for limits in

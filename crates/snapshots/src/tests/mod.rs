@@ -45,9 +45,9 @@ fn pause() {
 }
 
 fn command(recording: &mut Recording, work: impl FnOnce()) -> Unsaved {
-    let unsaved = recording.before_command(true, || false).unwrap();
+    let unsaved = recording.before_command(GitAccess::Any, || false).unwrap();
     work();
-    recording.after_command(true).unwrap();
+    recording.after_command(GitAccess::Any).unwrap();
     unsaved
 }
 

@@ -47,11 +47,11 @@ fn only_what_commands_changed_is_doubtful_and_can_be_kept() {
 fn a_file_tool_beside_a_running_command_is_counted_once() {
     let work = Work::with(&[("a", "old")]);
     let id = work.record(|recording| {
-        recording.before_command(false, || false).unwrap();
+        recording.before_command(GitAccess::Read, || false).unwrap();
         work.write("a", "command");
         work.tool_write(recording, "a", "tool");
         work.tool_write(recording, "b", "tool");
-        recording.after_command(false).unwrap();
+        recording.after_command(GitAccess::Read).unwrap();
     });
     assert_eq!(work.snapshots.doubtful(&[id]).unwrap(), [work.path("a")]);
     assert_eq!([work.undo(id), work.read("a")], ["a Restored, b Removed", "old"]);
@@ -93,19 +93,21 @@ fn another_sessions_undo_is_not_the_turns_doing() {
 
 #[test]
 fn after_a_crash_only_what_changed_before_it_is_undone() {
-    let work = Work::with(&[("a", "old"), ("b", "old")]);
+    let work = Work::with(&[("a", "old"), ("b", "old"), ("docs/c", "")]);
     let mut recording = work.begin();
-    recording.before_command(false, || false).unwrap();
+    recording.before_command(GitAccess::Read, || false).unwrap();
     let id = recording.id();
     work.write("a", "turn");
     drop(recording);
     let died = SystemTime::now();
     pause();
     work.write("b", "user");
+    work.shell("mv docs manual");
     let pulse = fs::File::open(id.pulse_file(&work.snapshots.folder)).unwrap();
     pulse.set_modified(died - pulse::SLACK).unwrap();
     let resumed = work.turn(|| work.write("a", "resumed"));
-    assert_eq!(work.play(&[id, resumed], Direction::Undo), "a Restored, b AfterCrash");
+    assert!(work.play(&[id, resumed], Direction::Undo).starts_with("a Restored, b AfterCrash"));
+    assert_eq!(["docs", "manual/c"].map(|name| work.path(name).exists()), [false, true]);
     assert_eq!([work.read("a"), work.read("b")], ["old", "user"]);
 }
 

@@ -69,7 +69,8 @@ fn converted_files_come_back_to_the_byte() {
     assert_comes_back(&work, "rm *");
 
     for later in ["", "git config --unset core.autocrlf"] {
-        let work = repository(&[("a", "1\n2\n")], "git config core.autocrlf true; rm a; git checkout -q a");
+        let mixed = r"git config core.autocrlf input; printf '1\r\n2\n' > a; git add a";
+        let work = repository(&[("a", "")], mixed);
         work.shell(later);
         assert_comes_back(&work, "rm a");
     }
@@ -130,4 +131,30 @@ fn the_diff_only_names_what_commands_did_to_ignored_files() {
     let gaps = work.snapshots.diff(&[id], |path, _, _| shown.push(path.to_owned())).unwrap();
     assert_eq!(shown, [work.path("source"), work.path("tool.log")]);
     assert_eq!(Vec::from_iter(gaps.paths), [(work.path("dist/a"), Gap::Ignored)]);
+}
+
+#[test]
+fn a_branch_is_followed_in_a_nested_repository_and_without_a_name() {
+    let work = Work::with(&[("api/a", "main\n")]);
+    work.shell(&format!("cd api; git init -qb main; git add .; git commit -qm First; {FEATURE}"));
+    work.undo(work.turn(|| work.shell("git -C api switch -q --detach feature")));
+    work.shell("test -z \"$(git -C api status --porcelain)\"");
+    assert_eq!(
+        work.undo(work.turn(|| work.shell("cd api; echo > a; git commit -qam Next"))),
+        "api/a Restored"
+    );
+}
+
+#[test]
+fn a_repository_that_an_approved_git_command_deletes_is_put_back() {
+    let work = repository(&[("a", "1")], "git init -q sub; git -C sub commit -q --allow-empty -m Own");
+    let repaired = |line: &str| {
+        let mut recording = work.begin();
+        recording.before_command(GitAccess::Write, || false).unwrap();
+        work.shell(line);
+        recording.after_command(GitAccess::Write).unwrap().len()
+    };
+    assert_eq!(repaired("git commit -q --allow-empty -m Second; git gc -q; mv sub moved"), 0);
+    assert_eq!(repaired("find . -mindepth 1 -delete"), 2);
+    work.shell("git fsck; git cat-file -e main~1:a; git -C moved log");
 }

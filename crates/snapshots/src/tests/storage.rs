@@ -9,7 +9,7 @@ fn old_recordings_and_their_copies_are_collected() {
     let between = now();
     let recent = work.turn(|| work.write("a", "3"));
     let mut open = work.begin();
-    open.before_command(false, || false).unwrap();
+    open.before_command(GitAccess::Read, || false).unwrap();
     work.write("a", "4");
 
     let vault = work.vault();

@@ -50,3 +50,21 @@ fn a_folder_gets_back_the_files_that_it_lost_last() {
     Saved::restore(&work.snapshots.last_removed_below(&work.path("data")).unwrap()).unwrap();
     assert_eq!(work.state(), before);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_comes_and_goes_while_a_command_runs_stays_available() {
+    for is_in_background in [false, true] {
+        let work = Work::with(&[]);
+        work.record(|recording| {
+            recording.before_command(GitAccess::Read, || false).unwrap();
+            if is_in_background {
+                recording.end_turn().unwrap();
+            }
+            work.write("mine", "precious");
+            recording.keep_up().unwrap();
+            work.remove("mine");
+        });
+        assert_eq!(contents(&work, "mine"), ["precious"]);
+    }
+}

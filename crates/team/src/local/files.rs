@@ -58,7 +58,7 @@ fn as_path(bytes: &[u8]) -> &Path {
 /// A tree that is ready to be committed.
 pub(crate) struct Staged {
     pub tree: String,
-    /// The new files that it lacks because they hold secrets.
+    /// The files and changes that it lacks because they hold secrets.
     pub secrets: Vec<PathBuf>,
 }
 
@@ -70,12 +70,13 @@ pub(super) async fn stage(git: &Git, listing: Listing, withheld: &[String]) -> R
         let secrets = secrets::among(&for_search, outside(&strays, listing.new_files()));
         (strays, secrets)
     };
-    let (strays, secrets) = tokio::task::spawn_blocking(search).await?;
+    let (strays, mut secrets) = tokio::task::spawn_blocking(search).await?;
     let left_out: Vec<_> =
         strays.iter().chain(&secrets).map(|path| format!(":(exclude,literal){}", path.display())).collect();
     let mut arguments = vec!["add", "--all", "--", "."];
     arguments.extend(left_out.iter().map(String::as_str));
     git.run(&arguments).await?;
+    secrets.extend(secrets::unstage_copies(git).await?);
     Ok(Staged { tree: git.run(&["write-tree"]).await?, secrets })
 }
 

@@ -7,24 +7,69 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use lair_sandbox::{Policy, Sandbox};
 use lair_secrets::{Secrets, is_secret_file};
 
-use crate::{Error, Git, text};
+use crate::{Error, Git, git, text};
 
 const MAX_READ_BYTES: u64 = 1 << 20;
 
 /// Those of `files` that are secret by name or content, or hold a key from lair's environment. It blocks.
 pub(super) fn among<'a>(git: &Git, files: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
-    let keys = Secrets::default();
-    for (name, value) in git.variables().filter(|(name, _)| lair_sandbox::looks_secret(name)) {
-        keys.add_variable(name, value, true);
-    }
+    let keys = from_environment(git);
     let is_secret = |path: &&Path| {
         start_of(&git.folder().join(path)).is_some_and(|start| {
             is_secret_file(path, &start) || !keys.find(&String::from_utf8_lossy(&start)).is_empty()
         })
     };
     files.filter(is_secret).map(Path::to_owned).collect()
+}
+
+fn from_environment(git: &Git) -> Secrets {
+    let keys = Secrets::default();
+    for (name, value) in git.variables().filter(|(name, _)| lair_sandbox::looks_secret(name)) {
+        keys.add_variable(name, value, true);
+    }
+    keys
+}
+
+/// Unstages the files into which a secret has been copied, from the environment or from one of the project's dotenv
+/// files, and returns them. A value that is committed already is no secret.
+pub(super) async fn unstage_copies(git: &Git) -> Result<Vec<PathBuf>, Error> {
+    if git.resolve("HEAD").await?.is_none() {
+        return Ok(Vec::new());
+    }
+    let changed = git::fields(&git.bytes(&["diff-index", "--cached", "-z", "--name-only", "HEAD"]).await?);
+    let (for_search, repository) = (git.clone(), git.common_folder().await?);
+    let copies = tokio::task::spawn_blocking(move || copies_in(&for_search, &repository, changed)).await?;
+    let mut unstaged = Vec::new();
+    for (name, values) in copies {
+        let mut patterns = tempfile::NamedTempFile::new().map_err(Error::io("write to", git.folder()))?;
+        patterns.write_all(values.join("\n").as_bytes()).map_err(Error::io("write to", git.folder()))?;
+        // The values go in a file, since other users can read a command line.
+        let search = ["grep", "-ohIF", "-f", &patterns.path().to_string_lossy(), "HEAD"];
+        let committed = String::from_utf8_lossy(&git.output(&search).await?.stdout).into_owned();
+        if values.iter().any(|value| !committed.contains(value)) {
+            git.run(&["reset", "--quiet", "HEAD", "--", &format!(":(literal){name}")]).await?;
+            unstaged.push(name.into());
+        }
+    }
+    Ok(unstaged)
+}
+
+/// Each of the files that has secrets in it, with those. It blocks.
+fn copies_in(git: &Git, repository: &Path, names: Vec<String>) -> Vec<(String, Vec<String>)> {
+    let keys = from_environment(git);
+    for folder in repository.parent().into_iter().chain([git.folder()]) {
+        Sandbox::new(Policy::new(folder)).iter().for_each(|sandbox| keys.search_top(sandbox));
+    }
+    let secrets_in = |name: String| {
+        let start = start_of(&git.folder().join(&name))?;
+        let text = String::from_utf8_lossy(&start);
+        let values: Vec<_> = keys.find(&text).into_iter().map(|found| text[found.range].to_owned()).collect();
+        (!values.is_empty()).then_some((name, values))
+    };
+    names.into_iter().filter_map(secrets_in).collect()
 }
 
 /// `None` for a link, of which git stores only where it leads.

@@ -15,7 +15,7 @@ use self::screen::{IDLE, Screen};
 use crate::support::Lair;
 
 /// A chat that is ready for input, with a model that answers with `steps`.
-fn chat(lair: &Lair, steps: impl IntoIterator<Item = Step>) -> (Screen, Model) {
+pub fn chat(lair: &Lair, steps: impl IntoIterator<Item = Step>) -> (Screen, Model) {
     let model = Model::new(steps);
     let screen = Screen::start(lair.on(&model, &[]));
     screen.expect(IDLE);

@@ -101,6 +101,20 @@ fn no_commit_has_a_secret_file() {
 }
 
 #[test]
+fn no_commit_has_a_copy_of_a_secret_that_was_not_committed_before() {
+    let lair = Lair::new();
+    lair.write(".gitignore", ".env\n");
+    lair.write(".env", "TOKEN=made-up-7Hq2\nDB_PASSWORD=shared-9Zx1\n");
+    lair.write("compose.yaml", "password: shared-9Zx1\n");
+    lair.commit_all();
+    let model =
+        model(|turn| turn.runs("cp .env .env.example; cat .env >> compose.yaml; grep DB_ .env > test.sh"));
+    Run::of(team_run(&lair, &model, &tasks(&["a"]), "true").args(["--copy", ".env"])).exits(0);
+    assert_eq!(lair.git(&["diff", "--name-only", "HEAD", "lair/demo"]), "test.sh");
+    assert_has(&status(&lair).to_string(), "seem to hold secrets: .env.example, compose.yaml");
+}
+
+#[test]
 fn the_output_of_a_failed_check_is_masked() {
     let lair = Lair::new();
     lair.write(".gitignore", ".env\n");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use lair_testkit::{Model, call, say, shell, with};
+use lair_testkit::{Model, call, say, shell, wait_for, with};
 use serde_json::json;
 
 use super::{turn, write};
@@ -64,7 +64,10 @@ fn the_user_is_asked_once_a_turn_to_go_on_without_undo() {
     let mut terminal = lair.attend(&model, &["run", "Work."]);
     terminal.expect("under the rule").type_line("y").expect("cannot be undone").type_line("y");
     let requests = terminal.process.finish().exits(0).events("request_opened");
-    assert_eq!(requests.iter().map(|it| it["permissions"].as_array().unwrap().len()).collect::<Vec<_>>(), [1, 1]);
+    assert_eq!(
+        requests.iter().map(|it| it["permissions"].as_array().unwrap().len()).collect::<Vec<_>>(),
+        [1, 1]
+    );
     assert_eq!((lair.exists("a"), lair.exists("b")), (false, true));
 }
 
@@ -136,4 +139,22 @@ fn restore_brings_back_what_undo_replaced_and_what_a_folder_lost() {
     turn(&lair, &["run", "Third."], [shell("rm -r src")]);
     assert_eq!(lair.run(&["restore", "src"]).exits(0).stdout, "Restored 1 file in src.\n");
     assert_eq!(lair.read("src/a"), "wanted");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_the_user_saves_while_a_job_runs_in_the_background_is_saved_too() {
+    let lair = Lair::new();
+    let job = call(
+        "run_command",
+        json!({"command": "until test -e go; do sleep 0.02; done; rm mine", "background": true}),
+    );
+    let (screen, _model) = crate::chat::chat(&lair, [job, say("Started.")]);
+    screen.enter("Watch").expect("Started.");
+    lair.write("mine", "precious");
+    wait_for("the copy", || lair.run(&["restore", "mine", "--list"]).stdout.contains("8 B"));
+    lair.write("go", "");
+    wait_for("the job", || !lair.exists("mine"));
+    lair.run(&["restore", "mine"]).exits(0);
+    assert_eq!(lair.read("mine"), "precious");
 }
