@@ -21,6 +21,7 @@ fn folders_that_tools_rebuild_are_not_copied() {
         "build/a",
         "java/pom.xml",
         "app/pyvenv.cfg",
+        "app/main.py",
         "c/CMakeCache.txt",
         "c/CMakeLists.txt",
         "t/node_modules/a",
