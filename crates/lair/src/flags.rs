@@ -1,7 +1,7 @@
 //! The flags that several commands share.
 
 use std::{
-    fs::{self, File},
+    fs,
     io::{IsTerminal, Read},
     path::{Path, PathBuf},
 };
@@ -9,8 +9,9 @@ use std::{
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lair_config::{Approve, SandboxMode};
 use lair_keys::KeyStore;
-use lair_protocol::{Image, UserMessage};
-use lair_runtime::{Attendance, Host, Overrides, SessionOptions, internal::RelayOptions};
+use lair_protocol::UserMessage;
+use lair_runtime::{Attendance, Host, Overrides, RelayOptions, SessionOptions};
+use lair_tui::read_image;
 
 use crate::outcome::Failure;
 
@@ -189,11 +190,4 @@ fn read_stdin() -> Result<String, Failure> {
     let text = lair_protocol::text::decode(&bytes)
         .map_err(|cause| Failure::usage(format!("cannot read the task from standard input: {cause}")))?;
     Ok(text.trim_end().to_owned())
-}
-
-pub fn read_image(path: &Path) -> Result<Image, Failure> {
-    let name = path.display().to_string();
-    let file = File::open(path)
-        .map_err(|error| Failure::usage(format!("cannot read the picture {name}: {error}")))?;
-    lair_tools::read_picture(&name, file).map_err(Failure::usage)
 }

@@ -1,17 +1,11 @@
-//! The `lair` binary. It is the only part that reads the environment or prints.
+//! The `lair` binary. It reads the command line and the environment, and has a module for each command.
 
-mod acp;
-mod chat;
 mod cluster;
 mod commands;
-mod export;
 mod flags;
-mod headless;
 mod logging;
 mod outcome;
-mod relay;
 mod runtime;
-mod terminal;
 
 use std::{process::ExitCode, sync::Arc};
 
@@ -23,7 +17,7 @@ use crate::{commands::Cli, outcome::Outcome};
 
 fn main() -> ExitCode {
     lair_runtime::run_if_helper();
-    run(Cli::parse()).unwrap_or_else(|failure| failure.report())
+    run(Cli::parse()).unwrap_or_else(outcome::report)
 }
 
 fn run(cli: Cli) -> Outcome {

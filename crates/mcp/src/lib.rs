@@ -8,6 +8,7 @@ pub mod content;
 mod fault;
 mod names;
 mod oauth;
+mod overview;
 mod process;
 mod search;
 mod server;
@@ -16,6 +17,7 @@ mod tool;
 
 pub use fault::Error;
 pub use oauth::{Login, log_out};
+pub use overview::{Entry, overview};
 pub use server::{Listing, Server, ToolInfo};
 pub use servers::Servers;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lair_protocol::{Context, Event, Message, Record, RelayMessage, Reply};
 use serde::{Deserialize, Serialize};
 
-use crate::MODEL;
+use crate::RELAY;
 
 /// Marks a reply as the chat's, in its `replay`. The loop drops that when the prompt, the tools or the earlier
 /// history change, which is just when the chat must be told everything anew.
@@ -18,7 +18,7 @@ pub(crate) struct Receipt {
 
 impl Receipt {
     pub fn of(reply: &Reply) -> Option<Self> {
-        Self::deserialize(reply.replay.as_ref().filter(|_| reply.model == MODEL)?).ok()
+        Self::deserialize(reply.replay.as_ref().filter(|_| reply.model == RELAY)?).ok()
     }
 }
 
@@ -115,7 +115,7 @@ pub(crate) fn last_chat_reply(messages: &[Message]) -> Option<usize> {
         Message::Assistant(reply) => Some((index, reply)),
         _ => None,
     });
-    let mut ours = replies.take_while(|(_, reply)| reply.model == MODEL);
+    let mut ours = replies.take_while(|(_, reply)| reply.model == RELAY);
     ours.find(|(_, reply)| Receipt::of(reply).is_some()).map(|(index, _)| index)
 }
 

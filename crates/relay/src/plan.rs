@@ -6,7 +6,7 @@ use lair_protocol::{Arguments, Reply, ToolCall, args::DIRECTORY_SPELLINGS};
 use serde_json::{Value, json};
 
 use crate::{
-    MODEL,
+    RELAY,
     chat_state::Receipt,
     parse::{Block, Kind, Tag, parse, unescape, unfenced},
     refusal::{MAX_REPLY_BYTES, Refusal},
@@ -48,7 +48,7 @@ pub(crate) fn reply(text: &str, previous: Option<&str>, real_name: RealName) -> 
         _ => prose,
     };
     let replay = Some(json!(Receipt { digest, done }));
-    Ok(Reply { text, calls, model: MODEL.to_owned(), replay, ..Reply::default() })
+    Ok(Reply { text, calls, model: RELAY.to_owned(), replay, ..Reply::default() })
 }
 
 struct Plan<'a> {

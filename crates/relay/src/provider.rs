@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use crate::{
-    MODEL,
+    RELAY,
     chat_state::{self, ChatState, MessageStatus},
     compose::{self, Composer},
     folders::Folders,
@@ -116,7 +116,7 @@ impl Relay {
 #[async_trait]
 impl Provider for Relay {
     fn model(&self) -> &str {
-        MODEL
+        RELAY
     }
 
     /// The chat keeps the history, so there is no window to fill.
@@ -137,7 +137,7 @@ impl Provider for Relay {
             }
             Some(text) => {
                 *self.folders.lock() = None;
-                Ok(Reply { text, model: MODEL.to_owned(), ..Reply::default() })
+                Ok(Reply { text, model: RELAY.to_owned(), ..Reply::default() })
             }
             None => self.ask_the_chat(prompt, &|text| progress(Progress::Notice(text))).await,
         };

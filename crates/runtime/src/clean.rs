@@ -58,7 +58,6 @@ pub(crate) fn use_cache(host: &Host, project: &Path, is_confined: bool) -> PathB
     cache
 }
 
-#[doc(hidden)]
 impl Runtime {
     /// It blocks.
     pub fn clean(&self) -> Result<Vec<Freed>, Error> {

@@ -82,11 +82,13 @@ impl Error {
         Self::NothingToDo(cause.to_string())
     }
 
-    pub(crate) fn usage(cause: impl ToString) -> Self {
+    /// An [`Error::Usage`] with this message.
+    pub fn usage(cause: impl ToString) -> Self {
         Self::Usage(cause.to_string())
     }
 
-    pub(crate) fn failed(cause: impl ToString) -> Self {
+    /// An [`Error::Failed`] with this message.
+    pub fn failed(cause: impl ToString) -> Self {
         Self::Failed(cause.to_string())
     }
 }
@@ -109,6 +111,18 @@ impl From<lair_config::Error> for Error {
 
 impl From<lair_agent::LogError> for Error {
     fn from(error: lair_agent::LogError) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<lair_mcp::Error> for Error {
+    fn from(error: lair_mcp::Error) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
         Self::failed(error)
     }
 }

@@ -195,7 +195,6 @@ pub struct Events {
 
 impl Events {
     /// For a reader that has no use for a reply's pieces as they come, and so need not wake for each.
-    #[doc(hidden)]
     pub fn skip_deltas(&mut self) {
         self.mailbox.queue.lock().skips_deltas = true;
     }

@@ -24,7 +24,6 @@
 //! Later releases add fields and variants. Build a struct with its constructor or from its `Default`, and end each
 //! pattern that has braces with `..`.
 
-mod assessment;
 mod clean;
 pub mod commands;
 mod confined;
@@ -34,7 +33,7 @@ mod feed;
 mod journal;
 mod live;
 mod mcp;
-mod models;
+pub mod models;
 mod relay;
 mod runtime;
 mod secrets;
@@ -49,34 +48,18 @@ mod workspace;
 #[doc(no_inline)]
 pub use async_trait::async_trait;
 pub use error::{Error, Hint};
+pub use extras::{Extras, Opened, ToolSource};
 pub use feed::Events;
 pub use lair_config::{Approve, Host, Overrides, SandboxMode};
 pub use lair_protocol as protocol;
 pub use lair_protocol::transcript::in_force;
 pub use lair_sandbox::run_if_helper;
 pub use lair_store::SessionInfo;
+pub use mcp::mcp_servers;
+pub use relay::RelayOptions;
 pub use runtime::{Attendance, Runtime, SessionOptions};
+pub use secrets::mask_commands;
 pub use session::{Session, Status};
+pub use setup::workbench;
 pub use undo::{Diff, Rewind};
-
-/// For the `lair` binary alone: this is not part of the API, and changes without notice.
-#[doc(hidden)]
-pub mod internal {
-    pub use lair_relay::{MAX_REPLY_BYTES, MODEL as RELAY};
-    pub use lair_snapshots::{Author, Saved};
-    pub use lair_store::OPERATOR;
-
-    pub use crate::{
-        assessment::{Assessment, AuditEntry, AuditFilter, Finding, RunOutcome, Severity, audit_log},
-        extras::{Extras, Opened, ToolSource},
-        models::{KeySource, ModelInfo, Models, ProviderInfo},
-        relay::{RelayOptions, is_relay, is_relay_reply},
-        secrets::mask_commands,
-        setup::workbench::{Activity, Called, Workbench},
-        workspace::sandbox,
-    };
-
-    pub mod mcp {
-        pub use crate::mcp::*;
-    }
-}
+pub use workspace::open_sandbox;

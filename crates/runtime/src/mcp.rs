@@ -1,64 +1,24 @@
 //! MCP servers, for sessions and for front ends.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use lair_agent::{ToolLimits, covers};
 use lair_catalog::Agent as Profile;
 use lair_config::{Host, Rules, Settings};
-pub use lair_mcp::{Error, Server, Servers, ToolInfo, content, log_out};
+use lair_mcp::Servers;
 use lair_protocol::{
     Tool,
     mcp::{FIND_TOOL, PREFIX, portable},
 };
-use serde::Serialize;
 
-use crate::{journal::Journal, setup::Parts, workspace};
-
-/// A server that is configured, or a package that could be.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Entry {
-    pub name: String,
-    /// `ready`, `disabled`, `untrusted`, `broken` or, for an installed package, `available`.
-    pub state: String,
-    /// The file that names it, or the package.
-    pub source: String,
-    /// Its command or URL, without secrets.
-    pub target: String,
-    /// What stands between it and being ready.
-    pub note: Option<String>,
-}
-
-/// What there is, without starting anything.
-pub fn overview(host: &Host, workspace: &Path, settings: &Settings) -> Vec<Entry> {
-    let servers = &settings.mcp_servers;
-    let configured = servers.iter().map(|server| Entry {
-        name: server.name.clone(),
-        state: server.standing.to_string(),
-        source: server.source.clone(),
-        target: server.target.clone(),
-        note: server.problem(),
-    });
-    let mut packages = lair_config::mcp::installed_packages(host, workspace);
-    packages.retain(|package| {
-        !servers.iter().any(|it| it.name == package.server || it.target.contains(&package.name))
-    });
-    let available = packages.into_iter().map(|package| Entry {
-        note: Some(format!("{} is installed. To use it: {}", package.name, package.command_to_add())),
-        name: package.server,
-        state: "available".to_owned(),
-        source: package.name,
-        target: package.program.display().to_string(),
-    });
-    configured.chain(available).collect()
-}
+use crate::{journal::Journal, setup::Services, workspace};
 
 /// The servers of `settings` that may start. None is started yet.
-pub fn servers(host: &Host, settings: &Settings) -> Result<Servers, crate::Error> {
+pub fn mcp_servers(host: &Host, settings: &Settings) -> Result<Servers, crate::Error> {
     Ok(Servers::new(host, settings, workspace::helper()?))
 }
 
-impl Parts {
+impl Services {
     /// The MCP tools of an agent with these limits. The first agent that may use any starts the servers.
     pub(crate) async fn mcp_tools(
         &self,

@@ -25,16 +25,6 @@ pub struct RelayOptions {
     pub fresh: bool,
 }
 
-/// Whether this model is relay mode. After a slash, users may note which chat they use.
-pub fn is_relay(model: &str) -> bool {
-    model.split('/').next().is_some_and(|provider| provider.trim().eq_ignore_ascii_case(lair_relay::MODEL))
-}
-
-/// Whether `text` has relay mode's commands in it, and so is a chat's reply rather than the user's own words.
-pub fn is_relay_reply(text: &str) -> bool {
-    lair_relay::read_reply(text).is_ok()
-}
-
 /// Holds a session's default inbox and outbox. Sandboxed commands cannot reach it, and so cannot forge a reply.
 pub(crate) fn own_folder(host: &Host, id: SessionId) -> PathBuf {
     host.data_dir().join("relay").join(id.short())

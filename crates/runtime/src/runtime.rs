@@ -19,7 +19,7 @@ use crate::{
     models::Models,
     relay,
     relay::RelayOptions,
-    setup::{Parts, delegate},
+    setup::{Services, delegate},
     skills,
 };
 
@@ -44,9 +44,7 @@ pub struct SessionOptions {
     pub tools: Vec<Arc<dyn Tool>>,
     /// Used instead of the model that the settings name.
     pub provider: Option<Arc<dyn Provider>>,
-    #[doc(hidden)]
     pub relay: RelayOptions,
-    #[doc(hidden)]
     pub extras: Extras,
 }
 
@@ -84,7 +82,7 @@ impl Runtime {
     pub fn start(&self, workspace: &Path, options: SessionOptions) -> Result<Session, Error> {
         let workspace = session_folder(workspace, &options)?;
         let journal = Journal::open(self.store.clone(), self.store.create(&workspace)?)?;
-        Parts::new(self, journal, OPERATOR, &workspace, options).map(Session::new)
+        Services::new(self, journal, OPERATOR, &workspace, options).map(Session::new)
     }
 
     /// Takes up a stored session in its own workspace. Only one process at a time can.
@@ -99,7 +97,7 @@ impl Runtime {
         }
         let workspace = session_folder(&stored.workspace, &options)?;
         let journal = Journal::open(self.store.clone(), self.store.claim(id)?)?;
-        Parts::new(self, journal, &stored.owner, &workspace, options).map(Session::new)
+        Services::new(self, journal, &stored.owner, &workspace, options).map(Session::new)
     }
 
     /// The sessions of one workspace, or of all, most recently used first.
@@ -154,7 +152,6 @@ impl Runtime {
 }
 
 /// For lair's own crates: these are not part of the API.
-#[doc(hidden)]
 impl Runtime {
     pub fn with_tools(mut self, source: ToolSource) -> Self {
         self.tool_sources.push(source);

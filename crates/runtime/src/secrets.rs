@@ -47,9 +47,8 @@ impl SessionSecrets {
 
 impl Session {
     /// Takes note of the secrets in a file that an editor attaches to a message, so that they are masked there.
-    #[doc(hidden)]
     pub fn learn_secrets(&self, path: &str, text: &str) {
-        let SessionSecrets { known, sandbox } = &self.parts.secrets;
+        let SessionSecrets { known, sandbox } = &self.services.secrets;
         known.search_workspace(sandbox);
         known.learn_file(path.rsplit('/').next().unwrap_or(path), text);
     }

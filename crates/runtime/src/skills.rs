@@ -19,15 +19,13 @@ const MAX_MATCHES: usize = 10;
 
 impl Session {
     /// The agents and skills that were there when the session was opened.
-    #[doc(hidden)]
     pub fn catalog(&self) -> &Catalog {
-        &self.parts.catalog
+        &self.services.catalog
     }
 
     /// The message that has the agent carry out a skill. The input is checked against its parameters.
-    #[doc(hidden)]
     pub fn skill_task(&self, skill: &Skill, input: &SkillInput) -> Result<String, Error> {
-        let sandbox = &self.parts.sandbox;
+        let sandbox = &self.services.sandbox;
         let task = skill.task(input, |path| sandbox.resolve_read(path).is_ok_and(|real| real.is_file()))?;
         // The first line becomes the session's title.
         Ok(format!("Carry out the skill {}.\n\n{task}{}", skill.name, about_files(skill, sandbox)))

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{Error, clean, extras::Extras, journal::Journal, models::Models};
 
 /// The sandbox that a session in `workspace` gets under these settings.
-pub fn sandbox(
+pub fn open_sandbox(
     host: &Host,
     workspace: &Path,
     settings: &Settings,

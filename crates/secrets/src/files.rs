@@ -97,4 +97,3 @@ pub(crate) fn dotenv_lines<'a>(text: &'a str, is_in_dotenv: &mut bool) -> Vec<&'
     }
     found
 }
-

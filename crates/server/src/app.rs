@@ -7,7 +7,7 @@ use std::{
 
 use lair_catalog::Catalog;
 use lair_config::{Loaded, Settings, sections::ServerSettings};
-use lair_runtime::{Error, Overrides, Runtime, internal::Extras};
+use lair_runtime::{Error, Extras, Overrides, Runtime};
 use lair_store::OPERATOR;
 use lair_team::Teams;
 use tokio::sync::Semaphore;
@@ -23,30 +23,30 @@ use crate::{
     telemetry::Telemetry,
 };
 
-pub(crate) struct App {
+pub struct App {
     pub runtime: Arc<Runtime>,
     /// The real path of the folder that all workspaces lie under.
     pub root: PathBuf,
     pub flags: Overrides,
     pub limits: ServerSettings,
-    pub sites: Sites,
+    pub(crate) sites: Sites,
     pub gate: Gate,
     pub accounts: Accounts,
-    pub hub: Hub,
+    pub(crate) hub: Hub,
     /// For the programs that run outside any turn. There may be as many as turns.
     pub executions: Semaphore,
-    pub teams: Teams,
-    pub mcp: SharedMcp,
-    pub telemetry: Telemetry,
+    pub(crate) teams: Teams,
+    pub(crate) mcp: SharedMcp,
+    pub(crate) telemetry: Telemetry,
     /// Tells streams and sockets to end.
     pub stopped: CancellationToken,
-    pub connections: TaskTracker,
+    pub(crate) connections: TaskTracker,
 }
 
-pub(crate) type State = axum::extract::State<Arc<App>>;
+pub type State = axum::extract::State<Arc<App>>;
 
 impl App {
-    pub async fn new(runtime: Runtime, options: Options) -> Result<Self, Error> {
+    pub(crate) async fn new(runtime: Runtime, options: Options) -> Result<Self, Error> {
         let Options { host, root, mut settings, mut flags, token, teams, .. } = options;
         if let Some(problem) = &settings.server.unset_variable {
             return Err(Error::Usage(problem.clone()));
@@ -104,7 +104,7 @@ impl App {
 }
 
 /// Runs work that may wait for a disk or a keychain.
-pub(crate) async fn blocking<T: Send + 'static>(
+pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
 ) -> Result<T, ApiError> {
     tokio::task::spawn_blocking(work).await.map_err(ApiError::internal)?

@@ -11,10 +11,10 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-pub(crate) type Result<T, E = ApiError> = std::result::Result<T, E>;
+pub type Result<T, E = ApiError> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
-pub(crate) struct ApiError {
+pub struct ApiError {
     #[serde(skip)]
     pub status: StatusCode,
     /// The cause and the next step, for people.

@@ -19,14 +19,14 @@ use crate::{
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A request's whole body, of up to `MAX_BYTES` and the server's limit.
-pub(crate) struct Body<const MAX_BYTES: usize = { usize::MAX }>(pub Bytes);
+pub struct Body<const MAX_BYTES: usize = { usize::MAX }>(pub Bytes);
 
 /// As a request, an empty body reads as `{}`.
-pub(crate) struct Json<T>(pub T);
+pub struct Json<T>(pub T);
 
-pub(crate) struct Query<T>(pub T);
+pub struct Query<T>(pub T);
 
-pub(crate) struct Path<T>(pub T);
+pub struct Path<T>(pub T);
 
 impl<const MAX_BYTES: usize> FromRequest<Arc<App>> for Body<MAX_BYTES> {
     type Rejection = ApiError;
@@ -67,7 +67,7 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for Json<T> {
 }
 
 /// Reads a body or a frame, and names the field that is wrong.
-pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     axum::Json::from_bytes(bytes).map(|json| json.0).map_err(|rejection| {
         let text = rejection.body_text();

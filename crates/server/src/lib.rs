@@ -1,21 +1,20 @@
-//! lair's server: the web UI, its own API, and other programs' protocols, all over the runtime's sessions.
+//! lair's server: the web UI and its own API, over the runtime's sessions.
 //!
 //! A request passes `access` (is the site ours, and who calls), and reaches a session only through the `hub`,
-//! which checks its owner. `api` and `compat` just translate.
+//! which checks its owner. `api` only translates, and so do the [`Protocols`] that a program mounts beside it.
 
-mod access;
+pub mod access;
 mod accounts;
 mod api;
-mod app;
-mod compat;
-mod error;
-mod extract;
-mod hub;
+pub mod app;
+pub mod error;
+pub mod extract;
+pub mod hub;
 mod listener;
 mod page;
 mod router;
 mod shared_mcp;
-mod socket;
+pub mod socket;
 mod telemetry;
 mod workspaces;
 
@@ -33,7 +32,10 @@ use secrecy::SecretString;
 use tokio::net::TcpListener;
 
 use crate::app::App;
-pub use crate::router::route_paths;
+pub use crate::{
+    api::picture,
+    router::{Protocols, Routes},
+};
 
 /// How long turns, and then connections, get to end when the server stops.
 const GRACE: Duration = Duration::from_secs(5);
@@ -91,10 +93,10 @@ impl Server {
     }
 
     /// Serves until `stop`. Then it ends the running turns, and lets their watchers hear of that.
-    pub async fn run(self, stop: impl Future<Output = ()>) {
+    pub async fn run(self, protocols: Protocols, stop: impl Future<Output = ()>) {
         let Self { app, listener, .. } = self;
         tokio::select! {
-            () = listener::accept(listener, router::build(&app), &app) => {}
+            () = listener::accept(listener, router::build(&app, protocols), &app) => {}
             () = hub::follow_other_processes(&app) => {}
             () = stop => {}
         }

@@ -1,37 +1,39 @@
 //! Every route, and the checks before it.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 use axum::{Router, http::StatusCode, middleware::from_fn_with_state, routing::get};
 use serde_json::json;
 
-use crate::{access, accounts, api, app::App, compat, error::ApiError, extract::Json, page};
+use crate::{access, accounts, api, app::App, error::ApiError, extract::Json, page};
 
-pub(crate) type Routes = Router<Arc<App>>;
+pub type Routes = Router<Arc<App>>;
 
-fn private() -> Routes {
-    api::routes().merge(compat::routes())
+/// A set of routes, divided by who may reach them.
+#[derive(Debug, Default)]
+pub struct Protocols {
+    /// A request reaches these only with a [`Caller`](access::Caller).
+    pub private: Routes,
+    /// These find out for themselves who calls.
+    pub public: Routes,
 }
 
-fn public() -> Routes {
-    Routes::new()
-        .route("/health", get(|| async { Json(json!({"status": "ok"})) }))
-        .merge(accounts::public_routes())
-        .merge(compat::public_routes())
+impl Protocols {
+    /// Adds the server's own routes.
+    pub fn with_own(self) -> Self {
+        let health = get(|| async { Json(json!({"status": "ok"})) });
+        Self {
+            private: self.private.merge(api::routes()),
+            public: self.public.route("/health", health).merge(accounts::public_routes()),
+        }
+    }
 }
 
-/// The path of every route, for the test that tries each as a stranger. axum shows them only in `Debug`.
-#[doc(hidden)]
-pub fn route_paths() -> BTreeSet<String> {
-    let shown = format!("{:?}", private().merge(public()));
-    let is_path = |text: &&str| text.starts_with('/') && text.len() > 1 && !text.contains("__private__");
-    shown.split('"').filter(is_path).map(str::to_owned).collect()
-}
-
-pub(crate) fn build(app: &Arc<App>) -> Router {
-    private()
+pub(crate) fn build(app: &Arc<App>, protocols: Protocols) -> Router {
+    let Protocols { private, public } = protocols.with_own();
+    private
         .route_layer(from_fn_with_state(app.clone(), access::require_caller))
-        .merge(public())
+        .merge(public)
         .fallback(page::asset)
         .method_not_allowed_fallback(|| async {
             let cause = "this route does not take that method. /api/v1/openapi.json describes the API";

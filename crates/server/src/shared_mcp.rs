@@ -10,7 +10,8 @@ use std::{
 };
 
 use lair_config::mcp::{self, Standing};
-use lair_runtime::internal::{Extras, mcp::Server};
+use lair_mcp::Server;
+use lair_runtime::Extras;
 use lair_store::OPERATOR;
 use parking_lot::Mutex;
 

@@ -32,7 +32,7 @@ const PING_AFTER: Duration = Duration::from_secs(25);
 const STALL_LIMIT: Duration = Duration::from_secs(60);
 
 /// A request to open a socket.
-pub(crate) struct Upgrade {
+pub struct Upgrade {
     app: Arc<App>,
     upgrade: WebSocketUpgrade,
     connection: Option<Connection>,
@@ -41,7 +41,7 @@ pub(crate) struct Upgrade {
     max_bytes: usize,
 }
 
-pub(crate) struct Socket {
+pub struct Socket {
     app: Arc<App>,
     incoming: Option<SplitStream<WebSocket>>,
     sender: String,
@@ -51,7 +51,7 @@ pub(crate) struct Socket {
 }
 
 #[derive(Clone)]
-pub(crate) struct Outbox(mpsc::Sender<Message>);
+pub struct Outbox(mpsc::Sender<Message>);
 
 impl FromRequestParts<Arc<App>> for Upgrade {
     type Rejection = ApiError;

@@ -39,6 +39,15 @@ impl From<lair_runtime::Error> for Error {
     }
 }
 
+impl From<Error> for lair_runtime::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Usage(_) | Error::NotFound(_) => Self::usage(error),
+            _ => Self::failed(error),
+        }
+    }
+}
+
 impl From<lair_config::Error> for Error {
     fn from(error: lair_config::Error) -> Self {
         Self::usage(error)

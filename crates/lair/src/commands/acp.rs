@@ -4,7 +4,7 @@ use std::{process::ExitCode, sync::Arc};
 
 use lair_runtime::{Attendance, Host};
 
-use crate::{acp, flags::AgentFlags, outcome::Outcome};
+use crate::{flags::AgentFlags, outcome::Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,6 +13,6 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
-    acp::serve(crate::runtime::open(host)?, args.agent.options(Attendance::Chat)).await?;
+    lair_acp::serve(crate::runtime::open(host)?, args.agent.options(Attendance::Chat)).await?;
     Ok(ExitCode::SUCCESS)
 }

@@ -4,12 +4,12 @@ use std::{process::ExitCode, sync::Arc};
 
 use lair_catalog::{Agent, Catalog};
 use lair_runtime::Host;
+use lair_terminal as terminal;
 
 use super::config;
 use crate::{
     flags::Place,
     outcome::{Failure, Outcome},
-    terminal,
 };
 
 const DESCRIPTION_COLUMNS: usize = 80;

@@ -11,15 +11,18 @@ use lair_keys::{KeyStore, Keys, MAX_KEY_BYTES, Removal, Saved, StoredKey, clean_
 use lair_providers::{DeviceLogin, SecretString};
 use lair_runtime::{
     Host,
-    internal::{KeySource, Models, ProviderInfo},
+    models::{KeySource, Models, ProviderInfo},
+};
+use lair_terminal::{
+    self as terminal,
+    exit::{FAILED, INTERRUPTED},
 };
 use serde_json::json;
 
 use super::config;
 use crate::{
     flags::{Place, key_store},
-    outcome::{FAILED, Failure, INTERRUPTED, Outcome},
-    terminal,
+    outcome::{Failure, Outcome},
 };
 
 #[derive(clap::Args)]

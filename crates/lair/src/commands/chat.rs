@@ -8,12 +8,12 @@ use std::{
 
 use lair_runtime::{Attendance, Host, Runtime};
 use lair_team::DRAGON;
+use lair_terminal as terminal;
+use lair_tui::chat::{self, Launch, Opening};
 
 use crate::{
-    chat::{self, Launch, Opening},
     flags::AgentFlags,
     outcome::{Failure, Outcome},
-    terminal,
 };
 
 #[derive(clap::Args)]

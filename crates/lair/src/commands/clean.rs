@@ -3,11 +3,9 @@
 use std::{process::ExitCode, sync::Arc};
 
 use lair_runtime::Host;
+use lair_terminal::{self as terminal, describe};
 
-use crate::{
-    outcome::Outcome,
-    terminal::{self, describe},
-};
+use crate::outcome::Outcome;
 
 pub fn run(host: Arc<Host>) -> Outcome {
     let freed = crate::runtime::open(host)?.clean()?;

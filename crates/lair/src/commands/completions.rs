@@ -3,9 +3,10 @@
 use std::process::ExitCode;
 
 use clap::CommandFactory;
+use lair_terminal as terminal;
 
 use super::Cli;
-use crate::{outcome::Outcome, terminal};
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {

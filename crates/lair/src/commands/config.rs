@@ -3,14 +3,14 @@
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use lair_config::{Loaded, Origin, Overrides, Project, ProjectFile, Shown};
-use lair_runtime::{Host, internal::Models};
+use lair_runtime::{Host, models::Models};
+use lair_terminal::{self as terminal, Palette, Tone, exit::FAILED};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
     flags::{AgentFlags, Place},
-    outcome::{FAILED, Failure, Outcome},
-    terminal::{self, Palette, Tone},
+    outcome::{Failure, Outcome},
 };
 
 #[derive(clap::Args)]

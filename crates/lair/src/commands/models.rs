@@ -3,17 +3,18 @@
 use std::{process::ExitCode, sync::Arc};
 
 use lair_providers::KnownModel;
+use lair_relay::{RELAY, is_relay};
 use lair_runtime::{
     Host,
-    internal::{ModelInfo, Models, ProviderInfo, RELAY, is_relay},
+    models::{ModelInfo, Models, ProviderInfo},
 };
+use lair_terminal as terminal;
 use serde_json::json;
 
 use super::config;
 use crate::{
     flags::Place,
     outcome::{Failure, Outcome},
-    terminal,
 };
 
 #[derive(clap::Args)]

@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use lair_protocol::{Ending, Event, Record, transcript::events_in_force};
-use lair_runtime::{
-    Host,
-    internal::{RELAY, is_relay},
-};
+use lair_relay::{RELAY, is_relay};
+use lair_runtime::Host;
 
 use super::{resume, run};
 use crate::{

@@ -2,16 +2,11 @@
 
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
-use lair_runtime::{
-    Host,
-    internal::{Author, Saved},
-};
+use lair_runtime::Host;
+use lair_snapshots::{Author, Saved};
+use lair_terminal::{self as terminal, describe};
 
-use crate::{
-    flags::Place,
-    outcome::Outcome,
-    terminal::{self, describe},
-};
+use crate::{flags::Place, outcome::Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,13 +3,14 @@
 use std::{path::Path, sync::Arc};
 
 use lair_protocol::{Request, SessionId};
-use lair_runtime::{Host, Runtime, internal::OPERATOR};
+use lair_runtime::{Host, Runtime};
+use lair_store::OPERATOR;
+use lair_terminal as terminal;
+use lair_tui::headless::Headless;
 
 use crate::{
     flags::{Place, TurnFlags},
-    headless::Headless,
     outcome::{Failure, Outcome},
-    terminal,
 };
 
 #[derive(clap::Args)]

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use lair_protocol::Request;
 use lair_runtime::Host;
+use lair_tui::headless::Headless;
 
-use crate::{flags::TurnFlags, headless::Headless, outcome::Outcome};
+use crate::{flags::TurnFlags, outcome::Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,13 +5,12 @@ use std::{io, process::ExitCode, sync::Arc};
 use lair_providers::SecretString;
 use lair_runtime::Host;
 use lair_server::{Options, Server};
+use lair_terminal::{self as terminal, Signals, exit::INTERRUPTED};
 
 use super::config;
 use crate::{
     flags::AgentFlags,
-    headless::Signals,
-    outcome::{Failure, INTERRUPTED, Outcome},
-    terminal,
+    outcome::{Failure, Outcome},
 };
 
 #[derive(clap::Args)]
@@ -64,7 +63,8 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     terminal::note("Open this address in a browser. Ctrl-C stops the server.");
 
     let (stop, stopped) = tokio::sync::oneshot::channel();
-    let mut serving = tokio::spawn(server.run(async { stopped.await.unwrap_or_default() }));
+    let mut serving =
+        tokio::spawn(server.run(lair_compat::protocols(), async { stopped.await.unwrap_or_default() }));
     tokio::select! {
         _ = signals.next() => {}
         _ = end_of_input(), if args.exit_with_stdin => {}

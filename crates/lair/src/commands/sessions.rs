@@ -9,13 +9,13 @@ use std::{
 
 use lair_protocol::transcript::events_in_force;
 use lair_runtime::{Host, Runtime, SessionInfo};
-
-use crate::{
+use lair_terminal::{self as terminal, Palette};
+use lair_tui::{
     export::{self, Format},
     headless::Progress,
-    outcome::{Failure, Outcome},
-    terminal::{self, Palette},
 };
+
+use crate::outcome::{Failure, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

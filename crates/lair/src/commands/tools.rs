@@ -8,20 +8,22 @@ use std::{
     time::{Duration, UNIX_EPOCH},
 };
 
+use lair_assessment::{AuditEntry, AuditFilter, audit_log};
 use lair_catalog::{CommandTool, CommandTools};
 use lair_protocol::Stream;
 use lair_runtime::{
     Attendance, Host,
-    internal::{Activity, AuditEntry, AuditFilter, OPERATOR, Workbench, audit_log},
+    workbench::{Activity, Workbench},
 };
+use lair_store::OPERATOR;
+use lair_terminal::{self as terminal, exit::INTERRUPTED};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::agents;
 use crate::{
     flags::{AgentFlags, Place},
-    outcome::{Failure, INTERRUPTED, Outcome},
-    terminal,
+    outcome::{Failure, Outcome},
 };
 
 #[derive(clap::Args)]
@@ -172,7 +174,7 @@ async fn call(workbench: &Workbench, name: &str, words: &[String]) -> Outcome {
         Activity::Output(Stream::Stdout, text) => drop(terminal::write_out(&terminal::plain(text))),
         Activity::Output(Stream::Stderr, text) => terminal::write_err(&terminal::plain(text)),
     };
-    let (cancel, mut signals) = (CancellationToken::new(), crate::headless::Signals::new()?);
+    let (cancel, mut signals) = (CancellationToken::new(), lair_terminal::Signals::new()?);
     let on_signal = cancel.clone();
     tokio::spawn(async move {
         signals.next().await;
@@ -197,7 +199,7 @@ fn audit(entries: &[AuditEntry], json: bool) -> Result<(), Failure> {
     let row = |entry: &AuditEntry| {
         let time =
             terminal::local_time(UNIX_EPOCH + Duration::from_secs(entry.at.as_second().unsigned_abs()));
-        let (call, outcome) = describe(entry);
+        let (call, outcome) = entry.describe();
         let from =
             if entry.via == "agent" { entry.session_id.chars().take(8).collect() } else { entry.via.clone() };
         let [call, outcome] =
@@ -208,21 +210,4 @@ fn audit(entries: &[AuditEntry], json: bool) -> Result<(), Failure> {
         ["RUN", "TIME", "OWNER", "SESSION", "SCOPE", "COMMAND", "OUTCOME"],
         entries.iter().map(row),
     )
-}
-
-/// What was run or asked for, and how that ended.
-pub(super) fn describe(entry: &AuditEntry) -> (String, String) {
-    let call = entry.command.clone().unwrap_or_else(|| format!("{} {}", entry.tool, entry.arguments));
-    // After its first sentence, a refusal is advice to the model.
-    let outcome = match entry
-        .detail
-        .trim_start_matches("Not run: ")
-        .trim_start_matches("Denied: ")
-        .split(". ")
-        .next()
-    {
-        None | Some("" | "exit code 0") => entry.outcome.to_string(),
-        Some(detail) => format!("{}: {detail}", entry.outcome),
-    };
-    (call, outcome)
 }

@@ -8,12 +8,12 @@ use lair_config::{
     mcp::{self, ServerReview},
 };
 use lair_runtime::Host;
+use lair_terminal as terminal;
 
 use super::config;
 use crate::{
     flags::Place,
     outcome::{Failure, Outcome},
-    terminal,
 };
 
 #[derive(clap::Args)]

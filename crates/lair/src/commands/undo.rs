@@ -7,11 +7,11 @@ use std::{
 };
 
 use lair_runtime::{Host, Rewind, Runtime, Session, SessionInfo, SessionOptions};
+use lair_terminal::{self as terminal, Palette, describe};
 
 use crate::{
     flags::Place,
     outcome::{Failure, Outcome},
-    terminal::{self, Palette, describe},
 };
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ impl Args {
 
     fn resume(&self, host: Arc<Host>) -> Result<Session, Failure> {
         let (runtime, session) = self.find(host)?;
-        Ok(runtime.resume(session.id, SessionOptions::default())?)
+        runtime.resume(session.id, SessionOptions::default())
     }
 }
 

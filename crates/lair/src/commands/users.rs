@@ -5,12 +5,12 @@ use std::{process::ExitCode, sync::Arc};
 use jiff::Timestamp;
 use lair_accounts::{Accounts, Error, Report, User};
 use lair_runtime::Host;
+use lair_terminal as terminal;
 
 use super::config;
 use crate::{
     flags::Place,
     outcome::{Failure, Outcome},
-    terminal,
 };
 
 #[derive(clap::Args)]
@@ -50,14 +50,14 @@ pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
         return Err(Failure::usage(problem));
     }
     let runtime = crate::runtime::open(host.clone())?;
-    let accounts = Accounts::open(&settings, runtime.store(), &host)?.ok_or_else(|| {
+    let accounts = Accounts::open(&settings, runtime.store(), &host).map_err(failure)?.ok_or_else(|| {
         Failure::usage(format!("{}, or pass the server's --config FILE", Error::no_accounts()))
     })?;
     match action {
         Action::List { json, .. } => list(&accounts, json)?,
         Action::SetTier { user, tier, days, .. } => {
-            let before = accounts.users.find(&user)?;
-            let after = accounts.users.set_tier(&before.owner, &tier, days)?;
+            let before = accounts.users.find(&user).map_err(failure)?;
+            let after = accounts.users.set_tier(&before.owner, &tier, days).map_err(failure)?;
             terminal::note(&format!("{} had {}, and now has {}", after.owner, held(&before), held(&after)));
         }
     }
@@ -65,7 +65,7 @@ pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
 }
 
 fn list(accounts: &Accounts, json: bool) -> Result<(), Failure> {
-    let reports = accounts.reports()?;
+    let reports = accounts.reports().map_err(failure)?;
     if json {
         return terminal::print_json(&reports);
     }
@@ -99,11 +99,9 @@ fn local_time(time: Timestamp) -> String {
     time.try_into().map(terminal::local_time).unwrap_or_default()
 }
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Settings(_) | Error::Invalid(_) | Error::NotFound(_) => Self::usage(error),
-            _ => Self::failed(error),
-        }
+fn failure(error: Error) -> Failure {
+    match error {
+        Error::Settings(_) | Error::Invalid(_) | Error::NotFound(_) => Failure::usage(error),
+        _ => Failure::failed(error),
     }
 }

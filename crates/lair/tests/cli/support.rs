@@ -211,3 +211,10 @@ impl OnTerminal {
         self
     }
 }
+
+/// The path of every route of `lair serve`. axum shows them only in `Debug`.
+pub fn route_paths() -> std::collections::BTreeSet<String> {
+    let shown = format!("{:?}", lair_compat::protocols().with_own());
+    let is_path = |text: &&str| text.starts_with('/') && text.len() > 1 && !text.contains("__private__");
+    shown.split('"').filter(is_path).map(str::to_owned).collect()
+}

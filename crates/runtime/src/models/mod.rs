@@ -157,7 +157,7 @@ impl Models {
         if model.len() > MAX_BYTES || model.contains(char::is_control) {
             return Err(Error::usage("that is no model's name. Write it as PROVIDER/MODEL"));
         }
-        match crate::relay::is_relay(model) {
+        match lair_relay::is_relay(model) {
             true => Ok(()),
             false => self.provider(settings, model).map(drop),
         }

@@ -14,11 +14,11 @@ impl Session {
     /// A free session connects at once, so that a mistake is refused and changes nothing. During a turn, only the
     /// names can be checked.
     pub(super) fn choose(&self, Choice { agent, model }: Choice) -> Result<Option<Task>, Error> {
-        let agent = agent.map(|name| self.parts.catalog.agent(&name)).transpose()?.map(|agent| agent.name);
+        let agent = agent.map(|name| self.services.catalog.agent(&name)).transpose()?.map(|agent| agent.name);
         let choice = Choice { agent, model };
         if self.is_mid_turn() {
             if let Some(model) = &choice.model {
-                self.parts.models.check_name(&self.parts.settings, model)?;
+                self.services.models.check_name(&self.services.settings, model)?;
             }
             return if self.store_choice(&choice)? { Ok(None) } else { Err(Error::Busy) };
         }
@@ -33,7 +33,7 @@ impl Session {
 
     /// Returns false for a session that has no message yet, and so is not stored itself.
     fn store_choice(&self, choice: &Choice) -> Result<bool, Error> {
-        let journal = &self.parts.journal;
+        let journal = &self.services.journal;
         if !journal.is_stored() {
             return Ok(false);
         }
@@ -43,12 +43,12 @@ impl Session {
     }
 
     pub(super) fn next_choice(&self) -> Result<Choice, Error> {
-        Ok(self.parts.journal.store.choice(self.id())?)
+        Ok(self.services.journal.store.choice(self.id())?)
     }
 
     /// A turn that a restart left waiting counts too, since its open call is for the agent that made it.
     pub(super) fn is_mid_turn(&self) -> bool {
-        let live = self.parts.journal.live.lock();
+        let live = self.services.journal.live.lock();
         live.is_working() || live.is_paused()
     }
 
@@ -71,7 +71,7 @@ impl Session {
 
     fn fulfils(&self, agent: &Agent, choice: &Choice) -> bool {
         choice.agent.as_ref().is_none_or(|name| *name == agent.context.agent)
-            && (choice.model.is_none() || choice.model == *self.parts.chosen_model.lock())
+            && (choice.model.is_none() || choice.model == *self.services.chosen_model.lock())
     }
 
     /// The agent in use. It is made on first need.
@@ -86,7 +86,7 @@ impl Session {
     /// The log learns of the change when the next turn starts. A failure leaves the old agent in place.
     async fn switch(&self, choice: &Choice) -> Result<Arc<Agent>, Error> {
         let name = choice.agent.clone().unwrap_or_else(|| self.status().agent);
-        let agent = Arc::new(Box::pin(self.parts.agent(&name, choice.model.clone())).await?);
+        let agent = Arc::new(Box::pin(self.services.agent(&name, choice.model.clone())).await?);
         *self.agent.lock() = Some(agent.clone());
         Ok(agent)
     }

@@ -14,13 +14,13 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use self::work::Task;
-use crate::{Error, Events, setup::Parts};
+use crate::{Error, Events, setup::Services};
 
 /// A session that this process writes. Clones share it. When the last is dropped and its work has ended, its
 /// commands are stopped, its readers finish, and another process may resume it.
 #[derive(Clone)]
 pub struct Session {
-    pub(crate) parts: Arc<Parts>,
+    pub(crate) services: Arc<Services>,
     /// Made on first need, since looking at a session or undoing a turn takes no model.
     agent: Arc<Mutex<Option<Arc<Agent>>>>,
 }
@@ -48,23 +48,23 @@ pub struct Status {
 }
 
 impl Session {
-    pub(crate) fn new(parts: Parts) -> Self {
-        Self { parts: Arc::new(parts), agent: Arc::default() }
+    pub(crate) fn new(services: Services) -> Self {
+        Self { services: Arc::new(services), agent: Arc::default() }
     }
 
     /// What [`Runtime::resume`](crate::Runtime::resume) takes.
     pub fn id(&self) -> SessionId {
-        self.parts.journal.session()
+        self.services.journal.session()
     }
 
     /// The real path of the folder that it works in.
     pub fn workspace(&self) -> &Path {
-        self.parts.sandbox.workspace()
+        self.services.sandbox.workspace()
     }
 
     /// The `seq` of the newest stored event, or 0.
     pub fn last_seq(&self) -> u64 {
-        self.parts.journal.last_seq()
+        self.services.journal.last_seq()
     }
 
     /// `session_started` and any warnings about the settings, then the stored events that follow `after`, and
@@ -74,25 +74,25 @@ impl Session {
         let greeting = [Event::SessionStarted { session_id: self.id() }].into_iter().chain(warnings);
         // This waits for a commit under way. `after` may be from the database, which has it before the feed does.
         let after = after.min(self.last_seq());
-        self.parts.journal.feed.subscribe(after, greeting.collect())
+        self.services.journal.feed.subscribe(after, greeting.collect())
     }
 
     /// What is wrong with its settings, agents and tools. Each new reader of its events is told these first.
     pub fn warnings(&self) -> Vec<String> {
-        [self.parts.warnings.clone(), self.parts.remarks.lock().clone()].concat()
+        [self.services.warnings.clone(), self.services.remarks.lock().clone()].concat()
     }
 
     /// The live events that someone who looks in now should still see: notices, and the output of what is running.
     /// Each comes with the `seq` of the stored event before it.
     pub fn live_events(&self) -> Vec<(u64, Event)> {
-        let feed = &self.parts.journal.feed;
-        let warnings = self.parts.warnings.iter().map(|text| (feed.first_seq, warning(text.clone())));
+        let feed = &self.services.journal.feed;
+        let warnings = self.services.warnings.iter().map(|text| (feed.first_seq, warning(text.clone())));
         warnings.chain(feed.recent()).collect()
     }
 
     /// A new fold that turns this session's events into transcript items.
     pub fn fold(&self) -> Fold {
-        Fold::new(self.parts.describer.clone())
+        Fold::new(self.services.describer.clone())
     }
 
     /// Its model, agent and usage now.
@@ -104,14 +104,14 @@ impl Session {
             .map(|agent| (agent.context.model.clone(), agent.context.agent.clone()));
         let (model, agent) = context.unzip();
         let unread_bytes =
-            self.parts.journal.live.lock().unread.iter().map(|(_, message)| weight(message)).sum();
+            self.services.journal.live.lock().unread.iter().map(|(_, message)| weight(message)).sum();
         let is_busy = self.is_working();
-        let model_is_chosen = self.parts.chosen_model.lock().is_some();
-        let conversation = self.parts.journal.conversation();
+        let model_is_chosen = self.services.chosen_model.lock().is_some();
+        let conversation = self.services.journal.conversation();
         Status {
             model,
             model_is_chosen,
-            agent: agent.unwrap_or_else(|| self.parts.settings.agent.clone()),
+            agent: agent.unwrap_or_else(|| self.services.settings.agent.clone()),
             context_tokens: conversation.tokens(),
             usage: conversation.usage(),
             is_busy,
@@ -123,7 +123,7 @@ impl Session {
     /// What it is doing. This never lags behind the events.
     pub fn state(&self) -> State {
         let next = self.next_choice().unwrap_or_default();
-        let live = self.parts.journal.live.lock();
+        let live = self.services.journal.live.lock();
         let unread =
             live.unread.iter().map(|(id, message)| Unread { id: id.clone(), text: message.text.clone() });
         State { is_working: live.is_working(), wait: live.wait().cloned(), unread: unread.collect(), next }
@@ -131,18 +131,18 @@ impl Session {
 
     /// The same as [`State::is_working`], without copying the rest.
     pub fn is_working(&self) -> bool {
-        self.parts.journal.live.lock().is_working()
+        self.services.journal.live.lock().is_working()
     }
 
     /// The same as [`State::activity`], without copying the rest.
     pub fn activity(&self) -> Activity {
-        let live = self.parts.journal.live.lock();
+        let live = self.services.journal.live.lock();
         Activity::of(live.is_working(), live.wait().is_some())
     }
 
     /// Signals each change of the [`state`](Self::state). It closes once another process can resume the session.
     pub fn changes(&self) -> watch::Receiver<()> {
-        self.parts.journal.changes.subscribe()
+        self.services.journal.changes.subscribe()
     }
 
     /// Returns once no work is under way.
@@ -153,7 +153,7 @@ impl Session {
 
     /// The recorded calls that have no result yet. A request that is opened again after a restart names one.
     pub fn open_calls(&self) -> Vec<ToolCall> {
-        self.parts.journal.conversation().unanswered()
+        self.services.journal.conversation().unanswered()
     }
 
     /// The model's context window in tokens, if it is known. The first call may ask a local server.
@@ -187,7 +187,7 @@ impl Session {
 
     /// Whether [`send_once`](Self::send_once) would ignore a message with this `id`.
     pub fn has_message(&self, id: &str) -> Result<bool, Error> {
-        self.parts.journal.has_message(id)
+        self.services.journal.has_message(id)
     }
 }
 

@@ -4,6 +4,7 @@ use lair_agent::{Log, Opening};
 use lair_protocol::{
     Answer, Author, Choice, Ending, Event, NoticeLevel, Request, UserMessage, Wait, mint_id,
 };
+use lair_relay::is_relay;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -11,7 +12,6 @@ use super::Session;
 use crate::{
     Error,
     live::{WorkId, WorkKind},
-    relay::is_relay,
 };
 
 pub(super) type Task = JoinHandle<Result<Option<Ending>, Error>>;
@@ -25,13 +25,13 @@ pub(crate) struct Claim {
 impl Claim {
     /// `None` once the work has ended, as a turn does with its last event.
     fn interrupt(&self) -> Option<CancellationToken> {
-        self.session.parts.journal.live.lock().interrupt_of(self.id)
+        self.session.services.journal.live.lock().interrupt_of(self.id)
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        if !self.session.parts.journal.change(|live| live.end(self.id)) {
+        if !self.session.services.journal.change(|live| live.end(self.id)) {
             return;
         }
         let (session, turn) = (self.session.clone(), Self { session: self.session.clone(), id: self.id });
@@ -61,7 +61,7 @@ impl Session {
 
     /// Claims the free session for something that is not a turn.
     pub(crate) fn claim(&self) -> Result<Claim, Error> {
-        Ok(Claim { id: self.parts.journal.begin(WorkKind::Other)?, session: self.clone() })
+        Ok(Claim { id: self.services.journal.begin(WorkKind::Other)?, session: self.clone() })
     }
 
     pub(super) fn spawn_other<F: Future<Output = Result<(), Error>> + Send + 'static>(
@@ -80,20 +80,20 @@ impl Session {
         if message.text.trim().is_empty() && message.images.is_empty() {
             return Err(Error::usage("the message is empty"));
         }
-        let Some(id) = self.parts.journal.post(&message_id, message)? else { return Ok(None) };
+        let Some(id) = self.services.journal.post(&message_id, message)? else { return Ok(None) };
         let (session, claim) = (self.clone(), Claim { session: self.clone(), id });
         Ok(Some(tokio::spawn(async move {
             let ending = session.take_turns(&claim, Opening::Unread).await;
             if ending.is_err() {
                 // The sender hears that the message was refused, so it must not turn up in a later turn.
-                session.parts.journal.withdraw(&message_id)?;
+                session.services.journal.withdraw(&message_id)?;
             }
             ending
         })))
     }
 
     fn continue_turn(&self) -> Result<Task, Error> {
-        let journal = &self.parts.journal;
+        let journal = &self.services.journal;
         let has_unread = !journal.live.lock().unread.is_empty();
         let conversation = journal.conversation();
         // A crash can come between the accepting of a message and the start of its turn.
@@ -110,26 +110,28 @@ impl Session {
     }
 
     fn claim_turn(&self) -> Result<Claim, Error> {
-        Ok(Claim { id: self.parts.journal.begin(WorkKind::Turn)?, session: self.clone() })
+        Ok(Claim { id: self.services.journal.begin(WorkKind::Turn)?, session: self.clone() })
     }
 
     /// Resumes a turn that a restart left waiting. `prepare` runs once the session is claimed for it.
     fn resume_waiting(&self, prepare: impl FnOnce()) -> Option<Task> {
-        let is_paused = self.parts.journal.live.lock().is_paused();
+        let is_paused = self.services.journal.live.lock().is_paused();
         let (session, claim) = (self.clone(), is_paused.then(|| self.claim_turn().ok())??);
         prepare();
         Some(tokio::spawn(async move { session.take_turns(&claim, Opening::Resume).await }))
     }
 
     fn answer(&self, request_id: String, answer: Answer) -> Result<Option<Task>, Error> {
-        let is_working =
-            self.parts.journal.change(|live| live.answer(request_id, answer).map(|()| live.is_working()))?;
+        let is_working = self
+            .services
+            .journal
+            .change(|live| live.answer(request_id, answer).map(|()| live.is_working()))?;
         Ok(if is_working { None } else { self.resume_waiting(|| ()) })
     }
 
     /// Only a turn can close its open calls. So one that a restart left waiting is resumed, already interrupted.
     fn interrupt(&self) -> Option<Task> {
-        let interrupt = || self.parts.journal.live.lock().interrupt();
+        let interrupt = || self.services.journal.live.lock().interrupt();
         interrupt();
         self.resume_waiting(interrupt)
     }
@@ -138,7 +140,7 @@ impl Session {
         let not_waiting = || Error::NotWaiting("no message is waiting for a reply from a web chat");
         let Some(Wait::Relay(awaited)) = self.state().wait else { return Err(not_waiting()) };
         if self.is_working() {
-            return if self.parts.relay.hand_in(text) { Ok(None) } else { Err(not_waiting()) };
+            return if self.services.relay.hand_in(text) { Ok(None) } else { Err(not_waiting()) };
         }
         // After a restart, the relay listens only once the resumed turn has published its message again.
         let (session, mut events) = (self.clone(), self.events(self.last_seq()));
@@ -147,7 +149,7 @@ impl Session {
             let hand_in = async {
                 while let Ok(Some(record)) = events.next().await {
                     let Event::RelayMessage(message) = record.event else { continue };
-                    if message.number != awaited.number || !session.parts.relay.hand_in(text) {
+                    if message.number != awaited.number || !session.services.relay.hand_in(text) {
                         session.warn("The reply was not run, because a newer message has replaced the one that it answers.");
                     }
                     break;
@@ -185,7 +187,7 @@ impl Session {
     /// Returns `None` if the claim has ended.
     async fn take_turn(&self, claim: &Claim, opening: Opening) -> Result<Option<Ending>, Error> {
         let Some(interrupt) = claim.interrupt() else { return Ok(None) };
-        let journal = &self.parts.journal;
+        let journal = &self.services.journal;
         let is_mid_turn = matches!(opening, Opening::Resume) && journal.live.lock().is_paused();
         let (agent, choice) = self.agent_to_use(is_mid_turn).await?;
         let ending = agent.take_turn(opening, &interrupt).await;
@@ -211,13 +213,12 @@ impl Session {
 
     async fn shell(self, command: String, interrupt: CancellationToken) -> Result<(), Error> {
         let agent = self.agent().await?;
-        let report = self.parts.run_for_user(&command, &interrupt).await?;
+        let report = self.services.run_for_user(&command, &interrupt).await?;
         Ok(agent.add_message(UserMessage::by(Author::Shell, format!("$ {command}\n{report}")))?)
     }
 
     /// Adds events that no turn made, such as messages that were exchanged elsewhere. `compose` may block, and
     /// nothing else writes the log while it runs.
-    #[doc(hidden)]
     pub async fn import<T: Send + 'static, E: From<Error> + Send + 'static>(
         &self,
         compose: impl FnOnce() -> Result<(Vec<Event>, T), E> + Send + 'static,
@@ -225,13 +226,13 @@ impl Session {
         let claim = self.claim()?;
         let imported = tokio::task::spawn_blocking(move || {
             let (events, outcome) = compose()?;
-            claim.session.parts.journal.commit(events).map_err(Error::from)?;
+            claim.session.services.journal.commit(events).map_err(Error::from)?;
             Ok(outcome)
         });
         imported.await.map_err(Error::failed)?
     }
 
     fn warn(&self, text: &str) {
-        self.parts.journal.notify(NoticeLevel::Warning, text.to_owned());
+        self.services.journal.notify(NoticeLevel::Warning, text.to_owned());
     }
 }

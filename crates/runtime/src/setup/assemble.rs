@@ -5,13 +5,14 @@ use std::sync::Arc;
 use lair_agent::{Agent, Hooks, Limits, Log, Policy, Rules, ToolLimits, ToolRunner, Toolbox, covers};
 use lair_catalog::Agent as Profile;
 use lair_protocol::{Context, Provider, mcp};
+use lair_relay::is_relay;
 use lair_tools::FileTools;
 
 use super::{
-    Parts,
+    Services,
     delegate::{self, SubagentFactory},
 };
-use crate::{Error, confined, journal::Journal, relay::is_relay, workspace::Sandboxed};
+use crate::{Error, confined, journal::Journal, workspace::Sandboxed};
 
 /// An agent's place in the session: at its head, or as a subagent below others.
 pub(super) struct Position {
@@ -21,7 +22,7 @@ pub(super) struct Position {
     pub depth: u32,
 }
 
-impl Parts {
+impl Services {
     /// Without a `model`, the agent gets the one that was chosen before, its own, or that of the settings.
     pub async fn agent(self: &Arc<Self>, name: &str, model: Option<String>) -> Result<Agent, Error> {
         let profile = self.catalog.agent(name)?;
@@ -80,7 +81,7 @@ impl Parts {
         };
         let Position { journal, depth, .. } = position;
         let factory = SubagentFactory {
-            parts: self.clone(),
+            services: self.clone(),
             journal: journal.clone(),
             provider: provider.clone(),
             limits: limits.clone(),

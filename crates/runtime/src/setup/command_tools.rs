@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use lair_agent::{Log, Toolbox, covers};
+use lair_assessment::Recorder;
 use lair_catalog::{Agent as Profile, CommandTool};
 use lair_sandbox::Sandbox;
 use lair_store::OPERATOR;
 use lair_tools::{Executor, Retries};
 
-use super::Parts;
-use crate::{Error, assessment::Recorder, extras::Opened, journal::Journal};
+use super::Services;
+use crate::{Error, extras::Opened, journal::Journal};
 
 /// In an agent's file, this stands for every command tool that has targets.
 const SCOPED_TOOLS: &str = "scoped_tools";
@@ -27,7 +28,7 @@ impl Commands {
             if owner == OPERATOR { Some(&settings.scope) } else { settings.command_tools.scopes.get(owner) };
         let recorder = Recorder {
             store: store.clone(),
-            journal: journal.clone(),
+            log: journal.clone(),
             owner: owner.to_owned(),
             via: "agent",
             workspace: workspace.display().to_string(),
@@ -46,7 +47,7 @@ impl Commands {
     }
 }
 
-impl Parts {
+impl Services {
     /// Adds those that the agent may have to `tools`, and spells out `scoped_tools` in its profile.
     pub(super) fn add_command_tools(&self, tools: &mut Toolbox, profile: &mut Profile) {
         let catalog = &self.catalog.tools;

@@ -8,11 +8,12 @@ use lair_protocol::{
     Arguments, CallKind, Description, Provider, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec,
     args,
 };
+use lair_relay::is_relay;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Parts, assemble::Position};
-use crate::{journal::Journal, relay::is_relay};
+use super::{Services, assemble::Position};
+use crate::journal::Journal;
 
 pub(super) const NAME: &str = "delegate";
 /// A subagent may delegate, but its subagents may not.
@@ -61,7 +62,7 @@ impl Tool for Delegate {
 
 /// Makes an agent's subagents, which inherit its model and its limits on tools.
 pub(super) struct SubagentFactory {
-    pub parts: Arc<Parts>,
+    pub services: Arc<Services>,
     pub journal: Arc<Journal>,
     pub provider: Arc<dyn Provider>,
     pub limits: ToolLimits,
@@ -71,17 +72,17 @@ pub(super) struct SubagentFactory {
 #[async_trait]
 impl Subagents for SubagentFactory {
     async fn hire(&self, name: Option<&str>) -> Result<Agent, String> {
-        let parts = &self.parts;
+        let services = &self.services;
         let profile =
-            parts.catalog.agent(name.unwrap_or(DEFAULT_AGENT)).map_err(|error| error.to_string())?;
-        let provider = match parts.model_for_subagent(&profile, self.provider.model()) {
+            services.catalog.agent(name.unwrap_or(DEFAULT_AGENT)).map_err(|error| error.to_string())?;
+        let provider = match services.model_for_subagent(&profile, self.provider.model()) {
             Some(model) if is_relay(&model) => return Err("a subagent cannot work over relay".to_owned()),
-            Some(model) => parts.provider(Some(model)).await.map_err(|error| error.to_string())?,
+            Some(model) => services.provider(Some(model)).await.map_err(|error| error.to_string())?,
             None => self.provider.clone(),
         };
-        let journal = self.journal.child(parts.sandbox.workspace()).map_err(|error| error.to_string())?;
+        let journal = self.journal.child(services.sandbox.workspace()).map_err(|error| error.to_string())?;
         let position =
             Position { journal: journal.into(), limits: self.limits.clone(), depth: self.depth + 1 };
-        parts.assemble(profile, provider, position).await.map_err(|error| error.to_string())
+        services.assemble(profile, provider, position).await.map_err(|error| error.to_string())
     }
 }

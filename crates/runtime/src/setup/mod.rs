@@ -1,4 +1,4 @@
-//! Turning settings into the parts of a session, and those into an agent.
+//! Turning settings into the services of a session, and those into an agent.
 
 mod assemble;
 mod command_tools;
@@ -6,7 +6,7 @@ pub(crate) mod delegate;
 mod model;
 mod nested;
 mod prompt;
-pub(crate) mod workbench;
+pub mod workbench;
 
 use std::{
     path::{Path, PathBuf},
@@ -15,10 +15,11 @@ use std::{
 };
 
 use lair_agent::{Approve, Conversation, Hook, Hooks, Job, Log, Secrets, Workspace};
+use lair_assessment::GenerateReport;
 use lair_catalog::{Bundle, Catalog};
 use lair_config::{HookEvent, Overrides, Project, SandboxMode, Settings, provider_of};
 use lair_protocol::{Choice, Describer, Event, NoticeLevel, Provider, Stream, Tool};
-use lair_relay::Relay;
+use lair_relay::{Relay, is_relay};
 use lair_sandbox::Sandbox;
 use lair_tools::{FileTools, ShellLimits};
 use parking_lot::Mutex;
@@ -26,13 +27,11 @@ use tokio_util::sync::CancellationToken;
 
 use self::{command_tools::Commands, delegate::Delegate};
 use crate::{
-    Attendance, Error, Hint, Runtime, SessionOptions,
-    assessment::GenerateReport,
-    confined,
+    Attendance, Error, Hint, Runtime, SessionOptions, confined,
     extras::Opened,
     journal::Journal,
     models::Models,
-    relay::{self, is_relay},
+    relay,
     secrets::SessionSecrets,
     skills::LoadSkill,
     undo::Undo,
@@ -44,13 +43,13 @@ use crate::{
 const USER_COMMAND_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 /// What lasts as long as a session, whichever model and agent it uses.
-pub(crate) struct Parts {
+pub(crate) struct Services {
     pub journal: Arc<Journal>,
     pub user: Arc<SessionUser>,
     pub sandbox: Arc<Sandbox>,
     pub undo: Arc<Undo>,
     pub relay: Arc<Relay>,
-    pub mcp: crate::mcp::Servers,
+    pub mcp: lair_mcp::Servers,
     pub settings: Settings,
     pub catalog: Arc<Catalog>,
     pub describer: Describer,
@@ -73,7 +72,7 @@ pub(crate) struct Parts {
     falls_back_on_relay: bool,
 }
 
-impl Parts {
+impl Services {
     pub fn new(
         runtime: &Runtime,
         journal: Journal,
@@ -93,7 +92,7 @@ impl Parts {
         let lair_config::Loaded { mut settings, mut warnings, .. } =
             extras.settings(&runtime.host, folder, &flags)?;
         extras.add_to(&mut settings);
-        let sandbox = Arc::new(workspace::sandbox(&runtime.host, folder, &settings, &flags, &extras)?);
+        let sandbox = Arc::new(workspace::open_sandbox(&runtime.host, folder, &settings, &flags, &extras)?);
         let instructions = if extras.is_confined {
             confined::instructions(&sandbox, folder, "")
         } else {
@@ -155,7 +154,7 @@ impl Parts {
             }),
             falls_back_on_relay: relay.is_fallback,
             relay: relay::new(&runtime.host, &settings, &journal, &files, relay),
-            mcp: crate::mcp::servers(&runtime.host, &settings)?.sharing(&extras.shared_mcp),
+            mcp: crate::mcp_servers(&runtime.host, &settings)?.sharing(&extras.shared_mcp),
             models: runtime.models.clone(),
             instructions: instructions.text,
             tools: tools.concat(),

@@ -4,14 +4,14 @@ use lair_agent::Log;
 use lair_catalog::Agent as Profile;
 use lair_config::provider_of;
 use lair_providers::KnownModel;
+use lair_relay::is_relay;
 
-use super::Parts;
-use crate::relay::is_relay;
+use super::Services;
 
 /// Claude Code's names for the newest model of each size.
 const ALIASES: [&str; 3] = ["opus", "sonnet", "haiku"];
 
-impl Parts {
+impl Services {
     /// The user's choice, else the model that a resumed session had with this agent, else the agent's own.
     /// `None` is the default model.
     pub(super) fn model_for(&self, profile: &Profile) -> Option<String> {

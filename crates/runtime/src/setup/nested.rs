@@ -4,10 +4,10 @@ use std::path::Path;
 
 use lair_agent::Instructions;
 
-use super::Parts;
+use super::Services;
 use crate::confined;
 
-impl Instructions for Parts {
+impl Instructions for Services {
     fn above(&self, path: &str) -> Vec<String> {
         let workspace = self.sandbox.workspace();
         // Most words of a command are no path, and this is the cheapest way to tell. A pattern, or a file that is
@@ -26,7 +26,7 @@ impl Instructions for Parts {
     }
 }
 
-impl Parts {
+impl Services {
     fn instructions_above(&self, real: &Path) -> Vec<lair_config::Instructions> {
         let workspace = self.sandbox.workspace();
         if !self.sandbox.is_confined() {

@@ -5,7 +5,7 @@ use lair_catalog::Agent as Profile;
 use lair_protocol::text::{at_most, shorten};
 use lair_protocol::{Context, ToolSpec};
 
-use super::{Parts, assemble::Position, delegate};
+use super::{Services, assemble::Position, delegate};
 use crate::skills;
 
 const PLANNING: &str = "This session is read-only: you can read, search and run commands, but change no file. \
@@ -18,7 +18,7 @@ const AGENT_LIST_BYTES: usize = 3_000;
 /// Descriptions are cut to each of these lengths in turn, until the list fits.
 const DESCRIPTION_BYTES: [usize; 5] = [1_024, 400, 200, 100, 50];
 
-impl Parts {
+impl Services {
     /// A session keeps the prompt that it began with, even if AGENTS.md changes, so that provider caches hit.
     pub(super) fn system_prompt(
         &self,

@@ -9,6 +9,7 @@ use std::{
 };
 
 use lair_agent::{Conversation, Log, LogError, Policy, ToolLimits, ToolRunner, Toolbox};
+use lair_assessment::Recorder;
 use lair_catalog::{CommandTool, CommandTools};
 use lair_protocol::{Arguments, Event, SessionId, Stream, ToolCall, mint_id};
 use lair_sandbox::Exit;
@@ -18,14 +19,14 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::Parts;
-use crate::{Attendance, Error, Runtime, SessionOptions, assessment::Recorder, journal::Journal};
+use super::Services;
+use crate::{Attendance, Error, Runtime, SessionOptions, journal::Journal};
 
 /// Further calls wait.
 const MAX_RUNNING: usize = 4;
 
 pub struct Workbench {
-    parts: Arc<Parts>,
+    services: Arc<Services>,
     recorder: Recorder,
     running: Semaphore,
 }
@@ -66,18 +67,18 @@ impl Workbench {
         let (store, workspace) = (runtime.store(), crate::runtime::real_folder(workspace)?);
         // It gets no event, and so is never stored.
         let journal = Journal::open(store.clone(), store.create(&workspace)?)?;
-        let parts = Arc::new(Parts::new(runtime, journal, owner, &workspace, options)?);
-        parts.rules(&parts.every_tool(&parts.journal))?;
-        let recorder = Recorder { via, ..parts.commands.recorder.clone() };
-        Ok(Self { parts, recorder, running: Semaphore::new(MAX_RUNNING) })
+        let services = Arc::new(Services::new(runtime, journal, owner, &workspace, options)?);
+        services.rules(&services.every_tool(&services.journal))?;
+        let recorder = Recorder { via, ..services.commands.recorder.clone() };
+        Ok(Self { services, recorder, running: Semaphore::new(MAX_RUNNING) })
     }
 
     pub fn tools(&self) -> &CommandTools {
-        &self.parts.catalog.tools
+        &self.services.catalog.tools
     }
 
     pub fn warnings(&self) -> &[String] {
-        &self.parts.warnings
+        &self.services.warnings
     }
 
     /// The call that a client's command line means. A line that fits no tool's template is recorded as refused.
@@ -120,17 +121,17 @@ impl Workbench {
     }
 
     fn runner(&self, tool: Arc<CommandTool>, watched: &Arc<Watched>) -> Result<ToolRunner, Error> {
-        let parts = &self.parts;
+        let services = &self.services;
         let executor = Arc::new(Executor {
-            sandbox: parts.sandbox.clone(),
+            sandbox: services.sandbox.clone(),
             scope: self.recorder.scope.clone(),
             audit: watched.clone(),
             retries: None,
-            max_output_bytes: parts.settings.shell.max_output_bytes,
+            max_output_bytes: services.settings.shell.max_output_bytes,
         });
-        let rules = parts.rules(&parts.every_tool(&parts.journal))?;
-        let policy = Policy { approve: parts.approve(), rules, tools: ToolLimits::default() };
-        Ok(parts.runner(Toolbox::new([executor.tool(tool)]), policy, watched.clone()))
+        let rules = services.rules(&services.every_tool(&services.journal))?;
+        let policy = Policy { approve: services.approve(), rules, tools: ToolLimits::default() };
+        Ok(services.runner(Toolbox::new([executor.tool(tool)]), policy, watched.clone()))
     }
 }
 
@@ -163,7 +164,7 @@ impl Audit for Watched {
 
 impl Log for Watched {
     fn session(&self) -> SessionId {
-        self.recorder.journal.session()
+        self.recorder.log.session()
     }
 
     fn commit(&self, events: Vec<Event>) -> Result<(), LogError> {

@@ -24,8 +24,8 @@ use crate::{Error, Runtime, Session, extras::Extras, workspace};
 impl Session {
     /// What the last turn changed in files or, during a turn, has changed so far.
     pub async fn diff(&self) -> Result<Diff, Error> {
-        let parts = self.parts.clone();
-        blocking(move || diff_of_last_turn(&parts.undo.snapshots, &parts.journal.records()?)).await?
+        let services = self.services.clone();
+        blocking(move || diff_of_last_turn(&services.undo.snapshots, &services.journal.records()?)).await?
     }
 
     /// Takes back the last turn: its changes to files, and its part of the conversation.
@@ -37,10 +37,11 @@ impl Session {
     /// the turn's commands ran, so they may be the user's own work, and a front end asks before it goes on.
     pub async fn doubtful_files(&self) -> Result<Vec<String>, Error> {
         let claim = self.claim()?;
-        let parts = self.parts.clone();
+        let services = self.services.clone();
         blocking(move || {
             let _claim = claim;
-            let (snapshots, (turn, _)) = (&parts.undo.snapshots, turns::to_undo(&parts.journal.records()?)?);
+            let (snapshots, (turn, _)) =
+                (&services.undo.snapshots, turns::to_undo(&services.journal.records()?)?);
             let paths = snapshots.doubtful(&turn.recordings()).map_err(Error::failed)?;
             Ok(paths.iter().map(|path| report::name(path, snapshots.workspace())).collect())
         })
@@ -59,19 +60,19 @@ impl Session {
 
     async fn rewind(&self, direction: Direction, keep: HashSet<String>) -> Result<Rewind, Error> {
         let claim = self.claim()?;
-        let parts = self.parts.clone();
+        let services = self.services.clone();
         blocking(move || {
             let _claim = claim;
-            let records = parts.journal.records()?;
+            let records = services.journal.records()?;
             let redo = direction == Direction::Redo;
             let (turn, to_seq) = if redo { turns::to_redo(&records)? } else { turns::to_undo(&records)? };
-            let (snapshots, workspace) = (&parts.undo.snapshots, parts.sandbox.workspace());
+            let (snapshots, workspace) = (&services.undo.snapshots, services.sandbox.workspace());
             let is_kept = |path: &Path| keep.contains(&report::name(path, workspace));
             let restored =
                 snapshots.restore(&turn.recordings(), direction, is_kept).map_err(Error::failed)?;
             let rewind = Rewind::new(turn, &restored, workspace)?;
             // Recorded last: if anything before fails or is cut short, the same request does the rest.
-            parts.journal.commit(vec![Event::Rewound { to_seq, redo }])?;
+            services.journal.commit(vec![Event::Rewound { to_seq, redo }])?;
             Ok(rewind)
         })
         .await?
@@ -91,7 +92,7 @@ impl Runtime {
     pub(crate) fn snapshots(&self, workspace: &Path, is_confined: bool) -> Result<Snapshots, Error> {
         let (flags, extras) = (Overrides::default(), Extras { is_confined, ..Extras::default() });
         let settings = extras.settings(&self.host, workspace, &flags)?.settings;
-        let sandbox = workspace::sandbox(&self.host, workspace, &settings, &flags, &extras)?;
+        let sandbox = workspace::open_sandbox(&self.host, workspace, &settings, &flags, &extras)?;
         Ok(scope::snapshots(&self.host, sandbox.into(), &settings))
     }
 }

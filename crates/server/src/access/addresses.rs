@@ -22,7 +22,7 @@ use crate::{
 const UNKNOWN: IpAddr = IpAddr::V4(Ipv4Addr::UNSPECIFIED);
 
 #[derive(Clone, Copy)]
-pub(crate) struct Address(pub IpAddr);
+pub struct Address(pub IpAddr);
 
 #[derive(Default)]
 pub(super) struct Ranges(Vec<IpNet>);

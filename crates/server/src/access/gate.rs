@@ -23,7 +23,7 @@ use crate::{
 /// A browser cannot set a WebSocket's headers. The second name is that of Classmate's clients.
 const QUERY_NAMES: [&str; 2] = ["token", "_clerk_session_token"];
 
-pub(crate) struct Gate {
+pub struct Gate {
     tokens: Vec<Token>,
     is_open: bool,
     pub(super) proxies: Ranges,
@@ -38,7 +38,7 @@ struct Token {
 }
 
 impl Gate {
-    pub fn new(settings: &ServerSettings, operators: Option<SecretString>) -> Result<Self, Error> {
+    pub(crate) fn new(settings: &ServerSettings, operators: Option<SecretString>) -> Result<Self, Error> {
         let hash = |token: &SecretString| blake3::hash(token.expose_secret().trim().as_bytes());
         let own = |token| Token { hash: hash(token), addresses: Ranges::default(), caller: operator() };
         let mut tokens = Vec::from_iter(operators.as_ref().map(own));

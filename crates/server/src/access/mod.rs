@@ -10,8 +10,8 @@ use axum::{extract::FromRequestParts, http::request::Parts};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+pub use self::addresses::Address;
 pub(crate) use self::{
-    addresses::Address,
     gate::{Gate, require_caller},
     sites::{Sites, require_own_site},
 };
@@ -21,7 +21,7 @@ use crate::{
 };
 
 #[derive(Clone, Debug)]
-pub(crate) struct Caller {
+pub struct Caller {
     /// `operator`, `token:NAME` or `user:ID`. It owns what the caller makes.
     pub owner: String,
     pub role: Role,
@@ -29,7 +29,7 @@ pub(crate) struct Caller {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Role {
+pub enum Role {
     Operator,
     Token,
     Account,

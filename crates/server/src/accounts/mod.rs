@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// With accounts off, it knows nobody and admits everything.
-pub(crate) struct Accounts(Option<lair_accounts::Accounts>);
+pub struct Accounts(Option<lair_accounts::Accounts>);
 
 impl Accounts {
     pub fn new(runtime: &Runtime, settings: &Settings) -> Result<Self, Error> {

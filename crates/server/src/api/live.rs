@@ -57,7 +57,7 @@ pub(super) enum ServerFrame {
     /// Replaces all that the client has of the session's transcript.
     Transcript {
         session_id: SessionId,
-        transcript: Transcript,
+        transcript: Box<Transcript>,
     },
     TranscriptUpdate {
         session_id: SessionId,

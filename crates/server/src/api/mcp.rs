@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use axum::{extract::State, http::StatusCode};
 use lair_config::{Project, Settings, mcp};
-use lair_runtime::internal::mcp::{Entry, overview, servers};
+use lair_mcp::{Entry, overview};
+use lair_runtime::mcp_servers;
 use lair_store::OPERATOR;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -191,7 +192,7 @@ async fn start_mcp_server(
     let site = Site::new(&app, caller, &place)?;
     let entry = site.entry(&name)?;
     let problem = || entry.problem().unwrap_or_else(|| format!("{name} is disabled in {}", entry.source));
-    let server = servers(app.runtime.host(), &site.settings)?
+    let server = mcp_servers(app.runtime.host(), &site.settings)?
         .get(&name)
         .ok_or_else(|| ApiError::invalid(problem()))?;
     server.listing().await.map_err(|error| ApiError::new(StatusCode::BAD_GATEWAY, "MCP_FAILED", error))?;

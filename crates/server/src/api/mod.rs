@@ -25,7 +25,7 @@ use utoipa::{
 };
 use utoipa_axum::router::OpenApiRouter;
 
-pub(crate) use self::turns::picture;
+pub use self::turns::picture;
 use crate::{app::App, error::ApiError, extract::Json, router::Routes};
 
 pub(crate) type Api = OpenApiRouter<Arc<App>>;

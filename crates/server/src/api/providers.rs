@@ -3,7 +3,8 @@
 use axum::{extract::State, http::StatusCode};
 use lair_config::{Settings, provider_name};
 use lair_keys::{AuditAction, KeyStore, Keys, clean_key};
-use lair_runtime::internal::{KeySource, ModelInfo, ProviderInfo, RELAY, is_relay};
+use lair_relay::{RELAY, is_relay};
+use lair_runtime::models::{KeySource, ModelInfo, ProviderInfo};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -26,7 +27,7 @@ pub(super) fn routes() -> Api {
 
 /// Only the operator is told `base_url` and `key_source`.
 #[derive(Default, Serialize, ToSchema)]
-pub(crate) struct Provider {
+pub struct Provider {
     pub name: String,
     /// Whether it has all that it needs, such as a key. A local server may still be down.
     pub is_configured: bool,

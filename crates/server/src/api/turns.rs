@@ -54,7 +54,7 @@ async fn send_message(session: Handle, Json(message): Json<NewMessage>) -> Resul
 }
 
 /// One that a provider refuses would stay in the history, and fail every later request.
-pub(crate) fn picture(base64: &str) -> Result<Image> {
+pub fn picture(base64: &str) -> Result<Image> {
     let bytes = DecoderReader::new(base64.as_bytes(), &BASE64_STANDARD);
     lair_tools::read_picture("the attachment", bytes).map_err(ApiError::invalid)
 }

@@ -21,7 +21,7 @@ const MAX_TITLE_CHARS: usize = 256;
 
 /// A caller's way to one session. While any exists, a loaded session stays loaded.
 #[derive(Clone)]
-pub(crate) struct Handle {
+pub struct Handle {
     pub(super) app: Arc<App>,
     pub(super) slot: Arc<Slot>,
     pub(super) caller: Caller,
@@ -30,7 +30,7 @@ pub(crate) struct Handle {
 }
 
 #[derive(Default)]
-pub(crate) struct NewSession {
+pub struct NewSession {
     /// Random, if none is given.
     pub id: Option<SessionId>,
     pub workspace: Option<String>,
@@ -191,7 +191,7 @@ impl Handle {
     }
 }
 
-pub(crate) fn checked_title(title: &str) -> Result<&str> {
+pub fn checked_title(title: &str) -> Result<&str> {
     let title = title.trim();
     if title.chars().count() > MAX_TITLE_CHARS || title.contains(char::is_control) {
         return Err(ApiError::invalid(format!("a title is one line of up to {MAX_TITLE_CHARS} characters")));

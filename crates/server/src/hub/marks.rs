@@ -22,7 +22,7 @@ const MIGRATIONS: &[&str] = &["CREATE TABLE session_marks (
 ) STRICT"];
 
 #[derive(Clone, Default)]
-pub(crate) struct Marks {
+pub struct Marks {
     pub is_pinned: bool,
     pub is_archived: bool,
     pub is_binned: bool,

@@ -28,10 +28,10 @@ use lair_store::Store;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Semaphore, broadcast};
 
-pub(crate) use self::{
+pub(crate) use self::others::follow_other_processes;
+pub use self::{
     handle::{Handle, NewSession, checked_title},
     marks::Marks,
-    others::follow_other_processes,
     transcript::{TranscriptNews, TranscriptWatch},
     view::{Change, SessionView, timestamp},
     watch::Watch,

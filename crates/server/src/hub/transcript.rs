@@ -11,7 +11,7 @@ use super::{Handle, Watch};
 use crate::{app::blocking, error::Result};
 
 /// Follows a transcript: first all of it, then each change, and all of it again after an undo or a redo.
-pub(crate) struct TranscriptWatch {
+pub struct TranscriptWatch {
     handle: Handle,
     following: Option<(Watch, Fold)>,
     updates: VecDeque<Update>,
@@ -19,8 +19,8 @@ pub(crate) struct TranscriptWatch {
     notices: HashSet<String>,
 }
 
-pub(crate) enum TranscriptNews {
-    Whole(Transcript),
+pub enum TranscriptNews {
+    Whole(Box<Transcript>),
     Update(Update),
 }
 
@@ -86,6 +86,6 @@ impl TranscriptWatch {
                 self.notices.insert(text.clone());
             }
         }
-        Ok(TranscriptNews::Whole(transcript))
+        Ok(TranscriptNews::Whole(Box::new(transcript)))
     }
 }

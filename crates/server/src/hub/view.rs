@@ -11,7 +11,7 @@ use crate::{access::Caller, app::App, error::Result};
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[schema(as = Session)]
-pub(crate) struct SessionView {
+pub struct SessionView {
     pub id: SessionId,
     pub owner: String,
     /// Empty until it is given one, or has a message.
@@ -31,7 +31,7 @@ pub(crate) struct SessionView {
     pub updated_at: String,
 }
 
-pub(crate) enum Change {
+pub enum Change {
     Updated(SessionView),
     Deleted { id: SessionId, owner: String },
 }
@@ -94,6 +94,6 @@ impl App {
     }
 }
 
-pub(crate) fn timestamp(time: SystemTime) -> String {
+pub fn timestamp(time: SystemTime) -> String {
     format!("{:.3}", jiff::Timestamp::try_from(time).unwrap_or_default())
 }

@@ -11,7 +11,7 @@ use crate::error::Result;
 
 const PAGE: u32 = 128;
 
-pub(crate) struct Watch {
+pub struct Watch {
     handle: Handle,
     loads: watch::Receiver<Option<Session>>,
     live: Option<Events>,

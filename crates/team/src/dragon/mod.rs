@@ -15,7 +15,7 @@ use std::{
 };
 
 use lair_protocol::Tool;
-use lair_runtime::{Overrides, internal::Opened};
+use lair_runtime::{Opened, Overrides};
 use lair_sandbox::Sandbox;
 use lair_store::OPERATOR;
 

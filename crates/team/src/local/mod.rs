@@ -127,9 +127,9 @@ impl LocalExecutor {
         }
         let SessionOptions { overrides, extras, .. } = &self.options;
         let (host, workspace) = (self.runtime.host(), worktree.real_path()?);
-        let sandbox = lair_runtime::internal::sandbox(host, &workspace, &self.settings, overrides, extras)?;
+        let sandbox = lair_runtime::open_sandbox(host, &workspace, &self.settings, overrides, extras)?;
         let sandbox = Arc::new(sandbox);
-        lair_runtime::internal::mask_commands(host, &self.settings, &sandbox).await;
+        lair_runtime::mask_commands(host, &self.settings, &sandbox).await;
         let setup = preparation.setup.iter().map(|line| (line, true));
         for (line, network) in setup.chain(commands.iter().map(|line| (line, false))) {
             let command = Command::shell(line)

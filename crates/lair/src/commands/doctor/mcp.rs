@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use lair_config::Settings;
-use lair_runtime::{Host, internal::mcp};
+use lair_runtime::Host;
 
 use super::{Finding, Status};
 
 pub(super) fn finding(host: &Host, workspace: &Path, settings: &Settings) -> Finding {
-    let entries = mcp::overview(host, workspace, settings);
-    let line = |entry: &mcp::Entry| match &entry.note {
+    let entries = lair_mcp::overview(host, workspace, settings);
+    let line = |entry: &lair_mcp::Entry| match &entry.note {
         Some(offer) if entry.state == "available" => offer.clone(),
         _ => format!("{}: {}, from {}", entry.name, entry.state, entry.source),
     };

@@ -13,18 +13,19 @@ use std::{
 use lair_config::{Loaded, Origin, Overrides, Settings};
 use lair_keys::Keys;
 use lair_protocol::{Message, Prompt, SessionId, UserMessage};
-use lair_runtime::{
-    Host, Runtime,
-    internal::{Models, is_relay},
-};
+use lair_relay::is_relay;
+use lair_runtime::{Host, Runtime, models::Models};
 use lair_sandbox::{Backend, BackendKind, run_git};
+use lair_terminal::{
+    self as terminal, Palette, Tone,
+    exit::{BAD_USAGE, FAILED},
+};
 use serde::Serialize;
 
 use super::config;
 use crate::{
     flags::AgentFlags,
-    outcome::{BAD_USAGE, FAILED, Failure, Outcome},
-    terminal::{self, Palette, Tone},
+    outcome::{Failure, Outcome},
 };
 
 /// A local server may have to load the model first.
@@ -214,7 +215,7 @@ async fn backend(
     settings: &Settings,
     flags: &Overrides,
 ) -> Result<Backend, Failure> {
-    let sandbox = lair_runtime::internal::sandbox(host, workspace, settings, flags, &Default::default())?;
+    let sandbox = lair_runtime::open_sandbox(host, workspace, settings, flags, &Default::default())?;
     sandbox.check_commands().await.map_err(Failure::usage)?;
     Ok(sandbox.backend().await)
 }

@@ -3,18 +3,14 @@
 use std::process::ExitCode;
 
 use futures_util::future::join_all;
-use lair_runtime::{
-    Host,
-    internal::mcp::{self, Server},
-};
+use lair_mcp::{Server, ToolInfo};
+use lair_runtime::Host;
+use lair_terminal as terminal;
+use lair_terminal::exit::FAILED;
 use serde_json::{Value, json};
 
 use super::{Named, config};
-use crate::{
-    flags::Place,
-    outcome::{FAILED, Outcome},
-    terminal,
-};
+use crate::{flags::Place, outcome::Outcome};
 
 const DESCRIPTION_WIDTH: usize = 80;
 
@@ -33,7 +29,7 @@ pub async fn tools(args: &Args, host: &Host) -> Outcome {
     let ask = async |server: &Server| {
         let listing = server.listing().await?;
         listing.warnings.iter().for_each(|warning| terminal::warn(warning));
-        let item = |mcp::ToolInfo { spec, original, .. }: &mcp::ToolInfo| json!({"name": spec.name, "tool": original, "description": spec.description, "parameters": spec.parameters});
+        let item = |ToolInfo { spec, original, .. }: &ToolInfo| json!({"name": spec.name, "tool": original, "description": spec.description, "parameters": spec.parameters});
         Ok(listing.tools.iter().map(item).collect())
     };
     show(args, host, ask, ["TOOL", "DESCRIPTION"], |tool| [text(&tool["name"]), summary(tool)]).await
@@ -60,13 +56,16 @@ pub async fn prompts(args: &Args, host: &Host) -> Outcome {
 async fn show<const N: usize>(
     args: &Args,
     host: &Host,
-    ask: impl AsyncFn(&Server) -> Result<Vec<Value>, mcp::Error>,
+    ask: impl AsyncFn(&Server) -> Result<Vec<Value>, lair_mcp::Error>,
     headings: [&str; N],
     row: impl Fn(&Value) -> [String; N],
 ) -> Outcome {
     let servers = match &args.server {
         Some(server) => Named { server: server.clone(), place: args.place.clone() }.servers(host)?,
-        None => mcp::servers(host, &config::load(host, &args.place, &args.place.overrides())?.settings)?,
+        None => lair_runtime::mcp_servers(
+            host,
+            &config::load(host, &args.place, &args.place.overrides())?.settings,
+        )?,
     };
     let chosen: Vec<_> =
         servers.iter().filter(|it| args.server.as_ref().is_none_or(|name| name == it.name())).collect();

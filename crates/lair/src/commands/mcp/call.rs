@@ -5,18 +5,14 @@ use std::{
     process::ExitCode,
 };
 
+use lair_mcp::{Server, ToolInfo, content};
 use lair_protocol::{Arguments, ToolError};
-use lair_runtime::{
-    Host,
-    internal::mcp::{Server, ToolInfo, content},
-};
+use lair_runtime::Host;
+use lair_terminal::{self as terminal, exit::FAILED};
 use serde_json::Value;
 
 use super::Named;
-use crate::{
-    outcome::{FAILED, Failure, Outcome},
-    terminal,
-};
+use crate::outcome::{Failure, Outcome};
 
 #[derive(clap::Args)]
 pub struct Call {

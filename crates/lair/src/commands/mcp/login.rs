@@ -7,11 +7,12 @@ use std::{
 
 use lair_config::mcp::{Standing, Transport};
 use lair_keys::{KeyStore, Keys};
-use lair_runtime::{Host, internal::mcp};
+use lair_runtime::Host;
 use lair_sandbox::{Trusted, run_trusted};
+use lair_terminal as terminal;
 
 use super::Named;
-use crate::{flags::key_store, outcome::Failure, terminal};
+use crate::{flags::key_store, outcome::Failure};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +28,7 @@ pub struct Args {
 
 pub async fn login(args: &Args, host: &Host) -> Result<(), Failure> {
     let store = args.store;
-    let work = async |server: &mcp::Server| {
+    let work = async |server: &lair_mcp::Server| {
         let login = server.log_in(&args.scope, store).await?;
         if store == KeyStore::Keychain {
             let advice = "With --store file, the tokens go to a file that only you can read";
@@ -53,7 +54,7 @@ pub fn logout(named: &Named, host: &Host) -> Result<(), Failure> {
         )));
     };
     match &launch.transport {
-        Transport::Http(remote) if mcp::log_out(&Keys::new(host), &remote.url)? => {
+        Transport::Http(remote) if lair_mcp::log_out(&Keys::new(host), &remote.url)? => {
             terminal::print(&format!("Deleted the tokens for {}.", entry.name))
         }
         _ => terminal::print(&format!("No tokens were stored for {}.", entry.name)),

@@ -2,9 +2,10 @@
 
 use lair_config::mcp::{self, NewServer};
 use lair_runtime::Host;
+use lair_terminal as terminal;
 
 use super::{Named, config};
-use crate::{flags::Place, outcome::Failure, terminal};
+use crate::{flags::Place, outcome::Failure};
 
 const EXAMPLES: &str = "Examples:
   lair mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
@@ -67,8 +68,7 @@ pub fn remove(named: &Named, host: &Host) -> Result<(), Failure> {
 
 pub fn list(List { json, place }: &List, host: &Host) -> Result<(), Failure> {
     let settings = config::load(host, place, &place.overrides())?.settings;
-    let entries =
-        lair_runtime::internal::mcp::overview(host, config::project(host, place)?.workspace(), &settings);
+    let entries = lair_mcp::overview(host, config::project(host, place)?.workspace(), &settings);
     if *json {
         return terminal::print_json(&entries);
     }

@@ -9,10 +9,8 @@ mod serve;
 use std::{process::ExitCode, sync::Arc};
 
 use lair_config::{Settings, mcp::Standing};
-use lair_runtime::{
-    Host,
-    internal::mcp::{self, Server, Servers},
-};
+use lair_mcp::{Server, Servers};
+use lair_runtime::Host;
 
 pub(super) use self::call::arguments;
 use super::config;
@@ -81,19 +79,13 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-impl From<mcp::Error> for Failure {
-    fn from(error: mcp::Error) -> Self {
-        Self::failed(error)
-    }
-}
-
 impl Named {
     /// Without warnings, which would mostly be about other servers.
     fn settings(&self, host: &Host) -> Result<Settings, Failure> {
         let project = config::project(host, &self.place)?;
         let loaded = lair_config::load(host, project.workspace(), &self.place.overrides())?;
         if loaded.settings.mcp_servers.iter().all(|server| server.name != self.server) {
-            loaded.warnings.iter().for_each(|warning| crate::terminal::warn(warning));
+            loaded.warnings.iter().for_each(|warning| lair_terminal::warn(warning));
         }
         Ok(loaded.settings)
     }
@@ -119,7 +111,7 @@ impl Named {
             let disabled = || format!("the MCP server {} is disabled in {}", entry.name, entry.source);
             return Err(Failure::usage(entry.problem().unwrap_or_else(disabled)));
         }
-        Ok(mcp::servers(host, &settings)?)
+        lair_runtime::mcp_servers(host, &settings)
     }
 
     /// Does `work` with the server, and then closes it.

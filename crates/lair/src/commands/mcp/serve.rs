@@ -10,8 +10,9 @@ use std::{
 use lair_catalog::CommandTool;
 use lair_runtime::{
     Host,
-    internal::{Activity, Called, Workbench},
+    workbench::{Activity, Called, Workbench},
 };
+use lair_terminal::{Signals, exit::INTERRUPTED};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -26,8 +27,7 @@ use tokio::{fs::File, sync::mpsc};
 use crate::{
     commands::tools,
     flags::AgentFlags,
-    headless::Signals,
-    outcome::{Failure, INTERRUPTED, Outcome},
+    outcome::{Failure, Outcome},
 };
 
 /// Pieces of output that wait for a slow client. Further ones are left out of the progress, not of the result.

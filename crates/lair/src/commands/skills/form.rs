@@ -3,9 +3,8 @@
 use std::{fs::Metadata, path::Path, time::SystemTime};
 
 use lair_catalog::SkillOutput;
+use lair_terminal as terminal;
 use serde_json::Value;
-
-use crate::terminal;
 
 /// A result that can be checked.
 pub enum Form {

@@ -7,12 +7,12 @@ use std::{process::ExitCode, sync::Arc};
 
 use lair_catalog::{Catalog, Skill};
 use lair_runtime::Host;
+use lair_terminal as terminal;
 
 use super::agents::{catalog, shortened};
 use crate::{
     flags::Place,
     outcome::{Failure, Outcome},
-    terminal,
 };
 
 #[derive(clap::Args)]

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use lair_protocol::{Ending, Event, Request, SessionId, UserMessage};
 use lair_runtime::{Host, Runtime};
+use lair_terminal as terminal;
+use lair_tui::headless::Headless;
 
 use super::form::Form;
 use crate::{
     flags::TurnFlags,
-    headless::Headless,
     outcome::{Failure, Outcome},
-    terminal,
 };
 
 #[derive(clap::Args)]

@@ -4,9 +4,10 @@ use std::io::{self, IsTerminal};
 
 use lair_runtime::Attendance;
 use lair_team::{Merged, RunId, Team};
+use lair_terminal as terminal;
 
 use super::{Driven, report};
-use crate::{outcome::Failure, terminal};
+use crate::outcome::Failure;
 
 pub async fn run(team: &Team, id: RunId, args: &Driven, yes: bool) -> Result<(), Failure> {
     let status = team.status(id)?;

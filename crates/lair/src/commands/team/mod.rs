@@ -13,11 +13,11 @@ use std::{
 
 use lair_runtime::Host;
 use lair_team::{Control, Plan, Priority, RunId, Team};
+use lair_terminal::{self as terminal, Palette};
 
 use crate::{
     flags::AgentFlags,
     outcome::{Failure, Outcome},
-    terminal::{self, Palette},
 };
 
 #[derive(clap::Args)]
@@ -138,15 +138,6 @@ struct Driven {
     json: bool,
     #[command(flatten)]
     agent: AgentFlags,
-}
-
-impl From<lair_team::Error> for Failure {
-    fn from(error: lair_team::Error) -> Self {
-        match error {
-            lair_team::Error::Usage(_) | lair_team::Error::NotFound(_) => Self::usage(error),
-            _ => Self::failed(error),
-        }
-    }
 }
 
 impl Named {

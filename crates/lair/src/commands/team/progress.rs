@@ -6,11 +6,9 @@ use std::{
 };
 
 use lair_team::{Role, RunState, Tally, TaskState, Update};
+use lair_terminal::{self as terminal, Palette, Tone, describe, one_line};
 
-use crate::{
-    outcome::Failure,
-    terminal::{self, Palette, Tone, describe, one_line},
-};
+use crate::outcome::Failure;
 
 const ERASE_LINE: &str = "\r\x1b[K";
 const DRAKE: &str = "Drake (merge queue)";

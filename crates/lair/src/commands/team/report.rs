@@ -4,12 +4,10 @@ use std::time::{Duration, SystemTime};
 
 use lair_protocol::Usage;
 use lair_team::{RunState, Status, Summary, TaskState, TaskStatus};
+use lair_terminal::{self as terminal, Palette, Tone, describe, one_line};
 use serde::Serialize;
 
-use crate::{
-    outcome::Failure,
-    terminal::{self, Palette, Tone, describe, one_line},
-};
+use crate::outcome::Failure;
 
 /// How much of a failure's evidence is shown: its first line, and this many of its last.
 const EVIDENCE_LINES: usize = 12;

@@ -6,15 +6,17 @@ use lair_runtime::{Attendance, Host};
 use lair_team::{
     Cluster, Commission, Control, Launch, Plan, RunId, RunState, Running, Spec, Status, Team, Venue,
 };
+use lair_terminal::{
+    self as terminal, Signals,
+    exit::{FAILED, INTERRUPTED, LIMIT_REACHED},
+};
 use serde::Serialize;
 
 use super::{Driven, progress, report};
 use crate::{
     cluster,
     flags::AgentFlags,
-    headless::Signals,
-    outcome::{FAILED, Failure, INTERRUPTED, LIMIT_REACHED, Outcome},
-    terminal,
+    outcome::{Failure, Outcome},
 };
 
 #[derive(clap::Args)]

@@ -71,7 +71,7 @@ fn the_reference_of_routes_is_up_to_date() {
     }
     let page = assert_reference("routes", &(page + &schemas.linked_types()));
     // The introduction lists the routes of other programs' protocols, which OpenAPI does not describe.
-    for path in lair_server::route_paths() {
+    for path in crate::support::route_paths() {
         assert_has(&page, &format!("{path}`"));
     }
 }

@@ -83,7 +83,7 @@ impl Scene {
 
     /// What each route answers, by `METHOD /template`.
     fn walk(&self, client: &Client) -> Vec<(String, Reply)> {
-        let paths = lair_server::route_paths();
+        let paths = crate::support::route_paths();
         let document = self.server.get("openapi.json").json();
         assert!(document["paths"].as_object().unwrap().keys().all(|path| paths.contains(path)), "{paths:?}");
         let mut replies = Vec::new();

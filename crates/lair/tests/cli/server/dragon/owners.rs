@@ -40,7 +40,7 @@ fn a_client_has_its_own_projects_and_widens_nothing() {
     other.get(&transcript).refuses(404, "NOT_FOUND");
 
     // From the router, so that a new route is tried too.
-    let routes = lair_server::route_paths();
+    let routes = crate::support::route_paths();
     let routes = Vec::from_iter(routes.iter().filter_map(|route| route.strip_prefix("/api/v1/teams/")));
     assert!(routes.contains(&"runs/{id}/merge"), "{routes:?}");
     for route in routes {

@@ -1,0 +1,100 @@
+//! What the editor offers its user: agents as modes, models, and commands.
+
+use agent_client_protocol as rpc;
+use agent_client_protocol::v1::schema as acp;
+use lair_protocol::Request;
+use lair_relay::RELAY;
+use lair_runtime::{
+    Overrides, Runtime, Session,
+    commands::{Commands, Listed, Local},
+};
+
+use super::invalid;
+
+const AGENT: &str = "agent";
+const MODEL: &str = "model";
+
+pub struct Menus {
+    /// Names and descriptions.
+    agents: Vec<(String, String)>,
+    models: Vec<String>,
+    /// As the editor shows them, which is what the session's next turn will use.
+    pub agent: String,
+    pub model: Option<String>,
+}
+
+impl Menus {
+    pub fn new(runtime: &Runtime, session: &Session, flags: &Overrides) -> Result<Self, lair_config::Error> {
+        let settings = lair_config::load(runtime.host(), session.workspace(), flags)?.settings;
+        let ready = runtime.models().known_models(&settings).into_iter().filter(|model| model.ready);
+        let agents = session.catalog().agents().flatten().map(|agent| (agent.name, agent.description));
+        let mut menus = Self {
+            agents: agents.collect(),
+            models: ready.map(|model| model.name).chain([RELAY.to_owned()]).collect(),
+            agent: String::new(),
+            model: None,
+        };
+        menus.follow(session);
+        Ok(menus)
+    }
+
+    /// Takes over the session's agent and model, and returns whether they have changed.
+    pub fn follow(&mut self, session: &Session) -> bool {
+        let (status, next) = (session.status(), session.state().next);
+        let before = (std::mem::take(&mut self.agent), self.model.take());
+        (self.agent, self.model) = (next.agent.unwrap_or(status.agent), next.model.or(status.model));
+        if let Some(model) = self.model.as_ref().filter(|model| !self.models.contains(model)) {
+            self.models.insert(0, model.clone());
+        }
+        before.0 != self.agent || before.1 != self.model
+    }
+
+    pub fn modes(&self) -> acp::SessionModeState {
+        let mode = |(name, description): &(String, String)| {
+            acp::SessionMode::new(name.clone(), name).description(description.clone())
+        };
+        acp::SessionModeState::new(self.agent.clone(), self.agents.iter().map(mode).collect())
+    }
+
+    /// An editor that knows these ignores the modes, so the agents are here too.
+    pub fn options(&self) -> Vec<acp::SessionConfigOption> {
+        let choice = |name: &String| acp::SessionConfigSelectOption::new(name.clone(), name);
+        let agents: Vec<_> = self
+            .agents
+            .iter()
+            .map(|(name, description)| choice(name).description(description.clone()))
+            .collect();
+        let models: Vec<_> = self.models.iter().map(choice).collect();
+        vec![
+            acp::SessionConfigOption::select(AGENT, "Agent", self.agent.clone(), agents)
+                .category(acp::SessionConfigOptionCategory::Mode),
+            acp::SessionConfigOption::select(MODEL, "Model", self.model.clone().unwrap_or_default(), models)
+                .category(acp::SessionConfigOptionCategory::Model),
+        ]
+    }
+}
+
+pub fn read_choice(request: &acp::SetSessionConfigOptionRequest) -> rpc::Result<Request> {
+    match (request.config_id.to_string().as_str(), &request.value) {
+        (AGENT, acp::SessionConfigOptionValue::ValueId { value }) => {
+            Ok(Request::SetAgent { agent: value.to_string() })
+        }
+        (MODEL, acp::SessionConfigOptionValue::ValueId { value }) => {
+            Ok(Request::SetModel { model: value.to_string() })
+        }
+        _ => Err(invalid(format!("the options are {AGENT} and {MODEL}, and each takes a name"))),
+    }
+}
+
+pub fn commands(session: &Session) -> Commands<'_> {
+    Commands { catalog: session.catalog(), locals: &[Local::Undo, Local::Redo] }
+}
+
+pub fn available_commands(session: &Session) -> acp::SessionUpdate {
+    let available = |Listed { name, argument, summary, .. }: Listed| {
+        let input = (!argument.is_empty()).then(|| acp::UnstructuredCommandInput::new(argument));
+        acp::AvailableCommand::new(name, summary).input(input.map(acp::AvailableCommandInput::Unstructured))
+    };
+    let commands = commands(session).list().into_iter().map(available).collect();
+    acp::SessionUpdate::AvailableCommandsUpdate(acp::AvailableCommandsUpdate::new(commands))
+}

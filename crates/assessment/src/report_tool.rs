@@ -1,0 +1,73 @@
+//! `generate_report`: how a model records findings. It takes none whose evidence no tool has printed.
+
+use async_trait::async_trait;
+use lair_protocol::{Arguments, SessionId, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use lair_store::Store;
+
+use super::findings::{Finding, Revision, Witness};
+
+pub struct GenerateReport {
+    pub store: Store,
+    pub session: SessionId,
+}
+
+#[async_trait]
+impl Tool for GenerateReport {
+    fn spec(&self) -> ToolSpec {
+        args::spec::<Revision>(
+            &self.name(),
+            "Add findings to this session's report. One with the title and target of an earlier one replaces it. All \
+             text is plain, not Markdown.",
+        )
+    }
+
+    fn name(&self) -> String {
+        "generate_report".to_owned()
+    }
+
+    fn is_for_specialists(&self) -> bool {
+        true
+    }
+
+    /// It writes no file, so its evidence may quote a mask.
+    fn announces_writes(&self) -> bool {
+        true
+    }
+
+    async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
+        let lost = |cause: &dyn std::fmt::Display| ToolError(format!("Nothing was recorded: {cause}"));
+        let mut revision: Revision = args::parse(arguments)?;
+        let witnesses = Witness::all(&self.store, self.session).map_err(|error| lost(&error))?;
+        let faults = revision.findings.iter_mut().filter_map(|finding| {
+            tie(finding, &witnesses).err().map(|fault| format!("\n- {:.80?}: {fault}", finding.title))
+        });
+        let faults: String = faults.collect();
+        if !faults.is_empty() {
+            return Err(lost(&format!("correct these, and send all again.{faults}")));
+        }
+        let findings = revision.store(&self.store, self.session).map_err(|error| lost(&error))?;
+        let line =
+            |finding: &Finding| format!("\n- {}: {} ({})", finding.severity, finding.title, finding.target);
+        Ok(ToolOutput::text(format!(
+            "Recorded. `lair report {}` writes the report. Its findings:{}",
+            self.session.short(),
+            if findings.is_empty() { " none".to_owned() } else { findings.iter().map(line).collect() }
+        )))
+    }
+}
+
+/// Gives the finding the newest run that bears it out.
+fn tie(finding: &mut Finding, witnesses: &[Witness]) -> Result<(), &'static str> {
+    let Finding { title, target, evidence, remedy, .. } = &*finding;
+    if [title, target, evidence, remedy].iter().any(|text| text.trim().is_empty()) {
+        return Err("no field may be empty.");
+    }
+    let mut showing = witnesses.iter().filter(|witness| witness.shows(evidence)).peekable();
+    showing.peek().ok_or(
+        "no one run has printed each line of its evidence. Copy the lines exactly, without comment.",
+    )?;
+    let witness = showing.find(|witness| witness.is_about(target));
+    finding.run =
+        witness.ok_or("the run with this evidence had another target. Give its host, HOST:PORT or URL.")?.run;
+    Ok(())
+}

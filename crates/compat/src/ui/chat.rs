@@ -1,0 +1,163 @@
+//! What a client can do with a chat, whichever way its requests travel.
+
+use std::sync::Arc;
+
+use lair_protocol::{Activity, Choice, UserMessage};
+use lair_server::{
+    access::Caller,
+    app::{App, blocking},
+    error::{ApiError, Result},
+    hub::{Handle, Marks},
+};
+use lair_study::{Draft, InView, Mode};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    chunk::Approvals,
+    history::{History, Message},
+    input::{Input, Part, Said, not_waiting},
+    labels::{Label, Labels, Role},
+    reply::Reply,
+};
+
+pub(crate) struct Chat {
+    pub app: Arc<App>,
+    pub caller: Caller,
+    pub session: Handle,
+    pub approvals: Approvals,
+}
+
+enum Outgoing {
+    Plain(UserMessage),
+    Study(Draft),
+}
+
+impl Chat {
+    pub fn new(app: &Arc<App>, caller: &Caller, session: Handle) -> Self {
+        Self { app: app.clone(), caller: caller.clone(), session, approvals: Approvals::default() }
+    }
+
+    pub async fn history(&self) -> Result<History> {
+        let (store, id, approvals) = (self.app.runtime.store().clone(), self.session.id(), self.approvals);
+        blocking(move || Ok(History::read(&store, id, approvals)?)).await
+    }
+
+    /// Whether the assistant's last message is being written.
+    pub fn is_streaming(&self, history: &History) -> Result<bool> {
+        // If the turn has ended since, the history lacks its end, which a stream will bring.
+        let view = self.session.view()?;
+        let goes_on = view.state != Activity::Idle || view.last_seq > history.last_seq;
+        Ok(history.is_in_turn && history.asked.is_none() && goes_on)
+    }
+
+    /// Without the one that is being written, which a resumed stream brings from its start.
+    pub async fn messages(&self) -> Result<Vec<Message>> {
+        let history = self.history().await?;
+        let is_streaming = self.is_streaming(&history)?;
+        let mut messages = history.messages;
+        messages.pop_if(|last| is_streaming && last.role == Role::Assistant);
+        Ok(messages)
+    }
+
+    pub fn replay(&self, history: &History) -> Result<Reply> {
+        Reply::replay(&self.session, self.approvals, history)
+    }
+
+    pub async fn submit(&self, input: Input) -> Result<Reply> {
+        match input {
+            Input::Said(said) => self.say(*said).await,
+            Input::Answered(parts) => self.after_answer(&self.answer(&parts).await?.0).await,
+        }
+    }
+
+    /// Returns the id of the request that waited, and the message that shows it.
+    pub async fn answer(&self, parts: &[Part]) -> Result<(String, Message)> {
+        let mut history = self.history().await?;
+        let (asked, mut message) = history.asked.zip(history.messages.pop()).ok_or_else(not_waiting)?;
+        let answer = asked.answer_in(parts)?;
+        message.note_answer(&asked.part.id, &answer);
+        self.session.answer(asked.request_id.clone(), answer).await?;
+        Ok((asked.request_id, message))
+    }
+
+    pub async fn after_answer(&self, request_id: &str) -> Result<Reply> {
+        Reply::after_answer(&self.session, self.approvals, &self.history().await?, request_id)?
+            .ok_or_else(not_waiting)
+    }
+
+    /// A client that sends a message has given up on the reply before it, so that turn ends.
+    async fn say(&self, Said { message, label, mut choice, replaces }: Said) -> Result<Reply> {
+        let outgoing = match choice.agent.take_if(|agent| agent == Mode::Default.agent()) {
+            Some(_) => {
+                Outgoing::Study(draft(message, label.metadata.as_ref(), self.app.marks(self.session.id())?)?)
+            }
+            None => Outgoing::Plain(message),
+        };
+        self.choose(choice)?;
+        self.session.stop().await?;
+        let mut undone = 0;
+        let sent = async {
+            for _ in 0..self.turns_to_undo(&replaces).await? {
+                self.session.undo(Vec::new()).await?;
+                undone += 1;
+            }
+            self.send(outgoing, &label).await
+        };
+        let reply = sent.await;
+        if reply.is_err() {
+            for _ in 0..undone {
+                self.session.redo().await?;
+            }
+        }
+        reply
+    }
+
+    fn choose(&self, mut choice: Choice) -> Result<()> {
+        let view = self.session.view()?;
+        choice.agent.take_if(|agent| view.agent.as_ref() == Some(agent));
+        choice.model.take_if(|model| view.model.as_ref() == Some(model));
+        self.session.update(None, choice)
+    }
+
+    /// None if the message is unknown: a client also regenerates to try a refused message again.
+    async fn turns_to_undo(&self, ids: &[String]) -> Result<usize> {
+        if ids.is_empty() {
+            return Ok(0);
+        }
+        let history = self.history().await?;
+        let found = ids.iter().find_map(|id| history.messages.iter().rfind(|message| message.id == *id));
+        Ok(found.map_or(0, |message| history.turns_since(message.seq)))
+    }
+
+    async fn send(&self, outgoing: Outgoing, label: &Label) -> Result<Reply> {
+        let after = self.session.view()?.last_seq;
+        let reply = Reply::to_next_message(&self.session, self.approvals, after)?;
+        let labels = Labels::of(self.app.runtime.store(), self.session.id())?;
+        labels.put(after, label)?;
+        let sent = match outgoing {
+            Outgoing::Plain(message) => self.session.send(None, message).await,
+            Outgoing::Study(draft) => self.app.send_to_study(&self.caller, &self.session, draft).await,
+        };
+        sent.map(|()| reply).inspect_err(|_| drop(labels.remove_from(after)))
+    }
+}
+
+/// The mode and the record in view come with each message. The chat may have a record of its own.
+fn draft(
+    UserMessage { text, images, .. }: UserMessage,
+    metadata: Option<&Value>,
+    chat: Marks,
+) -> Result<Draft> {
+    let field = |name| metadata?.get(name)?.as_str();
+    let mode = match metadata.and_then(|metadata| metadata.get("mode")).filter(|mode| !mode.is_null()) {
+        Some(mode) => Mode::deserialize(json!(mode.as_str().map(str::to_uppercase)))
+            .map_err(|_| ApiError::invalid("`metadata.mode` must be DEFAULT, EXAM, STUDY or REVIEW"))?,
+        None => Mode::Default,
+    };
+    let record =
+        |kind: Option<&str>, id: Option<&str>| InView::deserialize(json!({"kind": kind, "id": id})).ok();
+    let in_view = record(field("contextType"), field("contextId"))
+        .or_else(|| record(chat.context_type.as_deref(), chat.context_id.as_deref()));
+    Ok(Draft { id: None, text, images, mode, in_view, time_zone: field("timeZone").map(str::to_owned) })
+}

@@ -1,0 +1,105 @@
+//! Relay mode for the front end that takes one turn.
+
+use std::{
+    fs::File,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread::{self, JoinHandle},
+};
+
+use lair_protocol::{RelayMessage, Request, Wait, transcript::Update};
+use lair_terminal::{self as terminal, Palette};
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::{
+    Advance, Courier, Note, by_files,
+    keys::{Input, Keys},
+};
+
+const KEYS: &str = "Keys: c copies the message again, p prints it, Ctrl-C stops for now.";
+
+/// Follows a session's transcript, and has the keyboard for as long as a message waits, but no longer.
+pub struct Watch {
+    terminal: Option<Arc<File>>,
+    requests: UnboundedSender<Request>,
+    /// Made on first need, and lent to the listener.
+    courier: Option<Courier>,
+    listener: Option<(Arc<AtomicBool>, JoinHandle<Courier>)>,
+}
+
+impl Watch {
+    pub fn new(terminal: Option<Arc<File>>, requests: UnboundedSender<Request>) -> Self {
+        Self { terminal, requests, courier: None, listener: None }
+    }
+
+    /// Call it before anything else may read the terminal because of `update`.
+    pub fn follow(&mut self, update: &Update) {
+        match update {
+            Update::Waiting { waiting } => {
+                if let Wait::Relay(message) = &waiting.wait {
+                    self.announce(message);
+                }
+            }
+            Update::WaitEnded { .. } => self.stop(),
+            _ => {}
+        }
+    }
+
+    fn announce(&mut self, message: &RelayMessage) {
+        self.stop();
+        let Some(keys) = self.terminal.clone().and_then(Keys::open) else {
+            return terminal::note(&by_files(message));
+        };
+        let mut courier = self.courier.take().unwrap_or_else(Courier::new);
+        show(courier.take_up(message.clone(), KEYS));
+
+        let stop = Arc::new(AtomicBool::new(false));
+        let (is_over, requests) = (stop.clone(), self.requests.clone());
+        self.listener = Some((stop, thread::spawn(move || listen(courier, &keys, &is_over, &requests))));
+    }
+
+    fn stop(&mut self) {
+        if let Some((stop, listener)) = self.listener.take() {
+            stop.store(true, Relaxed);
+            self.courier = listener.join().ok();
+        }
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn show(Note { lines, escape }: Note) {
+    let palette = Palette::for_stderr();
+    let lines: String = lines.iter().map(|(tone, text)| palette.paint(*tone, text) + "\n").collect();
+    terminal::write_err(&format!("{}\n{lines}", escape.unwrap_or_default()));
+}
+
+fn listen(
+    mut courier: Courier,
+    keys: &Keys,
+    is_over: &AtomicBool,
+    requests: &UnboundedSender<Request>,
+) -> Courier {
+    while !is_over.load(Relaxed) {
+        let advance = match keys.next() {
+            Input::Paste(text) => Advance::Reply(text),
+            Input::Key(b'\r' | b'\n') => courier.advance(),
+            Input::Key(b'c' | b'C') => Advance::Show(courier.copy()),
+            Input::Key(b'p' | b'P') => Advance::Show(courier.text()),
+            Input::Key(_) | Input::Nothing => continue,
+            Input::Closed => break,
+        };
+        match advance {
+            Advance::Show(note) => show(note),
+            // The turn may be over by now.
+            Advance::Reply(text) => drop(requests.send(Request::RelayReply { text })),
+        }
+    }
+    courier
+}
