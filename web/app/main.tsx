@@ -16,7 +16,7 @@ const REFUSED =
 const EXPIRED = "You have been signed out. Sign in again.";
 
 async function enter(token: string): Promise<void> {
-  // Nothing else can travel in a header.
+  // A header can carry only printable ASCII.
   if (/[^ -~]/.test(token)) return askForToken(REFUSED);
   try {
     const leave = (problem?: string) => {

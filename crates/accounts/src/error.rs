@@ -4,7 +4,7 @@ use jiff::Timestamp;
 pub enum Error {
     #[error("{0}")]
     Settings(String),
-    /// The credential proves nothing.
+    /// The token or cookie is not valid.
     #[error("{0}")]
     Unauthorized(String),
     #[error("{0} is not on this server's allow list. Ask its operator to add you")]

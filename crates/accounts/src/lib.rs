@@ -115,7 +115,7 @@ impl Accounts {
         self.users.list()?.into_iter().map(|user| self.report(user)).collect()
     }
 
-    /// Whether this is `accounts.internal_key`. Nothing is, if that is not set.
+    /// Whether this is `accounts.internal_key`. It is always false if that is not set.
     pub fn is_internal_key(&self, given: &str) -> bool {
         self.internal_key.as_ref().is_some_and(|key| is_same(key.expose_secret(), given))
     }

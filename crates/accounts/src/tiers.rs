@@ -8,7 +8,7 @@ use crate::Error;
 
 const FREE: &str = "free";
 const FREE_CHATS: u32 = 50;
-/// Only where there is a way to pay for more.
+/// The free tier's daily messages. The limit applies only if there is a way to pay for more.
 const FREE_MESSAGES: u32 = 10;
 
 /// A limit of `None` is no limit.

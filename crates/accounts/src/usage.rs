@@ -90,7 +90,7 @@ struct Sums {
 }
 
 impl Sums {
-    /// The totals of turns and of subagents repeat these, and are left out.
+    /// Adds one event's usage. The totals of turns and of subagents are left out, since they repeat it.
     fn add(&mut self, event: &Event) {
         let usage = match event {
             Event::AssistantMessage(reply) => reply.usage,

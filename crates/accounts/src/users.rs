@@ -16,7 +16,7 @@ use crate::{
     stored_time,
 };
 
-/// `last_seen_at` is this exact, which spares most requests a write.
+/// `last_seen_at` is updated only this often, which spares most requests a write.
 const SEEN_SECONDS: i64 = 5 * 60;
 /// OpenID Connect's limit for `sub`.
 const MAX_ID_BYTES: usize = 255;
@@ -24,7 +24,8 @@ const MAX_DAYS: u32 = 36_500;
 pub(crate) const GITHUB_PREFIX: &str = "github:";
 pub(crate) const OIDC_PREFIX: &str = "oidc:";
 
-/// What owns the sessions of the user with this id. No id makes it `operator`, or a settings token's.
+/// The owner's name for the user with this id. Its prefix keeps any id from passing for the operator or a settings
+/// token.
 pub fn owner_of(id: &str) -> String {
     format!("user:{id}")
 }
@@ -76,7 +77,7 @@ impl Identity {
         })
     }
 
-    /// A short token says less than the sign-in before it did, and should not blank the profile.
+    /// Fills the missing fields from the known profile, since a short token says less than the sign-in before it did.
     pub fn over(self, known: &Self) -> Self {
         let (email, is_email_verified) = match self.email {
             Some(email) => (Some(email), self.is_email_verified),
@@ -85,7 +86,7 @@ impl Identity {
         Self { name: self.name.or_else(|| known.name.clone()), email, is_email_verified, ..self }
     }
 
-    /// As the person would know it, and as the operator could list it.
+    /// Names the person in a way that they recognise, and that the operator could put in the allow list.
     fn shown(&self) -> String {
         match (&self.github_login, &self.email) {
             (Some(login), _) => format!("@{login}"),
@@ -213,7 +214,8 @@ impl Users {
         })
     }
 
-    /// Expiry needs no job: it is worked out here, each time. A tier that has left the settings is passed over.
+    /// Works out the owner's tier each time, so that expiry needs no background job. A tier that is no longer in the
+    /// settings is skipped.
     fn tier_in_force(&self, owner: &str) -> Result<(&Tier, Option<i64>), Error> {
         let sql =
             "SELECT tier, expires_at FROM user_tiers WHERE owner = ?1 AND coalesce(expires_at > ?2, TRUE)";

@@ -9,7 +9,7 @@ use lair_terminal::describe;
 
 use super::{calls, updates::Editor};
 
-/// Each with its id and its label.
+/// The answers that an approval offers, each with its id and its label.
 const CHOICES: [(&str, &str, Kind, Option<Remember>); 4] = [
     ("once", "Allow once", Kind::AllowOnce, Some(Remember::Once)),
     ("session", "Allow for this session", Kind::AllowAlways, Some(Remember::Session)),
@@ -71,7 +71,7 @@ pub async fn question(editor: Editor, call_id: String, question: String) -> Opti
     }
 }
 
-/// The turn goes on without an answer, unless the editor has left.
+/// Handles a request that the editor failed to show. The turn goes on without an answer, unless the editor has left.
 fn unasked(connection: &ConnectionTo<Client>, error: &Error) -> Option<Answer> {
     let reason = format!("the editor could not ask: {}", error.message);
     (!connection.is_incoming_closed()).then_some(Answer::Deny { reason: Some(reason) })

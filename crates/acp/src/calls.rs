@@ -77,7 +77,7 @@ pub fn picture(image: &Image) -> acp::ContentBlock {
     acp::ContentBlock::Image(acp::ImageContent::new(&image.data, &image.media_type))
 }
 
-/// A diff for each hunk: the log has the patch, and not the whole file as it was.
+/// Makes a diff for each hunk, because the log has only the patch and not the whole file as it was.
 fn changes(patch: &str, hunks: Vec<Hunk>, path: &Path) -> Vec<ToolCallContent> {
     let is_new = patch.starts_with("--- /dev/null\n");
     let diff = |hunk: Hunk| acp::Diff::new(path, hunk.new).old_text((!is_new).then_some(hunk.old)).into();
@@ -88,7 +88,7 @@ fn changes(patch: &str, hunks: Vec<Hunk>, path: &Path) -> Vec<ToolCallContent> {
 
 #[derive(Debug, Default, PartialEq)]
 struct Hunk {
-    /// Where it starts in the new file.
+    /// The line of the new file at which the hunk starts.
     line: u32,
     old: String,
     new: String,

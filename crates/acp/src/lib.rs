@@ -48,7 +48,8 @@ pub async fn serve(runtime: Runtime, options: SessionOptions) -> Result<(), Erro
     served.map_err(|error| Error::failed(format!("lost the connection to the editor: {error}")))
 }
 
-/// No other message is read while this runs, so a cancel never overtakes its prompt, and all waiting is spawned.
+/// No other message is read while this runs, so a cancel never overtakes its prompt. Anything that has to wait must
+/// therefore be spawned.
 fn dispatch(
     sessions: &Arc<Sessions>,
     request: ClientRequest,

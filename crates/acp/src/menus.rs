@@ -15,10 +15,10 @@ const AGENT: &str = "agent";
 const MODEL: &str = "model";
 
 pub struct Menus {
-    /// Names and descriptions.
+    /// Each agent's name and description.
     agents: Vec<(String, String)>,
     models: Vec<String>,
-    /// As the editor shows them, which is what the session's next turn will use.
+    /// The agent that the editor shows as chosen. The session's next turn will use it, with the model below.
     pub agent: String,
     pub model: Option<String>,
 }
@@ -56,7 +56,7 @@ impl Menus {
         acp::SessionModeState::new(self.agent.clone(), self.agents.iter().map(mode).collect())
     }
 
-    /// An editor that knows these ignores the modes, so the agents are here too.
+    /// An editor that supports config options ignores the modes, so the agents are listed here too.
     pub fn options(&self) -> Vec<acp::SessionConfigOption> {
         let choice = |name: &String| acp::SessionConfigSelectOption::new(name.clone(), name);
         let agents: Vec<_> = self

@@ -42,7 +42,7 @@ pub fn read(blocks: Vec<ContentBlock>, cwd: &Path, session: &Session) -> rpc::Re
     Ok(message)
 }
 
-/// Its name and its text. A picture joins `message` instead.
+/// Returns an embedded resource's name and text. A picture is added to `message` instead.
 fn unpack(
     resource: Resource,
     cwd: &Path,

@@ -30,7 +30,7 @@ use super::{
 };
 
 /// How long interrupted turns get to record their ending when lair leaves.
-const FAREWELL: Duration = Duration::from_secs(3);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 const PAGE: usize = 100;
 
 pub struct Sessions {
@@ -45,8 +45,8 @@ struct Open {
     thread: JoinHandle<()>,
 }
 
-/// What every request that opens a session says.
-struct Place {
+/// The fields that all requests to open a session have in common.
+struct OpenParams {
     cwd: PathBuf,
     more_folders: Vec<PathBuf>,
     mcp_servers: Vec<acp::McpServer>,
@@ -54,7 +54,7 @@ struct Place {
 
 enum Opening {
     New,
-    /// The editor is told the history.
+    /// Opens a stored session, and replays its history to the editor.
     Load(acp::SessionId),
     Resume(acp::SessionId),
 }
@@ -80,7 +80,7 @@ impl Sessions {
         responder: Responder,
         to: ConnectionTo<Client>,
     ) {
-        let place = |cwd, more_folders, mcp_servers| Place { cwd, more_folders, mcp_servers };
+        let place = |cwd, more_folders, mcp_servers| OpenParams { cwd, more_folders, mcp_servers };
         let (opening, place) = match request {
             ClientRequest::NewSessionRequest(it) => {
                 (Opening::New, place(it.cwd, it.additional_directories, it.mcp_servers))
@@ -102,7 +102,7 @@ impl Sessions {
         };
         match self.open(opening, place, to).await {
             Ok((id, thread)) => {
-                // Loading and resuming are answered alike, and the id does no harm there.
+                // Loading and resuming get the same response. Neither needs the id in it, but it does no harm.
                 let menus = thread.menus();
                 let opened = acp::NewSessionResponse::new(id.clone()).modes(menus.modes());
                 respond(responder, Ok(opened.config_options(menus.options())));
@@ -116,7 +116,7 @@ impl Sessions {
     async fn open(
         &self,
         opening: Opening,
-        place: Place,
+        place: OpenParams,
         connection: ConnectionTo<Client>,
     ) -> rpc::Result<(acp::SessionId, Thread)> {
         let options = self.options_for(&place)?;
@@ -154,7 +154,7 @@ impl Sessions {
         self.runtime.resume(stored.id, options).map_err(refused)
     }
 
-    fn options_for(&self, place: &Place) -> rpc::Result<SessionOptions> {
+    fn options_for(&self, place: &OpenParams) -> rpc::Result<SessionOptions> {
         if let Some(folder) = place.more_folders.iter().chain([&place.cwd]).find(|path| path.is_relative()) {
             return Err(invalid(format!("the folder {folder:?} must be given as an absolute path")));
         }
@@ -184,7 +184,7 @@ impl Sessions {
     async fn delete(&self, id: &acp::SessionId) -> rpc::Result<acp::DeleteSessionResponse> {
         self.close(id).await;
         match self.runtime.delete(parse(id)?) {
-            // One that is gone already, or never had a message, is as the editor wants it.
+            // A session that is gone already, or was never stored, counts as deleted.
             Ok(()) | Err(lair_runtime::Error::Usage(_)) => Ok(acp::DeleteSessionResponse::new()),
             Err(error) => Err(failed(error)),
         }
@@ -199,7 +199,7 @@ impl Sessions {
 
     pub async fn close_all(&self) {
         let threads: Vec<_> = self.open.lock().drain().map(|(_, open)| open.thread).collect();
-        let _ = tokio::time::timeout(FAREWELL, futures_util::future::join_all(threads)).await;
+        let _ = tokio::time::timeout(EXIT_TIMEOUT, futures_util::future::join_all(threads)).await;
     }
 }
 

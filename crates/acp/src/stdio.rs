@@ -31,7 +31,7 @@ pub fn transport() -> impl ConnectTo<Agent> {
     Lines::new(Box::pin(output), stream::poll_fn(move |context| read.poll_recv(context)))
 }
 
-/// The next line that is not blank. One that is too long or not UTF-8 costs only itself.
+/// Reads the next line that is not blank. A line that is too long or not UTF-8 does not end the connection.
 fn read_line(input: &mut impl BufRead) -> io::Result<Option<String>> {
     let mut bytes = Vec::new();
     while bytes.trim_ascii().is_empty() {
@@ -43,7 +43,7 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<String>> {
     if bytes.len() as u64 == MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
         terminal::warn("a message from the editor is over 64 MiB, and was not read");
         input.skip_until(b'\n')?;
-        // Its start is no JSON, so the editor is answered with a parse error.
+        // The start of the line is not valid JSON, so the editor is answered with a parse error.
         bytes.truncate(100);
     }
     Ok(Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim_end().to_owned()))

@@ -40,9 +40,9 @@ pub struct Thread {
     events: Events,
     updates: Updates,
     menus: Menus,
-    /// To be shown once the editor knows the session.
+    /// These warnings are held back until the editor knows the session's id.
     warnings: Vec<String>,
-    /// Each gives what there is to say beyond its events.
+    /// The requests under way. Each may return text to show in addition to its events.
     work: JoinSet<Result<Option<String>, Error>>,
     /// The prompts to answer when the work ends: the one that began it, and any that steered it.
     prompts: Vec<Responder>,
@@ -78,7 +78,7 @@ impl Thread {
         &self.menus
     }
 
-    /// Ends when the orders do, after it has interrupted the work under way.
+    /// Runs until the channel of orders closes, and then interrupts the work under way.
     pub async fn run(mut self, mut orders: mpsc::UnboundedReceiver<Order>) {
         self.updates.send(menus::available_commands(&self.session));
         for warning in mem::take(&mut self.warnings) {
@@ -172,7 +172,8 @@ impl Thread {
     fn follow(&mut self, event: Event) {
         for update in self.updates.follow(&event) {
             match update {
-                // A request that is answered already is only being closed, after a restart.
+                // After a restart, a request that was answered already is opened again only to be closed, so it is not
+                // shown.
                 Update::Waiting { waiting } if self.session.state().wait.is_some() => self.ask(*waiting),
                 Update::WaitEnded { .. } => self.asking = JoinSet::new(),
                 // The pasted reply was refused.

@@ -104,7 +104,7 @@ impl Updates {
         }
     }
 
-    /// An editor that has left misses nothing: the log has it.
+    /// A failure to send is ignored, since the editor can replay the log when it returns.
     pub fn send(&self, update: SessionUpdate) {
         let Editor { connection, session, .. } = &self.editor;
         let _ = connection.send_notification(acp::SessionNotification::new(session.clone(), update));
@@ -115,7 +115,7 @@ impl Updates {
         self.follows_text = false;
     }
 
-    /// Words of lair's own, as a paragraph of the conversation.
+    /// Shows a message from lair itself as a paragraph of the conversation.
     pub fn say(&mut self, markdown: &str) {
         let text = self.set_apart(markdown);
         self.send(SessionUpdate::AgentMessageChunk(chunk(text, &mint_id("msg"))));
@@ -195,7 +195,7 @@ impl Updates {
                 self.update(call.id(), in_progress)
             }
             Step::Asked => self.update(call.id(), Fields::new().status(ToolCallStatus::Pending)),
-            // The request may have put a subagent's call in this one's place.
+            // The approval may have shown a subagent's call in place of this one, so the call is sent again.
             Step::Answered => {
                 let fields =
                     in_progress.title(calls::title(call.description())).kind(calls::kind(call.description()));

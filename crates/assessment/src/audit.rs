@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::{json, named, tables};
 
-/// A refused call may hold anything.
+/// Fields are cut to this size, since a refused call's arguments can be of any length.
 const MAX_FIELD_BYTES: usize = 16_000;
 
 #[derive(Clone, Debug, Serialize)]

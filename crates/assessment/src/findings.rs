@@ -138,23 +138,23 @@ fn all(connection: &Connection, session: &str) -> rusqlite::Result<Vec<Finding>>
 }
 
 /// What a run printed.
-pub(super) struct Witness {
+pub(super) struct RunOutput {
     pub run: i64,
     targets: Vec<String>,
     output: String,
 }
 
-impl Witness {
+impl RunOutput {
     /// The newest first.
     pub fn all(store: &Store, session: SessionId) -> Result<Vec<Self>, Error> {
         let sql = "SELECT run, targets, text FROM tool_outputs JOIN tool_runs ON number = run
                    WHERE tool_outputs.session = ? ORDER BY run DESC";
-        let witness = |row: &Row<'_>| {
+        let read = |row: &Row<'_>| {
             let output = single_spaced(&row.get::<_, String>("text")?);
             Ok(Self { run: row.get("run")?, targets: json(row, "targets")?, output })
         };
         tables(store)?
-            .with(|connection| connection.prepare(sql)?.query_map([session.to_string()], witness)?.collect())
+            .with(|connection| connection.prepare(sql)?.query_map([session.to_string()], read)?.collect())
     }
 
     /// Whether the output has each line of `evidence`. Models do not keep a table's spacing.

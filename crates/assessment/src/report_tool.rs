@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use lair_protocol::{Arguments, SessionId, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
 use lair_store::Store;
 
-use super::findings::{Finding, Revision, Witness};
+use super::findings::{Finding, Revision, RunOutput};
 
 pub struct GenerateReport {
     pub store: Store,
@@ -29,7 +29,7 @@ impl Tool for GenerateReport {
         true
     }
 
-    /// It writes no file, so its evidence may quote a mask.
+    /// The tool writes no file, so the evidence may safely quote a masked secret.
     fn announces_writes(&self) -> bool {
         true
     }
@@ -37,9 +37,9 @@ impl Tool for GenerateReport {
     async fn run(&self, arguments: &Arguments, _: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
         let lost = |cause: &dyn std::fmt::Display| ToolError(format!("Nothing was recorded: {cause}"));
         let mut revision: Revision = args::parse(arguments)?;
-        let witnesses = Witness::all(&self.store, self.session).map_err(|error| lost(&error))?;
+        let outputs = RunOutput::all(&self.store, self.session).map_err(|error| lost(&error))?;
         let faults = revision.findings.iter_mut().filter_map(|finding| {
-            tie(finding, &witnesses).err().map(|fault| format!("\n- {:.80?}: {fault}", finding.title))
+            tie(finding, &outputs).err().map(|fault| format!("\n- {:.80?}: {fault}", finding.title))
         });
         let faults: String = faults.collect();
         if !faults.is_empty() {
@@ -56,18 +56,18 @@ impl Tool for GenerateReport {
     }
 }
 
-/// Gives the finding the newest run that bears it out.
-fn tie(finding: &mut Finding, witnesses: &[Witness]) -> Result<(), &'static str> {
+/// Links the finding to the newest run whose output has its evidence.
+fn tie(finding: &mut Finding, outputs: &[RunOutput]) -> Result<(), &'static str> {
     let Finding { title, target, evidence, remedy, .. } = &*finding;
     if [title, target, evidence, remedy].iter().any(|text| text.trim().is_empty()) {
         return Err("no field may be empty.");
     }
-    let mut showing = witnesses.iter().filter(|witness| witness.shows(evidence)).peekable();
+    let mut showing = outputs.iter().filter(|output| output.shows(evidence)).peekable();
     showing.peek().ok_or(
         "no one run has printed each line of its evidence. Copy the lines exactly, without comment.",
     )?;
-    let witness = showing.find(|witness| witness.is_about(target));
+    let output = showing.find(|output| output.is_about(target));
     finding.run =
-        witness.ok_or("the run with this evidence had another target. Give its host, HOST:PORT or URL.")?.run;
+        output.ok_or("the run with this evidence had another target. Give its host, HOST:PORT or URL.")?.run;
     Ok(())
 }

@@ -18,7 +18,7 @@ use crate::worker::Activities;
 
 /// How many workers a job may lose. Without a limit, one that runs them out of memory would go round for ever.
 pub(crate) const MAX_TRIES: u32 = 5;
-/// Beyond a job's own time limits, for cloning and pushing.
+/// The time that a job gets for cloning and pushing, in addition to its own limits.
 const GIT_SECONDS: u64 = 60 * 60;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ impl Job {
         }
     }
 
-    /// Those that the work starts from.
+    /// The commits that the work starts from.
     pub fn commits(&self) -> Vec<&str> {
         let (commit, previous) = match &self.work {
             Work::Attempt(attempt) => (&attempt.base, attempt.previous.as_deref()),
@@ -125,7 +125,7 @@ impl JobWorkflow {
         }
     }
 
-    /// Any worker answers, however busy. Temporal's own list of workers keeps the dead for minutes.
+    /// Tells whether any worker is alive, however busy. Temporal's own list of workers keeps dead ones for minutes.
     #[query]
     pub fn ping(&self, _context: &WorkflowContextView) -> bool {
         true

@@ -27,12 +27,12 @@ pub(crate) struct Remote {
 impl Remote {
     pub fn new(git: Git, url: &str, run: RunId) -> Result<Self, Error> {
         check_url(url)?;
-        // Nobody could answer a prompt.
+        // Git must not prompt for a password, since nobody could answer.
         let git = git.with("GIT_TERMINAL_PROMPT", "0").with("SSH_ASKPASS_REQUIRE", "force");
         Ok(Self { git, url: url.to_owned(), run, shared: Mutex::default() })
     }
 
-    /// As a user names it: by URL, by path, or by the name of one of the repository's remotes.
+    /// Finds the remote that a user names by URL, by path, or by its name in the repository.
     pub async fn named(git: Git, name: &str, run: RunId) -> Result<Self, Error> {
         let url = git.run(&["config", "--get", &format!("remote.{name}.url")]).await;
         let url = url.unwrap_or_else(|_| name.to_owned());

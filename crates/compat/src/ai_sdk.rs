@@ -47,14 +47,14 @@ async fn submit(State(app): app::State, caller: Caller, Json(mut body): Json<Sub
     })?;
     let chat = Chat::new(&app, &caller, session);
     let reply = chat.submit(input).await;
-    // A message that is refused leaves no chat behind.
+    // If the first message is refused, the chat that was made for it is deleted again.
     if reply.is_err() && chat.session.view().is_ok_and(|view| view.last_seq == 0) {
         chat.session.delete().await?;
     }
     reply
 }
 
-/// The message under way, from its start. That includes one that waits for an answer.
+/// Streams the assistant's current message from its start, even if it is waiting for an answer.
 async fn resume(Named(chat): Named) -> Result<Response> {
     if let Some(chat) = chat {
         let history = chat.history().await?;
@@ -105,7 +105,7 @@ fn find(app: &Arc<App>, caller: &Caller, id: &str) -> Result<Option<Chat>> {
     Ok(None)
 }
 
-/// Two owners may pick the same name.
+/// Derives a session's id from the owner and the name, since two owners may pick the same name.
 fn session_id(caller: &Caller, name: &str) -> SessionId {
     let owner = blake3::derive_key("lair chat ids", caller.owner.as_bytes());
     let mut bytes = [0; 16];

@@ -23,7 +23,7 @@ use tokio::{sync::mpsc, time::timeout};
 use tokio_util::sync::CancellationToken;
 
 const TIME_TO_SIGN_IN: Duration = Duration::from_secs(10);
-/// Anyone can send a frame here, before any token.
+/// Frames are kept small, because anyone can send one here before showing a token.
 const MAX_FRAME_BYTES: usize = 128 << 10;
 const MAX_RUNNING: usize = 4;
 const MAX_ID_BYTES: usize = 200;
@@ -126,7 +126,7 @@ impl Client {
         self.app.identify(self.token.as_deref(), &self.headers, self.from).await
     }
 
-    /// Whoever has no account has no quota either.
+    /// A caller without an account has no quota, and so counts as premium.
     fn is_premium(&self, owner: &str) -> bool {
         let user = self.app.accounts.get().ok().and_then(|accounts| accounts.users.get(owner).ok()?);
         user.is_none_or(|user| user.tier != "free")
@@ -235,7 +235,7 @@ fn room_for(id: &str, running: &HashMap<String, CancellationToken>) -> Result<()
     }
 }
 
-/// As a shell and `timeout` have them.
+/// Returns the exit code that a shell, or `timeout`, would report.
 fn code_of(exit: Exit) -> i32 {
     match exit {
         Exit::Code(code) => code,
@@ -246,7 +246,7 @@ fn code_of(exit: Exit) -> i32 {
 }
 
 fn workbench(app: &App, caller: &Caller) -> Result<Workbench> {
-    let workspace = app.workspace(caller, None)?;
+    let workspace = app.workspaces.resolve(caller, None)?;
     std::fs::create_dir_all(&workspace).map_err(ApiError::internal)?;
     let mut options = SessionOptions::default();
     (options.overrides, options.extras) = (app.flags.clone(), app.extras(&caller.owner));

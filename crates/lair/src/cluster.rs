@@ -1,4 +1,4 @@
-//! The way to Temporal, which only a build with the `cluster` feature has.
+//! Connects a team to Temporal. That needs a build with the `cluster` feature.
 
 use std::sync::Arc;
 

@@ -17,7 +17,7 @@ use crate::outcome::Failure;
 
 /// Which workspace, and which settings.
 #[derive(clap::Args, Clone, Debug, Default)]
-pub struct Place {
+pub struct WorkspaceFlags {
     /// The workspace [default: the current folder]
     #[arg(short = 'C', value_name = "DIR")]
     pub workspace: Option<PathBuf>,
@@ -26,7 +26,7 @@ pub struct Place {
     pub config: Option<PathBuf>,
 }
 
-impl Place {
+impl WorkspaceFlags {
     /// `-C`, else the folder that the `--config` file names, else the current one.
     pub fn workspace(&self, host: &Host) -> Result<PathBuf, Failure> {
         let named = match (&self.workspace, &self.config) {
@@ -56,7 +56,7 @@ pub struct AgentFlags {
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
     #[command(flatten)]
-    pub place: Place,
+    pub place: WorkspaceFlags,
     /// The agent [default: coding]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,

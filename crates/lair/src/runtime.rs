@@ -10,7 +10,7 @@ pub fn open(host: Arc<Host>) -> Result<Runtime, Error> {
     open_with_teams(host).map(|(runtime, _)| runtime)
 }
 
-/// For a command that looks after the runs which Dragon starts.
+/// Also returns the teams, for a command that has to stop the runs which Dragon starts.
 pub fn open_with_teams(host: Arc<Host>) -> Result<(Runtime, Teams), Error> {
     let teams = Teams::new(host.clone(), open);
     let dragons = teams.clone();

@@ -27,7 +27,7 @@ const KINDS: [&str; 2] = ["packages", "confined"];
 pub struct Freed {
     /// `cache` or `snapshots`.
     pub kind: &'static str,
-    /// Whose it was, if that is known.
+    /// The project that it belonged to, if that is known.
     pub project: Option<PathBuf>,
     pub bytes: u64,
 }
@@ -117,7 +117,7 @@ fn remove(cache: &Path) -> io::Result<()> {
     lair_sandbox::remove_folder(&doomed)
 }
 
-/// A folder that cannot be looked at may well be there.
+/// A folder that cannot be read may still exist, so it does not count as gone.
 fn is_gone(project: &Path) -> bool {
     matches!(project.try_exists(), Ok(false))
 }

@@ -51,9 +51,9 @@ pub enum Action {
     Send(Request),
     /// Await it, and show the outcome. It changes nothing, so it may run during a turn.
     Show(Pin<Box<dyn Future<Output = Result<Report, Error>> + Send>>),
-    /// With the command's argument.
+    /// The front end carries this out itself. The text is the command's argument.
     Local(Local, String),
-    /// The text looks like a command, but there is none of that name. This says so.
+    /// The text looks like a command, but there is none of that name. The error is the message to show.
     Unknown(Error),
 }
 
@@ -93,7 +93,7 @@ pub struct Listed {
 
 /// The commands that one front end offers.
 pub struct Commands<'a> {
-    /// Its skills are commands too.
+    /// The catalog's skills are commands too.
     pub catalog: &'a Catalog,
     /// What this front end can do. It does not offer the commands that need anything else.
     pub locals: &'a [Local],
@@ -156,7 +156,7 @@ impl Commands<'_> {
         })
     }
 
-    /// No skill takes the place of a command.
+    /// The skills that a user can run, except those that have the name of a built-in command.
     fn skills(&self) -> impl Iterator<Item = &Skill> {
         self.catalog
             .skills()

@@ -24,7 +24,7 @@ pub(crate) fn settings(host: &Host, project: &Path, flags: &Overrides) -> Result
     let name = blake3::hash(project.as_os_str().as_bytes()).to_hex();
     let stand_in = host.data_dir().join("confined").join(&name[..32]);
     let mut loaded = lair_config::load(host, &stand_in, flags)?;
-    // They tell of the operator's files, and are not this user's to act on.
+    // The warnings are about the operator's files, which this user can neither see nor mend.
     loaded.warnings.clear();
     let settings = &mut loaded.settings;
     (settings.relay.inbox, settings.relay.outbox) = (None, None);
@@ -47,7 +47,7 @@ pub(crate) fn catalog(host: &Host) -> Result<Catalog, Error> {
     Ok(catalog)
 }
 
-/// Those of one folder, which `prefix` names from the workspace.
+/// Reads the instruction files of one folder. `prefix` is its path from the workspace.
 pub(crate) fn instructions(sandbox: &Sandbox, folder: &Path, prefix: &str) -> Instructions {
     Instructions::opened_by(prefix, |name| sandbox.open(&sandbox.resolve_read(folder.join(name)).ok()?).ok())
 }

@@ -1,4 +1,4 @@
-//! What lair's own front ends may set for a session, beyond the public options.
+//! The options that servers and teams set for a session, beyond those of a single user.
 
 use std::{
     path::{Path, PathBuf},
@@ -28,7 +28,7 @@ pub struct Extras {
     pub without_undo: bool,
     /// Started beside those of the settings. One with the name of such a server replaces it.
     pub mcp_servers: Vec<mcp::Server>,
-    /// Running already. Each stands in for the session's own server of that name.
+    /// These servers are running already. Each replaces the session's own server of that name.
     pub shared_mcp: Vec<Arc<lair_mcp::Server>>,
     /// The model and agent of the flags are only defaults. The session's last ones and an agent's own model win.
     pub flags_are_defaults: bool,
@@ -46,7 +46,7 @@ pub struct Opened<'a> {
     pub settings: &'a Settings,
     pub store: &'a Store,
     pub sandbox: &'a Arc<Sandbox>,
-    /// As the front end gave them, without what the session remembers.
+    /// The flags as the front end gave them, without those that the session remembers.
     pub flags: &'a Overrides,
 }
 

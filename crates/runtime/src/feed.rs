@@ -203,7 +203,7 @@ impl Events {
     /// no particular async runtime.
     pub async fn next(&mut self) -> Result<Option<Record>, Error> {
         loop {
-            // Read first: once the feed is closed, an empty mailbox stays empty.
+            // This is read before the mailbox, because only after the feed has closed does an empty mailbox stay empty.
             let is_closed = self.feed.state.lock().is_closed;
             match self.try_next()? {
                 None if !is_closed => self.mailbox.changed.notified().await,

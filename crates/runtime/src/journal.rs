@@ -84,7 +84,7 @@ impl Journal {
         self.begin_with(&self.log.lock().writer, kind)
     }
 
-    /// Without its lock the work is only hidden from other processes, which is no reason to refuse it.
+    /// If the lock cannot be taken, the work still begins. Other processes then merely do not see it.
     fn begin_with(&self, writer: &Writer, kind: WorkKind) -> Result<WorkId, Error> {
         self.change(|live| live.begin(kind, || writer.begin_work().ok()))
     }
@@ -185,7 +185,8 @@ impl Drop for Journal {
     }
 }
 
-/// What an undone turn read or wrote, the model no longer knows.
+/// Restores what the file tools have seen. Undone turns are skipped, since the model no longer knows what they read or
+/// wrote.
 fn restore_seen(seen: &Seen, records: &[Record]) {
     seen.clear();
     for (record, is_in_force) in records.iter().zip(in_force(records)) {

@@ -12,7 +12,7 @@ use crate::Error;
 
 #[derive(Default)]
 pub(crate) struct Live {
-    /// Each with its id.
+    /// The messages that the model has not read yet, each with its id.
     pub unread: Vec<(String, UserMessage)>,
     wait: Option<Wait>,
     answer: Option<(String, Answering)>,

@@ -37,7 +37,8 @@ impl Services {
         self.mcp.tools(|name| limits.offer(name), before.as_ref().map_or(&[], |context| &context.tools))
     }
 
-    /// A misspelt rule or refusal would guard nothing, which can be told only once its server has listed its tools.
+    /// Finds the rules and agents' entries that match no MCP tool. A misspelt one guards nothing, but that shows only
+    /// once its server has listed its tools.
     fn idle_rules(&self, profile: &Profile) -> Vec<String> {
         let is_idle = |rule: &&String| {
             self.mcp.listings().any(|(server, listing)| {

@@ -151,7 +151,7 @@ impl Runtime {
     }
 }
 
-/// For lair's own crates: these are not part of the API.
+/// What a program needs to add its own tools to every session, and to keep its own tables in the store.
 impl Runtime {
     pub fn with_tools(mut self, source: ToolSource) -> Self {
         self.tool_sources.push(source);
@@ -184,7 +184,7 @@ impl Runtime {
     }
 }
 
-/// A confined user can put a link to anywhere in the place of a folder.
+/// Returns the workspace's real path. A confined user's must not be a link, since that could lead anywhere.
 fn session_folder(path: &Path, options: &SessionOptions) -> Result<PathBuf, Error> {
     let real = real_folder(path)?;
     if options.extras.is_confined && real != path {

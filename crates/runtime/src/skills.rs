@@ -81,7 +81,7 @@ impl LoadSkill {
             }
             "" | "SKILL.md" => return Err(format!("The skill {} is not yours to load.", skill.name)),
             file => {
-                // A project's skill must be no way around the sandbox.
+                // A project's skill must not be a way to read files that the sandbox hides.
                 let may_read =
                     |real: &_| skill.source.scope != Scope::Project || self.sandbox.is_readable(real);
                 let read = skill.bundle.read(file, may_read);
@@ -127,7 +127,7 @@ fn about_files(skill: &Skill, sandbox: &Sandbox) -> String {
     format!("\n\n[The skill's files, for {TOOL}: {}. {place}]", files.join(", "))
 }
 
-/// Counts from 1. A page ends with a line if it can.
+/// Returns one page of the text, counting from 1. A page ends at the end of a line if it can.
 fn page(text: &str, number: usize) -> Result<String, String> {
     let (mut pages, mut rest) = (Vec::new(), text);
     while rest.len() > PAGE_BYTES {

@@ -22,7 +22,7 @@ pub fn open_sandbox(
     let cache_dir = clean::use_cache(host, extras.project(workspace), extras.is_confined);
     let config_file = flags.config_file.as_ref().and_then(|file| std::path::absolute(file).ok());
     let mut hidden = vec![host.config_dir().to_owned(), host.data_dir().to_owned()];
-    // It may hold keys and tokens, which a server's clients must not get through their agents.
+    // The `--config` file may hold keys and tokens, which a server's clients must not get through their agents.
     let has_clients = extras.is_confined || !settings.server.tokens.is_empty();
     hidden.extend(config_file.clone().filter(|_| has_clients));
     let policy = Policy {
@@ -63,7 +63,7 @@ pub(crate) fn helper() -> Result<std::path::PathBuf, Error> {
         .map_err(|error| Error::Failed(format!("cannot find lair's own executable: {error}")))
 }
 
-/// Has the user told what the sandbox lacks on this machine, and how to get it.
+/// Tells the user what the sandbox lacks on this machine, and how to get it.
 pub(crate) fn pass_on_advice(sandbox: &Sandbox, journal: &Arc<Journal>) {
     let journal = Arc::downgrade(journal);
     sandbox.on_advice(move |advice| {

@@ -1,9 +1,6 @@
 //! What every route shares.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::Path, sync::Arc};
 
 use lair_catalog::Catalog;
 use lair_config::{Loaded, Settings, sections::ServerSettings};
@@ -21,19 +18,19 @@ use crate::{
     hub::Hub,
     shared_mcp::SharedMcp,
     telemetry::Telemetry,
+    workspaces::Workspaces,
 };
 
 pub struct App {
     pub runtime: Arc<Runtime>,
-    /// The real path of the folder that all workspaces lie under.
-    pub root: PathBuf,
+    pub workspaces: Workspaces,
     pub flags: Overrides,
     pub limits: ServerSettings,
     pub(crate) sites: Sites,
     pub gate: Gate,
     pub accounts: Accounts,
     pub(crate) hub: Hub,
-    /// For the programs that run outside any turn. There may be as many as turns.
+    /// Limits the programs that run outside any turn to the same number as turns.
     pub executions: Semaphore,
     pub(crate) teams: Teams,
     pub(crate) mcp: SharedMcp,
@@ -67,7 +64,11 @@ impl App {
             settings.server.origins.push(url.to_string());
         }
         Ok(Self {
-            root: root.canonicalize().map_err(unusable)?,
+            workspaces: Workspaces {
+                root: root.canonicalize().map_err(unusable)?,
+                host: runtime.host().clone(),
+                has_accounts: accounts.is_on(),
+            },
             sites: Sites::new(&settings.server, &host)?,
             gate: Gate::new(&settings.server, token)?,
             accounts,
@@ -84,9 +85,9 @@ impl App {
         })
     }
 
-    /// What sets an owner's sessions apart from the terminal's.
+    /// The options in which an owner's sessions differ from those of a terminal.
     pub fn extras(&self, owner: &str) -> Extras {
-        Extras { is_confined: self.accounts.confines(owner), flags_are_defaults: true, ..Extras::default() }
+        Extras { is_confined: self.workspaces.confines(owner), flags_are_defaults: true, ..Extras::default() }
     }
 
     /// The settings that an owner's session in `workspace` would get now.
@@ -95,7 +96,7 @@ impl App {
     }
 
     pub fn root_settings(&self) -> Result<Settings, ApiError> {
-        Ok(self.settings(OPERATOR, &self.root)?.settings)
+        Ok(self.settings(OPERATOR, &self.workspaces.root)?.settings)
     }
 
     pub fn catalog(&self, owner: &str, workspace: &Path) -> Result<Catalog, ApiError> {

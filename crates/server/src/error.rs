@@ -108,7 +108,7 @@ impl From<lair_runtime::Error> for ApiError {
     }
 }
 
-/// A client of the server has pages and pickers, and no command line.
+/// Words a hint for the server's clients, which have pages and menus but no command line.
 fn worded(hint: &Hint) -> String {
     match hint {
         Hint::AddKey { .. } => "The server's operator can add one on the Providers page".to_owned(),

@@ -72,7 +72,7 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     axum::Json::from_bytes(bytes).map(|json| json.0).map_err(|rejection| {
         let text = rejection.body_text();
         let cause = text.split_once(": ").map_or(&*text, |(_, cause)| cause);
-        // The cause may quote the input.
+        // The cause may quote the input, so it is shortened.
         ApiError::invalid(format!("the JSON is not valid: {}", &cause[..cause.floor_char_boundary(500)]))
     })
 }

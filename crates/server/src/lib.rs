@@ -46,13 +46,13 @@ pub struct Options {
     pub port: u16,
     /// The folder that all workspaces lie under.
     pub root: PathBuf,
-    /// The root's. Those of `[server]` and `[accounts]` hold until the server stops.
+    /// The settings of the root folder. Those in `[server]` and `[accounts]` hold until the server stops.
     pub settings: Settings,
-    /// For every session.
+    /// The command line's flags, which apply to every session.
     pub flags: Overrides,
     /// The operator's token. Without one, every caller is the operator.
     pub token: Option<SecretString>,
-    /// Those that the runtime's Dragon works with.
+    /// The teams that the runtime's Dragon works with.
     pub teams: Teams,
 }
 

@@ -22,7 +22,7 @@ use tower::ServiceExt;
 
 use crate::{app::App, error::ApiError};
 
-/// Also how long a connection may stay idle between requests.
+/// How long a request's headers may take. It is also how long a connection may stay idle between requests.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_HEAD_BYTES: usize = 64 << 10;
 
@@ -67,7 +67,7 @@ pub(crate) async fn accept(listener: TcpListener, router: Router, app: &App) {
     let permits = Arc::new(Semaphore::new(limit));
     loop {
         let Ok((stream, peer)) = listener.accept().await else {
-            // Out of descriptors, most likely. Some will be free soon.
+            // The process is most likely out of file descriptors, and some will be free soon.
             tokio::time::sleep(Duration::from_millis(50)).await;
             continue;
         };

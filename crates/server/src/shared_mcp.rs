@@ -36,7 +36,7 @@ impl SharedMcp {
         }
     }
 
-    /// For a server whose entry has changed.
+    /// Forgets a server whose entry in the settings has changed.
     pub fn forget(&self, name: &str) {
         self.0.lock().retain(|(_, known), _| known != name);
     }

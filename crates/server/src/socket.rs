@@ -79,14 +79,14 @@ impl Upgrade {
         F: Future<Output = ()> + Send + 'static,
     {
         let Self { app, upgrade, connection, sender, max_bytes } = self;
-        // Up to here a message is refused, and the socket stays usable. A longer one ends it.
+        // A message of up to twice the limit is refused, and the socket stays usable. A longer one closes the socket.
         let readable = 2 * max_bytes;
         let upgrade = upgrade.read_buffer_size(4096).write_buffer_size(16 << 10);
         upgrade.max_message_size(readable).max_frame_size(readable).on_upgrade(move |socket| async move {
             let _held = (connection, app.connections.token());
             let ((sink, incoming), (outbox, queue)) = (socket.split(), mpsc::channel(QUEUE));
             let socket = Socket { app, incoming: Some(incoming), sender, max_bytes, outbox: Outbox(outbox) };
-            // In the same task, each frame written would also poll the reader.
+            // Writing gets a task of its own. Otherwise each frame that is written would also poll the reader.
             let writing = tokio::spawn(write(sink, queue));
             talk(socket).await;
             let _ = writing.await;

@@ -1,21 +1,38 @@
 //! Which folders a caller may work in. Inside one, the sandbox takes over.
 
-use std::path::{Component, Path, PathBuf};
+use std::{
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+};
+
+use lair_runtime::Host;
 
 use crate::{
     access::Caller,
-    app::App,
     error::{ApiError, Result},
 };
 
-/// Under the root, with a folder for each confined owner.
+/// The folder under the root that holds a folder for each confined owner.
 const USERS: &str = "users";
 const MAX_PATH_BYTES: usize = 1024;
 
-impl App {
+pub struct Workspaces {
+    /// The real path of the folder that all workspaces lie under.
+    pub root: PathBuf,
+    pub(crate) host: Arc<Host>,
+    pub(crate) has_accounts: bool,
+}
+
+impl Workspaces {
+    /// Whether this owner has a folder of their own, and sessions that can read nothing else.
+    pub fn confines(&self, owner: &str) -> bool {
+        // A token from the settings would otherwise work in the root, above every user's folder.
+        owner.starts_with("user:") || self.has_accounts && owner.starts_with("token:")
+    }
+
     /// The folder that all of an owner's workspaces lie under.
     pub fn home_of(&self, owner: &str) -> PathBuf {
-        match self.accounts.confines(owner) {
+        match self.confines(owner) {
             // An owner's name comes from an issuer, and may hold anything.
             true => self.root.join(USERS).join(&blake3::hash(owner.as_bytes()).to_hex()[..24]),
             false => self.root.clone(),
@@ -23,7 +40,7 @@ impl App {
     }
 
     /// The real path of the folder that a caller names from their home. It may not exist yet.
-    pub fn workspace(&self, caller: &Caller, name: Option<&str>) -> Result<PathBuf> {
+    pub fn resolve(&self, caller: &Caller, name: Option<&str>) -> Result<PathBuf> {
         let (home, name) = (self.home_of(&caller.owner), name.unwrap_or_default().trim());
         if name.len() > MAX_PATH_BYTES || name.contains(char::is_control) {
             return Err(ApiError::invalid(
@@ -33,7 +50,7 @@ impl App {
         let outside = || ApiError::forbidden(format!("the workspace {name:?} is outside the server's root"));
         let real = real_path(&home.join(name.replace('\\', "/"))).ok_or_else(outside)?;
         let inside = real.strip_prefix(&home).map_err(|_| outside())?;
-        // As a workspace, `.git/hooks` would be writable.
+        // Hidden folders are refused, because choosing `.git/hooks` as the workspace would make it writable.
         if !caller.is_operator() && inside.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
             return Err(ApiError::forbidden(format!(
                 "only the operator works in a hidden folder like {name:?}"
@@ -50,16 +67,17 @@ impl App {
         Ok(real)
     }
 
-    /// A sandbox opens its workspace even among these, which keep trust, approvals, agents and packages.
+    /// Whether `path` is in one of lair's own folders, which keep trust, approvals, agents and packages. The sandbox
+    /// would make a workspace there writable.
     fn is_lairs_own(&self, path: &Path, home: &Path) -> bool {
-        let host = self.runtime.host();
+        let host = &self.host;
         let mut own =
             [host.config_dir(), host.data_dir(), host.cache_dir()].into_iter().filter_map(real_path);
         own.any(|own| path.starts_with(&own) && own.starts_with(home))
     }
 
     /// A stored workspace may have come from the terminal, or have been replaced by a link since.
-    pub fn check_workspace(&self, owner: &str, workspace: &Path) -> Result<()> {
+    pub fn check(&self, owner: &str, workspace: &Path) -> Result<()> {
         if workspace.starts_with(self.home_of(owner)) && real_path(workspace).as_deref() == Some(workspace) {
             return Ok(());
         }

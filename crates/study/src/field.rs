@@ -14,7 +14,7 @@ const URL_CHARS: usize = 2_000;
 const TEXT_CHARS: usize = 100_000;
 
 pub(crate) struct Field {
-    /// Also its column.
+    /// The field's name, which is also that of its column.
     pub name: &'static str,
     pub holds: Type,
     pub presence: Presence,
@@ -26,11 +26,11 @@ pub(crate) enum Type {
     /// The id of the record that this one belongs to.
     Parent(Kind),
     Line,
-    /// Left out of listings.
+    /// A long text, which is left out of listings.
     Text,
     Url,
     Choice(&'static [&'static str]),
-    /// From zero up to this.
+    /// A whole number from zero up to this limit.
     Whole(u32),
     Number(u32),
     Date(Edge),
@@ -144,7 +144,7 @@ fn within(text: &str, most: usize) -> Result<&str, String> {
     }
 }
 
-/// Clients show these as links, so no other scheme gets in.
+/// Accepts only web addresses, because clients show these as links.
 fn url(text: &str) -> Result<String, String> {
     let url = line(text, URL_CHARS)?;
     let is_web = |(scheme, rest): (&str, &str)| {

@@ -25,7 +25,7 @@ impl Student {
         self.stored().map(|(preferences, _)| preferences)
     }
 
-    /// Replaces both. Empty text is no choice.
+    /// Replaces both preferences. Empty text clears one.
     pub fn set_preferences(&self, wanted: &Preferences) -> Result<Preferences, Error> {
         let language = given(&wanted.language).map(language).transpose()?;
         let time_zone = given(&wanted.time_zone).map(zone_name).transpose()?;
@@ -85,7 +85,7 @@ fn language(name: &str) -> Result<String, Error> {
     field::line(name, LANGUAGE_CHARS).map_err(|problem| Error::invalid("language", problem))
 }
 
-/// As the time zone database spells it.
+/// Returns a zone's name as the time zone database spells it.
 fn zone_name(name: &str) -> Result<String, Error> {
     let zone = time::zone(name).map_err(|problem| Error::invalid("time_zone", problem))?;
     Ok(zone.iana_name().unwrap_or(name).to_owned())

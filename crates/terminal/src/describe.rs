@@ -22,7 +22,7 @@ pub fn result(call: &Call) -> Vec<(Tone, String)> {
     }
 }
 
-/// What a call has read is for the model. People only need to know that it did.
+/// Whether to hide the call's result. What a call has read matters to the model, and people only need to see the call.
 pub fn is_quiet(call: &Call) -> bool {
     matches!(call.description().kind, CallKind::Read | CallKind::Search)
 }

@@ -92,7 +92,7 @@ export function Call({ item, workspace, isRunning, children }: Props) {
   );
 }
 
-/** Every argument in full, with nothing in it that could hide. */
+/** Shows every argument in full, and spells out the characters that could hide text. */
 export function Arguments({ call }: { call: ToolCall }) {
   const entries = Object.entries(call.arguments);
   if (entries.length === 0) return null;

@@ -11,7 +11,7 @@ interface Props {
   verb: string;
   object?: string;
   status?: Status;
-  /** Until the user opens or closes it. */
+  /** Whether the card is open, until the user opens or closes it. */
   isOpen?: boolean;
   /** Figures and buttons, at the end of the heading. */
   extra?: ComponentChildren;

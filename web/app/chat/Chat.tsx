@@ -20,10 +20,10 @@ interface Props {
   session: Session;
   /** What an empty conversation shows. */
   welcome?: ComponentChildren;
-  /** In place of the pickers for agent and model. */
+  /** This is shown in place of the pickers for agent and model. */
   pickers?: ComponentChildren;
   placeholder?: string;
-  /** In place of `client.send`. A chat with this has no slash commands. */
+  /** This is called in place of `client.send`. A chat that has it offers no slash commands. */
   onSend?(message: Message): Promise<unknown>;
 }
 
@@ -123,7 +123,7 @@ function Busy({ id, conversation: { waiting, retry, draft } }: { id: string; con
   );
 }
 
-/** The ways on from a session in which nothing runs. */
+/** The buttons that an idle session offers, such as to continue or to redo. */
 function Resting({ id, undone, mayContinue }: { id: string; undone: number; mayContinue: boolean }) {
   const { api } = useLair().client;
   const { isBusy, run } = useAction();

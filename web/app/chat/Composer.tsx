@@ -22,7 +22,7 @@ interface Props {
   onSend(message: Message): Promise<unknown>;
   /** With this, a slash opens a menu of these commands. */
   listCommands?(): Promise<Command[]>;
-  /** Given while there is something to stop. */
+  /** This is given only while there is something to stop. */
   onStop?(): void;
   /** Pickers, below the text. */
   children?: ComponentChildren;

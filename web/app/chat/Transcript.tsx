@@ -44,7 +44,7 @@ export function Transcript({ conversation, workspace = ".", isRunning = true }: 
 function Row({ item, workspace, isRunning }: { item: Item; workspace: string; isRunning: boolean }) {
   return useMemo(() => {
     if (item.kind !== "call") return <Entry item={item} />;
-    // A subagent tells its parent of each of its calls, which is the sign to read it again.
+    // A subagent reports each of its calls to its parent, so new output means that its transcript must be read again.
     const news = item.result ? "finished" : item.output;
     return (
       <Call item={item} workspace={workspace} isRunning={isRunning}>

@@ -1,4 +1,4 @@
-// The pictures and words for tool calls. What a call does is the server's to say.
+// The icons and labels of tool calls. The server describes what each call does.
 
 import {
   Bot,

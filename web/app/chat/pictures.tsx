@@ -1,7 +1,7 @@
 import type { Image } from "../client/types";
 
 export const PICTURE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-/** What every provider takes. */
+/** The largest picture that every provider accepts. */
 const MAX_BYTES = 3_750_000;
 
 export const sourceOf = ({ media_type, data }: Image) => `data:${media_type};base64,${data}`;

@@ -12,7 +12,10 @@ interface Rewound {
   warnings: string[];
 }
 
-/** Undoes or redoes a turn. Undo first asks about the files that only timing assigns to the turn. */
+/**
+ * Undoes or redoes a turn. Undo first asks about the files that changed while a command ran, which may be the user's
+ * work.
+ */
 export async function rewind(api: Api, id: string, direction: "undo" | "redo"): Promise<void> {
   if (direction === "redo") return report("Redid the turn", await api.post("/sessions/{id}/redo", { id }));
   const undo = (keep: string[]) => api.post("/sessions/{id}/undo", { id, body: { keep } });
@@ -29,7 +32,7 @@ function Doubtful({ files, undo }: { files: string[]; undo(keep: string[]): Prom
     setKept(kept.includes(file) ? kept.filter((other) => other !== file) : [...kept, file]);
   const submit = async () => {
     const rewound = await undo(kept);
-    // This dialog closes first, and would take the report with it.
+    // The report waits until this dialog has closed, or it would be closed with it.
     setTimeout(() => report("Undid the turn", rewound));
   };
   return (
@@ -59,7 +62,7 @@ function Doubtful({ files, undo }: { files: string[]; undo(keep: string[]): Prom
   );
 }
 
-/** What had to be left alone stays on view until it is read. */
+/** Reports the outcome. Warnings about files that were left alone stay on view until they are dismissed. */
 function report(title: string, { changes, warnings }: Rewound): void {
   if (warnings.length === 0) {
     toast([title, ...changes].join("\n"));

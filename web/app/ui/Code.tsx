@@ -30,7 +30,7 @@ const ALIASES: [RegExp, string][] = [
 ];
 
 const { Prism } = globalThis as unknown as { Prism: typeof import("prismjs") };
-// Or it would search the page for code by itself.
+// Without this, Prism would search the page for code by itself.
 Prism.manual = true;
 
 /** `language` is a name or a file's extension. */

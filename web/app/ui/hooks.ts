@@ -63,7 +63,7 @@ export function useFollow<Element extends HTMLElement>() {
     let lastTop = 0;
     const onScroll = () => {
       const { scrollTop, scrollHeight, clientHeight } = element;
-      // Only a move upwards lets go: the content may have grown since the last move down.
+      // Only scrolling up stops the following, because the content may have grown since the last scroll down.
       if (scrollHeight - scrollTop - clientHeight < 24) follows.current = true;
       else if (scrollTop < lastTop) follows.current = false;
       lastTop = scrollTop;

@@ -17,7 +17,7 @@ export function navigate(...parts: string[]): void {
 type Props = { to: string[] } & Pick<AnchorHTMLAttributes, "class" | "title" | "aria-current" | "children">;
 
 export function Link({ to, ...rest }: Props) {
-  // A webview would take the click for itself.
+  // The click is handled here, because an editor's webview would otherwise intercept it.
   const onClick = (event: MouseEvent) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();

@@ -18,7 +18,7 @@ export function recall(area: Area, key: string): string {
 
 export function remember(area: Area, key: string, text: string): void {
   try {
-    // First, so that what does not fit leaves nothing older in its place.
+    // The old value is removed first, so that it does not linger if the new one does not fit.
     window[area].removeItem(`lair.${key}`);
     if (text) window[area].setItem(`lair.${key}`, text);
   } catch {}

@@ -117,7 +117,7 @@ impl Billing {
         Ok(checkout?.url)
     }
 
-    /// Nobody pays for days in which they would notice no difference.
+    /// Returns the price of a tier, but refuses to sell one that would change nothing for this user.
     fn price_for(&self, user: &User, tier: &Tier) -> Result<i64, Error> {
         let held = self.users.tiers.get(&user.tier)?;
         let problem = match tier.price_cents {

@@ -6,7 +6,7 @@ pub(super) fn text(cents: i64) -> String {
     format!("{}.{:02}", cents / 100, cents % 100)
 }
 
-/// Exactly: `2.999` is not taken for `3.00`.
+/// Reads an amount without rounding, so that `2.999` is not taken for `3.00`.
 pub(super) fn cents(amount: &Value) -> Option<i64> {
     let text = amount.as_str().map_or_else(|| amount.to_string(), str::to_owned);
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));

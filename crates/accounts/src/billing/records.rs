@@ -115,7 +115,7 @@ impl Order {
             _ => Settlement::NotPaid,
         };
         if settlement == Settlement::Credited {
-            // Paying early loses no days. A tier with no end keeps its NULL.
+            // The new days are added to those that remain. A tier with no end keeps its NULL.
             transaction.execute(
                 "INSERT INTO user_tiers (owner, tier, expires_at) VALUES (?1, ?2, ?3 + ?4)
                  ON CONFLICT DO UPDATE SET expires_at = max(expires_at, ?3) + ?4",

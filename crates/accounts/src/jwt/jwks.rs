@@ -55,7 +55,8 @@ impl Jwks {
         Self { url, http, clock, known: Mutex::default(), pause: tokio::sync::Mutex::default() }
     }
 
-    /// What `check` makes of the first key that it accepts. If there is none, the issuer may have a new one.
+    /// Returns the result of `check` for the first key that it accepts. If it accepts none, the keys are fetched again,
+    /// since the issuer may have a new one.
     pub async fn find_map<T>(
         &self,
         header: &Header,
@@ -80,7 +81,7 @@ impl Jwks {
             return Ok(Some(found));
         }
         if self.now() >= pause.until {
-            // Set first, because a client that hangs up drops this future.
+            // The pause is set before the fetch, because a client that hangs up drops this future.
             pause.until = self.now() + PAUSE_SECONDS;
             pause.failure = self.fetch().await.err().map(|error| error.to_string());
             let has_helped = pause.failure.is_none() && search().0.is_some();

@@ -16,7 +16,7 @@ use crate::{
     http::{Http, parse_url},
 };
 
-/// For clocks that disagree. Clerk's tokens last a minute, so the usual minute would double their life.
+/// Allows for clocks that disagree. Clerk's tokens last a minute, so the usual minute would double their life.
 const LEEWAY_SECONDS: u64 = 5;
 /// RFC 7518 asks for a key as long as the hash. A shorter one can be guessed from any token.
 const MIN_SECRET_BYTES: usize = 32;
@@ -34,7 +34,7 @@ impl Claims {
         self.text("name").or_else(supabase).or_else(|| self.text("preferred_username"))
     }
 
-    /// Cognito and Apple send it as text.
+    /// Cognito and Apple send this claim as text instead of a boolean.
     pub fn is_email_verified(&self) -> bool {
         self.0.get("email_verified").is_some_and(|verified| verified == true || verified == "true")
     }

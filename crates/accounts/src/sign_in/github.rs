@@ -22,7 +22,7 @@ pub(super) struct GitHub {
 
 #[derive(Deserialize)]
 struct Profile {
-    /// Unlike the login, it is never given to someone else.
+    /// Unlike the login, this id is never given to someone else.
     id: u64,
     login: String,
     name: Option<String>,

@@ -32,7 +32,7 @@ pub(super) struct Oidc {
     prefix: &'static str,
     http: Http,
     clock: Clock,
-    /// At the first sign-in, so that the server starts while the provider is down.
+    /// Discovery waits for the first sign-in, so that the server can start while the provider is down.
     discovered: OnceCell<Discovered>,
 }
 

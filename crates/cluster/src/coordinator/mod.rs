@@ -15,7 +15,7 @@ use temporalio_client::{
 };
 use tokio_util::sync::CancellationToken;
 
-use self::watch::{Handle, Lookout};
+use self::watch::{Handle, Monitor};
 use crate::{
     connection::{connect, root_cause},
     job::{Delivered, Delivery, Job, JobWorkflow, Work},
@@ -26,7 +26,7 @@ use crate::{
 const AFTER_A_STOP: &str = "\n\n## Interrupted work\nAn earlier session at this task was interrupted. \
     What it changed is in the files: look at `git diff HEAD`, and go on from there.";
 
-/// Leads a team's run to Temporal.
+/// Makes the executor that sends a team's work through Temporal.
 pub struct Temporal;
 
 #[async_trait]
@@ -35,7 +35,7 @@ impl Connector for Temporal {
         let remote = Remote::named(run.git.clone(), &run.cluster.remote, run.id).await?;
         let (client, _) =
             tokio::try_join!(connect(&run.cluster.temporal, &run.settings), remote.has(&run.origin))?;
-        Ok(Arc::new(Coordinator { client, remote, lookout: Lookout::new(&run), run }))
+        Ok(Arc::new(Coordinator { client, remote, monitor: Monitor::new(&run), run }))
     }
 }
 
@@ -43,7 +43,7 @@ struct Coordinator {
     run: Handover,
     client: Client,
     remote: Remote,
-    lookout: Lookout,
+    monitor: Monitor,
 }
 
 #[async_trait]
@@ -74,7 +74,7 @@ impl Executor for Coordinator {
             (format!("lair/{}/check/{}", self.run.name, self.run.id), self.job(Work::Check(check)));
         let starting = self.start(&id, &job, IfEnded::AllowDuplicate, IfRunning::TerminateExisting);
         let (handle, _) = starting.await?;
-        match self.lookout.follow(&handle, &job, &|_| {}, stop).await? {
+        match self.monitor.follow(&handle, &job, &|_| {}, stop).await? {
             Delivery::Check(verdict) => Ok(verdict),
             Delivery::Attempt(_) => Err(Error::failed("a worker answered a check with an attempt")),
         }
@@ -145,11 +145,11 @@ impl Coordinator {
         let job = self.job(Work::Attempt(Box::new(attempt.clone())));
         let (handle, found) = self.start(id, &job, if_ended, IfRunning::UseExisting).await?;
         let report = |activity: Activity| {
-            // It stays empty until the transcript comes, and only a view of it depends on that.
+            // The session stays empty until its transcript arrives. Only the display needs it, so a failure is ignored.
             let _ = self.expect_session(attempt, activity.session.id);
             report(activity);
         };
-        let Delivery::Attempt(delivered) = self.lookout.follow(&handle, &job, &report, stop).await? else {
+        let Delivery::Attempt(delivered) = self.monitor.follow(&handle, &job, &report, stop).await? else {
             return Err(Error::failed("a worker answered an attempt with a check"));
         };
         let Delivered { attempted, parcel, tries } = *delivered;
@@ -175,7 +175,7 @@ impl Coordinator {
             match self.remote.fetch(parcel).await {
                 Ok(()) => self.keep_transcript(attempt, parcel).await,
                 Err(error) if self.remote.has(parcel).await? => return Err(error),
-                // Someone has removed its ref, which a later start would find no different.
+                // Someone has removed the result's ref. Starting again later would not bring it back.
                 Err(_) => {}
             }
         }

@@ -21,13 +21,13 @@ pub(super) type Handle = WorkflowHandle<Client, <JobWorkflow as HasWorkflowDefin
 
 /// Temporal tells of a heartbeat only when asked.
 const INTERVAL: Duration = Duration::from_secs(1);
-/// For one question to Temporal or to a worker.
-const PATIENCE: Duration = Duration::from_secs(3);
-/// For a worker to hand in the work that it was told to stop. If it is late, the next start collects that.
+/// How long one request to Temporal or to a worker may take.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long a worker has to return its work after it is told to stop. If it is late, the next start collects the work.
 const STOP_LIMIT: Duration = Duration::from_secs(15);
 
 /// Shared by a run's jobs, so that the user hears of an outage once.
-pub(super) struct Lookout {
+pub(super) struct Monitor {
     address: String,
     task_queue: String,
     wait: Duration,
@@ -48,7 +48,7 @@ enum Missing {
     Workers,
 }
 
-impl Lookout {
+impl Monitor {
     pub fn new(run: &Handover) -> Self {
         Self {
             address: run.cluster.temporal.clone(),
@@ -72,8 +72,8 @@ impl Lookout {
             () = stop.cancelled() => None,
             fault = self.watch(handle, job, report) => Some(fault),
         };
-        // Or a worker that comes later would spend money on a run that has stopped.
-        let is_told = matches!(timeout(PATIENCE, handle.cancel(Default::default())).await, Ok(Ok(())));
+        // The workflow must be cancelled, or a worker that comes later would spend money on a run that has stopped.
+        let is_told = matches!(timeout(REQUEST_TIMEOUT, handle.cancel(Default::default())).await, Ok(Ok(())));
         let is_worth_waiting = is_told && self.contact.lock().missing.is_none();
         match fault {
             Some(fault) => Err(fault),
@@ -89,7 +89,7 @@ impl Lookout {
         let (began, mut seen) = (Instant::now(), Seen::default());
         loop {
             sleep(INTERVAL).await;
-            let missing = match timeout(PATIENCE, handle.describe(Default::default())).await {
+            let missing = match timeout(REQUEST_TIMEOUT, handle.describe(Default::default())).await {
                 Ok(Ok(description)) => {
                     let pending = description.raw().pending_activities.first();
                     pending.into_iter().for_each(|pending| seen.update(pending, job, &self.notes, report));
@@ -110,10 +110,10 @@ impl Lookout {
     ) -> Option<Missing> {
         let is_taken = pending.is_some_and(|pending| pending.state() == PendingActivityState::Started);
         if !is_taken {
-            if self.contact.lock().at.elapsed() < PATIENCE {
+            if self.contact.lock().at.elapsed() < REQUEST_TIMEOUT {
                 return None;
             }
-            let ping = timeout(PATIENCE, handle.query(JobWorkflow::ping, (), Default::default()));
+            let ping = timeout(REQUEST_TIMEOUT, handle.query(JobWorkflow::ping, (), Default::default()));
             if !matches!(ping.await, Ok(Ok(_))) {
                 return Some(Missing::Workers);
             }
@@ -183,7 +183,7 @@ async fn result(handle: &Handle, job: &Job) -> Result<Delivery, Error> {
     let error = loop {
         match handle.get_result(Default::default()).await {
             Ok(delivery) => return Ok(delivery),
-            // How long an outage may last is the lookout's to say.
+            // Keep trying. The monitor decides when an outage has lasted too long.
             Err(WorkflowGetResultError::Rpc(_)) => sleep(INTERVAL).await,
             Err(error) => break error,
         }

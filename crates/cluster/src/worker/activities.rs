@@ -122,7 +122,7 @@ impl Activities {
             Some(Activity { session, .. }) => {
                 let (runtime, id) = (self.worker.runtime.clone(), session.id);
                 let reading = tokio::task::spawn_blocking(move || {
-                    // From here on it belongs to the run, and a worker's database does not grow.
+                    // The transcript moves to the run and is deleted here, so that a worker's database does not grow.
                     let transcript = Transcript::read(runtime.store(), id)?;
                     runtime.delete(id).map(|()| transcript).map_err(Error::from)
                 });
@@ -141,7 +141,7 @@ impl Activities {
 async fn beat(context: &ActivityContext, tries: &Mutex<Tries>, stop: &CancellationToken) -> Infallible {
     loop {
         let news = tries.lock().clone();
-        // This can fail only to serialise them.
+        // This can fail only if the details cannot be serialised.
         let _ = context.record_heartbeat(news).await;
         tokio::select! {
             () = tokio::time::sleep(HEARTBEAT) => {}

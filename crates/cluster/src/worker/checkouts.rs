@@ -87,7 +87,7 @@ impl Checkout {
         check_commit(&job.origin)?;
         let format = if job.origin.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
         git.run(&["init", "--quiet", format]).await?;
-        // Git LFS looks for its files there.
+        // Git LFS fetches its files from `origin`.
         git.run(&["config", "remote.origin.url", remote.url()]).await?;
         remote.fetch(&job.origin).await?;
         forget_lock(&project);
@@ -102,7 +102,7 @@ impl Checkout {
     }
 }
 
-/// A machine that lost power may have left it. No other git works here.
+/// Removes a lock file that git may have left in a power cut. That is safe, because no other git works in this clone.
 fn forget_lock(project: &Path) {
     let _ = fs::remove_file(project.join(".git/index.lock"));
 }

@@ -29,7 +29,7 @@ const WORKFLOW_SLOTS: usize = 8;
 
 pub struct Worker {
     pub runtime: Arc<Runtime>,
-    /// Temporal's.
+    /// The address of the Temporal server.
     pub address: String,
     /// What every session and sandbox starts from. No job changes the keys or the sandbox's policy.
     pub options: SessionOptions,
@@ -47,7 +47,7 @@ impl Worker {
     /// Works until `stop`. What is under way is then handed in as it stands, for another worker to go on with.
     pub async fn run(self, stop: &CancellationToken) -> Result<(), Error> {
         let checkouts = Checkouts::open(&self)?;
-        // No project has a say in these, so they are read in a folder that is none.
+        // These settings must not come from a project, so they are read in a folder that is not one.
         let loaded =
             self.options.extras.settings(self.runtime.host(), &checkouts.folder, &self.options.overrides)?;
         loaded.warnings.iter().for_each(|warning| (self.log)(warning));
@@ -90,7 +90,8 @@ fn options(task_queue: &str, slots: usize, activities: &Activities) -> WorkerOpt
             "lair-{}",
             env!("CARGO_PKG_VERSION")
         )))
-        // A cached workflow waits for its own worker, also when that is dead, and ours are short to replay.
+        // Caching is off, because a cached workflow waits for its own worker even when that is dead. lair's workflows
+        // are quick to replay.
         .max_cached_workflows(0)
         .max_heartbeat_throttle_interval(HEARTBEAT)
         .graceful_shutdown_period(Duration::ZERO)

@@ -23,13 +23,13 @@ use crate::ui::{Approvals, Chat, Input, Message, Reply, Submission};
 /// A chat that the caller may reach, and the agent that is to answer in it.
 pub(super) struct Admitted {
     pub chat: Chat,
-    /// As the route has it.
+    /// The agent's name, as it is spelt in the route.
     pub name: String,
     agent: String,
 }
 
 #[derive(Deserialize)]
-struct Wishes {
+struct AgentQuery {
     #[serde(default)]
     approvals: Approvals,
 }
@@ -51,7 +51,7 @@ impl FromRequestParts<Arc<App>> for Admitted {
                 .agent_named(&name)
                 .map_err(|error| ApiError::new(FORBIDDEN, "UNKNOWN_AGENT", error))?,
         };
-        let Query(Wishes { approvals }) = Query::from_request_parts(parts, app).await?;
+        let Query(AgentQuery { approvals }) = Query::from_request_parts(parts, app).await?;
         Ok(Self { chat: Chat { approvals, ..Chat::new(app, &caller, session) }, name, agent })
     }
 }

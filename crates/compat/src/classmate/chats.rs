@@ -13,7 +13,7 @@ use lair_server::{
     app::{self, App, blocking},
     error::{ApiError, Result},
     extract::{Json, Path},
-    hub::{Marks, NewSession, SessionView, checked_title, timestamp},
+    hub::{NewSession, SessionMeta, SessionView, checked_title, timestamp},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -63,8 +63,8 @@ impl ContextType {
         }
     }
 
-    pub fn name_in(marks: &Marks) -> &str {
-        marks.context_type.as_deref().unwrap_or(Self::Global.name())
+    pub fn name_in(meta: &SessionMeta) -> &str {
+        meta.context_type.as_deref().unwrap_or(Self::Global.name())
     }
 }
 
@@ -79,14 +79,14 @@ pub(super) struct ChatView {
     context_type: String,
     context_id: Option<String>,
     created_at: String,
-    /// Lists leave it out.
+    /// This field is left out in lists of chats.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub updated_at: Option<String>,
 }
 
 impl ChatView {
     /// It blocks.
-    pub fn read(app: &App, session: SessionView, marks: Marks) -> Result<Self> {
+    pub fn read(app: &App, session: SessionView, meta: SessionMeta) -> Result<Self> {
         let message_count =
             History::read(app.runtime.store(), session.id, Approvals::default())?.messages.len();
         Ok(Self {
@@ -94,18 +94,18 @@ impl ChatView {
             title: Some(session.title).filter(|title| !title.is_empty()),
             last_message_at: (message_count > 0).then(|| session.updated_at.clone()),
             message_count,
-            is_pinned: marks.is_pinned,
-            is_archived: marks.is_archived,
-            context_type: ContextType::name_in(&marks).to_owned(),
-            context_id: marks.context_id,
+            is_pinned: meta.is_pinned,
+            is_archived: meta.is_archived,
+            context_type: ContextType::name_in(&meta).to_owned(),
+            context_id: meta.context_id,
             created_at: session.created_at,
-            updated_at: Some(session.updated_at.max(marks.changed_at)),
+            updated_at: Some(session.updated_at.max(meta.changed_at)),
         })
     }
 }
 
 pub(super) async fn show(Named(Chat { app, session, .. }): Named) -> Result<Success<ChatView>> {
-    blocking(move || ChatView::read(&app, session.view()?, app.marks(session.id())?)).await.map(Success)
+    blocking(move || ChatView::read(&app, session.view()?, app.meta(session.id())?)).await.map(Success)
 }
 
 #[derive(Deserialize)]
@@ -124,7 +124,7 @@ pub(super) async fn create(
     let choice = Choice { agent: Some(lair_study::Mode::Default.agent().to_owned()), model: None };
     let session = app.create_session(&caller, NewSession { title, choice, ..NewSession::default() })?;
     let context_type = context_type.map(|it| it.name().to_owned());
-    session.mark(|marks| (marks.context_type, marks.context_id) = (context_type, context_id))?;
+    session.change_meta(|meta| (meta.context_type, meta.context_id) = (context_type, context_id))?;
     Ok((StatusCode::CREATED, show(Named(Chat::new(&app, &caller, session))).await?))
 }
 
@@ -144,9 +144,9 @@ pub(super) async fn update(Named(chat): Named, Json(update): Json<ChatUpdate>) -
     if title.as_deref().map(checked_title).transpose()? == Some("") {
         return Err(ApiError::invalid("the title is empty"));
     }
-    chat.session.mark(|marks| {
-        marks.is_pinned = is_pinned.unwrap_or(marks.is_pinned);
-        marks.is_archived = is_archived.unwrap_or(marks.is_archived);
+    chat.session.change_meta(|meta| {
+        meta.is_pinned = is_pinned.unwrap_or(meta.is_pinned);
+        meta.is_archived = is_archived.unwrap_or(meta.is_archived);
     })?;
     chat.session.update(title.as_deref(), Choice::default())?;
     show(Named(chat)).await

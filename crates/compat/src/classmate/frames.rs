@@ -36,7 +36,7 @@ pub(super) enum ClientFrame {
     Messages,
     #[serde(rename = "cf_agent_chat_clear")]
     Clear,
-    /// Such as an agent's `state`, of which there is none here.
+    /// Any other frame, such as an agent's `state`, which lair does not keep.
     #[serde(other)]
     Other,
 }
@@ -66,7 +66,8 @@ pub(super) enum ServerFrame<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         probe_id: Option<String>,
     },
-    /// lair's own, for a frame that has no response. Clients ignore the types that they do not know.
+    /// lair's own addition, which reports a fault in a frame that has no response. Clients ignore the types that they
+    /// do not know.
     #[serde(rename = "cf_agent_error")]
     Error(ApiError),
 }
@@ -91,7 +92,7 @@ pub(super) struct Response<'a> {
 }
 
 impl<'a> Response<'a> {
-    /// No chunk is the end of the stream.
+    /// Wraps a chunk. `None` marks the end of the stream.
     pub fn of(id: &'a str, chunk: Option<Chunk>) -> Self {
         let empty = Self { id, ..Self::default() };
         match chunk {

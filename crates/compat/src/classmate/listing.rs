@@ -6,7 +6,7 @@ use lair_server::{
     app::{self, blocking},
     error::{ApiError, Result},
     extract::Query,
-    hub::{Marks, SessionView, timestamp},
+    hub::{SessionMeta, SessionView, timestamp},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -35,13 +35,13 @@ enum Order {
 }
 
 impl ChatQuery {
-    fn admits(&self, session: &SessionView, marks: &Marks) -> bool {
+    fn admits(&self, session: &SessionView, meta: &SessionMeta) -> bool {
         let is_in_title =
             |words: &String| session.title.to_lowercase().contains(&words.trim().to_lowercase());
-        self.is_archived.is_none_or(|wanted| wanted == marks.is_archived)
-            && self.is_pinned.is_none_or(|wanted| wanted == marks.is_pinned)
-            && self.context_type.is_none_or(|wanted| wanted.name() == ContextType::name_in(marks))
-            && (self.context_id.is_none() || self.context_id == marks.context_id)
+        self.is_archived.is_none_or(|wanted| wanted == meta.is_archived)
+            && self.is_pinned.is_none_or(|wanted| wanted == meta.is_pinned)
+            && self.context_type.is_none_or(|wanted| wanted.name() == ContextType::name_in(meta))
+            && (self.context_id.is_none() || self.context_id == meta.context_id)
             && self.search.as_ref().is_none_or(is_in_title)
     }
 }
@@ -55,15 +55,15 @@ pub(super) async fn list_chats(
     blocking(move || {
         let mut found = Vec::new();
         for session in app.sessions(&caller, false)? {
-            let marks = app.marks(session.id)?;
-            found.extend(query.admits(&session, &marks).then_some((session, marks)));
+            let meta = app.meta(session.id)?;
+            found.extend(query.admits(&session, &meta).then_some((session, meta)));
         }
         if query.sort_order == Some(Order::Asc) {
             found.reverse();
         }
         let meta = json!({"total": found.len(), "limit": limit, "offset": query.offset});
-        let page = found.into_iter().skip(query.offset).take(limit).map(|(session, marks)| {
-            let mut chat = ChatView::read(&app, session, marks)?;
+        let page = found.into_iter().skip(query.offset).take(limit).map(|(session, meta)| {
+            let mut chat = ChatView::read(&app, session, meta)?;
             chat.updated_at = None;
             Ok(chat)
         });

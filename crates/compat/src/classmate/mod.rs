@@ -27,7 +27,7 @@ pub(super) fn public_routes() -> Routes {
     Routes::new().route("/internal/chats/sync", post(sync::import))
 }
 
-/// Gives a session that is absent, or another's, the protocol's own code.
+/// Replaces the error for a missing session, or another owner's, with the code that this protocol uses.
 fn if_absent(status: StatusCode, code: &'static str) -> impl Fn(ApiError) -> ApiError {
     move |error| match error.status {
         StatusCode::NOT_FOUND => ApiError::new(status, code, "you have no such chat. POST /chats makes one"),

@@ -83,7 +83,7 @@ pub(super) async fn import(
     batch.check()?;
     let caller = Caller { owner: lair_accounts::owner_of(&batch.user_id), role: CallerRole::Account };
     let chat = Chat::new(&app, &caller, app.session(&caller, batch.chat_id).map_err(chat_not_found)?);
-    // A batch that brings nothing new need not wait for a turn to end.
+    // Duplicates are dropped first, so that a batch with nothing new does not have to wait for a turn to end.
     batch.keep_news(&chat.history().await?)?;
     if batch.messages.is_empty() {
         return Ok(Json(json!({"success": true, "synced": 0})));
@@ -104,7 +104,7 @@ impl Batch {
                     "message {sequence} names another chat or user than its batch"
                 )));
             }
-            // Providers refuse a history that has one.
+            // Providers refuse a history that has an empty message.
             if *role != Role::Assistant && content.trim().is_empty() {
                 return Err(ApiError::invalid(format!("message {sequence} has no `content`")));
             }
@@ -112,7 +112,8 @@ impl Batch {
         Ok(())
     }
 
-    /// Empty until the user has spoken, which may not be first here as it is in other sessions.
+    /// The title comes from the user's first message, which need not be the first of the batch. Without one, it is
+    /// empty.
     fn title(&self) -> String {
         let asked = self.messages.iter().find(|message| message.role == Role::User);
         let line = asked.and_then(|message| message.content.trim().lines().next()).unwrap_or_default();

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::ui::{Chunk, History, Reply, Role};
 
-struct Talk {
+struct ChatSocket {
     to: Admitted,
     outbox: Outbox,
     following: Following,
@@ -44,9 +44,9 @@ struct Stream {
 enum Origin {
     Request,
     Continuation,
-    /// Resumed.
+    /// The stream is being resumed from its start.
     Replay,
-    /// Another client's.
+    /// The stream answers another client's request.
     Broadcast,
 }
 
@@ -65,14 +65,20 @@ pub(super) async fn talk(mut socket: Socket, to: Admitted) {
 async fn run(socket: &mut Socket, to: Admitted) -> Result<()> {
     let history = to.chat.history().await?;
     let following = Following::Log(Box::new(to.chat.session.watch(history.last_seq)?));
-    let mut talk =
-        Talk { to, outbox: socket.outbox.clone(), following, offer: None, answered: None, has_probed: false };
+    let mut talk = ChatSocket {
+        to,
+        outbox: socket.outbox.clone(),
+        following,
+        offer: None,
+        answered: None,
+        has_probed: false,
+    };
     talk.greet(history).await?;
     loop {
         tokio::select! {
             frame = socket.next() => {
                 let Some(frame) = frame else { return Ok(()) };
-                // The chat may have been deleted since the gate.
+                // The chat may have been deleted since the request was admitted.
                 talk.to.chat.app.session(&talk.to.chat.caller, talk.to.chat.session.id())?;
                 if let Err(error) = async { talk.obey(frame?).await }.await {
                     talk.send(ServerFrame::Error(error)).await;
@@ -111,7 +117,7 @@ impl Stream {
     }
 }
 
-impl Talk {
+impl ChatSocket {
     async fn greet(&mut self, history: History) -> Result<()> {
         let name = self.to.chat.session.id().to_string();
         self.send(ServerFrame::Identity { name, agent: &self.to.name }).await;
@@ -135,7 +141,7 @@ impl Talk {
             ClientFrame::ResumeRequest { probe_id } => self.probe(probe_id).await,
             ClientFrame::ResumeAck { id } => self.resume(&id).await,
             ClientFrame::Clear => self.clear().await,
-            // A client cannot rewrite the history, so it is told what that is.
+            // A client cannot rewrite the history, so it is sent the real one.
             ClientFrame::Messages if self.following.stream().is_none() => self.catch_up().await,
             ClientFrame::Messages | ClientFrame::Other => Ok(()),
         }
@@ -212,7 +218,7 @@ impl Talk {
     }
 }
 
-/// Every socket knows the last reply by the id of the request that asked for it.
+/// All sockets identify the last reply by the id of the request that asked for it.
 fn stream_id(history: &History) -> String {
     let asking = history.messages.iter().rfind(|message| message.role == Role::User);
     asking

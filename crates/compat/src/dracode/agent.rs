@@ -12,7 +12,7 @@ use lair_server::{
 use tokio::{sync::mpsc, task::JoinHandle, time::sleep_until};
 
 use super::{
-    frames::{Frame, Status, Voice},
+    frames::{Frame, FrameSender, Status},
     set_up::SetUp,
     turn::Turn,
 };
@@ -33,9 +33,9 @@ pub(super) struct Agent {
 }
 
 impl Agent {
-    pub fn start(app: Arc<App>, caller: Caller, set_up: SetUp, voice: Voice) -> Self {
+    pub fn start(app: Arc<App>, caller: Caller, set_up: SetUp, sender: FrameSender) -> Self {
         let ((tasks, queue), (answers, answered)) = (mpsc::channel(MAX_WAITING), mpsc::channel(MAX_WAITING));
-        let worker = Worker { app, caller, set_up: set_up.clone(), voice, answers: answered, session: None };
+        let worker = Worker { app, caller, set_up: set_up.clone(), sender, answers: answered, session: None };
         Self { set_up, tasks, answers, worker: tokio::spawn(worker.work(queue)) }
     }
 
@@ -62,8 +62,8 @@ struct Worker {
     app: Arc<App>,
     caller: Caller,
     set_up: SetUp,
-    voice: Voice,
-    /// It closes when the agent is to stop.
+    sender: FrameSender,
+    /// The client's answers. The channel closes when the agent is to stop.
     answers: mpsc::Receiver<(Option<String>, String)>,
     session: Option<Handle>,
 }
@@ -75,24 +75,25 @@ impl Worker {
                 biased;
                 answer = self.answers.recv() => match answer {
                     Some(_) => {
-                        self.voice.say(super::prompts::not_waiting()).await;
+                        self.sender.send(super::prompts::not_waiting()).await;
                         continue;
                     }
                     None => return,
                 },
                 Some(task) = tasks.recv() => task,
             };
-            self.voice.say(Frame::new(Status::Processing).message("Processing task...")).await;
+            self.sender.send(Frame::new(Status::Processing).message("Processing task...")).await;
             if let Err(error) = self.perform(task).await {
-                self.voice.say(Frame::error(error)).await;
+                self.sender.send(Frame::error(error)).await;
             }
         }
     }
 
     async fn perform(&mut self, task: String) -> Result<()> {
         let (session, mut watch) = self.begin(task).await?;
-        let patience = Duration::from_secs(self.app.limits.answer_seconds);
-        let (mut turn, mut fold) = (Turn::new(&session, &self.voice, patience), self.app.runtime.fold());
+        let answer_timeout = Duration::from_secs(self.app.limits.answer_seconds);
+        let (mut turn, mut fold) =
+            (Turn::new(&session, &self.sender, answer_timeout), self.app.runtime.fold());
         loop {
             let deadline = turn.prompts.deadline();
             let expiry = async {

@@ -98,13 +98,13 @@ impl Frame {
 }
 
 /// Sends frames in an agent's name.
-pub(super) struct Voice {
+pub(super) struct FrameSender {
     pub outbox: Outbox,
     pub agent_id: Option<String>,
 }
 
-impl Voice {
-    pub async fn say(&self, frame: Frame) {
+impl FrameSender {
+    pub async fn send(&self, frame: Frame) {
         self.outbox.send(&Frame { agent_id: self.agent_id.clone(), ..frame }).await;
     }
 }

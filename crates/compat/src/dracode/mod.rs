@@ -19,7 +19,7 @@ use lair_server::{
 
 use self::{
     agent::{Agent, Order},
-    frames::{Command, Config, Frame, Status, Voice},
+    frames::{Command, Config, Frame, FrameSender, Status},
     set_up::SetUp,
 };
 
@@ -47,13 +47,13 @@ struct Client {
 impl Client {
     async fn talk(mut self, mut socket: Socket) {
         while let Some(command) = socket.next::<Command>().await {
-            let voice = self.voice(command.as_ref().ok().and_then(|command| command.agent_id.clone()));
+            let sender = self.sender(command.as_ref().ok().and_then(|command| command.agent_id.clone()));
             let outcome = match command {
                 Ok(command) => self.obey(command).await,
                 Err(error) => Err(error),
             };
             if let Err(error) = outcome {
-                voice.say(Frame::error(error)).await;
+                sender.send(Frame::error(error)).await;
             }
         }
     }
@@ -64,7 +64,7 @@ impl Client {
         match command.unwrap_or_default().to_lowercase().as_str() {
             "list" => {
                 let providers = set_up::list(&self.app, &self.caller)?;
-                self.voice(None).say(Frame::new(Status::Success).data(providers)).await;
+                self.sender(None).send(Frame::new(Status::Success).data(providers)).await;
                 Ok(())
             }
             "connect" => self.connect(id, config.unwrap_or_default()).await,
@@ -104,26 +104,26 @@ impl Client {
 
     async fn disconnect(&mut self, id: String) -> Result<()> {
         self.agents.remove(&id).ok_or_else(no_agent)?.stop().await;
-        self.voice(Some(id)).say(Frame::new(Status::Disconnected).message("Agent disconnected")).await;
+        self.sender(Some(id)).send(Frame::new(Status::Disconnected).message("Agent disconnected")).await;
         Ok(())
     }
 
-    /// Nothing of an earlier agent with this id follows the greeting.
+    /// Starts an agent. Any earlier one with this id is stopped first, so that none of its frames follows the greeting.
     async fn start(&mut self, id: String, set_up: SetUp, greeting: Frame) {
         if let Some(old) = self.agents.remove(&id) {
             old.stop().await;
         }
-        let voice = self.voice(Some(id.clone()));
-        voice.say(greeting).await;
-        self.agents.insert(id, Agent::start(self.app.clone(), self.caller.clone(), set_up, voice));
+        let sender = self.sender(Some(id.clone()));
+        sender.send(greeting).await;
+        self.agents.insert(id, Agent::start(self.app.clone(), self.caller.clone(), set_up, sender));
     }
 
     fn agent(&self, id: &str) -> Result<&Agent> {
         self.agents.get(id).ok_or_else(no_agent)
     }
 
-    fn voice(&self, agent_id: Option<String>) -> Voice {
-        Voice { outbox: self.outbox.clone(), agent_id }
+    fn sender(&self, agent_id: Option<String>) -> FrameSender {
+        FrameSender { outbox: self.outbox.clone(), agent_id }
     }
 }
 

@@ -6,7 +6,7 @@ use lair_protocol::{Answer, Permission, Question, RelayMessage, Remember, Reques
 use lair_server::hub::Handle;
 use tokio::time::Instant;
 
-use super::frames::{Frame, Voice};
+use super::frames::{Frame, FrameSender};
 
 /// Any other answer to an approval denies it.
 const CONSENT: [&str; 5] = ["yes", "y", "ok", "allow", "approve"];
@@ -14,8 +14,8 @@ const CONSENT: [&str; 5] = ["yes", "y", "ok", "allow", "approve"];
 /// A session waits for one thing at a time.
 pub(super) struct Prompts<'a> {
     session: &'a Handle,
-    voice: &'a Voice,
-    patience: Duration,
+    sender: &'a FrameSender,
+    answer_timeout: Duration,
     open: Option<Prompt>,
 }
 
@@ -39,8 +39,8 @@ pub(super) fn not_waiting() -> Frame {
 }
 
 impl<'a> Prompts<'a> {
-    pub fn new(session: &'a Handle, voice: &'a Voice, patience: Duration) -> Self {
-        Self { session, voice, patience, open: None }
+    pub fn new(session: &'a Handle, sender: &'a FrameSender, answer_timeout: Duration) -> Self {
+        Self { session, sender, answer_timeout, open: None }
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -60,9 +60,9 @@ impl<'a> Prompts<'a> {
             }
             _ => return drop(self.session.cancel().await),
         };
-        self.voice.say(Frame::stream("prompt", format!("QUESTION: {question}"))).await;
+        self.sender.send(Frame::stream("prompt", format!("QUESTION: {question}"))).await;
         if let Some(context) = &context {
-            self.voice.say(Frame::stream("prompt", format!("CONTEXT: {context}"))).await;
+            self.sender.send(Frame::stream("prompt", format!("CONTEXT: {context}"))).await;
         }
         self.ask(Frame::prompt(&id, question, context), id, kind).await;
     }
@@ -84,18 +84,18 @@ impl<'a> Prompts<'a> {
     }
 
     async fn ask(&mut self, frame: Frame, id: String, kind: Kind) {
-        self.voice.say(frame.clone()).await;
-        self.open = Some(Prompt { id, kind, frame, deadline: Some(Instant::now() + self.patience) });
+        self.sender.send(frame.clone()).await;
+        self.open = Some(Prompt { id, kind, frame, deadline: Some(Instant::now() + self.answer_timeout) });
     }
 
     pub async fn answer(&mut self, id: Option<String>, text: String) {
         let is_meant = |open: &&mut Prompt| Some(&open.id) == id.as_ref() && open.deadline.is_some();
         let Some(open) = self.open.as_mut().filter(is_meant) else {
-            return self.voice.say(not_waiting()).await;
+            return self.sender.send(not_waiting()).await;
         };
         open.deadline = None;
         let (id, kind) = (open.id.clone(), open.kind);
-        self.voice.say(Frame::stream("prompt", format!("USER RESPONSE: {text}"))).await;
+        self.sender.send(Frame::stream("prompt", format!("USER RESPONSE: {text}"))).await;
         let word = text.trim().trim_end_matches(['.', '!']).to_lowercase();
         let outcome = match kind {
             Kind::Relay => self.session.request(Request::RelayReply { text }).await,
@@ -107,7 +107,7 @@ impl<'a> Prompts<'a> {
             Kind::Question => self.session.answer(id.clone(), Answer::Text { text }).await,
         };
         if let Err(error) = outcome {
-            self.voice.say(Frame::stream("warning", &error)).await;
+            self.sender.send(Frame::stream("warning", &error)).await;
             match kind {
                 Kind::Relay => self.repeat_relay().await,
                 _ => drop(self.session.answer(id, denial(Some(error.error))).await),
@@ -117,9 +117,9 @@ impl<'a> Prompts<'a> {
 
     pub async fn expire(&mut self) {
         let Some(Prompt { id, kind, .. }) = self.open.take() else { return };
-        self.voice.say(Frame::stream("warning", "No response received (timeout)")).await;
+        self.sender.send(Frame::stream("warning", "No response received (timeout)")).await;
         match kind {
-            // Without its reply, there is no model to tell.
+            // In relay mode the missing reply is the model's own, so the turn can only be cancelled.
             Kind::Relay => drop(self.session.cancel().await),
             _ => drop(self.session.answer(id, denial(Some("Nobody answered in time.".to_owned()))).await),
         }

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use super::frames::Config;
 
-/// A JSON array, as text.
+/// Lists the providers as a JSON array inside a string.
 pub(super) fn list(app: &App, caller: &Caller) -> Result<String> {
     let settings = app.root_settings()?;
     let entries = app.providers(caller)?.into_iter().map(|provider| {
@@ -37,7 +37,7 @@ pub(super) fn list(app: &App, caller: &Caller) -> Result<String> {
 /// A checked `config`. It becomes a session with the first task, so an agent that gets none leaves no session.
 #[derive(Clone)]
 pub(super) struct SetUp {
-    /// As the client spells it.
+    /// The provider's name, as the client spells it.
     pub provider: String,
     /// `provider/model`, or a provider alone.
     model: String,
@@ -49,7 +49,7 @@ impl SetUp {
     /// Creates the working directory, if all else is in order.
     pub fn check(app: &App, caller: &Caller, config: Config) -> Result<Self> {
         let provider = given(&config.provider).ok_or_else(|| ApiError::invalid("Provider not specified"))?;
-        let workspace = app.workspace(caller, config.working_directory.as_deref())?;
+        let workspace = app.workspaces.resolve(caller, config.working_directory.as_deref())?;
         let key = given(&config.api_key).map(clean_key).transpose()?;
         let name = provider_name(provider);
         let Some(known) = app.providers(caller)?.into_iter().find(|known| known.name == name) else {
@@ -58,7 +58,7 @@ impl SetUp {
             )));
         };
         if key.is_none() && !is_relay(&name) {
-            let settings = app.settings(&caller.owner, &app.root)?.settings;
+            let settings = app.settings(&caller.owner, &app.workspaces.root)?.settings;
             let info = app.runtime.models().provider(&settings, &name)?;
             if let Some(problem) = info.problem.filter(|_| info.needs_key && info.key.is_none()) {
                 return Err(ApiError::invalid(format!(
@@ -76,7 +76,7 @@ impl SetUp {
         Ok(Self { provider: provider.to_owned(), model, key, config })
     }
 
-    /// What `new` leaves out stays, but a key and a model never pass to another provider.
+    /// Fields that `new` leaves out keep their values, except that a key and a model never pass to another provider.
     pub fn changed_by(&self, new: Config) -> Config {
         let old = self.config.clone();
         let working_directory = new.working_directory.or(old.working_directory);
@@ -105,7 +105,7 @@ impl SetUp {
     }
 }
 
-/// A form sends its empty fields too.
+/// Treats an empty field as missing, since forms send their empty fields too.
 fn given(field: &Option<String>) -> Option<&str> {
     field.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }

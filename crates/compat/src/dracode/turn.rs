@@ -10,22 +10,22 @@ use lair_server::hub::Handle;
 use serde_json::Value;
 
 use super::{
-    frames::{Frame, Status, Voice},
+    frames::{Frame, FrameSender, Status},
     prompts::Prompts,
 };
 
 pub(super) struct Turn<'a> {
     pub prompts: Prompts<'a>,
-    voice: &'a Voice,
+    sender: &'a FrameSender,
     steps: usize,
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(session: &'a Handle, voice: &'a Voice, patience: Duration) -> Self {
-        Self { prompts: Prompts::new(session, voice, patience), voice, steps: 0 }
+    pub fn new(session: &'a Handle, sender: &'a FrameSender, answer_timeout: Duration) -> Self {
+        Self { prompts: Prompts::new(session, sender, answer_timeout), sender, steps: 0 }
     }
 
-    /// Breaks at the end of the turn.
+    /// Sends the lines for an update, and returns `Break` at the end of the turn.
     pub async fn report(&mut self, update: Update) -> ControlFlow<()> {
         match update {
             Update::Added { item } => return self.report_item(item).await,
@@ -66,7 +66,7 @@ impl<'a> Turn<'a> {
                     Ending::Done => Frame::new(Status::Completed).data(text),
                     _ => Frame::error(text),
                 };
-                self.voice.say(frame).await;
+                self.sender.send(frame).await;
                 return ControlFlow::Break(());
             }
             _ => {}
@@ -94,7 +94,7 @@ impl<'a> Turn<'a> {
     }
 
     async fn log(&self, message_type: &'static str, message: String) {
-        self.voice.say(Frame::stream(message_type, message)).await;
+        self.sender.send(Frame::stream(message_type, message)).await;
     }
 }
 

@@ -7,7 +7,7 @@ use lair_server::{
     access::Caller,
     app::{App, blocking},
     error::{ApiError, Result},
-    hub::{Handle, Marks},
+    hub::{Handle, SessionMeta},
 };
 use lair_study::{Draft, InView, Mode};
 use serde::Deserialize;
@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use super::{
     chunk::Approvals,
     history::{History, Message},
-    input::{Input, Part, Said, not_waiting},
+    input::{Input, NewMessage, Part, not_waiting},
     labels::{Label, Labels, Role},
     reply::Reply,
 };
@@ -45,13 +45,13 @@ impl Chat {
 
     /// Whether the assistant's last message is being written.
     pub fn is_streaming(&self, history: &History) -> Result<bool> {
-        // If the turn has ended since, the history lacks its end, which a stream will bring.
+        // If the turn has ended since the history was read, the client still needs a stream to get the end.
         let view = self.session.view()?;
         let goes_on = view.state != Activity::Idle || view.last_seq > history.last_seq;
         Ok(history.is_in_turn && history.asked.is_none() && goes_on)
     }
 
-    /// Without the one that is being written, which a resumed stream brings from its start.
+    /// Returns the messages, except the one that is being written. A resumed stream sends that one from its start.
     pub async fn messages(&self) -> Result<Vec<Message>> {
         let history = self.history().await?;
         let is_streaming = self.is_streaming(&history)?;
@@ -66,7 +66,7 @@ impl Chat {
 
     pub async fn submit(&self, input: Input) -> Result<Reply> {
         match input {
-            Input::Said(said) => self.say(*said).await,
+            Input::Message(message) => self.say(*message).await,
             Input::Answered(parts) => self.after_answer(&self.answer(&parts).await?.0).await,
         }
     }
@@ -87,10 +87,10 @@ impl Chat {
     }
 
     /// A client that sends a message has given up on the reply before it, so that turn ends.
-    async fn say(&self, Said { message, label, mut choice, replaces }: Said) -> Result<Reply> {
+    async fn say(&self, NewMessage { message, label, mut choice, replaces }: NewMessage) -> Result<Reply> {
         let outgoing = match choice.agent.take_if(|agent| agent == Mode::Default.agent()) {
             Some(_) => {
-                Outgoing::Study(draft(message, label.metadata.as_ref(), self.app.marks(self.session.id())?)?)
+                Outgoing::Study(draft(message, label.metadata.as_ref(), self.app.meta(self.session.id())?)?)
             }
             None => Outgoing::Plain(message),
         };
@@ -120,7 +120,7 @@ impl Chat {
         self.session.update(None, choice)
     }
 
-    /// None if the message is unknown: a client also regenerates to try a refused message again.
+    /// An unknown message needs no undo, because clients also regenerate in order to resend a message that was refused.
     async fn turns_to_undo(&self, ids: &[String]) -> Result<usize> {
         if ids.is_empty() {
             return Ok(0);
@@ -143,11 +143,11 @@ impl Chat {
     }
 }
 
-/// The mode and the record in view come with each message. The chat may have a record of its own.
+/// Each message names its mode and the record in view. The chat may also have a record of its own.
 fn draft(
     UserMessage { text, images, .. }: UserMessage,
     metadata: Option<&Value>,
-    chat: Marks,
+    chat: SessionMeta,
 ) -> Result<Draft> {
     let field = |name| metadata?.get(name)?.as_str();
     let mode = match metadata.and_then(|metadata| metadata.get("mode")).filter(|mode| !mode.is_null()) {

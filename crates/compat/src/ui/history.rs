@@ -20,7 +20,7 @@ pub(crate) struct History {
     /// Whether the last turn has yet to end. After a crash, that does not mean that it runs.
     pub is_in_turn: bool,
     pub last_seq: u64,
-    /// The events that began turns.
+    /// The `seq` of each event that began a turn.
     turns: Vec<u64>,
 }
 
@@ -31,7 +31,7 @@ pub(crate) struct Message {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub metadata: Option<Value>,
     pub parts: Vec<Value>,
-    /// The event that began it.
+    /// The `seq` of the event that began the message.
     #[serde(skip)]
     pub seq: u64,
     #[serde(skip)]

@@ -22,15 +22,15 @@ const NO: &str = "No, denied.";
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Submission {
-    /// The chat's.
+    /// The chat's id.
     pub id: Option<String>,
     #[serde(default)]
     messages: Vec<Posted>,
-    /// The last one alone, in place of `messages`.
+    /// Some clients send only the last message, in place of `messages`.
     message: Option<Posted>,
     trigger: Option<Trigger>,
     message_id: Option<String>,
-    /// For a message that has none of its own.
+    /// This metadata applies to a message that has none of its own.
     metadata: Option<Value>,
     pub agent: Option<String>,
     pub model: Option<String>,
@@ -77,12 +77,12 @@ pub(crate) struct Approval {
 }
 
 pub(crate) enum Input {
-    Said(Box<Said>),
+    Message(Box<NewMessage>),
     /// The parts of the assistant's last message, one of which should now hold an answer.
     Answered(Vec<Part>),
 }
 
-pub(crate) struct Said {
+pub(crate) struct NewMessage {
     pub message: UserMessage,
     pub label: Label,
     pub choice: Choice,
@@ -122,7 +122,7 @@ impl Submission {
         };
         let label = Label { id: last.id, metadata, ..Label::default() };
         let choice = Choice { agent: self.agent, model: self.model };
-        Ok(Input::Said(Box::new(Said { message, label, choice, replaces })))
+        Ok(Input::Message(Box::new(NewMessage { message, label, choice, replaces })))
     }
 }
 
@@ -151,7 +151,8 @@ fn attachment(part: &Part) -> Result<Image> {
 }
 
 impl Asked {
-    /// The answer among a client's parts. One that was given to something else than the server holds is refused.
+    /// Finds the answer among a client's parts. It is refused if the client's copy of the call differs from the
+    /// server's.
     pub fn answer_in(&self, parts: &[Part]) -> Result<Answer> {
         let part = parts.iter().rfind(|part| part.tool_call_id.as_ref() == Some(&self.part.id));
         let part = part.ok_or_else(not_waiting)?;
@@ -196,7 +197,7 @@ pub(super) fn not_waiting() -> ApiError {
     ApiError::conflict("NOT_WAITING", "nothing is waiting for this answer. It may have been given already")
 }
 
-/// As JavaScript sees them, which has one type of number.
+/// Compares two values as JavaScript would, where `1` and `1.0` are the same number.
 fn is_same(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::Number(one), Value::Number(other)) => one.as_f64() == other.as_f64(),

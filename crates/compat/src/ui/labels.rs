@@ -25,7 +25,7 @@ pub(crate) struct Label {
     pub metadata: Option<Value>,
     /// The id of the socket's request that sent it.
     pub request: Option<String>,
-    /// An imported message's.
+    /// The sequence number that an imported message came with.
     pub sequence: Option<u32>,
     pub role: Option<Role>,
 }
@@ -76,7 +76,7 @@ impl Labels {
         Ok(SystemTime::UNIX_EPOCH + Duration::from_millis(millis.unsigned_abs()))
     }
 
-    /// For messages that were not stored after all.
+    /// Removes the labels of messages that could not be stored after all.
     pub fn remove_from(&self, after: u64) -> Result<(), Error> {
         let sql = "DELETE FROM message_labels WHERE session = ?1 AND after >= ?2";
         self.tables.with(|db| db.execute(sql, params![self.session, after as i64]).map(drop))

@@ -1,6 +1,6 @@
 //! The text or the reasoning of one reply, as parts of a UI message.
 //!
-//! A reply can be heard more than once: after a retry, after its reader fell behind, and whole when it is stored.
+//! The same reply can arrive more than once: after a retry, after its reader fell behind, and whole when it is stored.
 //! No chunk takes words back, so what repeats them is left out, and what differs begins a new part.
 
 use super::chunk::Chunk;
@@ -12,7 +12,7 @@ pub(super) struct Prose {
     parts: u32,
     is_open: bool,
     shown: String,
-    /// How much of `shown` this hearing has repeated.
+    /// How much of `shown` has arrived again since the reply last started over.
     heard: usize,
 }
 

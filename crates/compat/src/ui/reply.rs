@@ -25,7 +25,7 @@ pub(crate) struct Reply {
     translator: Translator,
     queue: VecDeque<Chunk>,
     stage: Stage,
-    /// A request that the client has answered, so that it is no reason to stop.
+    /// A request that the client has answered already, and at which the stream therefore does not stop.
     answered: Option<String>,
     seq: u64,
 }
@@ -38,7 +38,7 @@ enum Stage {
 }
 
 impl Reply {
-    /// To the first message of the user's that follows the event `seq`.
+    /// Streams the reply to the user's first message after the event `seq`.
     pub(super) fn to_next_message(session: &Handle, approvals: Approvals, seq: u64) -> Result<Self> {
         let (watch, translator) = (session.watch(seq)?, Translator::new(approvals));
         Ok(Self {
@@ -137,7 +137,7 @@ impl Reply {
     }
 }
 
-/// As server-sent events.
+/// Sends the chunks as server-sent events.
 impl IntoResponse for Reply {
     fn into_response(self) -> Response {
         let chunks = stream::unfold(self, |mut reply| async { Some((reply.next().await?, reply)) });

@@ -182,7 +182,7 @@ impl Translator {
             _ => ToolPart { id, ..ToolPart::of(subagent_action.as_ref().unwrap_or(&call.action)) },
         };
         if !is_on_call || self.fold.open_calls().next().is_some_and(|first| first.id() != call.id()) {
-            // A new step leaves the unsettled calls behind.
+            // A new step is begun, because a client sends no answer while its last step has unsettled calls.
             self.begin_step(Step::Calling);
         }
         if is_on_call {

@@ -8,38 +8,32 @@ use lair_terminal as terminal;
 
 use super::config;
 use crate::{
-    flags::Place,
+    flags::WorkspaceFlags,
     outcome::{Failure, Outcome},
 };
 
 const DESCRIPTION_COLUMNS: usize = 80;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// List the agents: the project's, yours and the built-in ones
     List {
         /// Print one JSON array
         #[arg(long)]
         json: bool,
         #[command(flatten)]
-        place: Place,
+        place: WorkspaceFlags,
     },
     /// Show an agent's tools, model and whole prompt
     Show {
         /// As in `lair agents list`
         name: String,
         #[command(flatten)]
-        place: Place,
+        place: WorkspaceFlags,
     },
 }
 
-pub fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
+pub fn run(action: Action, host: Arc<Host>) -> Outcome {
     match action {
         Action::List { json, place } => list(&catalog(&host, &place)?, json)?,
         Action::Show { name, place } => show(&catalog(&host, &place)?.agent(&name)?)?,
@@ -47,7 +41,7 @@ pub fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-pub(super) fn catalog(host: &Host, place: &Place) -> Result<Catalog, Failure> {
+pub(super) fn catalog(host: &Host, place: &WorkspaceFlags) -> Result<Catalog, Failure> {
     Ok(Catalog::load(host, config::project(host, place)?.workspace()))
 }
 

@@ -21,7 +21,7 @@ use serde_json::json;
 
 use super::config;
 use crate::{
-    flags::{Place, key_store},
+    flags::{WorkspaceFlags, key_store},
     outcome::{Failure, Outcome},
 };
 
@@ -78,7 +78,7 @@ struct Login {
     #[arg(long, value_name = "URL", default_value = DeviceLogin::GITHUB_URL, help_heading = "Copilot")]
     github_url: String,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
@@ -192,7 +192,7 @@ async fn obtain_key(
     Ok(text.as_deref().map(clean_key).transpose()?)
 }
 
-/// With no name, every key goes.
+/// Without a name, this deletes every key.
 fn logout(keys: &Keys, name: Option<&str>) -> Outcome {
     let is_default_key = |key: &StoredKey, name| key.id == key.provider && key.id == provider_name(name);
     let removals = keys.remove(|key| name.is_none_or(|name| key.id == name || is_default_key(key, name)))?;

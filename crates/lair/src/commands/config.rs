@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
-    flags::{AgentFlags, Place},
+    flags::{AgentFlags, WorkspaceFlags},
     outcome::{Failure, Outcome},
 };
 
@@ -36,7 +36,7 @@ enum Action {
         /// A dotted name, such as sandbox.network
         key: String,
         #[command(flatten)]
-        place: Place,
+        place: WorkspaceFlags,
     },
     /// Change a setting, keeping the file's comments
     Set {
@@ -105,7 +105,7 @@ pub fn run(args: Args, host: Arc<Host>) -> Outcome {
 }
 
 /// The project at `place`, whose folder has to exist.
-pub fn project(host: &Host, place: &Place) -> Result<Project, Failure> {
+pub fn project(host: &Host, place: &WorkspaceFlags) -> Result<Project, Failure> {
     let folder = place.workspace(host)?;
     if !folder.is_dir() {
         return Err(Failure::usage(format!(
@@ -117,7 +117,7 @@ pub fn project(host: &Host, place: &Place) -> Result<Project, Failure> {
 }
 
 /// Loads the settings, and prints their warnings.
-pub fn load(host: &Host, place: &Place, overrides: &Overrides) -> Result<Loaded, Failure> {
+pub fn load(host: &Host, place: &WorkspaceFlags, overrides: &Overrides) -> Result<Loaded, Failure> {
     let loaded = lair_config::load(host, project(host, place)?.workspace(), overrides)?;
     loaded.warnings.iter().for_each(|warning| terminal::warn(warning));
     Ok(loaded)
@@ -191,7 +191,7 @@ fn set(host: &Host, target: &Target, key: &str, value: &str) -> Result<(), Failu
     }
     terminal::note(&format!("Set {key} in {}", path.display()));
 
-    // Whatever keeps the new value from taking effect is best known now.
+    // Load the settings now, so that the user hears at once if something keeps the new value from taking effect.
     let loaded = match lair_config::load(host, project.workspace(), &Overrides::default()) {
         Ok(loaded) => loaded,
         Err(error) => {
@@ -236,7 +236,7 @@ impl Target {
     }
 
     pub fn project(&self, host: &Host) -> Result<Project, Failure> {
-        project(host, &Place { workspace: self.workspace.clone(), config: None })
+        project(host, &WorkspaceFlags { workspace: self.workspace.clone(), config: None })
     }
 
     fn path(&self, host: &Host) -> Result<PathBuf, Failure> {

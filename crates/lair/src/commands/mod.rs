@@ -58,7 +58,8 @@ enum Command {
     /// Serve the web UI and the API
     Serve(serve::Args),
     /// Build a specification with many agents in parallel
-    Team(team::Args),
+    #[command(subcommand)]
+    Team(team::Action),
     /// Do teams' tasks and checks for other machines, through Temporal
     Worker(worker::Args),
     /// Speak the Agent Client Protocol on standard input and output, for editors
@@ -74,17 +75,21 @@ enum Command {
     /// List, show, export or delete sessions
     Sessions(sessions::Args),
     /// List or show agents
-    Agents(agents::Args),
+    #[command(subcommand)]
+    Agents(agents::Action),
     /// List, show or run skills
-    Skills(skills::Args),
+    #[command(subcommand)]
+    Skills(skills::Action),
     /// Add, list and try MCP servers
     Mcp(mcp::Args),
     /// Write an assessment's findings as Markdown or HTML
     Report(report::Args),
     /// List or run command tools, or show their audit log
-    Tools(tools::Args),
+    #[command(subcommand)]
+    Tools(tools::Action),
     /// List a server's users, or set a tier
-    Users(users::Args),
+    #[command(subcommand)]
+    Users(users::Action),
     /// Show or change settings
     Config(config::Args),
     /// Store, list or delete providers' keys

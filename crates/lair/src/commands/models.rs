@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::config;
 use crate::{
-    flags::Place,
+    flags::WorkspaceFlags,
     outcome::{Failure, Outcome},
 };
 
@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 pub async fn run(Args { provider, base_url, providers, json, place }: Args, host: Arc<Host>) -> Outcome {

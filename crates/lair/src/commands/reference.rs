@@ -25,7 +25,7 @@ fn sections(command: &Command, described: &[Row], shared: &[Row]) -> String {
 
     let (mut known, mut own): (Vec<_>, Vec<_>) =
         rows(command).into_iter().partition(|row| described.contains(row));
-    // A few rows are quicker to read than to look up.
+    // A few flags are repeated in full, since that is quicker to read than a link.
     if known.len() < 4 {
         own.append(&mut known);
     }

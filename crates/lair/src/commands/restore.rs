@@ -6,7 +6,7 @@ use lair_runtime::Host;
 use lair_snapshots::{Author, Saved};
 use lair_terminal::{self as terminal, describe};
 
-use crate::{flags::Place, outcome::Outcome};
+use crate::{flags::WorkspaceFlags, outcome::Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long, value_name = "N", conflicts_with = "list")]
     version: Option<usize>,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 pub fn run(args: Args, host: Arc<Host>) -> Outcome {

@@ -9,7 +9,7 @@ use lair_terminal as terminal;
 use lair_tui::headless::Headless;
 
 use crate::{
-    flags::{Place, TurnFlags},
+    flags::{TurnFlags, WorkspaceFlags},
     outcome::{Failure, Outcome},
 };
 
@@ -44,7 +44,7 @@ pub async fn run(Args { id, message, turn }: Args, host: Arc<Host>) -> Outcome {
 pub fn find(
     runtime: &Runtime,
     id: Option<&str>,
-    place: &Place,
+    place: &WorkspaceFlags,
     workspace: &Path,
 ) -> Result<SessionId, Failure> {
     let found = runtime.find(id, workspace)?;

@@ -49,7 +49,7 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     let mut signals = Signals::new()?;
     let server = Server::bind(runtime, options).await?;
 
-    // A token that the user gave stays out of whatever keeps this output.
+    // Only a newly made token is printed, because this output may end up in a log.
     terminal::print(&format!(
         "{}{}",
         server.url(),

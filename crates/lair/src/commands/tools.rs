@@ -22,31 +22,25 @@ use tokio_util::sync::CancellationToken;
 
 use super::agents;
 use crate::{
-    flags::{AgentFlags, Place},
+    flags::{AgentFlags, WorkspaceFlags},
     outcome::{Failure, Outcome},
 };
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// List the command tools: the project's, yours and the built-in ones
     List {
         /// Print one JSON array
         #[arg(long)]
         json: bool,
         #[command(flatten)]
-        place: Place,
+        place: WorkspaceFlags,
     },
     /// Show a tool's command line and parameters
     Show {
         name: String,
         #[command(flatten)]
-        place: Place,
+        place: WorkspaceFlags,
     },
     /// Run a tool without a model, under the same scope and rules
     Run {
@@ -73,7 +67,7 @@ enum Action {
     },
 }
 
-pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
+pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
     match action {
         Action::List { json, place } => list(&agents::catalog(&host, &place)?.tools, &host, json)?,
         Action::Show { name, place } => show(agents::catalog(&host, &place)?.tools.get(&name)?)?,

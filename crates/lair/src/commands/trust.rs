@@ -12,7 +12,7 @@ use lair_terminal as terminal;
 
 use super::config;
 use crate::{
-    flags::Place,
+    flags::WorkspaceFlags,
     outcome::{Failure, Outcome},
 };
 
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", conflicts_with_all = ["show", "revoke"])]
     pass_env: Vec<String>,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Outcome {
@@ -73,7 +73,7 @@ pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Out
         mcp::trust(&servers, &pass_env)?;
         terminal::print(&format!("Trusted {workspace}. A file that changes needs trust again."))?;
     }
-    // Its warnings name what cannot be read, and what not even trust allows.
+    // Loading the settings warns of files that cannot be read, and of settings that not even trust allows.
     if !show && let Err(failure) = config::load(&host, &place, &place.overrides()) {
         terminal::warn(&failure.to_string());
     }

@@ -10,7 +10,7 @@ use lair_runtime::{Host, Rewind, Runtime, Session, SessionInfo, SessionOptions};
 use lair_terminal::{self as terminal, Palette, describe};
 
 use crate::{
-    flags::Place,
+    flags::WorkspaceFlags,
     outcome::{Failure, Outcome},
 };
 
@@ -19,7 +19,7 @@ pub struct Args {
     /// The session's id, or the start of it [default: this workspace's newest]
     id: Option<String>,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 impl Args {

@@ -9,25 +9,19 @@ use lair_terminal as terminal;
 
 use super::config;
 use crate::{
-    flags::Place,
+    flags::WorkspaceFlags,
     outcome::{Failure, Outcome},
 };
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// List everyone who has signed in, with their tier and what they have used
     List {
         /// Print one JSON array, which has each user's tool calls too
         #[arg(long)]
         json: bool,
         #[command(flatten)]
-        place: Place,
+        place: WorkspaceFlags,
     },
     /// Give a user a tier in place of theirs, paid or not. A running server follows at once
     SetTier {
@@ -39,11 +33,11 @@ enum Action {
         #[arg(long)]
         days: Option<u32>,
         #[command(flatten)]
-        place: Place,
+        place: WorkspaceFlags,
     },
 }
 
-pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
+pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
     let (Action::List { place, .. } | Action::SetTier { place, .. }) = &action;
     let settings = config::load(&host, place, &place.overrides())?.settings;
     if let Some(problem) = &settings.server.unset_variable {

@@ -9,7 +9,7 @@ use crate::{flags::AgentFlags, outcome::Outcome};
 #[derive(clap::Args)]
 #[command(mut_arg("workspace", |arg| arg.help("The folder with the ignored files that runs list with --copy")))]
 #[command(mut_args(|arg| match arg.get_id().as_str() {
-    // These come with each task.
+    // Each task brings its own value for these flags, so they are hidden.
     "agent" | "verify" | "inbox" | "outbox" => arg.hide(true),
     _ => arg,
 }))]
@@ -32,7 +32,7 @@ pub async fn run(_: Args, _: Arc<Host>) -> Outcome {
     Err(crate::cluster::not_built())
 }
 
-/// A signal makes it hand in what it has; a second one leaves at once.
+/// A signal makes the worker return the work that it has done so far. A second one exits at once.
 #[cfg(feature = "cluster")]
 pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     use crate::{

@@ -209,6 +209,7 @@ fn a_reply_is_read_only_once_it_has_stopped_growing() {
     person.next_message();
     let mut file = File::create(person.lair.root.join("inbox/slow.txt")).unwrap();
     for line in COUNT.split_inclusive('\n') {
+        // The slowness is the input here: lair looks at the file several times while it is incomplete.
         thread::sleep(Duration::from_millis(100));
         file.write_all(line.as_bytes()).unwrap();
     }

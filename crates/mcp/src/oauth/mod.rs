@@ -19,7 +19,7 @@ use callback::Callback;
 pub use store::log_out;
 use store::{Client, TokenStore};
 
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
+const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 
 /// What signs a server's requests, if the user has signed in or its entry has a client's credentials.
 pub(crate) async fn authorization(
@@ -123,7 +123,7 @@ impl Login {
 
     /// Waits for the browser to come back, and stores the tokens.
     pub async fn finish(self) -> Result<(), Error> {
-        let visit = tokio::time::timeout(PATIENCE, self.callback.wait(self.url())).await;
+        let visit = tokio::time::timeout(SIGN_IN_TIMEOUT, self.callback.wait(self.url())).await;
         let visit = visit.map_err(|_| Error("nobody signed in within ten minutes".to_owned()))?;
         let outcome = match visit.refusal() {
             Some(reason) => Err(format!("the server refused: {reason}")),

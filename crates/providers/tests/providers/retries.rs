@@ -199,6 +199,7 @@ async fn the_models_of_one_provider_share_its_cap() {
             let [open, most] = &*shared;
             most.fetch_max(open.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
             wait_for("the others", || most.load(Ordering::SeqCst) >= at_once);
+            // Holding the request open gives one beyond the cap the chance to arrive, which must not happen.
             std::thread::sleep(Duration::from_millis(20));
             open.fetch_sub(1, Ordering::SeqCst);
             say("Done.")

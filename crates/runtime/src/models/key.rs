@@ -13,7 +13,7 @@ use crate::{Error, Hint};
 
 const AUTH_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 
-/// Finding it runs no command and leaves the keychain alone.
+/// Where a key would come from. Working this out runs no command and does not open the keychain.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum KeySource {
@@ -51,7 +51,8 @@ impl Models {
                 || format!("{0} has no stored key {id:?}. Run `lair auth login {0} --id ID`", row.id);
             return self.stored(&row.id, id)?.map(Some).ok_or_else(|| Error::Usage(missing()));
         }
-        // Naming the provider's usual variable asks for nothing special. Naming another rules the usual key out.
+        // If the settings name the provider's usual variable, the stored key is still a fallback. If they name another,
+        // it is not.
         if settings.unset_vars.get("api_key").is_some_and(|variable| !row.key_vars.contains(variable)) {
             provider.require_vars(|field| field == "api_key")?;
         }
@@ -88,7 +89,7 @@ impl Models {
         key
     }
 
-    /// Has a session mask the keys that were fetched for it, or for another.
+    /// Adds every key that has been fetched, for this session or another, to the secrets that it masks.
     pub(crate) fn add_fetched_keys(&self, secrets: &Secrets) {
         for (provider, key) in self.fetched.lock().iter() {
             secrets.add(&format!("{provider}.api_key"), key.expose_secret());
@@ -123,9 +124,10 @@ impl Models {
             |problem: &dyn fmt::Display| Error::Usage(format!("no key for {}: {problem}", provider.row.id));
         let line = provider.settings.api_key_command.as_deref().unwrap_or_default();
         let env = self.host.environment();
-        // Not in the workspace, where a repository would supply `./get-key` or a tool's settings.
+        // The command does not run in the workspace, where a repository could supply its own `./get-key` or a tool's
+        // settings.
         let folder = self.host.user_home().filter(|home| home.is_dir()).unwrap_or(Path::new("/"));
-        // Given a key where a command belongs, the shell answers "KEY: not found".
+        // If a key was put where the command belongs, the shell's error would show it, as in "KEY: not found".
         let output = run_trusted(Trusted::KeyCommand(line), folder, &env)
             .await
             .map_err(|error| failed(&error.to_string().replace(&format!(" {line}: "), " the command: ")))?;

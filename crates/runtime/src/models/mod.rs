@@ -107,7 +107,7 @@ impl Models {
         Ok(config)
     }
 
-    /// The way to a provider's server, with no model chosen yet.
+    /// The address and key of a provider's server, with no model chosen yet.
     async fn server_config(&self, settings: &Settings, provider: &Configured) -> Result<ModelConfig, Error> {
         provider.check_usable()?;
         let mut config = provider.config();

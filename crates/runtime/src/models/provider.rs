@@ -93,7 +93,7 @@ impl Configured {
         )
     }
 
-    /// Lacks the address, the key and the model.
+    /// The provider's configuration, in which the address, the key and the model are still to be filled in.
     pub fn config(&self) -> ModelConfig {
         let mut config = ModelConfig::new(self.row.clone(), "");
         config.headers = self.settings.headers.clone().into_iter().collect();

@@ -52,7 +52,7 @@ impl Session {
         Self { services: Arc::new(services), agent: Arc::default() }
     }
 
-    /// What [`Runtime::resume`](crate::Runtime::resume) takes.
+    /// The id that [`Runtime::resume`](crate::Runtime::resume) takes.
     pub fn id(&self) -> SessionId {
         self.services.journal.session()
     }

@@ -17,7 +17,7 @@ use crate::{Error, confined, journal::Journal, workspace::Sandboxed};
 /// An agent's place in the session: at its head, or as a subagent below others.
 pub(super) struct Position {
     pub journal: Arc<Journal>,
-    /// Those of the agents above it.
+    /// The limits on tools that it inherits from the agents above it.
     pub limits: ToolLimits,
     pub depth: u32,
 }
@@ -87,7 +87,8 @@ impl Services {
             limits: limits.clone(),
             depth,
         };
-        // The whole is checked when the user's turn ends. A part of the work need not pass by itself.
+        // Subagents run no checks. Their part of the work need not pass by itself, and the whole is checked when the
+        // user's turn ends.
         let hooks = if depth == 0 { hooks } else { Hooks { turn_end: Vec::new(), verify: None, ..hooks } };
         let policy = Policy { approve: self.approve(), rules, tools: limits };
         Ok(Agent {
@@ -126,7 +127,8 @@ impl Services {
         Ok(rules)
     }
 
-    /// All that any agent may have, but for command tools. Each log has its own file tools, since each agent has seen other files.
+    /// Every tool that an agent may have, except command tools. Each log gets its own file tools, since each agent has
+    /// seen different files.
     pub(super) fn every_tool(&self, journal: &Journal) -> Toolbox {
         let files = FileTools { seen: journal.seen.clone(), ..self.files.clone() };
         Toolbox::new([files.all(), self.tools.clone()].concat())

@@ -23,7 +23,7 @@ pub(super) struct Commands {
 impl Commands {
     pub fn new(opened: &Opened<'_>, journal: &Arc<Journal>, sandbox: &Arc<Sandbox>) -> Self {
         let Opened { owner, settings, store, workspace, .. } = *opened;
-        // The operator's own engagement is no licence for the other users of a server.
+        // Other users of a server do not inherit the operator's scope. Each has only their own.
         let scope =
             if owner == OPERATOR { Some(&settings.scope) } else { settings.command_tools.scopes.get(owner) };
         let recorder = Recorder {
@@ -48,7 +48,7 @@ impl Commands {
 }
 
 impl Services {
-    /// Adds those that the agent may have to `tools`, and spells out `scoped_tools` in its profile.
+    /// Adds the command tools that the agent may have to `tools`, and expands `scoped_tools` in its profile.
     pub(super) fn add_command_tools(&self, tools: &mut Toolbox, profile: &mut Profile) {
         let catalog = &self.catalog.tools;
         // The built-in ones are not even read for an agent that names none.
@@ -66,7 +66,7 @@ impl Services {
         for tool in clashing {
             self.remark(format!("{} was skipped: lair has a tool named {} already", tool.source, tool.name));
         }
-        // Without those that clash, or a file named `run_command.toml` would grant the real shell.
+        // Tools whose names clash are left out, or a file named `run_command.toml` would grant the real shell.
         for entries in [&mut profile.tools.granted, &mut profile.tools.refused] {
             if entries.extract_if(.., |entry| entry == SCOPED_TOOLS).count() > 0 {
                 entries.extend(free.iter().filter(|tool| tool.has_targets()).map(|tool| tool.name.clone()));
@@ -75,7 +75,8 @@ impl Services {
         tools.extend(free.into_iter().map(|tool| self.commands.executor.tool(tool.clone())));
     }
 
-    /// A rule's pattern is tried on a shell line or a path. On a command tool it would guard nothing, and say nothing.
+    /// Refuses a rule with a pattern for a command tool. Patterns match only shell lines and paths, so it would
+    /// silently guard nothing.
     pub(super) fn refuse_patterns_on_command_tools(&self) -> Result<(), Error> {
         let lair_config::Rules { allow, ask, deny, .. } = &self.settings.rules;
         let has_pattern = |rule: &&String| {

@@ -18,7 +18,7 @@ use crate::journal::Journal;
 pub(super) const NAME: &str = "delegate";
 /// A subagent may delegate, but its subagents may not.
 pub(super) const MAX_DEPTH: u32 = 2;
-/// Not the parent's own agent, or an orchestrator would only pass its task on.
+/// The default is not the parent's own agent, because an orchestrator would then only pass its task on.
 const DEFAULT_AGENT: &str = "coding";
 
 pub(super) struct Delegate;

@@ -54,19 +54,19 @@ pub(crate) struct Services {
     pub catalog: Arc<Catalog>,
     pub describer: Describer,
     pub warnings: Vec<String>,
-    /// The warnings that have come up since.
+    /// The warnings that have come up since the session was opened.
     pub remarks: Mutex<Vec<String>>,
     /// The model that the user named, which wins over any agent's own.
     pub chosen_model: Mutex<Option<String>>,
     pub secrets: SessionSecrets,
-    /// Those of the session's own agent.
+    /// The file tools of the session's own agent.
     files: FileTools,
     commands: Commands,
     pub models: Arc<Models>,
     flags: Overrides,
     attendance: Attendance,
     instructions: String,
-    /// Those that all agents of the session share.
+    /// The tools that all agents of the session share.
     tools: Vec<Arc<dyn Tool>>,
     provider: Option<Arc<dyn Provider>>,
     falls_back_on_relay: bool,
@@ -174,7 +174,7 @@ impl Services {
         })
     }
 
-    /// Warns of something once, also those who begin to read later.
+    /// Gives a warning once, and keeps it for readers who join later.
     pub fn remark(&self, text: String) {
         let mut remarks = self.remarks.lock();
         if !remarks.contains(&text) {
@@ -229,7 +229,8 @@ impl Services {
         self.settings.sandbox.mode == SandboxMode::ReadOnly
     }
 
-    /// A plan cannot make the project's tests pass, so only the flag asks for a check of one.
+    /// The verify command. A read-only session cannot make the project's tests pass, so it runs one only if the flag
+    /// asks for it.
     fn verify(&self) -> Option<String> {
         let command = if self.is_read_only() { &self.flags.verify } else { &self.settings.verify };
         command.clone().filter(|command| !command.trim().is_empty())

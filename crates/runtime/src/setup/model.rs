@@ -37,7 +37,7 @@ impl Services {
         of_role.or_else(|| self.settings.model_of_agent(&profile.name))
     }
 
-    /// What the agent's `model` means where `usual` would serve otherwise.
+    /// Resolves the `model` in the agent's file. `usual` is the model that it would get otherwise.
     fn own_model(&self, profile: &Profile, usual: &str) -> Option<String> {
         if let Some(model) = self.configured_model(profile) {
             return Some(model.to_owned());

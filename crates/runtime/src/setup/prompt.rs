@@ -12,7 +12,7 @@ const PLANNING: &str = "This session is read-only: you can read, search and run 
                         Investigate, and answer with a concrete plan.";
 const SUBAGENT: &str = "Your task comes from another agent, which will see only your final answer.";
 
-/// What the lists may take of every request, however many there are.
+/// The most that these lists may add to each request, however many skills and agents there are.
 const SKILL_LIST_BYTES: usize = 6_000;
 const AGENT_LIST_BYTES: usize = 3_000;
 /// Descriptions are cut to each of these lengths in turn, until the list fits.

@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 use super::Services;
 use crate::{Attendance, Error, Runtime, SessionOptions, journal::Journal};
 
-/// Further calls wait.
+/// At most this many calls run at once. Further ones wait.
 const MAX_RUNNING: usize = 4;
 
 pub struct Workbench {
@@ -65,7 +65,7 @@ impl Workbench {
     ) -> Result<Self, Error> {
         (options.attendance, options.extras.without_undo) = (Attendance::Unattended, true);
         let (store, workspace) = (runtime.store(), crate::runtime::real_folder(workspace)?);
-        // It gets no event, and so is never stored.
+        // This journal gets no event, and so its session is never stored.
         let journal = Journal::open(store.clone(), store.create(&workspace)?)?;
         let services = Arc::new(Services::new(runtime, journal, owner, &workspace, options)?);
         services.rules(&services.every_tool(&services.journal))?;
@@ -135,7 +135,7 @@ impl Workbench {
     }
 }
 
-/// One call's log and audit, as they pass by its caller.
+/// The log and the audit of one call. It passes the call's progress on to the caller.
 struct Watched {
     recorder: Recorder,
     watch: Box<dyn Fn(Activity<'_>) + Send + Sync>,

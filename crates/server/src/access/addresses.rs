@@ -46,7 +46,8 @@ impl Ranges {
         self.0.iter().any(|range| range.contains(&address))
     }
 
-    /// With these as proxies. Each adds its own peer at the end, so what lies before the first stranger may be forged.
+    /// Finds the client's address, trusting these ranges as proxies. Each proxy appends its own peer, so the list is
+    /// read from the end, and stops at the first address that is not a proxy. Anything before that may be forged.
     fn client(&self, peer: IpAddr, headers: &HeaderMap) -> IpAddr {
         let name = if headers.contains_key("x-forwarded-for") { "x-forwarded-for" } else { "x-real-ip" };
         let hops =

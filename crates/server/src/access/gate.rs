@@ -31,7 +31,7 @@ pub struct Gate {
 }
 
 struct Token {
-    /// These compare in constant time, and say nothing of a token's length.
+    /// Hashes compare in constant time, and reveal nothing about a token's length.
     hash: blake3::Hash,
     addresses: Ranges,
     caller: Caller,

@@ -77,7 +77,7 @@ impl Sites {
     }
 }
 
-/// No other site can make these names point here.
+/// Whether the name is one that no other site can point at this server through DNS.
 fn is_own_anywhere(name: &str) -> bool {
     name == "localhost" || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
 }

@@ -23,7 +23,7 @@ use crate::{
 
 /// IntaSend may add a query to the address that it returns to, which would spoil a fragment.
 const RETURN_PATH: &str = "/billing/return";
-/// The challenge is in the body, so anyone can have this much held in memory.
+/// The webhook's secret is in its body, so anyone can make the server read this much before it is checked.
 const MAX_WEBHOOK_BYTES: usize = 64 << 10;
 
 pub(super) fn routes() -> Api {

@@ -13,7 +13,8 @@ impl Cookie {
     pub const LOGIN: Self = Self::new("lair_login");
     /// The secrets of a sign-in that has begun.
     pub const PENDING: Self = Self::new("lair_pending");
-    /// Why a sign-in failed. In the address, any link could put its own words on the sign-in page.
+    /// Why a sign-in failed. This travels in a cookie, because with a query any link could put its own words on the
+    /// sign-in page.
     pub const PROBLEM: Self = Self::new("lair_problem");
 
     const fn new(name: &'static str) -> Self {
@@ -32,7 +33,7 @@ impl Cookie {
 
     pub fn set(self, value: &str, seconds: i64) -> (HeaderName, String) {
         let value: String = form_urlencoded::byte_serialize(value.as_bytes()).collect();
-        // `Strict` would hold them back when the browser returns from the provider.
+        // With `SameSite=Strict`, the browser would not send the cookies when it returns from the provider.
         let rules = format!("Path=/; HttpOnly; SameSite=Lax{}", if self.is_secure { "; Secure" } else { "" });
         (header::SET_COOKIE, format!("{}={value}; Max-Age={seconds}; {rules}", self.full_name()))
     }
@@ -41,7 +42,7 @@ impl Cookie {
         self.set("", 0)
     }
 
-    /// A browser takes a cookie with this prefix from no neighbouring subdomain.
+    /// The prefix keeps a neighbouring subdomain from setting this cookie.
     fn full_name(self) -> String {
         format!("{}{}", if self.is_secure { "__Host-" } else { "" }, self.name)
     }

@@ -21,7 +21,7 @@ use crate::{
     router::Routes,
 };
 
-/// With accounts off, it knows nobody and admits everything.
+/// The server's accounts. If they are turned off, no user is recognised and no quota applies.
 pub struct Accounts(Option<lair_accounts::Accounts>);
 
 impl Accounts {
@@ -50,7 +50,8 @@ impl Accounts {
         self.0.as_ref()?.public_url.as_ref()
     }
 
-    /// For a token that is none of the server's own, or for no token. A bad token is not made good by a cookie.
+    /// Identifies the user of a token that is not one of the server's own, or else of a cookie. A bad token is refused
+    /// even with a good cookie.
     pub async fn authenticate(&self, token: Option<&str>, headers: &HeaderMap) -> Result<Option<Caller>> {
         let Some(accounts) = &self.0 else { return Ok(None) };
         let user = match (token, self.cookie(Cookie::LOGIN).read(headers)) {
@@ -62,12 +63,6 @@ impl Accounts {
             owner: user.owner,
             role: if user.is_operator { Role::Operator } else { Role::Account },
         }))
-    }
-
-    /// Whether this owner has a folder of their own, and sessions that can read nothing else.
-    pub fn confines(&self, owner: &str) -> bool {
-        // A token from the settings would otherwise work in the root, above every user's folder.
-        owner.starts_with("user:") || self.is_on() && owner.starts_with("token:")
     }
 
     /// Runs `create` if the caller may have one more session.
@@ -90,12 +85,12 @@ impl Accounts {
         Ok(self.0.iter().try_for_each(|accounts| accounts.quotas.admit_message(&caller.owner))?)
     }
 
-    /// For a message that the session refused after all.
+    /// Takes back the count of a message that the session refused after all.
     pub fn refund_message(&self, caller: &Caller) -> Result<()> {
         Ok(self.0.iter().try_for_each(|accounts| accounts.quotas.refund_message(&caller.owner))?)
     }
 
-    /// Keeps what an owner has used on record, before a session goes. It blocks.
+    /// Saves an owner's usage totals, before one of their sessions is deleted. It blocks.
     pub fn tally(&self, owner: &str) -> Result<()> {
         match &self.0 {
             Some(accounts) if accounts.users.get(owner)?.is_some() => Ok(accounts.meter.tally(owner)?),

@@ -21,7 +21,7 @@ use crate::{
     router::Routes,
 };
 
-/// How long a person has at the provider.
+/// How long a person has to finish signing in at the provider.
 const PENDING_SECONDS: i64 = 15 * 60;
 const PROBLEM_SECONDS: i64 = 60;
 

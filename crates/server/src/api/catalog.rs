@@ -7,7 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Api, Place};
+use super::{Api, WorkspaceQuery};
 use crate::{
     access::Caller,
     app,
@@ -39,14 +39,15 @@ fn file(source: &Source, caller: &Caller) -> Option<String> {
 }
 
 /// The agents that a session can use.
-#[utoipa::path(get, path = "/agents", params(Place), responses((status = OK, body = Vec<Agent>)))]
+#[utoipa::path(get, path = "/agents", params(WorkspaceQuery), responses((status = OK, body = Vec<Agent>)))]
 async fn list_agents(
     State(app): app::State,
     caller: Caller,
-    Query(place): Query<Place>,
+    Query(place): Query<WorkspaceQuery>,
 ) -> Result<Json<Vec<Agent>>> {
-    let (agents, _) =
-        app.catalog(&caller.owner, &app.workspace(&caller, place.workspace.as_deref())?)?.usable_agents();
+    let (agents, _) = app
+        .catalog(&caller.owner, &app.workspaces.resolve(&caller, place.workspace.as_deref())?)?
+        .usable_agents();
     let agents = agents.into_iter().map(|agent| Agent {
         source: agent.source.scope.to_string(),
         file: file(&agent.source, &caller),
@@ -93,13 +94,14 @@ impl From<lair_catalog::Parameter> for Parameter {
 }
 
 /// The skills that a user can run.
-#[utoipa::path(get, path = "/skills", params(Place), responses((status = OK, body = Vec<Skill>)))]
+#[utoipa::path(get, path = "/skills", params(WorkspaceQuery), responses((status = OK, body = Vec<Skill>)))]
 async fn list_skills(
     State(app): app::State,
     caller: Caller,
-    Query(place): Query<Place>,
+    Query(place): Query<WorkspaceQuery>,
 ) -> Result<Json<Vec<Skill>>> {
-    let catalog = app.catalog(&caller.owner, &app.workspace(&caller, place.workspace.as_deref())?)?;
+    let catalog =
+        app.catalog(&caller.owner, &app.workspaces.resolve(&caller, place.workspace.as_deref())?)?;
     let skills = catalog.skills().filter(|skill| skill.is_for_user).map(|skill| Skill {
         name: skill.name.clone(),
         description: skill.description.clone(),
@@ -125,16 +127,16 @@ struct Project {
 }
 
 /// What lair finds in a workspace. Nothing is run.
-#[utoipa::path(get, path = "/project", params(Place), responses((status = OK, body = Project)))]
+#[utoipa::path(get, path = "/project", params(WorkspaceQuery), responses((status = OK, body = Project)))]
 async fn get_project(
     State(app): app::State,
     caller: Caller,
-    Query(place): Query<Place>,
+    Query(place): Query<WorkspaceQuery>,
 ) -> Result<Json<Project>> {
-    let workspace = app.workspace(&caller, place.workspace.as_deref())?;
-    // A confined user's link would be followed with the operator's rights.
+    let workspace = app.workspaces.resolve(&caller, place.workspace.as_deref())?;
+    // A confined user's folder is not inspected, because a link in it would be followed with the operator's rights.
     let (Detected { languages, test_command, product_spec }, instructions) =
-        match app.accounts.confines(&caller.owner) {
+        match app.workspaces.confines(&caller.owner) {
             true => Default::default(),
             false => (lair_config::detect(&workspace), lair_config::project_instructions(&workspace)),
         };

@@ -100,7 +100,7 @@ async fn open_socket(
     Query(options): Query<SocketOptions>,
     upgrade: Upgrade,
 ) -> Response {
-    // Before the client knows that the socket is open, so that it misses no change from then on.
+    // Subscribe before the socket opens, so that the client misses no change from then on.
     let changes = options.changes.unwrap_or(true).then(|| app.hub.changes());
     upgrade.accept(|socket| async move {
         let report = |changes| report(app.clone(), caller.clone(), changes, socket.outbox.clone());
@@ -122,7 +122,7 @@ async fn talk(mut socket: Socket, app: &Arc<App>, caller: &Caller) {
         let (ClientFrame::Watch { session_id: id, .. }
         | ClientFrame::WatchTranscript { session_id: id }
         | ClientFrame::Unwatch { session_id: id }) = frame;
-        // Awaited, so that none of its events comes after those of a new watch.
+        // The old watch is awaited, so that none of its events comes after those of a new one.
         if let Some(old) = watches.remove(&id) {
             old.abort();
             let _ = old.await;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Api, Place};
+use super::{Api, WorkspaceQuery};
 use crate::{
     access::{Caller, Operator},
     app::{self, App},
@@ -51,19 +51,19 @@ struct McpTool {
 }
 
 /// A workspace, as a caller sees its servers.
-struct Site<'a> {
+struct WorkspaceServers<'a> {
     app: &'a App,
     caller: Caller,
     workspace: PathBuf,
     settings: Settings,
 }
 
-impl<'a> Site<'a> {
-    fn new(app: &'a App, caller: Caller, place: &Place) -> Result<Self> {
-        let named = app.workspace(&caller, place.workspace.as_deref())?;
+impl<'a> WorkspaceServers<'a> {
+    fn new(app: &'a App, caller: Caller, place: &WorkspaceQuery) -> Result<Self> {
+        let named = app.workspaces.resolve(&caller, place.workspace.as_deref())?;
         // An operator's account is confined too, but manages all servers, not only those that its sessions get.
-        let (owner, workspace) = match caller.is_operator() && app.accounts.confines(&caller.owner) {
-            true => (OPERATOR, app.root.clone()),
+        let (owner, workspace) = match caller.is_operator() && app.workspaces.confines(&caller.owner) {
+            true => (OPERATOR, app.workspaces.root.clone()),
             false => (caller.owner.as_str(), named),
         };
         Ok(Self { settings: app.settings(owner, &workspace)?.settings, app, caller, workspace })
@@ -71,7 +71,7 @@ impl<'a> Site<'a> {
 
     fn list(&self) -> impl Iterator<Item = McpServer> {
         // Only the operator can set a package up, and another's workspace may hold links to anywhere.
-        let packages = if self.caller.is_operator() { &self.workspace } else { &self.app.root };
+        let packages = if self.caller.is_operator() { &self.workspace } else { &self.app.workspaces.root };
         let entries = overview(self.app.runtime.host(), packages, &self.settings);
         let is_shown = |entry: &Entry| entry.state != "available" || self.caller.is_operator();
         entries.into_iter().filter(is_shown).map(|entry| self.describe(entry))
@@ -127,13 +127,13 @@ fn unknown(name: &str) -> ApiError {
 }
 
 /// The MCP servers of a workspace. None is started.
-#[utoipa::path(get, path = "/mcp", params(Place), responses((status = OK, body = Vec<McpServer>)))]
+#[utoipa::path(get, path = "/mcp", params(WorkspaceQuery), responses((status = OK, body = Vec<McpServer>)))]
 async fn list_mcp_servers(
     State(app): app::State,
     caller: Caller,
-    Query(place): Query<Place>,
+    Query(place): Query<WorkspaceQuery>,
 ) -> Result<Json<Vec<McpServer>>> {
-    Ok(Json(Site::new(&app, caller, &place)?.list().collect()))
+    Ok(Json(WorkspaceServers::new(&app, caller, &place)?.list().collect()))
 }
 
 /// A secret is named, as in `${TOKEN}`, and never written out.
@@ -162,34 +162,34 @@ async fn add_mcp_server(
         (None, Some(url)) if url.starts_with("http://") || url.starts_with("https://") => vec![url],
         _ => return Err(ApiError::invalid("give either a `command`, or a `url` that starts with http")),
     };
-    let site = Site::new(&app, caller, &Place { workspace: None })?;
+    let site = WorkspaceServers::new(&app, caller, &WorkspaceQuery { workspace: None })?;
     let new = mcp::NewServer { name, target, env: new.env, headers: new.headers };
     mcp::add(app.runtime.host(), &site.project(), None, &new)?;
     Ok(site.changed(&new.name))
 }
 
 /// Removes a server from the file of lair's that names it.
-#[utoipa::path(delete, path = "/mcp/{name}", params(("name" = String, Path), Place), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/mcp/{name}", params(("name" = String, Path), WorkspaceQuery), responses((status = NO_CONTENT)))]
 async fn remove_mcp_server(
     State(app): app::State,
     Operator(caller): Operator,
     Path(name): Path<String>,
-    Query(place): Query<Place>,
+    Query(place): Query<WorkspaceQuery>,
 ) -> Result<StatusCode> {
-    let site = Site::new(&app, caller, &place)?;
+    let site = WorkspaceServers::new(&app, caller, &place)?;
     mcp::remove(app.runtime.host(), &site.project(), &name, &site.entry(&name)?.source)?;
     Ok(site.changed(&name))
 }
 
 /// Starts a server, and keeps it running for the operator's sessions in this workspace.
-#[utoipa::path(post, path = "/mcp/{name}/start", params(("name" = String, Path), Place), responses((status = OK, body = McpServer)))]
+#[utoipa::path(post, path = "/mcp/{name}/start", params(("name" = String, Path), WorkspaceQuery), responses((status = OK, body = McpServer)))]
 async fn start_mcp_server(
     State(app): app::State,
     Operator(caller): Operator,
     Path(name): Path<String>,
-    Query(place): Query<Place>,
+    Query(place): Query<WorkspaceQuery>,
 ) -> Result<Json<McpServer>> {
-    let site = Site::new(&app, caller, &place)?;
+    let site = WorkspaceServers::new(&app, caller, &place)?;
     let entry = site.entry(&name)?;
     let problem = || entry.problem().unwrap_or_else(|| format!("{name} is disabled in {}", entry.source));
     let server = mcp_servers(app.runtime.host(), &site.settings)?
@@ -200,14 +200,14 @@ async fn start_mcp_server(
 }
 
 /// Stops a server. From their next turn, sessions in this workspace go without it.
-#[utoipa::path(post, path = "/mcp/{name}/stop", params(("name" = String, Path), Place), responses((status = OK, body = McpServer)))]
+#[utoipa::path(post, path = "/mcp/{name}/stop", params(("name" = String, Path), WorkspaceQuery), responses((status = OK, body = McpServer)))]
 async fn stop_mcp_server(
     State(app): app::State,
     Operator(caller): Operator,
     Path(name): Path<String>,
-    Query(place): Query<Place>,
+    Query(place): Query<WorkspaceQuery>,
 ) -> Result<Json<McpServer>> {
-    let site = Site::new(&app, caller, &place)?;
+    let site = WorkspaceServers::new(&app, caller, &place)?;
     site.entry(&name)?;
     site.switch(&name, Switch::Stopped).await
 }

@@ -41,7 +41,7 @@ struct Document;
 /// Which workspace a route is about.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(crate) struct Place {
+pub(crate) struct WorkspaceQuery {
     /// From the server's root, which is the default.
     pub workspace: Option<String>,
 }

@@ -64,7 +64,7 @@ impl App {
     }
 }
 
-/// The server's own default is the better guess for its provider.
+/// For the provider of the server's default model, that model is a better default than the provider's usual one.
 fn default_model(settings: &Settings, provider: &ProviderInfo) -> Option<String> {
     let own = settings.model.as_deref().and_then(|model| model.split_once('/'));
     let own = own.filter(|(name, _)| provider_name(name) == provider.name).map(|(_, model)| model.to_owned());

@@ -44,7 +44,7 @@ struct Me {
 async fn get_me(State(app): app::State, Caller { owner, role }: Caller) -> Result<Json<Me>> {
     let settings = app.root_settings()?;
     Ok(Json(Me {
-        is_confined: app.accounts.confines(&owner),
+        is_confined: app.workspaces.confines(&owner),
         owner,
         role,
         version: env!("CARGO_PKG_VERSION"),

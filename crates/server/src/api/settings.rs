@@ -7,7 +7,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Api, Place};
+use super::{Api, WorkspaceQuery};
 use crate::{
     access::Operator,
     app,
@@ -31,13 +31,13 @@ struct Setting {
 }
 
 /// Each value in force in a workspace. A list that adds up appears once for each file that adds to it.
-#[utoipa::path(get, path = "/settings", params(Place), responses((status = OK, body = Vec<Setting>)))]
+#[utoipa::path(get, path = "/settings", params(WorkspaceQuery), responses((status = OK, body = Vec<Setting>)))]
 async fn list_settings(
     State(app): app::State,
     Operator(caller): Operator,
-    Query(place): Query<Place>,
+    Query(place): Query<WorkspaceQuery>,
 ) -> Result<Json<Vec<Setting>>> {
-    let workspace = app.workspace(&caller, place.workspace.as_deref())?;
+    let workspace = app.workspaces.resolve(&caller, place.workspace.as_deref())?;
     let own_file = app.runtime.host().config_file();
     let is_projects = |origin: &Origin| matches!(origin, Origin::File { path, .. } if path.starts_with(&workspace) && *path != own_file);
     let settings = app.settings(&caller.owner, &workspace)?.origins.into_iter().map(|shown| Setting {

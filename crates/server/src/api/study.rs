@@ -40,7 +40,8 @@ impl App {
     pub async fn send_to_study(&self, caller: &Caller, session: &Handle, mut draft: Draft) -> Result<()> {
         draft.images = draft.images.iter().map(|image| picture(&image.data)).collect::<Result<_>>()?;
         let (id, view) = (draft.id.take(), session.view()?);
-        // The operator's zone says nothing of the student's.
+        // When the operator writes in a student's session, the operator's time zone must not be taken for the
+        // student's.
         draft.time_zone.take_if(|_| caller.owner != view.owner);
         let Dispatch { agent, message } = self.student(&view.owner)?.dispatch(draft)?;
         if view.agent.as_deref() != Some(agent) {
@@ -51,9 +52,9 @@ impl App {
 }
 
 /// The caller's own records. Not even the operator has another's.
-struct Own(Student);
+struct OwnRecords(Student);
 
-impl FromRequestParts<Arc<App>> for Own {
+impl FromRequestParts<Arc<App>> for OwnRecords {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
@@ -88,18 +89,18 @@ struct OneRecord {
 /// Classes and tasks come by date, and subjects by term and name.
 #[utoipa::path(get, path = "/study/records/{kind}", params(OfKind, Filter), responses((status = OK, body = Page)))]
 async fn list_study_records(
-    Own(student): Own,
+    OwnRecords(student): OwnRecords,
     Path(OfKind { kind }): Path<OfKind>,
     Query(filter): Query<Filter>,
 ) -> Result<Json<Page>> {
-    // A search reads all the notes.
+    // A search reads all the notes, so it runs on a blocking thread.
     blocking(move || Ok(student.list(kind, &filter)?)).await.map(Json)
 }
 
 /// A date without an offset is in the caller's time zone.
 #[utoipa::path(post, path = "/study/records/{kind}", params(OfKind), responses((status = CREATED, body = Record)))]
 async fn create_study_record(
-    Own(student): Own,
+    OwnRecords(student): OwnRecords,
     Path(OfKind { kind }): Path<OfKind>,
     Json(values): Json<Values>,
 ) -> Result<(StatusCode, Json<Record>)> {
@@ -109,7 +110,7 @@ async fn create_study_record(
 /// With its long texts.
 #[utoipa::path(get, path = "/study/records/{kind}/{id}", params(OneRecord), responses((status = OK, body = Record)))]
 async fn get_study_record(
-    Own(student): Own,
+    OwnRecords(student): OwnRecords,
     Path(OneRecord { kind, id }): Path<OneRecord>,
 ) -> Result<Json<Record>> {
     Ok(Json(student.get(kind, &id)?))
@@ -118,7 +119,7 @@ async fn get_study_record(
 /// Changes the fields that are given. `null` clears one.
 #[utoipa::path(patch, path = "/study/records/{kind}/{id}", params(OneRecord), responses((status = OK, body = Record)))]
 async fn update_study_record(
-    Own(student): Own,
+    OwnRecords(student): OwnRecords,
     Path(OneRecord { kind, id }): Path<OneRecord>,
     Json(values): Json<Values>,
 ) -> Result<Json<Record>> {
@@ -128,7 +129,7 @@ async fn update_study_record(
 /// Deletes it for good, with all that belongs to it.
 #[utoipa::path(delete, path = "/study/records/{kind}/{id}", params(OneRecord), responses((status = NO_CONTENT)))]
 async fn delete_study_record(
-    Own(student): Own,
+    OwnRecords(student): OwnRecords,
     Path(OneRecord { kind, id }): Path<OneRecord>,
 ) -> Result<StatusCode> {
     student.delete(kind, &id)?;
@@ -137,14 +138,14 @@ async fn delete_study_record(
 
 /// The caller's reply language and time zone, if they have chosen any.
 #[utoipa::path(get, path = "/study/preferences", responses((status = OK, body = Preferences)))]
-async fn get_study_preferences(Own(student): Own) -> Result<Json<Preferences>> {
+async fn get_study_preferences(OwnRecords(student): OwnRecords) -> Result<Json<Preferences>> {
     Ok(Json(student.preferences()?))
 }
 
 /// Replaces both.
 #[utoipa::path(put, path = "/study/preferences", responses((status = OK, body = Preferences)))]
 async fn set_study_preferences(
-    Own(student): Own,
+    OwnRecords(student): OwnRecords,
     Json(wanted): Json<Preferences>,
 ) -> Result<Json<Preferences>> {
     Ok(Json(student.set_preferences(&wanted)?))
@@ -159,7 +160,10 @@ struct StudyDevice {
 
 /// Tells which zone the client is in. It applies unless the caller has chosen one.
 #[utoipa::path(put, path = "/study/device", responses((status = NO_CONTENT)))]
-async fn report_time_zone(Own(student): Own, Json(device): Json<StudyDevice>) -> Result<StatusCode> {
+async fn report_time_zone(
+    OwnRecords(student): OwnRecords,
+    Json(device): Json<StudyDevice>,
+) -> Result<StatusCode> {
     student.report_time_zone(&device.time_zone)?;
     Ok(StatusCode::NO_CONTENT)
 }

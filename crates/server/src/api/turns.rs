@@ -53,7 +53,7 @@ async fn send_message(session: Handle, Json(message): Json<NewMessage>) -> Resul
     session.send(message.id, UserMessage { images, ..UserMessage::new(message.text) }).await.map(accepted)
 }
 
-/// One that a provider refuses would stay in the history, and fail every later request.
+/// Decodes and checks a picture. One that a provider refuses would stay in the history, and fail every later request.
 pub fn picture(base64: &str) -> Result<Image> {
     let bytes = DecoderReader::new(base64.as_bytes(), &BASE64_STANDARD);
     lair_tools::read_picture("the attachment", bytes).map_err(ApiError::invalid)

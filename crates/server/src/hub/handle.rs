@@ -25,7 +25,7 @@ pub struct Handle {
     pub(super) app: Arc<App>,
     pub(super) slot: Arc<Slot>,
     pub(super) caller: Caller,
-    /// A subagent's session, say, which its parent runs.
+    /// Whether the session belongs to another, as a subagent's does. Only its parent can run it.
     pub(super) is_part: bool,
 }
 
@@ -41,7 +41,7 @@ pub struct NewSession {
 impl App {
     /// Creates its workspace too. If anything is wrong, nothing is created.
     pub fn create_session(self: &Arc<Self>, caller: &Caller, new: NewSession) -> Result<Handle> {
-        let workspace = self.workspace(caller, new.workspace.as_deref())?;
+        let workspace = self.workspaces.resolve(caller, new.workspace.as_deref())?;
         let title = checked_title(new.title.as_deref().unwrap_or_default())?;
         let choice = self.checked_choice(new.choice, &caller.owner, &workspace)?;
         let id = new.id.unwrap_or_else(SessionId::random);
@@ -62,9 +62,9 @@ impl App {
         Ok(self.handle(caller, &info))
     }
 
-    /// Another owner's session is as absent as one that never was, and so is one in the bin.
+    /// Finds a session. Another owner's session, or one in the bin, is reported as not found.
     pub fn session(self: &Arc<Self>, caller: &Caller, id: SessionId) -> Result<Handle> {
-        match self.marks(id)?.is_binned {
+        match self.meta(id)?.is_binned {
             true => Err(lair_store::Error::NotFound(id.to_string()).into()),
             false => self.session_or_binned(caller, id),
         }
@@ -97,7 +97,7 @@ impl App {
     }
 }
 
-/// From the `{id}` of a route.
+/// Finds the session that the `{id}` of a route names.
 impl FromRequestParts<Arc<App>> for Handle {
     type Rejection = ApiError;
 
@@ -129,7 +129,7 @@ impl Handle {
         Ok(self.app.runtime.store().read(self.id(), after, limit)?)
     }
 
-    /// The choice holds from the next turn.
+    /// Renames the session, or chooses the agent or model of its next turn.
     pub fn update(&self, title: Option<&str>, choice: Choice) -> Result<()> {
         let title = title.map(checked_title).transpose()?;
         if !choice.is_empty() {
@@ -180,7 +180,7 @@ impl Handle {
     /// Fails for a session that this server can only show.
     pub(super) fn check_own_work(&self) -> Result<()> {
         self.refuse_part()?;
-        self.app.check_workspace(&self.slot.owner, &self.slot.workspace)
+        self.app.workspaces.check(&self.slot.owner, &self.slot.workspace)
     }
 
     pub(super) fn refuse_part(&self) -> Result<()> {

@@ -5,8 +5,8 @@
 
 mod answers;
 mod handle;
-mod keeper;
-mod marks;
+mod meta;
+mod monitor;
 mod others;
 mod slot;
 mod transcript;
@@ -31,12 +31,12 @@ use tokio::sync::{Semaphore, broadcast};
 pub(crate) use self::others::follow_other_processes;
 pub use self::{
     handle::{Handle, NewSession, checked_title},
-    marks::Marks,
+    meta::SessionMeta,
     transcript::{TranscriptNews, TranscriptWatch},
     view::{Change, SessionView, timestamp},
     watch::Watch,
 };
-use self::{marks::MarkStore, slot::Slot};
+use self::{meta::MetaStore, slot::Slot};
 use crate::{
     access::{Caller, Role},
     error::{ApiError, Result},
@@ -47,12 +47,13 @@ const WAITING_PER_TURN: usize = 16;
 
 pub(crate) struct Hub {
     slots: Mutex<HashMap<SessionId, Weak<Slot>>>,
-    /// Held from the count of running turns until the one that was admitted is among them.
+    /// Held from counting the running turns until the new one has begun, so that two requests cannot both take the last
+    /// place.
     admission: Mutex<()>,
-    /// Locked while a view is made too, so that an older one is never sent after a newer.
+    /// This stays locked while a session's view is made, so that an older view is never sent after a newer one.
     changes: Mutex<broadcast::Sender<Arc<Change>>>,
-    marks: MarkStore,
-    /// Each load takes a thread.
+    meta: MetaStore,
+    /// Limits how many sessions load at once, since each load takes a thread.
     loading: Semaphore,
     is_closing: AtomicBool,
 }
@@ -63,13 +64,13 @@ impl Hub {
             slots: Mutex::default(),
             admission: Mutex::default(),
             changes: Mutex::new(broadcast::Sender::new(1024)),
-            marks: MarkStore::open(store)?,
+            meta: MetaStore::open(store)?,
             loading: Semaphore::new(2),
             is_closing: AtomicBool::new(false),
         })
     }
 
-    /// Every owner's: the receiver picks those that its caller may see.
+    /// Subscribes to the changes of every owner's sessions. The receiver must pick those that its caller may see.
     pub fn changes(&self) -> broadcast::Receiver<Arc<Change>> {
         self.changes.lock().subscribe()
     }
@@ -122,7 +123,7 @@ impl Hub {
             ));
         }
         let (admission, slots) = (self.admission.lock(), self.slots.lock());
-        // No one user can keep all the others waiting.
+        // An account gets only half of the turns, so that it cannot keep all other users waiting.
         let own_turns = if caller.role == Role::Account { max_turns.div_ceil(2) } else { max_turns };
         // With no more slots than that, neither limit can be reached, and none need be looked at.
         if slots.len() > own_turns && slot.work() == Activity::Idle {

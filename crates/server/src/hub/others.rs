@@ -17,7 +17,8 @@ pub(super) const POLL: Duration = Duration::from_millis(500);
 struct Known {
     foreign_writes: Option<i64>,
     sessions: HashMap<SessionId, SessionInfo>,
-    /// A process can stop working without a write, as when it is killed.
+    /// The sessions that another process works on. They are checked separately, because a killed process stops without
+    /// a write.
     working: Vec<SessionId>,
 }
 

@@ -16,14 +16,14 @@ use parking_lot::Mutex;
 use secrecy::SecretString;
 use tokio::sync::{MutexGuard, watch};
 
-use super::keeper;
+use super::monitor;
 use crate::{
     app::{App, blocking},
     error::Result,
 };
 
 /// How long a turn gets to end, or a session to close, before the server goes on without that.
-const PATIENCE: Duration = Duration::from_secs(10);
+const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Slot {
     pub id: SessionId,
@@ -67,7 +67,7 @@ impl Slot {
     pub async fn stop(&self, _: &Gate<'_>) {
         if let Some(session) = self.loaded().filter(Session::is_working) {
             drop(session.send(Request::Interrupt));
-            let _ = tokio::time::timeout(PATIENCE, session.until_free()).await;
+            let _ = tokio::time::timeout(STOP_TIMEOUT, session.until_free()).await;
         }
     }
 
@@ -77,7 +77,7 @@ impl Slot {
             return;
         };
         let closed = async { while changes.changed().await.is_ok() {} };
-        let _ = tokio::time::timeout(PATIENCE, closed).await;
+        let _ = tokio::time::timeout(STOP_TIMEOUT, closed).await;
     }
 
     pub async fn load(self: &Arc<Self>, app: &Arc<App>, gate: &Gate<'_>) -> Result<Session> {
@@ -94,12 +94,12 @@ impl Slot {
         };
         let (events, changes) = (session.events(session.last_seq()), session.changes());
         self.session.send_replace(Some(session.clone()));
-        tokio::spawn(keeper::keep(app.clone(), self.clone(), events, changes));
+        tokio::spawn(monitor::run(app.clone(), self.clone(), events, changes));
         Ok(session)
     }
 
     fn resume(&self, app: &App) -> Result<Session> {
-        app.check_workspace(&self.owner, &self.workspace)?;
+        app.workspaces.check(&self.owner, &self.workspace)?;
         let mut options = SessionOptions::default();
         options.attendance = Attendance::Attended;
         options.overrides = app.flags.clone();
@@ -116,7 +116,7 @@ impl Slot {
         app.mcp.add_to(&mut options.extras, &self.owner, &self.workspace);
         let session = app.runtime.resume(self.id, options)?;
         // A command of another session may have put a link there meanwhile.
-        app.check_workspace(&self.owner, session.workspace())?;
+        app.workspaces.check(&self.owner, session.workspace())?;
         Ok(session)
     }
 }

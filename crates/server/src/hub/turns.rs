@@ -89,7 +89,7 @@ impl Handle {
 
     /// Ends the turn, also one that a restart left waiting. It returns before the turn has ended.
     pub async fn cancel(&self) -> Result<()> {
-        // Taking the gate puts this behind a message that is still loading the session.
+        // Taking the gate makes the cancel wait for any message that is still loading the session.
         let gate = self.slot.gate.lock().await;
         if self.slot.work() == Activity::Idle && self.state()?.activity() == Activity::Idle {
             return Ok(());
@@ -143,7 +143,7 @@ impl Handle {
     }
 
     pub async fn diff(&self) -> Result<Diff> {
-        if self.slot.loaded().is_some() || self.app.accounts.confines(&self.slot.owner) {
+        if self.slot.loaded().is_some() || self.app.workspaces.confines(&self.slot.owner) {
             return Ok(self.load().await?.diff().await?);
         }
         // A terminal may be writing the session.

@@ -55,8 +55,9 @@ impl App {
     pub(super) fn view(&self, info: SessionInfo) -> Result<SessionView> {
         let state = self.state(info.id)?;
         let (agent, model) = self.runtime.store().last_context(info.id)?.unzip();
-        // Outside the root lie the worktrees of a team, whose names are enough.
-        let inside = info.workspace.strip_prefix(self.home_of(&info.owner)).map(|path| path.as_os_str());
+        // A workspace outside the root is a team's worktree, and is shown by its name alone.
+        let inside =
+            info.workspace.strip_prefix(self.workspaces.home_of(&info.owner)).map(|path| path.as_os_str());
         let workspace = inside.unwrap_or(info.workspace.file_name().unwrap_or_default()).to_string_lossy();
         Ok(SessionView {
             workspace: if workspace.is_empty() { ".".to_owned() } else { workspace.into_owned() },
@@ -89,8 +90,8 @@ impl App {
 
     fn is_listed(&self, info: &SessionInfo) -> bool {
         info.parent.is_none()
-            && info.workspace.starts_with(&self.root)
-            && !self.marks(info.id).is_ok_and(|marks| marks.is_binned)
+            && info.workspace.starts_with(&self.workspaces.root)
+            && !self.meta(info.id).is_ok_and(|meta| meta.is_binned)
     }
 }
 

@@ -70,7 +70,7 @@ impl Student {
             order(kind)
         );
         self.read(|connection| {
-            // An empty list would pass a wrong id off as a subject with nothing due.
+            // A wrong id must be an error, or it would look like a subject with nothing due.
             self.check_parent(connection, &equal)?;
             let count = format!("SELECT count(*) {rows}");
             let total = connection.query_row(&count, params_from_iter(&values), |row| row.get(0))?;

@@ -166,7 +166,7 @@ fn select(kind: Kind, fields: &[&Field]) -> String {
     format!("SELECT it.id, {}{columns}", kind.parent().map_or("NULL", |_| "parent.name"))
 }
 
-/// The table as `it`, beside its `parent`.
+/// The FROM clause, which names the table `it` and joins its parent as `parent`.
 fn from(kind: Kind) -> String {
     let join = kind.parent().map(|parent| {
         format!(" JOIN {} parent ON parent.owner = it.owner AND parent.id = it.{parent}_id", parent.table())

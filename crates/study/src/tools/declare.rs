@@ -20,7 +20,7 @@ pub(super) fn name(verb: Verb, kind: Kind) -> String {
     })
 }
 
-/// Whatever can lose a student's own writing.
+/// A call needs confirmation if it can lose a student's own writing.
 pub(super) fn needs_confirmation(verb: Verb, kind: Kind) -> bool {
     verb == Verb::Delete || verb == Verb::Update && has_notes(kind)
 }

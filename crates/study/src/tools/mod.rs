@@ -50,7 +50,7 @@ impl Student {
 fn record_tools() -> impl Iterator<Item = (Verb, Kind)> {
     let verbs = [Verb::List, Verb::Get, Verb::Create, Verb::Update, Verb::Delete];
     let all = Kind::ALL.into_iter().flat_map(move |kind| verbs.map(|verb| (verb, kind)));
-    // A listing shows all there is of a term or a subject.
+    // Terms and subjects need no `get` tool, since a listing shows all of their fields.
     all.filter(|(verb, kind)| *verb != Verb::Get || has_notes(*kind))
 }
 
@@ -94,7 +94,7 @@ impl Tool for RecordTool {
         false
     }
 
-    /// One tool speaks for all: the one that every mode has.
+    /// The note for all study tools comes from the one tool that every mode has.
     fn note(&self) -> Option<String> {
         ((self.verb, self.kind) == (Verb::List, Kind::Task)).then(|| {
             self.student.circumstances().unwrap_or_else(|error| format!("Today's date is unknown: {error}."))

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::declare::camel;
 use crate::{Error, Kind, Page, Record};
 
-/// Of each long text. A class has three, and all must fit one result.
+/// The size of a page of each long text. A class has three of them, and all must fit in one result.
 const PAGE_BYTES: usize = 12_000;
 const LISTING_BYTES: usize = 30_000;
 

@@ -1,4 +1,4 @@
-//! Runs in the database. Every write rings the bell of whoever listens.
+//! Runs in the database. Every write notifies whoever is listening.
 
 mod notify;
 

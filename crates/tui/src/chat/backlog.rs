@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use lair_protocol::{Event, Record};
 
-/// As much text as is laid out and coloured between two looks at the keyboard.
+/// At most this much text is laid out and coloured before the keyboard is checked again.
 pub const SLICE_BYTES: usize = 1_000;
 
 #[derive(Default)]

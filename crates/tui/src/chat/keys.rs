@@ -1,4 +1,4 @@
-//! Who gets a key, and what becomes of the text that is sent.
+//! Routes each key to the part of the chat that should get it, and handles the text that is sent.
 
 use std::{path::Path, time::Instant};
 
@@ -60,7 +60,7 @@ impl Chat {
 
     fn answer(&mut self, answer: Answer) {
         if let Some(request) = &self.request {
-            // It fails only if the turn has just ended, which the next event tells.
+            // This fails only if the turn has just ended, and the next event will show that.
             drop(self.session.send(Request::Answer { request_id: request.id.clone(), answer }));
         }
         self.close_request();

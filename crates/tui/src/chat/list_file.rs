@@ -10,7 +10,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
-/// Beyond this, the older half is dropped.
+/// When the file grows beyond this size, its older half is dropped.
 const MAX_BYTES: usize = 2 << 20;
 
 #[derive(Serialize, Deserialize)]
@@ -25,7 +25,7 @@ pub struct ListFile {
 }
 
 impl ListFile {
-    /// Oldest first. A damaged line costs only itself.
+    /// Returns the texts, oldest first. A damaged line is skipped.
     pub fn read(&self) -> io::Result<Vec<String>> {
         let (mut file, mut bytes) = (self.open()?, Vec::new());
         file.read_to_end(&mut bytes)?;

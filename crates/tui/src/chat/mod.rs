@@ -44,12 +44,12 @@ use self::{
     view::{SPINNER_STEP, View},
     work::{WORKING, Work},
 };
-use crate::relay::Courier;
+use crate::relay::RelayExchange;
 
 /// However fast events come, the screen is drawn no more often than this.
 const FRAME: Duration = Duration::from_millis(16);
 /// How long interrupted work has to record its results before lair leaves.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Which session the chat opens with.
 pub enum Opening {
@@ -78,15 +78,15 @@ struct Chat {
     changes: watch::Receiver<()>,
     /// The session's state, as of the last time that the screen had caught up with its events.
     state: State,
-    /// As of the last stored event.
+    /// The session's status, as of the last stored event.
     status: Status,
     window: Option<u64>,
-    /// Finding the window may take a request.
+    /// Looks up the model's context window in the background, since that may take a request.
     window_lookup: JoinSet<Option<u64>>,
     work: Work,
     request: Option<OpenRequest>,
     /// Made on first need and then kept, because on X11 the clipboard's text lasts no longer than its owner.
-    courier: Option<Courier>,
+    exchange: Option<RelayExchange>,
     /// The last key was a Ctrl-C with nothing to stop or clear.
     is_about_to_quit: bool,
 }
@@ -123,7 +123,7 @@ impl Chat {
             window_lookup: JoinSet::new(),
             work: Work::default(),
             request: None,
-            courier: None,
+            exchange: None,
             is_about_to_quit: false,
             launch,
             console,
@@ -178,7 +178,7 @@ impl Chat {
     }
 
     fn show_slice(&mut self) {
-        // A block that is still open is parsed anew each time, so a long one gets longer slices.
+        // An unfinished block is parsed again for each slice, so a long block gets longer slices.
         let bytes = if self.view.is_hurried { usize::MAX } else { SLICE_BYTES + self.view.open_bytes() / 4 };
         self.backlog.take(bytes).into_iter().for_each(|record| self.take_record(record));
         if !self.backlog.is_empty() {
@@ -272,7 +272,7 @@ impl Chat {
         // An open request is left open: a resumed session asks it again.
         if self.request.is_none() {
             self.interrupt();
-            let _ = tokio::time::timeout(LAST_WORDS, self.session.until_free()).await;
+            let _ = tokio::time::timeout(EXIT_TIMEOUT, self.session.until_free()).await;
             let _ = self.catch_up();
         }
         self.close_request();

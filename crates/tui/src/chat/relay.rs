@@ -10,7 +10,7 @@ use super::{
     input::Item,
     line::{Line, Style, paragraph},
 };
-use crate::relay::{Advance, Courier, Note, pasted_text};
+use crate::relay::{Advance, Note, RelayExchange, pasted_text};
 
 const KEYS: &str = "Tab copies the message again. What you type goes with the next one.";
 
@@ -21,7 +21,7 @@ pub fn item() -> Item {
 
 impl Chat {
     pub(super) fn take_up_relay(&mut self, message: RelayMessage) {
-        let note = self.courier.get_or_insert_with(Courier::new).take_up(message, KEYS);
+        let note = self.exchange.get_or_insert_with(RelayExchange::new).take_up(message, KEYS);
         self.show_note(note);
     }
 
@@ -32,11 +32,11 @@ impl Chat {
     /// Says whether `input` was meant for the message that waits.
     pub(super) fn relay_takes(&mut self, input: &Input) -> bool {
         let is_open = self.awaits_relay() && !self.composer.has_popup();
-        let Some(courier) = self.courier.as_mut().filter(|_| is_open) else { return false };
+        let Some(exchange) = self.exchange.as_mut().filter(|_| is_open) else { return false };
         let editor = &mut self.composer.editor;
         let advance = match input {
-            Input::Key(Key::Enter) if editor.is_empty() => courier.advance(),
-            Input::Key(Key::Tab) if editor.is_empty() => Advance::Show(courier.copy()),
+            Input::Key(Key::Enter) if editor.is_empty() => exchange.advance(),
+            Input::Key(Key::Tab) if editor.is_empty() => Advance::Show(exchange.copy()),
             Input::Paste(text) if editor.is_empty() && !text.trim().is_empty() => {
                 Advance::Reply(pasted_text(text))
             }
@@ -48,7 +48,7 @@ impl Chat {
         };
         match advance {
             Advance::Show(note) => self.show_note(note),
-            // It fails only if a reply has just come, which the next event tells.
+            // This fails only if another reply has just arrived, and the next event will show that.
             Advance::Reply(text) => drop(self.session.send(Request::RelayReply { text })),
         }
         self.is_about_to_quit = false;

@@ -16,7 +16,7 @@ use crate::headless::choice;
 /// Someone who is in the middle of a message has not seen the request until they stop for this long.
 const PAUSE: Duration = Duration::from_millis(500);
 
-/// Each with a label for wide screens, and one for narrow ones.
+/// The answers to an approval, each with a label for wide screens and one for narrow ones.
 const CHOICES: [(&str, &str, Option<Remember>); 4] = [
     ("y  Yes, once", "y  Once", Some(Remember::Once)),
     ("s  Yes, for this session", "s  Session", Some(Remember::Session)),
@@ -37,7 +37,7 @@ pub struct OpenRequest {
 
 #[derive(Debug, PartialEq)]
 pub enum Pressed {
-    /// The key is for the editor.
+    /// The request has no use for the key, so it goes to the editor.
     Passed,
     Taken,
     Answered(Answer),
@@ -64,7 +64,7 @@ impl OpenRequest {
                 self.selected = Some(selected.map_or(0, |index| (index + 1).min(CHOICES.len() - 1)))
             }
             (Key::Up, Some(index)) => self.selected = Some(index.saturating_sub(1)),
-            // Up and Enter is also the habit of sending a message again, so it leads to No.
+            // People press Up and Enter out of habit to send a message again, so Up selects No.
             (Key::Up, None) if editor.is_empty() => self.selected = Some(CHOICES.len() - 1),
             (Key::Enter, Some(index)) => match CHOICES[index].2 {
                 Some(remember) => return Pressed::Answered(Answer::Approve { remember }),

@@ -19,7 +19,7 @@ use super::{
     work::WORKING,
 };
 
-/// A resumed chat shows so many of the user's messages, with what followed them, but no more events than this.
+/// A resumed chat shows this many of the user's messages with what followed them, up to the limit of events below.
 const RECENT_MESSAGES: usize = 3;
 const RECENT_EVENTS: usize = 150;
 
@@ -95,7 +95,7 @@ impl Chat {
     /// The new session keeps the model and agent.
     pub(super) async fn new_session(&mut self) -> Result<(), Error> {
         let session = self.launch.runtime.start(self.session.workspace(), self.launch.options.clone())?;
-        // A model that came with the agent or the settings comes with them again.
+        // Only a model that the user chose is carried over. The agent or the settings will supply any other again.
         let model = self.status.model.clone().filter(|_| self.status.model_is_chosen);
         let agent = self.status.agent.clone();
         let connect = async {
@@ -166,7 +166,7 @@ fn is_users(event: &Event) -> bool {
     matches!(event, Event::UserMessage(message) if message.author == Author::User)
 }
 
-/// Where the recent part starts. It never parts a call from its reply.
+/// Returns the index at which the recent events start. It never separates a call from the reply that made it.
 fn recent(events: &[&Event]) -> usize {
     let mut messages = events.iter().enumerate().rev().filter(|(_, event)| is_users(event));
     let by_messages = messages.nth(RECENT_MESSAGES - 1).map_or(0, |(index, _)| index);

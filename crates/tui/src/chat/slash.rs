@@ -132,7 +132,7 @@ impl Chat {
         self.view.block(KEYS.iter().flat_map(|(key, purpose)| rows(key, purpose)).collect());
     }
 
-    /// Of the servers, only the one in use is asked for its list.
+    /// Lets the user pick a model. Only the provider in use is asked for its list.
     async fn pick_model(&mut self) -> Result<Option<String>, Error> {
         let host = &self.launch.host;
         let settings =

@@ -1,4 +1,4 @@
-//! `/undo`, which first asks about the files that only timing assigns to the turn.
+//! `/undo`. It first asks about the files that changed while a command ran, since they may be the user's own work.
 
 use std::collections::BTreeSet;
 
@@ -36,7 +36,7 @@ impl Chat {
                 let fate = if kept.contains(file) { "kept" } else { "will be undone" };
                 Item::new(&one_line(file, usize::MAX), fate).with_value(file)
             };
-            // No file has an empty name.
+            // The empty value cannot be mistaken for a file's name.
             let go_on = Item::new("Undo the turn", "`lair restore` can bring any file back").with_value("");
             let items: Vec<_> = [go_on].into_iter().chain(files.iter().map(item)).collect();
             match self.console.pick(QUESTION, &items, Unlisted::Refused).await? {

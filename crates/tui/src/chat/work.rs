@@ -25,7 +25,7 @@ pub struct Work {
     since: Instant,
 }
 
-/// What a task has to show. Most have said all in their events.
+/// What a finished task has to show. Most have nothing, because their events have shown it all.
 pub enum Done {
     Nothing,
     Switched,

@@ -50,7 +50,7 @@ impl Headless {
     /// Sends `request`, and shows the turn to its end. A signal interrupts it; a second one leaves at once.
     pub async fn drive(self, session: Session, request: Request) -> Result<ExitCode, Error> {
         let mut signals = Signals::new()?;
-        // A keychain or an MCP server can keep this waiting.
+        // Connecting can wait long for a keychain or an MCP server, so a signal must be able to end it.
         tokio::select! {
             connected = session.connect() => connected?,
             () = signals.next() => return Ok(INTERRUPTED.into()),
@@ -80,7 +80,7 @@ impl Headless {
         tokio::select! {
             printed = printer => printed.map_err(Error::failed)??,
             () = signals.next() => return Ok(INTERRUPTED.into()),
-            // Whoever sent the signal may have stopped reading.
+            // Whoever sent the signal may have stopped reading the output, so lair does not wait for ever to print it.
             () = tokio::time::sleep(Duration::from_secs(2)), if is_interrupted => {}
         }
         Ok(status_of(ending.unwrap_or(Ending::Failed)))
@@ -93,7 +93,7 @@ impl Headless {
         mut progress: Progress,
         requests: UnboundedSender<Request>,
     ) -> Result<(), Error> {
-        // Output that cannot be written must not leave a question unasked.
+        // A failure to print is reported only at the end, so that questions are still asked meanwhile.
         let mut printed = Ok(());
         let mut relay = Watch::new(self.keyboard.as_ref().map(Keyboard::terminal), requests.clone());
         while let Some(record) = Handle::current().block_on(events.next())? {

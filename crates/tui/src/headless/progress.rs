@@ -16,7 +16,7 @@ pub struct Progress {
     session: Option<SessionId>,
     /// The calls whose live output is shown. A subagent tells of its calls that way.
     delegations: HashSet<String>,
-    /// A reply that may yet prove to be the final answer.
+    /// A reply that is held back, because it may turn out to be the final answer.
     held: String,
     is_mid_line: bool,
 }

@@ -3,7 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 pub struct Clipboard {
-    /// On X11 the text stays available only as long as this lives.
+    /// On X11, copied text stays available only as long as this value lives.
     system: Option<arboard::Clipboard>,
 }
 

@@ -52,7 +52,7 @@ impl Keys {
     /// Waits only a moment for input to begin.
     pub fn next(&self) -> Input {
         let (mut bytes, mut buffer) = (Vec::new(), vec![0; 1 << 16]);
-        while !bytes.ends_with(PASTE_END) && self.has_input(patience(&bytes)) {
+        while !bytes.ends_with(PASTE_END) && self.has_input(timeout(&bytes)) {
             match (&*self.terminal).read(&mut buffer) {
                 Ok(length @ 1..) => bytes.extend(&buffer[..length]),
                 _ => return Input::Closed,
@@ -79,13 +79,13 @@ impl Keys {
 impl Drop for Keys {
     fn drop(&mut self) {
         terminal::write_err("\x1b[?2004l");
-        // What was typed for this prompt must answer no approval, and reach no shell.
+        // Unread keys are discarded, so that they neither answer a later approval nor reach the shell.
         let _ = termios::tcflush(&self.terminal, QueueSelector::IFlush);
         let _ = termios::tcsetattr(&self.terminal, OptionalActions::Now, &self.before);
     }
 }
 
-fn patience(bytes: &[u8]) -> i64 {
+fn timeout(bytes: &[u8]) -> i64 {
     let has_ended = || bytes.windows(PASTE_END.len()).rev().take(16).any(|end| end == PASTE_END);
     match bytes.starts_with(PASTE_START) {
         true if !has_ended() => IN_BRACKETS,

@@ -13,7 +13,7 @@ use self::clipboard::Clipboard;
 pub use self::{keys::pasted_text, watch::Watch};
 
 /// Hands out a message's parts one by one, and fetches the reply. It prints nothing itself.
-pub struct Courier {
+pub struct RelayExchange {
     clipboard: Clipboard,
     message: RelayMessage,
     /// The part that was copied last.
@@ -25,9 +25,9 @@ pub struct Courier {
 /// What to tell the user.
 #[derive(Default)]
 pub struct Note {
-    /// They are not made safe yet.
+    /// These lines may still hold control characters.
     pub lines: Vec<(Tone, String)>,
-    /// For the terminal to obey, so it is written as it is.
+    /// An escape sequence for the terminal, which must be written unchanged.
     pub escape: Option<String>,
 }
 
@@ -37,7 +37,7 @@ pub enum Advance {
     Reply(String),
 }
 
-impl Courier {
+impl RelayExchange {
     pub fn new() -> Self {
         Self {
             clipboard: Clipboard::find(),

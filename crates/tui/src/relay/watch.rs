@@ -14,24 +14,24 @@ use lair_terminal::{self as terminal, Palette};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::{
-    Advance, Courier, Note, by_files,
+    Advance, Note, RelayExchange, by_files,
     keys::{Input, Keys},
 };
 
 const KEYS: &str = "Keys: c copies the message again, p prints it, Ctrl-C stops for now.";
 
-/// Follows a session's transcript, and has the keyboard for as long as a message waits, but no longer.
+/// Follows a session's transcript, and reads the keyboard only while a message waits for its reply.
 pub struct Watch {
     terminal: Option<Arc<File>>,
     requests: UnboundedSender<Request>,
-    /// Made on first need, and lent to the listener.
-    courier: Option<Courier>,
-    listener: Option<(Arc<AtomicBool>, JoinHandle<Courier>)>,
+    /// It is made on first need. The listening thread owns it while that runs.
+    exchange: Option<RelayExchange>,
+    listener: Option<(Arc<AtomicBool>, JoinHandle<RelayExchange>)>,
 }
 
 impl Watch {
     pub fn new(terminal: Option<Arc<File>>, requests: UnboundedSender<Request>) -> Self {
-        Self { terminal, requests, courier: None, listener: None }
+        Self { terminal, requests, exchange: None, listener: None }
     }
 
     /// Call it before anything else may read the terminal because of `update`.
@@ -52,18 +52,18 @@ impl Watch {
         let Some(keys) = self.terminal.clone().and_then(Keys::open) else {
             return terminal::note(&by_files(message));
         };
-        let mut courier = self.courier.take().unwrap_or_else(Courier::new);
-        show(courier.take_up(message.clone(), KEYS));
+        let mut exchange = self.exchange.take().unwrap_or_else(RelayExchange::new);
+        show(exchange.take_up(message.clone(), KEYS));
 
         let stop = Arc::new(AtomicBool::new(false));
         let (is_over, requests) = (stop.clone(), self.requests.clone());
-        self.listener = Some((stop, thread::spawn(move || listen(courier, &keys, &is_over, &requests))));
+        self.listener = Some((stop, thread::spawn(move || listen(exchange, &keys, &is_over, &requests))));
     }
 
     fn stop(&mut self) {
         if let Some((stop, listener)) = self.listener.take() {
             stop.store(true, Relaxed);
-            self.courier = listener.join().ok();
+            self.exchange = listener.join().ok();
         }
     }
 }
@@ -81,17 +81,17 @@ fn show(Note { lines, escape }: Note) {
 }
 
 fn listen(
-    mut courier: Courier,
+    mut exchange: RelayExchange,
     keys: &Keys,
     is_over: &AtomicBool,
     requests: &UnboundedSender<Request>,
-) -> Courier {
+) -> RelayExchange {
     while !is_over.load(Relaxed) {
         let advance = match keys.next() {
             Input::Paste(text) => Advance::Reply(text),
-            Input::Key(b'\r' | b'\n') => courier.advance(),
-            Input::Key(b'c' | b'C') => Advance::Show(courier.copy()),
-            Input::Key(b'p' | b'P') => Advance::Show(courier.text()),
+            Input::Key(b'\r' | b'\n') => exchange.advance(),
+            Input::Key(b'c' | b'C') => Advance::Show(exchange.copy()),
+            Input::Key(b'p' | b'P') => Advance::Show(exchange.text()),
             Input::Key(_) | Input::Nothing => continue,
             Input::Closed => break,
         };
@@ -101,5 +101,5 @@ fn listen(
             Advance::Reply(text) => drop(requests.send(Request::RelayReply { text })),
         }
     }
-    courier
+    exchange
 }

@@ -11,7 +11,7 @@ const POLL_MS = 3_000;
 
 export function BillingPage() {
   const { api } = useLair().client;
-  // In this order, a payment that is shown as paid is also shown in the tier.
+  // The payments are loaded before the account, so that a payment which shows as paid also shows in the tier.
   const page = useLoad(async () => ({ ...(await api.get("/billing")), user: await api.get("/account") }));
   const isWaiting = page.data?.transactions[0]?.state === "pending";
   useEffect(() => {

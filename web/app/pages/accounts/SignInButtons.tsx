@@ -15,11 +15,11 @@ export async function endSignIn(): Promise<void> {
   if (!response.ok) throw new Error("The server did not sign you out. Try again.");
 }
 
-/** Nothing, on a server that has neither. */
+/** Shows nothing on a server that has neither GitHub nor OpenID Connect set up. */
 export function SignInButtons() {
   const { methods = [], problem } = useLoad(options).data ?? {};
   if (methods.length === 0) return null;
-  // A token that this browser remembers would speak in place of the cookie.
+  // A token that this browser remembers would be used in place of the cookie.
   const forgetToken = () => remember("localStorage", "token", "");
   return (
     <>

@@ -17,7 +17,7 @@ const tellWhen = (key: string) =>
 export function EditSetting({ setting, onChange }: { setting?: Setting; onChange(): Promise<void> }) {
   const { api } = useLair().client;
   const shown = setting ? asText(setting.value) : "";
-  // Saving that would overwrite the secret with its mask.
+  // A masked value must not be saved, since that would overwrite the secret with its mask.
   const isMasked = shown.includes("(hidden)");
   async function save(field: (name: string) => string) {
     const key = setting?.key ?? field("key").trim();

@@ -23,7 +23,7 @@ type Read = (name: string) => string;
 
 interface Props {
   kind: Kind;
-  /** The one to change. */
+  /** The record to change. Without one, the form adds a record. */
   record?: StudyRecord;
   /** The subject that a new class or task is for. */
   subjectId?: string;

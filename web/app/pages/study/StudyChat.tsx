@@ -105,7 +105,7 @@ function InViewPicker({ value, onChange }: { value: InView; onChange(value: InVi
   const groups = useRecords((api) => Promise.all(GROUPS.map(([kind]) => all(api, kind)))).data;
   const chosen = groups?.flat().find((record) => keyOf(record) === value);
   useEffect(() => {
-    // It has been deleted.
+    // The chosen record has been deleted.
     if (groups && value && !chosen) onChange("");
   }, [groups]);
   return (

@@ -1,6 +1,6 @@
 // The server writes a date in the student's zone, which need not be the browser's. So it is shown as written.
 
-/** What the server makes of a day without a time. */
+/** The times that the server gives to a date which has none. */
 const WHOLE_DAY = ["00:00:00", "23:59:59"];
 
 export const dayOf = (date: string) => date.slice(0, 10);

@@ -10,7 +10,7 @@ import { holder, roleName, TASK_STATES } from "./words";
 
 const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [236, 80, 56, 14];
 
-/** The other states are under way. */
+/** A state without an icon here means that the task is under way. */
 const ICONS: Partial<Record<TaskStatus["state"], IconNode>> = {
   pending: CircleDashed,
   queued: Hourglass,

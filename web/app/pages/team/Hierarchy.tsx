@@ -71,24 +71,24 @@ function Chain({ run }: { run: Run }) {
     );
   return (
     <ol class="team-chain" aria-label="Roles">
-      <Post of="dragon" summary={spec ? "The specification" : "This run was given a plan"}>
+      <RoleCard of="dragon" summary={spec ? "The specification" : "This run was given a plan"}>
         {spec && <Markdown text={spec} />}
-      </Post>
-      <Post
+      </RoleCard>
+      <RoleCard
         of="wyrm"
         isBusy={state === "surveying"}
         summary={survey ? survey.stack?.join(", ") || "Surveyed" : "No survey"}
       >
         {transcripts("wyrm")}
-      </Post>
-      <Post
+      </RoleCard>
+      <RoleCard
         of="wyvern"
         isBusy={state === "planning"}
         summary={tally.total ? plural(tally.total, "task") : "No plan yet"}
       >
         {transcripts("wyvern")}
-      </Post>
-      <Post
+      </RoleCard>
+      <RoleCard
         of="drake"
         isBusy={state === "running"}
         summary={`${tally.working} of ${run.workers} at work, ${tally.queued} queued`}
@@ -101,13 +101,13 @@ function Chain({ run }: { run: Run }) {
           <dt>Lessons</dt>
           <dd class="plain">{run.lessons.join("\n") || "None have been shared"}</dd>
         </dl>
-      </Post>
+      </RoleCard>
     </ol>
   );
 }
 
-/** A role, which opens to its children. */
-function Post(props: { of: Role; summary: string; isBusy?: boolean; children: ComponentChildren }) {
+/** One role in the hierarchy, which opens to show its children. */
+function RoleCard(props: { of: Role; summary: string; isBusy?: boolean; children: ComponentChildren }) {
   const { name, job, icon } = ROLES[props.of];
   const open = () =>
     openDialog(

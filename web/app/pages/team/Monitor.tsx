@@ -91,7 +91,7 @@ export function Facts({ run }: { run: Run }) {
   );
 }
 
-/** Those who are at work, and the tasks that need the user. */
+/** Lists the agents that are at work, and the tasks that need the user. */
 function Crew({ run }: { run: Run }) {
   const analyst = run.state === "surveying" ? "wyrm" : run.state === "planning" ? "wyvern" : undefined;
   const tasks = run.tasks.filter((task) => holder(task) || task.state === "failed");

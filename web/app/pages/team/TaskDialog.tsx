@@ -124,7 +124,7 @@ function Details({ task: { task, steps, summary, evidence, flags, branch, state 
   );
 }
 
-/** The newest, unless the user picks another. */
+/** Shows the newest transcript, unless the user picks another. */
 export function Transcripts({ sessions }: { sessions: Session[] }) {
   const [picked, setPicked] = useState<string>();
   const shown = sessions.find(({ id }) => id === picked) ?? sessions.at(-1);

@@ -16,7 +16,7 @@ export type Task = Schemas["TeamTask"];
 
 const RETRY_MS = 2_000;
 
-/** One long poll serves them all: a browser has only a few connections to a server. */
+/** One long poll serves every component, because a browser has only a few connections to a server. */
 class Follower {
   readonly state = signal<{ data?: Overview; error?: string }>({});
   watchers = 0;

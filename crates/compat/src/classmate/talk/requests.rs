@@ -10,14 +10,15 @@ use lair_server::{
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use super::{News, Offer, Origin, Response, ServerFrame, Stream, Talk, stream_id};
+use super::{ChatSocket, News, Offer, Origin, Response, ServerFrame, Stream, stream_id};
 pub(super) use crate::ui::Part;
 use crate::ui::{Input, Reply, checked_id};
 
-/// A client can answer a call as soon as it sees it, which is a moment before the turn waits.
+/// How long an early answer waits for its request to open. A client can answer a call as soon as it sees it, which is a
+/// moment before the turn starts to wait.
 const EARLY_ANSWER: Duration = Duration::from_secs(2);
 
-impl Talk {
+impl ChatSocket {
     pub(super) async fn request(&mut self, id: String, init: &Value) -> Result<()> {
         match self.submit(checked_id(&id)?, init).await {
             Ok(reply) => {
@@ -34,9 +35,9 @@ impl Talk {
             init["body"].as_str().ok_or_else(|| ApiError::invalid("`init.body` must be JSON in a string"))?;
         match (self.to.read(extract::parse(body.as_bytes())?)?, self.answered.take()) {
             (Input::Answered(_), Some(request_id)) => self.to.chat.after_answer(&request_id).await,
-            (Input::Said(mut said), _) => {
-                said.label.request = Some(id.to_owned());
-                self.to.chat.submit(Input::Said(said)).await
+            (Input::Message(mut message), _) => {
+                message.label.request = Some(id.to_owned());
+                self.to.chat.submit(Input::Message(message)).await
             }
             (input, _) => self.to.chat.submit(input).await,
         }
@@ -63,7 +64,7 @@ impl Talk {
             self.make_offer(offer, None).await;
             return Ok(());
         }
-        // It may be such a client all the same, and then its first probe gets this.
+        // The client may need an offer although it has not probed yet, so the offer is kept for its first probe.
         self.offer = Some(offer);
         self.go_on(mint_id("stream"), &request_id).await
     }
@@ -87,7 +88,7 @@ impl Talk {
         Ok(())
     }
 
-    /// The id of an earlier reply stops nothing.
+    /// Cancels the reply with this id. The id of an earlier reply is ignored.
     pub(super) async fn cancel(&mut self, id: &str) -> Result<()> {
         let is_streamed = self.following.stream().is_some_and(|stream| stream.id == id);
         if is_streamed || stream_id(&self.to.chat.history().await?) == id {

@@ -3,13 +3,13 @@
 use lair_protocol::mint_id;
 use lair_server::error::Result;
 
-use super::{Origin, Response, ServerFrame, Stream, Talk, stream_id};
+use super::{ChatSocket, Origin, Response, ServerFrame, Stream, stream_id};
 use crate::ui::History;
 
 #[derive(Clone)]
 pub(super) struct Offer {
     id: String,
-    /// The request that it goes on from. Without one, it is the whole of the last message.
+    /// The answered request that the stream continues from. Without one, the stream is the whole of the last message.
     answered: Option<String>,
 }
 
@@ -18,7 +18,8 @@ impl Offer {
         Self { id: stream_id(history), answered: None }
     }
 
-    /// Under a new id, as the client may have ignored some of it under another.
+    /// Offers what follows an answer. It gets a new id, because the client may have ignored part of it under the old
+    /// one.
     pub fn continuation(request_id: &str) -> Self {
         Self { id: mint_id("stream"), answered: Some(request_id.to_owned()) }
     }
@@ -28,7 +29,7 @@ impl Offer {
     }
 }
 
-impl Talk {
+impl ChatSocket {
     pub(super) async fn make_offer(&mut self, offer: Offer, probe_id: Option<String>) {
         self.send(ServerFrame::Resuming { id: &offer.id, probe_id }).await;
         self.offer = Some(offer);
@@ -72,7 +73,7 @@ impl Talk {
             self.begin(Stream { id, reply, origin: Origin::Replay }).await;
             return Ok(());
         }
-        // It has ended since the offer.
+        // The stream has ended since it was offered.
         self.send(ServerFrame::Response(Response::of(&id, None))).await;
         if self.following.stream().is_none() { self.catch_up().await } else { Ok(()) }
     }

@@ -75,7 +75,7 @@ pub async fn run(Args { check, json, flags }: Args, host: Arc<Host>) -> Outcome 
     let workspace = project.workspace();
     let models = Models::new(host.clone());
 
-    // Broken settings hide the model, but the machine can still be looked at.
+    // With broken settings the model cannot be checked, but the machine still can.
     let (settings, is_loaded) = match lair_config::load(&host, workspace, &overrides) {
         Ok(loaded) => {
             findings.extend(settings(&loaded));
@@ -250,7 +250,7 @@ async fn git(host: &Host, workspace: &Path) -> Finding {
     Status::Ok.of("git", format!("{version}; {place}"))
 }
 
-/// One request, to this very model: no retry or fallback hides what is wrong.
+/// Sends one request to this model, with no retry or fallback that could hide what is wrong.
 async fn request(models: &Models, mut settings: Settings) -> Finding {
     let Some(model) = models.default_model(&settings) else {
         return Status::Error.of("model", "there is no model to check. Name one with -m");

@@ -10,7 +10,7 @@ use lair_terminal::exit::FAILED;
 use serde_json::{Value, json};
 
 use super::{Named, config};
-use crate::{flags::Place, outcome::Outcome};
+use crate::{flags::WorkspaceFlags, outcome::Outcome};
 
 const DESCRIPTION_WIDTH: usize = 80;
 
@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 pub async fn tools(args: &Args, host: &Host) -> Outcome {

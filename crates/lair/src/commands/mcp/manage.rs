@@ -5,7 +5,7 @@ use lair_runtime::Host;
 use lair_terminal as terminal;
 
 use super::{Named, config};
-use crate::{flags::Place, outcome::Failure};
+use crate::{flags::WorkspaceFlags, outcome::Failure};
 
 const EXAMPLES: &str = "Examples:
   lair mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
@@ -35,7 +35,7 @@ pub struct List {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 pub fn add(args: Add, host: &Host) -> Result<(), Failure> {
@@ -80,7 +80,7 @@ pub fn list(List { json, place }: &List, host: &Host) -> Result<(), Failure> {
         .iter()
         .map(|it| [it.name.clone(), it.state.clone(), it.source.clone(), terminal::one_line(&it.target, 80)]);
     terminal::print_table(["NAME", "STATE", "FROM", "COMMAND OR URL"], rows)?;
-    // What keeps a configured server from starting has been warned of.
+    // A configured server's problem has been printed as a warning already.
     entries
         .iter()
         .filter(|entry| entry.state == "available")

@@ -15,7 +15,7 @@ use lair_runtime::Host;
 pub(super) use self::call::arguments;
 use super::config;
 use crate::{
-    flags::{AgentFlags, Place},
+    flags::{AgentFlags, WorkspaceFlags},
     outcome::{Failure, Outcome},
 };
 
@@ -58,7 +58,7 @@ struct Named {
     /// As in `lair mcp list`
     server: String,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
@@ -80,7 +80,7 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
 }
 
 impl Named {
-    /// Without warnings, which would mostly be about other servers.
+    /// Loads the settings without printing their warnings, which would mostly be about other servers.
     fn settings(&self, host: &Host) -> Result<Settings, Failure> {
         let project = config::project(host, &self.place)?;
         let loaded = lair_config::load(host, project.workspace(), &self.place.overrides())?;
@@ -103,7 +103,7 @@ impl Named {
         })
     }
 
-    /// All servers, of which this one may start.
+    /// Returns all servers, after checking that the named one may start.
     fn servers(&self, host: &Host) -> Result<Servers, Failure> {
         let settings = self.settings(host)?;
         let entry = self.entry(&settings)?;

@@ -11,7 +11,7 @@ pub enum Form {
     Json,
     /// The agent chooses the path.
     File,
-    /// With the time of the file that was there before, which is no result.
+    /// The user named the file. The time is that of any earlier file there, which must not pass for the result.
     NamedFile(String, Option<SystemTime>),
 }
 

@@ -11,18 +11,12 @@ use lair_terminal as terminal;
 
 use super::agents::{catalog, shortened};
 use crate::{
-    flags::Place,
+    flags::WorkspaceFlags,
     outcome::{Failure, Outcome},
 };
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// List the skills: the project's, yours and the built-in ones
     List {
         /// Also list the fragments that agents are composed of
@@ -32,20 +26,20 @@ enum Action {
         #[arg(long)]
         json: bool,
         #[command(flatten)]
-        place: Place,
+        place: WorkspaceFlags,
     },
     /// Show a skill's parameters, files and text
     Show {
         /// As in `lair skills list`
         name: String,
         #[command(flatten)]
-        place: Place,
+        place: WorkspaceFlags,
     },
     /// Have the agent carry out a skill, and print the result
     Run(Box<run::Args>),
 }
 
-pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
+pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
     match action {
         Action::List { all, json, place } => list(&catalog(&host, &place)?, all, json)?,
         Action::Show { name, place } => show(catalog(&host, &place)?.skill(&name)?)?,

@@ -6,10 +6,10 @@ use lair_runtime::Attendance;
 use lair_team::{Merged, RunId, Team};
 use lair_terminal as terminal;
 
-use super::{Driven, report};
+use super::{RunToResume, report};
 use crate::outcome::Failure;
 
-pub async fn run(team: &Team, id: RunId, args: &Driven, yes: bool) -> Result<(), Failure> {
+pub async fn run(team: &Team, id: RunId, args: &RunToResume, yes: bool) -> Result<(), Failure> {
     let status = team.status(id)?;
     let (branch, tally) = (&status.summary.branch, status.summary.tally);
     if tally.landed < tally.total && tally.landed > 0 {
@@ -30,7 +30,7 @@ pub async fn run(team: &Team, id: RunId, args: &Driven, yes: bool) -> Result<(),
     }
 }
 
-/// With nobody to ask, the warnings have to do.
+/// Asks the user to confirm. Without a terminal, the printed warnings are all that they get.
 fn is_confirmed() -> io::Result<bool> {
     if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return Ok(true);

@@ -20,20 +20,8 @@ use crate::{
     outcome::{Failure, Outcome},
 };
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
-impl Args {
-    pub fn is_chat(&self) -> bool {
-        matches!(self.action, Action::Chat(_))
-    }
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Work out with Dragon what to build, and have it run the team
     Chat(super::chat::Args),
     /// Build a specification or a plan on the branch lair/NAME. With the same name again, go on
@@ -77,14 +65,14 @@ enum Action {
     /// Go on with a run that is paused, interrupted or waiting for review
     Resume {
         #[command(flatten)]
-        run: Driven,
+        run: RunToResume,
         #[command(flatten)]
         venue: run::VenueFlags,
     },
     /// Give failed tasks their attempts anew, and go on
     Retry {
         #[command(flatten)]
-        run: Driven,
+        run: RunToResume,
         /// Their ids [default: all that failed]
         tasks: Vec<String>,
         #[command(flatten)]
@@ -110,7 +98,7 @@ enum Action {
     /// Merge a run's branch into the one that is checked out
     Merge {
         #[command(flatten)]
-        run: Driven,
+        run: RunToResume,
         /// Do not ask about changes to tests and checks
         #[arg(short, long)]
         yes: bool,
@@ -119,8 +107,14 @@ enum Action {
     Delete(Named),
 }
 
+impl Action {
+    pub fn is_chat(&self) -> bool {
+        matches!(self, Self::Chat(_))
+    }
+}
+
 #[derive(clap::Args)]
-struct Named {
+pub struct Named {
     /// The run's name
     name: String,
     /// The repository [default: the current folder's]
@@ -130,7 +124,7 @@ struct Named {
 
 /// A run that this process may have to work on.
 #[derive(clap::Args)]
-struct Driven {
+pub struct RunToResume {
     /// The run's name
     name: String,
     /// Print JSON lines instead of progress and the report
@@ -151,7 +145,7 @@ impl Named {
     }
 }
 
-impl Driven {
+impl RunToResume {
     async fn find(&self, team: &Team, host: &Host) -> Result<RunId, Failure> {
         find(team, &self.agent.place.workspace(host)?, &self.name).await
     }
@@ -162,7 +156,7 @@ async fn find(team: &Team, folder: &Path, name: &str) -> Result<RunId, Failure> 
     Ok(team.find(None, team.repository(folder).await?.as_deref(), name)?)
 }
 
-pub async fn run(Args { action }: Args, host: Arc<Host>) -> Outcome {
+pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
     let team = &Team::new(Arc::new(crate::runtime::open(host.clone())?))?;
     match action {
         Action::Chat(args) => return super::chat::with_dragon(args, host).await,

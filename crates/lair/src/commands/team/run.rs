@@ -12,7 +12,7 @@ use lair_terminal::{
 };
 use serde::Serialize;
 
-use super::{Driven, progress, report};
+use super::{RunToResume, progress, report};
 use crate::{
     cluster,
     flags::AgentFlags,
@@ -98,14 +98,20 @@ pub async fn start(team: &Team, args: Args, host: &Host) -> Outcome {
     follow(team.start(id, launch).await?, args.json).await
 }
 
-pub async fn resume(team: &Team, id: RunId, run: &Driven, venue: VenueFlags) -> Outcome {
+pub async fn resume(team: &Team, id: RunId, run: &RunToResume, venue: VenueFlags) -> Outcome {
     if team.summary(id)?.state == RunState::Review {
         team.control(id, Control::Approve).await?;
     }
     go_on(team, id, run, venue, Control::Resume).await
 }
 
-pub async fn retry(team: &Team, id: RunId, run: &Driven, venue: VenueFlags, tasks: Vec<String>) -> Outcome {
+pub async fn retry(
+    team: &Team,
+    id: RunId,
+    run: &RunToResume,
+    venue: VenueFlags,
+    tasks: Vec<String>,
+) -> Outcome {
     if tasks.is_empty() && team.summary(id)?.tally.failed == 0 {
         return Err(Failure::usage(format!(
             "no task has failed. `lair team resume {}` goes on with the run",
@@ -115,7 +121,7 @@ pub async fn retry(team: &Team, id: RunId, run: &Driven, venue: VenueFlags, task
     go_on(team, id, run, venue, Control::Retry { tasks }).await
 }
 
-async fn go_on(team: &Team, id: RunId, run: &Driven, venue: VenueFlags, control: Control) -> Outcome {
+async fn go_on(team: &Team, id: RunId, run: &RunToResume, venue: VenueFlags, control: Control) -> Outcome {
     let launch = launch(&run.agent, venue)?;
     if let Some(budget) = run.agent.overrides().max_cost {
         team.control(id, Control::Budget { budget: Some(budget) }).await?;

@@ -127,7 +127,7 @@ impl Screen {
         self.press("\r").until("a change", |shown| shown != before)
     }
 
-    /// Waits as someone does who reads a request.
+    /// Stays idle for longer than the chat takes typing to be part of a draft. Nothing on the screen shows when that ends.
     pub fn pause(&self) -> &Self {
         thread::sleep(Duration::from_millis(650));
         self

@@ -23,9 +23,9 @@ use crate::{
     extract::{Json, Query},
 };
 
-/// Below the time after which proxies give up.
+/// The longest that a long poll waits. It is shorter than the usual timeouts of proxies.
 const MAX_WAIT: Duration = Duration::from_secs(20);
-/// Each step of each Kobold is a change.
+/// Every step of every Kobold is a change, so they are gathered for this long.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
 
 pub(super) fn routes() -> Api {
@@ -33,23 +33,24 @@ pub(super) fn routes() -> Api {
 }
 
 /// A caller who may have teams.
-struct Member(Caller);
+struct TeamCaller(Caller);
 
-impl FromRequestParts<Arc<App>> for Member {
+impl FromRequestParts<Arc<App>> for TeamCaller {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
         match Caller::from_request_parts(parts, app).await? {
-            caller if app.accounts.confines(&caller.owner) => Err(ApiError::forbidden(NOT_FOR_ACCOUNTS)),
+            caller if app.workspaces.confines(&caller.owner) => Err(ApiError::forbidden(NOT_FOR_ACCOUNTS)),
             caller => Ok(Self(caller)),
         }
     }
 }
 
-impl Member {
-    /// What the terminal made outside the root is as absent as what belongs to another.
+impl TeamCaller {
+    /// Whether the caller may see a project or run. One that lies outside the server's root is hidden, like another
+    /// owner's.
     fn sees(&self, app: &App, owner: &str, folder: impl AsRef<Path>) -> bool {
-        self.0.may_reach(owner) && folder.as_ref().starts_with(&app.root)
+        self.0.may_reach(owner) && folder.as_ref().starts_with(&app.workspaces.root)
     }
 }
 
@@ -92,7 +93,7 @@ struct Known {
 #[utoipa::path(get, path = "/teams", params(Known), responses((status = OK, body = Overview)))]
 async fn list_teams(
     State(app): app::State,
-    member: Member,
+    member: TeamCaller,
     Query(Known { unless }): Query<Known>,
 ) -> Result<Json<Overview>> {
     let (member, deadline) = (Arc::new(member), Instant::now() + MAX_WAIT);
@@ -113,7 +114,7 @@ async fn list_teams(
     }
 }
 
-fn overview(app: &App, member: &Member) -> Result<Overview> {
+fn overview(app: &App, member: &TeamCaller) -> Result<Overview> {
     let (team, owner) = (app.teams.team()?, Some(&*member.0.owner).filter(|_| !member.0.is_operator()));
     let mut projects = app.teams.projects(owner)?;
     projects.retain(|project| member.sees(app, &project.owner, &project.folder));
@@ -124,7 +125,7 @@ fn overview(app: &App, member: &Member) -> Result<Overview> {
     }));
     let runs =
         team.list(owner, None)?.into_iter().filter(|run| member.sees(app, &run.owner, &run.repository));
-    // One may have been deleted since.
+    // A run may have been deleted since it was listed.
     let runs = runs.filter_map(|run| app.teams.status(run.id).ok()).map(|status| shown(app, status));
     let runs =
         Vec::from_iter(runs.map(|status| ListedRun { version: version(&status), summary: status.summary }));
@@ -137,7 +138,7 @@ fn shown(app: &App, mut status: Status) -> Status {
 }
 
 fn from_root(app: &App, folder: &Path) -> String {
-    let inside = folder.strip_prefix(&app.root).unwrap_or(folder);
+    let inside = folder.strip_prefix(&app.workspaces.root).unwrap_or(folder);
     if inside.as_os_str().is_empty() { ".".to_owned() } else { inside.to_string_lossy().into_owned() }
 }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Api, Member, absent, from_root};
+use super::{Api, TeamCaller, absent, from_root};
 use crate::{
     access::Operator,
     app::{self, App},
@@ -20,7 +20,7 @@ pub(super) fn routes() -> Api {
     Api::new().routes(routes!(get_team_project, forget_team_project)).routes(routes!(set_external_paths))
 }
 
-fn find(app: &App, member: &Member, id: ProjectId) -> Result<Project> {
+fn find(app: &App, member: &TeamCaller, id: ProjectId) -> Result<Project> {
     let project = app.teams.project(id)?;
     if !member.sees(app, &project.owner, &project.folder) {
         return Err(absent());
@@ -32,7 +32,7 @@ fn find(app: &App, member: &Member, id: ProjectId) -> Result<Project> {
 #[utoipa::path(get, path = "/teams/projects/{id}", params(("id" = String, Path)), responses((status = OK, body = Project)))]
 async fn get_team_project(
     State(app): app::State,
-    member: Member,
+    member: TeamCaller,
     Path(id): Path<ProjectId>,
 ) -> Result<Json<Project>> {
     find(&app, &member, id).map(Json)
@@ -42,7 +42,7 @@ async fn get_team_project(
 #[utoipa::path(delete, path = "/teams/projects/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
 async fn forget_team_project(
     State(app): app::State,
-    member: Member,
+    member: TeamCaller,
     Path(id): Path<ProjectId>,
 ) -> Result<StatusCode> {
     app.teams.forget(find(&app, &member, id)?.id)?;
@@ -66,6 +66,6 @@ async fn set_external_paths(
     Path(id): Path<ProjectId>,
     Json(Paths { paths }): Json<Paths>,
 ) -> Result<StatusCode> {
-    app.teams.set_external_paths(find(&app, &Member(caller), id)?.id, &paths)?;
+    app.teams.set_external_paths(find(&app, &TeamCaller(caller), id)?.id, &paths)?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Api, Member, absent, shown, version};
+use super::{Api, TeamCaller, absent, shown, version};
 use crate::{
     app::{self, App},
     error::{ApiError, Result},
@@ -28,7 +28,7 @@ struct Seen {
     version: Option<String>,
 }
 
-fn find(app: &App, member: &Member, id: RunId, seen: Seen) -> Result<Status> {
+fn find(app: &App, member: &TeamCaller, id: RunId, seen: Seen) -> Result<Status> {
     let status = app.teams.status(id)?;
     if !member.sees(app, &status.summary.owner, &status.summary.repository) {
         return Err(absent());
@@ -52,7 +52,11 @@ struct Run {
 
 /// Its tasks, with the ids of their sessions, which are their transcripts.
 #[utoipa::path(get, path = "/teams/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = Run)))]
-async fn get_team_run(State(app): app::State, member: Member, Path(id): Path<RunId>) -> Result<Json<Run>> {
+async fn get_team_run(
+    State(app): app::State,
+    member: TeamCaller,
+    Path(id): Path<RunId>,
+) -> Result<Json<Run>> {
     let status = find(&app, &member, id, Seen::default())?;
     Ok(Json(Run { version: version(&status), status }))
 }
@@ -61,7 +65,7 @@ async fn get_team_run(State(app): app::State, member: Member, Path(id): Path<Run
 #[utoipa::path(delete, path = "/teams/runs/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
 async fn delete_team_run(
     State(app): app::State,
-    member: Member,
+    member: TeamCaller,
     Path(id): Path<RunId>,
 ) -> Result<StatusCode> {
     find(&app, &member, id, Seen::default())?;
@@ -86,7 +90,7 @@ struct Diff {
 #[utoipa::path(get, path = "/teams/runs/{id}/diff", params(("id" = String, Path), Part), responses((status = OK, body = Diff)))]
 async fn get_team_diff(
     State(app): app::State,
-    member: Member,
+    member: TeamCaller,
     Path(id): Path<RunId>,
     Query(Part { task }): Query<Part>,
 ) -> Result<Json<Diff>> {
@@ -98,7 +102,7 @@ async fn get_team_diff(
 #[utoipa::path(post, path = "/teams/runs/{id}/control", params(("id" = String, Path), Seen), responses((status = NO_CONTENT)))]
 async fn control_team_run(
     State(app): app::State,
-    member: Member,
+    member: TeamCaller,
     Path(id): Path<RunId>,
     Query(seen): Query<Seen>,
     Json(control): Json<Control>,
@@ -125,7 +129,7 @@ fn check_no_wider(control: &Control, status: &Status) -> Result<()> {
 #[utoipa::path(post, path = "/teams/runs/{id}/merge", params(("id" = String, Path), Seen), responses((status = OK, body = Merged)))]
 async fn merge_team_run(
     State(app): app::State,
-    member: Member,
+    member: TeamCaller,
     Path(id): Path<RunId>,
     Query(seen): Query<Seen>,
 ) -> Result<Json<Merged>> {

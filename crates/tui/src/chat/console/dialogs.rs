@@ -9,8 +9,8 @@ use crate::chat::{
     view::{SPINNER_STEP, activity},
 };
 
-/// Work that ends sooner than this shows nothing.
-const PATIENCE: Duration = Duration::from_millis(150);
+/// No spinner is shown for work that ends sooner than this.
+const SPINNER_DELAY: Duration = Duration::from_millis(150);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Echo {
@@ -76,7 +76,7 @@ impl Console {
     pub async fn wait<T>(&mut self, label: &str, work: impl Future<Output = T>) -> Option<T> {
         let (started, mut work) = (Instant::now(), std::pin::pin!(work));
         loop {
-            if started.elapsed() >= PATIENCE {
+            if started.elapsed() >= SPINNER_DELAY {
                 let row = activity(label, started.elapsed(), self.size().columns);
                 self.draw(Frame { rows: vec![Line::default(), row, Line::default()], cursor: (2, 0) });
             }

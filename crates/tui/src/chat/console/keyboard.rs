@@ -7,7 +7,7 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::Input;
 
-/// Nobody types this fast.
+/// Keys that arrive within this time of each other were pasted, since nobody types that fast.
 const BURST: Duration = Duration::from_millis(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,8 +78,8 @@ fn read(sender: &UnboundedSender<Input>, mut is_early: bool) -> io::Result<()> {
     }
 }
 
-fn next_within(patience: Duration) -> io::Result<Option<Input>> {
-    event::poll(patience)?.then(next).transpose()
+fn next_within(timeout: Duration) -> io::Result<Option<Input>> {
+    event::poll(timeout)?.then(next).transpose()
 }
 
 fn next() -> io::Result<Input> {
@@ -92,7 +92,7 @@ fn next() -> io::Result<Input> {
     })
 }
 
-/// Readline's other names for a key become that key.
+/// Translates a key event. Readline's shortcuts become the key that they stand for.
 fn key(KeyEvent { code, modifiers, .. }: KeyEvent) -> Option<Key> {
     let (ctrl, alt) = (modifiers.contains(KeyModifiers::CONTROL), modifiers.contains(KeyModifiers::ALT));
     Some(match code {

@@ -40,13 +40,13 @@ pub struct Console {
     painter: Painter,
     finished: Vec<Line>,
     inputs: UnboundedReceiver<Input>,
-    /// Typed while a dialog only waited.
+    /// The keys that were typed while a spinner was shown.
     typed_ahead: VecDeque<Input>,
     resize: Signal,
     hang_up: Signal,
     interrupt: Signal,
     terminate: Signal,
-    /// The exit status, once [`Input::Closed`] is due.
+    /// The status to exit with. Once it is set, every input is [`Input::Closed`].
     pub closed: Option<u8>,
 }
 
@@ -87,7 +87,7 @@ impl Console {
         self.print(paragraph(&Line::default(), style, text, self.size().columns));
     }
 
-    /// Writes an escape sequence of lair's own that draws nothing.
+    /// Writes an escape sequence that draws nothing, such as one that sets the clipboard. It is not made safe.
     pub fn obey(&mut self, escape: &str) {
         self.check(modes::write(escape));
     }

@@ -10,7 +10,7 @@ use rustix::process::{Signal, kill_current_process_group};
 
 /// Bracketed paste, and the keyboard protocol that tells Shift-Enter from Enter. Terminals ignore what they lack.
 const ENTER: &str = "\x1b[?2004h\x1b[>1u";
-/// Also ends a frame that was cut short.
+/// Undoes `ENTER`, and also ends a frame that was cut short.
 const LEAVE: &str = "\x1b[<u\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?2026l";
 
 static IS_RAW: AtomicBool = AtomicBool::new(false);

@@ -41,7 +41,8 @@ impl Frame {
     }
 }
 
-/// Clears from the start of this row down. In one step from the screen's corner, tmux would save the rows instead.
+/// Clears from the start of this row down. It takes two steps, because tmux treats one step from the screen's corner as
+/// clearing the screen, and saves the rows to its history.
 const CLEAR_DOWN: &str = "\x1b[2K\x1b[C\x1b[J\r";
 
 pub struct Painter {
@@ -57,7 +58,7 @@ impl Painter {
         Self { has_colour, reflows, shown: Frame::default(), size: None }
     }
 
-    /// Someone else has written to the screen: the next frame starts where the cursor is.
+    /// Call this when another program has written to the screen. The next frame then starts where the cursor is.
     pub fn forget(&mut self) {
         (self.shown, self.size) = (Frame::default(), None);
     }

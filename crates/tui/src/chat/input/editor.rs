@@ -15,7 +15,7 @@ const UNDO_STEPS: usize = 100;
 #[derive(Clone, Default)]
 pub struct Editor {
     text: String,
-    /// A byte offset.
+    /// The cursor's byte offset in the text.
     cursor: usize,
     /// Each label, and the text that it stands for.
     pastes: Vec<(String, String)>,
@@ -193,7 +193,7 @@ impl Editor {
     }
 }
 
-/// The bytes up to the far side of the first word.
+/// Counts the bytes up to the end of the first word.
 fn word_length<'a>(cells: impl Iterator<Item = &'a str>, is_letter: fn(char) -> bool) -> usize {
     let mut is_in_word = false;
     let goes_on = |cell: &&str| {

@@ -82,7 +82,7 @@ fn search(
     }
 }
 
-/// After a folder's name, the completion goes on.
+/// Makes a menu item for a path. Completing a folder's name keeps the menu open.
 fn item(name: &str) -> Item {
     let mention = match name {
         _ if name.contains(char::is_whitespace) => format!("@\"{name}\" "),

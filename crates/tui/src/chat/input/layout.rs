@@ -22,7 +22,7 @@ struct Row {
 
 impl Layout {
     pub fn new(text: &str, columns: usize) -> Self {
-        // The last column is for the cursor, or a space that hangs over.
+        // The last column is kept free for the cursor, or for a space at the end of a row.
         let room = columns.saturating_sub(MARGIN + 1).max(2);
         let (mut rows, mut start) = (Vec::new(), 0);
         for text in text.split('\n') {
@@ -38,7 +38,7 @@ impl Layout {
         Self { rows }
     }
 
-    /// At most `max_rows`, around the cursor. Arrows in the margin show that there is more.
+    /// Returns at most `max_rows` rows around the cursor. Arrows in the margin show that there are more.
     pub fn frame(&self, cursor: usize, placeholder: &str, max_rows: usize) -> Frame {
         let (row, column) = self.position(cursor);
         let top = row.saturating_sub(max_rows / 2).min(self.rows.len().saturating_sub(max_rows));

@@ -60,7 +60,7 @@ impl Composer {
             Key::Ctrl('r') => self.popup = Some((Source::History(self.history.items()), Menu::default())),
             Key::Tab => {}
             _ if self.editor.press(key, columns) => {}
-            // A recalled command opens no menu, which would take the next Up for itself.
+            // A recalled command must not open the menu, because the menu would take the next Up key.
             Key::Up => return self.browse(History::older),
             Key::Down => return self.browse(History::newer),
             _ => return false,
@@ -147,7 +147,7 @@ impl Composer {
                 sends = key == Key::Enter;
                 self.editor = Editor::holding(&format!("{value} "));
             }
-            // The choice on show is for an older query, so it is not what the user means.
+            // The menu still shows the matches of an older query, so its choice is not what the user means.
             Source::Files { is_current: false, .. } => return (key == Key::Tab).then_some(false),
             Source::Files { start, .. } => {
                 let is_whole = self.editor.before_cursor().get(*start..) == Some(value.trim_end());
@@ -181,7 +181,8 @@ impl Composer {
                 Some((Source::Files { start: before.len() - word.len(), search, is_current: false }, menu))
             }
             _ if text.starts_with('/') && word == text => {
-                // By prefix, since Enter runs the first match and a slip should not find /undo.
+                // Commands are matched by prefix and not fuzzily, since Enter runs the first match and a typo must not
+                // run /undo.
                 let fitting = self.commands.iter().filter(|item| item.value.starts_with(text)).cloned();
                 let mut items: Vec<_> = fitting.collect();
                 items.sort_by_key(|item| item.value != text);

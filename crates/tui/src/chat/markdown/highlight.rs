@@ -6,7 +6,7 @@ use synoptic::{Highlighter, TokOpt};
 
 use crate::chat::line::{Line, Style, visible};
 
-/// Beyond these, code is data, and colouring it would only slow the screen down.
+/// A block beyond these limits is probably data, and colouring it would only slow the screen down.
 const MAX_LINES: usize = 2_000;
 const MAX_LINE_BYTES: usize = 500;
 
@@ -42,7 +42,7 @@ impl Code {
         self.lines.get(index).cloned().unwrap_or_else(|| Line::new(Style::PLAIN, text))
     }
 
-    /// The block has all its lines.
+    /// Call this when the block has all its lines, so that its highlighter can be used again.
     pub fn close(&mut self) {
         if let Some(mut highlighter) = self.highlighter.take() {
             // This forgets the block, and any comment or string that it left open.

@@ -13,7 +13,7 @@ use super::line::Line;
 pub struct Markdown {
     /// From the start of the block that is under way.
     source: String,
-    /// What ends before this has been handed over.
+    /// Everything in `source` before this offset has been handed over.
     settled: usize,
     has_begun: bool,
     code: BTreeMap<usize, Code>,
@@ -29,7 +29,7 @@ pub struct Rows {
 impl Markdown {
     pub fn push(&mut self, text: &str) {
         self.source += text;
-        // The pair may have come in two parts.
+        // A carriage return and its line feed may have arrived separately.
         if text.contains('\n') && self.source[self.settled..].contains("\r\n") {
             let rest = self.source.split_off(self.settled).replace("\r\n", "\n");
             self.source += &rest;
@@ -88,7 +88,7 @@ impl Markdown {
         }
     }
 
-    /// Keeps the cost of a frame from growing with the reply.
+    /// Drops these lines from the source, so that the cost of a frame does not grow with the reply.
     fn forget(&mut self, lines: Range<usize>) {
         self.source.drain(lines.clone());
         self.settled -= lines.len();

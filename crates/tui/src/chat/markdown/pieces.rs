@@ -16,7 +16,7 @@ pub struct Piece {
     /// Where the outermost block around it starts.
     pub block: usize,
     pub has_gap: bool,
-    /// The bullets and bars before its first row, and before the others.
+    /// The list bullets and quote bars to draw before its first row, and those to draw before its other rows.
     margins: (Line, Line),
     body: Body,
 }
@@ -252,7 +252,8 @@ impl Builder<'_> {
         }
         let wants_gap = std::mem::take(&mut self.wants_gap);
         if source.end > self.from {
-            // Whether a list is loose shows only at its end, so within a block the source's blank lines decide.
+            // Whether a list is loose is known only at its end, so within a block the blank lines of the source decide
+            // the spacing.
             let above = self.source.get(..source.start).and_then(|before| before.rsplit('\n').nth(1));
             let is_in_code = self.fence.is_some_and(|(start, _)| start != source.start);
             let has_gap = wants_gap

@@ -104,7 +104,7 @@ impl Trial<'_> {
                     match error.kind {
                         ProviderErrorKind::Auth => self.ask_key().await?,
                         ProviderErrorKind::Unreachable if asks_url => self.ask_url().await?,
-                        // Not every server has a list.
+                        // Not every server can list its models.
                         _ => break Vec::new(),
                     }
                 }
@@ -114,7 +114,8 @@ impl Trial<'_> {
                 }
             }
         };
-        // lair's own table has the vendor's models for agents, best first. Its server also lists those for speech.
+        // lair's own table lists only the models that suit an agent, best first. The vendor's server would also list
+        // others, such as those for speech.
         let mut listed = self.models.known_models(&self.settings);
         listed.retain(|model| model.provider == name);
         let items: Vec<_> =
@@ -131,7 +132,7 @@ impl Trial<'_> {
             .await?;
         let scheme = if self.provider.needs_key { "https" } else { "http" };
         let url = if typed.contains("://") { typed } else { format!("{scheme}://{typed}") };
-        // The address in force is shown without its secrets, and must not be replaced by that.
+        // The current address is shown with its secrets removed, so accepting it unchanged must not save that version.
         if self.url.is_some() || Some(&url) != self.provider.base_url.as_ref() {
             self.own_settings().base_url = Some(url.clone());
             self.url = Some(url);

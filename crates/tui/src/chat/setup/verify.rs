@@ -22,7 +22,7 @@ pub async fn offer(host: &Host, workspace: &Path, console: &mut Console) {
         ListFile { path: host.data_dir().join("verify-offered.jsonl") },
         project.workspace().to_string_lossy(),
     );
-    // If the record cannot be read, silence is better than the same question at every start.
+    // If the list of projects cannot be read, the question is skipped rather than asked at every start.
     if !asked.read().is_ok_and(|projects| projects.iter().all(|other| *other != name)) {
         return;
     }
@@ -38,7 +38,7 @@ pub async fn offer(host: &Host, workspace: &Path, console: &mut Console) {
         _ => None,
     };
     if console.closed.is_none() {
-        // At worst, the question comes again.
+        // If this cannot be saved, the question is only asked again next time.
         let _ = asked.add(&name);
     }
     let Some(command) = command else { return };

@@ -21,7 +21,7 @@ impl View {
         let running = self.running.take_if(|running| running.call_id == call.id());
         let mut done = Running::call(call, running.map_or(now, |running| running.since));
         if call.description().kind == CallKind::Ask && !result.is_error {
-            // The question stands right above.
+            // The question has just been printed, so it is not repeated.
             (done.verb, done.object) = ("Answered".to_owned(), String::new());
         }
         let suffix = result.diff.as_deref().map(diff::totals).unwrap_or_default().join(&done.took(now));
@@ -60,7 +60,7 @@ impl View {
     }
 
     pub(super) fn answered(&mut self, answer: &Answer, now: Instant) {
-        // The time that the user took is not the command's.
+        // The time spent waiting for the user must not count as the command's running time.
         self.running.iter_mut().for_each(|running| running.since = now);
         let text = match answer {
             Answer::Approve { remember: Remember::Session } => "Allowed for this session.",

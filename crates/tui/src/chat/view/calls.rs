@@ -92,7 +92,7 @@ pub fn ends(text: &str, columns: usize) -> Vec<Line> {
     describe::ends(text, lair_terminal::Tone::Faint).into_iter().flat_map(rows).collect()
 }
 
-/// Every character of `text`, behind a bar.
+/// Shows all of `text`, with a bar in the left margin.
 pub fn whole(style: Style, text: &str, columns: usize) -> Vec<Line> {
     let (bar, below) = (bar(), Line::new(Style::FAINT, "  ┆ "));
     text.trim_end()

@@ -46,7 +46,7 @@ pub fn totals(patch: &str) -> Line {
     counts.fold(Line::default(), |line, (sign, count, style)| line.with(style, &format!(" {sign}{count}")))
 }
 
-/// The one name in `a/NAME b/NAME`.
+/// Extracts NAME from `a/NAME b/NAME`.
 fn file_name(paths: &str) -> &str {
     let halves = paths.split_at_checked(paths.len() / 2);
     let names = halves.and_then(|(old, new)| old.strip_prefix("a/").zip(new.strip_prefix(" b/")));

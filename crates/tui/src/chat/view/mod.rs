@@ -23,10 +23,10 @@ const SHELL_ROWS: usize = 100;
 #[derive(Default)]
 pub struct View {
     pub columns: usize,
-    /// The user has interrupted, and waits for no more of the reply to be laid out.
+    /// Set after an interrupt, so that the user does not wait for the rest of the reply to be laid out.
     pub is_hurried: bool,
     finished: Vec<Line>,
-    /// Whether the last block was a call of one row. Such blocks stand close together.
+    /// Whether the last block was a call that took one row. Such blocks get no blank line between them.
     is_terse: bool,
     reply: Reply,
     /// The call, check or command whose output is shown live.
@@ -110,7 +110,8 @@ impl View {
         self.running = Some(Running::new(verb, command, now));
     }
 
-    /// The session is idle, so nothing runs. A call that a crash left open gets its result in the next turn.
+    /// Call this when the session is idle, to stop showing anything as running. A call that a crash left open gets its
+    /// result in the next turn.
     pub fn settle(&mut self, now: Instant) {
         self.is_hurried = false;
         if let Some(running) = self.running.take().filter(|running| running.call_id.is_empty()) {

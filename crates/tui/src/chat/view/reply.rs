@@ -16,7 +16,7 @@ pub struct Reply {
     pub text: Markdown,
     /// Whether any of the text proper has come.
     pub has_text: bool,
-    /// What may yet prove to be a tag.
+    /// Text that is held back because it may be the start of a tag.
     held: String,
     is_thinking: bool,
     /// What was still to be shown when the user interrupted.
@@ -54,7 +54,7 @@ impl Reply {
         self.skipped += text;
     }
 
-    /// No more will come, so what was held back is no tag.
+    /// Ends the reply. Any text that was held back is not a tag after all.
     pub fn end(&mut self) {
         let held = std::mem::take(&mut self.held);
         if self.is_thinking { self.reasoning += &held } else { self.text.push(&held) }

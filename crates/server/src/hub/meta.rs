@@ -1,4 +1,4 @@
-//! How an owner has filed a session: pinned, archived or in the bin, and what it is about.
+//! A session's metadata: whether it is pinned, archived or in the bin, and what it is about.
 
 use std::time::SystemTime;
 
@@ -22,7 +22,7 @@ const MIGRATIONS: &[&str] = &["CREATE TABLE session_marks (
 ) STRICT"];
 
 #[derive(Clone, Default)]
-pub struct Marks {
+pub struct SessionMeta {
     pub is_pinned: bool,
     pub is_archived: bool,
     pub is_binned: bool,
@@ -32,31 +32,31 @@ pub struct Marks {
     pub changed_at: String,
 }
 
-pub(super) struct MarkStore {
+pub(super) struct MetaStore {
     tables: Tables,
-    /// Keeps the marks and the count of active chats in step.
+    /// Held during a change, so that the metadata and the count of active chats agree.
     changing: Mutex<()>,
 }
 
-impl MarkStore {
+impl MetaStore {
     pub fn open(store: &Store) -> Result<Self, Error> {
         Ok(Self { tables: store.tables("marks", MIGRATIONS)?, changing: Mutex::default() })
     }
 
-    fn get(&self, id: SessionId) -> Result<Marks, Error> {
+    fn get(&self, id: SessionId) -> Result<SessionMeta, Error> {
         let sql = "SELECT is_pinned, is_archived, is_binned, context_type, context_id, changed_at
                    FROM session_marks WHERE session = ?1";
         let read = |row: &rusqlite::Row<'_>| {
             let (is_pinned, is_archived, is_binned, context_type, context_id, changed_at) = row.try_into()?;
-            Ok(Marks { is_pinned, is_archived, is_binned, context_type, context_id, changed_at })
+            Ok(SessionMeta { is_pinned, is_archived, is_binned, context_type, context_id, changed_at })
         };
         let found =
             self.tables.with(|db| db.prepare_cached(sql)?.query_row([id.to_string()], read).optional())?;
         Ok(found.unwrap_or_default())
     }
 
-    fn put(&self, id: SessionId, marks: &Marks) -> Result<(), Error> {
-        let Marks { is_pinned, is_archived, is_binned, context_type, context_id, changed_at } = marks;
+    fn put(&self, id: SessionId, meta: &SessionMeta) -> Result<(), Error> {
+        let SessionMeta { is_pinned, is_archived, is_binned, context_type, context_id, changed_at } = meta;
         let values =
             params![id.to_string(), is_pinned, is_archived, is_binned, context_type, context_id, changed_at];
         let sql = "REPLACE INTO session_marks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
@@ -65,38 +65,40 @@ impl MarkStore {
 }
 
 impl App {
-    pub fn marks(&self, id: SessionId) -> Result<Marks> {
-        Ok(self.hub.marks.get(id)?)
+    pub fn meta(&self, id: SessionId) -> Result<SessionMeta> {
+        Ok(self.hub.meta.get(id)?)
     }
 }
 
 impl Handle {
     /// A session leaves the archive only if its owner has room for another active one.
-    pub fn mark(&self, change: impl FnOnce(&mut Marks)) -> Result<Marks> {
+    pub fn change_meta(&self, change: impl FnOnce(&mut SessionMeta)) -> Result<SessionMeta> {
         self.refuse_part()?;
-        let _alone = self.app.hub.marks.changing.lock();
-        let mut marks = self.app.marks(self.id())?;
-        change(&mut marks);
-        marks.changed_at = timestamp(SystemTime::now());
-        self.app.accounts.set_active(self.id(), !marks.is_archived && !marks.is_binned)?;
-        self.app.hub.marks.put(self.id(), &marks)?;
-        Ok(marks)
+        let _alone = self.app.hub.meta.changing.lock();
+        let mut meta = self.app.meta(self.id())?;
+        change(&mut meta);
+        meta.changed_at = timestamp(SystemTime::now());
+        self.app.accounts.set_active(self.id(), !meta.is_archived && !meta.is_binned)?;
+        self.app.hub.meta.put(self.id(), &meta)?;
+        Ok(meta)
     }
 
-    /// Ends its turn too.
-    pub async fn bin(&self) -> Result<Marks> {
+    /// Moves the session to the bin, and ends its turn.
+    pub async fn bin(&self) -> Result<SessionMeta> {
         let gate = self.slot.gate.lock().await;
-        let marks = self.mark(|marks| marks.is_binned = true)?;
+        let meta = self.change_meta(|meta| meta.is_binned = true)?;
         self.slot.stop(&gate).await;
         self.app.announce_deletion(self.id(), &self.slot.owner);
-        Ok(marks)
+        Ok(meta)
     }
 
     /// A session that gets a message is an active one. Otherwise archiving would be a way around the quota.
     pub(super) fn activate(&self) -> Result<()> {
-        match self.app.marks(self.id())? {
-            Marks { is_binned: true, .. } => Err(Error::NotFound(self.id().to_string()).into()),
-            Marks { is_archived: true, .. } => self.mark(|marks| marks.is_archived = false).map(drop),
+        match self.app.meta(self.id())? {
+            SessionMeta { is_binned: true, .. } => Err(Error::NotFound(self.id().to_string()).into()),
+            SessionMeta { is_archived: true, .. } => {
+                self.change_meta(|meta| meta.is_archived = false).map(drop)
+            }
             _ => Ok(()),
         }
     }

@@ -20,10 +20,10 @@ const MAX_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 
 static RELEASE_IS_DUE: AtomicBool = AtomicBool::new(false);
 
-pub(super) async fn keep(app: Arc<App>, slot: Arc<Slot>, mut events: Events, changes: watch::Receiver<()>) {
+pub(super) async fn run(app: Arc<App>, slot: Arc<Slot>, mut events: Events, changes: watch::Receiver<()>) {
     events.skip_deltas();
     until_unloaded(&app, slot, events, changes).await;
-    // Sessions tend to go in crowds, and one release serves them all.
+    // Sessions are often unloaded together, so free memory is returned to the system once for all of them.
     if !RELEASE_IS_DUE.swap(true, Ordering::Relaxed) {
         tokio::time::sleep(Duration::from_secs(3)).await;
         RELEASE_IS_DUE.store(false, Ordering::Relaxed);
