@@ -35,11 +35,9 @@ pub async fn run(_: Args, _: Arc<Host>) -> Outcome {
 /// A signal makes the worker return the work that it has done so far. A second one exits at once.
 #[cfg(feature = "cluster")]
 pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
-    use crate::{
-        headless::Signals,
-        outcome::{Failure, INTERRUPTED},
-        terminal,
-    };
+    use lair_terminal::{self as terminal, Signals, exit::INTERRUPTED};
+
+    use crate::outcome::Failure;
 
     let files = args.agent.place.workspace.clone();
     if let Some(folder) = files.as_ref().filter(|folder| !folder.is_dir()) {
