@@ -116,7 +116,7 @@ scene("a setting is checked, changed and removed, and a secret is not shown", {}
   await row("max_steps").getByText("built in").waitFor();
 
   await button(page, "Add a setting").click();
-  await page.getByLabel("Name").fill("providers.lab.headers.x-team");
+  await page.getByLabel("Name", { exact: true }).fill("providers.lab.headers.x-team");
   await page.getByLabel("Value").fill("not-for-the-page");
   await button(page, "Save").click();
   await button(page, "Change providers.lab.headers.x-team").click();
