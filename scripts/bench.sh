@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures a release build beside Codex, pi, git and ripgrep, and prints the table of docs/performance.md.
-# Usage: scripts/bench.sh [peers] [scale] [load] [team] | cluster
-# Needs Linux, Node 22.19 or later, bubblewrap, ripgrep and iproute2. `cluster` needs `temporal`, and a build
+# Usage: scripts/bench.sh [peers] [scale] [proof] [load] [team] | cluster
+# Needs Linux, Node 22.19 or later, Python, bubblewrap, ripgrep and iproute2. `cluster` needs `temporal`, and a build
 # with that feature, so it runs only by name. Exits 1 if a target is missed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -12,7 +12,7 @@ features=
 [ "${1:-}" != cluster ] || features=cluster
 cargo build --release --locked -p lair --features "$features"
 cargo build --release --locked -p lair-bench
-# An installed copy, as the peers are. See docs/performance.md for why that matters.
+# An installed copy, as the peers are. How a file got into the page cache moves its resident size by a few MiB.
 install -D "$target/release/lair" "$target/installed/lair"
 [ -d "$peers/node_modules" ] ||
   npm install --prefix "$peers" @openai/codex@0.177.3 @earendil-works/pi-coding-agent@1.10.0 >&2

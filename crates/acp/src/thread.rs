@@ -235,6 +235,10 @@ impl Thread {
         match reason {
             Ending::Done => Ok(StopReason::EndTurn),
             Ending::Interrupted => Ok(StopReason::Cancelled),
+            Ending::Blocked => {
+                self.updates.say(text);
+                Ok(StopReason::EndTurn)
+            }
             Ending::MaxSteps | Ending::MaxCost | Ending::Loop => {
                 self.updates.say(&format!("{text} `/continue` goes on."));
                 Ok(StopReason::MaxTurnRequests)

@@ -94,6 +94,7 @@ impl Updates {
             Update::Added { item } => match item {
                 Item::Reply { .. } | Item::Ending { .. } => self.end_reply(),
                 Item::Check(check) => self.finish_check(check),
+                Item::Receipt(receipt) => self.say(&receipt.to_markdown()),
                 Item::Summary { .. } => {
                     self.notice(NoticeLevel::Info, "The conversation so far has been summarised.")
                 }

@@ -1,154 +1,147 @@
-//! The user's own commands around the model's work: the verify command and hooks.
+//! What must hold before a turn is done: its last hooks, and the verify command with its proof.
 
-use std::{path::PathBuf, time::Duration};
-
-use lair_protocol::text::clip;
-use lair_protocol::{Action, Event, Stream, ToolCall, ToolResult};
-use serde_json::json;
+use lair_protocol::{
+    Event, Proof, Stream, Verdict,
+    text::{at_most, clip},
+};
 
 use crate::{
-    Change, Job, JobOutcome,
-    policy::covers,
-    runner::CallScope,
+    Verified, WhenUnchanged,
     turn::{Halt, Turn},
 };
 
-const VERIFY_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 /// How often in a turn a failed check goes back to the model.
 const MAX_RETURNS: u32 = 3;
 
-#[derive(Clone, Debug, Default)]
-pub struct Hooks {
-    /// A failure blocks the call.
-    pub before_tool: Vec<Hook>,
-    /// After a call that succeeded. Any output joins the result.
-    pub after_tool: Vec<Hook>,
-    /// When the model says that it is done, before `verify`. A failure goes back to the model.
-    pub turn_end: Vec<Hook>,
-    pub verify: Option<String>,
-    /// Check nothing after a turn that only read and talked, as suits a chat.
-    pub skip_when_unchanged: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Hook {
-    /// Tool names, in which `*` matches anything. None means every tool.
-    pub tools: Vec<String>,
-    pub command: String,
-    pub timeout: Duration,
-    /// The way to the workspace from the folder in which the command runs.
-    pub way_down: PathBuf,
-}
-
-impl Hooks {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.verify.is_none()
-            && [&self.before_tool, &self.after_tool, &self.turn_end].iter().all(|it| it.is_empty())
-    }
-}
-
-impl Hook {
-    fn applies_to(&self, call: &ToolCall) -> bool {
-        self.tools.is_empty() || self.tools.iter().any(|pattern| covers(pattern, &call.name))
-    }
+/// How a turn's checks have gone so far.
+#[derive(Default)]
+pub(crate) struct Failures {
+    count: u32,
+    was_refused: bool,
 }
 
 impl Turn<'_> {
     /// Runs the checks in order. The first failure goes to the model, or ends the turn if too many have.
-    pub(crate) async fn passes_checks(&self, resumed: bool, failures: &mut u32) -> Result<bool, Halt> {
+    pub(crate) async fn passes_checks(&self, resumed: bool, failures: &mut Failures) -> Result<bool, Halt> {
         let hooks = &self.agent.runner.hooks;
+        let gives_reasons = self.log.conversation().finish().is_some_and(|it| it.reasons().next().is_some());
+        let may_skip = match hooks.when_unchanged {
+            WhenUnchanged::Check => false,
+            WhenUnchanged::CheckUnlessPassed => self.log.conversation().has_passed(),
+            WhenUnchanged::Skip => true,
+        };
         // A resumed turn may have made its changes before it stopped.
-        if hooks.skip_when_unchanged && !resumed && !self.calls.has_changed() {
+        if may_skip && !resumed && !gives_reasons && self.has_nothing_to_check().await {
             return Ok(true);
         }
-        let checks = hooks.turn_end.iter().map(|hook| (&hook.command, hook.timeout));
-        let checks: Vec<_> =
-            checks.chain(hooks.verify.iter().map(|command| (command, VERIFY_TIMEOUT))).collect();
-        for (command, timeout) in checks {
-            let Some(report) = self.check(command, timeout).await? else { continue };
-            if *failures == MAX_RETURNS {
-                return Err(Halt::failed(format!(
-                    "`{command}` still fails after {MAX_RETURNS} attempts to fix it:\n{report}"
-                )));
+        for hook in &hooks.turn_end {
+            self.log.emit(Event::CheckStarted { command: hook.command.clone() });
+            let outcome = self.calls.run_job("", hook.job()).await?.map(Verified::from);
+            if !self.settle(&hook.command, outcome, failures).await? {
+                return Ok(false);
             }
-            *failures += 1;
-            let report = clip(&report, self.result_limit().await);
-            self.tell_model(format!(
-                "The work is not done: the check `{command}` failed. Fix the cause, and do not weaken the check.\n\n{report}"
-            ))?;
-            return Ok(false);
         }
-        Ok(true)
+        let Some(command) = &hooks.verify else { return Ok(true) };
+        self.log.emit(Event::CheckStarted { command: command.clone() });
+        self.unless_interrupted(self.agent.runner.secrets.search(Vec::new())).await?;
+        let output = |stream: Stream, text: &str| {
+            self.log.emit(Event::ToolOutput { call_id: String::new(), stream, text: text.to_owned() });
+        };
+        let verified = self.agent.verifier.verify(command, &output, self.interrupt).await;
+        if self.interrupt.is_cancelled() {
+            return Err(Halt::interrupted());
+        }
+        self.settle(command, verified, failures).await
     }
 
-    /// Returns the report of a check that failed.
-    async fn check(&self, command: &str, timeout: Duration) -> Result<Option<String>, Halt> {
-        self.log.emit(Event::CheckStarted { command: command.to_owned() });
-        let outcome = self.calls.run_job("", Job { command, timeout, env: Vec::new(), stdin: None }).await?;
-        let JobOutcome { succeeded, report } =
-            outcome.map_err(|cause| Halt::failed(format!("Cannot run `{command}`: {cause}")))?;
-        let finished =
-            Event::CheckFinished { command: command.to_owned(), passed: succeeded, output: report.clone() };
-        self.log.commit(vec![finished])?;
-        Ok((!succeeded).then_some(report))
+    async fn has_nothing_to_check(&self) -> bool {
+        self.agent.runner.hooks.is_empty()
+            || !self.calls.has_changed()
+            || self.agent.verifier.has_changed_files().await == Some(false)
+    }
+
+    /// Records a check, and says whether the work may end on it.
+    async fn settle(
+        &self,
+        command: &str,
+        verified: Result<Verified, String>,
+        failures: &mut Failures,
+    ) -> Result<bool, Halt> {
+        let Verified { outcome, proof, evidence, lacks_access } =
+            verified.map_err(|cause| Halt::failed(format!("Cannot run `{command}`: {cause}")))?;
+        let finished = Event::CheckFinished {
+            command: command.to_owned(),
+            passed: outcome.succeeded,
+            output: outcome.report,
+        };
+        self.log
+            .commit([finished].into_iter().chain(proof.clone().map(Box::new).map(Event::Proof)).collect())?;
+        if proof.as_ref().map_or(outcome.succeeded, Proof::is_accepted) {
+            return Ok(true);
+        }
+        // The model gets one try at a refusal that its own change has caused.
+        if let Some(hint) =
+            outcome.refusal.filter(|_| lacks_access || std::mem::replace(&mut failures.was_refused, true))
+        {
+            return Err(Halt::failed(no_access(command, &hint, &evidence)));
+        }
+        let objection = proof.filter(|_| outcome.succeeded).map(|proof| Objection::to(&proof, command));
+        if failures.count == MAX_RETURNS {
+            return Err(Halt::failed(match objection {
+                Some(Objection { fault, .. }) => format!("After {MAX_RETURNS} attempts to mend it, {fault}."),
+                None => {
+                    format!("`{command}` still fails after {MAX_RETURNS} attempts to fix it:\n{evidence}")
+                }
+            }));
+        }
+        failures.count += 1;
+        let Objection { fault, advice } = objection.unwrap_or_else(|| Objection::failure(command));
+        let evidence = clip(&evidence, self.result_limit().await);
+        self.tell_model(format!("The work is not done: {fault}. {advice}\n\n{evidence}"))?;
+        Ok(false)
     }
 }
 
-impl CallScope<'_> {
-    /// The inner error tells the model which hook blocked the call.
-    pub(crate) async fn run_before_hooks(&self, action: &Action) -> Result<Result<(), String>, Halt> {
-        for hook in self.runner.hooks.before_tool.iter().filter(|hook| hook.applies_to(&action.call)) {
-            let outcome = self.run_hook(hook, action, None).await?;
-            if !outcome.succeeded {
-                return Ok(Err(format!("Blocked by the hook `{}`:\n{}", hook.command, outcome.report)));
-            }
-        }
-        Ok(Ok(()))
-    }
+/// What is wrong with the work, and what the model can do about it.
+struct Objection {
+    fault: String,
+    advice: String,
+}
 
-    pub(crate) async fn run_after_hooks(&self, action: &Action, result: &mut ToolResult) {
-        if result.is_error {
-            return;
-        }
-        for hook in self.runner.hooks.after_tool.iter().filter(|hook| hook.applies_to(&action.call)) {
-            // The call has run, so its result stands whatever stopped the hook.
-            let Ok(outcome) = self.run_hook(hook, action, Some(result)).await else { return };
-            if !outcome.succeeded || !outcome.report.trim().is_empty() {
-                let verdict = if outcome.succeeded { "said" } else { "failed" };
-                result.content += &format!("\n\nThe hook `{}` {verdict}:\n{}", hook.command, outcome.report);
-            }
+impl Objection {
+    fn failure(command: &str) -> Self {
+        Self {
+            fault: format!("the check `{command}` failed"),
+            advice: "Fix the cause, and do not weaken the check.".to_owned(),
         }
     }
 
-    async fn run_hook(
-        &self,
-        hook: &Hook,
-        action: &Action,
-        result: Option<&ToolResult>,
-    ) -> Result<JobOutcome, Halt> {
-        let Action { call, description } = action;
-        let mut env = vec![("LAIR_TOOL", call.name.clone())];
-        let file = description.paths.first().and_then(|path| self.runner.workspace.real_name(path));
-        let file = file.map(|name| hook.way_down.join(name).display().to_string());
-        // With `./`, a file's name cannot be taken for an option.
-        env.extend(
-            file.map(|name| ("LAIR_FILE", if name.starts_with('-') { format!("./{name}") } else { name })),
-        );
-        let input = json!({"tool": call.name, "arguments": call.arguments, "result": result.map(|result| &result.content)});
-        let job = Job { command: &hook.command, timeout: hook.timeout, env, stdin: Some(input.to_string()) };
-        let outcome = self.run_job(&call.call_id, job).await?;
-        Ok(outcome.unwrap_or_else(|report| JobOutcome { succeeded: false, report }))
-    }
-
-    async fn run_job(&self, call_id: &str, job: Job<'_>) -> Result<Result<JobOutcome, String>, Halt> {
-        self.unless_interrupted(self.runner.secrets.search(Vec::new())).await?;
-        // The user has set this command, so it runs even if nothing can be saved.
-        self.try_to_save(Change::Command).await?;
-        let output = |stream: Stream, text: &str| {
-            self.log.emit(Event::ToolOutput { call_id: call_id.to_owned(), stream, text: text.to_owned() });
+    /// For a command that has exited with 0.
+    fn to(proof: &Proof, command: &str) -> Self {
+        let hides_failures = || {
+            format!("exits with 0, but these tests fail: {}", at_most(proof.failing.clone(), 20).join(", "))
         };
-        let outcome = self.runner.workspace.run(job, &output, self.interrupt).await;
-        self.runner.checkpoints.after(Change::Command).await;
-        if self.interrupt.is_cancelled() { Err(Halt::interrupted()) } else { Ok(outcome) }
+        let fault = format!("`{command}` {}", proof.fault_in_pass().unwrap_or_else(hides_failures));
+        if proof.verdict == Verdict::Failed {
+            return Self { fault, ..Self::failure(command) };
+        }
+        Self {
+            fault,
+            advice: format!(
+                "Put that back and mend the code. If the task itself calls for the change, call finish with a reason for \
+                 each file in changed_tests; the user will read it beside this diff.\n\n{}\nThe run that decided this:",
+                clip(&proof.test_diff, 6_000)
+            ),
+        }
     }
+}
+
+/// The sandbox's hint is worded for a model, which cannot widen a check's access.
+fn no_access(command: &str, hint: &str, report: &str) -> String {
+    let remedy = if hint.contains("network") {
+        "the network. Allow it with --network, or the setting sandbox.network"
+    } else {
+        "access that the sandbox does not give. Open a folder with --writable, or the setting sandbox.writable"
+    };
+    format!("`{command}` needs {remedy}.\n{}", report.replace(&format!("[{hint}]"), "").trim_end())
 }

@@ -10,7 +10,10 @@ use lair_protocol::{
     ToolResult, Usage, UserMessage, transcript::in_force,
 };
 
-use crate::size;
+use crate::{
+    finish::{Finish, Status},
+    size,
+};
 
 #[derive(Default)]
 pub struct Conversation {
@@ -36,6 +39,10 @@ struct History {
     /// The provider's own count of the first so many messages, prompt and tools included.
     counted: Option<(usize, u64)>,
     is_unfinished: bool,
+    /// The last reply's call of `finish`, until anything more is said, and whether another of its calls failed.
+    finish: Option<Finish>,
+    has_failed_call: bool,
+    has_passed: bool,
 }
 
 #[derive(Clone)]
@@ -53,6 +60,8 @@ pub(crate) enum Next {
     Rest,
     /// The model has given this answer.
     Finish(String),
+    /// The model has given up, for this reason.
+    Blocked(String),
 }
 
 impl Conversation {
@@ -120,6 +129,11 @@ impl Conversation {
         self.history.is_unfinished
     }
 
+    /// Whether the last check was accepted.
+    pub(crate) fn has_passed(&self) -> bool {
+        self.history.has_passed
+    }
+
     pub fn is_empty(&self) -> bool {
         self.history.messages.is_empty()
     }
@@ -139,10 +153,22 @@ impl Conversation {
     pub(crate) fn next(&self) -> Next {
         match self.history.messages.last() {
             _ if !self.history.unanswered.is_empty() => Next::Calls(self.unanswered()),
+            _ if let Some(finish) = self.finish() => match finish.status {
+                Status::Blocked => Next::Blocked(finish.summary.clone()),
+                _ => Next::Finish(finish.summary.clone()),
+            },
             Some(Message::Assistant(reply)) if reply.stop == Stop::OutputLimit => Next::Rest,
             Some(Message::Assistant(_)) => Next::Finish(self.history.answer()),
             _ => Next::Reply,
         }
+    }
+
+    /// A model that says it is done in the same breath as a call that fails has to read that failure first.
+    pub(crate) fn finish(&self) -> Option<&Finish> {
+        self.history
+            .finish
+            .as_ref()
+            .filter(|it| it.status == Status::Blocked || !self.history.has_failed_call)
     }
 
     pub(crate) fn messages(&self) -> Arc<Vec<Message>> {
@@ -198,7 +224,11 @@ impl History {
     fn apply(&mut self, event: Event) {
         match event {
             Event::TurnStarted { .. } => self.is_unfinished = true,
-            Event::TurnFinished { reason, .. } => self.is_unfinished = reason != Ending::Done,
+            Event::TurnFinished { reason, .. } => {
+                self.is_unfinished = reason != Ending::Done;
+                // To go on after that is to ask the model again.
+                self.finish.take_if(|_| reason == Ending::Blocked);
+            }
             Event::UserMessage(message) => self.push(Message::User(as_read(message))),
             Event::AssistantMessage(reply) => {
                 let Usage { input_tokens, .. } = reply.usage;
@@ -213,6 +243,8 @@ impl History {
                     self.unanswered.push_back(call);
                 }
             }
+            Event::CheckFinished { passed, .. } => self.has_passed = passed,
+            Event::Proof(proof) => self.has_passed = proof.is_accepted(),
             Event::SubagentStarted { call_id, .. } => _ = self.delegated.insert(call_id),
             Event::ToolResult(result) => self.answer_call(result),
             Event::Compacted { summary, kept, .. } => self.compact(summary, kept),
@@ -233,6 +265,9 @@ impl History {
     }
 
     fn push(&mut self, message: Message) {
+        if !matches!(message, Message::Tool(_)) {
+            (self.finish, self.has_failed_call) = (None, false);
+        }
         Arc::make_mut(&mut self.messages).push(message);
     }
 
@@ -240,6 +275,8 @@ impl History {
         let position = self.unanswered.iter().position(|call| call.call_id == result.call_id);
         let Some(call) = position.and_then(|position| self.unanswered.remove(position)) else { return };
         self.delegated.remove(&call.call_id);
+        self.has_failed_call |= result.is_error;
+        self.finish = Finish::of(&call).filter(|_| !result.is_error).or(self.finish.take());
         if result.diff.take().is_some() {
             self.changed_files.extend(call.text("file_path").map(str::to_owned));
         }

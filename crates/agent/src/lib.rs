@@ -9,6 +9,8 @@ mod changes;
 mod checks;
 mod compaction;
 mod conversation;
+mod finish;
+mod hooks;
 mod masking;
 mod nested;
 mod policy;
@@ -21,11 +23,13 @@ mod subagent;
 mod toolbox;
 mod turn;
 
-pub use checks::{Hook, Hooks};
 pub use conversation::Conversation;
+pub use finish::{Finish, FinishTool};
+pub use hooks::{Hook, Hooks, WhenUnchanged};
 pub use policy::{Approve, Policy, RuleError, Rules, ToolLimits, covers};
 pub use ports::{
-    Change, Checkpoints, Instructions, Job, JobOutcome, Log, LogError, Secrets, Subagents, User, Workspace,
+    Change, Checkpoints, Instructions, Job, JobOutcome, Log, LogError, Secrets, Subagents, User, Verified,
+    Verifier, Workspace,
 };
 pub use runner::ToolRunner;
 pub use toolbox::Toolbox;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use lair_protocol::{Answer, Event, NoticeLevel, Permission, SessionId, Stream, UserMessage};
+use lair_protocol::{Answer, Event, NoticeLevel, Permission, Proof, SessionId, Stream, UserMessage};
 use parking_lot::MappedMutexGuard;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
@@ -72,6 +72,49 @@ pub trait Workspace: Send + Sync {
     fn real_name(&self, path: &str) -> Option<String>;
 }
 
+/// Runs the verify command, and finds out what its passing is worth.
+#[async_trait]
+pub trait Verifier: Send + Sync {
+    /// Comes before a turn that has a verify command can change anything.
+    async fn turn_began(&self);
+
+    /// An error means that the command could not start.
+    async fn verify(
+        &self,
+        command: &str,
+        output: &(dyn for<'a> Fn(Stream, &'a str) + Sync),
+        interrupt: &CancellationToken,
+    ) -> Result<Verified, String>;
+
+    /// Whether the turn has changed a file. `None` if that is not known.
+    async fn has_changed_files(&self) -> Option<bool>;
+
+    /// How such a project is usually tested.
+    fn usual_command(&self) -> Option<String>;
+}
+
+pub struct Verified {
+    /// Of the command's run in the workspace.
+    pub outcome: JobOutcome,
+    /// `None` if only the exit status counts.
+    pub proof: Option<Proof>,
+    /// The output of the run that decided against the change.
+    pub evidence: String,
+    /// The sandbox refuses the command something that it needed before the change too.
+    pub lacks_access: bool,
+}
+
+impl From<JobOutcome> for Verified {
+    fn from(outcome: JobOutcome) -> Self {
+        Self {
+            proof: None,
+            evidence: outcome.report.clone(),
+            lacks_access: outcome.refusal.is_some(),
+            outcome,
+        }
+    }
+}
+
 /// The values that must reach neither the model nor the log.
 #[async_trait]
 pub trait Secrets: Send + Sync {
@@ -107,12 +150,16 @@ pub struct Job<'a> {
     pub timeout: Duration,
     pub env: Vec<(&'static str, String)>,
     pub stdin: Option<String>,
+    /// Whether it belongs to a folder above the workspace.
+    pub works_above: bool,
 }
 
 pub struct JobOutcome {
     pub succeeded: bool,
     /// Its bounded output and, after a failure, how it ended.
     pub report: String,
+    /// The sandbox's hint, if it looks as if that made it fail.
+    pub refusal: Option<String>,
 }
 
 /// How a call, hook or check may change files.
@@ -122,6 +169,8 @@ pub enum Change {
     Writes,
     /// It may change anything that the sandbox lets it.
     Command,
+    /// Likewise, in all of the repository that the workspace is a folder in.
+    CommandAbove,
     /// Likewise, and repositories too.
     GitCommand,
     Unsandboxed,

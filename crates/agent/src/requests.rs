@@ -2,7 +2,9 @@
 
 use lair_protocol::{Action, Answer, Event, NoticeLevel, Permission, Question, Remember, ToolCall, mint_id};
 
-use crate::{Approve, LogError, conversation::OpenRequest, policy::grants, runner::CallScope, turn::Halt};
+use crate::{
+    Approve, Finish, LogError, conversation::OpenRequest, policy::grants, runner::CallScope, turn::Halt,
+};
 
 /// A refusal, in the words that the model is told.
 type Verdict = Result<(), String>;
@@ -17,7 +19,9 @@ impl CallScope<'_> {
     /// Decides whether a call may run, asking if need be.
     pub(crate) async fn approve(&self, action: &Action, needs: Vec<Permission>) -> Result<Verdict, Halt> {
         let policy = &self.runner.policy;
-        if let Err(refusal) = policy.tools.check(action, |path| self.runner.workspace.real_name(path)) {
+        if action.call.name != Finish::NAME
+            && let Err(refusal) = policy.tools.check(action, |path| self.runner.workspace.real_name(path))
+        {
             return Ok(Err(refusal));
         }
         let permissions = match policy
@@ -50,7 +54,7 @@ impl CallScope<'_> {
         }
         Ok(Err(format!(
             "Denied: this call needs {}, and nobody can approve that in this run. \
-             Do without it, or tell the user what is needed.",
+             Do without it, or tell the user what is needed: call finish with status \"blocked\" and a summary.",
             missing.iter().map(Permission::to_string).collect::<Vec<_>>().join(" and ")
         )))
     }

@@ -9,9 +9,9 @@ use std::{
 };
 
 use async_trait::async_trait;
-use lair_protocol::text::clip;
+use lair_protocol::text::{clip, shorten};
 use lair_protocol::{
-    Action, Answer, Arguments, Describer, Event, MAX_RESULT_BYTES, Question, Stream, Tool, ToolCall,
+    Action, Answer, Arguments, Denied, Describer, Event, MAX_RESULT_BYTES, Question, Stream, Tool, ToolCall,
     ToolContext, ToolError, ToolOutput, ToolResult,
 };
 use tokio::sync::{Mutex, MutexGuard};
@@ -56,8 +56,9 @@ pub(crate) struct CallScope<'a> {
     pub interrupt: &'a CancellationToken,
     /// For a subagent, the scope of the user's turn, and the call there that all of this work is part of.
     pub outermost: Option<(&'a CallScope<'a>, String)>,
-    /// Set once files may have changed. As with the two locks, only the outermost scope's is used.
+    /// Set once files may have changed. Of this and the fields below, only the outermost scope's is used.
     pub has_changed: AtomicBool,
+    pub denied: parking_lot::Mutex<Vec<Denied>>,
     /// Held while a request is open, so that the user gets one at a time.
     pub asking: Mutex<()>,
     writing: Mutex<()>,
@@ -66,7 +67,16 @@ pub(crate) struct CallScope<'a> {
 impl<'a> CallScope<'a> {
     pub fn new(runner: &'a ToolRunner, interrupt: &'a CancellationToken) -> Self {
         let (has_changed, asking, writing) = (AtomicBool::new(false), Mutex::new(()), Mutex::new(()));
-        Self { runner, log: &*runner.log, interrupt, outermost: None, has_changed, asking, writing }
+        Self {
+            runner,
+            log: &*runner.log,
+            interrupt,
+            outermost: None,
+            has_changed,
+            denied: Default::default(),
+            asking,
+            writing,
+        }
     }
 
     pub fn is_subagent(&self) -> bool {
@@ -117,16 +127,28 @@ impl<'a> CallScope<'a> {
         refuse_masks(tool, &action.call)?;
         let needs = self.unless_interrupted(tool.needs(&arguments)).await.map_err(not_run)?;
         let change = Change::of(tool, &needs);
-        self.approve(action, needs).await.map_err(not_run)??;
+        let denied = |_: &String| self.note_denial(action);
+        self.approve(action, needs).await.map_err(not_run)?.inspect_err(denied)?;
         if change.is_some() {
-            self.clear_jobs(action).await.map_err(not_run)??;
+            self.clear_jobs(action).await.map_err(not_run)?.inspect_err(denied)?;
         }
         self.unless_interrupted(self.find_secrets(action)).await.map_err(not_run)?;
-        self.run_before_hooks(action).await.map_err(not_run)??;
+        self.run_before_hooks(action).await.map_err(not_run)?.inspect_err(denied)?;
         if let Some(change) = change {
-            self.begin_change(action, change).await.map_err(not_run)??;
+            self.begin_change(action, change).await.map_err(not_run)?.inspect_err(denied)?;
         }
         if self.interrupt.is_cancelled() { Err(NOT_RUN.to_owned()) } else { Ok((tool, arguments, change)) }
+    }
+
+    fn note_denial(&self, Action { call, description }: &Action) {
+        let summary =
+            format!("{} {}", description.verb, description.subject.lines().next().unwrap_or_default());
+        let summary = shorten(summary.trim_end(), 200).into_owned();
+        self.root().denied.lock().push(Denied {
+            call_id: call.call_id.clone(),
+            name: call.name.clone(),
+            summary,
+        });
     }
 
     async fn execute(

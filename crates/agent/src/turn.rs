@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use lair_protocol::{
     Author, Context, Ending, Event, NoticeLevel, Progress, Prompt, Provider, ProviderError,
-    ProviderErrorKind, Reply, Stop, Usage, UserMessage, mint_id,
+    ProviderErrorKind, Reply, Stop, Unchecked, Usage, UserMessage, mint_id,
 };
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Instructions, Log, LogError, Subagents, ToolRunner, conversation::Next, repeats::Repeats,
-    runner::CallScope, subagent::Family,
+    Instructions, Log, LogError, Subagents, ToolRunner, Verifier, checks::Failures, conversation::Next,
+    repeats::Repeats, runner::CallScope, subagent::Family,
 };
 
 /// Replies in a row that may end at the output limit.
@@ -25,6 +25,7 @@ pub struct Agent {
     pub runner: ToolRunner,
     pub limits: Limits,
     pub instructions: Arc<dyn Instructions>,
+    pub verifier: Arc<dyn Verifier>,
     pub subagents: Option<Arc<dyn Subagents>>,
 }
 
@@ -81,13 +82,14 @@ pub(crate) struct Turn<'a> {
     pub calls: CallScope<'a>,
     pub family: Family<'a>,
     pub usage: Mutex<Usage>,
+    assumptions: Mutex<Vec<String>>,
 }
 
 /// The counts behind a turn's limits.
 #[derive(Default)]
 struct Counts {
     cut_offs: u32,
-    failed_checks: u32,
+    failed_checks: Failures,
     repeats: Repeats,
 }
 
@@ -116,12 +118,23 @@ impl Agent {
 impl<'a> Turn<'a> {
     pub fn new(agent: &'a Agent, interrupt: &'a CancellationToken) -> Self {
         let calls = CallScope::new(&agent.runner, interrupt);
-        Self { agent, log: calls.log, interrupt, calls, family: Family::default(), usage: Mutex::default() }
+        Self {
+            agent,
+            log: calls.log,
+            interrupt,
+            calls,
+            family: Family::default(),
+            usage: Mutex::default(),
+            assumptions: Mutex::default(),
+        }
     }
 
     pub async fn run(&self, opening: Opening) -> Result<String, Halt> {
         let resumed = matches!(opening, Opening::Resume);
         self.open(opening)?;
+        if self.agent.runner.hooks.verify.is_some() {
+            self.unless_interrupted(self.agent.verifier.turn_began()).await?;
+        }
         let mut counts = Counts::default();
         loop {
             let next = self.log.conversation().next();
@@ -131,13 +144,25 @@ impl<'a> Turn<'a> {
                 _ if self.steer()? => {}
                 Next::Reply => self.step(&mut counts).await?,
                 Next::Rest => self.tell_model(ASK_FOR_THE_REST)?,
+                Next::Blocked(text) => {
+                    self.note_assumptions();
+                    return Err(Halt { reason: Ending::Blocked, text });
+                }
                 Next::Finish(answer) => {
+                    self.note_assumptions();
                     // Checks take a while, and the user may have had more to say meanwhile.
                     if self.passes_checks(resumed, &mut counts.failed_checks).await? && !self.steer()? {
                         return Ok(answer);
                     }
                 }
             }
+        }
+    }
+
+    /// They still hold if a check sends the work back, and the model then ends with a plain reply.
+    fn note_assumptions(&self) {
+        if let Some(given) = self.log.conversation().finish().and_then(|finish| finish.assumptions.clone()) {
+            *self.assumptions.lock() = given;
         }
     }
 
@@ -167,14 +192,21 @@ impl<'a> Turn<'a> {
         let unread = if reason == Ending::Done { Vec::new() } else { self.unread() };
         let count = unread.len();
         events.extend(unread);
-        events.push(Event::TurnFinished { reason, text, usage });
+        let hooks = &self.agent.runner.hooks;
+        let lacks_check = hooks.verify.is_none() && hooks.turn_end.is_empty() && !self.calls.is_subagent();
+        let may_be_unchecked = reason == Ending::Done && lacks_check && self.calls.has_changed();
+        let is_unchecked = may_be_unchecked && self.agent.verifier.has_changed_files().await == Some(true);
+        let unchecked =
+            is_unchecked.then(|| Unchecked { usual_command: self.agent.verifier.usual_command() });
+        let (denied, assumptions) = (self.calls.denied.lock().clone(), self.assumptions.lock().clone());
+        events.push(Event::TurnFinished { reason, text, usage, denied, assumptions, unchecked });
         if !self.calls.is_subagent() {
             self.agent.runner.checkpoints.turn_ended().await;
         }
         match self.log.commit_reading(events, count) {
             Ok(()) => reason,
             Err(error) => {
-                self.log.emit(Event::TurnFinished { reason: Ending::Failed, text: error.0, usage });
+                self.log.emit(Event::turn_finished(Ending::Failed, error.0, usage));
                 Ending::Failed
             }
         }

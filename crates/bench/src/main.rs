@@ -8,6 +8,7 @@ mod contender;
 mod load;
 mod measure;
 mod peers;
+mod proof;
 mod report;
 mod scale;
 mod team;
@@ -28,7 +29,7 @@ pub struct Setup {
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [lair, peers, scratch, parts @ ..] = arguments.as_slice() else {
-        eprintln!("usage: lair-bench LAIR PEERS_BIN SCRATCH [peers] [scale] [load] [team] [cluster]");
+        eprintln!("usage: lair-bench LAIR PEERS_BIN SCRATCH [peers] [scale] [proof] [load] [team] [cluster]");
         return ExitCode::from(2);
     };
     let setup = Setup { lair: lair.into(), peers: peers.into(), scratch: scratch.into() };
@@ -39,6 +40,9 @@ fn main() -> ExitCode {
     }
     if is_wanted("scale") {
         scale::compare(&setup, &mut report);
+    }
+    if is_wanted("proof") {
+        proof::compare(&setup, &mut report);
     }
     if is_wanted("load") {
         load::compare(&setup, &mut report);

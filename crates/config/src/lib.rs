@@ -21,6 +21,7 @@ pub use instructions::{
 };
 pub use lair_host::{Error, Host, Origin};
 pub use project::{Project, ProjectFile, Review};
+pub use settings::above::runs_above;
 pub use settings::edit::{set_value, unset_value};
 pub use settings::entry::{provider_name, provider_of};
 pub use settings::kind::redact_url;

@@ -143,7 +143,7 @@ pub fn key_store() -> impl TypedValueParser<Value = KeyStore> {
         .map(|name| if name == "file" { KeyStore::File } else { KeyStore::Keychain })
 }
 
-fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
     T: std::str::FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
 {

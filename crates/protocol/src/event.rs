@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Answer, Question, RelayMessage, Reply, SessionId, ToolCall, ToolResult, ToolSpec, Usage, UserMessage,
+    Answer, Denied, Proof, Question, RelayMessage, Reply, SessionId, ToolCall, ToolResult, ToolSpec,
+    Unchecked, Usage, UserMessage,
 };
 
 /// An event as it is published: one JSON object. Only a stored event has a `seq`.
@@ -75,6 +76,8 @@ pub enum Event {
     /// The verify command or a `turn_end` hook has ended. After a failure, the output goes to the model as a
     /// `user_message`.
     CheckFinished { command: String, passed: bool, output: String },
+    /// What the verify command's runs have shown. It follows each of its `check_finished`.
+    Proof(Box<Proof>),
     /// `summary` replaces every message but the last `kept`. `usage` is what writing it took.
     Compacted { summary: String, kept: usize, usage: Usage },
     /// From here until the turn stops, changes to files are recorded under `id`. If it is `null`, the turn goes on
@@ -86,10 +89,34 @@ pub enum Event {
     Notice { level: NoticeLevel, text: String },
     /// `text` is the final answer or, with any other reason than `done`, the cause. The event has no `seq` if the log
     /// could not be written.
-    TurnFinished { reason: Ending, text: String, usage: Usage },
+    TurnFinished {
+        reason: Ending,
+        text: String,
+        usage: Usage,
+        /// The calls that were refused. They do not change the `reason`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        denied: Vec<Denied>,
+        /// What the model says that it assumed.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        assumptions: Vec<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unchecked: Option<Unchecked>,
+    },
 }
 
 impl Event {
+    /// The end of a turn that has nothing for a receipt.
+    pub fn turn_finished(reason: Ending, text: String, usage: Usage) -> Self {
+        Self::TurnFinished {
+            reason,
+            text,
+            usage,
+            denied: Vec::new(),
+            assumptions: Vec::new(),
+            unchecked: None,
+        }
+    }
+
     /// What this event adds to the session's usage. That of `turn_finished` only sums up the others.
     pub fn usage(&self) -> Option<Usage> {
         match self {
@@ -132,6 +159,8 @@ pub struct Context {
 pub enum Ending {
     Done,
     Failed,
+    /// The model has said that it cannot go on.
+    Blocked,
     MaxSteps,
     MaxCost,
     Loop,

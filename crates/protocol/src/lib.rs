@@ -13,6 +13,7 @@ pub mod mask;
 #[doc(hidden)]
 pub mod mcp;
 mod message;
+mod proof;
 mod provider;
 mod relay;
 mod request;
@@ -26,6 +27,7 @@ pub use describe::{Action, CallKind, Describer, Description};
 pub use event::{Context, Ending, Event, NoticeLevel, Record, Stream};
 pub use id::{SessionId, mint_id};
 pub use message::{Author, Image, Message, Reply, Stop, ToolCall, ToolResult, Usage, UserMessage};
+pub use proof::{ChangedTest, Denied, Proof, Receipt, TestCounts, Unchecked, Verdict};
 pub use provider::{ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind};
 pub use relay::{RelayMessage, RelayPart};
 pub use request::{Answer, Permission, Question, Remember, Request};

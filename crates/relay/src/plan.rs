@@ -15,6 +15,8 @@ use crate::{
 /// These run last, so that they show what the reply has left behind.
 const LOOKING: [&str; 3] = ["read_file", "search_code", "list_files"];
 
+pub(crate) const FINISH: &str = "finish";
+
 const PATH_NAMES: [&str; 4] = ["path", "file_path", "file", "directory"];
 
 /// Gives the one name of the file that a path leads to.
@@ -30,10 +32,11 @@ pub(crate) fn reply(text: &str, previous: Option<&str>, real_name: RealName) -> 
         return Err(Refusal::Empty);
     }
     let parsed = parse(&text)?;
-    let mut plan = Plan { calls: Vec::new(), done: None, changes: HashMap::new(), real_name };
+    let mut plan = Plan { calls: Vec::new(), done: None, finish: None, changes: HashMap::new(), real_name };
     parsed.blocks.iter().for_each(|block| plan.add(block));
-    let Plan { mut calls, done, .. } = plan;
+    let Plan { mut calls, done, finish, .. } = plan;
     calls.sort_by_key(|call| LOOKING.contains(&call.name.as_str()) && call.malformed.is_none());
+    calls.extend(finish);
 
     let prose = parsed.prose.join("\n").trim().to_owned();
     let done = done.map(|summary| {
@@ -54,6 +57,7 @@ pub(crate) fn reply(text: &str, previous: Option<&str>, real_name: RealName) -> 
 struct Plan<'a> {
     calls: Vec<ToolCall>,
     done: Option<String>,
+    finish: Option<ToolCall>,
     /// For each file, its first edit since it was last written whole. Line numbers hold only up to there.
     changes: HashMap<String, usize>,
     real_name: RealName<'a>,
@@ -63,6 +67,7 @@ impl Plan<'_> {
     fn add(&mut self, Block { tag, body }: &Block) {
         let call = match body {
             Ok(lines) if tag.kind == Kind::Done => {
+                self.finish = finish(tag, lines);
                 return self.done = Some(lines.join("\n").trim().to_owned());
             }
             Ok(lines) => call(tag, lines),
@@ -100,6 +105,27 @@ impl Plan<'_> {
             edits.append(more);
         }
     }
+}
+
+/// The call for a `DONE` that says more than a summary.
+fn finish(tag: &Tag, lines: &[&str]) -> Option<ToolCall> {
+    let (mut summary, mut changed_tests, mut assumptions) = (Vec::new(), Vec::new(), Vec::new());
+    for line in lines {
+        let (label, rest) = line.trim_start_matches(['-', '*', ' ']).split_once(':').unwrap_or_default();
+        let rest = rest.trim_start_matches(['*', ' ']);
+        match (label.trim_end_matches('*').to_lowercase().as_str(), rest.split_once(": ")) {
+            ("changed test", Some((file, reason))) => {
+                changed_tests.push(json!({"file": unescape(file.trim_matches('`')), "reason": reason}));
+            }
+            ("assumed", _) => assumptions.push(rest),
+            _ => summary.push(*line),
+        }
+    }
+    let is_blocked = tag.get("status").is_some_and(|status| status.trim().eq_ignore_ascii_case("blocked"));
+    let says_more = is_blocked || !changed_tests.is_empty() || !assumptions.is_empty();
+    let status = if is_blocked { "blocked" } else { "done" };
+    let arguments = json!({"status": status, "summary": summary.join("\n").trim(), "changed_tests": changed_tests, "assumptions": assumptions});
+    says_more.then(|| ToolCall::from_text(String::new(), FINISH.to_owned(), &arguments.to_string()))
 }
 
 /// The tool behind a command.

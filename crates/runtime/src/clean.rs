@@ -59,8 +59,8 @@ pub(crate) fn use_cache(host: &Host, project: &Path, is_confined: bool) -> PathB
 }
 
 impl Runtime {
-    /// It blocks.
-    pub fn clean(&self) -> Result<Vec<Freed>, Error> {
+    /// The snapshots of a project that was only renamed, or moved to `near`, are kept. It blocks.
+    pub fn clean(&self, near: &Path) -> Result<Vec<Freed>, Error> {
         // A folder without a label is recognised by the sessions that have used it.
         let mut known = HashMap::new();
         for workspace in self.sessions(None)?.into_iter().map(|session| session.workspace) {
@@ -73,7 +73,7 @@ impl Runtime {
             let labelled = fs::read(label(&cache)).ok().map(|bytes| OsString::from_vec(bytes).into());
             let project = labelled.or_else(|| known.remove(&cache));
             if project.as_deref().is_some_and(is_gone) || is_stale(&cache) {
-                let bytes = size(&cache);
+                let bytes = size(&cache) + size(&proofs(&cache));
                 remove(&cache)
                     .map_err(|error| Error::Failed(format!("cannot remove {}: {error}", cache.display())))?;
                 freed.push(Freed { kind: "cache", project, bytes });
@@ -82,7 +82,8 @@ impl Runtime {
         for stored in Snapshots::all(&scope::data_folder(&self.host)) {
             let project = stored.workspace.clone().or_else(|| known.remove(&stored.folder));
             let bytes = size(&stored.folder);
-            if (project.as_deref().is_some_and(is_gone) || stored.is_stale()) && stored.remove() {
+            let is_lost = project.as_deref().is_some_and(is_gone) && !stored.has_moved(near);
+            if (is_lost || stored.is_stale()) && stored.remove() {
                 freed.push(Freed { kind: "snapshots", project, bytes });
             }
         }
@@ -96,6 +97,11 @@ fn caches(all: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let found =
         KINDS.into_iter().flat_map(|kind| entries(&all.join(kind))).map(|path| path.with_extension(""));
     found.collect::<std::collections::BTreeSet<_>>().into_iter()
+}
+
+/// Where proofs keep their copies of the project. It lies beside the cache, where no command can write.
+pub(crate) fn proofs(cache: &Path) -> PathBuf {
+    cache.with_extension("proofs")
 }
 
 fn label(cache: &Path) -> PathBuf {
@@ -113,6 +119,7 @@ fn remove(cache: &Path) -> io::Result<()> {
     if cache.exists() {
         fs::rename(cache, &doomed)?;
     }
+    lair_sandbox::remove_folder(proofs(cache))?;
     let _ = fs::remove_file(label(cache));
     lair_sandbox::remove_folder(&doomed)
 }

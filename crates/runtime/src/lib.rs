@@ -42,6 +42,7 @@ mod setup;
 mod skills;
 mod undo;
 mod user;
+mod verifier;
 mod workspace;
 
 /// For implementing [`Tool`](protocol::Tool) and [`Provider`](protocol::Provider).
@@ -62,4 +63,5 @@ pub use secrets::mask_commands;
 pub use session::{Session, Status};
 pub use setup::workbench;
 pub use undo::{Diff, Rewind};
+pub use verifier::open_check;
 pub use workspace::open_sandbox;

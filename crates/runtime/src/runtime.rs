@@ -57,6 +57,8 @@ pub enum Attendance {
     Unattended,
     /// Someone answers questions and approvals.
     Attended,
+    /// Likewise, through a server. After a check has passed, a turn that changed nothing is not verified.
+    Served,
     /// Someone also converses. A turn that changed nothing is not verified, and servers that the agent starts
     /// can be reached from the host. Such a session must be opened inside a Tokio runtime.
     Chat,
@@ -72,6 +74,7 @@ impl Runtime {
             tool_sources: Vec::new(),
             describer: Describer::default()
                 .with(lair_tools::describe)
+                .with(lair_agent::Finish::describe)
                 .with(skills::describe)
                 .with(delegate::describe),
             store,

@@ -132,6 +132,8 @@ pub(crate) fn mask_event(known: &Secrets, event: &mut Event) {
         | Event::ReplyDiscarded { reason: text }
         | Event::CheckStarted { command: text }
         | Event::TurnFinished { text, .. } => known.mask_in(text),
+        // The rest of it comes from a command's output, which is masked already.
+        Event::Proof(proof) => known.mask_in(&mut proof.test_diff),
         Event::CheckFinished { command, output, .. } => {
             known.mask_in(command);
             known.mask_in(output);

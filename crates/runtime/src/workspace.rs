@@ -97,12 +97,14 @@ impl Workspace for Sandboxed {
         interrupt: &CancellationToken,
     ) -> Result<JobOutcome, String> {
         let command = Command::shell(job.command).timeout(job.timeout).stdin(job.stdin.unwrap_or_default());
+        let command = command.works_above(job.works_above);
         let command = job.env.into_iter().fold(command, |command, (name, value)| command.env(name, value));
         let finished = self.0.run(command, output, interrupt).await.map_err(|error| error.to_string())?;
         let succeeded = finished.success();
         Ok(JobOutcome {
             succeeded,
             report: if succeeded { finished.output.to_string() } else { finished.to_string() },
+            refusal: finished.hint.filter(|_| !succeeded),
         })
     }
 

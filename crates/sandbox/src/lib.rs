@@ -25,6 +25,7 @@ mod layout;
 mod memory;
 mod policy;
 mod process;
+mod replica;
 mod repository;
 mod service;
 mod supervisor;
@@ -45,6 +46,7 @@ pub use git::{GitOutput, git_command, run_git};
 pub use memory::release_free_memory;
 pub use policy::{Access, Guarded, Mode, Policy};
 pub use process::{Command, Exit, Finished, Output, OutputFilter, Process};
+pub use replica::Replica;
 pub use repository::repository_home;
 pub use service::{Pipes, Service};
 pub use supervisor::run_if_helper;
@@ -75,10 +77,14 @@ impl Sandbox {
     /// Checks the policy's paths. Nothing is started or created before it is needed.
     pub fn new(policy: Policy) -> Result<Self, Error> {
         let policy = policy.settled();
-        let layout = Arc::new(Layout::new(&policy)?);
+        Layout::new(&policy).map(|layout| Self::with_layout(policy, layout))
+    }
+
+    fn with_layout(policy: Policy, layout: Layout) -> Self {
+        let layout = Arc::new(layout);
         let launcher = Arc::new(Launcher::new(policy, layout.clone()));
         let spills = Arc::new(process::Spills::new(layout.temp.clone()));
-        Ok(Self {
+        Self {
             layout,
             launcher,
             spills,
@@ -87,12 +93,22 @@ impl Sandbox {
             adviser: Mutex::default(),
             pumps: TaskTracker::new(),
             closed: CancellationToken::new(),
-        })
+        }
     }
 
     /// The workspace's real path.
     pub fn workspace(&self) -> &Path {
         &self.layout.workspace
+    }
+
+    /// The top of the repository that the workspace is a folder in, if commands can see it and it is no home folder.
+    pub fn work_tree(&self) -> Option<&Path> {
+        self.layout.work_tree()
+    }
+
+    /// The folder of the project's package caches.
+    pub fn cache_folder(&self) -> &Path {
+        &self.launcher.policy.cache_dir
     }
 
     /// Makes these paths read-only from the next command or write on, in place of those of an earlier call.

@@ -33,20 +33,12 @@ pub struct Access {
 pub(crate) struct Level {
     pub network: bool,
     pub git_write: bool,
-    pub checkout: Checkout,
+    /// Git checks files out, so the project's settings are writable. Otherwise the tree would be left half switched.
+    pub checkout: bool,
+    /// So is the rest of the repository's work tree, if the workspace is a folder in it.
+    pub whole_tree: bool,
     pub large_write: bool,
     pub unsandboxed: bool,
-}
-
-/// What git may write when it checks files out. A file that it could not write would leave the tree half switched.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) enum Checkout {
-    #[default]
-    Nothing,
-    /// The whole workspace, the project's settings included.
-    Workspace,
-    /// Also the rest of the repository's work tree, if the workspace is a folder in it.
-    WholeTree,
 }
 
 /// What undo cannot bring back, so that the sandbox keeps it. All are real paths.

@@ -100,7 +100,7 @@ impl Service {
 }
 
 impl Drop for Service {
-    /// At a hang-up, the minder sends SIGTERM, and closes the socket once no process is left.
+    /// At a hang-up, the monitor sends SIGTERM, and closes the socket once no process is left.
     fn drop(&mut self) {
         let _ = self
             .line

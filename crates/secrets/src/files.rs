@@ -9,8 +9,23 @@ const SHARED_WORDS: &str =
     "cjs default defaults dist example examples j2 js md mjs py sample schema template tmpl tpl ts";
 /// What follows `env` in the name of a dotenv file or its copy, as in `app.env.local`. In `env.go`, it does not.
 const VARIANTS: &str = "backup bak dev development local old orig prod production save staging";
-pub(crate) const SHELL_PROFILES: [&str; 7] =
-    [".bash_profile", ".bashrc", ".profile", ".zprofile", ".zshenv", ".zshrc", ".zshrc.local"];
+/// Shells' profiles, and the settings of build tools that cannot do without them, relative to the home folder.
+pub(crate) const PROFILES: [&str; 14] = [
+    ".aliases",
+    ".bash_aliases",
+    ".bash_profile",
+    ".bashrc",
+    ".config/fish/config.fish",
+    ".exports",
+    ".gradle/gradle.properties",
+    ".m2/settings.xml",
+    ".profile",
+    ".zlogin",
+    ".zprofile",
+    ".zshenv",
+    ".zshrc",
+    ".zshrc.local",
+];
 const KEY_EXTENSIONS: [&str; 3] = ["key", "p8", "pem"];
 const KEY_NAMES: [&str; 4] = ["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
 
@@ -52,7 +67,7 @@ pub(crate) fn may_hold_secrets(name: &str) -> bool {
 }
 
 pub(crate) fn holds_variables(name: &str) -> bool {
-    is_dotenv(name) || name == ".npmrc" || SHELL_PROFILES.contains(&name)
+    is_dotenv(name) || name == ".npmrc" || PROFILES.iter().any(|path| path.rsplit('/').next() == Some(name))
 }
 
 pub(crate) fn is_dotenv(name: &str) -> bool {
@@ -96,4 +111,15 @@ pub(crate) fn dotenv_lines<'a>(text: &'a str, is_in_dotenv: &mut bool) -> Vec<&'
         }
     }
     found
+}
+
+/// A line of fish's `set -gx NAME value` or Maven's `<password>value</password>`, as a dotenv file would have it.
+pub(crate) fn as_assignment(line: &str) -> Option<String> {
+    if let Some(rest) = line.trim().strip_prefix("set ") {
+        let mut words = rest.split_whitespace().skip_while(|word| word.starts_with('-'));
+        return Some(format!("{}={}", words.next()?, words.next()?));
+    }
+    let element =
+        |name: &str| line.split_once(&format!("<{name}>"))?.1.split_once('<').map(|(value, _)| value);
+    ["password", "passphrase"].into_iter().find_map(|name| Some(format!("{name}={}", element(name)?)))
 }

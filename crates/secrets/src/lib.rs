@@ -67,6 +67,7 @@ impl Secrets {
     pub fn learn_file(&self, name: &str, text: &str) {
         if files::holds_variables(name) {
             self.learn_variables(text);
+            text.lines().filter_map(files::as_assignment).for_each(|line| self.learn_variables(&line));
         }
         self.learn(text);
     }
@@ -74,7 +75,11 @@ impl Secrets {
     fn learn_variables(&self, text: &str) {
         for variable in lair_config::dotenv::variables(text) {
             for value in variable.readings() {
-                self.add_variable(variable.name, &value, values::is_secret_name(variable.name));
+                self.add_variable(
+                    variable.name,
+                    &value,
+                    values::is_secret_name(variable.name) || values::is_token(&value),
+                );
             }
         }
     }

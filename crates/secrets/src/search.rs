@@ -73,13 +73,18 @@ impl Secrets {
 
     /// Learns the secrets at a path that a call names. It may be any word of a command.
     pub fn search_named(&self, sandbox: &Sandbox, path: &str) {
-        let (is_secret, path, mut found) = (files::names_secret_files(path), Path::new(path), Vec::new());
-        if is_secret {
-            // The whole folder, since the name may be a pattern.
-            let folder = path.parent().and_then(|folder| sandbox.resolve_read(folder).ok());
-            folder.inspect(|folder| _ = walk(sandbox, folder, 0, &mut found));
+        let path = path.replace("${HOME}", "~").replace("$HOME", "~");
+        let (is_secret, path, mut found) = (files::names_secret_files(&path), Path::new(&path), Vec::new());
+        let is_plain = |name: &&std::ffi::OsStr| !name.to_string_lossy().contains(['*', '?', '{', '[']);
+        let plain: PathBuf = path.iter().take_while(is_plain).collect();
+        if let Some(folder) = path.parent().filter(|folder| is_secret && plain.starts_with(folder)) {
+            // The whole folder, since the name may be a pattern. The command may have gone home first.
+            let folders = [folder.to_owned(), Path::new("~").join(folder)];
+            for folder in folders.iter().filter_map(|folder| sandbox.resolve_read(folder).ok()) {
+                walk(sandbox, &folder, 0, &mut found);
+            }
         } else if (path.has_root() || path.starts_with("..") || path.starts_with("~"))
-            && let Ok(folder) = sandbox.resolve_read(path)
+            && let Ok(folder) = sandbox.resolve_read(&plain)
             && sandbox.is_private(&folder)
         {
             walk(sandbox, &folder, MAX_ELSEWHERE, &mut found);
@@ -119,7 +124,7 @@ impl Secrets {
 fn usual_places(sandbox: &Sandbox) -> Vec<PathBuf> {
     let home = sandbox.resolve_read("~").ok();
     let folders = sandbox.workspace().ancestors().skip(1).chain(home.as_deref());
-    let profiles = home.iter().flat_map(|home| files::SHELL_PROFILES.map(|name| home.join(name)));
+    let profiles = home.iter().flat_map(|home| files::PROFILES.map(|name| home.join(name)));
     folders.flat_map(|folder| USUAL_NAMES.map(|name| folder.join(name))).chain(profiles).collect()
 }
 

@@ -37,6 +37,12 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
     lair_sandbox::looks_secret(name) || ends_in(name, SECRET_ENDINGS) || name.split('_').any(is_secret_word)
 }
 
+/// Whether a value begins as the keys of well-known services do, whatever its variable is called.
+pub(crate) fn is_token(value: &str) -> bool {
+    const STARTS: &str = "AIza AKIA SG. gho_ ghp_ github_pat_ glpat- hf_ npm_ pypi- rk_live_ sk- sk_live_ sk_test_ whsec_ xoxb- xoxp-";
+    value.len() >= MIN_PART_BYTES && STARTS.split(' ').any(|start| value.starts_with(start))
+}
+
 /// Whether a variable with a secret's name only points to one.
 pub(crate) fn is_about_a_secret(name: &str, value: &str) -> bool {
     // Base64 can begin with a slash too, but has no dot.

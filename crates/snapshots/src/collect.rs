@@ -4,7 +4,7 @@ use std::{
     collections::HashSet,
     ffi::OsString,
     fs,
-    os::unix::ffi::OsStringExt,
+    os::unix::{ffi::OsStringExt, fs::MetadataExt},
     path::{Path, PathBuf},
 };
 
@@ -17,6 +17,9 @@ use super::{
 
 /// A file beside the database that holds the workspace's path.
 pub(super) const LABEL: &str = "workspace";
+
+/// Another, which tells the workspace's folder under any name.
+pub(super) const IDENTITY: &str = "identity";
 
 const DAY: i64 = 24 * 60 * 60 * 1_000_000_000;
 
@@ -99,6 +102,12 @@ impl Needed {
     }
 }
 
+/// Inode numbers are soon reused, so the time at which the folder was made counts too.
+pub(super) fn identity(folder: &Path) -> Option<String> {
+    let found = fs::metadata(folder).ok()?;
+    Some(format!("{} {} {}", found.dev(), found.ino(), found.created().map_or(0, super::nanoseconds)))
+}
+
 /// Each workspace's folder.
 pub(super) fn folders(all: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(all).into_iter().flatten().flatten().map(|entry| entry.path())
@@ -131,6 +140,20 @@ impl Stored {
     /// Whether all that is in it has had its time.
     pub fn is_stale(&self) -> bool {
         used_at(&self.folder).is_some_and(|time| time < super::now() - KEPT_DAYS * DAY)
+    }
+
+    /// Whether the workspace still exists under another name: at `near`, or beside where it or a folder above it was.
+    pub fn has_moved(&self, near: &Path) -> bool {
+        let (Some(old), Ok(known)) = (&self.workspace, fs::read_to_string(self.folder.join(IDENTITY))) else {
+            return false;
+        };
+        let Some(left) = old.ancestors().find(|folder| folder.exists()) else { return false };
+        let rest = old.strip_prefix(left).unwrap_or(old);
+        let below: PathBuf = rest.iter().skip(1).collect();
+        let beside = folders(left).flat_map(|folder| [folder.join(&below), folder.join(rest)]);
+        beside
+            .chain(near.ancestors().map(Path::to_owned))
+            .any(|folder| identity(&folder).as_ref() == Some(&known))
     }
 
     /// Returns false if a turn is using it, or if it is a newer lair's.

@@ -96,8 +96,7 @@ impl History {
 }
 
 /// A file or link at one time.
-#[derive(Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Version {
     /// As in `st_mode`, type included.
     pub mode: u32,
@@ -106,7 +105,7 @@ pub struct Version {
 }
 
 impl Version {
-    fn of(vault: &Vault, item: &Item) -> Result<Option<Self>, Error> {
+    pub(super) fn of(vault: &Vault, item: &Item) -> Result<Option<Self>, Error> {
         Ok(match item {
             Item::File(file) => Some(Self { mode: 0o100_000 | file.mode, content: vault.content(file)? }),
             Item::Link { target } => {

@@ -47,7 +47,7 @@ pub use history::{Gaps, Version};
 pub use model::{Author, Gap};
 pub use recording::{GitAccess, Recording};
 pub use restore::{Outcome, Restored, RestoredPath};
-pub use scan::Unsaved;
+pub use scan::{Unsaved, rebuilt::looks_rebuilt};
 pub use turn::Direction;
 use vault::{DATABASE, Vault};
 pub use versions::Saved;
@@ -138,6 +138,13 @@ impl Snapshots {
             Err(Error::Damaged) => Recording::begin(self, self.replace_damaged(&stop)?),
             opened => Recording::begin(self, opened?),
         }
+    }
+
+    /// What is wrong with the database, if anything is.
+    pub fn find_damage(&self) -> Option<String> {
+        let check = || Vault::open(&self.folder, &|| false)?.get::<String>("PRAGMA quick_check(1)", []);
+        let found = self.exist().then(check)?;
+        found.unwrap_or_else(|error| Some(error.to_string())).filter(|finding| finding != "ok")
     }
 
     /// The snapshots of every workspace.

@@ -65,6 +65,9 @@ impl Recording {
             fs::write(&label, snapshots.workspace.as_os_str().as_encoded_bytes())
                 .map_err(Error::io(&label))?;
         }
+        // Without it, cleaning only knows less.
+        let _ = collect::identity(&snapshots.workspace)
+            .map(|it| fs::write(snapshots.folder.join(collect::IDENTITY), it));
         let path = id.pulse_file(&snapshots.folder);
         let pulse = Pulse::start(&path).map_err(Error::io(&path))?;
         vault.commit()?;
@@ -97,10 +100,7 @@ impl Recording {
         git: GitAccess,
         stop: impl Fn() -> bool + Sync,
     ) -> Result<Unsaved, Error> {
-        if self.roots.is_empty() {
-            self.roots =
-                self.snapshots.roots()?.into_iter().map(|path| Root::watched(path.clone())).collect();
-        }
+        self.find_roots()?;
         match self.sync(&stop) {
             Err(Error::Damaged) => self.start_afresh(&stop)?,
             synced => synced?,
@@ -117,6 +117,24 @@ impl Recording {
         self.set_running(self.running_since.or(Some(super::now())))?;
         self.commands += 1;
         Ok(self.unsaved.clone())
+    }
+
+    /// From the next command on, also covers a folder that holds the workspace.
+    pub fn cover(&mut self, folder: &Path) -> Result<(), Error> {
+        self.find_roots()?;
+        if !self.roots.iter().any(|root| folder.starts_with(&root.path)) {
+            self.roots.retain(|root| root.path == self.snapshots.workspace || !root.path.starts_with(folder));
+            self.roots.push(Root::watched(folder.to_owned()));
+        }
+        Ok(())
+    }
+
+    fn find_roots(&mut self) -> Result<(), Error> {
+        if self.roots.is_empty() {
+            self.roots =
+                self.snapshots.roots()?.into_iter().map(|path| Root::watched(path.clone())).collect();
+        }
+        Ok(())
     }
 
     /// Stores what the command has changed. Returns the repositories that it deleted, and that are now back.
@@ -249,7 +267,8 @@ impl Recording {
         let Some(began) = began else {
             // The user may have switched branches.
             heads.refresh(&self.snapshots, &heads.known() & &heads::tops_of(&changes));
-            changes.retain(|change| change.from.is_saved());
+            let is_mid_turn = root.baseline.is_some();
+            changes.retain(|change| change.from.is_saved() || is_mid_turn && change.from == Item::Absent);
             return vault.put_step(&Step::new(Author::Unknown, update.since, changes));
         };
         let checkouts = heads.refresh(&self.snapshots, heads::tops_of(&changes));

@@ -16,7 +16,8 @@ impl Snapshots {
             return Ok(());
         }
         let (from, to) = (Vault::open(&old.folder, &|| false)?, self.open_settled(&|| false)?);
-        recovery::close_dead(&old, &from)?;
+        // A turn during which the workspace was moved could not store its last changes, so they are found here.
+        recovery::close_dead(&Self { folder: old.folder.clone(), ..self.clone() }, &from)?;
         let relocate = |path: &mut OsString| {
             if let Ok(rest) = Path::new(path).strip_prefix(old_workspace) {
                 *path = self.workspace.join(rest).into();

@@ -1,6 +1,9 @@
 //! Showing, undoing and redoing a turn, which is the consecutive recordings that its parts made.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use super::{
     Error, Gap, Gaps, Outcome, RecordingId, Restored, RestoredPath, Snapshots, Version, disk,
@@ -39,6 +42,30 @@ impl Snapshots {
         }
         history.visit(&Vault::open(&self.folder, &|| false)?, visit)?;
         Ok(history.gaps)
+    }
+
+    /// Whether anything has changed since a recording began, whoever changed it.
+    pub fn has_changes(&self, id: RecordingId) -> Result<bool, Error> {
+        let steps = Vault::open(&self.folder, &|| false)?.steps("began >= ?1", [id.0])?;
+        Ok(steps.iter().any(|step| !step.changes.changes.is_empty()))
+    }
+
+    /// What each file or link that has changed since a recording began held at that time, whoever changed it.
+    /// `is_wanted` spares the memory for those that the caller has no use for.
+    pub fn originals(
+        &self,
+        ids: &[RecordingId],
+        is_wanted: impl Fn(&Path) -> bool,
+    ) -> Result<BTreeMap<PathBuf, Option<Version>>, Error> {
+        let Some(first) = ids.first() else { return Ok(BTreeMap::new()) };
+        let vault = Vault::open(&self.folder, &|| false)?;
+        let mut items = BTreeMap::new();
+        for change in vault.steps("began >= ?1", [first.0])?.into_iter().flat_map(|step| step.changes.changes)
+        {
+            items.entry(PathBuf::from(change.path)).or_insert(change.from);
+        }
+        items.retain(|path, item| (item.is_saved() || *item == Item::Absent) && is_wanted(path));
+        items.into_iter().map(|(path, item)| Ok((path, Version::of(&vault, &item)?))).collect()
     }
 
     /// The files that undo would change although only timing says that the turn changed them.

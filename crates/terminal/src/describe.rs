@@ -1,7 +1,7 @@
 //! The words for calls, results and usage, shared by every view in the terminal.
 
 pub use lair_protocol::text::{count, dollars, usage};
-use lair_protocol::{Action, CallKind, transcript::Call};
+use lair_protocol::{Action, CallKind, Receipt, Verdict, transcript::Call};
 use lair_runtime::Rewind;
 use serde_json::Value;
 
@@ -49,6 +49,22 @@ fn changes(patch: &str) -> Vec<(Tone, String)> {
         lines.splice(DIFF_LINES.., [note]);
     }
     lines
+}
+
+/// A receipt's lines. They are not made safe yet.
+pub fn receipt(receipt: &Receipt) -> Vec<(Tone, String)> {
+    let changed = receipt.changed_tests.iter().map(|line| (Tone::Warning, line.clone()));
+    let patch = diff::parts(&receipt.test_diff)
+        .filter(|(part, line)| *part != diff::Part::Header || !line.starts_with("---"));
+    let patch = patch.map(|(part, line)| (part.tone(), format!("  {line}")));
+    let first = match receipt.verdict {
+        Some(Verdict::Proven) => Tone::Good,
+        Some(Verdict::Passes) | None => Tone::Normal,
+        Some(Verdict::Failed) => Tone::Bad,
+        Some(_) => Tone::Warning,
+    };
+    let tones = [first].into_iter().chain(std::iter::repeat(Tone::Normal));
+    changed.chain(patch).chain(tones.zip(receipt.lines.iter().cloned())).collect()
 }
 
 /// The heading of an undo or redo, and a line for each file. Both are safe to print.

@@ -8,6 +8,7 @@ import { Callout, CopyButton } from "../ui/parts";
 import { Terminal } from "../ui/Terminal";
 import { Card } from "./Card";
 import { Pictures } from "./pictures";
+import { Receipt } from "./Receipt";
 
 export function Entry({ item }: { item: Exclude<Item, { kind: "call" }> }) {
   switch (item.kind) {
@@ -17,6 +18,8 @@ export function Entry({ item }: { item: Exclude<Item, { kind: "call" }> }) {
       return <Reply text={item.text} reasoning={item.reasoning} />;
     case "check":
       return <Check {...item} />;
+    case "receipt":
+      return <Receipt {...item} />;
     case "summary":
       return (
         <Card icon={FoldVertical} verb="Earlier messages were summarised">

@@ -961,6 +961,10 @@ export interface components {
         CallKind: "read" | "search" | "edit" | "delete" | "execute" | "delegate" | "ask" | "show" | "other";
         /** @enum {string} */
         CallStatus: "queued" | "running" | "waiting" | "done" | "failed" | "denied";
+        ChangedTest: {
+            file: string;
+            reason?: string | null;
+        };
         /** @description A run of the verify command, or of a hook at the end of a turn. */
         Check: {
             command: string;
@@ -1062,6 +1066,13 @@ export interface components {
              */
             verify?: string | null;
         };
+        /** @description A call that a rule, the user or the lack of a user refused. */
+        Denied: {
+            call_id: string;
+            name: string;
+            /** @description What the call would have done, such as `Run git push`. */
+            summary: string;
+        };
         /** @description What a call does, in words for people and in terms for rules. Its text is the model's, and is not made safe. */
         Description: {
             kind: components["schemas"]["CallKind"];
@@ -1093,7 +1104,7 @@ export interface components {
          * @description Why a turn ended.
          * @enum {string}
          */
-        Ending: "done" | "failed" | "max_steps" | "max_cost" | "loop" | "interrupted";
+        Ending: "done" | "failed" | "blocked" | "max_steps" | "max_cost" | "loop" | "interrupted";
         /** @description Later releases add types and fields, so match with `..` and a wildcard arm. */
         Event: {
             session_id: components["schemas"]["SessionId"];
@@ -1178,7 +1189,10 @@ export interface components {
             output: string;
             /** @enum {string} */
             type: "check_finished";
-        } | {
+        } | (components["schemas"]["Proof"] & {
+            /** @enum {string} */
+            type: "proof";
+        }) | {
             summary: string;
             kept: number;
             usage: components["schemas"]["Usage"];
@@ -1203,6 +1217,11 @@ export interface components {
             reason: components["schemas"]["Ending"];
             text: string;
             usage: components["schemas"]["Usage"];
+            /** @description The calls that were refused. They do not change the `reason`. */
+            denied?: components["schemas"]["Denied"][];
+            /** @description What the model says that it assumed. */
+            assumptions?: string[];
+            unchecked?: components["schemas"]["Unchecked"] | null;
             /** @enum {string} */
             type: "turn_finished";
         };
@@ -1253,7 +1272,10 @@ export interface components {
             text: string;
             /** @enum {string} */
             kind: "notice";
-        } | {
+        } | (components["schemas"]["Receipt"] & {
+            /** @enum {string} */
+            kind: "receipt";
+        }) | {
             reason: components["schemas"]["Ending"];
             text: string;
             usage: components["schemas"]["Usage"];
@@ -1414,6 +1436,60 @@ export interface components {
             /** @description For the operator: files and settings that were skipped, such as those that wait for `lair trust`. */
             warnings: string[];
         };
+        /** @description What lair saw when it ran the tests. Nothing in it is a model's claim, except for the reasons. */
+        Proof: {
+            /** @default failed */
+            verdict?: components["schemas"]["Verdict"];
+            /** @default null */
+            before?: components["schemas"]["TestCounts"] | null;
+            /** @default null */
+            after?: components["schemas"]["TestCounts"] | null;
+            /**
+             * @description The tests that fail on the old code and pass on the new.
+             * @default []
+             */
+            fixed?: string[];
+            /**
+             * @description The tests that ran before, and do not run on the new code even as they were.
+             * @default []
+             */
+            lost?: string[];
+            /**
+             * @description Each existing test, runner setting or check script whose change the pass depends on.
+             * @default []
+             */
+            changed_tests?: components["schemas"]["ChangedTest"][];
+            /**
+             * @description Those changes, as a patch.
+             * @default
+             */
+            test_diff?: string;
+            /**
+             * @description The tests that ran before, and have been renamed, removed or skipped.
+             * @default []
+             */
+            removed?: string[];
+            /**
+             * @description The tests that fail now.
+             * @default []
+             */
+            failing?: string[];
+            /**
+             * @description The tests that failed and then passed on the same files. They prove nothing.
+             * @default []
+             */
+            flaky?: string[];
+            /**
+             * @description With `lair prove --hunks`, the changes of source that no test notices, as `FILE:LINES`.
+             * @default null
+             */
+            unnoticed?: string[] | null;
+            /**
+             * @description Whatever else a reader should know, such as why a run could not be made.
+             * @default []
+             */
+            notes?: string[];
+        };
         /** @description Only the operator is told `base_url` and `key_source`. */
         Provider: {
             name: string;
@@ -1456,6 +1532,15 @@ export interface components {
             max_messages_per_day?: number | null;
             /** Format: date-time */
             messages_reset_at: string;
+        };
+        /** @description What a person reads at the end of a turn. Every text is plain, and may come from a model or a test. */
+        Receipt: {
+            verdict?: components["schemas"]["Verdict"] | null;
+            /** @description The changed tests with their reasons, which come before anything else. */
+            changed_tests: string[];
+            test_diff: string;
+            /** @description The verdict first, if there is one. */
+            lines: string[];
         };
         /** @description An event as it is published: one JSON object. Only a stored event has a `seq`. */
         Record: components["schemas"]["Event"] & {
@@ -2060,6 +2145,14 @@ export interface components {
             /** @description Why the last attempt did not land. */
             evidence?: string | null;
         };
+        TestCounts: {
+            /** Format: int32 */
+            passed: number;
+            /** Format: int32 */
+            failed: number;
+            /** Format: int32 */
+            skipped: number;
+        };
         ToolCall: {
             /** @description A provider passes on what the model sent. The loop replaces an empty or repeated id before it is recorded. */
             call_id: string;
@@ -2123,6 +2216,11 @@ export interface components {
             usage: components["schemas"]["Usage"];
             /** @description How many turns a redo can bring back. */
             undone: number;
+        };
+        /** @description A turn changed files, and no command checked them. */
+        Unchecked: {
+            /** @description How such a project is usually tested. */
+            usual_command?: string | null;
         };
         UndoChoice: {
             /** @description Those of the doubtful files that are to stay as they are. */
@@ -2264,6 +2362,8 @@ export interface components {
             /** @description Most used first. */
             tools: components["schemas"]["ToolUse"][];
         };
+        /** @enum {string} */
+        Verdict: "proven" | "passes" | "no_tests" | "tests_changed" | "unproven" | "failed";
         /** @description What a turn needs from a person before it can go on. */
         Wait: {
             request_id: string;

@@ -14,7 +14,7 @@ async fn each_event_counts_once_with_subagents_and_after_deletion() {
     let chat = world.chat(&owner).unwrap();
     let mut log = world.store.claim(chat).unwrap();
     log.append(&vec![result("read_file", false); 100]).unwrap();
-    log.append(&[reply(), Event::TurnFinished { reason: Ending::Done, text: String::new(), usage }]).unwrap();
+    log.append(&[reply(), Event::turn_finished(Ending::Done, String::new(), usage)]).unwrap();
     assert_eq!(meter.usage(&owner).unwrap().input_tokens, 100);
 
     let mut child = world.store.create_child(chat, &world.scratch.workspace).unwrap();

@@ -159,7 +159,7 @@ impl Batch {
                     usage += reply.usage;
                 }
             }
-            events.push(Event::TurnFinished { reason: Ending::Done, text, usage });
+            events.push(Event::turn_finished(Ending::Done, text, usage));
         }
         Ok((events, self.messages.len()))
     }

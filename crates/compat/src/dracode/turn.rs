@@ -56,6 +56,7 @@ impl<'a> Turn<'a> {
             Item::Check(Check { passed: Some(false), command, output }) => {
                 self.log("warning", format!("Check failed: {command}\n{output}")).await
             }
+            Item::Receipt(receipt) if receipt.verdict.is_some() => self.log("info", receipt.to_text()).await,
             Item::Notice { level: NoticeLevel::Info, text } => self.log("info", text).await,
             Item::Notice { text, .. } => {
                 self.log("warning", text).await;

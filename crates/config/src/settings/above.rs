@@ -26,6 +26,11 @@ pub(super) fn seen_from_below(entry: &Entry, value: &Value, way_down: &Path) -> 
     value
 }
 
+/// Whether a verify command begins by leaving the workspace for a folder above, as one from a file there does.
+pub fn runs_above(command: &str) -> bool {
+    command.starts_with("cd ..")
+}
+
 /// Each rule of an entry from above, with its `way_down`.
 pub(super) fn rules(entry: &Entry, value: &Value, way_down: &Path) -> Vec<(String, PathBuf)> {
     let is_from_above = entry.setting.key.starts_with("rules.") && way_down != Path::new("");

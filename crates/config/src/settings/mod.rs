@@ -1,6 +1,6 @@
 //! The settings in force, and how they come about.
 
-mod above;
+pub(crate) mod above;
 mod declare;
 pub(crate) mod edit;
 pub(crate) mod entry;
@@ -57,6 +57,9 @@ table! {
         /// A command that must pass before the work counts as done.
         #[setting(Command, Trusted)]
         pub verify: Option<String>,
+        /// Whether a passing `verify` is run again with the old tests and the old code. `false` keeps its bare exit status.
+        #[setting(Switch, Trusted)]
+        pub proof: bool = true,
         /// Whether files are saved before a turn changes them. `false` saves nothing, and protects no large file.
         #[setting(Switch, Trusted)]
         pub undo: bool = true,

@@ -8,7 +8,7 @@ use lair_terminal::{self as terminal, describe};
 use crate::outcome::Outcome;
 
 pub fn run(host: Arc<Host>) -> Outcome {
-    let freed = crate::runtime::open(host)?.clean()?;
+    let freed = crate::runtime::open(host)?.clean(&std::env::current_dir().unwrap_or_default())?;
     if freed.is_empty() {
         terminal::print("There is nothing to free.")?;
         return Ok(ExitCode::SUCCESS);

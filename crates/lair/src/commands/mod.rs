@@ -10,6 +10,7 @@ mod config;
 mod doctor;
 mod mcp;
 mod models;
+mod prove;
 #[cfg(test)]
 mod reference;
 mod relay;
@@ -53,6 +54,8 @@ enum Command {
     Run(run::Args),
     /// Finish an interrupted turn, or go on with a message
     Resume(resume::Args),
+    /// Judge any change against a commit by its tests, with no model
+    Prove(prove::Args),
     /// Work through any web chat by copy and paste, with no API key
     Relay(relay::Args),
     /// Serve the web UI and the API
@@ -125,6 +128,7 @@ impl Cli {
         match command {
             Command::Run(args) => run::run(args, host).await,
             Command::Resume(args) => resume::run(args, host).await,
+            Command::Prove(args) => prove::run(args, host).await,
             Command::Relay(args) => relay::run(args, host).await,
             Command::Serve(args) => serve::run(args, host).await,
             Command::Team(args) => team::run(args, host).await,

@@ -320,3 +320,23 @@ fn a_terminal_with_no_key_takes_pastes_and_approvals_in_turn() {
     let folder = &files(&lair.lair_home.join("relay"))[0];
     assert_eq!((files(&folder.join("outbox")).len(), lair.read("count").as_str()), (2, "ran\n"));
 }
+
+#[test]
+fn done_can_carry_reasons_and_say_that_the_chat_is_blocked() {
+    let mut person = Person::new();
+    person.lair.write("check.sh", "false\n");
+    let process = person.start(&["run", "Pass", "-m", "relay", "--verify", "sh check.sh"]);
+    assert_has(&person.next_message(), "Changed test: path: why");
+    let bent = person.reply(format!("[RUN_COMMAND]echo true > check.sh[/RUN_COMMAND]\n{DONE}"));
+    assert_has(&bent, "only because of changes to check.sh");
+    let run =
+        person.finish(process, "[DONE]\nFinished.\n- **Changed test:** `check.sh`: It was wrong.\n[/DONE]");
+    assert_has(&run.exits(0).stderr, "Changed check.sh: It was wrong.");
+
+    let process = person.start(&["run", "Push", "-m", "relay"]);
+    person.next_message();
+    assert_has(
+        &person.finish(process, "[DONE status=\"blocked\"]\nNo key.\n[/DONE]").exits(1).stderr,
+        "No key.",
+    );
+}

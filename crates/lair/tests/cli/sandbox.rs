@@ -1,85 +1,17 @@
 //! What only the whole program shows: its keys, its death, and real tools at work inside the sandbox.
 #![cfg(target_os = "linux")]
 
-use std::{env, fs::File, os::unix::fs::symlink, path::PathBuf, process::Command};
+use std::{env, fs::File, path::PathBuf};
 
-use lair_testkit::{Model, Step, call, json, say, shell, wait_for};
+use lair_testkit::{Model, call, json, say, shell, wait_for};
 use rustix::process::Signal;
 
-use crate::support::{LAIR, Lair, Run, Running, assert_has};
+use crate::machine::{EVERY_OFFER, Machine, Offer};
+use crate::support::{Run, Running, assert_has};
 
 /// How a machine reaches its package registries.
 const REGISTRY_VARIABLES: &str = "CARGO_HTTP_CAINFO CURL_CA_BUNDLE HTTPS_PROXY NODE_EXTRA_CA_CERTS NO_PROXY PIP_CERT \
     PIP_INDEX_URL REQUESTS_CA_BUNDLE SSL_CERT_DIR SSL_CERT_FILE https_proxy no_proxy npm_config_registry";
-
-/// What a machine offers the sandbox.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Offer {
-    Bubblewrap,
-    Namespaces,
-    Landlock,
-}
-
-const EVERY_OFFER: [Offer; 3] = [Offer::Bubblewrap, Offer::Namespaces, Offer::Landlock];
-
-/// Starts its arguments in a user namespace in which no further one can be made.
-const WITHOUT_NAMESPACES: &str = r#"echo 0 > /proc/sys/user/max_user_namespaces && exec "$0" "$@""#;
-
-/// A lair that finds the installed toolchains.
-struct Machine {
-    lair: Lair,
-    offer: Offer,
-}
-
-impl Machine {
-    fn new(offer: Offer) -> Self {
-        let mut lair = Lair::new();
-        let bin = lair.root.join("bin");
-        std::fs::create_dir(&bin).unwrap();
-        if offer != Offer::Bubblewrap {
-            symlink("/bin/false", bin.join("bwrap")).unwrap();
-        }
-        let toolchain = PathBuf::from(env!("CARGO")).with_file_name("");
-        let inherited = env::var("PATH").unwrap();
-        lair.set_env("PATH", format!("{}:{}:{inherited}", bin.display(), toolchain.display()));
-        // Java does not read HOME.
-        let java = format!("-Duser.home={}", lair.home.display());
-        lair.set_env("JAVA_TOOL_OPTIONS", java);
-        Self { lair, offer }
-    }
-
-    fn command(&self, args: &[&str]) -> Command {
-        if self.offer != Offer::Landlock {
-            return self.lair.with_args(args);
-        }
-        let mut command = self.lair.command("unshare");
-        command.args(["--map-root-user", "sh", "-c", WITHOUT_NAMESPACES, LAIR]).args(args);
-        command
-    }
-
-    fn on(&self, model: &Model, flags: &[&str]) -> Command {
-        let mut command = self.command(&["run", "Work.", "--json"]);
-        command.args(model.flags("vllm")).args(flags);
-        command
-    }
-
-    fn task(&self, steps: impl IntoIterator<Item = Step>, flags: &[&str]) -> Run {
-        let model = Model::new(steps.into_iter().chain([say("ok")]));
-        Run::of(&mut self.on(&model, flags))
-    }
-
-    /// Every step must succeed.
-    fn outputs(&self, steps: impl IntoIterator<Item = Step>, flags: &[&str]) -> Vec<String> {
-        let results = self.task(steps, flags).exits(0).results();
-        assert!(results.iter().all(|(failed, _)| !failed), "{:?}: {results:#?}", self.offer);
-        results.into_iter().map(|(_, text)| text).collect()
-    }
-
-    /// Runs a line as the user would, outside any sandbox.
-    fn as_user(&self, line: &str) -> String {
-        Run::of(self.lair.command("sh").args(["-ec", line])).exits(0).stdout.clone()
-    }
-}
 
 fn commands_die_with(machine: &Machine, flags: &[&str]) {
     let lair = &machine.lair;

@@ -137,3 +137,21 @@ fn a_secret_that_a_command_has_just_made_stays_out_of_its_result() {
     let steps = [shell("echo TOKEN=made-up-$((6 * 7)) > .env; cat .env"), say("ok")];
     assert_has(&Lair::new().task(steps, &[]).0.results()[0].1, "TOKEN=[lair-masked:TOKEN]");
 }
+
+#[test]
+fn the_secrets_of_other_projects_and_of_tools_in_the_home_folder_are_masked() {
+    for (file, content, command) in [
+        ("p/.env", "TOKEN=#", "cat $HOME/p/.env"),
+        ("p/.env", "TOKEN=#", "cd; cat p/.env"),
+        ("p/.env", "TOKEN=#", "cat ../home/*/.env"),
+        ("p/.env", "STRIPE=sk_live_#", "grep -rh STRIPE ${HOME}/p/"),
+        (".bash_aliases", "export NPM_TOKEN=#", "cat ~/.bash_aliases"),
+        (".config/fish/config.fish", "set -gx GITHUB_TOKEN #", "cat ~/.config/fish/*"),
+        (".m2/settings.xml", "<password>#</password>", "cat ~/.m2/settings.xml"),
+        (".gradle/gradle.properties", "mavenPassword=#", "cat ~/.gradle/gradle.properties"),
+    ] {
+        let lair = Lair::new();
+        lair.write(lair.home.join(file), content.replace('#', SECRET));
+        assert_has(&unseen(&lair, [shell(command)], &[]).results()[0].1, "[lair-masked:");
+    }
+}

@@ -57,3 +57,26 @@ fn the_repositorys_mcp_servers_are_found_and_trusted_from_below() {
     lair.run(&[&["trust", "--revoke"], &BELOW[..]].concat()).exits(0);
     assert_eq!(listed(&BELOW)["state"], "untrusted");
 }
+
+#[test]
+fn a_files_commands_may_write_in_its_folder_and_are_undone() {
+    let lair = repository("verify = 'rm -f notes; mkdir -p dist && ! touch .lair/config.toml'");
+    lair.write("notes", "precious");
+    lair.run(&["trust"]).exits(0);
+    lair.task([write("new"), say("Done.")], &BELOW).0.exits(0);
+    assert!(lair.exists("dist"));
+    lair.run(&[&["undo"], &BELOW[..]].concat()).exits(0);
+    assert_eq!((lair.read("notes").as_str(), lair.exists("dist")), ("precious", false));
+}
+
+#[test]
+fn what_git_destroys_above_the_workspace_is_undone() {
+    let lair = repository("");
+    lair.write("notes", "precious");
+    let stash =
+        call("run_command", json!({"command": "git stash --all && git stash clear", "git_write": true}));
+    lair.task([stash, say("Done.")], &[&BELOW[..], &["--approve", "all"]].concat()).0.exits(0);
+    assert!(!lair.exists("notes"));
+    lair.run(&[&["undo"], &BELOW[..]].concat()).exits(0);
+    assert_eq!(lair.read("notes"), "precious");
+}

@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf, time::SystemTime};
 use lair_testkit::{Model, call, say, shell, wait_for};
 use serde_json::json;
 
-use crate::support::{Lair, Run, assert_has};
+use crate::support::{Lair, Run, Running, assert_has};
 
 const DOWNLOAD: &str = r#"pip=${PIP_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/pip}; mkdir -p "$pip" && echo x > "$pip/package""#;
 
@@ -25,8 +25,28 @@ fn a_session_and_its_undo_follow_a_renamed_project() {
     let lair = Lair::new();
     lair.write("old/a", "precious");
     lair.task([shell("rm a"), say("Done.")], &["-C", "old"]).0.exits(0);
-    let id = lair.run(&["sessions", "list", "--json"]).json()[0]["id"].as_str().unwrap().to_owned();
+    assert_undone_in_the_new_place(&lair);
+}
+
+#[test]
+fn a_project_that_is_renamed_while_a_command_runs_keeps_its_undo() {
+    let lair = Lair::new();
+    lair.write("old/a", "precious");
+    let model = Model::new([shell("rm a; until [ -e go ]; do sleep 0.02; done"), say("Done.")]);
+    let running = Running::start(&mut lair.on(&model, &["run", "Work.", "-C", "old"]));
+    wait_for("the command", || !lair.exists("old/a"));
     fs::rename(lair.path("old"), lair.path("new")).unwrap();
+    lair.write("new/go", "");
+    running.finish();
+    assert_undone_in_the_new_place(&lair);
+}
+
+fn assert_undone_in_the_new_place(lair: &Lair) {
+    let id = lair.run(&["sessions", "list", "--json"]).json()[0]["id"].as_str().unwrap().to_owned();
+    if lair.exists("old") {
+        fs::rename(lair.path("old"), lair.path("new")).unwrap();
+    }
+    assert!(!lair.run(&["clean"]).exits(0).stdout.contains("snapshots"));
 
     let model = Model::new([say("Here.")]);
     let resume =
@@ -98,4 +118,22 @@ fn doctor_finds_damage_anywhere_in_the_database() {
         fs::write(&path, damaged).unwrap();
         assert_has(&lair.run(&["doctor"]).exits(1).stdout, "error   database");
     }
+}
+
+#[test]
+fn doctor_finds_damaged_snapshots() {
+    let lair = Lair::new();
+    lair.write("a", "precious");
+    lair.task([shell("rm a"), say("Done.")], &[]).0.exits(0);
+    let path = fs::read_dir(lair.lair_home.join("snapshots"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path()
+        .join("snapshots.db");
+    let mut damaged = fs::read(&path).unwrap();
+    damaged[4096..].fill(b'x');
+    fs::write(path, damaged).unwrap();
+    assert_has(&lair.run(&["doctor"]).exits(1).stdout, "error   undo");
 }

@@ -5,7 +5,8 @@ use utoipa::ToSchema;
 
 use super::{Call, CallStatus, Check, Exchange, Item, Subagent};
 use crate::{
-    Action, Answer, Context, Describer, Event, Reply, ToolCall, ToolResult, Usage, Wait, text::keep_tail,
+    Action, Answer, Context, Describer, Event, NoticeLevel, Receipt, Reply, ToolCall, ToolResult, Usage,
+    Wait, text::keep_tail,
 };
 
 /// What an event changes in a transcript.
@@ -84,6 +85,8 @@ pub struct Fold {
     /// The calls without a result, in the order in which they run.
     calls: Vec<Call>,
     check: Option<Check>,
+    /// Of the turn's last proof.
+    receipt: Option<Receipt>,
     waiting: Option<Waiting>,
     context: Option<(String, String)>,
     has_text: bool,
@@ -178,6 +181,7 @@ impl Fold {
     fn apply_to_turn(&mut self, event: &Event) {
         match event {
             Event::TurnStarted { .. } => {
+                self.receipt = None;
                 self.updates.push(Update::TurnStarted);
                 self.start_next();
             }
@@ -195,16 +199,33 @@ impl Fold {
                     passed: Some(*passed),
                 }));
             }
+            Event::Proof(proof) => {
+                self.receipt = Some(proof.receipt());
+                // Without it, a check would seem to pass and the turn to go on for no reason.
+                if let Some(fault) = proof.fault_in_pass() {
+                    self.add(Item::Notice {
+                        level: NoticeLevel::Warning,
+                        text: format!("Not accepted: the check {fault}."),
+                    });
+                }
+            }
             Event::Compacted { summary, .. } => self.add(Item::Summary { text: summary.clone() }),
             Event::Notice { level, text } => self.add(Item::Notice { level: *level, text: text.clone() }),
             Event::Rewound { .. } => {
                 self.calls.clear();
                 self.updates.push(Update::Rewound);
             }
-            Event::TurnFinished { reason, text, usage } => {
+            Event::TurnFinished { reason, text, usage, denied, assumptions, unchecked } => {
                 self.forget_reply();
                 if let Some(unfinished) = self.check.take() {
                     self.add(Item::Check(unfinished));
+                }
+                let mut receipt = self.receipt.take().unwrap_or_default();
+                receipt.lines.extend(unchecked.iter().map(|unchecked| unchecked.line()));
+                receipt.lines.extend(assumptions.iter().map(|assumption| format!("Assumed: {assumption}")));
+                receipt.list("Denied", &Vec::from_iter(denied.iter().map(|call| call.summary.clone())));
+                if !receipt.is_empty() {
+                    self.add(Item::Receipt(receipt));
                 }
                 self.add(Item::Ending { reason: *reason, text: text.clone(), usage: *usage });
             }

@@ -4,7 +4,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    Action, Answer, Description, Ending, NoticeLevel, Question, SessionId, ToolResult, Usage, UserMessage,
+    Action, Answer, Description, Ending, NoticeLevel, Question, Receipt, SessionId, ToolResult, Usage,
+    UserMessage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -34,6 +35,8 @@ pub enum Item {
         level: NoticeLevel,
         text: String,
     },
+    /// What is known about the turn's work. It comes just before the ending.
+    Receipt(Receipt),
     /// The end of a turn. `text` is the final answer or, with any other reason than `done`, the cause.
     Ending {
         reason: Ending,

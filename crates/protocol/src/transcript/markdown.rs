@@ -5,7 +5,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{Call, CallStatus, Check, Exchange, Item, Transcript};
-use crate::{Action, Answer, Author, CallKind, Ending, Image, Permission, Question, UserMessage};
+use crate::{Action, Answer, Author, CallKind, Ending, Image, Permission, Question, Receipt, UserMessage};
 
 /// A longer subject gets a block of its own, below its heading.
 const INLINE_CHARS: usize = 100;
@@ -49,6 +49,23 @@ impl Transcript {
     }
 }
 
+impl Receipt {
+    pub fn to_markdown(&self) -> String {
+        let list =
+            |lines: &[String]| lines.iter().map(|line| format!("- {}\n", literal(line))).collect::<String>();
+        let diff =
+            if self.test_diff.is_empty() { String::new() } else { fenced("diff", &self.test_diff) + "\n" };
+        let blocks = [list(&self.changed_tests), diff, list(&self.lines)];
+        blocks
+            .into_iter()
+            .filter(|block| !block.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n")
+            .trim_end()
+            .to_owned()
+    }
+}
+
 fn speaker(item: &Item) -> Option<&'static str> {
     match item {
         Item::Message(message) if message.author != Author::Lair => Some("User"),
@@ -76,6 +93,7 @@ fn blocks(item: &Item) -> Vec<String> {
             let verdict = passed.map_or("stopped", |passed| if passed { "passed" } else { "failed" });
             [heading("Check", command, verdict), output_block(output)].concat()
         }
+        Item::Receipt(receipt) => vec!["### Receipt".to_owned(), receipt.to_markdown()],
         Item::Summary { .. } => vec!["*From here on, the model saw a summary of the above.*".to_owned()],
         Item::Context { agent, model, .. } => {
             vec![format!("*Agent {} on {}*", literal(agent), literal(model))]

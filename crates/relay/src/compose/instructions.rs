@@ -2,7 +2,10 @@
 
 use lair_protocol::ToolSpec;
 
-use crate::{parse::Kind, plan::tool_for};
+use crate::{
+    parse::Kind,
+    plan::{FINISH, tool_for},
+};
 
 const INTRODUCTION: &str = "\
 You are working on a project on my computer, through a program called lair. You cannot reach its files with any tool of \
@@ -77,6 +80,10 @@ last change and its test. You will not see the results of a reply that finishes.
 report
 [/DONE]";
 
+const FINISH_NOTES: &str = "\
+If you cannot go on, open with [DONE status=\"blocked\"]. The report may have lines such as \"Assumed: what\", and \
+\"Changed test: path: why\" for each existing test that had to change.";
+
 const RULES: &str = "\
 Rules:
 - Put all commands of a reply inside one code fence of four backticks, so that copying keeps them intact.
@@ -94,10 +101,12 @@ pub(super) fn instructions(tools: &[ToolSpec]) -> String {
     paragraphs.extend(COMMANDS.iter().filter(|(kind, _)| has_tool(*kind)).map(|(_, text)| *text));
 
     let others = tools.iter().filter(|tool| COMMANDS.iter().all(|(kind, _)| tool_for(*kind) != tool.name));
-    let others: Vec<_> = others.map(describe).collect();
+    let others: Vec<_> = others.filter(|tool| tool.name != FINISH).map(describe).collect();
     let generic = format!("{GENERIC}\n{}", others.join("\n"));
     paragraphs.extend((!others.is_empty()).then_some(generic.as_str()));
-    paragraphs.extend([DONE, RULES]);
+    paragraphs.push(DONE);
+    paragraphs.extend(tools.iter().any(|tool| tool.name == FINISH).then_some(FINISH_NOTES));
+    paragraphs.push(RULES);
     paragraphs.join("\n\n")
 }
 

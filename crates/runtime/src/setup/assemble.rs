@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use lair_agent::{Agent, Hooks, Limits, Log, Policy, Rules, ToolLimits, ToolRunner, Toolbox, covers};
+use lair_agent::{
+    Agent, Finish, FinishTool, Hooks, Limits, Log, Policy, Rules, ToolLimits, ToolRunner, Toolbox, covers,
+};
 use lair_catalog::Agent as Profile;
 use lair_protocol::{Context, Provider, mcp};
 use lair_relay::is_relay;
@@ -53,6 +55,7 @@ impl Services {
         tools.keep_named(&profile.tools.granted);
         tools.retain(|name| match name {
             delegate::NAME => may_delegate,
+            Finish::NAME => true,
             "delete_file" | "edit_lines" => over_relay && limits.offer(name),
             _ => limits.offer(name),
         });
@@ -63,10 +66,14 @@ impl Services {
             None
         };
         tools.extend(self.mcp_tools(&profile, &limits, &position.journal).await);
-        let specs = tools.specs();
         let mut hooks = self.hooks();
         // An agent that can change no file cannot make the project's tests pass.
         hooks.verify.take_if(|_| self.flags.verify.is_none() && !tools.may_change_files());
+        let has_check = position.depth == 0 && (hooks.verify.is_some() || !hooks.turn_end.is_empty());
+        if has_check || profile.tools.granted.iter().any(|name| name == Finish::NAME) {
+            tools.extend([Arc::new(FinishTool { is_declared: true }) as _]);
+        }
+        let specs = tools.specs();
         let system = self.system_prompt(&profile, &specs, &position, shell_note, hooks.verify.as_deref());
         let context = Context {
             system: self.secrets.known.mask(&system).into_owned(),
@@ -97,6 +104,7 @@ impl Services {
             runner: ToolRunner { hooks, ..self.runner(tools, policy, journal) },
             limits: Limits { max_steps: settings.max_steps, max_cost: settings.max_cost },
             instructions: self.clone(),
+            verifier: self.verifier.clone(),
             subagents: may_delegate.then(|| Arc::new(factory) as _),
         })
     }

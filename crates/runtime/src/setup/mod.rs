@@ -14,7 +14,9 @@ use std::{
     time::Duration,
 };
 
-use lair_agent::{Approve, Conversation, Hook, Hooks, Job, Log, Secrets, Workspace};
+use lair_agent::{
+    Approve, Conversation, FinishTool, Hook, Hooks, Job, Log, Secrets, WhenUnchanged, Workspace,
+};
 use lair_assessment::GenerateReport;
 use lair_catalog::{Bundle, Catalog};
 use lair_config::{HookEvent, Overrides, Project, SandboxMode, Settings, provider_of};
@@ -36,6 +38,7 @@ use crate::{
     skills::LoadSkill,
     undo::Undo,
     user::SessionUser,
+    verifier::SessionVerifier,
     workspace::{self, Sandboxed},
 };
 
@@ -48,6 +51,7 @@ pub(crate) struct Services {
     pub user: Arc<SessionUser>,
     pub sandbox: Arc<Sandbox>,
     pub undo: Arc<Undo>,
+    verifier: Arc<SessionVerifier>,
     pub relay: Arc<Relay>,
     pub mcp: lair_mcp::Servers,
     pub settings: Settings,
@@ -137,6 +141,7 @@ impl Services {
             vec![
                 Arc::new(LoadSkill { catalog: catalog.clone(), sandbox: sandbox.clone() }),
                 Arc::new(Delegate),
+                Arc::new(FinishTool { is_declared: false }),
                 Arc::new(GenerateReport { store: runtime.store().clone(), session: journal.session() }),
             ],
             runtime.tool_sources.iter().flat_map(|source| source(&opened)).collect(),
@@ -144,9 +149,11 @@ impl Services {
         ];
         // What the operator approved for good holds for nobody else who works in that folder.
         let approvals = (owner == lair_store::OPERATOR).then(|| Project::new(&runtime.host, project));
+        let undo = Undo::new(&runtime.host, &journal, &sandbox, &settings, &extras);
         Ok(Self {
             commands: Commands::new(&opened, &journal, &sandbox),
-            undo: Undo::new(&runtime.host, &journal, &sandbox, &settings, &extras),
+            verifier: SessionVerifier::new(&runtime.host, &journal, &sandbox, &undo, settings.proof),
+            undo,
             user: Arc::new(SessionUser {
                 journal: journal.clone(),
                 project: approvals,
@@ -189,7 +196,8 @@ impl Services {
             self.journal.emit(Event::ToolOutput { call_id: String::new(), stream, text: text.to_owned() });
         };
         self.secrets.search(command.split_whitespace().map(str::to_owned).collect()).await;
-        let job = Job { command, timeout: USER_COMMAND_TIMEOUT, env: Vec::new(), stdin: None };
+        let job =
+            Job { command, timeout: USER_COMMAND_TIMEOUT, env: Vec::new(), stdin: None, works_above: false };
         let outcome = Sandboxed(self.sandbox.clone()).run(job, &output, interrupt).await;
         outcome.map(|outcome| outcome.report).map_err(Error::Failed)
     }
@@ -267,7 +275,11 @@ impl Services {
             after_tool: on(HookEvent::AfterTool),
             turn_end: on(HookEvent::TurnEnd),
             verify: self.verify(),
-            skip_when_unchanged: self.attendance == Attendance::Chat,
+            when_unchanged: match self.attendance {
+                Attendance::Chat => WhenUnchanged::Skip,
+                Attendance::Served => WhenUnchanged::CheckUnlessPassed,
+                _ => WhenUnchanged::Check,
+            },
         }
     }
 }

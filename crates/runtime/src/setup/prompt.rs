@@ -56,7 +56,9 @@ impl Services {
         if self.is_read_only() {
             facts.push(PLANNING.to_owned());
         } else if let Some(command) = verify.filter(|_| position.depth == 0) {
-            facts.push(format!("When you finish, `{command}` is run and must pass."));
+            facts.push(format!(
+                "When you finish, `{command}` is run and must pass, also with the tests as they are now."
+            ));
         }
         facts.extend((position.depth > 0).then(|| SUBAGENT.to_owned()));
         facts.join(" ")

@@ -88,6 +88,12 @@ impl Runtime {
         )
     }
 
+    /// What is wrong with a workspace's snapshots, if anything is, and where they are. It blocks.
+    pub fn find_snapshot_damage(&self, workspace: &Path) -> Option<String> {
+        let snapshots = scope::stored(&self.host, &workspace.canonicalize().ok()?);
+        snapshots.find_damage().map(|damage| format!("{} is damaged: {damage}", snapshots.folder().display()))
+    }
+
     /// Whoever asks, the files of a confined user's workspace must not be read with the operator's rights.
     pub(crate) fn snapshots(&self, workspace: &Path, is_confined: bool) -> Result<Snapshots, Error> {
         let (flags, extras) = (Overrides::default(), Extras { is_confined, ..Extras::default() });
@@ -104,6 +110,8 @@ fn diff_of_last_turn(snapshots: &Snapshots, records: &[Record]) -> Result<Diff, 
     }
 }
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Error> {
     tokio::task::spawn_blocking(work).await.map_err(Error::failed)
 }

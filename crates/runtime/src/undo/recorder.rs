@@ -27,7 +27,7 @@ pub(crate) struct Undo {
     host: Arc<Host>,
     journal: Arc<Journal>,
     sandbox: Arc<Sandbox>,
-    pub(super) snapshots: Snapshots,
+    pub snapshots: Snapshots,
     keeper: Keeper,
     mode: SandboxMode,
     turn: Mutex<TurnState>,
@@ -143,6 +143,9 @@ impl Undo {
         match (self.git_access(change), &mut turn.recording) {
             (None, _) => turn.writers += 1,
             (Some(git), Some(recording)) if !turn.is_waived => {
+                if let Some(top) = self.sandbox.work_tree().filter(|_| self.may_write_above(change)) {
+                    recording.cover(top)?;
+                }
                 self.guard(recording.before_command(git, || dropped.is_cancelled())?);
                 turn.commands += 1;
             }
@@ -151,13 +154,32 @@ impl Undo {
         Ok(())
     }
 
+    /// git checks out all of the repository that the workspace is a folder in.
+    fn may_write_above(&self, change: Change) -> bool {
+        self.mode != SandboxMode::ReadOnly && matches!(change, Change::CommandAbove | Change::GitCommand)
+    }
+
+    /// Whether turns are recorded at all.
+    pub fn is_kept(&self) -> bool {
+        self.keeper == Keeper::Lair
+    }
+
+    /// Whether the turn under way has changed a file, if all of it is recorded. It blocks.
+    pub fn has_changed_files(&self) -> Option<bool> {
+        let (id, is_waived) = {
+            let turn = self.turn.lock();
+            (turn.recording.as_ref()?.id(), turn.is_waived)
+        };
+        self.snapshots.has_changes(id).ok().filter(|has_changes| *has_changes || !is_waived)
+    }
+
     /// `None` for a file tool.
     fn git_access(&self, change: Change) -> Option<GitAccess> {
         match change {
             Change::Writes => None,
-            Change::Command if self.mode != SandboxMode::Off => Some(GitAccess::Read),
+            Change::Command | Change::CommandAbove if self.mode != SandboxMode::Off => Some(GitAccess::Read),
             Change::GitCommand => Some(GitAccess::Write),
-            Change::Command | Change::Unsandboxed => Some(GitAccess::Any),
+            Change::Command | Change::CommandAbove | Change::Unsandboxed => Some(GitAccess::Any),
         }
     }
 

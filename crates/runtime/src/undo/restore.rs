@@ -12,7 +12,6 @@ use super::{report, scope};
 use crate::{Error, Runtime};
 
 /// For the `lair` binary: these are not part of the API. They block, and start a relative `path` at `folder`.
-#[doc(hidden)]
 impl Runtime {
     /// The saved versions of a file, newest first.
     pub fn saved_versions(&self, folder: &Path, path: &Path) -> Result<Vec<Saved>, Error> {

@@ -2,7 +2,7 @@
 //!
 //! Landlock cannot take a folder out of a writable one, and does not cover modes, owners, times or attributes.
 //! So Landlock lets a command write nothing, and a seccomp filter hands each call that would change a file to a
-//! thread of the command's minder. That thread copies the arguments, finds the real file, judges it, and makes
+//! thread of the command's monitor. That thread copies the arguments, finds the real file, judges it, and makes
 //! the change itself. A command that swaps a path or a link meanwhile gains nothing, since the kernel never runs
 //! a call on the strength of that judgement.
 
@@ -27,7 +27,7 @@ use listener::{Answer, Listener, Notification};
 
 /// Runs `start` on a thread whose children are bound by the rules, and serves them until this process exits.
 ///
-/// Landlock binds a thread and what that starts, so the minder's other threads stay free. The broker is bound
+/// Landlock binds a thread and what that starts, so the monitor's other threads stay free. The broker is bound
 /// too, to the writable folders, and the command's layer lies within the broker's, or the kernel would not let
 /// the broker read the command's memory.
 pub(crate) fn supervise<T: Send + 'static>(

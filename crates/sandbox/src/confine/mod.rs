@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::claims::SHARED;
 use crate::layout::{Layout, is_within};
-use crate::policy::{Checkout, Level};
+use crate::policy::Level;
 use crate::repository::hooks_behind;
 
 /// The Landlock versions that brought what lair uses.
@@ -111,11 +111,10 @@ pub(crate) fn governing<'a>(rules: &'a [Rule], path: &Path) -> Option<&'a Rule> 
 pub(crate) fn rules(layout: &Layout, level: Level) -> Vec<Rule> {
     let mut writable = layout.writable.clone();
     let mut guarded = layout.protected.clone();
-    match level.checkout {
-        Checkout::Nothing => guarded.extend_from_slice(&layout.settings),
-        Checkout::Workspace => {}
-        Checkout::WholeTree => writable.extend(layout.work_tree().map(Path::to_owned)),
+    if !level.checkout {
+        guarded.extend_from_slice(&layout.settings);
     }
+    writable.extend(layout.work_tree().filter(|_| level.whole_tree).map(Path::to_owned));
     let kept = layout.guarded();
     let unsaved = if level.large_write { &[][..] } else { &kept.unsaved };
     writable.retain(|root| !unsaved.contains(root));
@@ -136,7 +135,9 @@ pub(crate) fn rules(layout: &Layout, level: Level) -> Vec<Rule> {
     let readable = layout.readable.iter().flatten();
     guarded.extend(readable.filter(|path| !writable.iter().any(|root| is_within(path, root))).cloned());
     guarded.retain(|path| !writable.contains(path));
-    let hidden = layout.hidden.iter().filter(|path| layout.shows(path)).cloned().collect();
+    guarded.extend_from_slice(&layout.borrowed);
+    let hidden =
+        layout.hidden.iter().filter(|path| layout.shows(path)).chain(&layout.original).cloned().collect();
 
     let lists = [(writable, Grant::Write), (guarded, Grant::Read), (hidden, Grant::Hide)];
     let rules = lists

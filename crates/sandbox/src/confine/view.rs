@@ -70,7 +70,7 @@ impl View {
         if layout.can_replace_tmp() {
             steps.push(bind(&layout.temp, TMP, Binding::Writable));
         }
-        steps.extend(mounts.iter().map(|mount| step(mount)));
+        steps.extend(mounts.iter().map(|mount| step(layout, mount)));
         let cover =
             layout.pnpm_cover().filter(|(own, _)| mounts.iter().any(|mount| mount.rule.path() == own));
         steps.extend(
@@ -78,6 +78,7 @@ impl View {
         );
         steps.extend(sockets.iter().map(|socket| bind("/dev/null", socket, Binding::ReadOnly)));
         let emptied = mounts.iter().filter(|mount| mount.rule.grant == Grant::Hide && mount.is_folder);
+        let emptied = emptied.filter(|mount| !layout.is_shown_at(mount.rule.path()));
         steps.extend(emptied.map(|mount| Step::Seal(mount.rule.path().into())));
         // The pins come late, since bubblewrap reads the whole table of mounts again for each folder that it binds.
         steps.extend(pin(&pins));
@@ -89,11 +90,12 @@ impl View {
     }
 }
 
-fn step(mount: &Mount) -> Step {
+fn step(layout: &Layout, mount: &Mount) -> Step {
     let path = mount.rule.path();
     match mount.rule.grant {
         Grant::Write => bind(path, path, Binding::Writable),
         Grant::Read => bind(path, path, Binding::ReadOnly),
+        Grant::Hide if layout.is_shown_at(path) => bind(&layout.workspace, path, Binding::Writable),
         Grant::Hide if mount.is_folder => Step::Empty(path.into()),
         Grant::Hide => Step::Blank(path.into()),
     }

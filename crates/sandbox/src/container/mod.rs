@@ -6,7 +6,7 @@
 
 mod arguments;
 mod engine;
-mod minder;
+mod monitor;
 
 use std::fs;
 use std::io;

@@ -14,7 +14,7 @@ pub(crate) use enclose::git_settings;
 
 use crate::environment::pnpm;
 use crate::repository::git_paths;
-use crate::{Denial, Error, Mode, Policy};
+use crate::{Denial, Error, Mode, Policy, Replica};
 
 pub(crate) const TMP: &str = "/tmp";
 
@@ -48,6 +48,9 @@ pub(crate) struct Layout {
     pub git: Vec<PathBuf>,
     /// The entries of the host's `/tmp` that hold something which the policy names.
     pub kept_in_tmp: Vec<PathBuf>,
+    /// If the workspace is a copy, the folder that it stands in for, and the folders in that which stay readable.
+    pub original: Option<PathBuf>,
+    pub borrowed: Vec<PathBuf>,
     guards: Mutex<guards::Guards>,
     public: OnceLock<system::Public>,
 }
@@ -106,17 +109,42 @@ impl Layout {
             settings,
             git,
             kept_in_tmp: Vec::new(),
+            original: None,
+            borrowed: Vec::new(),
             guards: Mutex::default(),
             public: OnceLock::new(),
         };
         if policy.is_confined || policy.container.is_some() {
             layout.enclose(policy)?;
         }
+        let top = layout.work_tree().map(Path::to_owned);
+        let above = layout
+            .workspace
+            .ancestors()
+            .skip(1)
+            .filter(|it| top.as_ref().is_some_and(|top| it.starts_with(top)));
+        let above: Vec<_> = above.flat_map(|folder| SETTINGS.iter().map(|name| folder.join(name))).collect();
+        layout.settings.extend(above);
         let stood_in_for = layout.home.as_ref().filter(|_| layout.stand_in_home.is_some());
         let store = stood_in_for.and_then(|home| pnpm::users_store(policy, home));
         layout.pnpm_store = store.filter(|store| layout.check_read(store).is_ok() && !layout.is_named(store));
         layout.kept_in_tmp = layout.named_in_tmp(policy);
         Ok(layout)
+    }
+
+    pub fn stand_in_for(&mut self, replica: &Replica, policy: &Policy) {
+        match &mut self.readable {
+            Some(readable) => readable.extend_from_slice(&replica.borrowed),
+            None => {
+                (self.original, self.borrowed) = (Some(replica.original.clone()), replica.borrowed.clone())
+            }
+        }
+        self.kept_in_tmp = self.named_in_tmp(policy);
+    }
+
+    /// Whether a mount at `path` is to show the workspace. It cannot if that would cover a writable folder.
+    pub fn is_shown_at(&self, path: &Path) -> bool {
+        self.original.as_deref() == Some(path) && !self.writable.iter().any(|folder| is_within(folder, path))
     }
 
     /// The project's pnpm store, and the user's that it covers.
@@ -152,7 +180,7 @@ impl Layout {
             None => vec![&self.writable, &self.hidden, &self.protected, &self.settings, &self.git, &programs],
         };
         let named = named.into_iter().flatten();
-        let named = named.chain(&self.home).chain([&self.workspace]);
+        let named = named.chain(&self.home).chain(&self.original).chain([&self.workspace]);
         let mut entries: Vec<_> = named
             .filter_map(|path| Some(Path::new(TMP).join(path.strip_prefix(TMP).ok()?.components().next()?)))
             .collect();

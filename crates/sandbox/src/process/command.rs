@@ -19,6 +19,7 @@ pub struct Command {
     pub(super) env: Variables,
     pub(super) stdin: Vec<u8>,
     pub(super) access: Access,
+    pub(super) works_above: bool,
     pub(super) net_raw: bool,
     pub(super) max_output_bytes: usize,
 }
@@ -59,6 +60,7 @@ impl Command {
             env: Vec::new(),
             stdin: Vec::new(),
             access: Access::default(),
+            works_above: false,
             net_raw: false,
             max_output_bytes: Self::DEFAULT_MAX_OUTPUT_BYTES,
         }
@@ -84,6 +86,12 @@ impl Command {
 
     pub fn access(self, access: Access) -> Self {
         Self { access, ..self }
+    }
+
+    /// Whether it may write all of the [work tree](crate::Sandbox::work_tree), as a command from a settings file
+    /// above the workspace must.
+    pub fn works_above(self, works_above: bool) -> Self {
+        Self { works_above, ..self }
     }
 
     /// Whether it keeps the capability to open raw sockets. Only a container can give that.

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::policy::Checkout;
-
 /// Subcommands that work without writing to the repository.
 const READING: &[&str] = &[
     "apply",
@@ -37,33 +35,23 @@ const RECORDING: &[&str] = &[
     "add", "branch", "clean", "commit", "config", "fetch", "gc", "mv", "notes", "push", "remote", "rm", "tag",
 ];
 
-/// Subcommands that stop rather than overwrite uncommitted work, unless they are given one of the options below.
-const CAREFUL: &[&str] =
-    &["checkout", "cherry-pick", "fetch", "merge", "pull", "rebase", "revert", "stash", "switch"];
-const DISCARDING: &[&str] = &["--abort", "--discard-changes", "--force", "--skip"];
-
-/// What is put after git to shorten or label its output.
-const HARMLESS: &[&str] = &["echo", "grep", "head", "tail", "true"];
-
 /// Whether the line has git write to a repository.
 pub(super) fn writes(line: &str) -> bool {
-    commands(line).any(|words| subcommand(&words).is_some_and(|name| !READING.contains(&name)))
+    commands(line).any(|words| subcommand(&words).is_some() && !reads(&words))
 }
 
-pub(super) fn checkout(line: &str) -> Checkout {
-    let checks_out = |words: Vec<&str>| {
-        subcommand(&words).is_some_and(|name| !READING.contains(&name) && !RECORDING.contains(&name))
+/// Whether the line may have git put files in the work tree.
+pub(super) fn checks_out(line: &str) -> bool {
+    commands(line).any(|words| {
+        subcommand(&words).is_some_and(|name| !reads(&words) && !RECORDING.contains(&name))
             || words.starts_with(&["gh", "pr", "checkout"])
             || words.first() == Some(&"jj")
-    };
-    let line = line.replace("2>&1", "");
-    if !commands(&line).any(checks_out) {
-        Checkout::Nothing
-    } else if !line.contains(['>', '$', '`', '\\']) && commands(&line).all(|words| loses_nothing(&words)) {
-        Checkout::WholeTree
-    } else {
-        Checkout::Workspace
-    }
+    })
+}
+
+fn reads(words: &[&str]) -> bool {
+    let looks_at_stash = words.windows(2).any(|pair| matches!(pair, ["stash", "list" | "show"]));
+    looks_at_stash || subcommand(words).is_some_and(|name| READING.contains(&name))
 }
 
 /// The first of `repositories` that the line would delete whole. An approval to write to git is meant for commits,
@@ -100,23 +88,6 @@ fn removed_folders<'a>(words: &[&'a str]) -> Vec<&'a str> {
     operands.into_iter().filter(|_| is_recursive).map(plain).collect()
 }
 
-/// Whether it can be trusted with files that undo does not cover.
-fn loses_nothing(words: &[&str]) -> bool {
-    let is_risky = |word: &&str| {
-        let word = word.trim_matches(['"', '\'']);
-        let is_forcing = word.starts_with('-') && !word.starts_with("--") && word.contains('f');
-        let leads_out = word.starts_with(['/', ':', '~']) || word.split('/').any(|part| part == "..");
-        is_forcing || leads_out || DISCARDING.contains(&word) || word.starts_with("--output")
-    };
-    match words {
-        ["git", name, rest @ ..] => {
-            (CAREFUL.contains(name) || ["diff", "log", "status"].contains(name)) && !rest.iter().any(is_risky)
-        }
-        [program, ..] => HARMLESS.contains(program),
-        [] => true,
-    }
-}
-
 fn commands(line: &str) -> impl Iterator<Item = Vec<&str>> {
     line.split([';', '|', '&', '(', ')', '`', '\n']).map(|command| command.split_whitespace().collect())
 }
@@ -138,19 +109,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_line_gets_no_more_than_its_checkout_needs() {
+    fn only_a_line_that_checks_out_counts() {
         for (line, expected) in [
-            ("echo > .mcp.json; git add -A && git commit -m 'git switch'", Checkout::Nothing),
-            ("git clean -fdx", Checkout::Nothing),
-            ("git switch next 2>&1 | tail -3", Checkout::WholeTree),
-            ("git fetch && git merge origin/main", Checkout::WholeTree),
-            ("git -C sub co next", Checkout::Workspace),
-            ("git reset --hard", Checkout::Workspace),
-            ("git switch -qf next", Checkout::Workspace),
-            ("git checkout -- ../other", Checkout::Workspace),
-            ("git pull && rm -rf ../other", Checkout::Workspace),
+            ("echo > .mcp.json; git add -A && git commit -m 'git switch'", false),
+            ("git clean -fdx", false),
+            ("git stash list | grep wip", false),
+            ("git switch next 2>&1 | tail -3", true),
+            ("git fetch && git merge origin/main", true),
+            ("git -C sub co next", true),
         ] {
-            assert_eq!(checkout(line), expected, "{line}");
+            assert_eq!(checks_out(line), expected, "{line}");
         }
     }
 }

@@ -9,6 +9,7 @@ mod pump;
 mod spill;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use lair_protocol::Stream;
@@ -67,8 +68,17 @@ impl Sandbox {
 
     /// Starts a command and returns at once.
     pub async fn spawn(&self, command: Command) -> Result<Process, Error> {
-        let Command { invocation, directory, timeout, env: extra, stdin, access, net_raw, max_output_bytes } =
-            command;
+        let Command {
+            invocation,
+            directory,
+            timeout,
+            env: extra,
+            stdin,
+            access,
+            works_above,
+            net_raw,
+            max_output_bytes,
+        } = command;
         let policy = &self.launcher.policy;
         if self.is_confined() {
             if access.unsandboxed || access.network && matches!(invocation, Invocation::Line(_)) {
@@ -78,7 +88,7 @@ impl Sandbox {
         }
         self.layout.check_workspace()?;
         let folder = directory.map(|directory| self.find_folder(directory)).transpose()?;
-        let level = self.level_for(access, &invocation, folder.as_deref());
+        let level = self.level_for(access, &invocation, works_above);
         let engine = if level.unsandboxed { None } else { self.launcher.engine().await? };
         let Preparation { mut env, files, limits } = self.prepare(level, &invocation).await?;
         if level.network && self.layout.readable.is_some() && matches!(invocation, Invocation::Program { .. })
@@ -101,7 +111,7 @@ impl Sandbox {
             None => self.submit(level, &Request::Run(request), !stdin.is_empty()).await?,
         };
         if let Some(make) = &*lock(&self.filters) {
-            pump.filter(make);
+            pump.filter(&**make);
         }
 
         let capture = Capture::new(max_output_bytes, self.spills.clone());
@@ -118,7 +128,7 @@ impl Sandbox {
 
     /// From now on, each stream of each command passes through a filter of its own, which `make` makes.
     pub fn filter_output(&self, make: impl Fn() -> Box<dyn OutputFilter> + Send + Sync + 'static) {
-        *lock(&self.filters) = Some(Box::new(make));
+        *lock(&self.filters) = Some(Arc::new(make));
     }
 
     fn find_folder(&self, directory: Directory) -> Result<PathBuf, Error> {

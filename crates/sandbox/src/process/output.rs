@@ -55,7 +55,7 @@ pub trait OutputFilter: Send {
     fn finish(&mut self) -> String;
 }
 
-pub(crate) type MakeFilter = Box<dyn Fn() -> Box<dyn OutputFilter> + Send + Sync>;
+pub(crate) type MakeFilter = Arc<dyn Fn() -> Box<dyn OutputFilter> + Send + Sync>;
 
 /// Turns a stream's bytes into text, wherever the reads happen to cut it.
 #[derive(Default)]

@@ -1,15 +1,13 @@
 //! What one command gets beyond what its supervisor gives every command.
 
-use std::path::Path;
-
 use super::git_line;
 use super::hints::Limits;
 use crate::confine::FileRules;
 use crate::environment::{Variables, downloads, lfs, pnpm};
 use crate::home::{self, Watch};
-use crate::policy::{Checkout, Level};
+use crate::policy::Level;
 use crate::supervisor::Invocation;
-use crate::{Access, BackendKind, Error, Sandbox};
+use crate::{Access, BackendKind, Error, Mode, Sandbox};
 
 #[derive(Default)]
 pub(super) struct Preparation {
@@ -19,21 +17,18 @@ pub(super) struct Preparation {
 }
 
 impl Sandbox {
-    pub(super) fn level_for(&self, access: Access, invocation: &Invocation, folder: Option<&Path>) -> Level {
+    pub(super) fn level_for(&self, access: Access, invocation: &Invocation, works_above: bool) -> Level {
         let level = self.level(access);
-        let starts_inside = folder.is_none_or(|folder| folder.starts_with(&self.layout.workspace));
-        let checkout = match invocation {
-            Invocation::Line(line) if level.git_write => git_line::checkout(line),
-            _ => Checkout::Nothing,
-        };
+        let checks_out =
+            matches!(invocation, Invocation::Line(line) if level.git_write && git_line::checks_out(line));
+        let may_write_above =
+            !level.unsandboxed && self.layout.mode != Mode::ReadOnly && self.work_tree().is_some();
         // Each level has a sandbox of its own, so none is started that would be the same as another.
-        let checkout = match checkout {
-            Checkout::WholeTree if starts_inside && self.layout.work_tree().is_some() => Checkout::WholeTree,
-            Checkout::Nothing => Checkout::Nothing,
-            _ if self.layout.settings.iter().any(|path| path.exists()) => Checkout::Workspace,
-            _ => Checkout::Nothing,
-        };
-        Level { checkout, ..level }
+        Level {
+            checkout: checks_out && self.layout.settings.iter().any(|path| path.exists()),
+            whole_tree: (checks_out || works_above) && may_write_above,
+            ..level
+        }
     }
 
     pub(super) async fn prepare(&self, level: Level, invocation: &Invocation) -> Result<Preparation, Error> {

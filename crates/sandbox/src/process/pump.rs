@@ -30,7 +30,7 @@ pub(super) struct State {
 
 pub(super) struct Pump {
     replies: Lines<BufReader<Take<OwnedReadHalf>>>,
-    /// Closing it has the minder end the command.
+    /// Closing it has the monitor end the command.
     hold: Option<OwnedWriteHalf>,
     stdin: Option<pipe::Sender>,
     stdout: Source,
@@ -133,7 +133,7 @@ impl Pump {
         }
         self.drain(&state);
         state.send_modify(|state| {
-            // With no word on the shell, its minder was killed.
+            // With no word on the shell, its monitor was killed.
             state.exit = state.exit.or(verdict).or(Some(Exit::Signal(libc::SIGKILL)));
             state.ended = true;
         });

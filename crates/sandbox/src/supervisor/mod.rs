@@ -1,12 +1,12 @@
 //! The processes that stand between lair and its commands. They are lair's own executable, started again.
 //!
 //! ```text
-//! lair ── keeper ── spawner ─┬─ minder ── bash ── …
-//!                            └─ minder ── bash ── …
+//! lair ── keeper ── spawner ─┬─ monitor ── bash ── …
+//!                            └─ monitor ── bash ── …
 //! ```
 //!
 //! The keeper is out of the commands' reach, and kills everything below it when lair goes away. The spawner
-//! confines itself once, and forks a minder for each request. A minder adopts whatever its command leaves
+//! confines itself once, and forks a monitor for each request. A monitor adopts whatever its command leaves
 //! behind, so it can end exactly that command's processes, and does so when lair hangs up on it.
 //!
 //! In namespaces there is no keeper. The spawner is their first process, so commands cannot kill it, and when it
@@ -14,7 +14,7 @@
 #![allow(unsafe_code)]
 
 mod handle;
-mod minder;
+mod monitor;
 mod tree;
 mod wire;
 
@@ -25,7 +25,7 @@ use std::os::unix::net::UnixStream;
 use rustix::process::Pid;
 
 pub(crate) use handle::{Helper, Launch, Loopback, Supervisor, Wrapper};
-pub(crate) use minder::listeners;
+pub(crate) use monitor::listeners;
 pub(crate) use wire::{Invocation, Reply, Request, Run, Setup, encode};
 
 const FLAG: &str = "--lair-sandbox-supervisor";
@@ -52,9 +52,9 @@ fn keep() -> io::Result<()> {
     }
     tree::adopt_orphans()?;
     if rustix::process::getpid().is_init() {
-        return spawn_minders(&setup, &requests);
+        return spawn_monitors(&setup, &requests);
     }
-    let Some(spawner) = fork()? else { exit_with(spawn_minders(&setup, &requests)) };
+    let Some(spawner) = fork()? else { exit_with(spawn_monitors(&setup, &requests)) };
 
     std::thread::Builder::new().spawn(move || {
         let _ = lifeline.read_to_end(&mut Vec::new());
@@ -76,14 +76,14 @@ fn enter(view: &crate::confine::view::View) -> io::Result<()> {
     crate::confine::namespaces::build(view)
 }
 
-fn spawn_minders(setup: &Setup, requests: &UnixStream) -> io::Result<()> {
+fn spawn_monitors(setup: &Setup, requests: &UnixStream) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     if let Some(restrictions) = &setup.restrictions {
         crate::confine::mounts::verify(&restrictions.mounts)?;
         crate::confine::landlock::isolate(restrictions.landlock_abi)?;
         crate::confine::seccomp::apply(restrictions)?;
     }
-    // Nobody needs a minder's exit status.
+    // Nobody needs a monitor's exit status.
     set_child_signal(libc::SIG_IGN);
     writeln!(io::stdout(), "{READY}")?;
     loop {
@@ -93,7 +93,7 @@ fn spawn_minders(setup: &Setup, requests: &UnixStream) -> io::Result<()> {
             Ok(Some(_)) => {}
             Ok(None) => {
                 set_child_signal(libc::SIG_DFL);
-                minder::serve(setup, &line, files.collect());
+                monitor::serve(setup, &line, files.collect());
                 exit_with(Ok(()));
             }
             Err(error) => drop(wire::write(&mut line, &Reply::Failed(error.to_string()))),

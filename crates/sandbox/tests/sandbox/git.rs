@@ -69,10 +69,9 @@ async fn an_approved_checkout_in_a_subfolder_changes_the_whole_tree(mut fixture:
     let switched = session.run(Command::shell("git switch -q next").access(GIT_WRITE)).await;
     assert_eq!((switched.success(), fixture.host("git status --porcelain")), (true, String::new()));
 
-    fixture.write("work/.mcp.json", "not committed");
-    let refusal = session.fails_with(GIT_WRITE, "git reset --hard").await;
-    assert!(refusal.contains("partly changed"), "{refusal}");
-    assert_eq!(fixture.read("work/.mcp.json"), "not committed");
+    session.ok_with(GIT_WRITE, "git switch -q main && ls").await;
+    assert_eq!(fixture.host("git status --porcelain"), "");
+    session.fails_with(GIT_WRITE, "git add . && touch ../other").await;
 }
 
 mod lfs {

@@ -75,7 +75,7 @@ async fn git_and_settings_are_read_only_inside_the_workspace(fixture: Fixture) {
     }
     for line in ["touch .git/hooks/pre-commit", "git config core.pager less"] {
         let refusal = session.fails_with(GIT_WRITE, line).await;
-        assert!(refusal.contains("config and hooks stay read-only"), "{refusal}");
+        assert!(refusal.contains("config and hooks are read-only"), "{refusal}");
     }
     let without_top =
         |listing: &str| listing.replacen(listing.lines().find(|it| it.starts_with(".git ")).unwrap(), "", 1);

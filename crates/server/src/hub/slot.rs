@@ -101,7 +101,7 @@ impl Slot {
     fn resume(&self, app: &App) -> Result<Session> {
         app.workspaces.check(&self.owner, &self.workspace)?;
         let mut options = SessionOptions::default();
-        options.attendance = Attendance::Attended;
+        options.attendance = Attendance::Served;
         options.overrides = app.flags.clone();
         options.extras = app.extras(&self.owner);
         if let Some((model, key)) = self.key.lock().clone() {

@@ -3,7 +3,7 @@
 use std::{
     ffi::OsStr,
     os::fd::{AsFd, OwnedFd},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use super::{
@@ -21,6 +21,7 @@ use crate::{
 
 /// A repository that a test suite has made holds fewer files and folders than this.
 const SMALL_REPOSITORY: usize = 200;
+const MAX_CHECKOUTS: usize = 10;
 
 impl Scan<'_> {
     /// A folder in which git tracks a file is never one.
@@ -59,6 +60,19 @@ impl Scan<'_> {
         }
     }
 
+    /// People work on a dependency where it is installed. Many repositories there are a package manager's own clones.
+    pub(super) fn guard_checkouts_in(&self, folder: &Path) {
+        let depth = match folder.file_name().and_then(OsStr::to_str) {
+            Some("vendor") if self.is_first() => 2,
+            Some("node_modules") if self.is_first() => 1,
+            _ => return,
+        };
+        let found = repositories_in(folder, depth);
+        if found.len() <= MAX_CHECKOUTS {
+            self.found.lock().repositories.extend(found);
+        }
+    }
+
     fn tracks_a_file_in(&self, path: &Path) -> bool {
         let Some(top) = path.parent().and_then(top_of) else { return false };
         if self.root.starts_with(top) {
@@ -84,4 +98,15 @@ fn has_fewer_than(left: &mut usize, folder: &Path) -> bool {
         *left > 0
             && (!entry.file_type().is_ok_and(|kind| kind.is_dir()) || has_fewer_than(left, &entry.path()))
     })
+}
+
+fn repositories_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    let found =
+        folders.flat_map(|entry| match depth > 1 || entry.file_name().as_encoded_bytes().starts_with(b"@") {
+            true => repositories_in(&entry.path(), 1),
+            false => Vec::from_iter(Some(entry.path().join(".git")).filter(|git| git.is_dir())),
+        });
+    found.collect()
 }

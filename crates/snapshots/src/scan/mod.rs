@@ -2,7 +2,7 @@
 
 mod budget;
 mod exempt;
-mod rebuilt;
+pub(crate) mod rebuilt;
 mod walk;
 
 use std::{

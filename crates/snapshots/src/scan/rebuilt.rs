@@ -1,6 +1,9 @@
 //! Recognises the folders that a tool fills, and fills again if they are lost. Nothing in them is copied.
 
-use std::ffi::{OsStr, OsString};
+use std::{
+    ffi::{OsStr, OsString},
+    path::Path,
+};
 
 /// Names that only tools use.
 const NAMES: &[&str] = &[
@@ -62,6 +65,14 @@ pub(super) enum Rebuilt {
     Yes,
 }
 
+/// Whether a folder is a tool's, given that git ignores it.
+pub fn looks_rebuilt(folder: &Path) -> bool {
+    let list = || folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+    let name = folder.file_name().unwrap_or_default();
+    judge(name, |name| folder.join(name).exists(), |name| folder.with_file_name(name).exists(), list)
+        != Rebuilt::No
+}
+
 /// `has` says whether a name is in the folder, and `is_beside` whether it is in the folder's parent.
 pub(super) fn judge(
     name: &OsStr,
@@ -76,11 +87,12 @@ pub(super) fn judge(
             || has("CACHEDIR.TAG")
             || name == "obj" && has("project.assets.json")
             || has("conda-meta") && has("bin")
-            // CMake can also build among the sources.
-            || has("CMakeCache.txt") && !has("CMakeLists.txt")
     };
-    let is_usual =
-        || BESIDE.iter().any(|(known, files)| name == *known && files.iter().any(|file| is_beside(file)));
+    let is_usual = || {
+        // CMake can also build among the sources.
+        has("CMakeCache.txt") && !has("CMakeLists.txt")
+            || BESIDE.iter().any(|(known, files)| name == *known && files.iter().any(|file| is_beside(file)))
+    };
     match is_rebuilt {
         true => Rebuilt::Yes,
         false if is_usual() => Rebuilt::ByCustom,

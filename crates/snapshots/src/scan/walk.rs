@@ -155,6 +155,7 @@ impl Scan<'_> {
         // What was covered when the turn began stays covered, whatever a command has put in it.
         let stays_covered = last.is_some() && !self.is_first();
         if !stays_covered && self.is_rebuilt(place, &folder, path, known) {
+            self.guard_checkouts_in(path);
             return Ok(Entry { item: Item::Uncovered(Gap::Rebuilt), ..blank }.into());
         }
         if path.components().count() > MAX_DEPTH {

@@ -28,7 +28,7 @@ fn folders_that_tools_rebuild_are_not_copied() {
     ];
     let work = Work::with(&[]);
     rebuilt.iter().chain(&own).for_each(|name| work.write(name, name));
-    work.shell("git init -q; git add t; echo java/target > .git/info/exclude");
+    work.shell("git init -q; git add t; printf 'java/target\\ncmake' > .git/info/exclude");
     let id = work.turn(|| work.shell("rm -r *"));
     work.undo(id);
     assert_eq!(own.map(|name| work.read(name)), own);
@@ -214,4 +214,17 @@ fn what_is_hidden_is_never_copied() {
         work.tool_write(recording, "private/key", "changed");
     });
     assert_eq!((work.undo(id).as_str(), work.copies()), ("", 0));
+}
+
+#[test]
+fn a_repository_among_installed_packages_is_guarded() {
+    let work = Work::with(&[
+        ("composer.lock", ""),
+        ("vendor/us/lib/.git/HEAD", ""),
+        ("node_modules/@us/lib/.git/HEAD", ""),
+    ]);
+    work.record(|recording| {
+        let unsaved = recording.before_command(crate::GitAccess::Read, || false).unwrap();
+        assert_eq!(unsaved.repositories.len(), 2, "{:?}", unsaved.repositories);
+    });
 }

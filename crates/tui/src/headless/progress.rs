@@ -82,6 +82,9 @@ impl Progress {
             }
             Item::Reply { text, .. } => self.reply(text.trim()),
             Item::Check(check) => self.check(check),
+            Item::Receipt(receipt) => {
+                self.heading("Receipt", "") + &self.indented(describe::receipt(receipt))
+            }
             Item::Summary { .. } => self.line(Tone::Faint, "The conversation so far has been summarised."),
             Item::Notice { level: NoticeLevel::Info, text } => self.line(Tone::Faint, text),
             Item::Notice { text, .. } => self.palette.labelled(Tone::Warning, "warning", text),
@@ -159,7 +162,7 @@ impl Progress {
 
     fn heading(&self, verb: &str, object: &str) -> String {
         let verb = self.palette.paint(Tone::Accent, &format!("• {}", one_line(verb, MAX_COLUMNS)));
-        format!("{verb} {}\n", one_line(object, MAX_COLUMNS))
+        format!("{verb} {}", one_line(object, MAX_COLUMNS)).trim_end().to_owned() + "\n"
     }
 
     fn indented(&self, lines: Vec<(Tone, String)>) -> String {

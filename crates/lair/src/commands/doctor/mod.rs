@@ -90,6 +90,7 @@ pub async fn run(Args { check, json, flags }: Args, host: Arc<Host>) -> Outcome 
     };
     findings.push(keychain(&host));
     findings.push(database(&host));
+    findings.extend(snapshots(&host, workspace));
     findings.push(match backend(&host, workspace, &settings, &overrides).await {
         Ok(backend) => sandbox(&backend),
         Err(error) => Status::Error.of("sandbox", error),
@@ -206,6 +207,12 @@ fn database(host: &Arc<Host>) -> Finding {
     let advice =
         "If it is damaged, put back a backup, or move it away: lair then starts a new one, with no sessions.";
     Status::Error.of("database", format!("{problem}\n{advice}"))
+}
+
+fn snapshots(host: &Arc<Host>, workspace: &Path) -> Option<Finding> {
+    let runtime = host.data_dir().join("lair.db").exists().then(|| Runtime::open(host.clone()))?.ok()?;
+    let advice = "Earlier turns may not undo. Move that folder away, and lair starts new snapshots.";
+    Some(Status::Error.of("undo", format!("{}\n{advice}", runtime.find_snapshot_damage(workspace)?)))
 }
 
 /// Starts a sandbox, since only that shows which back end works here.

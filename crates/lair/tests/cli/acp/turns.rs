@@ -28,7 +28,8 @@ fn a_turn_streams_reasoning_text_diffs_and_checks() {
     let mut editor = Editor::open(&lair, &model, &["--verify", "echo '```'", "--context-window", "50000"]);
     assert_eq!(editor.prompt("Edit it."), "end_turn");
 
-    assert_eq!((&*editor.text("agent_thought_chunk"), &*editor.said()), ("Let me look.", "All done."));
+    assert_eq!(editor.text("agent_thought_chunk"), "Let me look.");
+    assert!(editor.said().starts_with("All done.- Passes: the tests pass"), "{}", editor.said());
     let calls: Vec<_> = editor.all("tool_call").iter().map(|call| call["title"].clone()).collect();
     assert_eq!(calls, ["Read a.txt", "Edit a.txt", "Write b.txt", "Read missing", "Check echo '```'"]);
     let results = editor.results();

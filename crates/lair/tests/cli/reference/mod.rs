@@ -97,9 +97,10 @@ fn the_reference_of_tools_is_up_to_date() {
     let agents = lair.run(&["agents", "list", "--json"]).json();
     let with_agent = |agent: &str| {
         let model = Model::new([say("Done.")]);
-        declared_tools(
-            lair.on(&model, &["run", "Hello.", "--json", "--agent", agent, "--sandbox", "workspace"]),
-        )
+        declared_tools(lair.on(
+            &model,
+            &["run", "Hello.", "--json", "--agent", agent, "--sandbox", "workspace", "--verify", "true"],
+        ))
     };
     let over_relay = declared_tools(lair.with_args(&["run", "Hello.", "--json", "--model", "relay"]));
     let mut groups = vec![("Tools of the `coding` agent".to_owned(), with_agent("coding"))];

@@ -37,7 +37,7 @@ const NOT_EXECUTABLE: Exit = Exit::Code(126);
 
 const GIT: &str = "The sandbox keeps .git read-only. To change the repository, run the command again with \
                    git_write: true.";
-const GIT_CODE: &str = "Git's config and hooks stay read-only with git_write. Pass settings as git -c NAME=VALUE, \
+const GIT_CODE: &str = "Git's config and hooks are read-only, even with git_write. Pass settings as git -c NAME=VALUE, \
                         or run the command again with unsandboxed: true.";
 const PARTLY_CHECKED_OUT: &str = "Git could not write files that the sandbox keeps read-only, so the work tree may be \
                                   partly changed. Check git status, and finish with unsandboxed: true.";
@@ -87,10 +87,10 @@ impl Limits {
     fn git_hint(&self, printed: &Printed, refusals: &[&str]) -> Option<&'static str> {
         let refused =
             |names: &[&str]| refusals.iter().any(|line| names.iter().any(|name| has_name(line, name)));
-        if !self.level.git_write {
-            (refused(&[".git", ".jj"]) || self.is_refused_git(printed)).then_some(GIT)
-        } else if refused(&[".git/config", ".git/hooks"]) {
+        if refused(&[".git/config", ".git/hooks"]) {
             Some(GIT_CODE)
+        } else if !self.level.git_write {
+            (refused(&[".git", ".jj"]) || self.is_refused_git(printed)).then_some(GIT)
         } else {
             refused(&["unable to unlink", "unable to create file"]).then_some(PARTLY_CHECKED_OUT)
         }

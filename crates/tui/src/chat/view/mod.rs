@@ -9,7 +9,7 @@ mod status;
 use std::time::Instant;
 
 use lair_protocol::{
-    Author, Ending, NoticeLevel, UserMessage,
+    Author, Ending, NoticeLevel, Receipt, UserMessage,
     transcript::{Item, Step, Update},
 };
 
@@ -73,6 +73,7 @@ impl View {
             Item::Message(message) => self.message(message, now),
             Item::Reply { .. } => self.end_reply(),
             Item::Check(check) => self.check(check, now),
+            Item::Receipt(receipt) => self.receipt(receipt),
             Item::Summary { text } => {
                 self.note("The conversation so far has been summarised. Ctrl-O shows the summary.");
                 self.folded = Some(Folded::Text(text.clone()));
@@ -179,6 +180,14 @@ impl View {
             }
             _ => {}
         }
+    }
+
+    fn receipt(&mut self, receipt: &Receipt) {
+        let (bar, columns) = (Line::new(Style::FAINT, "┃ "), self.columns);
+        let rows = |(tone, line): (_, String)| {
+            Line::new(Style::from(tone), &line).wrap(columns, Break::AtWords, &bar, &bar)
+        };
+        self.block(lair_terminal::describe::receipt(receipt).into_iter().flat_map(rows).collect());
     }
 
     fn end_turn(&mut self, reason: Ending, text: &str, now: Instant) {

@@ -1,4 +1,4 @@
-//! Starts a command's container, and answers for it as a supervisor's minder would.
+//! Starts a command's container, and answers for it as a supervisor's monitor would.
 
 use std::io::{self, PipeWriter};
 use std::os::unix::process::ExitStatusExt;

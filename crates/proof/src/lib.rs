@@ -1,0 +1,150 @@
+//! Judges a change by running its tests. It knows no model.
+//!
+//! When the command passes, two more questions are asked in a copy of the project: whether it passes with the tests as
+//! they were, and whether the new tests fail on the old code. `roles` parts a change into code and tests, `trials`
+//! makes the runs and remembers them by content, and `judge` draws the verdict.
+
+/// A regular expression that is compiled when it is first used.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+
+mod baseline;
+mod copy;
+mod hunks;
+mod judge;
+mod memory;
+mod mixed;
+mod results;
+mod roles;
+mod run;
+mod tree;
+mod trials;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use lair_protocol::{ChangedTest, Proof, Stream};
+use lair_sandbox::Sandbox;
+use tokio_util::sync::CancellationToken;
+
+pub use baseline::{Baseline, Checkout};
+use run::{Outcome, Run, Selection};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Sandbox(#[from] lair_sandbox::Error),
+    /// The base cannot be found or read.
+    #[error("{0}")]
+    Base(String),
+    #[error("interrupted")]
+    Interrupted,
+}
+
+/// A verify command, and where it runs.
+pub struct Check {
+    pub sandbox: Arc<Sandbox>,
+    pub command: String,
+    /// Whether it belongs to a folder above the workspace, and may write there.
+    pub works_above: bool,
+    /// For one run.
+    pub timeout: Duration,
+    /// Holds the project's copies and what earlier runs showed. No command may be able to write to it.
+    pub cache: PathBuf,
+}
+
+/// How the command went in the project itself.
+pub struct Checked {
+    outcome: Outcome,
+    flaky: Vec<String>,
+}
+
+/// What a proof is asked for.
+pub struct Request<'a> {
+    /// The error says why the old files are not known.
+    pub baseline: Result<Baseline, String>,
+    /// Why tests were changed. Each `file` may be a glob.
+    pub reasons: &'a [ChangedTest],
+    /// Whether to find the changes of source that no test notices.
+    pub tries_hunks: bool,
+    /// Is told what each further run is for.
+    pub progress: &'a (dyn Fn(&str) + Sync),
+    pub interrupt: &'a CancellationToken,
+}
+
+pub struct Judgement {
+    pub proof: Proof,
+    /// The output of the run that decided against the change, if one did.
+    pub evidence: String,
+    /// The sandbox refuses the command something, and the change is not the cause.
+    pub lacks_access: bool,
+}
+
+impl Checked {
+    pub fn exited_0(&self) -> bool {
+        self.outcome.exited_0
+    }
+
+    /// The two ends of the output and, after a failure, how it ended.
+    pub fn report(&self) -> &str {
+        &self.outcome.report
+    }
+
+    /// The sandbox's hint, if it looks as if that made the command fail.
+    pub fn refusal(&self) -> Option<&str> {
+        self.outcome.refusal.as_deref()
+    }
+}
+
+impl Check {
+    /// Runs the command in the project. Tests that fail get one more try, to tell whether they are flaky.
+    pub async fn run(
+        &self,
+        show: &(dyn for<'a> Fn(Stream, &'a str) + Sync),
+        interrupt: &CancellationToken,
+    ) -> Result<Checked, Error> {
+        let whole = Selection::default();
+        let first = self.in_project(&whole).make(show, interrupt).await?;
+        let may_be_flaky = !first.exited_0 && !first.timed_out && !first.is_broken && first.refusal.is_none();
+        if !may_be_flaky || first.failed().next().is_none() {
+            return Ok(Checked { outcome: first, flaky: Vec::new() });
+        }
+        if let Some(failures) = first.results.as_ref().and_then(Selection::failures)
+            && !self.in_project(&failures).make(|_, _| {}, interrupt).await?.exited_0
+        {
+            return Ok(Checked { outcome: first, flaky: Vec::new() });
+        }
+        let second = self.in_project(&whole).make(|_, _| {}, interrupt).await?;
+        let flaky = first.failed().filter(|name| second.has_passed(name)).cloned().collect();
+        Ok(Checked { outcome: if second.exited_0 { second } else { first }, flaky })
+    }
+
+    /// Makes the further runs, and draws the verdict.
+    pub async fn prove(&self, checked: Checked, request: Request<'_>) -> Result<Judgement, Error> {
+        let interrupt = request.interrupt;
+        let judgement = interrupt.run_until_cancelled(judge::judge(self, checked, request)).await;
+        judgement.filter(|_| !interrupt.is_cancelled()).ok_or(Error::Interrupted)
+    }
+
+    /// The folder that is copied. The command may need the rest of the repository that the workspace is a part of.
+    pub fn top(&self) -> &Path {
+        self.sandbox.work_tree().unwrap_or(self.sandbox.workspace())
+    }
+
+    /// Where the command starts, below the top.
+    fn folder(&self) -> &Path {
+        self.sandbox.workspace().strip_prefix(self.top()).unwrap_or(Path::new(""))
+    }
+
+    fn in_project<'a>(&'a self, selection: &'a Selection) -> Run<'a> {
+        Run { check: self, sandbox: &self.sandbox, replica: None, selection, timeout: self.timeout }
+    }
+}

@@ -1,0 +1,71 @@
+//! Files that hold both code and tests, or both dependencies and a runner's settings.
+//!
+//! Each kind can take its test parts from one version and the rest from another.
+
+mod examples;
+mod keys;
+mod lines;
+mod rust;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeSet, path::Path};
+
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+pub(crate) use {keys::has_other_test_dependencies, rust::test_items};
+
+/// What decides which parts of a file run the tests.
+#[derive(Default)]
+pub(crate) struct Reach {
+    /// The words of the command and of the scripts behind it, among them make's targets and npm's scripts.
+    pub words: BTreeSet<String>,
+    /// The names, without their endings, of the source files that the change adds.
+    pub new_sources: BTreeSet<String>,
+}
+
+/// A part of a file. Parts with the same key are the same part in two versions.
+struct Piece<'a> {
+    key: &'a str,
+    text: &'a str,
+    is_test: bool,
+}
+
+/// `code` with the test parts of `tests`. `None` if the file is of no such kind, or cannot be read as one.
+pub(crate) fn splice(path: &Path, code: &str, tests: &str, reach: &Reach) -> Option<String> {
+    let name = path.file_name()?.to_str()?;
+    match (name, name.rsplit_once('.').map_or("", |(_, ending)| ending)) {
+        ("package.json", _) => keys::package_json(code, tests, &reach.words),
+        ("pyproject.toml", _) => keys::toml(code, tests, keys::PYPROJECT),
+        ("Cargo.toml", _) => keys::toml(code, tests, keys::CARGO),
+        (_, "py") => Some(examples::swap(code, tests, examples::in_python)),
+        (_, "rs") => {
+            let code = examples::swap(code, tests, examples::in_rust);
+            Some(join(&rust::pieces(&code)?, &rust::pieces(tests)?))
+        }
+        _ => lines::Kind::of(name).map(|kind| lines::splice(kind, code, tests, reach)),
+    }
+}
+
+/// Like [`splice`] for a script behind the command: all of it runs the tests.
+pub(crate) fn splice_script(code: &str, tests: &str, reach: &Reach) -> String {
+    lines::splice(lines::Kind::Script, code, tests, reach)
+}
+
+fn join(code: &[Piece<'_>], tests: &[Piece<'_>]) -> String {
+    let keys =
+        [code, tests].map(|pieces| pieces.iter().map(|it| (it.key.trim(), it.is_test)).collect::<Vec<_>>());
+    let mut joined = String::new();
+    for step in capture_diff_slices(Algorithm::Myers, &keys[0], &keys[1]) {
+        let (tag, in_code, in_tests) = step.as_tag_tuple();
+        let (code, tests) = (code[in_code].iter(), tests[in_tests].iter());
+        if tag == DiffTag::Equal {
+            joined
+                .extend(code.zip(tests).map(|(code, test)| if test.is_test { test.text } else { code.text }));
+        } else {
+            joined
+                .extend(code.filter(|it| !it.is_test).chain(tests.filter(|it| it.is_test)).map(|it| it.text));
+        }
+    }
+    joined
+}

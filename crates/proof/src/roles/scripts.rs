@@ -1,0 +1,126 @@
+//! Follows the command through the scripts behind it, as they were before the change.
+
+use std::{
+    collections::BTreeSet,
+    path::{Component, Path, PathBuf},
+};
+
+use super::names;
+
+const MAKEFILES: [&str; 4] = ["Makefile", "makefile", "GNUmakefile", "justfile"];
+
+/// What the command reaches.
+#[derive(Default)]
+pub(super) struct Scripts {
+    pub files: BTreeSet<PathBuf>,
+    pub words: BTreeSet<String>,
+}
+
+/// Gives a file's text before the change.
+type Read<'a> = &'a dyn Fn(&Path) -> Option<String>;
+
+impl Scripts {
+    /// Paths are relative to the top of the project, and the command starts in `folder`.
+    pub fn behind(command: &str, folder: &Path, read: Read<'_>) -> Self {
+        let mut scripts = Self::default();
+        scripts.follow(command, folder, read);
+        scripts
+    }
+
+    fn follow(&mut self, text: &str, start: &Path, read: Read<'_>) {
+        let mut folder = start.to_owned();
+        for command in pattern!(r"\n|&&|\|\||;").split(text).filter(|line| !line.trim().starts_with('#')) {
+            let words = words_of(command);
+            if let [cd, place] = &words[..]
+                && cd == "cd"
+            {
+                folder = resolve(&folder, place);
+            }
+            for word in &words {
+                let found = [&folder, start, Path::new("")].map(|folder| resolve(folder, word));
+                if let Some((path, text)) =
+                    found.into_iter().find_map(|path| read(&path).map(|text| (path, text)))
+                    && is_script(&path, &text, command, word)
+                    && self.files.insert(path.clone())
+                    && is_shell(&path, &text)
+                {
+                    self.follow(&text, &folder, read);
+                }
+            }
+            self.follow_tasks(&words, &folder, read);
+        }
+    }
+
+    /// Follows the scripts of `package.json` and the targets of a makefile that these words name.
+    fn follow_tasks(&mut self, words: &[String], folder: &Path, read: Read<'_>) {
+        let alias = words.iter().any(|word| word == "t").then(|| "test".to_owned());
+        for word in words.iter().chain(&alias) {
+            if self.words.insert(word.clone()) {
+                let package = read(&folder.join("package.json")).and_then(|text| npm_scripts(&text, word));
+                let makefile = MAKEFILES.iter().find_map(|name| read(&folder.join(name)));
+                for text in package.into_iter().chain(makefile.map(|text| make_rule(&text, word))) {
+                    self.follow(&text, folder, read);
+                }
+            }
+        }
+    }
+}
+
+fn words_of(command: &str) -> Vec<String> {
+    // A script's own folder, in the usual spellings, is left for `resolve` to try the likely places.
+    let command = pattern!(r#"\$\(dirname [^)]*\)"?/|\$\{?\w+\}?"?/"#).replace_all(command, "");
+    let words = command.split(|letter: char| letter.is_whitespace() || "\"'`()<>|@=".contains(letter));
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+fn resolve(folder: &Path, word: &str) -> PathBuf {
+    let mut path = folder.to_owned();
+    for part in Path::new(word).components() {
+        match part {
+            Component::ParentDir => _ = path.pop(),
+            Component::Normal(name) => path.push(name),
+            _ => {}
+        }
+    }
+    path
+}
+
+/// Whether a file that the command names judges the code. If the command judges what it prints, it is the code.
+fn is_script(path: &Path, text: &str, command: &str, word: &str) -> bool {
+    let (before, after) = command.split_once(word).unwrap_or_default();
+    let is_judged =
+        pattern!(r"^\s+[^\s|>-].*\|\s*(grep|diff|cmp|jq)\b").is_match(after) || before.contains("<(");
+    let is_run = pattern!(
+        r"(^|[\s@/(])(\.|source|(ba|z|da)?sh|python[\d.]*|node|tsx|ruby|perl|php|exec|run)\s+(-\S+\s+)*\S*$|^[\s@-]*(\w+=\S*\s+)*\S*$"
+    );
+    let starts_runner = pattern!(
+        r"(?m)^[^#]*\b(pytest|-m unittest|(cargo|go|npm|yarn|pnpm|dotnet|make|mvnw?|gradlew?) (run )?(test|check)|nextest|jest|vitest|mocha|node --test|test_\w+\.\w+|\w+[._]test\.\w+)\b"
+    );
+    let compares = pattern!(r#"\|\s*(grep -q|diff|cmp)|(\[|test) +"?\$\(.*\)"? +(=|-eq)"#);
+    let is_checking = names::is_check(path)
+        || pattern!(r#"\.discover\(|pytest\.main\(|"-m", *"(pytest|unittest)""#).is_match(text)
+        || is_shell(path, text)
+            && (starts_runner.is_match(text) || after.trim().is_empty() && compares.is_match(text));
+    is_run.is_match(before) && is_checking && (!is_judged || starts_runner.is_match(text))
+}
+
+fn is_shell(path: &Path, text: &str) -> bool {
+    pattern!(r"\.(ba|z)?sh$").is_match(names::name(path))
+        || pattern!(r"^#!.*\b(ba|z|da)?sh\b").is_match(text)
+        || path.extension().is_none() && !text.starts_with("#!")
+}
+
+fn npm_scripts(package: &str, name: &str) -> Option<String> {
+    let package: serde_json::Value = serde_json::from_str(package.trim_start_matches('\u{feff}')).ok()?;
+    let script = |prefix| package["scripts"][format!("{prefix}{name}")].as_str();
+    Some(["pre", "", "post"].into_iter().filter_map(script).collect::<Vec<_>>().join("\n"))
+}
+
+/// A target's prerequisites and recipe.
+fn make_rule(makefile: &str, target: &str) -> String {
+    let rules = pattern!(r"(?m)^([^\s#=:][^=:\n]*):(.*\n?(?:[ \t].*\n?)*)").captures_iter(makefile);
+    rules
+        .filter(|rule| rule[1].split_whitespace().any(|it| it == target))
+        .map(|rule| rule[2].to_owned())
+        .collect()
+}
