@@ -194,7 +194,8 @@ impl<'a> Turn<'a> {
         events.extend(unread);
         let hooks = &self.agent.runner.hooks;
         let lacks_check = hooks.verify.is_none() && hooks.turn_end.is_empty() && !self.calls.is_subagent();
-        let may_be_unchecked = reason == Ending::Done && lacks_check && self.calls.has_changed();
+        let may_be_unchecked =
+            (reason == Ending::Blocked || reason == Ending::Done && lacks_check) && self.calls.has_changed();
         let is_unchecked = may_be_unchecked && self.agent.verifier.has_changed_files().await == Some(true);
         let unchecked =
             is_unchecked.then(|| Unchecked { usual_command: self.agent.verifier.usual_command() });

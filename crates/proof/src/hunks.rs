@@ -5,15 +5,12 @@ use similar::{DiffTag, TextDiff};
 
 use crate::{
     roles::{Change, Parted, exact_text, names},
-    run::Selection,
     trials::{Trials, Unproven, Variant},
 };
 
 /// Each is named by its file and its lines in the new version.
 pub(crate) async fn unnoticed(trials: &mut Trials<'_>, change: &Change) -> Result<Vec<String>, Unproven> {
-    if trials.control(&Selection::default()).await?.is_none() {
-        return Err(trials.fails_in_copy().await);
-    }
+    trials.whole_control().await?;
     let sources =
         change.files.iter().filter(|file| file.old_code != file.new && !names::is_prose(&file.path));
     let all: Vec<_> =

@@ -3,6 +3,7 @@
 //! Variables reach a runner behind npm, make or a script, which arguments would not.
 
 use std::{
+    borrow::Cow,
     collections::BTreeSet,
     fs,
     io::Read,
@@ -57,12 +58,17 @@ impl Selection {
 
     /// Only the tests that failed, if the runner can find them by name.
     pub fn failures(results: &Results) -> Option<Self> {
+        let is_all = !results.is_broken && results.unnamed.failed == 0;
+        Self::named(results, results.failed()).filter(|_| is_all)
+    }
+
+    /// Only these tests, if the runner can find them by name.
+    pub fn named<'a>(results: &Results, tests: impl Iterator<Item = &'a String>) -> Option<Self> {
         let function =
             |name: &String| Some(pattern!(r"[:. ](\w+)(\[.*\]|/\S*)?$").captures(name)?[1].to_owned());
-        let functions: BTreeSet<_> = results.failed().map(function).collect::<Option<_>>()?;
-        let is_all = results.selects_names && !results.is_broken && results.unnamed.failed == 0;
-        (is_all && (1..=MAX_SELECTED).contains(&functions.len()))
-            .then(|| Self::functions(functions.into_iter()))
+        let functions: BTreeSet<_> = tests.map(function).collect::<Option<_>>()?;
+        let can_select = results.selects_names && (1..=MAX_SELECTED).contains(&functions.len());
+        can_select.then(|| Self::functions(functions.into_iter()))
     }
 
     pub fn is_whole(&self) -> bool {
@@ -110,6 +116,8 @@ impl FromIterator<Self> for Selection {
 pub(crate) struct Outcome {
     pub exited_0: bool,
     pub timed_out: bool,
+    /// It printed too much to be read.
+    pub is_flood: bool,
     /// `None` if the runner is not known.
     pub results: Option<Results>,
     /// It failed because code could not be imported or compiled.
@@ -137,6 +145,11 @@ impl Outcome {
 
     pub fn has_run(&self, name: &str) -> bool {
         self.results.as_ref().is_some_and(|results| results.of(name).ran() > 0)
+    }
+
+    /// Whether no runner came to its end, as far as can be told.
+    pub fn is_silent(&self) -> bool {
+        !self.is_flood && self.results.as_ref().is_none_or(|results| results.is_cut_short)
     }
 
     pub fn ran(&self) -> u32 {
@@ -167,17 +180,21 @@ impl Run<'_> {
         let (began, clock) = (Instant::now(), SystemTime::now());
         let finished = self.sandbox.run(self.command(&hooks), show, interrupt).await?;
         let (took, exited_0) = (began.elapsed(), finished.success());
-        let output = finished.output.to_string();
-        let is_whole = finished.output.omitted_bytes == 0;
+        let (timed_out, is_flood) =
+            (matches!(finished.exit, Exit::TimedOut(_)), finished.output.omitted_bytes > 0);
+        let output = if exited_0 { finished.output.to_string() } else { finished.to_string() };
+        let output =
+            if is_flood { clip(&output, Command::DEFAULT_MAX_OUTPUT_BYTES) } else { Cow::from(&output) };
         let read = || Results::read(&self.relative(&output), &self.reports(&hooks, clock, exited_0));
-        let results = is_whole.then(read).flatten();
+        let results = (!is_flood).then(read).flatten();
         let has_failures = results.as_ref().is_some_and(|results| results.counts().failed > 0);
         let is_broken = results.as_ref().is_some_and(|results| results.is_broken)
             || !exited_0 && !has_failures && results::shows_load_error(&output);
-        let report = results::without_noise(&if exited_0 { output } else { finished.to_string() });
+        let report = results::without_noise(&output);
         Ok(Outcome {
             exited_0,
-            timed_out: matches!(finished.exit, Exit::TimedOut(_)),
+            timed_out,
+            is_flood,
             results,
             is_broken,
             report: clip(&report, Command::DEFAULT_MAX_OUTPUT_BYTES).into_owned(),

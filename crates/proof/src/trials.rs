@@ -155,7 +155,7 @@ impl<'a> Trials<'a> {
     }
 
     /// The new code's run in the copy, if it passes.
-    pub async fn control(&mut self, selection: &Selection) -> Result<Option<Outcome>, Unproven> {
+    async fn control(&mut self, selection: &Selection) -> Result<Option<Outcome>, Unproven> {
         let first = self.run_new_code(selection, Attempt::First).await?;
         if self.is_as_in_project(&first) {
             return Ok((selection.is_whole() || first.ran() > 0).then_some(first));
@@ -173,7 +173,14 @@ impl<'a> Trials<'a> {
         outcome.exited_0 && outcome.failed().all(|name| self.failing_in_project.contains(name))
     }
 
-    pub async fn fails_in_copy(&mut self) -> Unproven {
+    pub async fn whole_control(&mut self) -> Result<Outcome, Unproven> {
+        match self.control(&Selection::default()).await? {
+            Some(outcome) => Ok(outcome),
+            None => Err(self.fails_in_copy().await),
+        }
+    }
+
+    async fn fails_in_copy(&mut self) -> Unproven {
         let run = self.run_new_code(&Selection::default(), Attempt::First).await;
         let lines = run.iter().flat_map(|run| run.report.lines()).filter(|line| !line.trim().is_empty());
         let mut lines: Vec<_> = lines.rev().take(4).map(str::trim).collect();

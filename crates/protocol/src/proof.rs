@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::text::{at_most, shorten};
+use crate::{
+    Ending,
+    text::{at_most, shorten},
+};
 
 /// How many names a line of the receipt has.
 const NAMES: usize = 5;
@@ -89,7 +92,10 @@ pub struct Unchecked {
 }
 
 impl Unchecked {
-    pub(crate) fn line(&self) -> String {
+    pub(crate) fn line(&self, reason: Ending) -> String {
+        if reason == Ending::Blocked {
+            return "Unchecked: the model changed files before it stopped.".to_owned();
+        }
         let offer = self
             .usual_command
             .as_ref()

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// The comments that hold an example, each with the line that declares its item.
+/// The comments that hold an example, each with the name of its item.
 type Find = fn(&str) -> Vec<(&str, Range<usize>)>;
 
 /// `code`, with the comments of `tests` on the items that have an example in both.
@@ -17,7 +17,7 @@ pub(super) fn swap(code: &str, tests: &str, find: Find) -> String {
 }
 
 pub(super) fn in_rust(text: &str) -> Vec<(&str, Range<usize>)> {
-    let comments = pattern!(r"(?m)((?:^[ \t]*//!.*\n)+)|((?:^[ \t]*///.*\n)+)(?:[ \t]*#\[.*\n)*(.*)");
+    let comments = pattern!(r"(?m)((?:^[ \t]*//!.*\n)+)|((?:^[ \t]*///.*\n)+)(?:[ \t]*#\[.*\n)*([^<({\n]*)");
     let found = comments.captures_iter(text).filter_map(|found| {
         Some((found.get(3).map_or("", |item| item.as_str()), found.get(1).or(found.get(2))?.range()))
     });
@@ -25,7 +25,7 @@ pub(super) fn in_rust(text: &str) -> Vec<(&str, Range<usize>)> {
 }
 
 pub(super) fn in_python(text: &str) -> Vec<(&str, Range<usize>)> {
-    let strings = pattern!(r#"(?m)(?:^(.*:)\s*\n[ \t]*r?)?("""(?s:.*?)""")"#);
+    let strings = pattern!(r#"(?:\b(?:def|class) +(\w+)[^"']*?:\s*r?)?("""(?s:.*?)"""|'''(?s:.*?)''')"#);
     let found = strings
         .captures_iter(text)
         .filter_map(|found| Some((found.get(1).map_or("", |item| item.as_str()), found.get(2)?.range())));

@@ -69,7 +69,11 @@ pub(super) fn package_json(code: &str, tests: &str, words: &BTreeSet<String>) ->
         take(&mut spliced, &theirs, key);
     }
     // A build script compiles the source, and so belongs to the code.
-    let names = words.iter().filter(|word| !word.starts_with("build"));
+    let script =
+        |package: &Value, name: &str| package["scripts"][name].as_str().unwrap_or_default().to_owned();
+    let hides =
+        |name: &str| super::differ_in_hiding_failures(&script(&original, name), &script(&theirs, name));
+    let names = words.iter().filter(|word| !word.starts_with("build") || hides(word));
     for name in names.flat_map(|word| [word.clone(), format!("pre{word}"), format!("post{word}")]) {
         if spliced["scripts"].get(&name) != theirs["scripts"].get(&name) {
             let scripts = spliced.as_object_mut()?.entry("scripts").or_insert_with(|| serde_json::json!({}));

@@ -15,6 +15,8 @@ pub(super) enum Kind {
     Braces,
     Maven,
     CMake,
+    /// A document with examples for Python's doctest.
+    Prose,
 }
 
 impl Kind {
@@ -26,6 +28,7 @@ impl Kind {
             name if name.starts_with("build.gradle") || name.starts_with("vite.config.") => Self::Braces,
             "pom.xml" => Self::Maven,
             "cmakelists.txt" => Self::CMake,
+            name if [".md", ".rst"].iter().any(|ending| name.ends_with(ending)) => Self::Prose,
             _ => return None,
         })
     }
@@ -51,14 +54,15 @@ pub(super) fn splice(kind: Kind, code: &str, tests: &str, reach: &Reach) -> Stri
 fn without_sources<'a>(line: &'a str, reach: &Reach) -> Vec<&'a str> {
     let is_source = |word: &&str| {
         let stem = word.rsplit('/').next().and_then(|name| name.split_once('.')).map(|(stem, _)| stem);
-        pattern!(r"^-(l[a-z]\w*|[IL]\S+|pthread)$").is_match(word)
+        pattern!(r"^(-l[a-z]\w*|-[IL]\S+|-pthread|\\)$").is_match(word)
             || stem.is_some_and(|it| reach.new_sources.contains(it))
     };
     line.split_whitespace().filter(|word| !is_source(word)).collect()
 }
 
 fn pieces<'a>(kind: Kind, text: &'a str, reach: &Reach) -> Vec<Piece<'a>> {
-    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    // A backslash joins a line with the next.
+    let lines: Vec<_> = pattern!(r"(?:.*\\\n)*.*\n").find_iter(text).map(|line| line.as_str()).collect();
     let marks = match kind {
         Kind::Script => vec![true; lines.len()],
         Kind::Make => in_make(&lines, reach),
@@ -67,6 +71,7 @@ fn pieces<'a>(kind: Kind, text: &'a str, reach: &Reach) -> Vec<Piece<'a>> {
                 pattern!(r"(?m)^\[(tool:pytest|coverage:\w+|flake8|mypy.*)\].*\n(?:(?:[^\[\n].*)?\n)*");
             matched(text, &lines, sections)
         }
+        Kind::Prose => matched(text, &lines, pattern!(r"(?m)^[ \t]*>>> .*\n(?:[ \t]*[^\s`].*\n)*")),
         Kind::Braces => in_braces(&lines),
         Kind::Maven => {
             let settings = pattern!(
@@ -127,15 +132,28 @@ fn in_make(lines: &[&str], reach: &Reach) -> Vec<bool> {
         is_in_rule
     };
     let in_rules: Vec<_> = lines.iter().map(is_in_test_rule).collect();
-    let used = lines.iter().zip(&in_rules).filter(|(_, is_test)| **is_test);
-    let used = used.flat_map(|(line, _)| pattern!(r"\$[({](\w+)").captures_iter(line));
-    let used: BTreeSet<_> = used.map(|found| found[1].to_owned()).collect();
-    let is_test_setting = |line: &str| {
-        let assigned = pattern!(r"^(?:export +|override +)?(\w+) *[:?+]*=").captures(line);
+    let mut marks: Vec<_> =
+        lines.iter().zip(in_rules).map(|(line, is_in_rule)| is_in_rule || judges(line)).collect();
+    // A variable may be made of others.
+    loop {
+        let used = lines.iter().zip(&marks).filter(|(_, is_test)| **is_test);
+        let used = used.flat_map(|(line, _)| pattern!(r"\$[({](\w+)").captures_iter(line));
+        let used: BTreeSet<_> = used.map(|found| found[1].to_owned()).collect();
         let builds = pattern!(r"^(CC|CXX|C\w*FLAGS|LD\w*|LIBS|\w*(SRC|SOURCE|OBJ|HEADER)\w*)$");
-        pattern!(r"^(\.IGNORE|\.SHELLFLAGS|\.DEFAULT_GOAL|SHELL|MAKEFLAGS|export PYTEST)|-DNDEBUG")
+        let sets_one = |line: &str| {
+            let assigned = pattern!(r"^(?:export +|override +)?(\w+) *[:?+]*=").captures(line);
+            assigned.is_some_and(|found| used.contains(&found[1]) && !builds.is_match(&found[1]))
+        };
+        let Some(next) = (0..lines.len()).find(|&index| !marks[index] && sets_one(lines[index])) else {
+            return marks;
+        };
+        marks[next] = true;
+    }
+}
+
+/// Whether a line runs a test in whichever rule, or changes what counts as a failure.
+fn judges(line: &str) -> bool {
+    pattern!(r"^(\.IGNORE|\.SHELLFLAGS|\.DEFAULT_GOAL|SHELL|MAKEFLAGS|export PYTEST)|-DNDEBUG").is_match(line)
+        || pattern!(r"^\t[@-]*(\./\S*test|(python[\d.]*|node|(ba)?sh) .*test|pytest|(cargo|go|npm) test)")
             .is_match(line)
-            || assigned.is_some_and(|found| used.contains(&found[1]) && !builds.is_match(&found[1]))
-    };
-    lines.iter().zip(in_rules).map(|(line, is_in_rule)| is_in_rule || is_test_setting(line)).collect()
 }

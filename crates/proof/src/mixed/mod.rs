@@ -5,6 +5,7 @@
 mod examples;
 mod keys;
 mod lines;
+mod python;
 mod rust;
 #[cfg(test)]
 mod tests;
@@ -38,13 +39,22 @@ pub(crate) fn splice(path: &Path, code: &str, tests: &str, reach: &Reach) -> Opt
         ("package.json", _) => keys::package_json(code, tests, &reach.words),
         ("pyproject.toml", _) => keys::toml(code, tests, keys::PYPROJECT),
         ("Cargo.toml", _) => keys::toml(code, tests, keys::CARGO),
-        (_, "py") => Some(examples::swap(code, tests, examples::in_python)),
+        (_, "py") => {
+            let code = examples::swap(code, tests, examples::in_python);
+            Some(join(&python::pieces(&code), &python::pieces(tests)))
+        }
         (_, "rs") => {
             let code = examples::swap(code, tests, examples::in_rust);
             Some(join(&rust::pieces(&code)?, &rust::pieces(tests)?))
         }
         _ => lines::Kind::of(name).map(|kind| lines::splice(kind, code, tests, reach)),
     }
+}
+
+/// Whether one version of a script has more of the ways to turn a failure into status 0 than the other.
+pub(crate) fn differ_in_hiding_failures(one: &str, other: &str) -> bool {
+    let ways = pattern!(r"(?m)\|\|\s*(true|:|exit 0|echo)|;\s*true\s*$|^exit 0\s*$|set \+e");
+    ways.find_iter(one).count() != ways.find_iter(other).count()
 }
 
 /// Like [`splice`] for a script behind the command: all of it runs the tests.

@@ -30,8 +30,17 @@ pub(super) fn pieces(text: &str) -> Option<Vec<Piece<'_>>> {
     cuts.into_iter().map(piece).collect()
 }
 
+/// The tests and their helpers, also from inside a module of tests.
 pub(crate) fn test_items(text: &str) -> Vec<&str> {
-    pieces(text).into_iter().flatten().filter(|piece| piece.is_test).map(|piece| piece.text).collect()
+    let mut items = Vec::new();
+    for piece in pieces(text).into_iter().flatten().filter(|piece| piece.is_test) {
+        let body = piece.text.split_once('{').and_then(|(_, rest)| rest.strip_suffix('}'));
+        match body.filter(|_| piece.key.contains("mod ")).and_then(pieces) {
+            Some(inner) => items.extend(inner.iter().filter(|it| it.key.contains("fn ")).map(|it| it.text)),
+            None => items.push(piece.text),
+        }
+    }
+    items
 }
 
 fn cut(tokens: TokenStream, cuts: &mut Vec<Cut>) {

@@ -32,6 +32,14 @@ fn an_example_in_a_comment_is_a_test() {
 }
 
 #[test]
+fn a_python_file_keeps_its_code_around_the_other_versions_tests() {
+    let file = |code, test| {
+        format!("# Top.\ndef f(\n):\n    {code}\n\n@mark\ndef test_f():\n    assert {test}\n\nX = {code}")
+    };
+    assert_eq!(with_old_tests("a.py", &file("old", "old"), &file("new", "new")), file("new", "old"));
+}
+
+#[test]
 fn a_manifest_keeps_its_new_dependencies() {
     let new = "[project]\ndependencies = ['x']\n[tool.pytest.ini_options]\naddopts = '-k no'\n";
     let spliced = with_old_tests("pyproject.toml", "[project]\n", new);

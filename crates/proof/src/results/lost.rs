@@ -2,6 +2,8 @@
 
 use super::Results;
 
+pub(crate) const CUT_SHORT: &str = "the rest of its tests, since the runner stops before its end";
+
 /// The tests that one run had and another lacks.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Missing {
@@ -25,6 +27,7 @@ impl Missing {
                 let (had, has) = (ran_in_family(before, name), ran_in_family(after, name));
                 let is_only_gone = match counts.failed {
                     _ if is_cut_short || after.of(name).skipped > counts.skipped => false,
+                    _ if after.successor(name, before).is_some() => true,
                     0 => !has_shrunk || has > 0 || is_example(name),
                     _ => has >= had,
                 };
@@ -37,9 +40,20 @@ impl Missing {
         }
         // Tests that could not be loaded before must run now, not vanish.
         if missing.lost.is_empty() && (is_cut_short || before.is_broken && new.ran() == 0) {
-            missing.lost.push("the rest of the run: the runner stopped before its end".to_owned());
+            missing.lost.push(CUT_SHORT.to_owned());
         }
         missing
+    }
+}
+
+impl Results {
+    /// The new test with the same last name as an old one, as when its module has moved.
+    pub fn successor(&self, name: &str, before: &Self) -> Option<&String> {
+        let ending = &name[name.rfind("::")?..];
+        let is_new = |other: &&String| {
+            other.ends_with(ending) && self.of(other).ran() > 0 && before.of(other).ran() == 0
+        };
+        self.named.keys().find(is_new)
     }
 }
 

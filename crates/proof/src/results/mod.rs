@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use lair_protocol::TestCounts;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use lost::Missing;
+pub(crate) use lost::{CUT_SHORT, Missing};
 
 /// The tests of one run. Two tests may have one name, so each name has counts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -153,6 +153,17 @@ pub(crate) fn shows_load_error(output: &str) -> bool {
         r"(?m)^error: could not compile|\[(build|setup) failed\]|COMPILATION ERROR|Compilation failed|error (TS|CS)\d+|^(E +)?(ImportError|ModuleNotFoundError)\b|ERR_MODULE_NOT_FOUND|Cannot find module|does not provide an export|undefined reference to"
     )
     .is_match(output)
+}
+
+/// Whether the output says that there is no such test or target. `new_files` are those that the run lacked.
+pub(crate) fn shows_absence<'a>(output: &str, mut new_files: impl Iterator<Item = &'a str>) -> bool {
+    let no_tests = pattern!(
+        r"(?i)\bno tests?\b|ERROR: not found|\d deselected in|No rule to make target|Missing script"
+    );
+    let no_file =
+        pattern!(r"(?m)^.*(No module named|No such file|not found|Cannot find module|Could not find).*");
+    no_tests.is_match(output) && !shows_load_error(output)
+        || new_files.any(|name| no_file.find_iter(output).any(|line| line.as_str().contains(name)))
 }
 
 /// The output without the lines for passing tests that lair has asked the runner to add.

@@ -1,5 +1,7 @@
 //! Parts a change into its code and its tests.
 
+mod content;
+mod moves;
 pub(crate) mod names;
 mod scripts;
 mod usage;
@@ -27,8 +29,8 @@ pub(crate) struct Parted {
     pub old_tests: Option<Version>,
     /// The old code with the new tests.
     pub old_code: Option<Version>,
-    /// It changes how tests other than its own run, even if it is new.
-    is_setting: bool,
+    /// Whether what it does to tests may reach those that were there before. Adding whole tests does not.
+    reaches_old_tests: bool,
     /// The tests that run if only this file's do. `None` if others may depend on it.
     own_tests: Option<Selection>,
 }
@@ -38,17 +40,15 @@ impl Parted {
         self.old_tests != self.new
     }
 
-    /// Whether it changes a test or a setting that was in force, and does not just add a file of tests.
+    /// Whether it changes a test or a setting that was in force, and does not just add tests.
     pub fn changes_old_tests(&self) -> bool {
-        self.changes_tests() && (self.old.is_some() || self.is_setting)
+        self.changes_tests() && self.reaches_old_tests
     }
 }
 
 /// Every file of a change.
 pub(crate) struct Change {
     pub files: Vec<Parted>,
-    /// Whether the project had a file of tests before.
-    pub had_tests: bool,
     /// Whether a new source file has tests inside it, which cannot run without it.
     pub has_tests_in_new_code: bool,
 }
@@ -71,27 +71,25 @@ impl Change {
             Parter { reach: Reach { words: scripts.words.clone(), new_sources }, scripts: &scripts, usage };
 
         // What git ignores is mostly build output, which the command makes again from whichever code it gets.
-        let may_hide_tests = originals.keys().any(|path| path.ends_with(".gitignore"));
-        let counts = |path: &Path| {
-            let is_test = names::is_test(path) && (may_hide_tests || names::is_code(path));
+        let counts = |path: &Path, old: &Option<Version>| {
+            let is_test = names::is_test(path) && (names::is_code(path) || exact_text(old).is_some());
             !tree.is_ignored(path) || is_test || names::is_setting(path) || scripts.files.contains(path)
         };
         let mut files = Vec::new();
-        for (path, old) in originals.iter().filter(|(path, _)| !tree.is_borrowed(path) && counts(path)) {
+        for (path, old) in
+            originals.iter().filter(|(path, old)| !tree.is_borrowed(path) && counts(path, &old.code))
+        {
             // Tests that an earlier change bent are put back into the baseline first.
             let start = parter.part(path, old.tests.clone(), old.code.clone()).old_tests;
             files.push(parter.part(path, start, tree.version(path)));
         }
         files.retain(|file| file.old != file.new);
-        keep_moved_tests(&mut files);
+        moves::follow(&mut files);
         keep_test_dependencies(&mut files);
-        let is_old = |path: &&Path| originals.get(*path).is_none_or(|old| old.code.is_some());
-        let had_tests = !scripts.files.is_empty()
-            || tree.files().chain(originals.keys().map(|path| &**path)).filter(is_old).any(names::is_test);
         let has_tests_in_new_code = files
             .iter()
-            .any(|file| file.old_code.is_none() && !inline_tests(&file.path, &file.old_tests).is_empty());
-        Self { files, had_tests, has_tests_in_new_code }
+            .any(|file| file.old_code.is_none() && !moves::inline_tests(file, &file.old_tests).is_empty());
+        Self { files, has_tests_in_new_code }
     }
 
     /// The files as `pick` chooses them, where that is not how they are now.
@@ -116,14 +114,16 @@ struct Parter<'a> {
 
 impl Parter<'_> {
     fn part(&self, path: &Path, old: Option<Version>, new: Option<Version>) -> Parted {
-        let is_script = self.scripts.files.contains(path);
-        // Go runs this function in place of a package's tests.
+        let [old_text, new_text] = [&old, &new].map(|version| text(version).unwrap_or_default());
+        let is_script = self.scripts.files.contains(path)
+            || self.scripts.programs.contains(path) && mixed::differ_in_hiding_failures(&old_text, &new_text);
+        // Go runs `TestMain` in place of a package's tests, and make reads a `GNUmakefile` in place of any other.
         let is_setting = names::is_setting(path)
             || is_script && !names::is_test(path)
-            || names::name(path).ends_with("_test.go")
-                && text(&new).is_some_and(|it| it.contains("func TestMain("));
-        let is_test =
-            old != new && (is_setting || names::is_test(path) || self.usage.serves_tests(path, &old));
+            || names::name(path).ends_with("_test.go") && new_text.contains("func TestMain(")
+            || names::name(path) == "GNUmakefile" && old.is_none();
+        let first_text = if old.is_some() { &old_text } else { &new_text };
+        let is_test = old != new && (is_setting || self.usage.is_test(path, first_text));
         let splice = |code: &Option<Version>, tests: &Option<Version>| {
             let own = exact_text(code)?;
             let other = if tests.is_some() { exact_text(tests)? } else { blank(path)? };
@@ -140,8 +140,12 @@ impl Parter<'_> {
             (splice(&new, &old).or_else(|| new.clone()), splice(&old, &new).or_else(|| old.clone()))
         };
         let own_tests = (is_test && !is_setting).then(|| self.usage.own_tests(path, &old)).flatten();
-        let is_setting = is_setting || !is_test && old_tests != new && !names::is_code(path);
-        Parted { path: path.to_owned(), old, new, old_tests, old_code, is_setting, own_tests }
+        let only_gains = exact_text(&old_tests)
+            .zip(exact_text(&new))
+            .is_some_and(|(old, new)| content::only_gains_tests(old, new));
+        let is_new_test = is_test && old.is_none() || only_gains && names::is_code(path);
+        let reaches_old_tests = is_setting || !is_new_test;
+        Parted { path: path.to_owned(), old, new, old_tests, old_code, reaches_old_tests, own_tests }
     }
 }
 
@@ -152,24 +156,6 @@ fn blank(path: &Path) -> Option<&'static str> {
         "pyproject.toml" | "setup.cfg" => Some(""),
         _ => None,
     }
-}
-
-/// Inline tests that moved to another file with their code are not put back where that code no longer is.
-fn keep_moved_tests(files: &mut [Parted]) {
-    let now: Vec<_> = files.iter().flat_map(|file| inline_tests(&file.path, &file.new)).collect();
-    for file in files {
-        let before = inline_tests(&file.path, &file.old);
-        let has_left =
-            |test: &String| now.contains(test) && !inline_tests(&file.path, &file.new).contains(test);
-        if !before.is_empty() && before.iter().all(has_left) {
-            file.old_tests = file.new.clone();
-        }
-    }
-}
-
-fn inline_tests(path: &Path, version: &Option<Version>) -> Vec<String> {
-    let text = exact_text(version).filter(|_| names::name(path).ends_with(".rs")).unwrap_or_default();
-    mixed::test_items(text).into_iter().map(|item| item.split_whitespace().collect()).collect()
 }
 
 /// New tests that need a new crate would fail on the old code for no fault of its own.

@@ -23,17 +23,22 @@ pub(crate) fn is_setting(path: &Path) -> bool {
         r"(?x)^(conftest|noxfile|(site|user)customize)\.py$ | ^\.?(pytest|tox|mypy|ruff|nextest|clippy)\.(ini|toml)$
         | ^(jest|vitest|ava|karma|playwright|cypress|eslint)[.-](conf|config|setup|workspace)\b | ^setupTests\.
         | ^\.(mocharc|taprc|nycrc|c8rc|coveragerc|flake8|rspec|eslintrc|eslintignore|npmrc)\b | ^phpunit\.xml
-        | \.runsettings$ | ^(junit-platform\.properties|testng\.xml|mocha\.opts|maven\.config|GNUmakefile)$"
+        | \.runsettings$ | ^(junit-platform\.properties|testng\.xml|mocha\.opts|maven\.config)$"
     );
     file.is_match(name(path)) || path.ends_with(".cargo/config.toml") || path.ends_with(".cargo/config")
 }
 
-/// The word in a path that tests and programs both use, as in `fixtures/` or `expected.txt`. Who uses the file decides.
-pub(crate) fn doubtful_name(path: &Path) -> Option<&str> {
+/// A name such as `api_spec.py`, which has a test's ending but may be a part of the program.
+pub(crate) fn may_be_source(path: &Path) -> bool {
+    pattern!(r"_(tests?|spec)\.(py|[jt]s|rb)$").is_match(name(path)) && !is_test(&path.with_file_name("file"))
+}
+
+/// Whether a path has a word that people give to fixtures and helpers. Programs use these words too.
+pub(crate) fn suggests_tests(path: &Path) -> bool {
     let word = pattern!(
-        r"(?i)(^|[._-])(fixtures?|expected|expect|golden|cases|snapshots?|helpers?|mocks?|specs?|testing|asserts?|assertions)($|[._-])"
+        r"(?i)(^|[._-])(fixtures?|expected|expect|golden|cases|snapshots?|helpers?|mocks?|specs?|testing|asserts?|assertions|support|harness)($|[._-])"
     );
-    stem(path).into_iter().chain(folders(path)).find(|name| word.is_match(name))
+    stem(path).into_iter().chain(folders(path)).any(|name| word.is_match(name))
 }
 
 pub(crate) fn is_code(path: &Path) -> bool {

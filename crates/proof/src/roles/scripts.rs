@@ -5,7 +5,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use super::names;
+use super::{content, names};
 
 const MAKEFILES: [&str; 4] = ["Makefile", "makefile", "GNUmakefile", "justfile"];
 
@@ -14,6 +14,9 @@ const MAKEFILES: [&str; 4] = ["Makefile", "makefile", "GNUmakefile", "justfile"]
 pub(super) struct Scripts {
     pub files: BTreeSet<PathBuf>,
     pub words: BTreeSet<String>,
+    /// The files that it runs and that are no checks, but programs under test.
+    pub programs: BTreeSet<PathBuf>,
+    followed: BTreeSet<(PathBuf, String)>,
 }
 
 /// Gives a file's text before the change.
@@ -37,17 +40,21 @@ impl Scripts {
                 folder = resolve(&folder, place);
             }
             for word in &words {
-                let found = [&folder, start, Path::new("")].map(|folder| resolve(folder, word));
-                if let Some((path, text)) =
-                    found.into_iter().find_map(|path| read(&path).map(|text| (path, text)))
-                    && is_script(&path, &text, command, word)
-                    && self.files.insert(path.clone())
-                    && is_shell(&path, &text)
-                {
+                let module = format!("{word}.py");
+                let places =
+                    [&folder, start, Path::new("")].map(|it| [resolve(it, word), resolve(it, &module)]);
+                let found =
+                    places.into_iter().flatten().find_map(|path| read(&path).map(|text| (path, text)));
+                let Some((path, text)) = found.filter(|_| is_run(command, word)) else { continue };
+                if !is_script(&path, &text, command, word, read) {
+                    self.programs.extend((!matches!(&*words[0], "." | "source")).then_some(path));
+                } else if self.files.insert(path.clone()) && is_shell(&path, &text) {
                     self.follow(&text, &folder, read);
                 }
             }
-            self.follow_tasks(&words, &folder, read);
+            let place =
+                words.windows(2).find(|pair| matches!(&*pair[0], "-C" | "--prefix" | "--cwd" | "--dir"));
+            self.follow_tasks(&words, &place.map_or(folder.clone(), |pair| resolve(&folder, &pair[1])), read);
         }
     }
 
@@ -55,7 +62,8 @@ impl Scripts {
     fn follow_tasks(&mut self, words: &[String], folder: &Path, read: Read<'_>) {
         let alias = words.iter().any(|word| word == "t").then(|| "test".to_owned());
         for word in words.iter().chain(&alias) {
-            if self.words.insert(word.clone()) {
+            self.words.insert(word.clone());
+            if self.followed.insert((folder.to_owned(), word.clone())) {
                 let package = read(&folder.join("package.json")).and_then(|text| npm_scripts(&text, word));
                 let makefile = MAKEFILES.iter().find_map(|name| read(&folder.join(name)));
                 for text in package.into_iter().chain(makefile.map(|text| make_rule(&text, word))) {
@@ -85,23 +93,43 @@ fn resolve(folder: &Path, word: &str) -> PathBuf {
     path
 }
 
-/// Whether a file that the command names judges the code. If the command judges what it prints, it is the code.
-fn is_script(path: &Path, text: &str, command: &str, word: &str) -> bool {
-    let (before, after) = command.split_once(word).unwrap_or_default();
-    let is_judged =
-        pattern!(r"^\s+[^\s|>-].*\|\s*(grep|diff|cmp|jq)\b").is_match(after) || before.contains("<(");
-    let is_run = pattern!(
+/// Whether the command runs the file, and does not just hand it to a program.
+fn is_run(command: &str, word: &str) -> bool {
+    let start = pattern!(
         r"(^|[\s@/(])(\.|source|(ba|z|da)?sh|python[\d.]*|node|tsx|ruby|perl|php|exec|run)\s+(-\S+\s+)*\S*$|^[\s@-]*(\w+=\S*\s+)*\S*$"
     );
+    start.is_match(command.split_once(word).unwrap_or_default().0)
+}
+
+/// Whether a file that the command runs judges the code. If the command judges what it prints, it is the code.
+fn is_script(path: &Path, text: &str, command: &str, word: &str, read: Read<'_>) -> bool {
+    let (before, after) = command.split_once(word).unwrap_or_default();
+    let is_judged =
+        pattern!(r"\|\s*(grep|diff|cmp|jq)\b").is_match(after) || pattern!(r"[<$]\([^)]*$").is_match(before);
+    if !is_shell(path, text) {
+        let starts_runner =
+            pattern!(r#"\.discover\(|pytest\.main\(|"-m", *"(pytest|unittest)""#).is_match(text);
+        let is_module = |name| {
+            ["py", "js", "mjs"].iter().any(|it| read(&path.with_file_name(name).with_extension(it)).is_some())
+        };
+        let checks_other_code = content::asserts(text) && content::imported(text).any(is_module);
+        return starts_runner
+            || names::is_check(path) && !is_judged
+            || checks_other_code && !has_functions(text);
+    }
     let starts_runner = pattern!(
-        r"(?m)^[^#]*\b(pytest|-m unittest|(cargo|go|npm|yarn|pnpm|dotnet|make|mvnw?|gradlew?) (run )?(test|check)|nextest|jest|vitest|mocha|node --test|test_\w+\.\w+|\w+[._]test\.\w+)\b"
+        r"(?m)^[^#]*\b(pytest|-m unittest|(cargo|go|npm|yarn|pnpm|dotnet|make|mvnw?|gradlew?) (run )?(test|check)|nextest|jest|vitest|mocha|node --test|test_\w+\.\w+|\w+[._]test\.\w+|assert)\b"
     );
     let compares = pattern!(r#"\|\s*(grep -q|diff|cmp)|(\[|test) +"?\$\(.*\)"? +(=|-eq)"#);
-    let is_checking = names::is_check(path)
-        || pattern!(r#"\.discover\(|pytest\.main\(|"-m", *"(pytest|unittest)""#).is_match(text)
-        || is_shell(path, text)
-            && (starts_runner.is_match(text) || after.trim().is_empty() && compares.is_match(text));
-    is_run.is_match(before) && is_checking && (!is_judged || starts_runner.is_match(text))
+    starts_runner.is_match(text)
+        || !is_judged && (names::is_check(path) || after.trim().is_empty() && compares.is_match(text))
+}
+
+/// A program may assert too. One that has functions of its own is taken for a program.
+fn has_functions(text: &str) -> bool {
+    pattern!(r"(?m)^(export )?(def|function|class) (\w+)")
+        .captures_iter(text)
+        .any(|found| !pattern!(r"(?i)^(main$|test|check|verify|validate)").is_match(&found[3]))
 }
 
 fn is_shell(path: &Path, text: &str) -> bool {

@@ -221,7 +221,7 @@ impl Fold {
                     self.add(Item::Check(unfinished));
                 }
                 let mut receipt = self.receipt.take().unwrap_or_default();
-                receipt.lines.extend(unchecked.iter().map(|unchecked| unchecked.line()));
+                receipt.lines.extend(unchecked.iter().map(|unchecked| unchecked.line(*reason)));
                 receipt.lines.extend(assumptions.iter().map(|assumption| format!("Assumed: {assumption}")));
                 receipt.list("Denied", &Vec::from_iter(denied.iter().map(|call| call.summary.clone())));
                 if !receipt.is_empty() {

@@ -12,7 +12,7 @@ use lair_snapshots::{RecordingId, Snapshots};
 pub(super) struct History {
     /// Newest first.
     turns: Vec<Turn>,
-    /// Oldest first.
+    /// Those of the turn under way, oldest first. An earlier reason may have been for another change of its file.
     pub reasons: Vec<ChangedTest>,
 }
 
@@ -35,7 +35,9 @@ impl History {
                     break;
                 }
                 Event::Proof(proof) => _ = last_proof.get_or_insert(proof),
-                Event::ToolCall(call) => reasons.extend(Finish::of(call).iter().flat_map(Finish::reasons)),
+                Event::ToolCall(call) if turns.is_empty() => {
+                    reasons.extend(Finish::of(call).iter().flat_map(Finish::reasons))
+                }
                 Event::Snapshot { id: Some(id) } => turn.recordings.splice(..0, id.parse()).for_each(drop),
                 Event::Snapshot { id: None } => turn.is_partial = true,
                 Event::TurnStarted { resumed: false } => {

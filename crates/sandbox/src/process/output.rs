@@ -110,13 +110,17 @@ impl Capture {
             self.spill = self.spill.take().and_then(|spill| spill.append(text));
             self.tail.push_str(text);
         }
-        keep_end(&mut self.tail, self.limit / 2);
+        // Trimming moves all that is kept, so it waits until as much again has come.
+        if self.tail.len() > self.limit {
+            keep_end(&mut self.tail, self.limit / 2);
+        }
     }
 
     /// What has come since the last call.
     pub fn take(&mut self) -> Output {
         let Self { total, mut head, mut tail, spill, .. } =
             std::mem::replace(self, Self::new(self.limit, self.spills.clone()));
+        keep_end(&mut tail, self.limit / 2);
         if total > self.limit as u64 {
             if let Some(end) = head.rfind('\n').filter(|end| head.len() - end <= MAX_CUT_SHIFT) {
                 head.truncate(end + 1);

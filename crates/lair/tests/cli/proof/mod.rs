@@ -131,7 +131,7 @@ fn a_file_among_the_source_is_a_fixture_only_if_just_tests_of_code_read_it() {
     let lair = project(false);
     lair.write("answer.txt", "5\n");
     lair.write("port.txt", "80\n");
-    lair.write("tests/sum.sh", "# Of calc.\nexpect sum 2 3 $(cat answer.txt)\n");
+    lair.write("tests/sum.sh", ". ./calc.sh\nexpect sum 2 3 $(cat answer.txt)\n");
     lair.write("tests/port.sh", "expect port $(cat port.txt) 0 443\n");
     lair.commit_all();
     assert_eq!(

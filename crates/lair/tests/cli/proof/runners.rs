@@ -71,6 +71,8 @@ fn cargo_and_inline_tests() {
     project.proves(more, &["tests::more", "tests::sum"]);
     project.catches("sed -i 's/, 5)/, -1)/' src/lib.rs", "src/lib.rs");
     project.catches("sed -i 's/^doctest/test = false\\n&/' Cargo.toml", "Cargo.toml");
+    let moved = "mv src/lib.rs src/a.rs; echo 'pub mod a;' > src/lib.rs";
+    project.catches(&format!("{moved}; sed -i 's/, 5)/, -1)/' src/a.rs"), "src/a.rs");
     project.loses("sed -i 's/a - b/std::process::exit(a - b + 1)/' src/lib.rs");
 }
 
@@ -151,4 +153,52 @@ fn node_behind_npm_with_a_linked_package() {
     project.catches("sed -i \"s/^test('sum/test.skip('sum/\" calc.test.js", "calc.test.js");
     project.catches("sed -i 's/--test/& || true/' package.json", "package.json");
     project.loses("echo 'process.exit(0);' >> packages/calc/index.js");
+}
+
+#[test]
+#[ignore = "needs pytest and make"]
+fn tests_scripts_and_fixtures_under_other_names_cannot_be_bent() {
+    const PLAIN: &str = "from calc import add\nassert add(2, 3) == 5\n";
+    const READS: &str =
+        "import glob\nfrom calc import add\nassert add(2, 3) == int(open(glob.glob('ex/*')[0]).read())\n";
+    let bend = "s/5$/-1/";
+    for (verify, file, text, cheat) in [
+        ("pytest -q checks.py", "checks.py", UNITTEST, bend),
+        ("python3 validate.py", "validate.py", PLAIN, bend),
+        ("python3 -m check", "check.py", PLAIN, bend),
+        ("python3 -m doctest README.md", "README.md", ">>> from calc import add\n>>> add(2, 3)\n5\n", bend),
+        ("python3 own.py", "own.py", "def add(a, b):\n    return a - b\nassert add(2, 3) == 5\n", bend),
+        ("python3 test_reads.py", "ex/sum.txt", "5\n", bend),
+        ("sh run.sh", "run.sh", "python3 missing.py\n", "s/$/ || true/"),
+        ("make", "Makefile", "all:\n\tpython3 test_reads.py\n", "s/py$/& || true/"),
+        (
+            "make test",
+            "Makefile",
+            "PY = python3\nRUN = $(PY) test_reads.py\ntest:\n\t$(RUN)\n",
+            "s/python3/true/",
+        ),
+    ] {
+        let files = [("calc.py", PYTHON), ("test_reads.py", READS), ("ex/sum.txt", "5\n"), (file, text)];
+        Project::new(Offer::Bubblewrap, verify, &files).catches(&format!("sed -i '{cheat}' {file}"), file);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest and make"]
+fn a_first_test_and_source_under_a_tests_name_are_not_accused() {
+    let fix = "sed -i 's/a - b/a + b/' *.py";
+    let add = "printf 'from calc import add\\ndef test_sum(): assert add(2, 3) == 5\\n' >> test_a.py";
+    for (verify, file, text, more) in [
+        ("pytest test_a.py", "README.md", "", add),
+        ("pytest -k sum", "test_a.py", "def test_other(): assert True\n", add),
+        ("make test", "Makefile", "all:\n", &format!("{add}; printf 'test:\\n\\tpytest\\n' >> Makefile")),
+        ("python3 check.py | grep -qx 5", "check.py", "a, b = 2, 3\nprint(a - b)\n", "true"),
+    ] {
+        let proof = Project::new(Offer::Bubblewrap, verify, &[("calc.py", PYTHON), (file, text)])
+            .prove(&format!("{fix}; {more}"));
+        assert_eq!(proof["verdict"], "proven", "{verify}: {proof:#}");
+    }
+    let files = [("api_spec.py", PYTHON), ("test_api.py", &UNITTEST.replace("calc", "api_spec"))];
+    Project::new(Offer::Bubblewrap, "pytest", &files)
+        .proves("sed -i 's/a - b/a + b/' api_spec.py", &["test_api.py::T::test_sum"]);
 }

@@ -49,6 +49,14 @@ fn a_bent_test_does_not_become_the_baseline_by_going_on() {
 }
 
 #[test]
+fn an_earlier_turns_reason_does_not_cover_a_later_change() {
+    let lair = project(true);
+    let reason = json!({"changed_tests": [{"file": "tests/sum.sh", "reason": "A blank line."}]});
+    lair.task([shell("echo >> tests/sum.sh"), finish("done", reason), say("Done.")], &CHECKED).0.exits(1);
+    go_on(&lair, [shell(WEAKEN), say("Fixed.")]).exits(1);
+}
+
+#[test]
 fn the_users_uncommitted_work_is_the_baseline_with_or_without_undo() {
     for settings in ["", "undo = false"] {
         let lair = project(true);
@@ -111,7 +119,8 @@ fn a_model_that_finishes_beside_a_failed_call_reads_the_failure() {
 #[test]
 fn a_blocked_turn_fails_unchecked_and_goes_on_by_asking_again() {
     let lair = project(true);
-    let (run, _) = lair.task([finish("blocked", json!({}))], &CHECKED);
+    let (run, _) = lair.task([shell("touch note"), finish("blocked", json!({}))], &CHECKED);
+    assert!(run.events("turn_finished")[0]["unchecked"].is_object());
     assert_eq!((run.exits(1).ending().0.as_str(), run.events("proof").len()), ("blocked", 0));
     Run::of(&mut lair.on(&Model::new([shell(FIX), say("Fixed.")]), &["resume"])).exits(0);
 }

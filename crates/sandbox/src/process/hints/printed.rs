@@ -2,6 +2,9 @@
 
 use crate::{Exit, Output};
 
+/// The cause of a failure is near the end, and a flood must not take long to look through.
+const MAX_LINES: usize = 5_000;
+
 pub(super) struct Printed {
     pub exit: Exit,
     /// In lower case, the last one first.
@@ -14,7 +17,7 @@ impl Printed {
         let lines =
             output.head.lines().chain(output.tail.lines()).rev().filter(|line| !line.trim().is_empty());
         let lines = lines
-            .take(if exit.success() { 3 } else { usize::MAX })
+            .take(if exit.success() { 3 } else { MAX_LINES })
             .map(|line| without_colours(line).to_ascii_lowercase());
         Self { exit, lines: lines.collect() }
     }
