@@ -305,6 +305,9 @@ impl Recording {
 
     /// Stores a step that changes no file.
     fn note(&self, checkouts: Vec<Checkout>) -> Result<(), Error> {
+        if checkouts.is_empty() {
+            return Ok(());
+        }
         let vault = Vault::open(&self.snapshots.folder, &|| false)?;
         vault.put_step(&Step {
             checkouts,
