@@ -4,6 +4,7 @@ use std::{
     fs::{self, File, TryLockError},
     os::unix::fs::MetadataExt,
     path::PathBuf,
+    time::Duration,
 };
 
 use lair_protocol::SessionId;
@@ -27,10 +28,16 @@ impl Store {
     /// Takes the lock that makes this process the session's only writer.
     pub(crate) fn lock_log(&self, id: SessionId) -> Result<Lock, Error> {
         let path = self.database.lock_path(&id.to_string());
+        // A child that a killed lair had just forked holds the lock too, until it has started its own program.
+        let mut tries = 0..40;
         loop {
             let file = private_file(&path)?;
             match file.try_lock() {
                 Ok(()) => {}
+                Err(TryLockError::WouldBlock) if tries.next().is_some() => {
+                    std::thread::sleep(Duration::from_millis(5));
+                    continue;
+                }
                 Err(TryLockError::WouldBlock) => return Err(Error::InUse(id)),
                 Err(TryLockError::Error(source)) => return Err(Error::Io { path, source }),
             }

@@ -51,6 +51,8 @@ pub(crate) struct Layout {
     /// If the workspace is a copy, the folder that it stands in for, and the folders in that which stay readable.
     pub original: Option<PathBuf>,
     pub borrowed: Vec<PathBuf>,
+    /// Whether nothing in the workspace is hidden, which spares a search or a scan the list for each of its files.
+    is_workspace_open: bool,
     guards: Mutex<guards::Guards>,
     public: OnceLock<system::Public>,
 }
@@ -111,6 +113,7 @@ impl Layout {
             kept_in_tmp: Vec::new(),
             original: None,
             borrowed: Vec::new(),
+            is_workspace_open: false,
             guards: Mutex::default(),
             public: OnceLock::new(),
         };
@@ -129,6 +132,7 @@ impl Layout {
         let store = stood_in_for.and_then(|home| pnpm::users_store(policy, home));
         layout.pnpm_store = store.filter(|store| layout.check_read(store).is_ok() && !layout.is_named(store));
         layout.kept_in_tmp = layout.named_in_tmp(policy);
+        layout.is_workspace_open = !layout.hidden.iter().any(|path| is_within(path, &layout.workspace));
         Ok(layout)
     }
 
@@ -239,7 +243,8 @@ impl Layout {
         let is_reopened = |hidden: &PathBuf| {
             self.open().any(|folder| folder != hidden && is_within(folder, hidden) && is_within(path, folder))
         };
-        let is_hidden = self.hidden.iter().any(|hidden| is_within(path, hidden) && !is_reopened(hidden));
+        let is_hidden = !(self.is_workspace_open && is_within(path, &self.workspace))
+            && self.hidden.iter().any(|hidden| is_within(path, hidden) && !is_reopened(hidden));
         if is_hidden || describes_a_process(path) { Err(Denial::Hidden) } else { Ok(()) }
     }
 
