@@ -87,7 +87,10 @@ impl Limits {
     fn git_hint(&self, printed: &Printed, refusals: &[&str]) -> Option<&'static str> {
         let refused =
             |names: &[&str]| refusals.iter().any(|line| names.iter().any(|name| has_name(line, name)));
-        if refused(&[".git/config", ".git/hooks"]) {
+        // A command that removes all of `.git` is refused these too, among much else.
+        let is_code = |line: &&str| has_name(line, ".git/config") || has_name(line, ".git/hooks");
+        let wants_data = !self.level.git_write && (refusals.len() > 2 || !refusals.iter().all(is_code));
+        if refusals.iter().any(is_code) && !wants_data {
             Some(GIT_CODE)
         } else if !self.level.git_write {
             (refused(&[".git", ".jj"]) || self.is_refused_git(printed)).then_some(GIT)
