@@ -46,6 +46,26 @@ impl WorkspaceFlags {
     }
 }
 
+/// What the sandbox gives every command.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct SandboxFlags {
+    /// What commands and file tools may change [default: workspace]
+    #[arg(long, value_name = "MODE", help_heading = "Access", value_parser = one_of::<SandboxMode>(&["read-only", "workspace", "container", "off"]))]
+    sandbox: Option<SandboxMode>,
+    /// Let every command use the host's network
+    #[arg(long, help_heading = "Access")]
+    network: bool,
+    /// One more writable folder (repeatable)
+    #[arg(long, value_name = "DIR", help_heading = "Access")]
+    writable: Vec<PathBuf>,
+}
+
+impl SandboxFlags {
+    pub fn over(&self, others: Overrides) -> Overrides {
+        Overrides { sandbox: self.sandbox, network: self.network, writable: self.writable.clone(), ..others }
+    }
+}
+
 /// The flags of every command that runs an agent.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct AgentFlags {
@@ -67,15 +87,8 @@ pub struct AgentFlags {
     #[arg(long, value_name = "EFFORT")]
     reasoning_effort: Option<String>,
 
-    /// What commands and file tools may change [default: workspace]
-    #[arg(long, value_name = "MODE", help_heading = "Access", value_parser = one_of::<SandboxMode>(&["read-only", "workspace", "container", "off"]))]
-    sandbox: Option<SandboxMode>,
-    /// Let every command use the host's network
-    #[arg(long, help_heading = "Access")]
-    network: bool,
-    /// One more writable folder (repeatable)
-    #[arg(long, value_name = "DIR", help_heading = "Access")]
-    writable: Vec<PathBuf>,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
     /// A host, address or CIDR range that command tools may be aimed at (repeatable)
     #[arg(long, value_name = "TARGET", help_heading = "Access")]
     scope: Vec<String>,
@@ -111,9 +124,6 @@ impl AgentFlags {
             model: flags.model,
             base_url: flags.base_url,
             agent: flags.agent,
-            sandbox: flags.sandbox,
-            network: flags.network,
-            writable: flags.writable,
             scope: flags.scope,
             approve: flags.approve,
             verify: flags.verify,
@@ -123,7 +133,7 @@ impl AgentFlags {
             reasoning_effort: flags.reasoning_effort,
             inbox: flags.inbox,
             outbox: flags.outbox,
-            ..self.place.overrides()
+            ..self.sandbox.over(self.place.overrides())
         }
     }
 
@@ -143,7 +153,7 @@ pub fn key_store() -> impl TypedValueParser<Value = KeyStore> {
         .map(|name| if name == "file" { KeyStore::File } else { KeyStore::Keychain })
 }
 
-pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
     T: std::str::FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
 {

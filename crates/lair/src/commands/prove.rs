@@ -1,8 +1,7 @@
 //! `lair prove`
 
-use std::{path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
+use std::{process::ExitCode, sync::Arc, time::Duration};
 
-use lair_config::SandboxMode;
 use lair_proof::{Baseline, Check, Judgement, Request};
 use lair_protocol::{ChangedTest, Verdict};
 use lair_runtime::{Host, Overrides};
@@ -13,7 +12,7 @@ use lair_terminal::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    flags::{WorkspaceFlags, one_of},
+    flags::{SandboxFlags, WorkspaceFlags},
     outcome::{Failure, Outcome},
 };
 
@@ -45,15 +44,8 @@ pub struct Args {
     markdown: bool,
     #[command(flatten)]
     place: WorkspaceFlags,
-    /// What the command may change [default: workspace]
-    #[arg(long, value_name = "MODE", help_heading = "Access", value_parser = one_of::<SandboxMode>(&["read-only", "workspace", "container", "off"]))]
-    sandbox: Option<SandboxMode>,
-    /// Let the command use the host's network
-    #[arg(long, help_heading = "Access")]
-    network: bool,
-    /// One more writable folder (repeatable)
-    #[arg(long, value_name = "DIR", help_heading = "Access")]
-    writable: Vec<PathBuf>,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
@@ -90,8 +82,7 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
 
 impl Args {
     async fn check(&self, host: &Host) -> Result<Check, Failure> {
-        let (verify, sandbox, writable) = (self.verify.clone(), self.sandbox, self.writable.clone());
-        let flags = Overrides { verify, sandbox, writable, network: self.network, ..self.place.overrides() };
+        let flags = Overrides { verify: self.verify.clone(), ..self.sandbox.over(self.place.overrides()) };
         let workspace = self.place.workspace(host)?;
         let loaded = lair_config::load(host, &workspace, &flags)?;
         loaded.warnings.iter().for_each(|warning| terminal::warn(warning));
