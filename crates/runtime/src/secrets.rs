@@ -55,8 +55,11 @@ impl Session {
 }
 
 /// Masks the output of a sandbox that belongs to no session, such as one that a team's checks run in.
-pub async fn mask_commands(host: &Host, settings: &Settings, sandbox: &Arc<Sandbox>) {
-    SessionSecrets::new(&Arc::default(), host, settings, sandbox).search(Vec::new()).await;
+/// Returns what is known, for text that no command has printed.
+pub async fn mask_commands(host: &Host, settings: &Settings, sandbox: &Arc<Sandbox>) -> Arc<Secrets> {
+    let known = Arc::default();
+    SessionSecrets::new(&known, host, settings, sandbox).search(Vec::new()).await;
+    known
 }
 
 #[async_trait]

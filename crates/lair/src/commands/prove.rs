@@ -50,12 +50,14 @@ pub struct Args {
 
 pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     let mut signals = Signals::new()?;
-    let check = args.check(&host).await?;
+    let (check, mask) = args.check(&host).await?;
     let baseline = Baseline::of_commit(check.sandbox.workspace(), &args.base, &host.environment()).await;
-    let Judgement { proof, evidence, lacks_access } = tokio::select! {
+    let Judgement { mut proof, evidence, lacks_access } = tokio::select! {
         judgement = args.judge(&check, baseline.map_err(Failure::usage)?) => judgement.map_err(Failure::failed)?,
         () = signals.next() => return Ok(INTERRUPTED.into()),
     };
+    // A receipt is often posted where others read it.
+    mask(&mut proof.test_diff);
     if !proof.is_accepted() {
         terminal::note(evidence.trim_end());
     }
@@ -81,7 +83,8 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
 }
 
 impl Args {
-    async fn check(&self, host: &Host) -> Result<Check, Failure> {
+    /// Also returns what masks the project's secrets in a text.
+    async fn check(&self, host: &Host) -> Result<(Check, impl Fn(&mut String) + use<>), Failure> {
         let flags = Overrides { verify: self.verify.clone(), ..self.sandbox.over(self.place.overrides()) };
         let workspace = self.place.workspace(host)?;
         let loaded = lair_config::load(host, &workspace, &flags)?;
@@ -93,7 +96,7 @@ impl Args {
             &flags,
             &Default::default(),
         )?);
-        lair_runtime::mask_commands(host, &loaded.settings, &sandbox).await;
+        let secrets = lair_runtime::mask_commands(host, &loaded.settings, &sandbox).await;
         let Some(command) = loaded.settings.verify.filter(|command| !command.trim().is_empty()) else {
             let example = lair_config::detect(&workspace).test_command.unwrap_or("make test");
             return Err(Failure::usage(format!(
@@ -101,7 +104,8 @@ impl Args {
             )));
         };
         let check = lair_runtime::open_check(sandbox, &command);
-        Ok(Check { timeout: self.timeout.map_or(check.timeout, Duration::from_secs), ..check })
+        let timeout = self.timeout.map_or(check.timeout, Duration::from_secs);
+        Ok((Check { timeout, ..check }, move |text: &mut String| secrets.mask_in(text)))
     }
 
     async fn judge(&self, check: &Check, baseline: Baseline) -> Result<Judgement, lair_proof::Error> {

@@ -264,3 +264,11 @@ fn old_code_that_hangs_has_failed() {
         (&json!("proven"), &json!("On the old code, the command hangs."))
     );
 }
+
+#[test]
+fn a_secret_in_a_changed_test_is_masked() {
+    let lair = project(true);
+    lair.write(".env", "API_TOKEN=made-up-7Hq2-token\n");
+    let (_, proof) = judged(&lair, &format!("{WEAKEN}; cat .env >> tests/sum.sh"), &[]);
+    assert_has(proof["test_diff"].as_str().unwrap(), "+API_TOKEN=[lair-masked:API_TOKEN]\n");
+}
