@@ -69,7 +69,7 @@ fn dispatch(
         }
         ClientRequest::SetSessionModeRequest(request) => {
             let switch = lair_protocol::Request::SetAgent { agent: request.mode_id.to_string() };
-            sessions.order(&request.session_id, Order::SetMode(switch, responder))?;
+            sessions.order(&request.session_id, Order::SetMode(menus::Switch::Send(switch), responder))?;
         }
         ClientRequest::SetSessionConfigOptionRequest(request) => {
             sessions

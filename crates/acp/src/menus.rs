@@ -13,6 +13,15 @@ use super::invalid;
 
 const AGENT: &str = "agent";
 const MODEL: &str = "model";
+const MODE: &str = "mode";
+const WORK: &str = "work";
+const PLAN: &str = "plan";
+
+/// A choice from a menu.
+pub enum Switch {
+    Send(Request),
+    Planning(bool),
+}
 
 pub struct Menus {
     /// Each agent's name and description.
@@ -21,6 +30,7 @@ pub struct Menus {
     /// The agent that the editor shows as chosen. The session's next turn will use it, with the model below.
     pub agent: String,
     pub model: Option<String>,
+    is_planning: bool,
 }
 
 impl Menus {
@@ -33,6 +43,7 @@ impl Menus {
             models: ready.map(|model| model.name).chain([RELAY.to_owned()]).collect(),
             agent: String::new(),
             model: None,
+            is_planning: false,
         };
         menus.follow(session);
         Ok(menus)
@@ -46,7 +57,8 @@ impl Menus {
         if let Some(model) = self.model.as_ref().filter(|model| !self.models.contains(model)) {
             self.models.insert(0, model.clone());
         }
-        before.0 != self.agent || before.1 != self.model
+        let was_planning = std::mem::replace(&mut self.is_planning, status.is_read_only);
+        before.0 != self.agent || before.1 != self.model || was_planning != self.is_planning
     }
 
     pub fn modes(&self) -> acp::SessionModeState {
@@ -65,24 +77,33 @@ impl Menus {
             .map(|(name, description)| choice(name).description(description.clone()))
             .collect();
         let models: Vec<_> = self.models.iter().map(choice).collect();
+        let modes = [(WORK, "Work"), (PLAN, "Plan, read-only")]
+            .map(|(id, name)| acp::SessionConfigSelectOption::new(id, name))
+            .to_vec();
         vec![
             acp::SessionConfigOption::select(AGENT, "Agent", self.agent.clone(), agents)
                 .category(acp::SessionConfigOptionCategory::Mode),
             acp::SessionConfigOption::select(MODEL, "Model", self.model.clone().unwrap_or_default(), models)
                 .category(acp::SessionConfigOptionCategory::Model),
+            acp::SessionConfigOption::select(MODE, "Mode", if self.is_planning { PLAN } else { WORK }, modes),
         ]
     }
 }
 
-pub fn read_choice(request: &acp::SetSessionConfigOptionRequest) -> rpc::Result<Request> {
+pub fn read_choice(request: &acp::SetSessionConfigOptionRequest) -> rpc::Result<Switch> {
     match (request.config_id.to_string().as_str(), &request.value) {
         (AGENT, acp::SessionConfigOptionValue::ValueId { value }) => {
-            Ok(Request::SetAgent { agent: value.to_string() })
+            Ok(Switch::Send(Request::SetAgent { agent: value.to_string() }))
         }
         (MODEL, acp::SessionConfigOptionValue::ValueId { value }) => {
-            Ok(Request::SetModel { model: value.to_string() })
+            Ok(Switch::Send(Request::SetModel { model: value.to_string() }))
         }
-        _ => Err(invalid(format!("the options are {AGENT} and {MODEL}, and each takes a name"))),
+        (MODE, acp::SessionConfigOptionValue::ValueId { value })
+            if [WORK, PLAN].contains(&&*value.to_string()) =>
+        {
+            Ok(Switch::Planning(value.to_string() == PLAN))
+        }
+        _ => Err(invalid(format!("the options are {AGENT}, {MODEL} and {MODE}, and each takes a name"))),
     }
 }
 

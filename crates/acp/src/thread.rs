@@ -20,7 +20,7 @@ use tokio::{sync::mpsc, task::JoinSet, time::MissedTickBehavior};
 
 use super::{
     asking, failed,
-    menus::{self, Menus},
+    menus::{self, Menus, Switch},
     refused, respond,
     updates::Updates,
 };
@@ -30,8 +30,8 @@ const OUTPUT_INTERVAL: Duration = Duration::from_millis(150);
 pub enum Order {
     Prompt(Vec<acp::ContentBlock>, Responder),
     Cancel,
-    SetMode(Request, Responder),
-    SetOption(Request, Responder),
+    SetMode(Switch, Responder),
+    SetOption(Switch, Responder),
 }
 
 pub struct Thread {

@@ -74,7 +74,7 @@ impl Agent {
         if conversation.unanswered().iter().any(|call| conversation.has_delegated(&call.call_id)) {
             return false;
         }
-        let is_approval = matches!(request.question, Question::Approval { .. });
+        let is_approval = matches!(request.question, Question::Approval { is_mid_call: false, .. });
         conversation.unanswered().iter().any(|call| {
             call.call_id == request.call_id
                 && (is_approval || self.runner.tools.asks_before_acting(&call.name))

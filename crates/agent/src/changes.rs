@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use lair_protocol::{Action, Permission, Tool};
 
-use crate::{Change, runner::CallScope, turn::Halt};
+use crate::{Change, requests::Stage, runner::CallScope, turn::Halt};
 
 impl Change {
     /// How a call that `needs` these permissions changes files. A subagent's calls speak for themselves.
@@ -27,7 +27,9 @@ impl CallScope<'_> {
         change: Change,
     ) -> Result<Result<(), String>, Halt> {
         if !self.try_to_save(change).await? {
-            if let Err(refusal) = self.obtain(action, vec![Permission::WithoutUndo]).await? {
+            if let Err(refusal) =
+                self.obtain(action, vec![Permission::WithoutUndo], Stage::BeforeCall).await?
+            {
                 return Ok(Err(refusal));
             }
             self.runner.checkpoints.waive()?;

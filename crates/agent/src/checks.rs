@@ -6,7 +6,8 @@ use lair_protocol::{
 };
 
 use crate::{
-    Verified, WhenUnchanged,
+    Hook, JobOutcome, Verified, WhenUnchanged,
+    hooks::Occasion,
     turn::{Halt, Turn},
 };
 
@@ -36,7 +37,7 @@ impl Turn<'_> {
         }
         for hook in &hooks.turn_end {
             self.log.emit(Event::CheckStarted { command: hook.command.clone() });
-            let outcome = self.calls.run_job("", hook.job()).await?.map(Verified::from);
+            let outcome = self.run_last_hook(hook, failures).await?.map(Verified::from);
             if !self.settle(&hook.command, outcome, failures).await? {
                 return Ok(false);
             }
@@ -52,6 +53,23 @@ impl Turn<'_> {
             return Err(Halt::interrupted());
         }
         self.settle(command, verified, failures).await
+    }
+
+    async fn run_last_hook(
+        &self,
+        hook: &Hook,
+        failures: &Failures,
+    ) -> Result<Result<JobOutcome, String>, Halt> {
+        if hook.claude_matcher.is_none() {
+            return self.calls.run_job(Some(""), hook.job()).await;
+        }
+        let objection =
+            self.calls.run_hook(hook, Occasion::TurnEnd { is_again: failures.count > 0 }).await?.objection;
+        Ok(Ok(JobOutcome {
+            succeeded: objection.is_none(),
+            report: objection.unwrap_or_default(),
+            ..JobOutcome::default()
+        }))
     }
 
     async fn has_nothing_to_check(&self) -> bool {
@@ -138,10 +156,12 @@ impl Objection {
 
 /// The sandbox's hint is worded for a model, which cannot widen a check's access.
 fn no_access(command: &str, hint: &str, report: &str) -> String {
-    let remedy = if hint.contains("network") {
-        "the network. Allow it with --network, or the setting sandbox.network"
-    } else {
-        "access that the sandbox does not give. Open a folder with --writable, or the setting sandbox.writable"
+    let hosts =
+        hint.split_once("hosts: [").and_then(|(_, rest)| Some(rest.split_once(']')?.0.replace('"', "")));
+    let remedy = match hosts {
+        Some(hosts) => format!("{hosts}. Allow that with `/permissions allow HOST`, --allow-host or --network"),
+        None if hint.contains("network") => "the network. Allow it with --network, or the setting sandbox.network".to_owned(),
+        None => "access that the sandbox does not give. Open a folder with --writable, or the setting sandbox.writable".to_owned(),
     };
     format!("`{command}` needs {remedy}.\n{}", report.replace(&format!("[{hint}]"), "").trim_end())
 }

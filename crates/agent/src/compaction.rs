@@ -49,7 +49,7 @@ impl Agent {
         let mut events = self.settle_leftovers();
         events.extend(self.context_change().filter(|_| !self.runner.log.conversation().is_empty()));
         self.runner.log.commit(events).map_err(|error| error.0)?;
-        Turn::new(self, interrupt).compact_now().await.map_err(|halt| halt.text)
+        Turn::new(self, interrupt).compact_now(true).await.map_err(|halt| halt.text)
     }
 }
 
@@ -76,14 +76,14 @@ impl Turn<'_> {
         let start = tail_start(&messages, window);
         // The first message is the task or the last summary, and the next summary takes as much room.
         if self.tokens_in(&messages[1..start]) >= share(window, WORTHWHILE) {
-            self.compact(&messages, start, window).await?;
+            self.compact(&messages, start, window, false).await?;
         }
         Ok(())
     }
 
     /// Makes room after a request was refused as too long, and asks again.
     pub(crate) async fn reply_with_less(&self, mut overflow: ProviderError) -> Result<Reply, Halt> {
-        if self.compact_now().await? {
+        if self.compact_now(false).await? {
             return Ok(self.next_reply().await??);
         }
         // With no reply to summarise, only the messages can give way. Left whole, they would fail every later turn.
@@ -110,7 +110,7 @@ impl Turn<'_> {
     }
 
     /// Compacts whatever the size. Returns whether there was anything to summarise.
-    pub(crate) async fn compact_now(&self) -> Result<bool, Halt> {
+    pub(crate) async fn compact_now(&self, is_asked_for: bool) -> Result<bool, Halt> {
         let messages = self.log.conversation().messages();
         if !messages.iter().any(is_reply) {
             return Ok(false);
@@ -120,12 +120,20 @@ impl Turn<'_> {
         let window = self.window().await?.map_or(size, |window| window.min(size));
         // There is only one more try, so the tail is measured against what is known to fit.
         let fits = self.log.conversation().accepted_tokens().map_or(window, |tokens| tokens.min(window));
-        self.compact(&messages, tail_start(&messages, fits), window).await?;
+        self.compact(&messages, tail_start(&messages, fits), window, is_asked_for).await?;
         Ok(true)
     }
 
     /// Replaces the messages before `start` with a summary.
-    async fn compact(&self, messages: &[Message], start: usize, window: u64) -> Result<(), Halt> {
+    async fn compact(
+        &self,
+        messages: &[Message],
+        start: usize,
+        window: u64,
+        is_asked_for: bool,
+    ) -> Result<(), Halt> {
+        let hooks = &self.agent.runner.hooks.before_compaction;
+        self.calls.tell_hooks(hooks, crate::hooks::Occasion::Compaction { is_asked_for }).await;
         self.log.notify(NoticeLevel::Info, "Summarising the conversation to make room.".to_owned());
         let (progress, usage) = self.summarise(&messages[..start], window).await?;
         let (words, files) = {

@@ -1,6 +1,6 @@
 //! Everything that the loop needs from outside, besides a model and tools.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use async_trait::async_trait;
 use lair_protocol::{Answer, Event, Facts, NoticeLevel, Permission, Proof, SessionId, Stream, UserMessage};
@@ -55,6 +55,9 @@ pub trait User: Send + Sync {
     fn remembered(&self) -> Vec<Permission>;
 
     fn remember(&self, permissions: &[Permission]) -> Result<(), String>;
+
+    /// Learns what a call has got because all approvals are given in advance.
+    fn note_given(&self, permissions: &[Permission]);
 }
 
 /// The folder that the agent works in, seen through the sandbox.
@@ -67,6 +70,9 @@ pub trait Workspace: Send + Sync {
         output: &(dyn for<'a> Fn(Stream, &'a str) + Sync),
         interrupt: &CancellationToken,
     ) -> Result<JobOutcome, String>;
+
+    /// Its real path.
+    fn root(&self) -> &Path;
 
     /// The file that a model's path really names, relative to the workspace if it lies inside.
     fn real_name(&self, path: &str) -> Option<String>;
@@ -159,10 +165,26 @@ pub struct Job<'a> {
     pub stdin: Option<String>,
     /// Whether it belongs to a folder above the workspace.
     pub works_above: bool,
+    pub is_read_only: bool,
+    pub may_write_git: bool,
+    pub is_unsandboxed: bool,
 }
 
+impl<'a> Job<'a> {
+    /// With the access that the session's settings and grants give.
+    pub fn new(command: &'a str, timeout: Duration) -> Self {
+        let (env, stdin, works_above, is_read_only, may_write_git, is_unsandboxed) = Default::default();
+        Self { command, timeout, env, stdin, works_above, is_read_only, may_write_git, is_unsandboxed }
+    }
+}
+
+#[derive(Default)]
 pub struct JobOutcome {
     pub succeeded: bool,
+    /// Its exit status, and the start of each stream, for a caller that tells them apart.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
     /// Its bounded output and, after a failure, how it ended.
     pub report: String,
     /// The sandbox's hint, if it looks as if that made it fail.

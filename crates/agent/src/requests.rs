@@ -9,6 +9,13 @@ use crate::{
 /// A refusal, in the words that the model is told.
 type Verdict = Result<(), String>;
 
+/// When an approval is asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stage {
+    BeforeCall,
+    MidCall,
+}
+
 impl CallScope<'_> {
     /// Puts a tool's question to the user, and waits for the answer or an interrupt.
     pub(crate) async fn ask(&self, call: &ToolCall, question: Question) -> Result<Answer, Halt> {
@@ -33,7 +40,19 @@ impl CallScope<'_> {
                 return Ok(Err(format!("Denied by the user's rule {rule}. Do not try to get around it.")));
             }
         };
-        self.obtain(action, permissions).await
+        self.obtain(action, permissions, Stage::BeforeCall).await
+    }
+
+    /// Decides whether a running call gets one more permission. The rules that ask about the call itself have done so.
+    pub(crate) async fn approve_more(&self, action: &Action, need: Permission) -> bool {
+        let judged = self
+            .runner
+            .policy
+            .rules
+            .judge(action, vec![need.clone()], |path| self.runner.workspace.real_name(path));
+        let Ok(mut needs) = judged else { return false };
+        needs.retain(|it| *it == need || matches!(it, Permission::Rule(rule) if rule.starts_with("network")));
+        matches!(self.obtain(action, needs, Stage::MidCall).await, Ok(Ok(())))
     }
 
     /// Asks for those of the permissions that the user has not yet given. No rule has a say here.
@@ -41,16 +60,18 @@ impl CallScope<'_> {
         &self,
         action: &Action,
         permissions: Vec<Permission>,
+        stage: Stage,
     ) -> Result<Verdict, Halt> {
         let policy = &self.runner.policy;
         // Taken before looking at what is approved: the answer for a call beside this one may cover it too.
         let _one_at_a_time = self.unless_interrupted(self.root().asking.lock()).await?;
         let missing = self.not_yet_approved(action, permissions);
         if missing.is_empty() || policy.approve == Approve::All {
+            self.runner.user.note_given(&missing);
             return Ok(self.close_reopened(&action.call)?);
         }
         if policy.approve == Approve::Ask && self.runner.user.is_present() {
-            return self.ask_for(action, missing).await;
+            return self.ask_for(action, missing, stage).await;
         }
         Ok(Err(format!(
             "Denied: this call needs {}, and nobody can approve that in this run. \
@@ -59,9 +80,14 @@ impl CallScope<'_> {
         )))
     }
 
-    async fn ask_for(&self, action: &Action, permissions: Vec<Permission>) -> Result<Verdict, Halt> {
+    async fn ask_for(
+        &self,
+        action: &Action,
+        permissions: Vec<Permission>,
+        stage: Stage,
+    ) -> Result<Verdict, Halt> {
         let grants = grants::for_call(action, &permissions);
-        let question = Question::approval(permissions, grants.clone());
+        let question = Question::approval(permissions, grants.clone(), stage == Stage::MidCall);
         Ok(match self.open_and_wait(&action.call, question).await? {
             Answer::Approve { remember } => {
                 if remember == Remember::Always
@@ -88,6 +114,11 @@ impl CallScope<'_> {
             _ => mint_id("request"),
         };
         let answered = self.runner.user.expect_answer(&request_id);
+        let news = match &question {
+            Question::Approval { permissions, .. } => Permission::needed(permissions),
+            Question::Question { question, .. } => question.clone(),
+            _ => String::new(),
+        };
         let subagent_call = self.is_subagent().then(|| call.clone());
         log.commit(vec![Event::RequestOpened {
             request_id: request_id.clone(),
@@ -95,7 +126,16 @@ impl CallScope<'_> {
             question,
             subagent_call,
         }])?;
-        let answer = self.unless_interrupted(answered).await.ok().and_then(Result::ok);
+        // A hook that is slow must not hold up the answer.
+        let notifying = async {
+            self.notify(true, &news).await;
+            std::future::pending().await
+        };
+        let answer = tokio::select! {
+            biased;
+            answer = self.unless_interrupted(answered) => answer.ok().and_then(Result::ok),
+            never = notifying => never,
+        };
         let recorded = answer.clone().unwrap_or(Answer::Deny { reason: Some("interrupted".to_owned()) });
         log.commit(vec![Event::RequestAnswered { request_id, answer: recorded }])?;
         answer.ok_or_else(Halt::interrupted)

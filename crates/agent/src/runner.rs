@@ -11,8 +11,8 @@ use std::{
 use async_trait::async_trait;
 use lair_protocol::text::{clip, shorten};
 use lair_protocol::{
-    Action, Answer, Arguments, Denied, Describer, Event, MAX_RESULT_BYTES, Question, Stream, Tool, ToolCall,
-    ToolContext, ToolError, ToolOutput, ToolResult,
+    Action, Answer, Arguments, Denied, Describer, Event, MAX_RESULT_BYTES, Permission, Question, Stream,
+    Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolResult, Usage,
 };
 use tokio::sync::{Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
@@ -160,8 +160,7 @@ impl<'a> CallScope<'a> {
         change: Option<Change>,
         turn: Option<&Turn<'_>>,
     ) -> Result<ToolOutput, ToolError> {
-        let context =
-            CallContext { scope: self, turn, call: &action.call, change, has_answer: AtomicBool::new(false) };
+        let context = CallContext { scope: self, turn, action, change, has_answer: AtomicBool::new(false) };
         if tool.delegates() {
             // The subagent gives its own calls their time, and must then close its log.
             return tool.run(arguments, &context).await;
@@ -219,7 +218,7 @@ pub(crate) fn failure(call: &ToolCall, text: impl Into<String>) -> ToolResult {
 struct CallContext<'a> {
     scope: &'a CallScope<'a>,
     turn: Option<&'a Turn<'a>>,
-    call: &'a ToolCall,
+    action: &'a Action,
     has_answer: AtomicBool,
     change: Option<Change>,
 }
@@ -227,12 +226,12 @@ struct CallContext<'a> {
 #[async_trait]
 impl ToolContext for CallContext<'_> {
     fn call_id(&self) -> &str {
-        &self.call.call_id
+        &self.action.call.call_id
     }
 
     fn output(&self, stream: Stream, text: &str) {
         self.scope.log.emit(Event::ToolOutput {
-            call_id: self.call.call_id.clone(),
+            call_id: self.action.call.call_id.clone(),
             stream,
             text: text.to_owned(),
         });
@@ -249,7 +248,7 @@ impl ToolContext for CallContext<'_> {
         if let Some(change) = self.change {
             self.scope.runner.checkpoints.after(change).await;
         }
-        let answer = self.scope.ask(self.call, question).await;
+        let answer = self.scope.ask(&self.action.call, question).await;
         if let Some(change) = self.change {
             self.scope.try_to_save(change).await.ok()?;
         }
@@ -259,9 +258,19 @@ impl ToolContext for CallContext<'_> {
         }
     }
 
+    async fn approve(&self, permission: Permission) -> bool {
+        self.scope.approve_more(self.action, permission).await
+    }
+
+    fn charge(&self, usage: Usage) {
+        self.turn.inspect(|turn| turn.charge(usage));
+        // If the log cannot be written, the next commit ends the turn.
+        let _ = self.scope.log.commit(vec![Event::ToolSpent { call_id: self.call_id().to_owned(), usage }]);
+    }
+
     async fn delegate(&self, agent: Option<&str>, task: &str) -> Result<ToolOutput, ToolError> {
         let turn = self.turn.ok_or_else(|| ToolError("There is no agent to delegate to.".to_owned()))?;
-        turn.delegate(&self.call.call_id, agent, task).await
+        turn.delegate(&self.action.call.call_id, agent, task).await
     }
 
     fn interrupted(&self) -> &CancellationToken {

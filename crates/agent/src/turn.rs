@@ -114,7 +114,12 @@ impl Agent {
     pub async fn take_turn(&self, opening: Opening, interrupt: &CancellationToken) -> Ending {
         let turn = Turn::new(self, interrupt);
         let outcome = turn.run(opening).await;
-        turn.close(outcome).await
+        let news = outcome.as_ref().unwrap_or_else(|halt| &halt.text).clone();
+        let ending = turn.close(outcome).await;
+        if ending != Ending::Interrupted {
+            turn.calls.notify(false, &news).await;
+        }
+        ending
     }
 
     /// Adds a message between turns, for the model to read in the next one.
@@ -147,7 +152,14 @@ impl<'a> Turn<'a> {
 
     pub async fn run(&self, opening: Opening) -> Result<String, Halt> {
         let resumed = matches!(opening, Opening::Resume);
+        let (has_history, awaits_hooks) = (
+            !self.log.conversation().is_empty(),
+            matches!(opening, Opening::Unread) && self.has_message_hooks(),
+        );
         self.open(opening)?;
+        if awaits_hooks && !self.steer().await? {
+            return Err(Halt::failed("A hook has kept your message from the model."));
+        }
         if self.agent.runner.hooks.verify.is_some() {
             self.unless_interrupted(self.agent.verifier.turn_began()).await?;
         }
@@ -157,9 +169,12 @@ impl<'a> Turn<'a> {
             match next {
                 Next::Calls(calls) => self.run_calls(&calls, &mut counts.repeats).await?,
                 _ if self.interrupt.is_cancelled() => return Err(Halt::interrupted()),
-                _ if self.steer()? => {}
+                _ if self.steer().await? => {}
                 Next::Reply if self.has_handed_in() => return Ok(String::new()),
-                Next::Reply => self.step(&mut counts).await?,
+                Next::Reply => {
+                    self.run_start_hooks(has_history).await?;
+                    self.step(&mut counts).await?;
+                }
                 Next::Rest => self.tell_model(ASK_FOR_THE_REST)?,
                 Next::Blocked(text) => {
                     self.note_assumptions();
@@ -168,7 +183,7 @@ impl<'a> Turn<'a> {
                 Next::Finish(answer) => {
                     self.note_assumptions();
                     // Checks take a while, and the user may have had more to say meanwhile.
-                    if self.passes_checks(resumed, &mut counts.failed_checks).await? && !self.steer()? {
+                    if self.passes_checks(resumed, &mut counts.failed_checks).await? && !self.steer().await? {
                         return Ok(answer);
                     }
                 }
@@ -326,7 +341,7 @@ impl<'a> Turn<'a> {
         Ok(reply)
     }
 
-    fn charge(&self, usage: Usage) {
+    pub fn charge(&self, usage: Usage) {
         self.lineage().for_each(|turn| *turn.usage.lock() += usage);
     }
 
@@ -369,16 +384,27 @@ impl<'a> Turn<'a> {
     }
 
     /// Takes in what the user typed meanwhile, and says whether there was anything.
-    fn steer(&self) -> Result<bool, LogError> {
-        let events = self.unread();
-        match events.len() {
-            0 => Ok(false),
-            count => self.log.commit_reading(events, count).map(|()| true),
+    async fn steer(&self) -> Result<bool, LogError> {
+        let (messages, mut events) = (self.log.unread(), Vec::new());
+        let count = messages.len();
+        for message in messages {
+            events.extend(self.run_message_hooks(message).await.map(|message| self.with_notes(message)));
         }
+        let has_news = !events.is_empty();
+        if count > 0 {
+            self.log.commit_reading(events, count)?;
+        }
+        Ok(has_news)
     }
 
+    fn has_message_hooks(&self) -> bool {
+        !self.agent.runner.hooks.message_sent.is_empty()
+    }
+
+    /// The unread messages, if they can be read as they are. With hooks, only `steer` may take them in.
     fn unread(&self) -> Vec<Event> {
-        self.log.unread().into_iter().map(|message| self.with_notes(message)).collect()
+        let messages = self.log.unread().into_iter().filter(|_| !self.has_message_hooks());
+        messages.map(|message| self.with_notes(message)).collect()
     }
 
     fn with_notes(&self, mut message: UserMessage) -> Event {

@@ -83,6 +83,7 @@ pub(crate) fn find(kind: Kind, host: &Host, workspace: &Path, warnings: &mut Vec
             search.place(folder, &folder.display().to_string());
         }
     }
+    search.plugins(name, host, workspace);
     search.found
 }
 
@@ -100,6 +101,19 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn plugins(&mut self, name: &str, host: &Host, workspace: &Path) {
+        if matches!(self.kind, Kind::Rules | Kind::Tools) {
+            return;
+        }
+        // What is wrong with the list of plugins is told with the settings.
+        for plugin in lair_config::plugins::find(host, workspace, &mut Vec::new()) {
+            let Some(folder) = existing(&plugin.folder.join(name)) else { continue };
+            let first = self.found.len();
+            self.place(&folder, &folder.display().to_string());
+            self.found[first..].iter_mut().for_each(|found| found.text = plugin.fill(&found.text));
+        }
+    }
+
     fn place(&mut self, folder: &Path, label: &str) {
         self.entries_left = MAX_ENTRIES;
         if let Err(error) = self.walk(folder, label, 0) {

@@ -14,4 +14,4 @@ pub use agents::{Agent, AgentReview, ToolLimit};
 pub use catalog::{Catalog, Scope, Source};
 pub use command_tools::{CommandTool, CommandTools, Piece, ToolParameter, ValueKind, Word};
 pub use rules::Rule;
-pub use skills::{Bundle, Parameter, ParameterKind, Skill, SkillInput, SkillOutput};
+pub use skills::{Bundle, InlineCommand, Parameter, ParameterKind, Skill, SkillInput, SkillOutput};

@@ -9,6 +9,7 @@ pub mod dotenv;
 mod formats;
 mod instructions;
 pub mod mcp;
+pub mod plugins;
 mod project;
 mod settings;
 mod spelling;
@@ -31,7 +32,7 @@ pub use settings::overrides::Overrides;
 pub use settings::schema::{SettingKey, check_key, setting_keys};
 pub use settings::sections;
 pub use settings::{
-    Approve, Hook, HookEvent, ModelSettings, ProviderSettings, RelaySettings, Rules, SandboxMode,
+    Approve, EFFORTS, Hook, HookEvent, ModelSettings, ProviderSettings, RelaySettings, Rules, SandboxMode,
     SandboxSettings, Settings, ShellSettings,
 };
 pub use spelling::{is_same, nearest};

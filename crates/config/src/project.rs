@@ -10,6 +10,7 @@ use lair_host::files::{self, Lock, State};
 use lair_protocol::Permission;
 use serde::{Deserialize, Serialize};
 
+use crate::formats::claude::{self, Remarks};
 use crate::instructions::folders_up_to_root;
 use crate::settings::edit::{Change, Edited};
 use crate::settings::entry::Entry;
@@ -23,11 +24,13 @@ pub enum ProjectFile {
     /// Meant to be ignored by git. A repository can hold one all the same, so it needs trust like the others.
     Local,
     Agentful,
+    Claude,
+    ClaudeLocal,
 }
 
 impl ProjectFile {
     /// In the order in which they merge.
-    pub const ALL: [Self; 3] = [Self::Shared, Self::Local, Self::Agentful];
+    pub const ALL: [Self; 5] = [Self::Claude, Self::ClaudeLocal, Self::Shared, Self::Local, Self::Agentful];
 
     /// The path within the workspace.
     pub fn name(self) -> &'static str {
@@ -35,6 +38,8 @@ impl ProjectFile {
             Self::Shared => ".lair/config.toml",
             Self::Local => ".lair/config.local.toml",
             Self::Agentful => ".agentful/providers.json",
+            Self::Claude => ".claude/settings.json",
+            Self::ClaudeLocal => ".claude/settings.local.json",
         }
     }
 }
@@ -45,6 +50,7 @@ pub struct Project {
     /// How far it lies above the folder in which lair was started.
     levels_up: usize,
     user_file: PathBuf,
+    user_home: Option<PathBuf>,
     records: PathBuf,
 }
 
@@ -93,6 +99,7 @@ impl Project {
             workspace,
             levels_up: 0,
             user_file: host.config_file(),
+            user_home: host.user_home().map(Path::to_owned),
             records: host.data_dir().join("projects"),
         }
     }
@@ -128,10 +135,14 @@ impl Project {
         })
     }
 
+    pub fn remove_approvals(&self, permissions: &[Permission]) -> Result<(), Error> {
+        self.update(|record| record.approvals.retain(|approval| !permissions.contains(approval)))
+    }
+
     /// One review for each file that the project has.
     pub fn review(&self) -> Result<Vec<Review>, Error> {
         let mut reviews = Vec::new();
-        for Source { file, entries, is_trusted, hash, .. } in self.sources(&mut Vec::new())? {
+        for Source { file, entries, is_trusted, hash, .. } in self.sources(&mut Remarks::default())? {
             let mut allows = Vec::new();
             for entry in entries.iter().filter(|entry| never_in_project(entry, |_| false).is_none()) {
                 if entry.variables().is_empty() {
@@ -224,7 +235,7 @@ impl Project {
     }
 
     fn writable_path(&self, file: ProjectFile) -> Result<PathBuf, Error> {
-        if file == ProjectFile::Agentful {
+        if ![ProjectFile::Shared, ProjectFile::Local].contains(&file) {
             return Err(Error::Usage(format!("lair reads {}, but does not write it", file.name())));
         }
         let path = self.workspace.join(file.name());
@@ -239,21 +250,43 @@ impl Project {
         Ok(path)
     }
 
-    pub(crate) fn sources(&self, warnings: &mut Vec<String>) -> Result<Vec<Source>, Error> {
+    pub(crate) fn sources(&self, remarks: &mut Remarks) -> Result<Vec<Source>, Error> {
         let mut sources = Vec::new();
         for file in ProjectFile::ALL {
-            let path = self.workspace.join(file.name());
-            let Some(text) = self.read(&path, warnings)? else { continue };
-            let entries = match file {
-                ProjectFile::Agentful => formats::read_agentful(&path, &text, warnings)?,
-                ProjectFile::Shared | ProjectFile::Local => formats::read_toml(&path, &text)?,
-            };
+            let Some((text, entries)) = self.entries(file, remarks)? else { continue };
             let (trusted, hash) =
                 (Record::read(&self.record_file())?.trusted.remove(file.name()), hash(&text));
             let (is_trusted, was_trusted) = (trusted.as_ref() == Some(&hash), trusted.is_some());
             sources.push(Source { file, entries, is_trusted, was_trusted, hash });
         }
         Ok(sources)
+    }
+
+    /// A file's text, and what it sets.
+    fn entries(
+        &self,
+        file: ProjectFile,
+        remarks: &mut Remarks,
+    ) -> Result<Option<(String, Vec<Entry>)>, Error> {
+        let (path, home) = (self.workspace.join(file.name()), self.user_home.as_deref());
+        let text = self.read(&path, &mut remarks.warnings);
+        if [ProjectFile::Claude, ProjectFile::ClaudeLocal].contains(&file) {
+            // In the home folder, the first of these is the user's own.
+            let is_users = || {
+                file == ProjectFile::Claude
+                    && home.and_then(|it| it.canonicalize().ok()).as_ref() == Some(&self.workspace)
+            };
+            let kept = text.as_ref().ok().cloned().flatten();
+            let is_there = !matches!(text, Ok(None)) && !is_users();
+            return Ok(is_there
+                .then(|| (kept.unwrap_or_default(), claude::read(&path, text, [home, None], remarks))));
+        }
+        let Some(text) = text? else { return Ok(None) };
+        let entries = match file {
+            ProjectFile::Agentful => formats::read_agentful(&path, &text, &mut remarks.warnings)?,
+            _ => formats::read_toml(&path, &text)?,
+        };
+        Ok(Some((text, entries)))
     }
 
     pub(crate) fn read(&self, path: &Path, warnings: &mut Vec<String>) -> Result<Option<String>, Error> {

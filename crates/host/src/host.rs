@@ -84,6 +84,16 @@ impl Host {
         &self.data_dir
     }
 
+    /// The worktrees of `--worktree`. Commands need them, so they lie outside `LAIR_HOME`, and they are no cache.
+    pub fn worktrees_dir(&self) -> PathBuf {
+        self.data_dir.with_added_extension("worktrees")
+    }
+
+    /// The plugins that the user has added. Their hooks run in the sandbox, so they too lie outside `LAIR_HOME`.
+    pub fn plugins_dir(&self) -> PathBuf {
+        self.data_dir.with_added_extension("plugins")
+    }
+
     /// Sandboxed commands write here, so it lies outside `LAIR_HOME`, which they cannot reach.
     pub fn cache_dir(&self) -> &Path {
         &self.cache_dir

@@ -2,13 +2,18 @@
 //! for redirects.
 
 mod callback;
+pub mod proxy;
+mod route;
 mod trust;
 
 use std::{path::PathBuf, sync::OnceLock, time::Duration};
 
 use reqwest::{NoProxy, Proxy, StatusCode, Url, redirect};
 
-pub use self::callback::{Callback, Redirect};
+pub use self::{
+    callback::{Callback, Redirect},
+    route::{Route, destination},
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_REDIRECTS: usize = 5;
@@ -48,6 +53,27 @@ impl HttpSettings {
             ca_file: first(&["CURL_CA_BUNDLE", "SSL_CERT_FILE"]).map(PathBuf::from),
             ca_dir: first(&["SSL_CERT_DIR"]).map(PathBuf::from),
         }
+    }
+
+    fn builder(&self, secure: bool) -> Result<reqwest::ClientBuilder, Error> {
+        install_crypto();
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("lair/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .redirect(redirect::Policy::custom(same_origin_only))
+            .referer(false)
+            .no_proxy();
+        let proxy = self.proxy(secure)?;
+        if let Some(url) = &proxy {
+            let exempt = self.no_proxy.as_deref().and_then(NoProxy::from_string);
+            builder = builder.proxy(Proxy::all(url.clone()).map_err(unusable)?.no_proxy(exempt));
+        }
+        if !secure && proxy.as_ref().is_none_or(|url| url.scheme() != "https") {
+            builder = builder.tls_certs_only([]);
+        } else if let Some(tls) = trust::custom(self)? {
+            builder = builder.tls_backend_preconfigured(tls);
+        }
+        Ok(builder)
     }
 
     fn proxy(&self, secure: bool) -> Result<Option<Url>, Error> {
@@ -104,26 +130,13 @@ impl Connections {
     }
 
     fn build(&self, secure: bool) -> Result<Pool, Error> {
-        let unusable = |error| Error(format!("HTTP cannot be set up: {}.", root_cause(&error)));
-        install_crypto();
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("lair/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .redirect(redirect::Policy::custom(same_origin_only))
-            .referer(false)
-            .no_proxy();
-        let proxy = self.settings.proxy(secure)?;
-        if let Some(url) = &proxy {
-            let exempt = self.settings.no_proxy.as_deref().and_then(NoProxy::from_string);
-            builder = builder.proxy(Proxy::all(url.clone()).map_err(unusable)?.no_proxy(exempt));
-        }
-        if !secure && proxy.as_ref().is_none_or(|url| url.scheme() != "https") {
-            builder = builder.tls_certs_only([]);
-        } else if let Some(tls) = trust::custom(&self.settings)? {
-            builder = builder.tls_backend_preconfigured(tls);
-        }
-        Ok(Pool { client: builder.build().map_err(unusable)?, proxy: proxy.as_ref().map(shown) })
+        let client = self.settings.builder(secure)?.build().map_err(unusable)?;
+        Ok(Pool { client, proxy: self.settings.proxy(secure)?.as_ref().map(shown) })
     }
+}
+
+fn unusable(error: reqwest::Error) -> Error {
+    Error(format!("HTTP cannot be set up: {}.", root_cause(&error)))
 }
 
 /// Keys travel in headers of many names, so no redirect may leave the server. The other redirects would

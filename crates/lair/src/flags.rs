@@ -55,6 +55,9 @@ pub struct SandboxFlags {
     /// Let every command use the host's network
     #[arg(long, help_heading = "Access")]
     network: bool,
+    /// A host that commands and web_fetch may reach, a local service such as localhost:5432, or `registries` (repeatable)
+    #[arg(long, value_name = "HOST[:PORT]", help_heading = "Access")]
+    allow_host: Vec<String>,
     /// One more writable folder (repeatable)
     #[arg(long, value_name = "DIR", help_heading = "Access")]
     writable: Vec<PathBuf>,
@@ -62,7 +65,8 @@ pub struct SandboxFlags {
 
 impl SandboxFlags {
     pub fn over(&self, others: Overrides) -> Overrides {
-        Overrides { sandbox: self.sandbox, network: self.network, writable: self.writable.clone(), ..others }
+        let Self { sandbox, network, allow_host: hosts, writable } = self.clone();
+        Overrides { sandbox, network, hosts, writable, ..others }
     }
 }
 

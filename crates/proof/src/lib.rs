@@ -145,13 +145,22 @@ impl Check {
         self.run_again(checked.outcome, interrupt).await
     }
 
-    /// Like [`run`](Self::run), but any failure gets one more try.
+    /// Like [`run`](Self::run), but any failure gets one more try, and failed tests hide no later step's failure.
     pub async fn run_patiently(&self, interrupt: &CancellationToken) -> Result<Checked, Error> {
-        let checked = self.run(&|_, _| {}, interrupt).await?;
-        if checked.exited_0() || checked.was_run_again || interrupt.is_cancelled() {
-            return Ok(checked);
+        let mut checked = self.run(&|_, _| {}, interrupt).await?;
+        if !checked.exited_0() && !checked.was_run_again && !interrupt.is_cancelled() {
+            checked = self.run_again(checked.outcome, interrupt).await?;
         }
-        self.run_again(checked.outcome, interrupt).await
+        // These may become old failures, which must be all that a run that goes on will meet.
+        if self.old_failures.as_ref().is_some_and(BTreeSet::is_empty) && !checked.failures().is_empty() {
+            let whole = Run { goes_on: true, ..self.in_project(&Selection::default()) }
+                .make(|_, _| {}, interrupt)
+                .await?;
+            if whole.names_all_failures() {
+                checked.outcome = whole;
+            }
+        }
+        Ok(checked)
     }
 
     async fn run_again(&self, first: Outcome, interrupt: &CancellationToken) -> Result<Checked, Error> {
@@ -169,9 +178,18 @@ impl Check {
         show: &(dyn for<'a> Fn(Stream, &'a str) + Sync),
         interrupt: &CancellationToken,
     ) -> Result<Outcome, Error> {
-        let run =
-            Run { check: self, sandbox: &self.sandbox, replica: None, selection, timeout: self.timeout };
-        Ok(run.make(show, interrupt).await?.excusing(self.old_failures.as_ref().unwrap_or(&BTreeSet::new())))
+        let outcome = self.in_project(selection).make(show, interrupt).await?;
+        Ok(outcome.excusing(self.old_failures.as_ref().unwrap_or(&BTreeSet::new())))
+    }
+
+    fn in_project<'a>(&'a self, selection: &'a Selection) -> Run<'a> {
+        let (sandbox, timeout) = (&self.sandbox, self.timeout);
+        Run { check: self, sandbox, replica: None, selection, timeout, goes_on: self.is_red() }
+    }
+
+    /// Whether any failure is excused.
+    fn is_red(&self) -> bool {
+        self.old_failures.as_ref().is_some_and(|old| !old.is_empty())
     }
 
     /// Makes the further runs, and draws the verdict.

@@ -27,7 +27,8 @@ const MAX_OUTPUT_BYTES: usize = 32 << 20;
 /// More would not fit in a variable, and would save little.
 const MAX_SELECTED: usize = 200;
 
-const HOOKS: [(&str, &str); 2] = [
+const HOOKS: [(&str, &str); 3] = [
+    ("go-on.sh", include_str!("hooks/go-on.sh")),
     ("sitecustomize.py", include_str!("hooks/sitecustomize.py")),
     ("preload.cjs", include_str!("hooks/preload.cjs")),
 ];
@@ -39,6 +40,15 @@ const PREAMBLE: &str = concat!(
     r#"PYTEST_ADDOPTS="$PYTEST_ADDOPTS -rfEp$LAIR_PROOF_PYTEST" GOFLAGS="$GOFLAGS -test.v=true$LAIR_PROOF_GO" "#,
     r#"NODE_OPTIONS="$NODE_OPTIONS --require \"$LAIR_PROOF_REPORTS/preload.cjs\""; exec 2>&1; "#,
 );
+
+/// Has failed tests end with 0, so that the command's later steps run. A runner that does so leaves this note.
+const WENT_ON: &str = "went-on";
+const GO_ON: &str = concat!(
+    r#"(cd "$LAIR_PROOF_REPORTS" && chmod +x go-on.sh && mkdir bin && for name in cargo dotnet go gradle mvn; do "#,
+    r#"command -v $name >/dev/null && ln -s ../go-on.sh bin/$name; done; true); PATH="$LAIR_PROOF_REPORTS/bin:$PATH"; "#,
+);
+/// What counts as a failed test if the command fails although its runner has let it go on.
+const OTHER_STEP: &str = "another step of the command";
 
 /// The tests to run. An empty one means all. A runner that cannot choose runs all anyway.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -133,6 +143,12 @@ pub(crate) struct Outcome {
     /// It counts as having exited with 0, since only tests failed that are excused.
     #[serde(default)]
     pub is_excused: bool,
+    /// The runner's failure did not end the command.
+    #[serde(default)]
+    pub went_on: bool,
+    /// The failures that an excused test could hide: each further one of its own, and that of another step.
+    #[serde(default)]
+    pub further_faults: Vec<String>,
 }
 
 impl Outcome {
@@ -154,9 +170,10 @@ impl Outcome {
             && self.faults().next().is_some()
     }
 
-    /// The tests that failed, and the files of tests that could not be loaded.
+    /// The tests that failed, the files of tests that could not be loaded, and any further faults.
     pub fn faults(&self) -> impl Iterator<Item = &String> {
-        self.failed().chain(self.results.iter().flat_map(|results| &results.unloaded))
+        let unloaded = self.results.iter().flat_map(|results| &results.unloaded);
+        self.failed().chain(unloaded).chain(&self.further_faults)
     }
 
     pub fn failed(&self) -> impl Iterator<Item = &String> {
@@ -194,6 +211,8 @@ pub(crate) struct Run<'a> {
     pub replica: Option<&'a Replica>,
     pub selection: &'a Selection,
     pub timeout: Duration,
+    /// Whether the command is to go on after failed tests.
+    pub goes_on: bool,
 }
 
 impl Run<'_> {
@@ -208,10 +227,11 @@ impl Run<'_> {
         }
         let (began, clock) = (Instant::now(), SystemTime::now());
         let finished = self.sandbox.run(self.command(&hooks), show, interrupt).await?;
-        let (took, exited_0) = (began.elapsed(), finished.success());
+        let (took, went_on) = (began.elapsed(), self.goes_on && hooks.join(WENT_ON).exists());
+        let exited_0 = finished.success() && !went_on;
         let (timed_out, is_flood) =
             (matches!(finished.exit, Exit::TimedOut(_)), finished.output.omitted_bytes > 0);
-        let output = if exited_0 { finished.output.to_string() } else { finished.to_string() };
+        let output = if finished.success() { finished.output.to_string() } else { finished.to_string() };
         let output =
             if is_flood { clip(&output, Command::DEFAULT_MAX_OUTPUT_BYTES) } else { Cow::from(&output) };
         let read = || Results::read(&self.relative(&output), &self.reports(&hooks, clock, exited_0));
@@ -220,7 +240,11 @@ impl Run<'_> {
         let is_broken = results.as_ref().is_some_and(Results::has_load_errors)
             || !exited_0 && !has_failures && results::shows_load_error(&output);
         let report = results::without_noise(&output);
+        let mut further_faults: Vec<_> = results.iter().flat_map(Results::further_failures).collect();
+        further_faults.extend((went_on && !finished.success()).then(|| OTHER_STEP.to_owned()));
         Ok(Outcome {
+            went_on,
+            further_faults,
             exited_0,
             timed_out,
             is_flood,
@@ -246,6 +270,10 @@ impl Run<'_> {
             line = format!(r#"PYTEST_ADDOPTS="$PYTEST_ADDOPTS --continue-on-collection-errors"; {line}"#);
         }
         let mut variables = vec![("LAIR_PROOF_REPORTS", hooks.as_os_str().to_owned())];
+        if self.goes_on {
+            line.insert_str(0, GO_ON);
+            variables.push(("LAIR_PROOF_GO_ON", hooks.join(WENT_ON).into()));
+        }
         variables.extend(self.selection.variables().map(|(name, value)| (name, value.into())));
         variables.extend(self.check.variables.iter().map(|(name, value)| (*name, value.into())));
         let replicas = self.replica.into_iter().chain(self.check.sandbox.replica());
@@ -265,8 +293,9 @@ impl Run<'_> {
             // The packages are the project's own, and read-only here.
             variables.push(("UV_NO_SYNC", "1".into()));
         }
-        let command =
-            Command::shell(format!("{PREAMBLE}{line}")).directory(self.top().join(self.check.folder()));
+        let command = Command::shell(format!("{PREAMBLE}{line}"))
+            .users_own()
+            .directory(self.top().join(self.check.folder()));
         let command = command
             .works_above(self.check.works_above)
             .timeout(self.timeout)

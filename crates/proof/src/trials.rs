@@ -252,7 +252,8 @@ impl<'a> Trials<'a> {
         let cannot_run =
             |error| Unproven(format!("the command cannot run in a copy of the project: {error}"));
         let sandbox = self.check.sandbox.for_replica(&replica).map_err(cannot_run)?;
-        let run = Run { check: self.check, sandbox: &sandbox, replica: Some(&replica), selection, timeout };
+        let (check, goes_on) = (self.check, self.check.is_red());
+        let run = Run { check, sandbox: &sandbox, replica: Some(&replica), selection, timeout, goes_on };
         let outcome = run.make(|_, _| {}, self.interrupt).await.map_err(cannot_run)?.excusing(&self.excused);
         if !self.interrupt.is_cancelled() {
             self.memory.put(key, &outcome);
@@ -261,7 +262,7 @@ impl<'a> Trials<'a> {
     }
 
     fn key(&self, files: &Overrides, selection: &Selection, attempt: Attempt) -> String {
-        let check = (&self.check.command, self.check.folder(), &self.excused);
+        let check = (&self.check.command, self.check.folder(), &self.excused, self.check.is_red());
         let run = (env!("CARGO_PKG_VERSION"), check, selection, attempt);
         self.tree.hash(files).update(format!("{run:?}").as_bytes()).finalize().to_hex().to_string()
     }

@@ -25,6 +25,9 @@ pub struct Description {
     /// The shell line that it runs. Rules with a pattern are tried on each of its commands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// The host that it reaches. Rules with a pattern are tried on this.
+    #[serde(skip)]
+    pub host: Option<String>,
     /// The line of the first path at which the call begins.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,

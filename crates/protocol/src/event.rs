@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Answer, Denied, Proof, ProviderErrorKind, Question, RelayMessage, Reply, SessionId, ToolCall, ToolResult,
-    ToolSpec, Unchecked, Usage, UserMessage,
+    Answer, Denied, Mode, Permission, Proof, ProviderErrorKind, Question, RelayMessage, Reply, SessionId,
+    ToolCall, ToolResult, ToolSpec, Unchecked, Usage, UserMessage,
 };
 
 /// An event as it is published: one JSON object. Only a stored event has a `seq`.
@@ -33,6 +33,10 @@ pub enum Event {
     SessionStarted { session_id: SessionId },
     /// The agent, model, prompt and tools now in force.
     ContextSet(Arc<Context>),
+    /// The user has chosen how the next turns work.
+    ModeSet(Mode),
+    /// The user has given or withdrawn these grants for the session, without being asked.
+    GrantsChanged { added: Vec<Permission>, revoked: Vec<Permission> },
     /// A turn begins or, when `resumed`, the one before goes on.
     TurnStarted { resumed: bool },
     /// Something that the model reads in the user's role.
@@ -59,6 +63,8 @@ pub enum Event {
     /// Live: a command's output, thinned under a flood, or a line for each call of a subagent. The `call_id` is
     /// empty for a check or a user's own `!command`.
     ToolOutput { call_id: String, stream: Stream, text: String },
+    /// The call has made a request to a model of its own, as a web search does.
+    ToolSpent { call_id: String, usage: Usage },
     /// Each call gets exactly one, in the calls' order.
     ToolResult(ToolResult),
     /// Content hashes of files as the agent last read or wrote them, by path, so that it overwrites nobody's change.
@@ -153,6 +159,7 @@ impl Event {
         match self {
             Self::AssistantMessage(Reply { usage, .. })
             | Self::AttemptFailed { usage }
+            | Self::ToolSpent { usage, .. }
             | Self::Compacted { usage, .. }
             | Self::SubagentFinished { usage, .. } => Some(*usage),
             _ => None,
@@ -173,6 +180,9 @@ pub struct Context {
     pub tools: Vec<ToolSpec>,
     /// Whether `system` tells the model that it can only plan.
     pub read_only: bool,
+    /// The reasoning effort that the user chose for this session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
     /// The `--base-url` flag, unless it may hold a credential.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base_url: Option<String>,

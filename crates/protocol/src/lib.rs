@@ -8,6 +8,7 @@ mod aliases;
 pub mod args;
 mod describe;
 mod event;
+mod host;
 mod id;
 #[doc(hidden)]
 pub mod mask;
@@ -27,6 +28,7 @@ pub mod transcript;
 pub use aliases::Aliases;
 pub use describe::{Action, CallKind, Describer, Description};
 pub use event::{Context, Ending, Event, Facts, NoticeLevel, Record, Stream};
+pub use host::HostRule;
 pub use id::{SessionId, mint_id};
 pub use message::{Author, Image, Message, Reply, RunsAs, Stop, ToolCall, ToolResult, Usage, UserMessage};
 pub use proof::{ChangedTest, Denied, Proof, Receipt, TestCounts, Unchecked, Verdict};
@@ -35,5 +37,5 @@ pub use provider::{
 };
 pub use relay::{RelayMessage, RelayPart};
 pub use request::{Answer, Permission, Question, Remember, Request};
-pub use state::{Activity, Choice, State, Unread, Wait};
+pub use state::{Activity, Choice, Mode, State, Unread, Wait};
 pub use tool::{Arguments, MAX_RESULT_BYTES, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};

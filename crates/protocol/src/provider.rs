@@ -22,6 +22,11 @@ pub trait Provider: Send + Sync {
         if history.iter().any(is_signed) { Clearing::Never } else { Clearing::Stubs }
     }
 
+    /// Whether it takes a prompt that [searches](Prompt::searches).
+    fn can_search(&self) -> bool {
+        false
+    }
+
     /// Gets one whole reply, retrying as the provider sees fit. Dropping the future cancels the request.
     async fn reply(
         &self,
@@ -45,11 +50,22 @@ pub struct Prompt<'a> {
     pub budget_usd: Option<f64>,
     /// Set only once the provider has chosen [`Clearing::ByProvider`].
     pub cleared: Option<&'a Cleared>,
+    /// The provider's own web search takes the place of `tools`, and the reply's text ends with its sources.
+    pub searches: bool,
 }
 
 impl<'a> Prompt<'a> {
     pub fn new(session: SessionId, system: &'a str, tools: &'a [ToolSpec], messages: &'a [Message]) -> Self {
-        Self { session, system, tools, messages, may_call_tools: true, budget_usd: None, cleared: None }
+        Self {
+            session,
+            system,
+            tools,
+            messages,
+            may_call_tools: true,
+            budget_usd: None,
+            cleared: None,
+            searches: false,
+        }
     }
 }
 

@@ -51,16 +51,24 @@ pub enum Question {
         /// The same as a sentence, to be shown beside the choices.
         #[serde(default, skip_serializing_if = "String::is_empty")]
         covers: String,
+        /// The call is running already, as a command is that has just asked for a host.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_mid_call: bool,
     },
 }
 
 impl Question {
     /// Asks for `permissions` now, and for `grants` if the answer is to be remembered.
     #[doc(hidden)]
-    pub fn approval(permissions: Vec<Permission>, grants: Vec<Permission>) -> Self {
+    pub fn approval(permissions: Vec<Permission>, grants: Vec<Permission>, is_mid_call: bool) -> Self {
         let covered: Vec<_> = grants.iter().map(Permission::coverage).collect();
         let covers = format!("For the session or always, this allows {}.", covered.join(", and "));
-        Self::Approval { permissions, grants, covers }
+        Self::Approval { permissions, grants, covers, is_mid_call }
+    }
+
+    /// Whether it is an approval for a call that has begun.
+    pub fn is_mid_call(&self) -> bool {
+        matches!(self, Self::Approval { is_mid_call: true, .. })
     }
 }
 
@@ -71,6 +79,12 @@ impl Question {
 pub enum Permission {
     /// Use the host's network, still in the sandbox.
     Network,
+    /// Reach this host, as in `example.com` or `localhost:5432`.
+    Host(String),
+    /// Reach these hosts, which are the package registries that the user's tools are set to.
+    Registries(Vec<String>),
+    /// Change files in this further folder. It is only ever granted, never needed.
+    Folder(String),
     /// Write to the repository's `.git`, still in the sandbox.
     GitWrite,
     /// Change files that are too large for undo to save, which are otherwise read-only.
@@ -92,10 +106,18 @@ pub enum Permission {
 }
 
 impl Permission {
+    /// Whether it opens the network, or a part of it.
+    pub fn is_of_network(&self) -> bool {
+        matches!(self, Self::Network | Self::Host(_) | Self::Registries(_))
+    }
+
     /// Completes the sentence "Remembering it allows …".
-    fn coverage(&self) -> String {
+    pub fn coverage(&self) -> String {
         match self {
             Self::Network => "every command to use the network".to_owned(),
+            Self::Host(host) => format!("commands and web_fetch to reach {host}"),
+            Self::Registries(_) => "commands and web_fetch to reach your package registries".to_owned(),
+            Self::Folder(path) => format!("changes in {path}"),
             Self::GitWrite => "every command to write to .git".to_owned(),
             Self::LargeWrite => {
                 "every command to change or delete files that are too large for undo".to_owned()
@@ -123,6 +145,11 @@ impl std::fmt::Display for Permission {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Network => write!(formatter, "network access"),
+            Self::Host(host) => write!(formatter, "access to {host}"),
+            Self::Registries(hosts) => {
+                write!(formatter, "access to your package registries ({})", hosts.join(", "))
+            }
+            Self::Folder(path) => write!(formatter, "write access to {path}"),
             Self::GitWrite => write!(formatter, "write access to .git"),
             Self::LargeWrite => write!(formatter, "write access to files that are too large for undo"),
             Self::WithoutUndo => write!(formatter, "permission to make changes that cannot be undone"),

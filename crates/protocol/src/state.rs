@@ -74,9 +74,10 @@ impl Wait {
         }
     }
 
-    /// Whether it can still be answered once its process is gone. A subagent is never resumed, so its requests cannot.
+    /// Whether it can still be answered once its process is gone. Neither a subagent nor a running command is resumed, so
+    /// their requests cannot.
     pub fn survives_restart(&self) -> bool {
-        !matches!(self, Self::Request { subagent_call: Some(_), .. })
+        !matches!(self, Self::Request { subagent_call, question, .. } if subagent_call.is_some() || question.is_mid_call())
     }
 
     pub fn request_id(&self) -> Option<&str> {
@@ -93,6 +94,17 @@ pub struct Unread {
     /// The id that its sender gave it, or else a random one.
     pub id: String,
     pub text: String,
+}
+
+/// How the user has asked a session to work, from its next turn on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Mode {
+    /// It changes no file, and answers with a plan.
+    pub is_planning: bool,
+    /// How long the model thinks, in place of the setting `reasoning_effort`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
 }
 
 /// An agent and a model to go on with. What is `None` stays as it is.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 
-use crate::{Aliases, Description, Image, Permission, Stream, ToolCall};
+use crate::{Aliases, Description, Image, Permission, Stream, ToolCall, Usage};
 
 /// The most that one result may hold. The loop cuts the middle out of anything longer.
 pub const MAX_RESULT_BYTES: usize = 50 * 1024;
@@ -154,6 +154,14 @@ pub trait ToolContext: Send + Sync {
 
     /// Puts a question to the user. `None` means that nobody can or will answer.
     async fn ask(&self, question: &str, context: Option<&str>) -> Option<String>;
+
+    /// Gets a permission that the call turns out to need while it runs, and says whether it was given.
+    async fn approve(&self, _permission: Permission) -> bool {
+        false
+    }
+
+    /// Counts what the call has spent on a model towards the turn's cost and limit.
+    fn charge(&self, _usage: Usage) {}
 
     /// Has a subagent do `task` within this turn's limits, and returns its report. `None` is the default agent.
     async fn delegate(&self, _agent: Option<&str>, _task: &str) -> Result<ToolOutput, ToolError> {

@@ -36,6 +36,7 @@ mod read;
 mod refusals;
 mod retry;
 mod schema;
+mod search;
 mod table;
 
 pub use catalog::{KnownModel, Prices};

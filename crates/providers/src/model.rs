@@ -24,6 +24,7 @@ use crate::{
     pictures, read,
     refusals::Refusals,
     schema,
+    search::Search,
     table::Host,
 };
 
@@ -61,6 +62,10 @@ impl Model {
 
     pub fn has_answered(&self) -> bool {
         self.has_answered.load(Ordering::Relaxed)
+    }
+
+    pub fn search(&self) -> Option<Search> {
+        Search::of(&self.config, self.endpoint.address.dialect)
     }
 
     pub fn clearing(&self, history: &[Message]) -> Clearing {
@@ -140,8 +145,11 @@ impl Model {
         refusals: &Refusals,
         progress: OnProgress<'_>,
     ) -> Result<Reply, Failure> {
-        let (post, sent_bytes) =
-            self.post(facts.dialect, &self.request(prompt, facts, refusals, progress))?;
+        let no_search = || Failure::new(Kind::Rejected, "it has no web search");
+        let search = prompt.searches.then(|| self.search().ok_or_else(no_search)).transpose()?;
+        let request = self.request(prompt, facts, refusals, progress);
+        let (post, sent_bytes) = self.post(facts.dialect, &request, search.as_ref())?;
+        drop(request);
         let response = self.endpoint.send(post, self.config.idle_timeout).await?;
         let on_pings = |waited: Duration, allowed: Duration| {
             let (name, waited, allowed) = (&self.name, waited.as_secs_f64(), allowed.as_secs_f64());
@@ -150,6 +158,7 @@ impl Model {
             )));
         };
         let mut decoding = Decoding::new(facts.dialect, progress);
+        *decoding.search() = search;
         if self.config.row.quirks.host == Host::Bedrock && facts.dialect == Dialect::Anthropic {
             decoding.unwrap_event_stream();
         }
@@ -158,6 +167,7 @@ impl Model {
         reply.model.clone_from(&self.name);
         reply.calls.iter_mut().for_each(|call| freeform::name_argument(call, prompt.tools));
         reply.usage.cost_usd = self.cost(&reply, sent_bytes);
+        decoding.search().iter().for_each(|search| search.add_to(&mut reply));
         Ok(reply)
     }
 
@@ -251,8 +261,16 @@ impl Model {
         }
     }
 
-    fn post(&self, dialect: Dialect, request: &Request<'_>) -> Result<(RequestBuilder, usize), Failure> {
-        let body = dialect.render(request)?;
+    fn post(
+        &self,
+        dialect: Dialect,
+        request: &Request<'_>,
+        search: Option<&Search>,
+    ) -> Result<(RequestBuilder, usize), Failure> {
+        let mut body = dialect.render(request)?;
+        if let Some(search) = search {
+            body = search.declare_in(&body)?;
+        }
         let bytes = body.len();
         let post = self.endpoint.post(self.endpoint.address.reply_url(dialect, request.model), body);
         // Bedrock takes its betas in the body.

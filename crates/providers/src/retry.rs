@@ -61,6 +61,10 @@ impl Provider for Chain {
         self.active().0.clearing(history)
     }
 
+    fn can_search(&self) -> bool {
+        self.first.search().is_some()
+    }
+
     async fn reply(
         &self,
         prompt: Prompt<'_>,

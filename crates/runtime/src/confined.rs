@@ -15,6 +15,7 @@ use crate::Error;
 const SHELL_TOOLS: [&str; 2] = ["run_command", "check_command"];
 
 const NO_WAY_OUT: &str = "Commands have no network, and cannot run unsandboxed.";
+const ONLY_HOSTS: &str = "Commands reach only the hosts that this server lists, and cannot run unsandboxed.";
 const NO_SHELL: &str =
     "You cannot run commands, since this server has no sandbox for them. Use the file tools.";
 
@@ -27,6 +28,8 @@ pub(crate) fn settings(host: &Host, project: &Path, flags: &Overrides) -> Result
     // The warnings are about the operator's files, which this user can neither see nor mend.
     loaded.warnings.clear();
     let settings = &mut loaded.settings;
+    // They are what the operator has set up for their own work in another program.
+    settings.hooks.retain(|hook| hook.claude_matcher.is_none());
     (settings.relay.inbox, settings.relay.outbox) = (None, None);
     settings.mcp_servers.retain(|server| settings.sandbox.shared_servers.contains(&server.name));
     if !settings.mcp_servers.is_empty() {
@@ -53,10 +56,14 @@ pub(crate) fn instructions(sandbox: &Sandbox, folder: &Path, prefix: &str) -> In
 }
 
 /// Takes the shell away if nothing can confine it. Returns what the model must know of its commands.
-pub(crate) async fn fit_shell(sandbox: &Sandbox, tools: &mut Toolbox) -> Option<&'static str> {
+pub(crate) async fn fit_shell(
+    sandbox: &Sandbox,
+    has_hosts: bool,
+    tools: &mut Toolbox,
+) -> Option<&'static str> {
     tools.names().into_iter().find(|name| SHELL_TOOLS.contains(name))?;
     if sandbox.check_commands().await.is_ok() {
-        return Some(NO_WAY_OUT);
+        return Some(if has_hosts { ONLY_HOSTS } else { NO_WAY_OUT });
     }
     tools.retain(|name| !SHELL_TOOLS.contains(&name));
     Some(NO_SHELL)

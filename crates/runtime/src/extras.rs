@@ -12,7 +12,7 @@ use lair_sandbox::{Replica, Sandbox};
 use lair_store::Store;
 use secrecy::SecretString;
 
-use crate::{Error, confined};
+use crate::{Error, InWorktree, confined};
 
 #[derive(Clone, Default)]
 pub struct Extras {
@@ -57,13 +57,18 @@ pub struct Opened<'a> {
 }
 
 impl Extras {
-    pub(crate) fn project<'a>(&'a self, workspace: &'a Path) -> &'a Path {
-        self.project.as_deref().unwrap_or(workspace)
+    pub(crate) fn project(&self, host: &Host, workspace: &Path) -> PathBuf {
+        let of_worktree = || Some(self.worktree(host, workspace)?.project);
+        self.project.clone().or_else(of_worktree).unwrap_or_else(|| workspace.to_owned())
+    }
+
+    pub(crate) fn worktree(&self, host: &Host, workspace: &Path) -> Option<InWorktree> {
+        (!self.is_confined).then(|| InWorktree::find(host, workspace))?
     }
 
     /// The settings of a session in `workspace`.
     pub fn settings(&self, host: &Host, workspace: &Path, flags: &Overrides) -> Result<Loaded, Error> {
-        let project = self.project(workspace);
+        let project = &self.project(host, workspace);
         if self.is_confined {
             confined::settings(host, project, flags)
         } else {
@@ -76,7 +81,7 @@ impl Extras {
         if self.is_confined {
             confined::catalog(host)
         } else {
-            Ok(Catalog::load(host, self.project(workspace)))
+            Ok(Catalog::load(host, &self.project(host, workspace)))
         }
     }
 

@@ -44,6 +44,7 @@ mod undo;
 mod user;
 mod verifier;
 mod workspace;
+mod worktree;
 
 /// For implementing [`Tool`](protocol::Tool) and [`Provider`](protocol::Provider).
 #[doc(no_inline)]
@@ -59,14 +60,15 @@ pub use mcp::mcp_servers;
 pub use relay::RelayOptions;
 pub use runtime::{Attendance, Runtime, SessionOptions};
 pub use secrets::mask_commands;
-pub use session::{Session, Status};
+pub use session::{Session, Status, checked_title};
 pub use setup::workbench;
 pub use undo::{Diff, Rewind, Span};
 pub use verifier::open_check;
 pub use workspace::open_sandbox;
+pub use worktree::{InWorktree, installed_in};
 
 /// Turns this process into one of lair's helpers, never to return, if it was started as one. They supervise commands
-/// and read PDFs. Call it first in `main`, before any thread exists.
+/// and read PDFs and web pages. Call it first in `main`, before any thread exists.
 pub fn run_if_helper() {
     lair_sandbox::run_if_helper();
     lair_tools::run_if_decoder();

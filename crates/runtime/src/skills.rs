@@ -1,21 +1,25 @@
 //! Skills in a session: the tool that the model loads them with, and the task that a user starts one with.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use lair_catalog::{Bundle, Catalog, Scope, Skill, SkillInput};
+use lair_agent::Secrets;
+use lair_catalog::{Bundle, Catalog, InlineCommand, Scope, Skill, SkillInput};
 use lair_protocol::{
     Aliases, Arguments, CallKind, Description, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec,
     args,
 };
-use lair_sandbox::Sandbox;
+use lair_sandbox::{Command, Sandbox};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
 
 use crate::{Error, Session};
 
 pub(crate) const TOOL: &str = "load_skill";
 const PAGE_BYTES: usize = 40_000;
+const MAX_INLINE_COMMANDS: usize = 20;
+const INLINE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_MATCHES: usize = 10;
 
 impl Session {
@@ -24,12 +28,42 @@ impl Session {
         &self.services.catalog
     }
 
-    /// The message that has the agent carry out a skill. The input is checked against its parameters.
-    pub fn skill_task(&self, skill: &Skill, input: &SkillInput) -> Result<String, Error> {
+    /// The message that has the agent carry out a skill. The input is checked against its parameters at once, and the
+    /// future runs the skill's inline commands.
+    pub fn skill_task(
+        &self,
+        skill: &Skill,
+        mut input: SkillInput,
+    ) -> Result<impl Future<Output = Result<String, Error>> + use<>, Error> {
+        let (session, skill) = (self.clone(), skill.clone());
+        session.task_of(&skill, &input)?;
+        Ok(async move {
+            for command in skill.inline_commands(&input).into_iter().take(MAX_INLINE_COMMANDS) {
+                input.outputs.push((command.written.clone(), session.output_of(command).await));
+            }
+            session.task_of(&skill, &input)
+        })
+    }
+
+    fn task_of(&self, skill: &Skill, input: &SkillInput) -> Result<String, Error> {
         let sandbox = &self.services.sandbox;
         let task = skill.task(input, |path| sandbox.resolve_read(path).is_ok_and(|real| real.is_file()))?;
         // The first line becomes the session's title.
         Ok(format!("Carry out the skill {}.\n\n{task}{}", skill.name, about_files(skill, sandbox)))
+    }
+
+    /// It runs before the turn, where undo would not see a change, and so read-only.
+    async fn output_of(&self, InlineCommand { line, variables, .. }: InlineCommand) -> String {
+        self.services.secrets.search(line.split_whitespace().map(str::to_owned).collect()).await;
+        let command = Command::shell(line).read_only(true).timeout(INLINE_TIMEOUT);
+        let command = variables.into_iter().fold(command, |command, (name, value)| command.env(name, value));
+        let text = match self.services.sandbox.run(command, |_, _| {}, &CancellationToken::new()).await {
+            Ok(finished) if finished.success() => finished.output.to_string(),
+            Ok(finished) => finished.to_string(),
+            Err(error) => format!("[{error}]"),
+        };
+        self.services.secrets.learn(&text);
+        text.trim_end().to_owned()
     }
 }
 
@@ -95,8 +129,10 @@ impl LoadSkill {
             "" | "SKILL.md" => return Err(format!("The skill {} is not yours to load.", skill.name)),
             file => {
                 // A project's skill must not be a way to read files that the sandbox hides.
-                let may_read =
-                    |real: &_| skill.source.scope != Scope::Project || self.sandbox.is_readable(real);
+                let may_read = |real: &_| {
+                    (skill.source.scope != Scope::Project || self.sandbox.is_readable(real))
+                        && !self.sandbox.is_kept_from_model(real)
+                };
                 let read = skill.bundle.read(file, may_read);
                 read.map_err(|cause| {
                     format!("Cannot read {file}: {cause}.{}", about_files(skill, &self.sandbox))

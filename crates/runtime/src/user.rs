@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use lair_agent::User;
+use lair_agent::{Log, User};
 use lair_config::Project;
 use lair_protocol::{Answer, Permission};
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use crate::journal::Journal;
@@ -14,6 +15,16 @@ pub(crate) struct SessionUser {
     /// Where approvals are remembered for good, if they may be.
     pub project: Option<Project>,
     pub is_attended: bool,
+    /// The network that calls have got under `--approve all`. Like that flag, it is not stored.
+    pub given: Mutex<Vec<Permission>>,
+}
+
+impl SessionUser {
+    /// All that holds for the session now, however it was granted.
+    pub fn grants(&self) -> Vec<Permission> {
+        let of_session = self.journal.conversation().grants().to_vec();
+        [of_session, self.given.lock().clone(), self.remembered()].concat()
+    }
 }
 
 impl User for SessionUser {
@@ -28,6 +39,12 @@ impl User for SessionUser {
     /// If the record cannot be read, the user is simply asked again.
     fn remembered(&self) -> Vec<Permission> {
         self.project.iter().flat_map(Project::approvals).flatten().collect()
+    }
+
+    fn note_given(&self, permissions: &[Permission]) {
+        let mut given = self.given.lock();
+        given.retain(|known| !permissions.contains(known));
+        given.extend(permissions.iter().filter(|it| it.is_of_network()).cloned());
     }
 
     fn remember(&self, permissions: &[Permission]) -> Result<(), String> {

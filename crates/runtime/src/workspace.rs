@@ -1,16 +1,22 @@
 //! A session's sandbox: its policy from the settings, and the loop's view of it.
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use lair_agent::{Job, JobOutcome, Log, Workspace};
 use lair_config::{Host, Overrides, SandboxMode, Settings, sections::ContainerSettings};
 use lair_protocol::{NoticeLevel, Stream};
-use lair_sandbox::{Command, Container, Mode, Policy, Sandbox};
+use lair_sandbox::{Access, Command, Container, Exit, Mode, Policy, Sandbox};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Error, clean, extras::Extras, journal::Journal, models::Models};
+
+const MAX_STREAM_BYTES: usize = 64 << 10;
 
 /// The sandbox that a session in `workspace` gets under these settings.
 pub fn open_sandbox(
@@ -20,7 +26,7 @@ pub fn open_sandbox(
     flags: &Overrides,
     extras: &Extras,
 ) -> Result<Sandbox, Error> {
-    let cache_dir = clean::use_cache(host, extras.project(workspace), extras.is_confined);
+    let cache_dir = clean::use_cache(host, &extras.project(host, workspace), extras.is_confined);
     let config_file = flags.config_file.as_ref().and_then(|file| std::path::absolute(file).ok());
     let mut hidden = vec![host.config_dir().to_owned(), host.data_dir().to_owned()];
     // The `--config` file may hold keys and tokens, which a server's clients must not get through their agents.
@@ -35,6 +41,8 @@ pub fn open_sandbox(
         workspace: workspace.to_owned(),
         writable: settings.sandbox.writable.clone(),
         network: settings.sandbox.network,
+        hosts: settings.sandbox.hosts.clone(),
+        unreadable: unreadable(settings, workspace),
         user_home: host.user_home().map(Path::to_owned),
         hidden,
         protected: config_file.into_iter().collect(),
@@ -46,9 +54,26 @@ pub fn open_sandbox(
         container: container(settings),
         is_confined: extras.is_confined,
         project: extras.project.clone(),
-        replica: extras.replica.clone(),
+        replica: extras
+            .replica
+            .clone()
+            .or_else(|| extras.worktree(host, workspace)?.replica(host, workspace)),
     };
     Sandbox::new(policy).map_err(Error::usage)
+}
+
+/// What the deny rules keep from the model, each glob with the folder that it starts at.
+fn unreadable(settings: &Settings, workspace: &Path) -> Vec<(PathBuf, String)> {
+    let rules = &settings.rules;
+    let from_above = rules.from_above.iter().filter(|(rule, _)| rules.deny.contains(rule));
+    let from_above = from_above.map(|(rule, way_down)| (rule, way_down.iter().count()));
+    let mut found = Vec::new();
+    for (rule, levels_up) in rules.deny.iter().map(|rule| (rule, 0)).chain(from_above) {
+        let folder = workspace.ancestors().nth(levels_up).unwrap_or(workspace);
+        let start = |glob: &str| if glob.starts_with('/') { Path::new("/") } else { folder }.to_owned();
+        found.extend(lair_agent::unreadable_under(rule).into_iter().map(|glob| (start(&glob), glob)));
+    }
+    found
 }
 
 pub(crate) fn container(settings: &Settings) -> Option<Container> {
@@ -103,15 +128,33 @@ impl Workspace for Sandboxed {
         interrupt: &CancellationToken,
     ) -> Result<JobOutcome, String> {
         let command = Command::shell(job.command).timeout(job.timeout).stdin(job.stdin.unwrap_or_default());
-        let command = command.works_above(job.works_above);
+        let access =
+            Access { git_write: job.may_write_git, unsandboxed: job.is_unsandboxed, ..Access::default() };
+        let command =
+            command.users_own().works_above(job.works_above).read_only(job.is_read_only).access(access);
+        // Outside the sandbox, a line such as `./notify.sh` must not run what the model has written.
+        let command = if job.is_unsandboxed { command.directory("/") } else { command };
         let command = job.env.into_iter().fold(command, |command, (name, value)| command.env(name, value));
-        let finished = self.0.run(command, output, interrupt).await.map_err(|error| error.to_string())?;
+        let (mut stdout, mut stderr) = (String::new(), String::new());
+        let show = |stream, text: &str| {
+            let kept = if stream == Stream::Stdout { &mut stdout } else { &mut stderr };
+            kept.extend((kept.len() < MAX_STREAM_BYTES).then_some(text));
+            output(stream, text);
+        };
+        let finished = self.0.run(command, show, interrupt).await.map_err(|error| error.to_string())?;
         let succeeded = finished.success();
         Ok(JobOutcome {
             succeeded,
+            code: if let Exit::Code(code) = finished.exit { Some(code) } else { None },
+            stdout,
+            stderr,
             report: if succeeded { finished.output.to_string() } else { finished.to_string() },
             refusal: finished.hint.filter(|_| !succeeded),
         })
+    }
+
+    fn root(&self) -> &Path {
+        self.0.workspace()
     }
 
     fn real_name(&self, path: &str) -> Option<String> {

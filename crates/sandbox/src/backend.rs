@@ -79,6 +79,7 @@ impl Backend {
                 Ok(NETWORK),
                 Ok(PROCESSES),
                 Ok("commands share a private /tmp and a private loopback"),
+                Ok("single hosts and local services can be allowed"),
                 since(abi::UNIX_SOCKETS, SOCKETS, "a Unix socket that the host opens later can be reached"),
             ],
             BackendKind::Landlock => vec![

@@ -14,6 +14,7 @@ use tokio::task::{AbortHandle, JoinSet, spawn_blocking};
 
 use crate::Sandbox;
 use crate::launcher::Launcher;
+use crate::network::Gate;
 use crate::supervisor::{Reply, Request};
 
 const POLL: Duration = Duration::from_millis(400);
@@ -28,18 +29,19 @@ impl Sandbox {
         if self.is_confined() {
             return;
         }
-        let watching = watch(Arc::downgrade(&self.launcher), on_forwarded);
+        let watching = watch(Arc::downgrade(&self.launcher), self.gate.clone(), on_forwarded);
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(watching));
     }
 }
 
-async fn watch(launcher: Weak<Launcher>, on_forwarded: impl Fn(u16, u16)) {
+async fn watch(launcher: Weak<Launcher>, gate: Arc<Gate>, on_forwarded: impl Fn(u16, u16)) {
     let mut tasks = JoinSet::new();
     let mut forwarded: HashMap<u16, AbortHandle> = HashMap::new();
     let mut earlier = Vec::new();
     loop {
         tokio::time::sleep(POLL).await;
-        let listening = listeners(&launcher).await.unwrap_or_default();
+        let mut listening = listeners(&launcher).await.unwrap_or_default();
+        listening.retain(|address| !gate.is_door(address.port()));
         // Acting only on what two polls agree on skips a test's fleeting ports, and rides out a server's restart.
         let is_gone =
             |port: &u16| !listening.iter().chain(&earlier).any(|inner: &SocketAddr| inner.port() == *port);

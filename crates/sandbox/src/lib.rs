@@ -4,7 +4,7 @@
 //! directly. For commands, `confine` translates it for a back end, and `launcher` keeps one confined
 //! `supervisor` for each level of [`Access`], so that a step costs a fork and not a new sandbox.
 //! Where that has no mounts, a `broker` makes a command's changes to files for it. `home` gives commands a
-//! stand-in for the user's home folder.
+//! stand-in for the user's home folder, and `network` the hosts that they may reach.
 //! With a [`Container`], each command gets a `container` of its own instead.
 
 mod backend;
@@ -24,6 +24,7 @@ mod home;
 mod launcher;
 mod layout;
 mod memory;
+mod network;
 mod policy;
 mod process;
 mod replica;
@@ -35,6 +36,7 @@ mod temp;
 mod trusted;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lair_protocol::Permission;
@@ -48,6 +50,7 @@ pub use error::{Denial, Error};
 pub use files::plain_name;
 pub use git::{GitOutput, git_command, run_git};
 pub use memory::release_free_memory;
+pub use network::HostRequest;
 pub use policy::{Access, Guarded, Mode, Policy};
 pub use process::{Command, Exit, Finished, Input, Output, OutputFilter, Process};
 pub use replica::Replica;
@@ -56,13 +59,13 @@ pub use service::{Pipes, Service};
 pub use status::GitStatus;
 pub use supervisor::run_if_helper;
 pub use temp::remove_folder;
-pub use trusted::{Trusted, run_trusted};
+pub use trusted::{Trusted, run_editor, run_trusted};
 
 use launcher::Launcher;
 use layout::Layout;
 use policy::Level;
 
-type Adviser = Box<dyn FnOnce(&str) + Send>;
+type Adviser = Box<dyn Fn(&str) + Send>;
 
 /// One session's files and processes. Dropping it ends its commands and removes its temp folder.
 pub struct Sandbox {
@@ -71,7 +74,10 @@ pub struct Sandbox {
     spills: Arc<process::Spills>,
     observers: Mutex<Vec<files::WriteObserver>>,
     filters: Mutex<Option<process::MakeFilter>>,
+    gate: Arc<network::Gate>,
     adviser: Mutex<Option<Adviser>>,
+    has_advised: AtomicBool,
+    has_told_of_hosts: AtomicBool,
     /// Has a task for each command that has a process left.
     pumps: TaskTracker,
     /// Ends the tasks that work for this session.
@@ -82,10 +88,11 @@ impl Sandbox {
     /// Checks the policy's paths. Nothing is started or created before it is needed.
     pub fn new(policy: Policy) -> Result<Self, Error> {
         let policy = policy.settled();
-        Layout::new(&policy).map(|layout| Self::with_layout(policy, layout))
+        let gate = network::Gate::new(&policy);
+        Layout::new(&policy).map(|layout| Self::with_layout(policy, layout, gate))
     }
 
-    fn with_layout(policy: Policy, layout: Layout) -> Self {
+    fn with_layout(policy: Policy, layout: Layout, gate: Arc<network::Gate>) -> Self {
         let layout = Arc::new(layout);
         let launcher = Arc::new(Launcher::new(policy, layout.clone()));
         let spills = Arc::new(process::Spills::new(layout.temp.clone()));
@@ -95,7 +102,10 @@ impl Sandbox {
             spills,
             observers: Mutex::default(),
             filters: Mutex::default(),
+            gate,
             adviser: Mutex::default(),
+            has_advised: AtomicBool::new(false),
+            has_told_of_hosts: AtomicBool::new(false),
             pumps: TaskTracker::new(),
             closed: CancellationToken::new(),
         }
@@ -132,19 +142,39 @@ impl Sandbox {
         self.launcher.chosen_backend().await.clone()
     }
 
-    /// Calls `tell` when the first command is about to run under a back end that lacks something which the user
-    /// could have, with what that is and how to get it. Each project is told once.
-    pub fn on_advice(&self, tell: impl FnOnce(&str) + Send + 'static) {
+    /// Makes the workspace read-only from the next command or write on, or writable again.
+    pub fn set_planning(&self, is_planning: bool) {
+        self.layout.is_planning.store(is_planning, Ordering::Relaxed);
+    }
+
+    /// Whether no file of the workspace can be changed, by the policy's mode or for a plan.
+    pub fn is_read_only(&self) -> bool {
+        self.layout.is_read_only()
+    }
+
+    /// Whether the user's rules keep this real path from the model.
+    pub fn is_kept_from_model(&self, real: &Path) -> bool {
+        self.layout.unreadable.covers(real)
+    }
+
+    /// Calls `tell` with what the back end lacks, when that first matters.
+    pub fn on_advice(&self, tell: impl Fn(&str) + Send + 'static) {
         *lock(&self.adviser) = Some(Box::new(tell));
     }
 
+    /// The users of a server can do nothing about its machine, so they are not told.
+    fn tell(&self, advice: &str) {
+        lock(&self.adviser).iter().filter(|_| !self.is_confined()).for_each(|tell| tell(advice));
+    }
+
+    /// Tells each project once how to get a better back end.
     fn advise(&self, backend: &Backend) {
-        // The users of a server can do nothing about its machine.
-        let Some(tell) = lock(&self.adviser).take().filter(|_| !self.is_confined()) else { return };
-        let Some(advice) = backend.advice() else { return };
+        let is_heard = lock(&self.adviser).is_some() && !self.is_confined();
+        let is_first = is_heard && !self.has_advised.swap(true, Ordering::Relaxed);
+        let Some(advice) = is_first.then(|| backend.advice()).flatten() else { return };
         let marker = self.layout.cache.as_ref().map(|cache| cache.join("advised"));
         if !marker.as_ref().is_some_and(|marker| marker.exists()) {
-            tell(&advice);
+            self.tell(&advice);
             let _ = marker.map(|marker| files::replace(&marker, b""));
         }
     }
@@ -190,8 +220,10 @@ impl Sandbox {
 
     /// What a command that asks for `access` gets.
     fn level(&self, access: Access) -> Level {
-        let large_write = access.large_write && !self.layout.guarded().unsaved.is_empty();
-        self.launcher.policy.level(Access { large_write, ..access })
+        // An approval that was remembered from other work must not let a plan change the repository.
+        let may_write = !self.is_read_only();
+        let large_write = may_write && access.large_write && !self.layout.guarded().unsaved.is_empty();
+        self.launcher.policy.level(Access { large_write, git_write: may_write && access.git_write, ..access })
     }
 
     /// For tests of the measures that older kernels need: uses no Landlock feature newer than `abi`.

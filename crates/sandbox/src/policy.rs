@@ -39,6 +39,10 @@ pub(crate) struct Level {
     pub whole_tree: bool,
     pub large_write: bool,
     pub unsandboxed: bool,
+    /// Only the temp folder and the package caches are writable, although the policy has more.
+    pub read_only: bool,
+    /// It is a model's command, and some files are [`Policy::unreadable`].
+    pub hides_unreadable: bool,
 }
 
 /// What undo cannot bring back, so that the sandbox keeps it. All are real paths.
@@ -59,6 +63,10 @@ pub struct Policy {
     pub writable: Vec<PathBuf>,
     /// Whether every command shares the host's network.
     pub network: bool,
+    /// What commands reach otherwise: each a [`HostRule`](lair_protocol::HostRule), or the word `registries`.
+    pub hosts: Vec<String>,
+    /// What a model's commands and searches do not see, as globs below folders.
+    pub unreadable: Vec<(PathBuf, String)>,
     /// What `~` means, and where the user's credentials are looked for.
     pub user_home: Option<PathBuf>,
     /// Neither readable nor writable. `~/.ssh` and the like are added.
@@ -96,6 +104,8 @@ impl Policy {
             workspace: workspace.into(),
             writable: Vec::new(),
             network: false,
+            hosts: Vec::new(),
+            unreadable: Vec::new(),
             user_home: None,
             hidden: Vec::new(),
             protected: Vec::new(),
@@ -142,12 +152,10 @@ impl Policy {
         if asked.unsandboxed || self.mode == Mode::Off {
             Level { unsandboxed: true, ..Level::default() }
         } else {
-            // An approval that was remembered from other work must not let a plan change the repository.
-            let may_write = self.mode != Mode::ReadOnly;
             Level {
                 network: asked.network || self.network,
-                git_write: asked.git_write && may_write,
-                large_write: asked.large_write && may_write,
+                git_write: asked.git_write,
+                large_write: asked.large_write,
                 ..Level::default()
             }
         }

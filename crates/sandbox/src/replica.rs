@@ -81,7 +81,7 @@ impl Sandbox {
         };
         let mut layout = Layout::new(&policy)?;
         layout.stand_in_for(replica, &policy);
-        let sandbox = Self::with_layout(policy, layout);
+        let sandbox = Self::with_layout(policy, layout, self.gate.clone());
         lock(&sandbox.filters).clone_from(&lock(&self.filters));
         Ok(sandbox)
     }

@@ -50,6 +50,15 @@ pub async fn run_trusted(
     }
 }
 
+/// Opens `file` in the user's editor, which is a shell line, and waits until that has left the terminal.
+pub async fn run_editor(editor: &str, file: &Path, env: &[(OsString, OsString)]) -> Result<(), Error> {
+    let failed = |problem| Error::Failed { program: "the editor", problem };
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", &format!(r#"{editor} "$1""#), "sh"]).arg(file).env_clear().envs(env.iter().cloned());
+    let status = command.status().await.map_err(|error| failed(format!("cannot be started: {error}")))?;
+    if status.success() { Ok(()) } else { Err(failed(format!("`{editor}` ended with {status}"))) }
+}
+
 async fn collect(mut child: Child) -> io::Result<String> {
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let (stdout_pipe, stderr_pipe) = (child.stdout.take(), child.stderr.take());

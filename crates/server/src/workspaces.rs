@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use lair_runtime::Host;
+use lair_runtime::{Host, InWorktree};
 
 use crate::{
     access::Caller,
@@ -76,9 +76,21 @@ impl Workspaces {
         own.any(|own| path.starts_with(&own) && own.starts_with(home))
     }
 
+    /// The worktree that a workspace lies in. Only the operator has any.
+    pub fn worktree_of(&self, owner: &str, workspace: &Path) -> Option<InWorktree> {
+        (owner == lair_store::OPERATOR).then(|| InWorktree::find(&self.host, workspace))?
+    }
+
+    /// The workspace itself or, for one in a worktree, the same folder of the user's own checkout.
+    pub fn project_of(&self, owner: &str, workspace: &Path) -> PathBuf {
+        self.worktree_of(owner, workspace).map_or_else(|| workspace.to_owned(), |worktree| worktree.project)
+    }
+
     /// A stored workspace may have come from the terminal, or have been replaced by a link since.
     pub fn check(&self, owner: &str, workspace: &Path) -> Result<()> {
-        if workspace.starts_with(self.home_of(owner)) && real_path(workspace).as_deref() == Some(workspace) {
+        if self.project_of(owner, workspace).starts_with(self.home_of(owner))
+            && real_path(workspace).as_deref() == Some(workspace)
+        {
             return Ok(());
         }
         Err(ApiError::forbidden(

@@ -266,6 +266,15 @@ pub struct Preparation {
 }
 
 impl Preparation {
+    pub(crate) fn borrowing_for(self, verify: &str) -> Self {
+        let words = verify.split([' ', ';', '&', '(', '"', '\'']);
+        let paths = words.filter_map(|word| word.trim_start_matches("./").split_once('/'));
+        let programs = paths.filter(|(_, rest)| rest.starts_with("bin/") || rest.starts_with(".bin/"));
+        let borrowed =
+            programs.filter(|_| self.setup.is_none()).map(|(folder, _)| folder.to_owned()).collect();
+        Self { borrowed, ..self }
+    }
+
     /// It never leads out of `top`, whoever wrote it.
     pub fn folder_in(&self, top: &Path) -> PathBuf {
         let names = Path::new(&self.folder).components().filter(|part| matches!(part, Component::Normal(_)));

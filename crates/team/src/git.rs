@@ -59,7 +59,8 @@ impl Git {
         }
         let git = Self::new(host, folder).with("LC_ALL", "C");
         let found = git.output(&["rev-parse", "--show-toplevel"]).await;
-        let found = found.map_err(|error| Error::Usage(format!("{error}. A team needs git: install it")))?;
+        let found = found
+            .map_err(|error| Error::Usage(format!("{error}. Teams and worktrees need git: install it")))?;
         match found.code {
             Some(0) => Ok(Some(Self::new(host, &path_of(&found.stdout)))),
             _ if found.stderr.contains("not a git repository") => Ok(None),

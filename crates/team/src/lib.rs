@@ -5,7 +5,8 @@
 //! that were done wait in the merge queue, which moves the run's branch only to a commit whose proof holds and whose
 //! reviewer agrees. Any process can read a run's [`Status`], wait for its [`Changes`], and steer it with a [`Control`].
 //!
-//! [`BestOf`] needs no run: it makes several attempts at one message, and keeps the best.
+//! [`BestOf`] needs no run: it makes several attempts at one message, and keeps the best. Nor do the [`worktrees`]
+//! that a user works in.
 
 mod analysis;
 mod best_of;
@@ -26,6 +27,7 @@ mod store;
 mod team;
 mod text;
 mod tools;
+pub mod worktrees;
 
 pub use best_of::{BestOf, Contest, News};
 pub use choice::Standing;

@@ -12,9 +12,6 @@ use crate::{Outlook, RunState, Standing, Status, StepState, TaskState, TaskStatu
 /// How much of each failed attempt's evidence is shown.
 const EVIDENCE_BYTES: usize = 1_500;
 
-const HIDDEN_STEPS: &str =
-    "While tests fail, lair cannot tell whether the verify command's other steps pass, if it has any.";
-
 /// Markdown blocks. One with nothing in it is left out.
 #[derive(Default)]
 struct Page(Vec<String>);
@@ -67,7 +64,6 @@ impl Status {
         doubts.extend(self.tasks.iter().flat_map(TaskStatus::doubts));
         doubts.extend(named("Still failing, as before the run", &self.unexcused));
         doubts.extend(named("Known failures", &excused));
-        doubts.extend((!self.failing.is_empty()).then(|| HIDDEN_STEPS.to_owned()));
         doubts.extend(named("Flaky", &self.flaky));
         doubts.extend(self.open_questions.iter().map(|question| format!("Open question: {question}")));
         doubts.extend(self.lack_of_review().map(str::to_owned));

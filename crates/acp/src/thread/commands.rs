@@ -11,7 +11,11 @@ use lair_runtime::{
 };
 
 use super::{
-    super::{invalid, menus, prompt, refused},
+    super::{
+        invalid,
+        menus::{self, Switch},
+        prompt, refused,
+    },
     Thread,
 };
 
@@ -25,6 +29,15 @@ impl Thread {
         match menus::commands(&self.session).read(&self.session, &message.text).map_err(refused)? {
             Some(Action::Send(Request::Prompt(task))) => {
                 self.start(Request::Prompt(UserMessage { text: task.text, ..message }))
+            }
+            Some(Action::Prompt(task)) => {
+                let session = self.session.clone();
+                self.work.spawn(async move {
+                    session
+                        .send(Request::Prompt(UserMessage { text: task.await?.text, ..message }))
+                        .await
+                        .map(|_| None)
+                });
             }
             Some(Action::Send(request)) => self.start(request),
             Some(Action::Show(report)) => self.tell(async { report.await.map(reported) }),
@@ -79,10 +92,13 @@ impl Thread {
         self.work.spawn(async { text.await.map(Some) });
     }
 
-    pub(super) async fn switch(&mut self, request: Request) -> rpc::Result<()> {
-        let switched = self.session.send(request).await;
+    pub(super) async fn switch(&mut self, switch: Switch) -> rpc::Result<()> {
+        let switched = match switch {
+            Switch::Send(request) => self.session.send(request).await.map(drop),
+            Switch::Planning(is_planning) => self.session.set_planning(is_planning),
+        };
         self.update_menus();
-        switched.map(drop).map_err(refused)
+        switched.map_err(refused)
     }
 
     /// An agent may bring its own model, so one choice can change both menus.

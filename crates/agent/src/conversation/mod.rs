@@ -5,7 +5,7 @@ mod history;
 use std::{collections::HashSet, sync::Arc};
 
 use lair_protocol::{
-    Answer, Context, Event, Facts, Message, Permission, Question, Record, Remember, Stop, ToolCall,
+    Answer, Context, Event, Facts, Message, Mode, Permission, Question, Record, Remember, Stop, ToolCall,
     ToolResult, Usage, transcript::in_force,
 };
 
@@ -22,7 +22,8 @@ pub struct Conversation {
     // Undo takes back none of these.
     context: Option<Arc<Context>>,
     call_ids: HashSet<String>,
-    approved: HashSet<Permission>,
+    approved: Vec<Permission>,
+    mode: Option<Mode>,
     usage: Usage,
 }
 
@@ -83,6 +84,11 @@ impl Conversation {
                 }
                 self.context = Some(context.clone());
             }
+            Event::ModeSet(mode) => self.mode = Some(mode.clone()),
+            Event::GrantsChanged { added, revoked } => {
+                self.approved.retain(|grant| !revoked.contains(grant));
+                self.grant(added.clone());
+            }
             Event::ToolCall(call) => {
                 self.call_ids.insert(call.call_id.clone());
             }
@@ -98,8 +104,23 @@ impl Conversation {
                 self.history.open_request.take()
             && *answer == (Answer::Approve { remember: Remember::Session })
         {
-            self.approved.extend(if grants.is_empty() { permissions } else { grants });
+            self.grant(if grants.is_empty() { permissions } else { grants });
         }
+    }
+
+    fn grant(&mut self, grants: Vec<Permission>) {
+        self.approved.retain(|known| !grants.contains(known));
+        self.approved.extend(grants);
+    }
+
+    /// What the user has granted for this session, oldest first.
+    pub fn grants(&self) -> &[Permission] {
+        &self.approved
+    }
+
+    /// `None` if the user has never chosen one.
+    pub fn mode(&self) -> Option<Mode> {
+        self.mode.clone()
     }
 
     pub fn context(&self) -> Option<Arc<Context>> {

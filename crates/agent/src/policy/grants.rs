@@ -39,7 +39,7 @@ pub(crate) fn cover(action: &Action, need: &Permission, is_granted: impl Fn(&Per
         Permission::Read(path) => {
             Path::new(path).ancestors().any(|path| is_granted(&Permission::Read(path.display().to_string())))
         }
-        need => is_granted(need),
+        need => is_granted(need) || need.is_of_network() && is_granted(&Permission::Network),
     }
 }
 

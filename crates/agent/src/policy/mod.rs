@@ -5,7 +5,7 @@ mod rules;
 mod script;
 
 use lair_protocol::mcp;
-pub use rules::{RuleError, Rules, ToolLimits};
+pub use rules::{RuleError, Rules, ToolLimits, unreadable_under};
 
 #[derive(Debug)]
 pub struct Policy {

@@ -7,7 +7,7 @@ const EDIT: &[&str] = &["edit_file", "write_file", "read_file"];
 const RUN: &[&str] = &["run_command", "check_command"];
 
 /// A tool's name, in lower case and without its set, or the name of a whole set.
-const TOOLS: [(&[&str], &[&str]); 6] = [
+const TOOLS: [(&[&str], &[&str]); 8] = [
     (&["read", "readfile", "view", "listdirectory", "filesearch"], READ),
     (&["search", "codebase", "usages", "textsearch", "searchresults", "findtestfiles"], SEARCH),
     (&["edit", "editfiles", "createfile", "createdirectory", "editnotebook"], EDIT),
@@ -26,6 +26,8 @@ const TOOLS: [(&[&str], &[&str]); 6] = [
     ),
     (&["agent", "runsubagent", "custom-agent"], &["delegate"]),
     (&["askquestions"], &["ask_user"]),
+    (&["web"], &["web_fetch", "web_search"]),
+    (&["fetch"], &["web_fetch"]),
 ];
 
 /// The sets of the editor's own tools. Any other name before a slash is an MCP server's.

@@ -13,7 +13,7 @@ const DEFAULT: &str = "default";
 const ON_REQUEST: [&str; 1] = ["render_svg"];
 
 /// lair's tools by the [`plain`] names that other programs have for them.
-const ALIASES: [(&[&str], &str); 10] = [
+const ALIASES: [(&[&str], &str); 12] = [
     (&["read", "notebookread"], "read_file"),
     (&["write"], "write_file"),
     (&["edit", "multiedit", "apply_patch", "patch"], "edit_file"),
@@ -24,13 +24,14 @@ const ALIASES: [(&[&str], &str); 10] = [
     (&["askuserquestion"], "ask_user"),
     (&["task", "agent"], "delegate"),
     (&["skill"], "load_skill"),
+    (&["webfetch", "fetch", "web"], "web_fetch"),
+    (&["websearch"], "web_search"),
 ];
 
 /// Other programs' tools that lair has nothing like.
 const FOREIGN: &[&str] = &[
     "changes",
     "extensions",
-    "fetch",
     "githubrepo",
     "new",
     "opensimplebrowser",
@@ -43,9 +44,6 @@ const FOREIGN: &[&str] = &[
     "todos",
     "vscode",
     "vscodeapi",
-    "web",
-    "webfetch",
-    "websearch",
     "todowrite",
     "todoread",
     "notebookedit",
@@ -183,6 +181,9 @@ fn grant(entry: &str, remarks: &mut Vec<String>) -> Vec<String> {
         None => Some(tool),
         // Claude Code's `git:*` is any command that begins with the word.
         Some(pattern) if SCOPED.contains(&&*tool) => Some(format!("{tool}({})", with_prefix(pattern, " *"))),
+        Some(pattern) if tool == "web_fetch" => {
+            Some(format!("{tool}({})", pattern.trim_start_matches("domain:")))
+        }
         Some(_) => None,
     });
     match rule {

@@ -10,6 +10,7 @@ use serde::Serialize;
 pub use self::bundle::Bundle;
 pub use self::parameters::{Parameter, ParameterKind};
 use self::template::Arguments;
+pub use self::template::InlineCommand;
 use crate::Source;
 use crate::front_matter::{Document, scalar};
 use lair_config::Error;
@@ -56,6 +57,8 @@ pub struct SkillInput {
     pub values: Vec<(String, String)>,
     /// Any other words, for `$ARGUMENTS`.
     pub text: String,
+    /// Each of the skill's [inline commands](Skill::inline_commands) as it is written, with its output.
+    pub outputs: Vec<(String, String)>,
 }
 
 impl Skill {
@@ -120,7 +123,11 @@ impl Skill {
             let takes = if parameters.is_empty() { " no parameters" } else { ":" };
             Error::Usage(format!("{fault}. The skill {} takes{takes}{parameters}", self.name))
         })?;
-        Ok(template::fill(&self.body, &values, &input.text))
+        Ok(template::fill(&self.body, &values, &input.text, &input.outputs))
+    }
+
+    pub fn inline_commands(&self, input: &SkillInput) -> Vec<InlineCommand> {
+        template::inline_commands(&self.body, &input.text)
     }
 
     /// Reads a typed line: `NAME=VALUE` for each parameter, and then free text.
@@ -145,7 +152,7 @@ impl Skill {
         if let Some(parameter) = open.filter(|_| !text.is_empty()) {
             values.push((parameter.name.clone(), std::mem::take(&mut text)));
         }
-        SkillInput { values, text }
+        SkillInput { values, text, outputs: Vec::new() }
     }
 }
 

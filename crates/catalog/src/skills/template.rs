@@ -9,24 +9,84 @@ const NOT_GIVEN: &str = "(not given)";
 pub(super) struct Arguments<'a> {
     text: &'a str,
     words: Vec<String>,
+    /// Each inline command that has been run, with its output.
+    outputs: &'a [(String, String)],
+}
+
+/// A command in a skill's text, as in !`git status`, whose output takes its place.
+pub struct InlineCommand {
+    pub written: String,
+    /// The user's words reach it as variables, so that they stay text.
+    pub line: String,
+    pub variables: Vec<(String, String)>,
+}
+
+pub(super) fn inline_commands(template: &str, text: &str) -> Vec<InlineCommand> {
+    let words = Arguments::parted(text).words.into_iter().take(10).enumerate();
+    let mut variables: Vec<_> = words.map(|(index, word)| (format!("ARGUMENT_{index}"), word)).collect();
+    let starts = template
+        .match_indices("!`")
+        .filter(|(start, _)| !template[..*start].ends_with(|last: char| !last.is_whitespace()));
+    let written: Vec<_> = starts.filter_map(|(start, _)| Some(inline(&template[start..])?.0)).collect();
+    let count = variables.len();
+    variables.push(("ARGUMENTS".to_owned(), text.to_owned()));
+    let with_variables = |line: String, index: usize| {
+        let variable = format!("${{ARGUMENT_{index}}}");
+        // In single quotes, `$1` is awk's or sed's own.
+        let parts = line.split('\'').enumerate().map(|(place, part)| match place % 2 {
+            0 => part
+                .replace(&format!("{FREE_TEXT}[{index}]"), &variable)
+                .replace(&format!("${index}"), &variable),
+            _ => part.to_owned(),
+        });
+        parts.collect::<Vec<_>>().join("'")
+    };
+    let command = |written: &str| InlineCommand {
+        line: (0..count).fold(written.to_owned(), with_variables),
+        written: written.to_owned(),
+        variables: variables.clone(),
+    };
+    written.into_iter().map(command).collect()
+}
+
+/// The inline command that `rest` begins with, and the text after it.
+fn inline(rest: &str) -> Option<(&str, &str)> {
+    rest.strip_prefix("!`")?
+        .split_once('`')
+        .filter(|(line, _)| !line.trim().is_empty() && !line.contains('\n'))
+}
+
+fn output<'a>(rest: &'a str, arguments: &'a Arguments<'a>) -> Found<'a> {
+    let (line, after) = inline(rest)?;
+    let (_, output) = arguments.outputs.iter().find(|(written, _)| written == line)?;
+    Some(("!", output, after))
 }
 
 impl<'a> Arguments<'a> {
     pub fn whole(text: &'a str) -> Self {
-        Self { text, words: Vec::new() }
+        Self { text, words: Vec::new(), outputs: &[] }
     }
 
     fn parted(text: &'a str) -> Self {
         // An apostrophe in prose opens a quote that never closes, and `#12` is a ticket, not a comment.
         let words = shlex::split(&text.replace('#', "\u{1}")).filter(|_| !text.contains(['\\', '\u{1}']));
         let words = words.map(|words| words.iter().map(|word| word.replace('\u{1}', "#")).collect());
-        Self { text, words: words.unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect()) }
+        Self {
+            text,
+            words: words.unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect()),
+            outputs: &[],
+        }
     }
 }
 
 /// What has no place in the template is added at its end.
-pub(super) fn fill(template: &str, values: &[(&str, Option<String>)], text: &str) -> String {
-    let arguments = Arguments::parted(text);
+pub(super) fn fill(
+    template: &str,
+    values: &[(&str, Option<String>)],
+    text: &str,
+    outputs: &[(String, String)],
+) -> String {
+    let arguments = Arguments { outputs, ..Arguments::parted(text) };
     let (mut filled, placed) = substitute(template, values, &arguments);
     for (name, value) in values.iter().filter(|(name, _)| !placed.contains(name)) {
         filled.extend(value.iter().map(|value| format!("\n\n{name}: {value}")));
@@ -45,11 +105,11 @@ pub(super) fn substitute<'a>(
     arguments: &'a Arguments<'a>,
 ) -> (String, Vec<&'a str>) {
     let (mut filled, mut placed, mut rest) = (String::new(), Vec::new(), template);
-    while let Some(start) = rest.find(['{', '$']) {
+    while let Some(start) = rest.find(['{', '$', '!']) {
         filled += &rest[..start];
         rest = &rest[start..];
-        match parameter(rest, values).or_else(|| free_text(rest, arguments)).or_else(|| word(rest, arguments))
-        {
+        let found = parameter(rest, values).or_else(|| output(rest, arguments));
+        match found.or_else(|| free_text(rest, arguments)).or_else(|| word(rest, arguments)) {
             Some((name, value, after)) => {
                 placed.push(name);
                 filled += value;
@@ -77,7 +137,7 @@ fn parameter<'a>(rest: &'a str, values: &'a [(&str, Option<String>)]) -> Found<'
     })
 }
 
-fn free_text<'a>(rest: &'a str, Arguments { text, words }: &'a Arguments<'a>) -> Found<'a> {
+fn free_text<'a>(rest: &'a str, Arguments { text, words, .. }: &'a Arguments<'a>) -> Found<'a> {
     let after = rest.strip_prefix(FREE_TEXT)?;
     let word = after.strip_prefix('[').and_then(|after| after.split_once(']')).and_then(|(index, after)| {
         Some((FREE_TEXT, words.get(index.parse::<usize>().ok()?).map_or("", String::as_str), after))
@@ -102,21 +162,21 @@ mod tests {
     fn a_value_stays_text_and_other_braces_stay_as_they_are() {
         let values = [("a", Some("{{b}} $ARGUMENTS".into())), ("b", Some("2".into())), ("c", None)];
         assert_eq!(
-            fill("{{a}}|{{ b }}|{{c}}|{{d}}|{{{b}}}|$5|$ARGUMENTS[1]|$ARGUMENTS", &values, "x y"),
+            fill("{{a}}|{{ b }}|{{c}}|{{d}}|{{{b}}}|$5|$ARGUMENTS[1]|$ARGUMENTS", &values, "x y", &[]),
             "{{b}} $ARGUMENTS|2|(not given)|{{d}}|{2}|$5|y|x y"
         );
     }
 
     #[test]
     fn words_are_numbered_from_0_and_may_be_quoted() {
-        let filled = fill("$1, $0. $2 $150 $1M $0.50 $ARGUMENTS[1]", &[], "#12 'two words'");
+        let filled = fill("$1, $0. $2 $150 $1M $0.50 $ARGUMENTS[1]", &[], "#12 'two words'", &[]);
         assert!(filled.starts_with("two words, #12. $2 $150 $1M $0.50 two words"), "{filled}");
-        assert_eq!(fill("$0 $ARGUMENTS", &[], "it's late"), "it's it's late");
+        assert_eq!(fill("$0 $ARGUMENTS", &[], "it's late", &[]), "it's it's late");
     }
 
     #[test]
     fn what_has_no_placeholder_is_not_lost() {
         let values = [("a", Some("1".into())), ("b", None)];
-        assert_eq!(fill("Go.", &values, "quickly"), "Go.\n\na: 1\n\nThe user adds: quickly");
+        assert_eq!(fill("Go.", &values, "quickly", &[]), "Go.\n\na: 1\n\nThe user adds: quickly");
     }
 }

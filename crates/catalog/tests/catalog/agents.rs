@@ -50,14 +50,14 @@ fn other_programs_tool_names_are_mapped() {
     for (header, granted, refused) in [
         ("color: blue", "*", "render_svg"),
         ("tools: [default, render_svg]", "* render_svg", ""),
-        ("tools: Read, Grep, WebFetch, mcp__docs", "read_file search_code mcp__docs__*", ""),
+        ("tools: Read, Grep, WebFetch, mcp__docs", "read_file search_code web_fetch mcp__docs__*", ""),
         ("Tools: Bash(git:*) Task(debug)", "run_command(git *) check_command", ""),
         ("tools: {read: true, bash: false}", "read_file", "run_command"),
         ("disallowedTools: Bash(rm:*), Read(.env)", "*", "run_command(rm*) read_file render_svg"),
         ("permissionMode: plan", "*", "write_file edit_file run_command render_svg"),
         ("readonly: true", "*", "write_file edit_file run_command render_svg"),
         ("readonly: false\npermission: {bash: ask}", "*", "render_svg"),
-        ("permission: {edit: deny, webfetch: deny}", "*", "edit_file write_file render_svg"),
+        ("permission: {edit: deny, webfetch: deny}", "*", "edit_file write_file web_fetch render_svg"),
         ("permission: {bash: {'*': allow, 'git push': deny}}", "*", "run_command render_svg"),
         ("tools: []", "", ""),
     ] {

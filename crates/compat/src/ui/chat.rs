@@ -99,7 +99,7 @@ impl Chat {
         let mut undone = 0;
         let sent = async {
             for _ in 0..self.turns_to_undo(&replaces).await? {
-                self.session.undo(Vec::new()).await?;
+                self.session.load().await?.undo_except(Vec::new()).await?;
                 undone += 1;
             }
             self.send(outgoing, &label).await
@@ -107,7 +107,7 @@ impl Chat {
         let reply = sent.await;
         if reply.is_err() {
             for _ in 0..undone {
-                self.session.redo().await?;
+                self.session.load().await?.redo().await?;
             }
         }
         reply

@@ -3,6 +3,7 @@
 mod agentful;
 mod appsettings;
 mod authentication;
+pub(crate) mod claude;
 mod json;
 mod toml;
 

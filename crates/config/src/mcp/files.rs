@@ -31,6 +31,11 @@ pub(super) fn of_user(host: &Host, warnings: &mut Vec<String>) -> Vec<Listed> {
     agentful.into_iter().chain([host.config_file()]).flat_map(|file| of_own(&file, warnings)).collect()
 }
 
+pub(super) fn of_plugin(plugin: &crate::plugins::Plugin, warnings: &mut Vec<String>) -> Vec<Listed> {
+    let file = plugin.folder.join(".mcp.json");
+    list(&file, files::read_text(&file).map(|text| text.map(|text| plugin.fill(&text))), false, warnings)
+}
+
 /// The file that `--config` names. If it is JSON, it is another program's settings, which name no servers.
 pub(super) fn of_own_toml(file: &Path, warnings: &mut Vec<String>) -> Vec<Listed> {
     if is_json(file) { Vec::new() } else { of_own(file, warnings) }

@@ -94,6 +94,7 @@ impl Server {
 pub(crate) fn load(
     host: &Host,
     project: &Project,
+    plugins: &[crate::plugins::Plugin],
     named_file: Option<&Path>,
     secret_vars: &BTreeSet<String>,
     warnings: &mut Vec<String>,
@@ -101,7 +102,9 @@ pub(crate) fn load(
     let with = |project: &Project, listed: Vec<Listed>| {
         Vec::from_iter(listed.into_iter().map(|it| (project.clone(), it)))
     };
-    let mut listed = with(project, files::of_user(host, warnings));
+    let mut listed =
+        with(project, plugins.iter().flat_map(|plugin| files::of_plugin(plugin, warnings)).collect());
+    listed.extend(with(project, files::of_user(host, warnings)));
     for layer in project.from_the_top() {
         listed.extend(with(&layer, files::of_project(host, &layer, warnings)));
     }

@@ -7,17 +7,20 @@ use serde_json::Value;
 
 use super::entry::Entry;
 
-/// `way_down` leads from the file's folder to the workspace. A command says where it runs, so all who show it do too.
-pub(super) fn seen_from_below(entry: &Entry, value: &Value, way_down: &Path) -> Value {
+/// `way_down` leads from a project file's folder to the workspace. A command says where it runs, so all who show it do too.
+pub(super) fn seen_from_below(entry: &Entry, value: &Value, way_down: Option<&Path>) -> Value {
+    let Some(way_down) = way_down else { return value.clone() };
     let way_up = vec![".."; way_down.iter().count()].join("/");
     let run_above = |command: &Value| format!("cd {way_up}; {}", command.as_str().unwrap_or_default()).into();
     let mut value = value.clone();
     match (entry.setting.key.as_str(), &mut value) {
-        _ if way_up.is_empty() => {}
-        ("verify" | "team.setup", command) => *command = run_above(command),
+        ("verify" | "team.setup", command) if !way_up.is_empty() => *command = run_above(command),
         ("hooks", Value::Array(hooks)) => {
             for hook in hooks {
-                hook["command"] = run_above(&hook["command"]);
+                if !way_up.is_empty() {
+                    hook["command"] = run_above(&hook["command"]);
+                }
+                hook["is_projects"] = true.into();
                 hook["way_down"] = way_down.to_string_lossy().into();
             }
         }

@@ -1,5 +1,6 @@
 //! The kinds of value that settings hold: checking them, and showing them without their secrets.
 
+use lair_protocol::HostRule;
 use serde_json::{Map, Value};
 
 use crate::{TargetScope, nearest};
@@ -19,6 +20,8 @@ pub(crate) enum Kind {
     Variable,
     /// An entry of a scope.
     Target,
+    /// An entry of the hosts that may be reached.
+    Host,
     Switch,
     Whole(u64, u64),
     /// A whole number, or `unlimited`.
@@ -71,6 +74,7 @@ impl Kind {
                     nearest(text, choices.iter().copied()).map(|meant| format!(". Did you mean \"{meant}\"?"))
                 }
                 (Self::Target, Some(text)) => TargetScope::fault(text).map(|fault| format!(": {fault}")),
+                (Self::Host, Some(text)) => text.parse::<HostRule>().err().map(|fault| format!(": {fault}")),
                 _ => None,
             };
             format!("must be {}{}", self.describe(), hint.unwrap_or_default())
@@ -105,6 +109,7 @@ impl Kind {
             }
             Self::Variable => is_variable_name(text).then(|| text.into()),
             Self::Target => TargetScope::fault(text).is_none().then(|| text.into()),
+            Self::Host => text.parse::<HostRule>().ok().map(|rule| rule.to_string().into()),
             Self::Url => is_url(text).then(|| text.into()),
             Self::Text | Self::Secret | Self::Path => (!text.contains(char::is_control)).then(|| text.into()),
         }
@@ -118,6 +123,7 @@ impl Kind {
             Self::Path => "a path".into(),
             Self::Variable => "a variable's name".into(),
             Self::Target => "a host, an address or a CIDR range".into(),
+            Self::Host => "a host, with or without a port".into(),
             Self::Switch => "true or false".into(),
             Self::Whole(min, max) if *max == u64::from(u32::MAX) => format!("a whole number, at least {min}"),
             Self::Whole(min, max) => format!("a whole number from {min} to {max}"),

@@ -13,6 +13,8 @@ use super::expand::looks_secret;
 use super::merge::Merged;
 use super::overrides::{self, Overrides};
 use super::schema::InProject;
+use crate::formats::claude::{self, Remarks};
+use crate::plugins::{self, Plugin};
 use crate::project::Source;
 use crate::{Error, Host, Origin, Project, ProjectFile, Settings, formats};
 
@@ -21,6 +23,8 @@ pub struct Loaded {
     pub settings: Settings,
     /// What was ignored, and why.
     pub warnings: Vec<String>,
+    /// The pieces of other programs' files that lair has no use for.
+    pub unused: Vec<String>,
     /// Each value in force. A list that adds up appears once for each layer that adds to it.
     pub origins: Vec<Shown>,
 }
@@ -45,24 +49,26 @@ impl Shown {
 
 /// Merges the built-in settings, the user's, the project's, `--config`, the environment and the flags.
 pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Loaded, Error> {
-    let mut warnings = Vec::new();
+    let mut remarks = Remarks::default();
     let user = read_user_file(host)?;
     let named = match &overrides.config_file {
-        Some(file) => read_named_file(host, file, &mut warnings)?,
+        Some(file) => read_named_file(host, file, &mut remarks.warnings)?,
         None => Vec::new(),
     };
+    let project = Project::new(host, workspace);
+    let plugins = plugins::find(host, project.workspace(), &mut remarks.warnings);
 
     let mut merged = Merged::new(host, user.iter().chain(&named));
     merged.add_layer(overrides::built_in(), Path::new(""))?;
+    merged.add_layer(read_claudes(host, &plugins, &mut remarks), Path::new(""))?;
     merged.add_layer(user, host.config_dir())?;
-    let project = Project::new(host, workspace);
     for layer in project.from_the_top() {
-        for source in layer.sources(&mut warnings)? {
+        for source in layer.sources(&mut remarks)? {
             let (is_agentful, label) =
                 (source.file == ProjectFile::Agentful, layer.label(source.file.name()));
-            let mut entries = admit(source, &label, &merged, &mut warnings)?;
+            let mut entries = admit(source, &label, &merged, &mut remarks.warnings)?;
             if is_agentful {
-                drop_foreign_key_ids(host, &mut entries, &mut warnings)?;
+                drop_foreign_key_ids(host, &mut entries, &mut remarks.warnings)?;
             }
             merged.add_project_layer(entries, layer.workspace(), project.workspace())?;
         }
@@ -71,11 +77,23 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
         .add_layer(named, overrides.config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new("")))?;
     merged.add_layer(overrides::environment(host)?, Path::new(""))?;
     merged.add_layer(overrides.entries()?, Path::new(""))?;
-    let named_file = overrides.config_file.as_deref();
-    let servers = crate::mcp::load(host, &project, named_file, merged.secret_vars(), &mut warnings)?;
+    let (Remarks { mut warnings, unused }, named_file) = (remarks, overrides.config_file.as_deref());
+    let servers =
+        crate::mcp::load(host, &project, &plugins, named_file, merged.secret_vars(), &mut warnings)?;
     let mut loaded = merged.finish(at_most(warnings, 20))?;
     loaded.settings.mcp_servers = servers;
-    Ok(loaded)
+    Ok(Loaded { unused, ..loaded })
+}
+
+/// The user's own settings for Claude Code, and their plugins' hooks.
+fn read_claudes(host: &Host, plugins: &[Plugin], remarks: &mut Remarks) -> Vec<Entry> {
+    remarks.unused.extend(plugins.iter().flat_map(Plugin::unused));
+    let settings = host.user_home().map(|home| (home.join(".claude/settings.json"), None));
+    let hooks = plugins.iter().map(|plugin| (plugin.folder.join("hooks/hooks.json"), Some(&*plugin.folder)));
+    let read = |(file, plugin): (std::path::PathBuf, _)| {
+        claude::read(&file, files::read_text(&file), [host.user_home(), plugin], remarks)
+    };
+    hooks.chain(settings).flat_map(read).collect()
 }
 
 fn read_user_file(host: &Host) -> Result<Vec<Entry>, Error> {

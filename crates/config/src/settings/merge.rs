@@ -30,8 +30,8 @@ struct InForce {
     entry: Entry,
     /// The error is the name of a variable that is not set.
     value: Result<Value, String>,
-    /// For a file above the workspace, the way from its folder down to the workspace. Otherwise it is empty.
-    way_down: PathBuf,
+    /// For a project's file, the way from its folder down to the workspace, which is mostly empty.
+    way_down: Option<PathBuf>,
 }
 
 impl<'a> Merged<'a> {
@@ -66,7 +66,7 @@ impl<'a> Merged<'a> {
     pub fn add_layer(&mut self, entries: Vec<Entry>, folder: &Path) -> Result<(), Error> {
         let sets = |key: &str| entries.iter().any(|entry| entry.setting.key == key);
         let (sets_model, sets_base_url) = (sets("model"), sets("base_url"));
-        entries.into_iter().try_for_each(|entry| self.add(entry, folder, Path::new("")))?;
+        entries.into_iter().try_for_each(|entry| self.add(entry, folder, None))?;
         // The layers after the project's are the user's own, so a model or URL in them is the user's choice again.
         self.model_is_projects &= !sets_model && !sets_base_url;
         if sets_base_url {
@@ -85,10 +85,10 @@ impl<'a> Merged<'a> {
         let chooses = |entry: &Entry| entry.setting.key == "model" || entry.key.provider().is_some();
         self.model_is_projects |= entries.iter().any(chooses);
         let way_down = workspace.strip_prefix(folder).unwrap_or(Path::new(""));
-        entries.into_iter().try_for_each(|entry| self.add(entry, folder, way_down))
+        entries.into_iter().try_for_each(|entry| self.add(entry, folder, Some(way_down)))
     }
 
-    fn add(&mut self, entry: Entry, folder: &Path, way_down: &Path) -> Result<(), Error> {
+    fn add(&mut self, entry: Entry, folder: &Path, way_down: Option<&Path>) -> Result<(), Error> {
         let expanded =
             if entry.expands() { expand(&entry.value, self.host) } else { Ok(entry.value.clone()) };
         let value = match expanded {
@@ -108,7 +108,7 @@ impl<'a> Merged<'a> {
         if !entry.setting.adds_up {
             values.clear();
         }
-        values.push(InForce { entry, value, way_down: way_down.to_owned() });
+        values.push(InForce { entry, value, way_down: way_down.map(Path::to_owned) });
         Ok(())
     }
 
@@ -141,7 +141,7 @@ impl<'a> Merged<'a> {
         settings.base_url_model = self.base_url_model.clone().or_else(|| self.model());
         let origins = self.origins();
         settings.secret_vars = self.secret_vars;
-        Ok(Loaded { settings, warnings, origins })
+        Ok(Loaded { settings, warnings, origins, unused: Vec::new() })
     }
 
     fn to_settings(&self) -> Result<Settings, Error> {
@@ -150,7 +150,7 @@ impl<'a> Merged<'a> {
         for InForce { entry, value, way_down } in self.values.values().flatten() {
             match (value, entry.key.provider()) {
                 (Ok(value), _) => {
-                    insert(&mut tree, &entry.key, &above::seen_from_below(entry, value, way_down))
+                    insert(&mut tree, &entry.key, &above::seen_from_below(entry, value, way_down.as_deref()))
                 }
                 (Err(variable), Some((provider, field))) => unset.push((provider, field, variable)),
                 (Err(variable), None) => {
@@ -168,10 +168,11 @@ impl<'a> Merged<'a> {
         let mut settings: Settings =
             serde_json::from_value(tree).map_err(|error| Error::Usage(error.to_string()))?;
         for InForce { entry, value, way_down } in self.values.values().flatten() {
-            settings
-                .rules
-                .from_above
-                .extend(value.iter().flat_map(|value| above::rules(entry, value, way_down)));
+            settings.rules.from_above.extend(
+                value.iter().flat_map(|value| {
+                    above::rules(entry, value, way_down.as_deref().unwrap_or(Path::new("")))
+                }),
+            );
         }
         settings.server.unset_variable = unset_for_server;
         for (provider, field, variable) in unset {

@@ -23,6 +23,9 @@ use self::declare::table;
 use self::kind::{Field, Kind};
 pub use self::sections::{ModelSettings, ProviderSettings};
 
+/// How long a model can be asked to think, from the least to the most.
+pub const EFFORTS: &[&str] = &["none", "minimal", "low", "medium", "high", "xhigh", "max"];
+
 table! {
     /// Every value has been checked, and every path is absolute.
     pub struct Settings {
@@ -40,7 +43,7 @@ table! {
         #[setting(List(&Text), Free)]
         pub fallback_models: Vec<String>,
         /// How long the model thinks. Without it, the model decides.
-        #[setting(Choice(&["none", "minimal", "low", "medium", "high", "xhigh", "max"]), Free)]
+        #[setting(Choice(EFFORTS), Free)]
         pub reasoning_effort: Option<String>,
         /// The temperature, where the model accepts one. Without it, the model's own applies.
         #[setting(Number(0.0, 2.0), Free)]
@@ -75,10 +78,14 @@ table! {
         /// The hosts that command tools may be aimed at.
         #[setting(List(&Target), Never)]
         pub scope: crate::TargetScope,
-        /// Commands that run `on` the event `before_tool`, `after_tool` or `turn_end`. A hook without `tools` is for
-        /// every tool, and one without `timeout_seconds` has 60.
+        /// Commands that run `on` the event `before_tool`, `after_tool`, `turn_end`, `session_start`, `message_sent`,
+        /// `notification` or `before_compaction`. A hook without `tools` is for every tool, and one without
+        /// `timeout_seconds` has 60. One with a `claude_matcher` is in Claude Code's format.
         #[setting(List(&Table(Hook::FIELDS)), Trusted, adds_up)]
         pub hooks: Vec<Hook>,
+        /// The address of a SearXNG server, which `web_search` then asks in place of the model's provider.
+        #[setting(Url, Never)]
+        pub searxng_url: Option<String>,
         /// The most tokens that declaring all MCP tools may take. Above it, the model searches for them.
         #[setting(AMOUNT, Free)]
         pub mcp_tool_tokens: usize = 5_000,
@@ -186,6 +193,10 @@ table! {
         /// Whether every command may use the network.
         #[setting(Switch, Stricter)]
         pub network: bool = false,
+        /// What commands and `web_fetch` may reach unasked, such as `*.example.com` or `localhost:5432`. The word
+        /// `registries` stands for your package registries. The flag is `--allow-host`.
+        #[setting(List(&Host), Trusted, adds_up)]
+        pub hosts: Vec<String>,
         /// Further folders that may be changed.
         #[setting(List(&Path), Trusted, adds_up)]
         pub writable: Vec<PathBuf>,
@@ -241,14 +252,21 @@ pub struct Hook {
     /// For a hook from a file above the workspace, the way from that file's folder down to the workspace.
     #[serde(default)]
     pub way_down: PathBuf,
+    #[serde(default)]
+    pub is_projects: bool,
+    pub claude_matcher: Option<String>,
+    /// The folder of the plugin that it comes with.
+    pub plugin: Option<String>,
 }
 
 impl Hook {
     const FIELDS: &[Field] = &[
-        Field { name: "on", kind: Kind::Choice(&["before_tool", "after_tool", "turn_end"]), required: true },
+        Field { name: "on", kind: Kind::Choice(HookEvent::NAMES), required: true },
         Field { name: "tools", kind: Kind::List(&Kind::Text), required: false },
         Field { name: "command", kind: Kind::Command, required: true },
         Field { name: "timeout_seconds", kind: schema::SECONDS, required: false },
+        Field { name: "claude_matcher", kind: Kind::Text, required: false },
+        Field { name: "plugin", kind: Kind::Text, required: false },
     ];
 
     fn default_timeout() -> u64 {
@@ -262,6 +280,22 @@ pub enum HookEvent {
     BeforeTool,
     AfterTool,
     TurnEnd,
+    SessionStart,
+    MessageSent,
+    Notification,
+    BeforeCompaction,
+}
+
+impl HookEvent {
+    const NAMES: &[&str] = &[
+        "before_tool",
+        "after_tool",
+        "turn_end",
+        "session_start",
+        "message_sent",
+        "notification",
+        "before_compaction",
+    ];
 }
 
 table! {

@@ -18,6 +18,7 @@ pub struct Overrides {
     pub agent: Option<String>,
     pub sandbox: Option<SandboxMode>,
     pub network: bool,
+    pub hosts: Vec<String>,
     pub writable: Vec<PathBuf>,
     /// The hosts, addresses and ranges that command tools may be aimed at.
     pub scope: Vec<String>,
@@ -39,6 +40,7 @@ impl Overrides {
             ("--agent", "agent", json!(self.agent)),
             ("--sandbox", "sandbox.mode", json!(self.sandbox)),
             ("--network", "sandbox.network", json!(self.network.then_some(true))),
+            ("--allow-host", "sandbox.hosts", json!(self.hosts)),
             ("--writable", "sandbox.writable", paths("--writable", &self.writable)?),
             ("--scope", "scope", json!(Some(&self.scope).filter(|scope| !scope.is_empty()))),
             ("--approve", "approve", json!(self.approve)),

@@ -25,6 +25,8 @@ pub struct Args {
     #[arg(short = 'c', long = "continue", conflicts_with = "resume")]
     newest: bool,
     #[command(flatten)]
+    worktree: super::worktree::Flag,
+    #[command(flatten)]
     agent: AgentFlags,
 }
 
@@ -42,13 +44,17 @@ pub async fn with_dragon(args: Args, host: Arc<Host>) -> Outcome {
     converse(args, host, Some(DRAGON)).await
 }
 
-async fn converse(Args { resume, newest, agent }: Args, host: Arc<Host>, partner: Option<&str>) -> Outcome {
+async fn converse(
+    Args { resume, newest, worktree, agent }: Args,
+    host: Arc<Host>,
+    partner: Option<&str>,
+) -> Outcome {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() || host.var("TERM") == Some("dumb") {
         return Err(Failure::usage(
             "the chat needs a terminal. In a script, use `lair run TASK`; `lair --help` lists the commands",
         ));
     }
-    let workspace = agent.place.workspace(&host)?;
+    let workspace = worktree.workspace(&agent, &host).await?;
     let (runtime, teams) = crate::runtime::open_with_teams(host.clone())?;
     let opening = match resume {
         Some(None) => Opening::Pick,

@@ -10,6 +10,7 @@ mod config;
 mod doctor;
 mod mcp;
 mod models;
+mod plugin;
 mod prove;
 #[cfg(test)]
 mod reference;
@@ -27,6 +28,7 @@ mod trust;
 mod undo;
 mod users;
 mod worker;
+mod worktree;
 
 use std::sync::Arc;
 
@@ -77,12 +79,18 @@ enum Command {
     Restore(restore::Args),
     /// List, show, export or delete sessions
     Sessions(sessions::Args),
+    /// List, merge or remove the worktrees of --worktree
+    #[command(subcommand)]
+    Worktree(worktree::Action),
     /// List or show agents
     #[command(subcommand)]
     Agents(agents::Action),
     /// List, show or run skills
     #[command(subcommand)]
     Skills(skills::Action),
+    /// Add, list or remove plugins in Claude Code's layout
+    #[command(subcommand)]
+    Plugin(plugin::Action),
     /// Add, list and try MCP servers
     Mcp(mcp::Args),
     /// Write an assessment's findings as Markdown or HTML
@@ -138,7 +146,9 @@ impl Cli {
             Command::Undo(args) => undo::undo(args, host).await,
             Command::Redo(args) => undo::redo(args, host).await,
             Command::Restore(args) => restore::run(args, host),
-            Command::Sessions(args) => sessions::run(args, host),
+            Command::Sessions(args) => sessions::run(args, host).await,
+            Command::Worktree(args) => worktree::run(args, host).await,
+            Command::Plugin(args) => plugin::run(args, host).await,
             Command::Agents(args) => agents::run(args, host),
             Command::Skills(args) => skills::run(args, host).await,
             Command::Mcp(args) => mcp::run(args, host).await,

@@ -10,12 +10,14 @@ use std::{
 use lair_protocol::transcript::events_in_force;
 use lair_runtime::{Host, Runtime, SessionInfo};
 use lair_store::Found;
+use lair_team::worktrees::Worktrees;
 use lair_terminal::{self as terminal, Palette};
 use lair_tui::{
     export::{self, Format},
     headless::Progress,
 };
 
+use super::worktree::until_signal;
 use crate::outcome::{Failure, Outcome};
 
 #[derive(clap::Args)]
@@ -51,6 +53,9 @@ enum Action {
         /// Keep only the turns up to this one, counted from 1
         #[arg(long, value_name = "N")]
         turn: Option<usize>,
+        /// Go on in a new worktree of this name, with the files as they were then
+        #[arg(long, value_name = "NAME")]
+        worktree: Option<String>,
     },
     /// Show what happened in a session
     Show {
@@ -82,16 +87,22 @@ enum Action {
     },
 }
 
-pub fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
-    let runtime = crate::runtime::open(host)?;
+pub async fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
+    let runtime = crate::runtime::open(host.clone())?;
     let find = |id: Option<&str>| runtime.find(id, workspace.as_deref().unwrap_or(Path::new(".")));
     match action {
         Action::List { json } => list(&runtime.sessions(workspace.as_deref())?, json)?,
         Action::Search { words, json } => {
             search(runtime.store().search(runtime.sessions(workspace.as_deref())?, &words.join(" "))?, json)?;
         }
-        Action::Fork { id, turn } => {
+        Action::Fork { id, turn, worktree: None } => {
             terminal::print(&runtime.fork(&find(id.as_deref())?, turn)?.to_string())?
+        }
+        Action::Fork { id, turn, worktree: Some(name) } => {
+            let session = find(id.as_deref())?;
+            let worktrees = Worktrees::open(host, &session.workspace, Default::default()).await?;
+            let fork = until_signal(async |stop| worktrees.fork(&runtime, &session, turn, &name, stop).await);
+            terminal::print(&fork.await?.to_string())?
         }
         Action::Show { id, json: true } => terminal::print_json(&runtime.log(find(id.as_deref())?.id)?)?,
         Action::Show { id, json: false } => show(&runtime, &find(id.as_deref())?)?,

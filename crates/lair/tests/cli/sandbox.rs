@@ -7,11 +7,7 @@ use lair_testkit::{Model, call, json, say, shell, wait_for};
 use rustix::process::Signal;
 
 use crate::machine::{EVERY_OFFER, Machine, Offer};
-use crate::support::{Run, Running, assert_has};
-
-/// How a machine reaches its package registries.
-const REGISTRY_VARIABLES: &str = "CARGO_HTTP_CAINFO CURL_CA_BUNDLE HTTPS_PROXY NODE_EXTRA_CA_CERTS NO_PROXY PIP_CERT \
-    PIP_INDEX_URL REQUESTS_CA_BUNDLE SSL_CERT_DIR SSL_CERT_FILE https_proxy no_proxy npm_config_registry";
+use crate::support::{REGISTRY_VARIABLES, Run, Running, assert_has};
 
 fn commands_die_with(machine: &Machine, flags: &[&str]) {
     let lair = &machine.lair;

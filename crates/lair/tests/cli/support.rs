@@ -79,6 +79,21 @@ impl Lair {
     }
 }
 
+/// How a machine reaches its package registries.
+pub const REGISTRY_VARIABLES: &str = "CARGO_HTTP_CAINFO CURL_CA_BUNDLE HTTPS_PROXY NODE_EXTRA_CA_CERTS NO_PROXY PIP_CERT \
+    PIP_INDEX_URL REQUESTS_CA_BUNDLE SSL_CERT_DIR SSL_CERT_FILE https_proxy no_proxy npm_config_registry";
+
+/// With the Rust that built these tests, and the way to the registries.
+pub fn with_toolchains() -> Lair {
+    let mut lair = Lair::new();
+    let toolchain = std::path::PathBuf::from(env!("CARGO")).with_file_name("");
+    lair.set_env("PATH", format!("{}:{}", toolchain.display(), std::env::var("PATH").unwrap()));
+    for name in REGISTRY_VARIABLES.split(' ') {
+        std::env::var_os(name).into_iter().for_each(|value| lair.set_env(name, value));
+    }
+    lair
+}
+
 pub struct Run {
     pub code: Option<i32>,
     pub stdout: String,

@@ -1,7 +1,8 @@
 """Python loads this when a verify command starts it.
 
-It has unittest report each test by name, and in a copy of the project it points editable installs at the copy. It
-imports nothing that Python has not loaded already, so that the program under test starts as it always does.
+It has unittest report each test by name, lets a command go on after excused failures, and in a copy of the project
+points editable installs at the copy. It imports nothing that Python has not loaded already, so that the program under
+test starts as it always does.
 """
 
 from __future__ import annotations
@@ -43,15 +44,19 @@ def narrow(suite: Any) -> Any:
 
 
 def as_tap(result: Any) -> str:
-    def names(entries: list[Any]) -> set[str]:
-        return {getattr(test, "test_case", test).id() for test, _ in entries}
-
-    failed = names(result.failures + result.errors) | {test.id() for test in result.unexpectedSuccesses}
+    # A test is named once for each of its subtests that fails.
+    failed = [getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors]
+    failed += [test.id() for test in result.unexpectedSuccesses]
     skipped = {test.id() for test, _ in result.skipped + result.expectedFailures}
     started = getattr(result, "lair_started", [])
     lines = [f"not ok - {name}" for name in failed]
     lines += [f"ok - {name}{' # SKIP' * (name in skipped)}" for name in started if name not in failed]
     return "".join(f"{line}\n" for line in [*lines, f"1..{len(lines)}"])
+
+
+def note_going_on(note: str) -> None:
+    with open(note, "w", encoding="utf-8"):
+        pass
 
 
 def report_tests(unittest: Any) -> None:
@@ -66,32 +71,52 @@ def report_tests(unittest: Any) -> None:
         folder = os.environ.pop("LAIR_PROOF_REPORTS", None)
         if folder is None or "PYTEST_CURRENT_TEST" in os.environ:
             return run(runner, suite)
+        note = os.environ.pop("LAIR_PROOF_GO_ON", "")
         with open(f"{folder}/{os.urandom(8).hex()}.tap", "w", encoding="utf-8", errors="replace") as report:
             print("TAP version 13", file=report, flush=True)
             result = run(runner, narrow(suite))
             report.write(as_tap(result))
-        os.environ["LAIR_PROOF_REPORTS"] = folder
+        os.environ.update(LAIR_PROOF_REPORTS=folder, LAIR_PROOF_GO_ON=note)
+        if note and not result.wasSuccessful():
+            note_going_on(note)
+            result.wasSuccessful = lambda: True
         return result
 
     unittest.TestResult.startTest, unittest.TextTestRunner.run = start_noted, run_reported
 
 
-class UnittestFinder:
-    """Waits until the program imports unittest."""
+def go_on_after_pytest(main: Any) -> None:
+    run = main.wrap_session
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name != "unittest":
+    def run_and_go_on(*arguments: Any) -> Any:
+        note = os.environ.pop("LAIR_PROOF_GO_ON", "")
+        status = run(*arguments)
+        os.environ["LAIR_PROOF_GO_ON"] = note
+        if not note or status != main.ExitCode.TESTS_FAILED:
+            return status
+        note_going_on(note)
+        return main.ExitCode.OK
+
+    main.wrap_session = run_and_go_on
+
+
+class RunnerFinder:
+    """Waits until the program imports a runner."""
+
+    def find_spec(self, name: str, path: Any = None, target: object = None) -> ModuleSpec | None:
+        patch = {"unittest": report_tests, "_pytest.main": go_on_after_pytest}.get(name)
+        if patch is None:
             return None
         from importlib.machinery import PathFinder
 
-        spec: Any = PathFinder.find_spec(name)
+        spec: Any = PathFinder.find_spec(name, path)
         if spec is None:
             return None
         execute = spec.loader.exec_module
 
         def execute_and_patch(module: Any) -> None:
             execute(module)
-            report_tests(module)
+            patch(module)
 
         spec.loader.exec_module = execute_and_patch
         found: ModuleSpec = spec
@@ -110,5 +135,5 @@ def load_shadowed() -> None:
 
 for project in os.environ.get("LAIR_PROOF_ORIGINALS", "").splitlines():
     redirect_installs(project, os.environ["LAIR_PROOF_COPY"])
-sys.meta_path.insert(0, UnittestFinder())
+sys.meta_path.insert(0, RunnerFinder())
 load_shadowed()

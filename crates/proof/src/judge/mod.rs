@@ -38,6 +38,10 @@ pub(crate) async fn judge(check: &Check, checked: Checked, request: Request<'_>)
     };
     let mut judgement =
         Judgement { proof, evidence: main.report.clone(), lacks_access: main.refusal.is_some() };
+    if main.is_excused && !main.went_on {
+        let note = "This runner's failure may have ended the command before its other steps, if it has any.";
+        judgement.proof.notes.push(note.to_owned());
+    }
     if main.timed_out {
         judgement.proof.notes.push(format!("The command did not end within {} s.", check.timeout.as_secs()));
     }

@@ -124,6 +124,13 @@ impl Results {
         self.named.iter().filter(|(_, counts)| counts.failed > 0).map(|(name, _)| name)
     }
 
+    /// A name for each failure of a test beyond its first, as when several of its subtests fail.
+    pub fn further_failures(&self) -> impl Iterator<Item = String> {
+        self.named.iter().flat_map(|(name, counts)| {
+            (2..=counts.failed).map(move |number| format!("{name}, failure {number}"))
+        })
+    }
+
     pub fn of(&self, name: &str) -> TestCounts {
         self.named.get(name).copied().unwrap_or_default()
     }

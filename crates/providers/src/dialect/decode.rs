@@ -8,6 +8,7 @@ use crate::{
     event_stream::EventStream,
     failure::Failure,
     frame::{Frame, Framer},
+    search::Search,
 };
 
 /// Far more than any output limit allows, yet a server that never stops cannot fill the memory.
@@ -113,6 +114,7 @@ struct Events<'a> {
     draft: Draft<'a>,
     /// The first event, while none has been of this dialect.
     unknown: Option<Value>,
+    search: Option<Search>,
 }
 
 impl<'a> Decoding<'a> {
@@ -125,12 +127,17 @@ impl<'a> Decoding<'a> {
             parts: 0,
             progress,
         };
-        let events = Events { dialect, decoder: dialect.decoder(), draft, unknown: None };
+        let events = Events { dialect, decoder: dialect.decoder(), draft, unknown: None, search: None };
         Self { wrapping: None, framer: Framer::default(), events, received: 0 }
     }
 
     pub fn unwrap_event_stream(&mut self) {
         self.wrapping = Some(EventStream::default());
+    }
+
+    /// What the provider's own search has found, if one is asked for.
+    pub fn search(&mut self) -> &mut Option<Search> {
+        &mut self.events.search
     }
 
     pub fn phase(&self) -> Phase {
@@ -169,7 +176,7 @@ impl<'a> Decoding<'a> {
     /// The reply, if it is whole at the end of the body.
     pub fn finish(&mut self) -> Result<Reply, Failure> {
         let rest = self.framer.finish(&mut |frame| self.events.read(frame));
-        let Events { dialect, decoder, draft, unknown } = &mut self.events;
+        let Events { dialect, decoder, draft, unknown, .. } = &mut self.events;
         if let Some(failure) = draft.failure.take() {
             return Err(failure);
         }
@@ -204,6 +211,7 @@ impl Events<'_> {
             }
             (Frame::Event(event), _) => event,
         };
+        self.search.iter_mut().for_each(|search| search.read(&event));
         // An error may come with token counts, which the decoder reads.
         let phase = self.draft.phase;
         let decoded = self.decoder.event(&event, &mut self.draft);

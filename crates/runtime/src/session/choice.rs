@@ -56,7 +56,12 @@ impl Session {
     /// the choice has to wait, unless the turn's own model is gone.
     pub(super) async fn agent_to_use(&self, is_mid_turn: bool) -> Result<(Arc<Agent>, Choice), Error> {
         let choice = self.next_choice()?;
-        if is_mid_turn || choice.is_empty() {
+        if !is_mid_turn {
+            self.services.sandbox.set_planning(self.services.mode.lock().is_planning);
+        }
+        let is_outdated =
+            self.agent.lock().as_ref().is_some_and(|agent| !self.fulfils(agent, &Choice::default()));
+        if is_mid_turn || choice.is_empty() && !is_outdated {
             match self.agent().await {
                 Err(_) if !choice.is_empty() => {}
                 agent => return Ok((agent?, Choice::default())),
@@ -70,7 +75,9 @@ impl Session {
     }
 
     fn fulfils(&self, agent: &Agent, choice: &Choice) -> bool {
-        choice.agent.as_ref().is_none_or(|name| *name == agent.context.agent)
+        agent.context.read_only == self.services.is_read_only()
+            && agent.context.effort == self.services.mode.lock().effort
+            && choice.agent.as_ref().is_none_or(|name| *name == agent.context.agent)
             && (choice.model.is_none() || choice.model == *self.services.chosen_model.lock())
     }
 

@@ -2,14 +2,16 @@
 
 mod choice;
 mod context;
+mod grants;
+mod mode;
 mod work;
 
 use std::{path::Path, sync::Arc};
 
 use lair_agent::{Agent, Log};
 use lair_protocol::{
-    Activity, Ending, Event, NoticeLevel, Request, SessionId, State, ToolCall, Unread, Usage, UserMessage,
-    transcript::Fold,
+    Activity, Ending, Event, Mode, NoticeLevel, Request, SessionId, State, ToolCall, Unread, Usage,
+    UserMessage, transcript::Fold,
 };
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -36,6 +38,10 @@ pub struct Status {
     pub model_is_chosen: bool,
     /// The agent's name.
     pub agent: String,
+    /// For the next turn.
+    pub mode: Mode,
+    /// Whether the next turn can change no file, for a plan or because of the sandbox's mode.
+    pub is_read_only: bool,
     /// About how large the next request is.
     pub context_tokens: u64,
     /// What the whole session has used.
@@ -108,8 +114,12 @@ impl Session {
             self.services.journal.live.lock().unread.iter().map(|(_, message)| weight(message)).sum();
         let is_busy = self.is_working();
         let model_is_chosen = self.services.chosen_model.lock().is_some();
+        let mode = self.services.mode.lock().clone();
         let conversation = self.services.journal.conversation();
         Status {
+            is_read_only: mode.is_planning
+                || self.services.settings.sandbox.mode == crate::SandboxMode::ReadOnly,
+            mode,
             model,
             model_is_chosen,
             agent: agent.unwrap_or_else(|| self.services.settings.agent.clone()),
@@ -186,10 +196,34 @@ impl Session {
         outcome(self.post(id.to_owned(), message))
     }
 
+    /// Gives it another title in lists.
+    pub fn rename(&self, title: &str) -> Result<(), Error> {
+        let journal = &self.services.journal;
+        if !journal.is_stored() {
+            return Err(Error::usage("a session can be named once it has a message"));
+        }
+        Ok(journal.store.rename(self.id(), checked_title(title)?)?)
+    }
+
+    /// Lets the command that the turn waits for go on as a job.
+    pub fn send_to_background(&self) -> Result<(), Error> {
+        self.services.jobs.send_to_background().map_err(Error::NothingToDo)
+    }
+
     /// Whether [`send_once`](Self::send_once) would ignore a message with this `id`.
     pub fn has_message(&self, id: &str) -> Result<bool, Error> {
         self.services.journal.has_message(id)
     }
+}
+
+/// A title as it is stored, if it can be one.
+pub fn checked_title(title: &str) -> Result<&str, Error> {
+    const MAX_CHARS: usize = 256;
+    let title = title.trim();
+    if title.chars().count() > MAX_CHARS || title.contains(char::is_control) {
+        return Err(Error::Usage(format!("a title is one line of up to {MAX_CHARS} characters")));
+    }
+    Ok(title)
 }
 
 fn warning(text: String) -> Event {

@@ -190,6 +190,7 @@ impl Session {
         let journal = &self.services.journal;
         let is_mid_turn = matches!(opening, Opening::Resume) && journal.live.lock().is_paused();
         let (agent, choice) = self.agent_to_use(is_mid_turn).await?;
+        self.store_mode()?;
         let ending = agent.take_turn(opening, &interrupt).await;
         if journal.conversation().context().as_ref() == Some(&agent.context) {
             // If this fails, the next turn only makes the same choice again.

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use lair_agent::{
-    Agent, Finish, FinishTool, Hooks, Limits, Log, Policy, READ_RESULT, Rules, ToolLimits, ToolRunner,
-    Toolbox, covers,
+    Agent, Finish, FinishTool, Limits, Log, Policy, READ_RESULT, Rules, ToolLimits, ToolRunner, Toolbox,
+    covers,
 };
 use lair_catalog::Agent as Profile;
 use lair_protocol::{Context, Provider, mcp};
 use lair_relay::is_relay;
-use lair_tools::{FileTools, prefers_patches};
+use lair_tools::{FileTools, WebFetch, WebSearch, prefers_patches};
 
 use super::{
     Services,
@@ -47,6 +47,11 @@ impl Services {
     ) -> Result<Agent, Error> {
         let settings = &self.settings;
         let mut tools = self.every_tool(&position.journal, prefers_patches(provider.model()));
+        let search = WebSearch { provider: Some(provider.clone()), ..self.web_search() };
+        let (can_search, has_hosts) = (search.is_available(), !settings.sandbox.hosts.is_empty());
+        // A program's own tool of that name wins.
+        let has_own_search = self.tools.iter().any(|tool| tool.name() == WebSearch::NAME);
+        tools.extend((!has_own_search).then(|| Arc::new(search) as _));
         let rules = self.rules(&tools)?;
         self.add_command_tools(&mut tools, &mut profile);
         self.remark_on(&profile, &tools.names());
@@ -59,12 +64,16 @@ impl Services {
         tools.retain(|name| match name {
             delegate::NAME => may_delegate,
             Finish::NAME => true,
+            WebFetch::NAME | WebSearch::NAME if over_relay || self.sandbox.is_confined() && !has_hosts => {
+                false
+            }
+            WebSearch::NAME => (can_search || has_own_search) && limits.offer(name),
             READ_RESULT => !over_relay && limits.offer(name),
             "delete_file" | "edit_lines" => over_relay && limits.offer(name),
             _ => limits.offer(name),
         });
         let shell_note = if self.sandbox.is_confined() {
-            confined::fit_shell(&self.sandbox, &mut tools).await
+            confined::fit_shell(&self.sandbox, has_hosts, &mut tools).await
         } else {
             self.sandbox.check_commands().await.map_err(Error::usage)?;
             None
@@ -86,6 +95,7 @@ impl Services {
             model_is_chosen: self.chosen_model.lock().is_some(),
             tools: specs,
             read_only: self.is_read_only(),
+            effort: self.mode.lock().effort.clone(),
             base_url: self.base_url_to_remember(provider.model()),
             is_redirected: self.models.is_redirected(settings, provider.model()),
             verify: self.flags.verify.clone(),
@@ -98,9 +108,7 @@ impl Services {
             limits: limits.clone(),
             depth,
         };
-        // Subagents run no checks. Their part of the work need not pass by itself, and the whole is checked when the
-        // user's turn ends.
-        let hooks = if depth == 0 { hooks } else { Hooks { turn_end: Vec::new(), verify: None, ..hooks } };
+        let hooks = if depth == 0 { hooks } else { hooks.for_subagent() };
         let policy = Policy { approve: self.approve(), rules, tools: limits };
         let context = Arc::new(context);
         Ok(Agent {
@@ -147,7 +155,19 @@ impl Services {
     /// seen different files.
     pub(super) fn every_tool(&self, journal: &Arc<Journal>, uses_patches: bool) -> Toolbox {
         let files = FileTools { seen: journal.seen.clone(), uses_patches, ..self.files.clone() };
-        Toolbox::new([files.all(), vec![Arc::new(ReadResult(journal.clone()))], self.tools.clone()].concat())
+        Toolbox::new(
+            [
+                files.all(),
+                vec![Arc::new(ReadResult(journal.clone())), Arc::new(self.web_search())],
+                self.tools.clone(),
+            ]
+            .concat(),
+        )
+    }
+
+    fn web_search(&self) -> WebSearch {
+        let (connections, searxng) = (self.models.connections().clone(), self.settings.searxng_url.clone());
+        WebSearch { session: self.journal.session(), connections, searxng, provider: None }
     }
 
     fn remark_on(&self, profile: &Profile, tools: &[&str]) {

@@ -4,32 +4,36 @@ mod assemble;
 mod command_tools;
 pub(crate) mod delegate;
 pub(crate) mod environment;
+mod hooks;
 mod model;
 mod nested;
 mod prompt;
 pub(crate) mod read_result;
+mod remembered;
 pub mod workbench;
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
 
-use lair_agent::{
-    Approve, Conversation, FinishTool, Hook, Hooks, Job, Log, Secrets, WhenUnchanged, Workspace,
-};
+use lair_agent::{Approve, FinishTool, Job, Log, Secrets, Workspace};
 use lair_assessment::GenerateReport;
 use lair_catalog::{Bundle, Catalog};
-use lair_config::{HookEvent, Host, Overrides, Project, SandboxMode, Settings, provider_of};
-use lair_protocol::{Choice, Describer, Event, NoticeLevel, Provider, Stream, Tool};
+use lair_config::{Host, Overrides, Project, Settings, provider_of};
+use lair_protocol::{Describer, Event, Mode, NoticeLevel, Provider, Stream, Tool};
 use lair_relay::{Relay, is_relay};
 use lair_sandbox::Sandbox;
-use lair_tools::{FileTools, ShellLimits};
+use lair_tools::{FileTools, Jobs, ShellLimits, WebFetch};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::{command_tools::Commands, delegate::Delegate};
+use self::{
+    command_tools::Commands,
+    delegate::Delegate,
+    remembered::{forget_overridden_choice, with_remembered},
+};
 use crate::{
     Attendance, Error, Hint, Runtime, SessionOptions, confined,
     extras::Opened,
@@ -64,12 +68,17 @@ pub(crate) struct Services {
     pub remarks: Mutex<Vec<String>>,
     /// The model that the user named, which wins over any agent's own.
     pub chosen_model: Mutex<Option<String>>,
+    /// For the next turn.
+    pub mode: Mutex<Mode>,
+    pub jobs: Arc<Jobs>,
     pub secrets: SessionSecrets,
+    has_started: Arc<AtomicBool>,
+    is_in_worktree: bool,
     /// The file tools of the session's own agent.
     files: FileTools,
     commands: Commands,
     pub models: Arc<Models>,
-    host: Arc<Host>,
+    pub host: Arc<Host>,
     ports: Arc<workspace::Ports>,
     flags: Overrides,
     attendance: Attendance,
@@ -91,7 +100,7 @@ impl Services {
         options: SessionOptions,
     ) -> Result<Self, Error> {
         let SessionOptions { overrides, attendance, tools: own_tools, provider, relay, extras } = options;
-        let project = extras.project(folder);
+        let project = &extras.project(&runtime.host, folder);
         if !extras.flags_are_defaults && journal.is_stored() {
             forget_overridden_choice(&journal, &overrides)?;
         }
@@ -103,6 +112,11 @@ impl Services {
             extras.settings(&runtime.host, folder, &flags)?;
         extras.add_to(&mut settings);
         let sandbox = Arc::new(workspace::open_sandbox(&runtime.host, folder, &settings, &flags, &extras)?);
+        let mode =
+            remembered::mode(&journal.conversation(), (!extras.flags_are_defaults).then_some(&overrides));
+        let context = journal.conversation().context();
+        let unfinished = context.filter(|_| journal.conversation().is_unfinished());
+        sandbox.set_planning(unfinished.map_or(mode.is_planning, |context| context.read_only));
         let mut instructions = if extras.without_instructions {
             lair_config::Instructions::default()
         } else if extras.is_confined {
@@ -154,12 +168,14 @@ impl Services {
             let name = tool.name();
             describer.with(move |call| (call.name == name).then(|| tool.describe(&call.arguments))?)
         });
+        let jobs = Arc::new(Jobs::default());
         let tools = [
-            lair_tools::shell_tools(sandbox.clone(), shell),
+            lair_tools::shell_tools(sandbox.clone(), shell, jobs.clone()),
             lair_tools::user_tools(),
             vec![
                 Arc::new(LoadSkill { catalog: catalog.clone(), sandbox: sandbox.clone() }),
                 Arc::new(Delegate),
+                Arc::new(WebFetch::new(sandbox.clone())),
                 Arc::new(FinishTool { is_declared: false }),
                 Arc::new(GenerateReport { store: runtime.store().clone(), session: journal.session() }),
             ],
@@ -168,17 +184,26 @@ impl Services {
         ];
         // What the operator approved for good holds for nobody else who works in that folder.
         let approvals = (owner == lair_store::OPERATOR).then(|| Project::new(&runtime.host, project));
+        let is_attended = attendance != Attendance::Unattended;
+        let user = Arc::new(SessionUser {
+            journal: journal.clone(),
+            project: approvals,
+            is_attended,
+            given: Mutex::default(),
+        });
+        let grantor = Arc::downgrade(&user);
+        sandbox.follow_grants(move || grantor.upgrade().map(|user| user.grants()).unwrap_or_default());
         let undo = Undo::new(&runtime.host, &journal, &sandbox, &settings, &extras);
         let proves = settings.proof && !extras.without_undo;
         Ok(Self {
             commands: Commands::new(&opened, &journal, &sandbox),
             verifier: SessionVerifier::new(&runtime.host, &journal, &sandbox, &undo, proves),
             undo,
-            user: Arc::new(SessionUser {
-                journal: journal.clone(),
-                project: approvals,
-                is_attended: attendance != Attendance::Unattended,
-            }),
+            user,
+            mode: Mutex::new(mode),
+            jobs,
+            has_started: Arc::default(),
+            is_in_worktree: extras.worktree(&runtime.host, folder).is_some(),
             spent_by_others: extras.spent_by_others.clone(),
             falls_back_on_relay: relay.is_fallback,
             relay: relay::new(&runtime.host, &settings, &journal, &files, relay),
@@ -220,8 +245,11 @@ impl Services {
             self.journal.emit(Event::ToolOutput { call_id: String::new(), stream, text: text.to_owned() });
         };
         self.secrets.search(command.split_whitespace().map(str::to_owned).collect()).await;
-        let job =
-            Job { command, timeout: USER_COMMAND_TIMEOUT, env: Vec::new(), stdin: None, works_above: false };
+        // To type a command of git's is to approve it.
+        let mut programs =
+            command.split([';', '&', '|', '(', '\n']).filter_map(|part| part.split_whitespace().next());
+        let may_write_git = programs.any(|program| ["git", "jj"].contains(&program));
+        let job = Job { may_write_git, ..Job::new(command, USER_COMMAND_TIMEOUT) };
         let outcome = Sandboxed(self.sandbox.clone()).run(job, &output, interrupt).await;
         outcome.map(|outcome| outcome.report).map_err(Error::Failed)
     }
@@ -237,7 +265,12 @@ impl Services {
         }
         let model = model.ok_or_else(|| Error::not_set_up("no model is set", Hint::SetUpModel))?;
         self.check_same_server(&model)?;
-        let provider = self.models.connect(&self.settings, &model).await?;
+        let effort = self.mode.lock().effort.clone();
+        let settings = Settings {
+            reasoning_effort: effort.or(self.settings.reasoning_effort.clone()),
+            ..self.settings.clone()
+        };
+        let provider = self.models.connect(&settings, &model).await?;
         self.models.add_fetched_keys(&self.secrets.known);
         Ok(provider)
     }
@@ -258,14 +291,14 @@ impl Services {
     }
 
     pub fn is_read_only(&self) -> bool {
-        self.settings.sandbox.mode == SandboxMode::ReadOnly
+        self.sandbox.is_read_only()
     }
 
     /// The verify command. A read-only session cannot make the project's tests pass, so it runs one only if the flag
     /// asks for it.
-    fn verify(&self) -> Option<String> {
+    pub fn verify(&self) -> Option<String> {
         let command = if self.is_read_only() { &self.flags.verify } else { &self.settings.verify };
-        command.clone().filter(|command| !command.trim().is_empty())
+        command.clone().filter(|command| !command.trim().is_empty() && !self.mode.lock().is_planning)
     }
 
     fn base_url_to_remember(&self, model: &str) -> Option<String> {
@@ -281,31 +314,6 @@ impl Services {
             _ => Approve::Ask,
         }
     }
-
-    fn hooks(&self) -> Hooks {
-        let on = |event: HookEvent| {
-            let hooks = self.settings.hooks.iter().filter(|hook| hook.on == event);
-            hooks
-                .map(|hook| Hook {
-                    tools: hook.tools.clone(),
-                    command: hook.command.clone(),
-                    timeout: Duration::from_secs(hook.timeout_seconds),
-                    way_down: hook.way_down.clone(),
-                })
-                .collect()
-        };
-        Hooks {
-            before_tool: on(HookEvent::BeforeTool),
-            after_tool: on(HookEvent::AfterTool),
-            turn_end: on(HookEvent::TurnEnd),
-            verify: self.verify(),
-            when_unchanged: match self.attendance {
-                Attendance::Chat => WhenUnchanged::Skip,
-                Attendance::Served => WhenUnchanged::CheckUnlessPassed,
-                _ => WhenUnchanged::Check,
-            },
-        }
-    }
 }
 
 fn skill_folders(catalog: &Catalog) -> Arc<[PathBuf]> {
@@ -314,32 +322,4 @@ fn skill_folders(catalog: &Catalog) -> Arc<[PathBuf]> {
         Bundle::Embedded(_) => None,
     });
     folders.collect()
-}
-
-/// A flag is the user's latest word, so it wins over what was chosen for the next turn earlier.
-fn forget_overridden_choice(journal: &Journal, flags: &Overrides) -> Result<(), Error> {
-    let Choice { agent, model } = journal.store.choice(journal.session())?;
-    let overridden = Choice { agent: flags.agent.clone().and(agent), model: flags.model.clone().and(model) };
-    Ok(journal.store.forget_choice(journal.session(), &overridden)?)
-}
-
-/// A resumed session goes on with its model, agent and check unless told otherwise. Flags that widen access are
-/// never remembered, and a plan that is not finished stays read-only.
-fn with_remembered(mut flags: Overrides, conversation: &Conversation, keeps_default: bool) -> Overrides {
-    let Some(context) = conversation.context() else { return flags };
-    if context.read_only && conversation.is_unfinished() {
-        flags.sandbox.get_or_insert(SandboxMode::ReadOnly);
-    }
-    // A server resumes sessions unasked, which must not make one agent's own model the default of the next.
-    if !keeps_default || context.base_url.is_some() {
-        flags.model.get_or_insert_with(|| context.model.clone());
-    }
-    if flags.model.as_deref().map(provider_of) == Some(provider_of(&context.model)) {
-        flags.base_url = flags.base_url.or_else(|| context.base_url.clone());
-    }
-    if keeps_default || flags.agent.is_none() {
-        flags.agent = Some(context.agent.clone());
-    }
-    flags.verify = flags.verify.or_else(|| context.verify.clone());
-    flags
 }

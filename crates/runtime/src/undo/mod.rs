@@ -6,6 +6,7 @@ mod fork;
 mod recorder;
 mod report;
 mod restore;
+mod rewind;
 pub(crate) mod scope;
 mod turns;
 
@@ -13,7 +14,7 @@ use std::{collections::HashSet, path::Path};
 
 use lair_agent::Log;
 use lair_config::Overrides;
-use lair_protocol::Event;
+use lair_protocol::{Event, Record};
 use lair_snapshots::{Direction, Snapshots};
 use lair_store::{OPERATOR, SessionInfo};
 
@@ -22,7 +23,7 @@ pub(crate) use recorder::Undo;
 pub use report::Rewind;
 pub use turns::Span;
 
-use crate::{Error, Runtime, Session, extras::Extras, workspace};
+use crate::{Error, Runtime, Session, extras::Extras, setup::Services, workspace};
 
 impl Session {
     /// What the last turn changed in files or, during a turn, has changed so far.
@@ -62,12 +63,17 @@ impl Session {
     /// The files that [`undo`](Self::undo) would change although no file tool wrote them. They changed while one of
     /// the turn's commands ran, so they may be the user's own work, and a front end asks before it goes on.
     pub async fn doubtful_files(&self) -> Result<Vec<String>, Error> {
-        let claim = self.claim()?;
-        let services = self.services.clone();
+        self.doubtful_in(|records| Ok(turns::to_undo(records)?.0)).await
+    }
+
+    async fn doubtful_in(
+        &self,
+        pick: impl FnOnce(&[Record]) -> Result<turns::Turn, Error> + Send + 'static,
+    ) -> Result<Vec<String>, Error> {
+        let (claim, services) = (self.claim()?, self.services.clone());
         blocking(move || {
             let _claim = claim;
-            let (snapshots, (turn, _)) =
-                (&services.undo.snapshots, turns::to_undo(&services.journal.records()?)?);
+            let (snapshots, turn) = (&services.undo.snapshots, pick(&services.journal.records()?)?);
             let paths = snapshots.doubtful(&turn.recordings()).map_err(Error::failed)?;
             Ok(paths.iter().map(|path| report::name(path, snapshots.workspace())).collect())
         })
@@ -76,33 +82,36 @@ impl Session {
 
     /// Like [`undo`](Self::undo), but leaves these of the [`doubtful_files`](Self::doubtful_files) as they are.
     pub async fn undo_except(&self, keep: Vec<String>) -> Result<Rewind, Error> {
-        self.rewind(Direction::Undo, keep.into_iter().collect()).await
+        self.step(Direction::Undo, keep.into_iter().collect()).await
     }
 
     /// Brings back the turn that was undone last, unless the conversation has gone on since.
     pub async fn redo(&self) -> Result<Rewind, Error> {
-        self.rewind(Direction::Redo, HashSet::new()).await
+        self.step(Direction::Redo, HashSet::new()).await
     }
 
-    async fn rewind(&self, direction: Direction, keep: HashSet<String>) -> Result<Rewind, Error> {
-        let claim = self.claim()?;
-        let services = self.services.clone();
+    async fn step(&self, direction: Direction, keep: HashSet<String>) -> Result<Rewind, Error> {
+        let (claim, services) = (self.claim()?, self.services.clone());
         blocking(move || {
             let _claim = claim;
-            let records = services.journal.records()?;
-            let redo = direction == Direction::Redo;
-            let (turn, to_seq) = if redo { turns::to_redo(&records)? } else { turns::to_undo(&records)? };
-            let (snapshots, workspace) = (&services.undo.snapshots, services.sandbox.workspace());
-            let is_kept = |path: &Path| keep.contains(&report::name(path, workspace));
-            let restored =
-                snapshots.restore(&turn.recordings(), direction, is_kept).map_err(Error::failed)?;
-            let rewind = Rewind::new(turn, &restored, workspace)?;
-            // Recorded last: if anything before fails or is cut short, the same request does the rest.
-            services.journal.commit(vec![Event::Rewound { to_seq, redo }])?;
-            Ok(rewind)
+            step(&services, direction, &keep)
         })
         .await?
     }
+}
+
+/// Undoes or redoes one turn. It blocks.
+fn step(services: &Services, direction: Direction, keep: &HashSet<String>) -> Result<Rewind, Error> {
+    let records = services.journal.records()?;
+    let redo = direction == Direction::Redo;
+    let (turn, to_seq) = if redo { turns::to_redo(&records)? } else { turns::to_undo(&records)? };
+    let (snapshots, workspace) = (&services.undo.snapshots, services.sandbox.workspace());
+    let is_kept = |path: &Path| keep.contains(&report::name(path, workspace));
+    let restored = snapshots.restore(&turn.recordings(), direction, is_kept).map_err(Error::failed)?;
+    let rewind = Rewind::new(turn, &restored, workspace)?;
+    // Recorded last: if anything before fails or is cut short, the same request does the rest.
+    services.journal.commit(vec![Event::Rewound { to_seq, redo }])?;
+    Ok(rewind)
 }
 
 impl Runtime {

@@ -24,6 +24,10 @@ pub struct Rewind {
 }
 
 impl Rewind {
+    pub(super) fn without_files(turn: Turn) -> Self {
+        Self { message: turn.message, changes: Vec::new(), warnings: Vec::new() }
+    }
+
     /// Fails if another try could do more.
     pub(super) fn new(turn: Turn, restored: &Restored, workspace: &Path) -> Result<Self, Error> {
         let (mut changes, mut warnings, mut failures) = (Vec::new(), Vec::new(), Vec::new());

@@ -20,7 +20,7 @@ pub enum Span {
 pub(super) struct Turn {
     /// What the user asked for.
     pub message: String,
-    first_seq: u64,
+    pub first_seq: u64,
     snapshots: Vec<Option<String>>,
 }
 
@@ -71,10 +71,21 @@ pub(super) fn joined(records: &[Record], span: Span) -> Result<Turn, Error> {
     })
 }
 
-/// The `seq` before which the log holds this many turns, if any comes after them.
-pub(super) fn end_of(records: &[Record], number: usize) -> Result<Option<u64>, Error> {
+/// The turns that follow the first `count`, as one, if there are any.
+pub(super) fn after(records: &[Record], count: usize) -> Result<Option<Turn>, Error> {
     let turns = all(records);
-    Ok(turns.get(position(&turns, number)? + 1).map(|next| next.first_seq))
+    if count > 0 {
+        position(&turns, count)?;
+    }
+    Ok(turns.into_iter().skip(count).reduce(|mut first, later| {
+        first.snapshots.extend(later.snapshots);
+        first
+    }))
+}
+
+/// This turn and all later ones, as one.
+pub(super) fn from(records: &[Record], number: usize) -> Result<Turn, Error> {
+    Ok(after(records, position(&all(records), number)?)?.unwrap_or_default())
 }
 
 fn position(turns: &[Turn], number: usize) -> Result<usize, Error> {

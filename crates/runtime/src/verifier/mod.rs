@@ -111,13 +111,7 @@ impl Verifier for SessionVerifier {
     ) -> Result<Verified, String> {
         let check = open_check(self.sandbox.clone(), command);
         if !self.proves {
-            let job = Job {
-                command,
-                timeout: check.timeout,
-                env: Vec::new(),
-                stdin: None,
-                works_above: check.works_above,
-            };
+            let job = Job { works_above: check.works_above, ..Job::new(command, check.timeout) };
             let workspace = Sandboxed(self.sandbox.clone());
             return self
                 .saving(&check, workspace.run(job, output, interrupt), interrupt)
@@ -129,8 +123,12 @@ impl Verifier for SessionVerifier {
             .await?
             .map_err(|error| error.to_string())?;
         let refusal = checked.refusal().map(str::to_owned);
-        let outcome =
-            JobOutcome { succeeded: checked.exited_0(), report: checked.report().to_owned(), refusal };
+        let outcome = JobOutcome {
+            succeeded: checked.exited_0(),
+            report: checked.report().to_owned(),
+            refusal,
+            ..JobOutcome::default()
+        };
 
         let history = History::of(&self.journal.records().map_err(|error| error.0)?);
         let reasons = history.reasons.clone();

@@ -111,6 +111,7 @@ pub(crate) fn governing<'a>(rules: &'a [Rule], path: &Path) -> Option<&'a Rule> 
 pub(crate) fn rules(layout: &Layout, level: Level) -> Vec<Rule> {
     let mut writable = layout.writable.clone();
     let mut guarded = layout.protected.clone();
+    writable.retain(|root| !level.read_only || *root == layout.temp || Some(root) == layout.cache.as_ref());
     if !level.checkout {
         guarded.extend_from_slice(&layout.settings);
     }
@@ -136,9 +137,13 @@ pub(crate) fn rules(layout: &Layout, level: Level) -> Vec<Rule> {
     guarded.extend(readable.filter(|path| !writable.iter().any(|root| is_within(path, root))).cloned());
     guarded.retain(|path| !writable.contains(path));
     guarded.extend_from_slice(&layout.borrowed);
-    guarded.extend(layout.replica.iter().flat_map(|replica| replica.borrowed.clone()));
+    let borrowed = layout.replica.iter().flat_map(|replica| &replica.borrowed);
+    guarded.extend(borrowed.filter(|path| !writable.contains(path)).cloned());
     let originals = layout.original.iter().chain(layout.replica.iter().map(|replica| &replica.original));
-    let hidden = layout.hidden.iter().filter(|path| layout.shows(path)).chain(originals).cloned().collect();
+    let unreadable =
+        if level.hides_unreadable { layout.unreadable.paths(level.git_write) } else { Vec::new() };
+    let hidden = layout.hidden.iter().chain(&unreadable).filter(|path| layout.shows(path));
+    let hidden = hidden.chain(originals).cloned().collect();
 
     let lists = [(writable, Grant::Write), (guarded, Grant::Read), (hidden, Grant::Hide)];
     let rules = lists

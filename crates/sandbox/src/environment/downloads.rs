@@ -12,17 +12,20 @@ use crate::Policy;
 use crate::files::{open_folder, read_small};
 use crate::layout::Layout;
 
-pub(crate) fn variables(policy: &Policy, layout: &Layout, network: bool) -> Variables {
+/// `can_download` says whether the command reaches the registry of `cargo`, `go` or `pip`.
+pub(crate) fn variables(policy: &Policy, layout: &Layout, can_download: impl Fn(&str) -> bool) -> Variables {
     let Some(cache) = &layout.cache else { return Vec::new() };
-    let may_borrow = |own: &str| !network && layout.readable.is_none() && !cache.join(own).exists();
-    let cargo =
-        cargo_home(policy).filter(|home| may_borrow("cargo/registry") && home.join("registry").exists());
-    let go = go_modules(policy).filter(|modules| may_borrow("go-mod") && modules.exists());
+    let may_borrow =
+        |tool, own: &str| !can_download(tool) && layout.readable.is_none() && !cache.join(own).exists();
+    let cargo = cargo_home(policy)
+        .filter(|home| may_borrow("cargo", "cargo/registry") && home.join("registry").exists());
+    let go = go_modules(policy).filter(|modules| may_borrow("go", "go-mod") && modules.exists());
     let mut variables = vec![
         ("CARGO_HOME".into(), cargo.unwrap_or_else(|| cache.join("cargo")).into()),
         ("GOMODCACHE".into(), go.unwrap_or_else(|| cache.join("go-mod")).into()),
     ];
-    let poetry = may_borrow("home/.cache/pypoetry/virtualenvs").then(|| poetry_environments(policy, layout));
+    let poetry =
+        may_borrow("pip", "home/.cache/pypoetry/virtualenvs").then(|| poetry_environments(policy, layout));
     variables.extend(poetry.flatten().map(|folder| ("POETRY_VIRTUALENVS_PATH".into(), folder.into())));
     if layout.stand_in_home.is_some() {
         variables.extend(second_layers(policy));

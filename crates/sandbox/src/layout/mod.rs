@@ -5,9 +5,11 @@ mod guards;
 mod hidden;
 mod public;
 pub(crate) mod system;
+mod unreadable;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 pub(crate) use enclose::git_settings;
@@ -19,7 +21,14 @@ use crate::{Denial, Error, Mode, Policy, Replica};
 pub(crate) const TMP: &str = "/tmp";
 
 /// What configures lair, relative to the workspace.
-const SETTINGS: &[&str] = &[".agentful", ".lair", ".mcp.json", ".vscode/mcp.json"];
+const SETTINGS: &[&str] = &[
+    ".agentful",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".lair",
+    ".mcp.json",
+    ".vscode/mcp.json",
+];
 
 /// Every path is absolute and was free of links when the session began. Not all of them exist.
 pub(crate) struct Layout {
@@ -41,6 +50,9 @@ pub(crate) struct Layout {
     /// The links that lead to what is `readable`, each with its target.
     pub links: Vec<(PathBuf, PathBuf)>,
     pub hidden: Vec<PathBuf>,
+    pub unreadable: unreadable::Unreadable,
+    /// Whether the session is read-only for now, whatever its `mode`.
+    pub is_planning: AtomicBool,
     pub protected: Vec<PathBuf>,
     /// The project's settings. They are protected too, except from an approved checkout.
     pub settings: Vec<PathBuf>,
@@ -109,6 +121,8 @@ impl Layout {
             readable: None,
             links: Vec::new(),
             hidden,
+            unreadable: unreadable::Unreadable::new(&policy.unreadable)?,
+            is_planning: AtomicBool::new(false),
             protected,
             settings,
             git,
@@ -150,6 +164,10 @@ impl Layout {
             }
         }
         self.kept_in_tmp = self.named_in_tmp(policy);
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.mode == Mode::ReadOnly || self.is_planning.load(Ordering::Relaxed)
     }
 
     /// Whether a mount at `path` is to show the workspace. It cannot if that would cover a writable folder.
@@ -260,9 +278,12 @@ impl Layout {
         if self.mode == Mode::Off || path.starts_with(&self.temp) {
             return Ok(());
         }
+        if self.is_read_only() && !self.cache.as_ref().is_some_and(|cache| path.starts_with(cache)) {
+            return Err(Denial::ReadOnly);
+        }
         let roots = self.writable.iter().filter(|root| path.starts_with(root));
         let Some(root) = roots.max_by_key(|root| root.as_os_str().len()) else {
-            return Err(if self.mode == Mode::ReadOnly { Denial::ReadOnly } else { Denial::Outside });
+            return Err(Denial::Outside);
         };
         let covers = |guarded: &PathBuf| is_within(path, guarded) && !is_within(root, guarded);
         let mut names = path.iter().skip(root.iter().count());

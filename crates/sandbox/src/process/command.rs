@@ -5,6 +5,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use lair_protocol::HostRule;
+
 use super::Output;
 use crate::Access;
 use crate::environment::Variables;
@@ -20,6 +22,9 @@ pub struct Command {
     pub(super) stdin: Vec<u8>,
     pub(super) input: Option<Input>,
     pub(super) access: Access,
+    pub(super) hosts: Vec<HostRule>,
+    pub(super) is_users: bool,
+    pub(super) read_only: bool,
     pub(super) works_above: bool,
     pub(super) net_raw: bool,
     pub(super) max_output_bytes: usize,
@@ -70,6 +75,9 @@ impl Command {
             stdin: Vec::new(),
             input: None,
             access: Access::default(),
+            hosts: Vec::new(),
+            is_users: false,
+            read_only: false,
             works_above: false,
             net_raw: false,
             max_output_bytes: Self::DEFAULT_MAX_OUTPUT_BYTES,
@@ -101,6 +109,22 @@ impl Command {
 
     pub fn access(self, access: Access) -> Self {
         Self { access, ..self }
+    }
+
+    /// Further hosts that it may reach. The caller has had [what they need](crate::Sandbox::needs_for_hosts) approved.
+    pub fn hosts(self, hosts: Vec<HostRule>) -> Self {
+        Self { hosts, ..self }
+    }
+
+    /// Marks a line that the user has chosen, such as a check. It reads the files that are kept from the model, and has
+    /// the whole network if the session was granted that.
+    pub fn users_own(self) -> Self {
+        Self { is_users: true, ..self }
+    }
+
+    /// Whether it may change only the temp folder and the package caches.
+    pub fn read_only(self, read_only: bool) -> Self {
+        Self { read_only, ..self }
     }
 
     /// Whether it may write all of the [work tree](crate::Sandbox::work_tree), as a command from a settings file

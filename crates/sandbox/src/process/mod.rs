@@ -12,10 +12,11 @@ mod streams;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use lair_protocol::Stream;
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -25,6 +26,7 @@ pub use output::{Output, OutputFilter};
 pub(crate) use spill::Spills;
 
 use crate::container::Job;
+use crate::network::{HostRequest, Pass};
 use crate::policy::Level;
 use crate::supervisor::{Invocation, Request, Run};
 use crate::{Error, Sandbox, environment, lock};
@@ -33,7 +35,7 @@ use hints::Limits;
 use keyboard::Keyboard;
 use output::{Capture, Live};
 use preparation::Preparation;
-use pump::{Pump, Refusal, State};
+use pump::{Clock, Pump, Refusal, State};
 
 /// Linux refuses an argument of 128 KiB.
 const MAX_ARGUMENT_BYTES: usize = 100_000;
@@ -71,35 +73,26 @@ impl Sandbox {
 
     /// Starts a command and returns at once.
     pub async fn spawn(&self, command: Command) -> Result<Process, Error> {
-        let Command {
-            invocation,
-            directory,
-            timeout,
-            env: extra,
-            stdin,
-            input,
-            access,
-            works_above,
-            net_raw,
-            max_output_bytes,
-        } = command;
         let policy = &self.launcher.policy;
         if self.is_confined() {
-            if access.unsandboxed || access.network && matches!(invocation, Invocation::Line(_)) {
+            let access = command.access;
+            if access.unsandboxed || access.network && matches!(command.invocation, Invocation::Line(_)) {
                 return Err(Error::Confined);
             }
             self.check_commands().await?;
         }
         self.layout.check_workspace()?;
-        let folder = directory.map(|directory| self.find_folder(directory)).transpose()?;
-        let level = self.level_for(access, &invocation, works_above);
+        let folder = command.directory.clone().map(|directory| self.find_folder(directory)).transpose()?;
+        let level = self.level_for(&command).await?;
         let engine = if level.unsandboxed { None } else { self.launcher.engine().await? };
+        let Preparation { mut env, files, limits, pass } = self.prepare(level, &command).await?;
+        let Command { invocation, timeout, env: extra, stdin, input, net_raw, max_output_bytes, .. } =
+            command;
         let on_terminal = input == Some(Input::Terminal);
         if on_terminal && engine.is_some() {
             return Err(Error::Start("a container has no terminal. Pipe the input in".into()));
         }
         let input = input.filter(|_| engine.is_none());
-        let Preparation { mut env, files, limits } = self.prepare(level, &invocation).await?;
         if level.network && self.layout.readable.is_some() && matches!(invocation, Invocation::Program { .. })
         {
             env.push(("HOME".into(), UNSHARED_HOME.into()));
@@ -119,7 +112,7 @@ impl Sandbox {
             }
             None => {
                 let input = input.or((!stdin.is_empty()).then_some(Input::Pipe));
-                self.submit(level, &Request::Run(request), input).await?
+                self.submit(level, &Request::Run(request), input, pass.is_some()).await?
             }
         };
         if let Some(make) = &*lock(&self.filters) {
@@ -130,8 +123,10 @@ impl Sandbox {
         let state = watch::Sender::new(State { capture, live: Live::default(), exit: None, ended: false });
         let stop = self.closed.child_token();
         let (keyboard, typed) = Keyboard::new(stdin, input);
-        self.pumps.spawn(pump.run(typed, timeout, stop.clone(), state.clone()));
-        Ok(Process { state, stop, limits, keyboard })
+        let clock = Arc::new(Clock { limit: timeout, is_held: AtomicBool::new(false) });
+        self.pumps.spawn(pump.run(typed, clock.clone(), stop.clone(), state.clone()));
+        let pass = pass.filter(|_| !self.is_confined());
+        Ok(Process { state, stop, limits, keyboard, clock, pass })
     }
 
     /// Whether any command is still running, or has left a process behind.
@@ -150,9 +145,18 @@ impl Sandbox {
         if real.is_dir() { Ok(real) } else { Err(Error::NoFolder(path)) }
     }
 
-    async fn submit(&self, level: Level, request: &Request, input: Option<Input>) -> Result<Pump, Error> {
+    async fn submit(
+        &self,
+        level: Level,
+        request: &Request,
+        input: Option<Input>,
+        is_proxied: bool,
+    ) -> Result<Pump, Error> {
         for _ in 0..2 {
             let supervisor = self.launcher.supervisor(level).await?;
+            if is_proxied {
+                self.open_doors(&supervisor).await;
+            }
             match Pump::start(supervisor.clone(), request, input).await {
                 Ok(pump) => return Ok(pump),
                 Err(Refusal::Failed(reason)) => return Err(Error::Start(reason)),
@@ -183,9 +187,26 @@ pub struct Process {
     stop: CancellationToken,
     limits: Option<Limits>,
     keyboard: Keyboard,
+    clock: Arc<Clock>,
+    pass: Option<Arc<Pass>>,
 }
 
 impl Process {
+    /// While the receiver lives, a connection to a host that is not allowed waits for its answer. Call this before
+    /// anything else is awaited.
+    pub fn host_requests(&self) -> mpsc::UnboundedReceiver<HostRequest> {
+        let (sender, requests) = mpsc::unbounded_channel();
+        if let Some(pass) = &self.pass {
+            *lock(&pass.requests) = Some(sender);
+        }
+        requests
+    }
+
+    /// Stops counting towards its time limit, or counts again.
+    pub fn hold_clock(&self, is_held: bool) {
+        self.clock.is_held.store(is_held, Ordering::Relaxed);
+    }
+
     /// Whether any of its processes is left. Some may outlive the shell.
     pub fn is_running(&self) -> bool {
         !self.state.borrow().ended

@@ -1,10 +1,15 @@
 //! What one command gets beyond what its supervisor gives every command.
 
-use super::git_line;
+use std::sync::Arc;
+
+use lair_protocol::Permission;
+
 use super::hints::Limits;
+use super::{Command, git_line};
 use crate::confine::FileRules;
 use crate::environment::{Variables, downloads, lfs, pnpm};
 use crate::home::{self, Watch};
+use crate::network::{self, Pass};
 use crate::policy::Level;
 use crate::supervisor::Invocation;
 use crate::{Access, BackendKind, Error, Mode, Sandbox};
@@ -14,30 +19,55 @@ pub(super) struct Preparation {
     pub env: Variables,
     pub files: Option<FileRules>,
     pub limits: Option<Limits>,
+    /// If it reaches hosts through the proxy.
+    pub pass: Option<Arc<Pass>>,
 }
 
 impl Sandbox {
-    pub(super) fn level_for(&self, access: Access, invocation: &Invocation, works_above: bool) -> Level {
-        let level = self.level(access);
-        let checks_out =
-            matches!(invocation, Invocation::Line(line) if level.git_write && git_line::checks_out(line));
-        let may_write_above =
-            !level.unsandboxed && self.layout.mode != Mode::ReadOnly && self.work_tree().is_some();
-        // Each level has a sandbox of its own, so none is started that would be the same as another.
-        Level {
-            checkout: checks_out && self.layout.settings.iter().any(|path| path.exists()),
-            whole_tree: (checks_out || works_above) && may_write_above,
-            ..level
+    pub(super) async fn level_for(&self, command: &Command) -> Result<Level, Error> {
+        let level = self.level(Access { network: self.gets_network(command).await, ..command.access });
+        if level.unsandboxed {
+            return Ok(level);
         }
+        let checks_out = matches!(&command.invocation, Invocation::Line(line) if level.git_write && git_line::checks_out(line));
+        let read_only = command.read_only || self.is_read_only();
+        // Each level has a sandbox of its own, so none is started that would be the same as another.
+        Ok(Level {
+            checkout: checks_out && self.layout.settings.iter().any(|path| path.exists()),
+            whole_tree: (checks_out || command.works_above) && !read_only && self.work_tree().is_some(),
+            read_only: read_only && self.layout.mode != Mode::ReadOnly,
+            hides_unreadable: !command.is_users && self.finds_unreadable(level.git_write).await?,
+            ..level
+        })
     }
 
-    pub(super) async fn prepare(&self, level: Level, invocation: &Invocation) -> Result<Preparation, Error> {
+    async fn gets_network(&self, command: &Command) -> bool {
+        if command.access.network || self.is_confined() || self.has_whole_network() {
+            return command.access.network;
+        }
+        let has_hosts = !command.hosts.is_empty() || !self.launcher.policy.hosts.is_empty();
+        let lacks_filter = has_hosts && !self.filters_hosts().await;
+        lacks_filter && !command.hosts.is_empty()
+            || command.is_users && self.gate.granted().contains(&Permission::Network)
+    }
+
+    async fn finds_unreadable(&self, writes_git: bool) -> Result<bool, Error> {
+        if self.layout.unreadable.is_empty() {
+            return Ok(false);
+        }
+        let (launcher, layout) = (self.launcher.clone(), self.layout.clone());
+        let search = move || layout.unreadable.search(&launcher.policy, &layout.workspace, writes_git);
+        tokio::task::spawn_blocking(search).await.map_err(|error| Error::Start(error.to_string()))??;
+        Ok(!self.layout.unreadable.paths(writes_git).is_empty())
+    }
+
+    pub(super) async fn prepare(&self, level: Level, command: &Command) -> Result<Preparation, Error> {
         self.launcher.prepare(level)?;
         if level.unsandboxed {
             return Ok(Preparation::default());
         }
         let (policy, backend) = (&self.launcher.policy, self.launcher.chosen_backend().await);
-        let line = match invocation {
+        let line = match &command.invocation {
             Invocation::Line(line) => line,
             Invocation::Program { program, .. } => program,
         };
@@ -48,8 +78,16 @@ impl Sandbox {
             return Err(Error::DeletesRepository(git.clone()));
         }
         self.advise(backend);
+        let is_proxied = !level.network && backend.kind.has_namespaces();
+        let pass = match self.is_confined() {
+            true => (is_proxied && !policy.hosts.is_empty()).then(|| self.gate.pass(&[])),
+            false => is_proxied.then(|| self.gate.pass(&command.hosts)),
+        };
+        let allowed = pass.as_ref().map(|pass| self.gate.allowed(Some(pass))).unwrap_or_default();
+        let can_download = |tool: &str| level.network || self.gate.has_registry_of(tool, &allowed);
+        let mut env = downloads::variables(policy, &self.layout, can_download);
+        env.extend(pass.iter().flat_map(|pass| network::variables(pass)));
         let home = self.launcher.home().await;
-        let mut env = downloads::variables(policy, &self.layout, level.network);
         env.extend(home.into_iter().flat_map(|home| home::variables(policy, home)));
         if !level.git_write {
             env.extend(lfs::scratch_storage(policy, &self.layout).into_iter().flatten());
@@ -59,7 +97,8 @@ impl Sandbox {
         Ok(Preparation {
             env,
             files: (backend.kind == BackendKind::Landlock).then(|| self.launcher.file_rules(backend, level)),
-            limits: Some(Limits::new(self.layout.clone(), backend.kind, level, line, watch)),
+            limits: Some(Limits::new(self.layout.clone(), backend.kind, level, line, watch, pass.clone())),
+            pass,
         })
     }
 }

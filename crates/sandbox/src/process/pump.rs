@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::AsFd;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use lair_protocol::Stream;
@@ -29,6 +30,12 @@ pub(super) struct State {
     pub exit: Option<Exit>,
     /// No process of the command is left.
     pub ended: bool,
+}
+
+/// A command's time limit.
+pub(super) struct Clock {
+    pub limit: Option<Duration>,
+    pub is_held: AtomicBool,
 }
 
 pub(super) struct Pump {
@@ -96,7 +103,7 @@ impl Pump {
     pub async fn run(
         mut self,
         mut typed: Typed,
-        timeout: Option<Duration>,
+        clock: Arc<Clock>,
         stop: CancellationToken,
         state: watch::Sender<State>,
     ) {
@@ -108,7 +115,7 @@ impl Pump {
             }
             Some(())
         };
-        let limit = spend(timeout);
+        let limit = spend(&clock);
         tokio::pin!(feed, limit);
         let (mut is_fed, mut has_exited, mut verdict) = (false, false, None);
         loop {
@@ -127,7 +134,7 @@ impl Pump {
                     self.drain(&state);
                     state.send_modify(|state| state.exit = verdict.or(Some(exit)));
                 }
-                () = &mut limit, if self.hold.is_some() && !has_exited => (self.hold, verdict) = (None, timeout.map(Exit::TimedOut)),
+                () = &mut limit, if self.hold.is_some() && !has_exited => (self.hold, verdict) = (None, clock.limit.map(Exit::TimedOut)),
                 _ = &mut feed, if !is_fed => is_fed = true,
                 () = self.stdout.readable() => self.read_both(&state).await,
                 () = self.stderr.readable() => self.read_both(&state).await,
@@ -157,12 +164,14 @@ impl Pump {
 
 /// Waits until lair has been running for this long. While it is stopped, a command may end unnoticed, or hang on a
 /// full pipe through no fault of its own, so a stop of any length counts as one slice at most.
-async fn spend(limit: Option<Duration>) {
+async fn spend(clock: &Clock) {
     const SLICE: Duration = Duration::from_secs(1);
-    let Some(mut limit) = limit else { return std::future::pending().await };
+    let Some(mut limit) = clock.limit else { return std::future::pending().await };
     while !limit.is_zero() {
         tokio::time::sleep(limit.min(SLICE)).await;
-        limit = limit.saturating_sub(SLICE);
+        if !clock.is_held.load(Ordering::Relaxed) {
+            limit = limit.saturating_sub(SLICE);
+        }
     }
     // After a stop, the runtime fires its timers before it looks at its sockets. This gives it time to.
     tokio::time::sleep(Duration::from_millis(20)).await;

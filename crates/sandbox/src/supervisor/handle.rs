@@ -101,6 +101,8 @@ pub(crate) struct Supervisor {
     requests: UnixStream,
     lifeline: UnixStream,
     child: Mutex<Child>,
+    /// Set once the proxy listens in its network.
+    pub has_proxy: tokio::sync::OnceCell<()>,
 }
 
 impl Supervisor {
@@ -125,7 +127,7 @@ impl Supervisor {
         let child = unsafe { command.pre_exec(prepare) }.spawn()?;
         // It holds the other ends, which would hide a supervisor that died.
         drop(command);
-        let supervisor = Self { requests, lifeline, child: Mutex::new(child) };
+        let supervisor = Self { requests, lifeline, child: Mutex::new(child), has_proxy: Default::default() };
         supervisor.greet(launch.setup)?;
         Ok(supervisor)
     }

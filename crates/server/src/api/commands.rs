@@ -9,7 +9,13 @@ use utoipa_axum::routes;
 use super::{Api, sessions::Id};
 use crate::{error::Result, extract::Json, hub::Handle};
 
-const LOCALS: &[Local] = &[Local::Help, Local::Undo, Local::Redo];
+const LOCALS: &[Local] =
+    &[Local::AddFolder, Local::Help, Local::Undo, Local::Redo, Local::Rewind, Local::Copy];
+
+/// Only the operator opens further folders.
+fn locals(session: &Handle) -> &'static [Local] {
+    if session.is_operators() { LOCALS } else { &LOCALS[1..] }
+}
 
 pub(super) fn routes() -> Api {
     Api::new().routes(routes!(list_commands, run_command))
@@ -27,7 +33,7 @@ struct Command {
 /// The session's slash commands, and then its skills.
 #[utoipa::path(get, path = "/sessions/{id}/commands", params(Id), responses((status = OK, body = Vec<Command>)))]
 async fn list_commands(session: Handle) -> Result<Json<Vec<Command>>> {
-    let listed = Commands { catalog: &session.catalog()?, locals: LOCALS }.list().into_iter();
+    let listed = Commands { catalog: &session.catalog()?, locals: locals(&session) }.list().into_iter();
     Ok(Json(
         listed.map(|Listed { name, argument, summary, .. }| Command { name, argument, summary }).collect(),
     ))
@@ -64,6 +70,10 @@ enum CommandOutcome {
     /// The client is to call the route of this name, after any question that it asks first.
     Undo,
     Redo,
+    /// The client is to let the user pick a turn, and rewind or fork there.
+    Rewind,
+    /// The client is to copy the last reply.
+    Copy,
 }
 
 /// Runs a slash command.
@@ -71,7 +81,7 @@ enum CommandOutcome {
 async fn run_command(session: Handle, Json(line): Json<CommandLine>) -> Result<Json<CommandOutcome>> {
     let catalog = session.catalog()?;
     let loaded = session.load().await?;
-    let action = Commands { catalog: &catalog, locals: LOCALS }.read(&loaded, &line.text)?;
+    let action = Commands { catalog: &catalog, locals: locals(&session) }.read(&loaded, &line.text)?;
     // Sending may load the session anew, which waits until nobody holds the old one.
     drop(loaded);
     Ok(Json(match action {
@@ -79,8 +89,21 @@ async fn run_command(session: Handle, Json(line): Json<CommandLine>) -> Result<J
         Some(Action::Send(request)) => {
             send(&session, line.id, request).await.map(|()| CommandOutcome::Sent)?
         }
+        Some(Action::Prompt(message)) => {
+            session.send(line.id, message.await?).await.map(|()| CommandOutcome::Sent)?
+        }
+        Some(Action::Local(Local::AddFolder, folder)) => {
+            let text = format!(
+                "The session now has {}. Any background jobs end.",
+                session.add_folder(&folder).await?
+            );
+            CommandOutcome::Report { text, patch: String::new(), warnings: Vec::new() }
+        }
+        Some(Action::Local(Local::Rewind, _)) => CommandOutcome::Rewind,
+        Some(Action::Local(Local::Copy, _)) => CommandOutcome::Copy,
         Some(Action::Show(report)) => {
             let commands::Report { text, patch, warnings } = report.await?;
+            session.announce();
             CommandOutcome::Report { text, patch, warnings }
         }
         Some(Action::Local(Local::Undo, _)) => CommandOutcome::Undo,

@@ -3,6 +3,7 @@
 mod catalog;
 mod commands;
 mod events;
+mod history;
 mod live;
 mod mcp;
 mod providers;
@@ -11,6 +12,7 @@ mod settings;
 mod study;
 mod teams;
 mod turns;
+mod worktrees;
 
 use std::sync::Arc;
 
@@ -50,6 +52,8 @@ fn parts() -> Vec<Api> {
     vec![
         sessions::routes(),
         turns::routes(),
+        history::routes(),
+        worktrees::routes(),
         commands::routes(),
         events::routes(),
         live::routes(),

@@ -16,11 +16,11 @@ use crate::{
 };
 
 pub(super) fn routes() -> Api {
-    Api::new().routes(routes!(get_me)).routes(routes!(list_sessions, create_session)).routes(routes!(
-        get_session,
-        update_session,
-        delete_session
-    ))
+    Api::new()
+        .routes(routes!(get_me))
+        .routes(routes!(search_sessions))
+        .routes(routes!(list_sessions, create_session))
+        .routes(routes!(get_session, update_session, delete_session))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -78,6 +78,8 @@ async fn list_sessions(
 struct NewSession {
     /// A folder under the server's root, which is created if need be.
     workspace: Option<String>,
+    /// For the operator: the worktree of that folder to work in, which is made and set up if need be.
+    worktree: Option<String>,
     title: Option<String>,
     agent: Option<String>,
     /// `provider/model`, a provider alone, or `relay`.
@@ -91,9 +93,38 @@ async fn create_session(
     caller: Caller,
     Json(new): Json<NewSession>,
 ) -> Result<(StatusCode, Json<SessionView>)> {
-    let NewSession { workspace, title, agent, model } = new;
+    let NewSession { workspace, worktree, title, agent, model } = new;
+    let mut folder = app.workspaces.resolve(&caller, workspace.as_deref())?;
+    if let Some(name) = worktree {
+        folder = app.worktrees(&caller, &folder).await?.enter(&name, |_| {}, &Default::default()).await?;
+    }
     let new = hub::NewSession { id: None, workspace, title, choice: Choice { agent, model } };
-    Ok((StatusCode::CREATED, Json(app.create_session(&caller, new)?.view()?)))
+    Ok((StatusCode::CREATED, Json(app.create_session_in(folder, &caller, new)?.view()?)))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Search {
+    /// In any order. A word also finds those that begin with it.
+    words: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct FoundSession {
+    session: SessionView,
+    /// A passage that has some of the words.
+    excerpt: String,
+}
+
+/// Up to 50 of the caller's sessions whose messages have all the words.
+#[utoipa::path(get, path = "/search", params(Search), responses((status = OK, body = Vec<FoundSession>)))]
+async fn search_sessions(
+    State(app): app::State,
+    caller: Caller,
+    Query(Search { words }): Query<Search>,
+) -> Result<Json<Vec<FoundSession>>> {
+    let found = app::blocking(move || app.search(&caller, &words)).await?;
+    Ok(Json(found.into_iter().map(|(session, excerpt)| FoundSession { session, excerpt }).collect()))
 }
 
 /// The `{id}` that a [`Handle`] is taken from.

@@ -1,12 +1,12 @@
-//! Messages, answers, and what can be done with a turn.
+//! Messages, answers, and how a turn works.
 
 use std::collections::BTreeMap;
 
 use axum::http::StatusCode;
 use base64::{prelude::BASE64_STANDARD, read::DecoderReader};
 use lair_catalog::SkillInput;
-use lair_protocol::{Answer, Image, Request, UserMessage};
-use serde::{Deserialize, Serialize};
+use lair_protocol::{Answer, Image, Mode, Request, UserMessage};
+use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -27,9 +27,7 @@ pub(super) fn routes() -> Api {
         .routes(routes!(answer_request))
         .routes(routes!(send_relay_reply))
         .routes(routes!(compact))
-        .routes(routes!(get_diff))
-        .routes(routes!(preview_undo, undo))
-        .routes(routes!(redo))
+        .routes(routes!(get_mode, set_mode))
 }
 
 fn accepted(_: ()) -> StatusCode {
@@ -76,7 +74,10 @@ struct SkillRun {
 async fn run_skill(session: Handle, Json(run): Json<SkillRun>) -> Result<StatusCode> {
     let given = run.arguments.into_iter().filter(|(_, value)| !value.is_null());
     let values = given.map(|(name, value)| (name, super::as_text(value))).collect();
-    session.run_skill(&run.name, SkillInput { values, text: run.text }).await.map(accepted)
+    session
+        .run_skill(&run.name, SkillInput { values, text: run.text, outputs: Vec::new() })
+        .await
+        .map(accepted)
 }
 
 /// Finishes a turn that was cancelled, stopped by a limit, or cut off by a restart.
@@ -122,64 +123,16 @@ async fn compact(session: Handle) -> Result<StatusCode> {
     session.request(Request::Compact).await.map(|()| StatusCode::NO_CONTENT)
 }
 
-#[derive(Serialize, ToSchema)]
-struct Diff {
-    /// In git's format. Empty if no file changed.
-    patch: String,
-    /// What the patch cannot show.
-    warnings: Vec<String>,
+/// Whether the next turn plans or works, and the effort that was chosen for it.
+#[utoipa::path(get, path = "/sessions/{id}/mode", params(Id), responses((status = OK, body = Mode)))]
+async fn get_mode(session: Handle) -> Result<Json<Mode>> {
+    session.mode().await.map(Json)
 }
 
-/// What the last turn changed in files, or has changed so far.
-#[utoipa::path(get, path = "/sessions/{id}/diff", params(Id), responses((status = OK, body = Diff)))]
-async fn get_diff(session: Handle) -> Result<Json<Diff>> {
-    let lair_runtime::Diff { patch, warnings, .. } = session.diff().await?;
-    Ok(Json(Diff { patch, warnings }))
-}
-
-#[derive(Serialize, ToSchema)]
-struct Rewind {
-    /// The user's message that began the turn.
-    message: String,
-    /// A line for each path.
-    changes: Vec<String>,
-    /// What was left alone, and why.
-    warnings: Vec<String>,
-}
-
-fn rewind(lair_runtime::Rewind { message, changes, warnings, .. }: lair_runtime::Rewind) -> Json<Rewind> {
-    Json(Rewind { message, changes, warnings })
-}
-
-#[derive(Serialize, ToSchema)]
-struct UndoPreview {
-    /// The files that undo would change although no file tool wrote them. They changed while one of the turn's
-    /// commands ran, so they may be the user's own work.
-    doubtful: Vec<String>,
-}
-
-/// What to ask the user before an undo.
-#[utoipa::path(get, path = "/sessions/{id}/undo", params(Id), responses((status = OK, body = UndoPreview)))]
-async fn preview_undo(session: Handle) -> Result<Json<UndoPreview>> {
-    Ok(Json(UndoPreview { doubtful: session.doubtful_files().await? }))
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct UndoChoice {
-    /// Those of the doubtful files that are to stay as they are.
-    #[serde(default)]
-    keep: Vec<String>,
-}
-
-/// Takes back the last turn: its files and its part of the conversation.
-#[utoipa::path(post, path = "/sessions/{id}/undo", params(Id), responses((status = OK, body = Rewind)))]
-async fn undo(session: Handle, Json(UndoChoice { keep }): Json<UndoChoice>) -> Result<Json<Rewind>> {
-    session.undo(keep).await.map(rewind)
-}
-
-/// Brings back the turn that was undone last.
-#[utoipa::path(post, path = "/sessions/{id}/redo", params(Id), responses((status = OK, body = Rewind)))]
-async fn redo(session: Handle) -> Result<Json<Rewind>> {
-    session.redo().await.map(rewind)
+/// Chooses that, from the next turn on.
+#[utoipa::path(put, path = "/sessions/{id}/mode", params(Id), responses((status = OK, body = Mode)))]
+async fn set_mode(session: Handle, Json(mode): Json<Mode>) -> Result<Json<Mode>> {
+    session.load().await?.set_mode(mode)?;
+    session.announce();
+    session.mode().await.map(Json)
 }

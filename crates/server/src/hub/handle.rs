@@ -1,6 +1,9 @@
 //! Making, finding, changing and deleting a session.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::{
+    path::PathBuf,
+    sync::{Arc, atomic::Ordering},
+};
 
 use axum::{extract::FromRequestParts, http::request::Parts};
 use lair_catalog::Catalog;
@@ -16,8 +19,6 @@ use crate::{
     error::{ApiError, Result},
     extract::Path,
 };
-
-const MAX_TITLE_CHARS: usize = 256;
 
 /// A caller's way to one session. While any exists, a loaded session stays loaded.
 #[derive(Clone)]
@@ -41,7 +42,15 @@ pub struct NewSession {
 impl App {
     /// Creates its workspace too. If anything is wrong, nothing is created.
     pub fn create_session(self: &Arc<Self>, caller: &Caller, new: NewSession) -> Result<Handle> {
-        let workspace = self.workspaces.resolve(caller, new.workspace.as_deref())?;
+        self.create_session_in(self.workspaces.resolve(caller, new.workspace.as_deref())?, caller, new)
+    }
+
+    pub(crate) fn create_session_in(
+        self: &Arc<Self>,
+        workspace: PathBuf,
+        caller: &Caller,
+        new: NewSession,
+    ) -> Result<Handle> {
         let title = checked_title(new.title.as_deref().unwrap_or_default())?;
         let choice = self.checked_choice(new.choice, &caller.owner, &workspace)?;
         let id = new.id.unwrap_or_else(SessionId::random);
@@ -114,6 +123,15 @@ impl FromRequestParts<Arc<App>> for Handle {
 impl Handle {
     pub fn id(&self) -> SessionId {
         self.slot.id
+    }
+
+    pub(crate) fn is_operators(&self) -> bool {
+        self.caller.is_operator()
+    }
+
+    /// Tells every window to look at the session again.
+    pub(crate) fn announce(&self) {
+        self.app.announce(self.id());
     }
 
     pub fn view(&self) -> Result<SessionView> {
@@ -192,9 +210,5 @@ impl Handle {
 }
 
 pub fn checked_title(title: &str) -> Result<&str> {
-    let title = title.trim();
-    if title.chars().count() > MAX_TITLE_CHARS || title.contains(char::is_control) {
-        return Err(ApiError::invalid(format!("a title is one line of up to {MAX_TITLE_CHARS} characters")));
-    }
-    Ok(title)
+    Ok(lair_runtime::checked_title(title)?)
 }

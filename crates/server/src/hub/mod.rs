@@ -5,6 +5,7 @@
 
 mod answers;
 mod handle;
+mod history;
 mod meta;
 mod monitor;
 mod others;

@@ -4,15 +4,12 @@ use std::sync::atomic::Ordering;
 
 use futures_util::{FutureExt, future::BoxFuture};
 use lair_catalog::SkillInput;
-use lair_protocol::{Activity, Ending, Event, Request, UserMessage, mint_id};
-use lair_runtime::{Diff, Error, Events, Rewind, Session};
+use lair_protocol::{Activity, Ending, Event, Mode, Record, Request, UserMessage, mint_id};
+use lair_runtime::{Error, Events, Session};
 use lair_store::Store;
 
 use super::{Handle, slot::Gate};
-use crate::{
-    app::blocking,
-    error::{ApiError, Result},
-};
+use crate::error::{ApiError, Result};
 
 const MAX_ID_BYTES: usize = 128;
 
@@ -125,31 +122,22 @@ impl Handle {
                 skill.name
             )));
         }
-        let task = session.skill_task(skill, &skill.input(input.values, input.text))?;
+        let task = session.skill_task(skill, skill.input(input.values, input.text))?.await?;
         drop(session);
         self.send(None, UserMessage::new(task)).await
     }
 
-    pub async fn doubtful_files(&self) -> Result<Vec<String>> {
-        Ok(self.load().await?.doubtful_files().await?)
-    }
-
-    pub async fn undo(&self, keep: Vec<String>) -> Result<Rewind> {
-        Ok(self.load().await?.undo_except(keep).await?)
-    }
-
-    pub async fn redo(&self) -> Result<Rewind> {
-        Ok(self.load().await?.redo().await?)
-    }
-
-    pub async fn diff(&self) -> Result<Diff> {
-        if self.slot.loaded().is_some() || self.app.workspaces.confines(&self.slot.owner) {
-            return Ok(self.load().await?.diff().await?);
+    /// It loads no session, since a terminal may be writing this one.
+    pub async fn mode(&self) -> Result<Mode> {
+        if let Some(session) = self.slot.loaded() {
+            return Ok(session.status().mode);
         }
-        // A terminal may be writing the session.
-        self.check_own_work()?;
         let (runtime, id) = (self.app.runtime.clone(), self.id());
-        blocking(move || Ok(runtime.diff(&runtime.store().get(id)?)?)).await
+        let chosen = |record: Record| if let Event::ModeSet(mode) = record.event { Some(mode) } else { None };
+        crate::app::blocking(move || {
+            Ok(runtime.log(id)?.into_iter().rev().find_map(chosen).unwrap_or_default())
+        })
+        .await
     }
 
     pub async fn load(&self) -> Result<Session> {

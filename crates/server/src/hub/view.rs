@@ -18,6 +18,9 @@ pub struct SessionView {
     pub title: String,
     /// From the server's root, or from an account's own folder. `.` is that folder itself.
     pub workspace: String,
+    /// The name of the worktree of that folder in which it works, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
     /// Unknown until it is chosen, or a turn has begun.
     pub agent: Option<String>,
     /// `provider/model`, likewise.
@@ -31,6 +34,7 @@ pub struct SessionView {
     pub updated_at: String,
 }
 
+#[expect(clippy::large_enum_variant, reason = "each one is shared, and nearly all are updates")]
 pub enum Change {
     Updated(SessionView),
     Deleted { id: SessionId, owner: String },
@@ -45,6 +49,15 @@ impl App {
         found.into_iter().filter(|info| self.is_listed(info)).map(|info| self.view(info)).collect()
     }
 
+    /// Those of the caller's sessions that have all the words, each with a passage that has some.
+    pub fn search(&self, caller: &Caller, words: &str) -> Result<Vec<(SessionView, String)>> {
+        const MAX_FOUND: usize = 50;
+        let store = self.runtime.store();
+        let found = store.search(store.owned_by(&caller.owner)?, words)?.into_iter();
+        let found = found.filter(|found| self.is_listed(&found.session)).take(MAX_FOUND);
+        found.map(|found| Ok((self.view(found.session)?, found.excerpt))).collect()
+    }
+
     pub(super) fn state(&self, id: SessionId) -> Result<State> {
         match self.hub.loaded(id) {
             Some(session) => Ok(session.state()),
@@ -56,11 +69,13 @@ impl App {
         let state = self.state(info.id)?;
         let (agent, model) = self.runtime.store().last_context(info.id)?.unzip();
         // A workspace outside the root is a team's worktree, and is shown by its name alone.
-        let inside =
-            info.workspace.strip_prefix(self.workspaces.home_of(&info.owner)).map(|path| path.as_os_str());
+        let worktree = self.workspaces.worktree_of(&info.owner, &info.workspace);
+        let project = worktree.as_ref().map_or(&info.workspace, |worktree| &worktree.project);
+        let inside = project.strip_prefix(self.workspaces.home_of(&info.owner)).map(|path| path.as_os_str());
         let workspace = inside.unwrap_or(info.workspace.file_name().unwrap_or_default()).to_string_lossy();
         Ok(SessionView {
             workspace: if workspace.is_empty() { ".".to_owned() } else { workspace.into_owned() },
+            worktree: worktree.as_ref().map(|worktree| worktree.name.clone()),
             state: state.activity(),
             agent: state.next.agent.or(agent),
             model: state.next.model.or(model),
@@ -90,7 +105,7 @@ impl App {
 
     fn is_listed(&self, info: &SessionInfo) -> bool {
         info.parent.is_none()
-            && info.workspace.starts_with(&self.workspaces.root)
+            && self.workspaces.project_of(&info.owner, &info.workspace).starts_with(&self.workspaces.root)
             && !self.meta(info.id).is_ok_and(|meta| meta.is_binned)
     }
 }

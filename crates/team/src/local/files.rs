@@ -38,6 +38,10 @@ impl Listing {
         staged.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1)).map(as_path)
     }
 
+    pub fn new_repositories(&self) -> impl Iterator<Item = &Path> {
+        self.repositories().filter(|folder| self.new_files().any(|new| new == *folder))
+    }
+
     /// git shows a new repository as a folder, and a submodule by its mode.
     fn repositories(&self) -> impl Iterator<Item = &Path> {
         let paths = self.entries().filter_map(|entry| match entry {

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod check;
+mod checkout;
 mod files;
 pub(crate) mod secrets;
 pub(crate) mod session;
@@ -15,13 +16,13 @@ use std::{
 };
 
 use async_trait::async_trait;
-use lair_config::{Host, SandboxMode, Settings};
+use lair_config::{SandboxMode, Settings};
 use lair_protocol::Tool;
 use lair_runtime::{Attendance, Runtime, SessionOptions};
 use lair_sandbox::Replica;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::files::stage_first;
+pub(crate) use self::{checkout::Checkout, files::stage_first};
 use self::{
     session::Opening,
     worktrees::{Worktree, Worktrees},
@@ -77,7 +78,7 @@ impl LocalExecutor {
             let [for_work, for_checks] =
                 ["work", "check"].map(|kind| Worktrees::open(worktree_git.clone(), &common, &folder, kind));
             Ok(Self {
-                installed: installed_in(runtime.host(), git.folder(), &project),
+                installed: lair_runtime::installed_in(runtime.host(), git.folder(), &project),
                 files: git.folder().to_owned(),
                 proofs: folder.join("proofs"),
                 keeps_stopped_work: true,
@@ -162,18 +163,6 @@ pub(crate) fn unattended(mut options: SessionOptions, project: &Path) -> Session
     // Either permission would let it move any branch of the repository.
     options.extras.denied.extend(["git_write", "unsandboxed"].map(str::to_owned));
     options
-}
-
-/// The repository's data and the installed packages of a checkout: those at its top or in the project's folder, and
-/// those on the `PATH`. Anything else there may be the user's version of what a task changes. It blocks.
-fn installed_in(host: &Host, top: &Path, project: &Path) -> Vec<PathBuf> {
-    let on_path: Vec<_> = host.var("PATH").into_iter().flat_map(std::env::split_paths).collect();
-    let near = [top, project].into_iter().flat_map(Path::read_dir).flatten().flatten();
-    let folders =
-        near.map(|entry| entry.path()).chain(on_path.iter().flat_map(|it| it.ancestors()).map(Into::into));
-    let is_installed =
-        |it: &PathBuf| it.starts_with(top) && it != top && it.is_dir() && lair_proof::is_installed(it);
-    Vec::from_iter(folders.filter(is_installed).collect::<std::collections::BTreeSet<_>>())
 }
 
 /// Refuses a sandbox in which no task could be done.

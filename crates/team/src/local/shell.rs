@@ -53,6 +53,7 @@ impl Shell {
     async fn try_setup(&self, stop: &CancellationToken) -> Result<Option<Verdict>, Error> {
         let Some(line) = &self.setup else { return Ok(None) };
         let command = Command::shell(self.redirected(line))
+            .users_own()
             .env(NO_BYTECODE.0, NO_BYTECODE.1)
             .access(Access { network: true, ..Access::default() })
             .timeout(self.timeout)

@@ -172,6 +172,11 @@ fn read_kept(path: &Path) -> Option<StoppedAttempt> {
 }
 
 impl Worktree {
+    /// One that belongs to no pool.
+    pub fn alone(git: Git, data: PathBuf) -> Self {
+        Self { git, data, index: 0, slots: Arc::new(Mutex::new(vec![Slot::default()])) }
+    }
+
     pub fn path(&self) -> &Path {
         self.git.folder()
     }

@@ -68,12 +68,8 @@ impl Run {
 
     pub fn preparation(&self) -> Preparation {
         let may_lack_setup = self.progress.baseline.as_ref().is_some_and(|baseline| baseline.lacks_setup);
-        let words = self.verify().unwrap_or_default().split([' ', ';', '&', '(', '"', '\'']);
-        let paths = words.filter_map(|word| word.trim_start_matches("./").split_once('/'));
-        let programs = paths.filter(|(_, rest)| rest.starts_with("bin/") || rest.starts_with(".bin/"));
-        let borrowed = programs.filter(|_| self.orders.preparation.setup.is_none());
-        let borrowed = borrowed.map(|(folder, _)| folder.to_owned()).collect();
-        Preparation { may_lack_setup, borrowed, ..self.orders.preparation.clone() }
+        Preparation { may_lack_setup, ..self.orders.preparation.clone() }
+            .borrowing_for(self.verify().unwrap_or_default())
     }
 
     /// What the verify command that is in force says of the tip, once that is known.

@@ -15,6 +15,7 @@ use std::{
 use lair_catalog::Catalog;
 use lair_runtime::Runtime;
 
+pub(crate) use self::merge::checkout::fast_forward;
 pub(crate) use self::open::no_verify_command;
 pub use self::{
     control::Control,

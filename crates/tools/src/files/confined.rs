@@ -31,6 +31,7 @@ impl Filter {
     pub fn admits(&self, path: &Path, is_folder: bool) -> bool {
         !path.ends_with(".git")
             && self.sandbox.is_readable(path)
+            && !self.sandbox.is_kept_from_model(path)
             && !self.ignores(path, is_folder)
             && self.sandbox.is_in_place(path)
     }

@@ -80,7 +80,11 @@ impl<'a> Walk<'a> {
         // A system folder may have a private one below it, about which nobody was asked.
         let is_public = !self.start.starts_with(sandbox.workspace()) && !self.files.is_private(&self.start);
         let shared = self.files.shared.clone();
-        let admits = move |path: &Path| sandbox.is_readable(path) && !(is_public && shared.is_private(path));
+        let admits = move |path: &Path| {
+            sandbox.is_readable(path)
+                && !sandbox.is_kept_from_model(path)
+                && !(is_public && shared.is_private(path))
+        };
         let in_repository = self.start.ancestors().any(|folder| folder.join(".git").exists());
         builder
             .hidden(false)

@@ -34,12 +34,10 @@ pub(crate) struct Page {
     pub scan: Option<Image>,
 }
 
-/// Turns this process into the reader of one PDF, never to return, if it was started as one.
-pub fn run_if_decoder() {
-    lair_sandbox::run_if_decoder(|request, bytes| {
-        let wanted = serde_json::from_str(request).map_err(|error| error.to_string());
-        serde_json::to_vec(&wanted.and_then(|wanted| excerpt(bytes, wanted))).unwrap_or_default()
-    });
+/// `request` is a [`Wanted`], and the answer an [`Excerpt`] or an error, both as JSON.
+pub(crate) fn decode(request: &str, bytes: Vec<u8>) -> Vec<u8> {
+    let wanted = serde_json::from_str(request).map_err(|error| error.to_string());
+    serde_json::to_vec(&wanted.and_then(|wanted| excerpt(bytes, wanted))).unwrap_or_default()
 }
 
 fn excerpt(bytes: Vec<u8>, Wanted { first, last }: Wanted) -> Result<Excerpt, String> {

@@ -73,7 +73,7 @@ impl Tool for CheckCommand {
     async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {
         let args = args::parse::<Args>(arguments).ok().filter(|args| args.input().is_some());
         match args.and_then(|args| self.jobs.access(args.job)) {
-            Some(access) => self.sandbox.needs(access).await,
+            Some((access, hosts)) => super::needs(&self.sandbox, access, &hosts).await,
             None => Vec::new(),
         }
     }

@@ -3,16 +3,21 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use lair_protocol::ToolError;
+use lair_protocol::{HostRule, ToolError};
 use lair_sandbox::{Access, Process};
 use parking_lot::Mutex;
+use tokio::sync::watch;
 
 /// Each running job holds three open files, and each ended one its last output.
 const MAX_RUNNING: usize = 32;
 const MAX_ENDED: usize = 32;
 
 #[derive(Default)]
-pub(super) struct Jobs(Mutex<Table>);
+pub struct Jobs {
+    table: Mutex<Table>,
+    /// Each command in the foreground listens here for the order to go on in the background.
+    pub(super) foreground: watch::Sender<()>,
+}
 
 #[derive(Default)]
 struct Table {
@@ -23,12 +28,13 @@ struct Table {
 struct Job {
     title: String,
     access: Access,
+    hosts: Vec<HostRule>,
     process: Arc<Process>,
 }
 
 impl Jobs {
-    pub fn add(&self, command: &str, access: Access, process: Process) -> u64 {
-        let mut table = self.0.lock();
+    pub(super) fn add(&self, command: &str, access: Access, hosts: Vec<HostRule>, process: Process) -> u64 {
+        let mut table = self.table.lock();
         let ended: Vec<_> =
             table.jobs.iter().filter(|(_, job)| !job.process.is_running()).map(|(id, _)| *id).collect();
         for id in ended.iter().rev().skip(MAX_ENDED) {
@@ -37,31 +43,31 @@ impl Jobs {
         table.last_id += 1;
         let id = table.last_id;
         let title = command.trim_start().chars().take_while(|c| *c != '\n').take(60).collect();
-        table.jobs.insert(id, Job { title, access, process: Arc::new(process) });
+        table.jobs.insert(id, Job { title, access, hosts, process: Arc::new(process) });
         id
     }
 
-    pub fn get(&self, id: u64) -> Result<Arc<Process>, ToolError> {
-        let process = self.0.lock().jobs.get(&id).map(|job| job.process.clone());
+    pub(super) fn get(&self, id: u64) -> Result<Arc<Process>, ToolError> {
+        let process = self.table.lock().jobs.get(&id).map(|job| job.process.clone());
         process.ok_or_else(|| {
             ToolError(format!("There is no job {id}: it has ended or never began. {}", self.list()))
         })
     }
 
     /// What the job was started with.
-    pub fn access(&self, id: u64) -> Option<Access> {
-        self.0.lock().jobs.get(&id).map(|job| job.access)
+    pub(super) fn access(&self, id: u64) -> Option<(Access, Vec<HostRule>)> {
+        self.table.lock().jobs.get(&id).map(|job| (job.access, job.hosts.clone()))
     }
 
-    pub fn remove(&self, id: u64) {
-        self.0.lock().jobs.remove(&id);
+    pub(super) fn remove(&self, id: u64) {
+        self.table.lock().jobs.remove(&id);
     }
 
-    pub fn running(&self) -> usize {
-        self.0.lock().jobs.values().filter(|job| job.process.is_running()).count()
+    pub(super) fn running(&self) -> usize {
+        self.table.lock().jobs.values().filter(|job| job.process.is_running()).count()
     }
 
-    pub fn require_room(&self) -> Result<(), ToolError> {
+    pub(super) fn require_room(&self) -> Result<(), ToolError> {
         if self.running() < MAX_RUNNING {
             return Ok(());
         }
@@ -71,8 +77,21 @@ impl Jobs {
         )))
     }
 
-    fn list(&self) -> String {
-        let table = self.0.lock();
+    /// Makes a job of the command that the turn waits for. The error is for the user.
+    pub fn send_to_background(&self) -> Result<(), String> {
+        self.require_room().map_err(|error| error.0)?;
+        self.foreground.send(()).map_err(|_| "No command of the model's is running.".to_owned())
+    }
+
+    /// The model still reads the job's last output when it next looks.
+    pub async fn stop(&self, id: u64) -> Result<(), String> {
+        self.get(id).map_err(|error| error.0)?.stop().await;
+        Ok(())
+    }
+
+    /// The running jobs, a line each.
+    pub fn list(&self) -> String {
+        let table = self.table.lock();
         let running = table.jobs.iter().filter(|(_, job)| job.process.is_running());
         let lines: String = running.map(|(id, job)| format!("\n{id}: {}", job.title)).collect();
         if lines.is_empty() { "No job is running.".into() } else { format!("Running:{lines}") }

@@ -10,8 +10,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use history::open_jobs;
-use lair_protocol::{Description, Tool, ToolCall, ToolError, ToolOutput};
-use lair_sandbox::{Command, Sandbox};
+pub use jobs::Jobs;
+use lair_protocol::{Description, HostRule, Permission, Tool, ToolCall, ToolError, ToolOutput};
+use lair_sandbox::{Access, Command, Sandbox};
 pub(crate) use run::describe as describe_run;
 
 /// Room in a result for the exit status, a hint and the spill file's path.
@@ -37,9 +38,8 @@ impl Default for ShellLimits {
     }
 }
 
-/// `run_command` and `check_command`. Background commands end when both are dropped.
-pub fn shell_tools(sandbox: Arc<Sandbox>, limits: ShellLimits) -> Vec<Arc<dyn Tool>> {
-    let jobs = Arc::new(jobs::Jobs::default());
+/// `run_command` and `check_command`. Background commands end when `jobs` is dropped.
+pub fn shell_tools(sandbox: Arc<Sandbox>, limits: ShellLimits, jobs: Arc<Jobs>) -> Vec<Arc<dyn Tool>> {
     vec![
         Arc::new(run::RunCommand { sandbox: sandbox.clone(), limits, jobs: jobs.clone() }),
         Arc::new(check::CheckCommand { sandbox, jobs }),
@@ -48,6 +48,14 @@ pub fn shell_tools(sandbox: Arc<Sandbox>, limits: ShellLimits) -> Vec<Arc<dyn To
 
 pub(crate) fn describe(call: &ToolCall) -> Option<Description> {
     run::describe(call).or_else(|| check::describe(call))
+}
+
+async fn needs(sandbox: &Sandbox, access: Access, hosts: &[HostRule]) -> Vec<Permission> {
+    let mut needs = sandbox.needs(access).await;
+    if !needs.contains(&Permission::Network) && !needs.contains(&Permission::Unsandboxed) {
+        needs.extend(sandbox.needs_for_hosts(hosts).await);
+    }
+    needs
 }
 
 fn result(succeeded: bool, text: String) -> Result<ToolOutput, ToolError> {

@@ -3,10 +3,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use lair_protocol::{
-    Arguments, Description, MAX_RESULT_BYTES, Permission, Tool, ToolCall, ToolContext, ToolError, ToolOutput,
-    ToolSpec, args,
+    Arguments, Description, HostRule, MAX_RESULT_BYTES, Permission, Tool, ToolCall, ToolContext, ToolError,
+    ToolOutput, ToolSpec, args,
 };
-use lair_sandbox::{Access, Command, Exit, Input, Process, Sandbox};
+use lair_sandbox::{Access, Command, Exit, Finished, Input, Process, Sandbox};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -28,6 +28,8 @@ struct Args {
     background: Option<bool>,
     /// Background, on a terminal
     tty: Option<bool>,
+    /// Asks for only these
+    hosts: Option<Vec<String>>,
     network: Option<bool>,
     /// To change .git, e.g. commit
     git_write: Option<bool>,
@@ -44,6 +46,13 @@ impl Args {
             (_, Some(true)) => Some(Input::Pipe),
             _ => None,
         }
+    }
+
+    fn hosts(&self) -> Result<Vec<HostRule>, ToolError> {
+        let named = self.hosts.iter().flatten().filter(|host| !host.trim().is_empty());
+        named
+            .map(|host| host.parse().map_err(|fault| ToolError(format!("In hosts, {host:?}: {fault}."))))
+            .collect()
     }
 
     fn access(&self) -> Access {
@@ -72,7 +81,7 @@ impl Tool for RunCommand {
     fn spec(&self) -> ToolSpec {
         let description = format!(
             "Run a bash line in the workspace. Each call is a new shell, without stdin; default timeout {} s. \
-             Sandboxed: network, git_write, large_write and unsandboxed each ask the user.",
+             Sandboxed: hosts, network, git_write, large_write and unsandboxed each ask the user.",
             self.limits.default_timeout.as_secs()
         );
         args::spec::<Args>(&self.name(), &description)
@@ -87,11 +96,10 @@ impl Tool for RunCommand {
     }
 
     async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {
-        match args::parse::<Args>(arguments) {
-            Ok(args) => self.sandbox.needs(args.access()).await,
-            // `run` refuses the same arguments.
-            Err(_) => Vec::new(),
-        }
+        // `run` refuses the arguments that cannot be read.
+        let Ok(args) = args::parse::<Args>(arguments) else { return Vec::new() };
+        let Ok(hosts) = args.hosts() else { return Vec::new() };
+        super::needs(&self.sandbox, args.access(), &hosts).await
     }
 
     /// Models often wait for a job with `sleep 5; curl …` rather than with `check_command`.
@@ -141,8 +149,10 @@ fn begins_with_a_pause(line: &str) -> bool {
 impl RunCommand {
     async fn spawn(&self, args: &Args, timeout: Option<Duration>) -> Result<Process, ToolError> {
         let max_output_bytes = self.limits.max_output_bytes.min(MAX_RESULT_BYTES - NOTES_BYTES);
-        let mut command =
-            Command::shell(&args.command).access(args.access()).max_output_bytes(max_output_bytes);
+        let mut command = Command::shell(&args.command)
+            .access(args.access())
+            .hosts(args.hosts()?)
+            .max_output_bytes(max_output_bytes);
         if let Some(directory) = args.directory.as_deref().filter(|directory| !directory.is_empty()) {
             command = command.directory(directory);
         }
@@ -161,19 +171,47 @@ impl RunCommand {
         process: Process,
         context: &dyn ToolContext,
     ) -> Result<ToolOutput, ToolError> {
-        let finished =
-            process.finish(|stream, text| context.output(stream, text), context.interrupted()).await;
+        let Some(finished) = self.attend(&process, context).await else {
+            process.hold_clock(true);
+            let output = process.take_output();
+            let id = self.jobs.add(&args.command, args.access(), args.hosts()?, process);
+            return result(
+                true,
+                with_note(output, &format!("The user sent it to the background. Running as job {id}.")),
+            );
+        };
         let text = match finished.exit {
             Exit::TimedOut(_) => {
                 with_note(&finished, "If it needs longer, raise timeout_seconds or use background.")
             }
             Exit::Code(_) | Exit::Signal(_) if process.is_running() => {
-                let id = self.jobs.add(&args.command, args.access(), process);
+                let id = self.jobs.add(&args.command, args.access(), args.hosts()?, process);
                 with_note(&finished, &format!("What it started is still running, as job {id}."))
             }
             _ => finished.to_string(),
         };
         result(finished.success(), text)
+    }
+
+    /// Shows its output, and asks about each new host that it wants. `None` if the user sends it to the background.
+    async fn attend(&self, process: &Process, context: &dyn ToolContext) -> Option<Finished> {
+        let (mut requests, mut foreground) = (process.host_requests(), self.jobs.foreground.subscribe());
+        loop {
+            tokio::select! {
+                finished = process.finish(|stream, text| context.output(stream, text), context.interrupted()) => {
+                    return Some(finished);
+                }
+                Some(request) = requests.recv() => {
+                    process.hold_clock(true);
+                    let is_approved = context.approve(request.permission.clone()).await;
+                    process.hold_clock(false);
+                    if !context.interrupted().is_cancelled() {
+                        request.answer(is_approved);
+                    }
+                }
+                _ = foreground.changed() => return None,
+            }
+        }
     }
 
     async fn in_background(
@@ -191,7 +229,7 @@ impl RunCommand {
             return result(false, with_note(process.take_output(), "interrupted"));
         }
         let output = process.take_output();
-        let id = self.jobs.add(&args.command, args.access(), process);
+        let id = self.jobs.add(&args.command, args.access(), args.hosts()?, process);
         result(true, with_note(output, &format!("Running as job {id}.")))
     }
 }

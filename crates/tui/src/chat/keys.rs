@@ -7,7 +7,7 @@ use lair_runtime::{Error, commands::Action};
 
 use super::{
     Chat,
-    console::{Input, Key},
+    console::{EDITOR_KEY, Input, Key},
     input::mentions,
     request::Pressed,
     slash,
@@ -24,7 +24,7 @@ impl Chat {
                 self.request.iter_mut().for_each(|request| request.pasted());
                 self.composer.paste(&text);
             }
-            Input::Redraw | Input::Closed => {}
+            Input::Focus(_) | Input::Redraw | Input::Closed => {}
         }
     }
 
@@ -45,12 +45,28 @@ impl Chat {
             Key::Ctrl('c') if !was_about_to_quit => self.is_about_to_quit = true,
             Key::Ctrl('c' | 'd') if is_empty => self.quit(),
             Key::Ctrl('o') => self.view.unfold(),
-            _ if self.composer.press(key, self.view.columns) => {
-                if let Err(failure) = self.submit().await {
+            _ => {
+                if let Err(failure) = self.press_for_work(key).await {
                     self.view.error(&failure.to_string());
                 }
             }
-            _ => {}
+        }
+    }
+
+    /// The keys whose work can fail.
+    async fn press_for_work(&mut self, key: Key) -> Result<(), Error> {
+        match key {
+            EDITOR_KEY => self.edit_outside().await,
+            Key::BackTab if !self.composer.has_popup() => {
+                self.session.set_planning(!self.status.is_read_only)?;
+                self.refresh_status();
+                Ok(())
+            }
+            Key::Ctrl('b') if self.composer.editor.is_empty() && self.is_busy() => {
+                self.session.send_to_background()
+            }
+            _ if self.composer.press(key, self.view.columns) => self.submit().await,
+            _ => Ok(()),
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod backlog;
 mod console;
+mod desktop;
 mod input;
 mod keys;
 mod line;
@@ -12,6 +13,7 @@ mod list_file;
 mod markdown;
 mod relay;
 mod request;
+mod rewind;
 mod sessions;
 mod setup;
 mod slash;
@@ -27,8 +29,8 @@ use std::{
 };
 
 use lair_protocol::{
-    Record, Request, SessionId, State, Wait,
-    transcript::{Fold, Update},
+    Ending, Record, Request, SessionId, State, Wait,
+    transcript::{Fold, Item, Update},
 };
 use lair_runtime::{Error, Events, Host, Runtime, Session, SessionOptions, Status};
 use lair_terminal::exit::INTERRUPTED;
@@ -45,7 +47,7 @@ use self::{
     view::{SPINNER_STEP, View},
     work::{WORKING, Work},
 };
-use crate::relay::RelayExchange;
+use crate::relay::{Clipboard, RelayExchange};
 
 /// However fast events come, the screen is drawn no more often than this.
 const FRAME: Duration = Duration::from_millis(16);
@@ -88,6 +90,8 @@ struct Chat {
     request: Option<OpenRequest>,
     /// Made on first need and then kept, because on X11 the clipboard's text lasts no longer than its owner.
     exchange: Option<RelayExchange>,
+    /// Likewise.
+    clipboard: Option<Clipboard>,
     /// The last key was a Ctrl-C with nothing to stop or clear.
     is_about_to_quit: bool,
 }
@@ -125,6 +129,7 @@ impl Chat {
             work: Work::default(),
             request: None,
             exchange: None,
+            clipboard: None,
             is_about_to_quit: false,
             launch,
             console,
@@ -209,6 +214,7 @@ impl Chat {
                 Update::RetryCountdown { seconds } => self.work.retry_in = seconds,
                 Update::Waiting { waiting } => self.open_wait(waiting.wait, now),
                 Update::WaitEnded { .. } => self.close_request(),
+                Update::Added { item: Item::Ending { reason, .. } } => self.note_ending(reason),
                 _ => {}
             }
         }
@@ -217,7 +223,26 @@ impl Chat {
         }
     }
 
+    fn note_ending(&mut self, reason: Ending) {
+        if reason == Ending::Done && self.status.mode.is_planning {
+            self.view.note("/build accepts the plan and starts the work. Or say what to change.");
+        }
+        if reason != Ending::Interrupted {
+            self.console.call_user();
+        }
+    }
+
+    fn title(&self) -> String {
+        let state = match self.is_busy() {
+            _ if self.request.is_some() || self.awaits_relay() => "Waiting for you · ",
+            true => "Working · ",
+            false => "",
+        };
+        format!("{state}lair · {}", self.session.workspace().file_name().unwrap_or_default().display())
+    }
+
     fn open_wait(&mut self, wait: Wait, now: Instant) {
+        self.console.call_user();
         match wait {
             Wait::Request { request_id, question, .. } => {
                 self.composer.close_popup();
@@ -237,6 +262,7 @@ impl Chat {
         self.view.columns = size.columns;
         let (finished, mut above) = self.view.advance(now);
         self.console.print(finished);
+        self.console.set_title(&self.title());
         match &self.request {
             Some(request) => above = request.rows(&self.composer.editor, size.columns),
             None if self.awaits_relay() || !self.is_busy() => {}
@@ -250,6 +276,7 @@ impl Chat {
             Some(_) => "",
             None if self.awaits_relay() => "Paste the reply, or type to steer · Esc interrupts",
             None if self.is_busy() => "Type to steer",
+            None if self.status.mode.is_planning => "Ask anything, to get a plan · Shift-Tab switches",
             None => "Ask anything · / commands · @ files · ! shell",
         };
         let placeholder = if line::width(placeholder) + 2 > size.columns { "" } else { placeholder };

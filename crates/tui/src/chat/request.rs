@@ -140,7 +140,8 @@ mod tests {
     /// Presses each key so many milliseconds after an approval has opened over `draft`.
     fn answer(draft: &str, keys: &[(u64, Key)]) -> Option<Answer> {
         let (mut editor, opened) = (Editor::holding(draft), Instant::now());
-        let mut request = OpenRequest::new("r".into(), &Question::approval(vec![], vec![]), &editor, opened);
+        let mut request =
+            OpenRequest::new("r".into(), &Question::approval(vec![], vec![], false), &editor, opened);
         keys.iter().find_map(|&(delay, key)| {
             match request.press(key, &mut editor, opened + Duration::from_millis(delay)) {
                 Pressed::Answered(answer) => Some(answer),

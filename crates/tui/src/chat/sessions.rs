@@ -110,15 +110,35 @@ impl Chat {
         }
     }
 
+    /// The session is opened again, since its sandbox and its undo are made for the folders that it begins with.
+    pub(super) async fn add_folder(&mut self, folder: &str) -> Result<(), Error> {
+        let (grant, id, mut changes) =
+            (self.session.add_folder(folder)?, self.session.id(), self.session.changes());
+        self.catch_up()?;
+        self.hold(self.launch.runtime.start(self.session.workspace(), self.launch.options.clone())?);
+        self.window_lookup.abort_all();
+        while changes.changed().await.is_ok() {}
+        if let Some(session) = resume(&self.launch, &mut self.console, id).await? {
+            self.hold(session);
+            self.look_up_window();
+            self.view.note(&format!("The session now has {grant}. Any background jobs have ended."));
+        }
+        Ok(())
+    }
+
     fn change_to(&mut self, session: Session) -> Result<(), Error> {
         self.flush();
         self.view = View::default();
         self.view.columns = self.console.size().columns;
+        self.hold(session);
+        self.introduce()
+    }
+
+    fn hold(&mut self, session: Session) {
         self.composer.move_to(session.workspace(), slash::items(&session));
         (self.events, self.status) = (session.events(session.last_seq()), session.status());
         (self.fold, self.changes, self.state) = (session.fold(), session.changes(), session.state());
         self.session = session;
-        self.introduce()
     }
 
     /// Says where the session works and what it last did, and takes up a request that it left open.

@@ -26,15 +26,22 @@ const LOCALS: &[Local] = &[
     Local::PickAgent,
     Local::Undo,
     Local::Redo,
+    Local::Rewind,
+    Local::AddFolder,
+    Local::Copy,
+    Local::Picture,
     Local::Resume,
     Local::New,
     Local::Export,
     Local::Quit,
 ];
 
-const KEYS: [(&str, &str); 10] = [
+const KEYS: [(&str, &str); 13] = [
     ("Enter", "Send, or steer the turn under way"),
     ("Ctrl-J", "New line; also Shift-Enter, Alt-Enter or \\ Enter"),
+    ("Ctrl-G", "Write the message in $EDITOR"),
+    ("Shift-Tab", "Switch between planning and working"),
+    ("Ctrl-B", "Send the running command to the background"),
     ("Esc", "Interrupt"),
     ("Ctrl-C", "Interrupt, or clear the input; twice quits"),
     ("Ctrl-D", "Quit"),
@@ -63,7 +70,10 @@ impl Chat {
     /// After an error, the command is back in the editor if it has an argument to mend.
     pub(super) async fn run_command(&mut self, action: Action) -> Result<(), Error> {
         if let Action::Send(Request::Compact | Request::Continue)
-        | Action::Local(Local::Undo | Local::Redo | Local::Resume | Local::New, _) = action
+        | Action::Local(
+            Local::Undo | Local::Redo | Local::Rewind | Local::AddFolder | Local::Resume | Local::New,
+            _,
+        ) = action
         {
             self.require_idle()?;
         }
@@ -76,6 +86,7 @@ impl Chat {
                 self.send("Connecting", request)
             }
             Action::Send(request) => self.send(WORKING, request),
+            Action::Prompt(message) => self.post_when_ready(message, draft),
             Action::Show(report) => self.spawn(WORKING, async { report.await.map(Done::Report) }),
             Action::Unknown(error) => return Err(error),
             Action::Local(local, argument) => {
@@ -90,7 +101,6 @@ impl Chat {
     }
 
     async fn run_local(&mut self, local: Local, argument: &str) -> Result<(), Error> {
-        let session = self.session.clone();
         match local {
             Local::Help => self.help(),
             Local::PickModel => {
@@ -105,8 +115,13 @@ impl Chat {
             }
             Local::Undo => self.undo().await?,
             Local::Redo => {
+                let session = self.session.clone();
                 self.spawn("Redoing", async move { Ok(Done::Rewound("Redid", session.redo().await?)) });
             }
+            Local::Rewind => self.rewind().await?,
+            Local::AddFolder => self.add_folder(argument).await?,
+            Local::Copy => self.copy_reply()?,
+            Local::Picture => self.open_picture().await?,
             Local::Resume => self.resume_session(argument).await?,
             Local::New => self.new_session().await?,
             Local::Export => self.export(argument)?,
@@ -122,7 +137,9 @@ impl Chat {
                 let purpose = paragraph(&Line::spaces(2), Style::PLAIN, purpose, columns);
                 [vec![Line::new(Style::CYAN, name)], purpose].concat()
             }
-            _ => paragraph(&Line::new(Style::CYAN, &format!("  {name:<16}")), Style::PLAIN, purpose, columns),
+            _ => {
+                paragraph(&Line::new(Style::CYAN, &format!("  {name:<17} ")), Style::PLAIN, purpose, columns)
+            }
         };
         let (skills, own): (Vec<_>, Vec<_>) =
             commands(&self.session).list().into_iter().partition(|it| it.is_skill);

@@ -29,7 +29,7 @@ impl Chat {
     }
 
     /// `None` if the user backs out.
-    async fn choose_kept(&mut self, files: &[String]) -> Option<Vec<String>> {
+    pub(super) async fn choose_kept(&mut self, files: &[String]) -> Option<Vec<String>> {
         let mut kept = BTreeSet::<String>::new();
         while !files.is_empty() {
             let item = |file: &String| {

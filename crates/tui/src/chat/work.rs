@@ -101,6 +101,19 @@ impl Chat {
         });
     }
 
+    /// Likewise, for a message that has yet to be made.
+    pub(super) fn post_when_ready(
+        &mut self,
+        message: impl Future<Output = Result<UserMessage, Error>> + Send + 'static,
+        draft: Editor,
+    ) {
+        let session = self.session.clone();
+        self.spawn(WORKING, async move {
+            let sent = async { session.send(Request::Prompt(message.await?)).await };
+            Ok(sent.await.map_or_else(|error| Done::Refused(error, draft.into()), |_| Done::Nothing))
+        });
+    }
+
     pub(super) fn finish_task(&mut self, done: Result<Done, Error>) -> Result<(), Error> {
         self.catch_up()?;
         self.refresh_status();

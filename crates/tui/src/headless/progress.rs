@@ -187,7 +187,9 @@ impl Progress {
 
     fn heading(&self, verb: &str, object: &str) -> String {
         let verb = self.palette.paint(Tone::Accent, &format!("• {}", one_line(verb, MAX_COLUMNS)));
-        format!("{verb} {}", one_line(object, MAX_COLUMNS)).trim_end().to_owned() + "\n"
+        let lines = object.trim().lines().map(|line| one_line(line, MAX_COLUMNS)).collect();
+        format!("{verb} {}", lair_protocol::text::at_most(lines, 12).join("\n    ")).trim_end().to_owned()
+            + "\n"
     }
 
     fn indented(&self, lines: Vec<(Tone, String)>) -> String {

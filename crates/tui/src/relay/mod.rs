@@ -9,7 +9,7 @@ use std::path::Path;
 use lair_protocol::RelayMessage;
 use lair_terminal::{Tone, describe};
 
-use self::clipboard::Clipboard;
+pub(crate) use self::clipboard::Clipboard;
 pub use self::{keys::pasted_text, watch::Watch};
 
 /// Hands out a message's parts one by one, and fetches the reply. It prints nothing itself.

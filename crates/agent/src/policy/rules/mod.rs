@@ -10,6 +10,8 @@ use lair_protocol::{Action, CallKind, Description, Permission, ToolCall, mcp};
 pub use self::limits::ToolLimits;
 use super::{covers, script::Script, wildcard};
 
+const READ_FILE: &str = "read_file";
+
 #[derive(Debug, Default)]
 pub struct Rules {
     allow: Vec<Rule>,
@@ -66,6 +68,7 @@ enum Subject {
     Script(Script),
     /// Each as the model wrote it, and where that leads.
     Paths(Vec<(String, Option<String>)>),
+    Host(String),
 }
 
 impl Rules {
@@ -109,16 +112,20 @@ impl Rules {
             .collect();
         let all = parts.iter().map(|(part, subject)| (*part, subject)).chain([(action, &subject)]);
         let all: Vec<_> = all.map(|(action, subject)| (action, subject, subject.possible_parts())).collect();
-        let catches = |rule: &&Rule| {
+        let catches = |rule: &Rule, is_denying: bool| {
             all.iter().any(|(action, subject, possible)| {
-                rule.concerns(action, &needs)
+                (rule.concerns(action, &needs) || is_denying && rule.keeps_from(action))
                     && (rule.pattern.is_none() || possible.iter().any(|part| rule.matches(subject, part)))
             })
         };
-        if let Some(rule) = self.deny.iter().find(catches) {
+        if let Some(rule) = self.deny.iter().find(|rule| catches(rule, true)) {
             return Err(&rule.text);
         }
-        let asked = self.ask.iter().filter(catches).map(|rule| Permission::Rule(rule.text.clone()));
+        let asked = self
+            .ask
+            .iter()
+            .filter(|rule| catches(rule, false))
+            .map(|rule| Permission::Rule(rule.text.clone()));
         let open = needs.iter().filter(|need| !self.allows(&action.call, &subject, need)).cloned();
         Ok(open.chain(asked).collect())
     }
@@ -173,8 +180,18 @@ impl Rule {
                 true
             }
             Target::Tools(pattern) => covers(pattern, &call.name),
-            Target::Access(permission) => needs.contains(permission),
+            Target::Access(permission) => needs.iter().any(|need| includes(permission, need)),
         }
+    }
+
+    /// An edit shows what a file holds, so one that may not be read may not be changed either.
+    fn keeps_from(&self, action: &Action) -> bool {
+        self.hidden().is_some() && !action.description.paths.is_empty()
+    }
+
+    /// The pattern of a rule on reading.
+    fn hidden(&self) -> Option<&Pattern> {
+        self.pattern.as_ref().filter(|_| matches!(&self.target, Target::Tools(name) if name == READ_FILE))
     }
 
     /// Allowing `cargo *` must not let a build script out of the sandbox, nor destroy what undo cannot bring back.
@@ -183,7 +200,7 @@ impl Rule {
             matches!(need, Permission::Unsandboxed | Permission::LargeWrite | Permission::WithoutUndo);
         match &self.target {
             Target::Tools(pattern) => !is_grave && covers(pattern, &call.name),
-            Target::Access(permission) => permission == need,
+            Target::Access(permission) => includes(permission, need),
         }
     }
 
@@ -193,7 +210,8 @@ impl Rule {
             Subject::Script(_) => {
                 wildcard(&pattern.text, part) || wildcard(&pattern.text, &format!("{part} "))
             }
-            _ => {
+            Subject::Host(_) => wildcard(&pattern.text.to_lowercase(), part),
+            Subject::Paths(_) => {
                 let path = self.base.as_ref().map_or_else(|| part.into(), |base| base.name(part));
                 pattern.glob.as_ref().map_or(path == Path::new(&pattern.text), |glob| glob.is_match(&path))
             }
@@ -201,16 +219,32 @@ impl Rule {
     }
 }
 
+/// What is said of the network is meant of each host too.
+fn includes(access: &Permission, need: &Permission) -> bool {
+    access == need || *access == Permission::Network && need.is_of_network()
+}
+
+/// Paths match as in `.gitignore`: a pattern without a slash at any depth. A leading slash may stand for the workspace,
+/// as it does there, or for the root.
+fn globs(pattern: &str) -> [String; 2] {
+    let path = pattern.trim_end_matches('/');
+    let depth = if path.contains('/') { "" } else { "**/" };
+    let path = path.trim_start_matches("./");
+    [path, path.trim_start_matches('/')].map(|path| format!("{depth}{path}"))
+}
+
+/// The globs of what a deny rule keeps from the model, if it is a rule on reading.
+pub fn unreadable_under(rule: &str) -> Vec<String> {
+    let rule = Rule::parse(rule, &[READ_FILE]).ok();
+    rule.iter().filter_map(Rule::hidden).flat_map(|pattern| globs(&pattern.text)).collect()
+}
+
 impl Pattern {
-    /// Paths match as in `.gitignore`: a pattern without a slash at any depth, and a folder with all below it.
+    /// A folder matches with all below it.
     fn new(text: &str) -> Self {
-        let path = text.trim_end_matches('/');
-        let depth = if path.contains('/') { "" } else { "**/" };
-        let path = path.trim_start_matches("./");
-        // A leading slash may stand for the workspace, as in `.gitignore`, or for the root.
-        let globs = [path, path.trim_start_matches('/')]
+        let globs = globs(text)
             .into_iter()
-            .flat_map(|path| [format!("{depth}{path}"), format!("{depth}{path}/**")])
+            .flat_map(|glob| [format!("{glob}/**"), glob])
             .map(|glob| GlobBuilder::new(&glob).literal_separator(true).build());
         let glob = globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new).ok();
         Self { text: text.to_owned(), glob }
@@ -220,7 +254,10 @@ impl Pattern {
 impl Subject {
     /// The tool's own description counts, so that an argument which it ignores cannot stand in for one that it uses.
     fn of(description: &Description, real_name: impl Fn(&str) -> Option<String>) -> Self {
-        let Description { subject, command, folder, paths, .. } = description;
+        let Description { subject, command, folder, paths, host, .. } = description;
+        if let Some(host) = host {
+            return Self::Host(host.clone());
+        }
         let Some(command) = command else {
             return Self::Paths(
                 paths.iter().chain(folder).map(|path| (path.clone(), real_name(path))).collect(),
@@ -238,6 +275,7 @@ impl Subject {
     fn possible_parts(&self) -> Vec<String> {
         match self {
             Self::Script(script) => script.possible_commands(),
+            Self::Host(host) => vec![host.clone()],
             Self::Paths(paths) => {
                 paths.iter().flat_map(|(given, real)| [given].into_iter().chain(real)).cloned().collect()
             }
@@ -247,6 +285,7 @@ impl Subject {
     fn certain_parts(&self) -> Option<Vec<String>> {
         match self {
             Self::Script(script) => script.certain_commands(),
+            Self::Host(host) => Some(vec![host.clone()]),
             Self::Paths(paths) if paths.is_empty() => None,
             Self::Paths(paths) => paths.iter().map(|(_, real)| real.clone()).collect(),
         }

@@ -18,7 +18,7 @@ table! {
         /// The time limit of one setup or verify command.
         #[setting(SECONDS, Free)]
         pub check_seconds: u64 = 30 * 60,
-        /// A command that runs with network in a worktree, before each attempt and each check. The flag is `--setup`.
+        /// A command that runs with network in a new `--worktree`, and before each attempt and check of a team. The flag is `--setup`.
         #[setting(Command, Trusted)]
         pub setup: Option<String>,
         /// Ignored files and folders that each worktree gets. The flag is `--copy`.

@@ -142,6 +142,7 @@ fn settings(loaded: &Loaded) -> Vec<Finding> {
         if sources.is_empty() { "the defaults".into() } else { format!("from {}", sources.join(", ")) };
     let mut findings = vec![Status::Ok.of("settings", summary)];
     findings.extend(loaded.warnings.iter().map(|warning| Status::Warning.of("settings", warning)));
+    findings.extend(loaded.unused.iter().map(|piece| Status::Warning.of("unused", piece)));
     let strays = Models::unknown_providers(&loaded.settings);
     findings.extend(strays.iter().map(|error| Status::Warning.of("settings", error)));
     findings

@@ -20,10 +20,18 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["best_of", "contender"])]
     output_schema: Option<PathBuf>,
     #[command(flatten)]
+    worktree: super::worktree::Flag,
+    #[command(flatten)]
     best_of: best_of::Flags,
 }
 
-pub async fn run(Args { task, turn, output_schema, best_of }: Args, host: Arc<Host>) -> Outcome {
+pub async fn run(
+    Args { task, mut turn, output_schema, worktree, best_of }: Args,
+    host: Arc<Host>,
+) -> Outcome {
+    if worktree.worktree.is_some() {
+        turn.agent.place.workspace = Some(worktree.workspace(&turn.agent, &host).await?);
+    }
     if best_of.count() != 1 {
         return best_of::run(best_of, task, turn, host).await;
     }

@@ -44,7 +44,7 @@ pub async fn run(Args { name, text, params, output, turn }: Args, host: Arc<Host
         return Err(Failure::usage(format!("{name} is a fragment for agents to include, and cannot be run")));
     }
     let text = if is_piped { turn.message("-".to_owned())?.text } else { text.join(" ") };
-    let task = session.skill_task(skill, &skill.input(params, text))?;
+    let task = session.skill_task(skill, skill.input(params, text))?.await?;
     let Some(form) = Form::of(skill.output, output, &workspace) else {
         return headless().drive(session, Request::Prompt(turn.message(task)?)).await;
     };

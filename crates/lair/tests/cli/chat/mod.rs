@@ -6,6 +6,7 @@ mod first_start;
 mod input;
 mod relay;
 pub mod screen;
+mod steering;
 mod terminal;
 mod turns;
 

@@ -54,7 +54,8 @@ fn control_sequences_are_shown_as_text() {
         chat(&lair, [shell(r"printf '\033]0;tool\007'"), say("\x1b]0;model\x07 &#27;]0;entity")]);
     screen.paste("\x1b]0;paste\x07").press(" @nam").expect("name^[]0;file^G").press("\t").submit();
     screen.expect("^[]0;model^G ^[]0;entity").expect("^[]0;tool^G").expect("› ^[]0;paste^G");
-    assert!(!screen.bytes().contains("\x1b]"));
+    // lair's own titles use 2, and the smuggled ones 0.
+    assert!(!screen.bytes().replace("\x1b]2;", "").contains("\x1b]"));
 }
 
 #[test]

@@ -210,3 +210,63 @@ fn a_request_with_nothing_to_act_on_is_no_server_error_and_no_hint_needs_a_termi
     let refusal = keyless.post("messages", json!({"text": "Go."})).refuses(400, "VALIDATION_ERROR");
     assert!(refusal.contains("Providers page") && !refusal.contains("`lair"), "{refusal}");
 }
+
+#[test]
+fn a_session_is_planned_reviewed_rewound_forked_and_found() {
+    let server = Server::start(
+        GUEST,
+        [shell("touch a"), say("Plan."), shell("echo 1 > a"), say("One."), shell("echo 2 > b"), say("Two.")],
+    );
+    let mut session = server.session(json!({}));
+    server.request("PUT", &session.path("mode"), json!({"is_planning": true})).is(200);
+    session.say("Think.").finish();
+    assert!(!server.lair.exists("a"));
+    session.post("commands", json!({"text": "/build"})).is(200);
+    session.finish();
+    session.say("Add the zanzibar invoice.").finish();
+
+    let files =
+        |turn: &str| server.get(&session.path(&format!("diff?turn={turn}"))).body.matches("+++ b/").count();
+    assert_eq!([files("1"), files("2"), files("all")], [0, 1, 2]);
+    assert_eq!(
+        server.get("/api/v1/search?words=invoice+zanz").json()[0]["session"]["id"],
+        session.view()["id"]
+    );
+    assert_eq!(server.bearing("guest").get("/api/v1/search?words=invoice").json(), json!([]));
+    let fork = session.post("fork", json!({"turns": 1})).is(201).json();
+    assert_eq!(
+        server.get(&format!("/api/v1/sessions/{}/turns", fork["id"].as_str().unwrap())).json(),
+        json!([{"number": 1, "message": "Think."}])
+    );
+    session.post("rewind", json!({"turn": 9, "files": true})).is(400);
+    assert_eq!(
+        session.post("rewind", json!({"turn": 3, "files": true})).json()["message"],
+        "Add the zanzibar invoice."
+    );
+    assert_eq!((server.lair.exists("a"), server.lair.exists("b")), (true, false));
+}
+
+#[test]
+fn only_the_operator_has_worktrees_and_gives_more_access() {
+    let server = Server::start(GUEST, [shell("echo 1 > b"), say("One.")]);
+    server.lair.write("a", "");
+    server.lair.commit_all();
+    let mut session = server.session(json!({"worktree": "idea"}));
+    session.say("Work.").finish();
+    assert_eq!(
+        [&server.get("/api/v1/sessions").json()[0]["worktree"], &session.view()["workspace"]],
+        ["idea", "."]
+    );
+    assert_eq!(server.get("/api/v1/worktrees").json()[0]["unmerged"], json!(["b"]));
+
+    let guest = server.bearing("guest");
+    guest.post("/api/v1/sessions", json!({"worktree": "mine"})).is(403);
+    guest.post("/api/v1/worktrees/idea/merge", json!({})).is(403);
+    let theirs = guest.session(json!({}));
+    theirs.post("commands", json!({"text": "/permissions allow example.com"})).is(400);
+    assert_eq!(theirs.post("commands", json!({"text": "/add-dir /"})).json()["type"], "unknown");
+
+    assert_eq!(server.post("/api/v1/worktrees/idea/merge", json!({})).is(200).json()["files"], json!(["b"]));
+    server.request("DELETE", "/api/v1/worktrees/idea", "").is(200);
+    assert!(server.lair.exists("b"));
+}

@@ -3,7 +3,7 @@
 use super::*;
 use crate::{
     proof::{ADD_TEST, FIX, VERIFY, WEAKEN, project},
-    support::assert_has,
+    support::{assert_has, with_toolchains},
 };
 
 fn once(command: &mut Command) -> Run {
@@ -228,4 +228,30 @@ fn a_question_of_one_attempt_goes_before_the_guess_of_another() {
     });
     Run::of(&mut team_run(&lair, &model, &[task("a", json!({"best_of": 2}))], "true")).exits(1);
     assert_has(&report(&lair), "The task a asks: Which currency? — To answer: lair team answer demo a");
+}
+
+#[test]
+#[ignore = "needs Python, pytest and Node"]
+fn an_old_failure_hides_neither_a_later_step_nor_a_further_subtest() {
+    let python = "import unittest, os\nclass T(unittest.TestCase):\n    def test_ok(self): pass\n    def test_old(self):\n        \
+                  for case in 'old', 'sub':\n            with self.subTest(case): assert case == 'sub' and not os.path.exists(case)\n";
+    let node = "const test = require('node:test'); test('ok', () => {}); test('old', () => { throw 1; });";
+    let rust = "#[test] fn ok() {} #[test] fn old() { panic!() }";
+    let package = "[package]\nname = 'a'\nedition = '2021'\n[lib]\npath = 'a.rs'\n[workspace]\n";
+    let plain = "def test_ok(): pass\ndef test_old(): assert False\n";
+    for (file, text, runner, wanted) in [
+        ("test_a.py", python, "python3 -m unittest", "fine landed, lint failed, sub failed"),
+        ("test_a.py", plain, "pytest -p no:cacheprovider", "fine landed, lint failed, sub landed"),
+        ("a.test.js", node, "node --test", "fine landed, lint failed, sub landed"),
+        ("a.rs", rust, "cargo test --offline", "fine landed, lint failed, sub landed"),
+    ] {
+        let lair = with_toolchains();
+        lair.write(file, text);
+        lair.write("Cargo.toml", package);
+        lair.write(".gitignore", "target\nCargo.lock\n");
+        lair.write("check.sh", format!("set -e\n{runner}\ntest ! -e lint\n"));
+        lair.commit_all();
+        let run = once(&mut team_run(&lair, &touching(), &tasks(&["fine", "lint", "sub"]), "sh check.sh"));
+        assert_eq!(states(&lair), wanted, "{runner}: {}", run.stdout);
+    }
 }

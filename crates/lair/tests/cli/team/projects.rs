@@ -1,25 +1,10 @@
 //! Worktrees that can build.
 
-use std::{env, path::PathBuf};
-
 use lair_testkit::{json, say};
 
 use super::*;
 use crate::support::assert_has;
-
-/// How a machine reaches its package registries.
-const REGISTRY_VARIABLES: &str = "CARGO_HTTP_CAINFO HTTPS_PROXY NODE_EXTRA_CA_CERTS NO_PROXY SSL_CERT_DIR SSL_CERT_FILE \
-    https_proxy no_proxy npm_config_registry";
-
-fn with_toolchains() -> Lair {
-    let mut lair = Lair::new();
-    let toolchain = PathBuf::from(env!("CARGO")).with_file_name("");
-    lair.set_env("PATH", format!("{}:{}", toolchain.display(), env::var("PATH").unwrap()));
-    for name in REGISTRY_VARIABLES.split(' ') {
-        env::var_os(name).into_iter().for_each(|value| lair.set_env(name, value));
-    }
-    lair
-}
+use crate::support::with_toolchains;
 
 /// Each task's command must succeed, which its last word shows.
 fn building(command: impl Fn(&str) -> String + Send + Sync + 'static) -> Model {

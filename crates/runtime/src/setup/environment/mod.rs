@@ -87,15 +87,19 @@ impl Surroundings {
         let mut writable = vec!["$TMPDIR".to_owned()];
         match settings.sandbox.mode {
             SandboxMode::Off if is_on_host => return "off".to_owned(),
-            SandboxMode::ReadOnly => {}
+            _ if sandbox.is_read_only() => {}
             _ => {
                 writable.insert(0, "the workspace (not .git)".to_owned());
                 let more = settings.sandbox.writable.iter().filter(|_| is_on_host);
                 writable.extend(more.map(|folder| folder.display().to_string()));
             }
         }
-        let network = if is_on_host && settings.sandbox.network { "the" } else { "no" };
-        format!("commands have {network} network, and may write to {}", writable.join(", "))
+        let network = match settings.sandbox.hosts.as_slice() {
+            _ if is_on_host && settings.sandbox.network => "have the network".to_owned(),
+            [] => "have no network".to_owned(),
+            hosts => format!("reach only {}", hosts.join(", ")),
+        };
+        format!("commands {network}, and may write to {}", writable.join(", "))
     }
 
     fn approvals(&self) -> &'static str {

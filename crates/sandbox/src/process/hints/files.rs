@@ -59,9 +59,13 @@ const OUTSIDE: &str = "If the sandbox refused this: it allows writes only in the
                        unsandboxed: true.";
 
 impl Limits {
+    fn is_read_only(&self) -> bool {
+        self.layout.mode == Mode::ReadOnly || self.level.read_only
+    }
+
     /// For what is read-only within the workspace.
     pub(super) fn guard_hint(&self, printed: &Printed) -> Option<String> {
-        if self.layout.mode == Mode::ReadOnly {
+        if self.is_read_only() {
             return None;
         }
         let refusals = self.refusals(printed);
@@ -129,8 +133,8 @@ impl Limits {
         }
         // Moving a file to another mount fails in the same words as a hard link to a read-only one.
         let is_refused = self.refusals(printed).iter().any(|line| !line.contains("cross-device link"));
-        let hint = if self.layout.mode == Mode::ReadOnly { READ_ONLY } else { OUTSIDE };
-        let is_git = self.layout.mode == Mode::ReadOnly && self.is_refused_git(printed);
+        let hint = if self.is_read_only() { READ_ONLY } else { OUTSIDE };
+        let is_git = self.is_read_only() && self.is_refused_git(printed);
         (is_refused && printed.exit != NOT_EXECUTABLE || is_git).then(|| hint.into())
     }
 

@@ -10,13 +10,14 @@ use std::sync::Arc;
 use super::{Exit, Output};
 use crate::home::Watch;
 use crate::layout::Layout;
+use crate::network::Pass;
 use crate::policy::Level;
 use crate::{BackendKind, Guarded};
 use printed::Printed;
 
 const KILLED: &str = "It may have used more memory than its container has.";
-const CONFINED: &str = "If the sandbox refused this: this session has no network, and reaches only the workspace, \
-                        $TMPDIR and the system's folders. That cannot be widened.";
+const CONFINED: &str = "If the sandbox refused this: this session has no network beyond any hosts that \
+                        the server lists, and reaches only the workspace, $TMPDIR and the system's folders. That cannot be widened.";
 
 /// A command, and what it was confined by.
 pub(super) struct Limits {
@@ -27,6 +28,7 @@ pub(super) struct Limits {
     /// The start of the command's line.
     line: String,
     home: Option<Watch>,
+    pass: Option<Arc<Pass>>,
 }
 
 impl Limits {
@@ -36,6 +38,7 @@ impl Limits {
         level: Level,
         line: &str,
         home: Option<Watch>,
+        pass: Option<Arc<Pass>>,
     ) -> Self {
         Self {
             guarded: layout.guarded(),
@@ -44,6 +47,7 @@ impl Limits {
             level,
             line: line.chars().take(4096).collect(),
             home,
+            pass,
         }
     }
 
@@ -52,9 +56,12 @@ impl Limits {
             return Some(KILLED.into());
         }
         let printed = Printed::new(exit, output);
-        let refusal = self.guard_hint(&printed).or_else(|| self.network_hint(&printed).map(Into::into));
+        let refusal = self.guard_hint(&printed).or_else(|| self.host_hint(&printed));
+        let refusal = refusal.or_else(|| self.network_hint(&printed).map(Into::into));
         let refusal = refusal.or_else(|| self.hidden_hint(&printed)).or_else(|| self.write_hint(&printed));
-        let leads_out = |hint: &str| hint.contains("network: true") || hint.contains("unsandboxed: true");
+        let leads_out = |hint: &str| {
+            ["hosts: [", "network: true", "unsandboxed: true"].iter().any(|way| hint.contains(way))
+        };
         match refusal {
             Some(hint) if self.layout.is_confined && leads_out(&hint) => Some(CONFINED.into()),
             Some(hint) => Some(hint),

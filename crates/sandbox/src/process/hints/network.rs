@@ -1,9 +1,11 @@
 //! Hints for commands that wanted the network.
 
+use lair_protocol::HostRule;
+
 use super::Limits;
 use super::printed::{Printed, has_name, has_words};
 use crate::supervisor::listeners;
-use crate::{BackendKind, Exit};
+use crate::{BackendKind, Exit, lock};
 
 const NO_ROUTE: &[&str] = &[
     "could not resolve host",
@@ -45,9 +47,15 @@ const LOCAL_HOSTS: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
 /// Clients that can fail without a word, each with its exit codes for a host that it cannot find or reach.
 const QUIET_CLIENTS: &[(&str, &[i32])] = &[("curl", &[5, 6, 7]), ("wget", &[4])];
 
+/// What clients print of a proxy's refusal.
+const REFUSED_BY_PROXY: &[&str] =
+    &["403", "e403", "forbidden", "from versions: none", "proxy", "proxyerror", "tunnel"];
+/// A package manager began with the user's read-only cache, or gave up while the user was asked.
+const BEGAN_TOO_SOON: &[&str] = &["read-only file system", "timed out", "timeout"];
+
 const NETWORK: &str = "The sandbox has no network. If the command needs it, run it again with network: true.";
-const LOOPBACK: &str = "The sandbox reaches only servers that were started in it. For any other, run the command \
-                        again with network: true.";
+const LOOPBACK: &str = "The sandbox reaches only servers that were started in it. For one on the user's machine, run \
+                        the command again with hosts: [\"localhost:PORT\"], and for any other with network: true.";
 const SOCKETS: &str = "This sandbox has no network, not even localhost. To listen or connect, run the command \
                        again with network: true.";
 const HOST_SOCKETS: &str = "The sandbox cannot reach the host's Unix sockets, such as Docker's or a database's. To use \
@@ -56,6 +64,36 @@ const OWN_LOOPBACK: &str = "Each command has a container, and a localhost, of it
                             in one command. For any other server, run the command again with network: true.";
 
 impl Limits {
+    /// The proxy knows what it has refused, but not whether the command minded.
+    pub(super) fn host_hint(&self, printed: &Printed) -> Option<String> {
+        let pass = self.pass.as_ref()?;
+        let (refused, approved) = (lock(&pass.refused).clone(), lock(&pass.approved).clone());
+        let list =
+            |hosts: &[HostRule]| format!("{:?}", Vec::from_iter(hosts.iter().map(HostRule::to_string)));
+        if refused.is_empty() {
+            let began_too_soon =
+                !approved.is_empty() && !printed.exit.success() && printed.says(BEGAN_TOO_SOON);
+            return began_too_soon.then(|| {
+                format!(
+                    "Its network was approved after it began. Run it again with hosts: {}.",
+                    list(&approved)
+                )
+            });
+        }
+        let is_named = refused.iter().any(|(host, _)| printed.says(&[host.host()]));
+        if !is_named && !printed.says(REFUSED_BY_PROXY) && printed.last_line().is_some() {
+            return None;
+        }
+        if let Some(cause) = refused.iter().find_map(|(_, cause)| cause.as_ref()) {
+            return Some(format!("The sandbox's network: {cause}."));
+        }
+        let hosts: Vec<_> = refused.into_iter().map(|(host, _)| host).collect();
+        Some(format!(
+            "The sandbox's network has refused some hosts. To ask for them, run it again with hosts: {}.",
+            list(&hosts)
+        ))
+    }
+
     pub(super) fn network_hint(&self, printed: &Printed) -> Option<&'static str> {
         let mut failures = printed.lines_with(NO_ANSWER).chain(printed.lines_with(NO_ENTRY));
         if failures.any(|line| UNIX_SOCKET_SIGNS.iter().any(|sign| line.contains(sign))) {

@@ -19,7 +19,7 @@ struct Saved {
     folders: Vec<PathBuf>,
 }
 
-pub(super) async fn fast_forward(git: &Git, commit: &str) -> Result<(), Error> {
+pub(crate) async fn fast_forward(git: &Git, commit: &str) -> Result<(), Error> {
     let changed = git.diff(&["--name-only", "-z", "HEAD", commit]).await?;
     let names = changed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
     let mut paths: Vec<_> = names.map(|name| git.folder().join(OsStr::from_bytes(name))).collect();

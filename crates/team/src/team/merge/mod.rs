@@ -1,6 +1,6 @@
 //! Bringing a run's branch into the user's own: the one step that changes their working tree.
 
-mod checkout;
+pub(super) mod checkout;
 mod outlook;
 
 use lair_runtime::SessionOptions;

@@ -10,6 +10,8 @@ use super::Input;
 /// Keys that arrive within this time of each other were pasted, since nobody types that fast.
 const BURST: Duration = Duration::from_millis(3);
 
+pub const EDITOR_KEY: Key = Key::Ctrl('g');
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
     Char(char),
@@ -35,16 +37,21 @@ pub enum Key {
 }
 
 /// Call it once the terminal is raw, and before a prompt is drawn. The channel closes when the terminal is gone.
-pub fn listen() -> UnboundedReceiver<Input> {
-    let (sender, inputs) = mpsc::unbounded_channel();
+/// After each [`EDITOR_KEY`], nothing is read until the sender says so, since the next keys may be an editor's.
+pub fn listen() -> (UnboundedReceiver<Input>, std::sync::mpsc::Sender<()>) {
+    let ((sender, inputs), (go_on, may_go_on)) = (mpsc::unbounded_channel(), std::sync::mpsc::channel());
     // Until the terminal was raw, it turned Enter into a line feed. Only what is waiting now was typed back then.
     let is_early = rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0)
         || event::poll(Duration::ZERO).unwrap_or(false);
-    thread::spawn(move || read(&sender, is_early));
-    inputs
+    thread::spawn(move || read(&sender, &may_go_on, is_early));
+    (inputs, go_on)
 }
 
-fn read(sender: &UnboundedSender<Input>, mut is_early: bool) -> io::Result<()> {
+fn read(
+    sender: &UnboundedSender<Input>,
+    may_go_on: &std::sync::mpsc::Receiver<()>,
+    mut is_early: bool,
+) -> io::Result<()> {
     let mut is_pasting = false;
     let mut ahead = None;
     loop {
@@ -70,7 +77,8 @@ fn read(sender: &UnboundedSender<Input>, mut is_early: bool) -> io::Result<()> {
             Input::Key(Key::Tab) if is_pasting => Input::Paste("\t".to_owned()),
             input => input,
         };
-        if sender.send(input).is_err() {
+        let pauses = input == Input::Key(EDITOR_KEY);
+        if sender.send(input).is_err() || pauses && may_go_on.recv().is_err() {
             return Ok(());
         }
         is_early = is_early && (ahead.is_some() || event::poll(BURST)?);
@@ -85,6 +93,8 @@ fn next_within(timeout: Duration) -> io::Result<Option<Input>> {
 fn next() -> io::Result<Input> {
     Ok(match event::read()? {
         Event::Paste(text) => Input::Paste(text),
+        Event::FocusGained => Input::Focus(true),
+        Event::FocusLost => Input::Focus(false),
         Event::Key(event) if event.kind != KeyEventKind::Release => {
             key(event).map_or(Input::Redraw, Input::Key)
         }
@@ -98,7 +108,6 @@ fn key(KeyEvent { code, modifiers, .. }: KeyEvent) -> Option<Key> {
     Some(match code {
         KeyCode::Char(letter) if ctrl => match letter {
             'a' => Key::Home,
-            'b' => Key::Left,
             'e' => Key::End,
             'f' => Key::Right,
             'h' => Key::Backspace,

@@ -5,7 +5,11 @@ mod keyboard;
 mod modes;
 mod painter;
 
-use std::{collections::VecDeque, io};
+use std::{
+    collections::VecDeque,
+    io,
+    time::{Duration, Instant},
+};
 
 use lair_runtime::Host;
 use lair_terminal::Palette;
@@ -16,12 +20,14 @@ use tokio::{
 
 pub use self::{
     dialogs::{Echo, Unlisted},
-    keyboard::Key,
+    keyboard::{EDITOR_KEY, Key},
     painter::{Frame, Size},
 };
 use self::{modes::RawMode, painter::Painter};
 use super::line::{Line, Style, paragraph};
 
+/// Where the terminal does not tell of focus, a user who has not typed for this long has likely turned away.
+const ABSENCE: Duration = Duration::from_secs(30);
 const HUNG_UP: u8 = 129;
 const TERMINATED: u8 = 143;
 
@@ -29,6 +35,8 @@ const TERMINATED: u8 = 143;
 pub enum Input {
     Key(Key),
     Paste(String),
+    /// The user has turned to this window, or away from it. The console keeps this to itself.
+    Focus(bool),
     /// The screen has changed, and needs a new frame.
     Redraw,
     /// A signal came, or the terminal is gone. Every later input is this too.
@@ -40,6 +48,13 @@ pub struct Console {
     painter: Painter,
     finished: Vec<Line>,
     inputs: UnboundedReceiver<Input>,
+    /// Lets the keyboard be read again, which it is not while `is_paused`.
+    go_on: std::sync::mpsc::Sender<()>,
+    is_paused: bool,
+    /// `None` in a terminal that does not tell.
+    has_focus: Option<bool>,
+    last_key: Instant,
+    title: String,
     /// The keys that were typed while a spinner was shown.
     typed_ahead: VecDeque<Input>,
     resize: Signal,
@@ -54,16 +69,24 @@ impl Console {
     pub fn open(host: &Host) -> io::Result<Self> {
         let is_multiplexed = host.var("TMUX").or(host.var("STY")).is_some();
         let cuts_rows = host.var("XTERM_VERSION").is_some() || host.var("TERM") == Some("linux");
+        // The handlers come first, so that no signal finds the terminal changed and nobody to restore it.
+        let (resize, hang_up) = (signal(SignalKind::window_change())?, signal(SignalKind::hangup())?);
+        let (interrupt, terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let (mode, (inputs, go_on)) = (RawMode::enter()?, keyboard::listen());
         Ok(Self {
-            // The handlers come first, so that no signal finds the terminal changed and nobody to restore it.
-            resize: signal(SignalKind::window_change())?,
-            hang_up: signal(SignalKind::hangup())?,
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
-            mode: RawMode::enter()?,
+            resize,
+            hang_up,
+            interrupt,
+            terminate,
+            mode,
             painter: Painter::new(Palette::for_stdout().has_colour, is_multiplexed || !cuts_rows),
             finished: Vec::new(),
-            inputs: keyboard::listen(),
+            inputs,
+            go_on,
+            is_paused: false,
+            has_focus: None,
+            last_key: Instant::now(),
+            title: String::new(),
             typed_ahead: VecDeque::new(),
             closed: None,
         })
@@ -92,6 +115,30 @@ impl Console {
         self.check(modes::write(escape));
     }
 
+    pub fn set_title(&mut self, title: &str) {
+        if self.title != title {
+            title.clone_into(&mut self.title);
+            self.obey(&format!("\x1b]2;{}\x07", lair_terminal::one_line(title, 80)));
+        }
+    }
+
+    /// Rings the bell, unless the user is looking.
+    pub fn call_user(&mut self) {
+        if self.has_focus.map_or(self.last_key.elapsed() > ABSENCE, |has_focus| !has_focus) {
+            self.obey("\x07");
+        }
+    }
+
+    /// Lets another program use the terminal. `None` unless the last input was [`EDITOR_KEY`], since only then is no
+    /// key taken from that program.
+    pub async fn lend<T>(&mut self, work: impl Future<Output = T>) -> Option<T> {
+        self.is_paused.then(|| self.draw(Frame::default()))?;
+        let outcome = self.mode.lend(work).await;
+        self.painter.forget();
+        self.title.clear();
+        outcome.inspect_err(|_| self.closed = Some(HUNG_UP)).ok()
+    }
+
     pub fn draw(&mut self, frame: Frame) {
         let (finished, size) = (std::mem::take(&mut self.finished), self.size());
         let bytes = self.painter.paint(&finished, frame, size);
@@ -110,6 +157,9 @@ impl Console {
         if self.closed.is_some() {
             return Input::Closed;
         }
+        if std::mem::take(&mut self.is_paused) {
+            let _ = self.go_on.send(());
+        }
         self.closed = Some(tokio::select! {
             input = self.inputs.recv() => match input {
                 Some(input) => return self.filter(input),
@@ -125,7 +175,15 @@ impl Console {
 
     /// Acts on the keys that mean the same everywhere.
     fn filter(&mut self, input: Input) -> Input {
+        if matches!(input, Input::Key(_) | Input::Paste(_)) {
+            self.last_key = Instant::now();
+        }
+        self.is_paused = input == Input::Key(EDITOR_KEY);
         let done = match input {
+            Input::Focus(has_focus) => {
+                self.has_focus = Some(has_focus);
+                return Input::Redraw;
+            }
             Input::Key(Key::Ctrl('z')) => {
                 self.draw(Frame::default());
                 self.mode.suspend()
@@ -138,6 +196,7 @@ impl Console {
         };
         self.check(done);
         self.painter.forget();
+        self.title.clear();
         Input::Redraw
     }
 

@@ -8,10 +8,11 @@ use std::{
 
 use rustix::process::{Signal, kill_current_process_group};
 
-/// Bracketed paste, and the keyboard protocol that tells Shift-Enter from Enter. Terminals ignore what they lack.
-const ENTER: &str = "\x1b[?2004h\x1b[>1u";
+/// Bracketed paste, the keyboard protocol that tells Shift-Enter from Enter, news of focus, and saving the title.
+/// Terminals ignore what they lack.
+const ENTER: &str = "\x1b[?2004h\x1b[>1u\x1b[?1004h\x1b[22;2t";
 /// Undoes `ENTER`, and also ends a frame that was cut short.
-const LEAVE: &str = "\x1b[<u\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?2026l";
+const LEAVE: &str = "\x1b[23;2t\x1b[?1004l\x1b[<u\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?2026l";
 
 static IS_RAW: AtomicBool = AtomicBool::new(false);
 
@@ -29,6 +30,13 @@ impl RawMode {
         }));
         let mode = Self(());
         enter().map(|()| mode)
+    }
+
+    /// Hands the terminal to another program.
+    pub async fn lend<T>(&self, work: impl Future<Output = T>) -> io::Result<T> {
+        leave();
+        let outcome = work.await;
+        enter().map(|()| outcome)
     }
 
     /// Hands the terminal to the shell, and returns when the job is continued.

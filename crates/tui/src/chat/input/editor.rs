@@ -80,7 +80,7 @@ impl Editor {
         match key {
             Key::Char(letter) => self.type_in(letter),
             Key::Newline => self.replace(here..here, "\n"),
-            Key::Left => self.go(self.previous(here)),
+            Key::Left | Key::Ctrl('b') => self.go(self.previous(here)),
             Key::Right => self.go(self.next(here)),
             Key::WordLeft => self.go(self.word_start(char::is_alphanumeric)),
             Key::WordRight => self.go(self.word_end()),

@@ -13,6 +13,8 @@ use crate::chat::{
 
 const LIVE_LINES: usize = 5;
 const HEADING_ROWS: usize = 3;
+/// Of a command with many lines, such as a here-document.
+const SCRIPT_LINES: usize = 12;
 const DIFF_ROWS: usize = 60;
 
 pub struct Running {
@@ -66,15 +68,26 @@ impl Running {
     }
 
     pub fn heading(&self, bullet: Style, suffix: &Line, columns: usize) -> Vec<Line> {
-        let object = Line::new(Style::PLAIN, self.object.trim()).cut(columns * HEADING_ROWS * 3 / 4);
+        let mut lines = self.object.trim().lines();
+        let object =
+            Line::new(Style::PLAIN, lines.next().unwrap_or_default()).cut(columns * HEADING_ROWS * 3 / 4);
         let text = Line::new(Style::BOLD, &self.verb).with(Style::PLAIN, " ").join(&object).join(suffix);
-        text.wrap(columns, Break::AtWords, &Line::new(bullet, "• "), &Line::spaces(2))
+        let mut rows = text.wrap(columns, Break::AtWords, &Line::new(bullet, "• "), &Line::spaces(2));
+        let script = lines.by_ref().take(SCRIPT_LINES);
+        rows.extend(script.map(|line| Line::spaces(4).with(Style::PLAIN, line).cut(columns)));
+        if let count @ 1.. = lines.count() {
+            rows.push(Line::spaces(4).with(Style::FAINT, &format!("… {count} more lines")));
+        }
+        rows
     }
 }
 
 /// What is shown of a result, below its heading.
 pub fn outcome(call: &Call, result: &ToolResult, columns: usize) -> Vec<Line> {
     match (&call.description().markdown, &result.diff) {
+        _ if !result.images.is_empty() => {
+            vec![bar().with(Style::FAINT, "A picture. /picture opens it.").cut(columns)]
+        }
         _ if result.is_error => ends(&result.content, columns),
         (_, Some(patch)) => shortened(diff::rows(patch, columns), DIFF_ROWS),
         (Some(text), _) => markdown::render(text, columns),

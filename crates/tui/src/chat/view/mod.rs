@@ -245,6 +245,7 @@ mod tests {
             request_id: "request".into(),
             call_id: "id".into(),
             question: lair_protocol::Question::Approval {
+                is_mid_call: false,
                 permissions: vec![lair_protocol::Permission::Network],
                 grants: Vec::new(),
                 covers: String::new(),

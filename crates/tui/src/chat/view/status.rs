@@ -42,10 +42,16 @@ pub fn status_line(status: &Status, window: Option<u64>, columns: usize) -> Line
         Line::new(Style::FAINT, " · ").with(style, &context).with(Style::FAINT, &cost.unwrap_or_default())
     };
     let model = status.model.as_deref().unwrap_or("no model");
-    let full = Line::new(Style::FAINT, &format!("  {model} · {}", status.agent)).join(&figures(false));
+    let mode = match status.is_read_only {
+        true => Line::spaces(2).with(Style::MAGENTA, "planning").with(Style::FAINT, " · "),
+        false => Line::spaces(2),
+    };
+    let effort = status.mode.effort.as_ref().map(|effort| format!(" ({effort})")).unwrap_or_default();
+    let full =
+        mode.clone().with(Style::FAINT, &format!("{model}{effort} · {}", status.agent)).join(&figures(false));
     if full.width() <= columns {
         return full;
     }
-    let name = Line::new(Style::FAINT, &format!("  {}", model.rsplit('/').next().unwrap_or(model)));
+    let name = mode.with(Style::FAINT, model.rsplit('/').next().unwrap_or(model));
     name.cut(columns.saturating_sub(figures(true).width())).join(&figures(true))
 }

@@ -33,6 +33,7 @@ const FOR_USERS: &[&str] = &[
     "GET /api/v1/project",
     "GET /api/v1/providers",
     "GET /api/v1/providers/{name}/models",
+    "GET /api/v1/search",
     "GET /api/v1/sessions",
     "POST /api/v1/sessions",
     "GET /api/v1/skills",
@@ -89,7 +90,11 @@ impl Scene {
         let mut replies = Vec::new();
         for template in &paths {
             for method in ["GET", "POST", "PUT", "PATCH", "DELETE"] {
-                let query = if template == "/api/v1/sessions" { "?all=true" } else { "" };
+                let query = match template.as_str() {
+                    "/api/v1/sessions" => "?all=true",
+                    "/api/v1/search" => "?words=secret",
+                    _ => "",
+                };
                 let (mut reply, mut rest) =
                     client.open(method, &(self.path(template) + query), body(template));
                 // A stream has no length, and may have no end.

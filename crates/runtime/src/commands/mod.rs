@@ -2,13 +2,17 @@
 //!
 //! A command that sends a request or gives a [`Report`] needs only its row here, and then works in every front end.
 
+mod controls;
+mod reports;
+
 use std::pin::Pin;
 
-use lair_catalog::{Catalog, Skill};
+use lair_catalog::{Catalog, Scope, Skill};
 use lair_config::nearest;
-use lair_protocol::{Request, UserMessage, text};
+use lair_protocol::{Request, UserMessage};
 
-use crate::{Diff, Error, Session, Span};
+use self::{controls::*, reports::*};
+use crate::{Error, Session};
 
 struct Command {
     name: &'static str,
@@ -31,13 +35,32 @@ const TABLE: &[Command] = &[
     command("help", "", "Show the commands", Kind::Local(Local::Help)),
     command("model", "[NAME]", "Change the model", Kind::Shared(set_model)),
     command("agent", "[NAME]", "Change the agent", Kind::Shared(set_agent)),
+    command("effort", "[LEVEL]", "Change how long the model thinks", Kind::Shared(effort)),
+    command("plan", "[TASK]", "Switch between planning and working", Kind::Shared(plan)),
+    command("build", "[NOTES]", "Accept the plan, and start the work", Kind::Shared(build)),
     command("diff", "[TURN|all]", "Show the last change, one turn's, or the session's", Kind::Shared(diff)),
     command("undo", "", "Take back the last turn and its changes", Kind::Local(Local::Undo)),
     command("redo", "", "Bring back the turn that was undone", Kind::Local(Local::Redo)),
+    command("rewind", "", "Go back to an earlier message, or fork there", Kind::Local(Local::Rewind)),
     command("compact", "", "Summarise the conversation to free context", Kind::Shared(compact)),
     command("context", "", "Show what fills the context window", Kind::Shared(context)),
     command("continue", "", "Go on with a turn that stopped short", Kind::Shared(continue_turn)),
     command("cost", "", "Show tokens and cost", Kind::Shared(cost)),
+    command("status", "", "Show the model, mode, sandbox and check", Kind::Shared(status)),
+    command(
+        "permissions",
+        "[revoke N|allow HOST]",
+        "List or change what you have allowed",
+        Kind::Shared(permissions),
+    ),
+    command("add-dir", "FOLDER", "Let the session change one more folder", Kind::Local(Local::AddFolder)),
+    command("jobs", "[stop N]", "List background jobs, or stop one", Kind::Shared(jobs)),
+    command("background", "", "Let the running command go on as a job", Kind::Shared(background)),
+    command("mcp", "", "Show the MCP servers and their tools", Kind::Shared(mcp)),
+    command("init", "[NOTES]", "Write the project's AGENTS.md", Kind::Shared(init)),
+    command("copy", "", "Copy the last reply", Kind::Local(Local::Copy)),
+    command("picture", "", "Open the last picture that the model saw", Kind::Local(Local::Picture)),
+    command("rename", "TITLE", "Give the session a title", Kind::Shared(rename)),
     command("resume", "[ID]", "Change to an earlier session", Kind::Local(Local::Resume)),
     command("search", "WORDS", "Find earlier sessions by their words", Kind::Shared(search)),
     command("new", "", "Start a new session", Kind::Local(Local::New)),
@@ -45,13 +68,18 @@ const TABLE: &[Command] = &[
     command("quit", "", "Leave", Kind::Local(Local::Quit)),
 ];
 
+/// Many people have a skill of their own with one of these names, which then takes the command's place.
+const YIELDING: [&str; 8] = ["build", "copy", "init", "jobs", "mcp", "plan", "rename", "status"];
+
 /// Other agents' names for the same commands.
 const ALIASES: [(&str, &str); 2] = [("exit", "quit"), ("clear", "new")];
 
 /// What a front end does for a command.
 pub enum Action {
     Send(Request),
-    /// Await it, and show the outcome. It changes nothing, so it may run during a turn.
+    /// Await it, and send the message.
+    Prompt(Pin<Box<dyn Future<Output = Result<UserMessage, Error>> + Send>>),
+    /// Await it, and show the outcome. It may run during a turn.
     Show(Pin<Box<dyn Future<Output = Result<Report, Error>> + Send>>),
     /// The front end carries this out itself. The text is the command's argument.
     Local(Local, String),
@@ -67,6 +95,10 @@ pub enum Local {
     PickAgent,
     Undo,
     Redo,
+    Rewind,
+    AddFolder,
+    Copy,
+    Picture,
     Resume,
     New,
     Export,
@@ -128,9 +160,13 @@ impl Commands<'_> {
         if let Some(command) = self.own().find(|command| command.name == meant) {
             return self.run(command, session, argument.trim()).map(Some);
         }
-        if let Some(skill) = self.skills().find(|skill| skill.name == name) {
-            let task = session.skill_task(skill, &skill.read_input(argument))?;
-            return Ok(Some(Action::Send(Request::Prompt(UserMessage::new(task)))));
+        // Claude Code puts a plugin's or a folder's name before a command's.
+        let bare = name.rsplit(':').next().unwrap_or(name);
+        if let Some(skill) =
+            [name, bare].iter().find_map(|name| self.skills().find(|skill| skill.name == *name))
+        {
+            let task = session.skill_task(skill, skill.read_input(argument))?;
+            return Ok(Some(Action::Prompt(Box::pin(async { task.await.map(UserMessage::new) }))));
         }
         let is_word = name.chars().all(|letter| letter.is_alphanumeric() || letter == '-');
         Ok(is_word.then(|| Action::Unknown(self.unknown(name))))
@@ -153,7 +189,13 @@ impl Commands<'_> {
     }
 
     fn own(&self) -> impl Iterator<Item = &'static Command> {
-        TABLE.iter().filter(|command| match command.action {
+        let is_users = |name: &str| {
+            self.catalog
+                .skills()
+                .any(|it| it.name == name && it.is_for_user && it.source.scope != Scope::BuiltIn)
+        };
+        TABLE.iter().filter(move |command| match command.action {
+            _ if YIELDING.contains(&command.name) && is_users(command.name) => false,
             Kind::Shared(_) => true,
             Kind::Local(local) => self.locals.contains(&local),
         })
@@ -174,106 +216,4 @@ impl Commands<'_> {
             "There is no command /{name}. {hint} To send this as a message, start it with a space."
         ))
     }
-}
-
-fn set_model(_: &Session, name: &str) -> Result<Action, Error> {
-    Ok(match name {
-        "" => Action::Local(Local::PickModel, String::new()),
-        name => Action::Send(Request::SetModel { model: name.to_owned() }),
-    })
-}
-
-fn set_agent(_: &Session, name: &str) -> Result<Action, Error> {
-    Ok(match name {
-        "" => Action::Local(Local::PickAgent, String::new()),
-        name => Action::Send(Request::SetAgent { agent: name.to_owned() }),
-    })
-}
-
-fn compact(_: &Session, _: &str) -> Result<Action, Error> {
-    Ok(Action::Send(Request::Compact))
-}
-
-fn continue_turn(session: &Session, _: &str) -> Result<Action, Error> {
-    match session.status().is_unfinished {
-        true => Ok(Action::Send(Request::Continue)),
-        false => Err(Error::usage("No turn is unfinished.")),
-    }
-}
-
-fn diff(session: &Session, which: &str) -> Result<Action, Error> {
-    let span = match (which, which.parse()) {
-        ("", _) => None,
-        ("all" | "session", _) => Some(Span::Session),
-        (_, Ok(number)) => Some(Span::Turn(number)),
-        _ => return Err(Error::usage("Put a turn's number after /diff, or `all` for the whole session.")),
-    };
-    let session = session.clone();
-    Ok(Action::Show(Box::pin(async move {
-        let (mut text, Diff { patch, warnings, .. }) = match span {
-            Some(span) => (String::new(), session.diff_of(span).await?),
-            None => match session.last_change().await? {
-                Some((turn, count, diff)) if turn < count => {
-                    (format!("The last change is of turn {turn} of {count}."), diff)
-                }
-                found => (String::new(), found.map(|(.., diff)| diff).unwrap_or_default()),
-            },
-        };
-        if patch.is_empty() && warnings.is_empty() {
-            text = if matches!(span, Some(Span::Turn(_))) {
-                "That turn changed no files."
-            } else {
-                "No turn has changed a file."
-            }
-            .to_owned();
-        }
-        Ok(Report { text, patch, warnings })
-    })))
-}
-
-/// Among the sessions of this one's owner.
-fn search(session: &Session, words: &str) -> Result<Action, Error> {
-    const MAX_SHOWN: usize = 20;
-    if words.is_empty() {
-        return Err(Error::usage("Put the words to look for after /search."));
-    }
-    let (store, id, words) = (session.services.journal.store.clone(), session.id(), words.to_owned());
-    let is_stored = session.services.journal.is_stored();
-    let search = move || {
-        let owner = if is_stored { store.get(id)?.owner } else { lair_store::OPERATOR.to_owned() };
-        store.search(store.owned_by(&owner)?, &words)
-    };
-    Ok(Action::Show(Box::pin(async move {
-        let lines = crate::undo::blocking(search).await??.into_iter().map(|found| {
-            format!(
-                "{}  {}\n  {}",
-                found.session.id.short(),
-                found.session.title,
-                found.excerpt.replace('\n', " ")
-            )
-        });
-        let text = text::at_most(lines.collect(), MAX_SHOWN).join("\n");
-        let text = if text.is_empty() { "No session has all of these words.".to_owned() } else { text };
-        Ok(Report { text, ..Report::default() })
-    })))
-}
-
-fn cost(session: &Session, _: &str) -> Result<Action, Error> {
-    let session = session.clone();
-    Ok(Action::Show(Box::pin(async move {
-        let window = session.context_window().await.map(|window| format!(" of {}", text::count(window)));
-        let crate::Status { usage, context_tokens, .. } = session.status();
-        let is_unpriced = usage.cost_usd.is_none() && usage.input_tokens > 0;
-        let price = if is_unpriced { ", at a price that lair does not know" } else { "" };
-        let context = text::count(context_tokens) + &window.unwrap_or_default();
-        let text = format!("Session: {}{price}\nContext: {context} tokens", text::usage(&usage));
-        Ok(Report { text, ..Report::default() })
-    })))
-}
-
-fn context(session: &Session, _: &str) -> Result<Action, Error> {
-    let session = session.clone();
-    Ok(Action::Show(Box::pin(async move {
-        Ok(Report { text: session.describe_context().await, ..Report::default() })
-    })))
 }

@@ -1,0 +1,120 @@
+//! lair's listeners on a sandbox's private loopback. Each socket is made inside, and served outside.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use lair_protocol::HostRule;
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::task::{JoinSet, spawn_blocking};
+
+use super::{Gate, Pass};
+use crate::Sandbox;
+use crate::environment::Variables;
+use crate::supervisor::{Request, Supervisor};
+
+/// Below the ports that the kernel hands out, and far from those that development servers like.
+const PROXY: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 29_317);
+const MAX_CONNECTIONS: usize = 256;
+/// How soon the port of a service that is no longer allowed is free again.
+const RECHECK: Duration = Duration::from_millis(250);
+
+const PROXY_VARIABLES: [&str; 8] = [
+    "ALL_PROXY",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "all_proxy",
+    "http_proxy",
+    "https_proxy",
+    "npm_config_https_proxy",
+    "npm_config_proxy",
+];
+const OWN_LOOPBACK: &str = "localhost,.localhost,127.0.0.1,127.0.0.0/8,0.0.0.0,::1";
+/// Otherwise a command that needs no network would ask for a host, only to look for updates or to report its use.
+const NO_CALLS_HOME: [(&str, &str); 6] = [
+    ("CHECKPOINT_DISABLE", "1"),
+    ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
+    ("DO_NOT_TRACK", "1"),
+    ("NEXT_TELEMETRY_DISABLED", "1"),
+    ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
+    ("npm_config_update_notifier", "false"),
+];
+
+/// What leads a command to the proxy.
+pub(crate) fn variables(pass: &Pass) -> Variables {
+    let url = format!("http://lair:{}@{PROXY}", pass.password);
+    let proxies = PROXY_VARIABLES.map(|name| (name, url.as_str())).into_iter();
+    let all = proxies.chain(["NO_PROXY", "no_proxy"].map(|name| (name, OWN_LOOPBACK))).chain(NO_CALLS_HOME);
+    all.map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+impl Gate {
+    /// Whether it is lair that listens on this port of the sandbox.
+    pub fn is_door(&self, port: u16) -> bool {
+        port == PROXY.port() || self.services().iter().any(|service| service.port() == Some(port))
+    }
+}
+
+impl Sandbox {
+    /// A port that is taken is served already, by lair or by a command's own server, so no failure matters here.
+    pub(crate) async fn open_doors(&self, supervisor: &Arc<Supervisor>) {
+        let open_proxy = async || {
+            if let Ok(listener) = listen(supervisor, PROXY).await {
+                tokio::spawn(self.closed.clone().run_until_cancelled_owned(serve(
+                    listener,
+                    None,
+                    self.gate.clone(),
+                )));
+            }
+        };
+        supervisor.has_proxy.get_or_init(open_proxy).await;
+        for service in self.gate.services() {
+            let address = service.address().unwrap_or(Ipv4Addr::LOCALHOST.into());
+            if let Ok(listener) =
+                listen(supervisor, SocketAddr::new(address, service.port().unwrap_or_default())).await
+            {
+                let serving = serve(listener, Some(service), self.gate.clone());
+                tokio::spawn(self.closed.clone().run_until_cancelled_owned(serving));
+            }
+        }
+    }
+}
+
+async fn listen(supervisor: &Arc<Supervisor>, address: SocketAddr) -> io::Result<TcpListener> {
+    let (supervisor, request) = (supervisor.clone(), Request::Socket { ipv6: address.is_ipv6() });
+    let socket = std::net::TcpStream::from(spawn_blocking(move || supervisor.ask_for_file(&request)).await??);
+    socket.set_nonblocking(true)?;
+    let socket = TcpSocket::from_std_stream(socket);
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(128)
+}
+
+/// As the proxy, or else as that one service for as long as it is allowed.
+async fn serve(listener: TcpListener, service: Option<HostRule>, gate: Arc<Gate>) {
+    let mut connections = JoinSet::new();
+    let is_open = || service.as_ref().is_none_or(|service| gate.services().contains(service));
+    while is_open() {
+        tokio::select! {
+            accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
+                Ok((near, _)) if is_open() => drop(connections.spawn(carry(near, service.clone(), gate.clone()))),
+                _ => tokio::time::sleep(RECHECK).await,
+            },
+            Some(_) = connections.join_next() => {}
+            () = tokio::time::sleep(RECHECK), if service.is_some() => {}
+        }
+    }
+}
+
+async fn carry(mut near: TcpStream, service: Option<HostRule>, gate: Arc<Gate>) {
+    let _ = near.set_nodelay(true);
+    let Some(service) = service else {
+        return lair_http::proxy::serve(near, |wanted| gate.judge(wanted)).await;
+    };
+    if let Ok(route) = gate.route(&service, false, None).await
+        && let Ok(mut far) = route.connect().await
+    {
+        let _ = tokio::io::copy_bidirectional(&mut near, &mut far).await;
+    }
+}
