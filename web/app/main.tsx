@@ -38,7 +38,11 @@ async function enter(token: string): Promise<void> {
         toast(messageOf(error), "error");
       }
     };
-    const host = { signOut: token || client.me.has_accounts ? signOut : undefined };
+    const host = {
+      signOut: token || client.me.has_accounts ? signOut : undefined,
+      // A page that is served over plain HTTP from another machine is never allowed any.
+      hasNotifications: isSecureContext && "Notification" in window,
+    };
     render(<App client={client} host={host} />, document.body);
   } catch (error) {
     const isRefused = error instanceof ApiError && error.status === 401;

@@ -188,6 +188,7 @@ step("a turn's changes and a file open in the editor", async () => {
   await editor.panel.getByRole("button", { name: "Open file" }).last().click();
   await editor.page.locator(".view-line", { hasText: "Text of todo.md" }).waitFor();
   await editor.panel.getByRole("button", { name: "Changes" }).click();
+  await editor.panel.getByRole("button", { name: "Open in the editor" }).click();
   await editor.page.locator(".multiDiffEntry", { hasText: "notes.md" }).waitFor();
 });
 

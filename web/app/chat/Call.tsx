@@ -1,17 +1,18 @@
-import { ExternalLink, FileDiff } from "lucide";
+import { ExternalLink, FileDiff, SendToBack } from "lucide";
 import { type ComponentChildren, Fragment } from "preact";
 import { useMemo } from "preact/hooks";
 import { useLair } from "../client/context";
 import type { Call as CallItem, Schemas, ToolCall } from "../client/types";
 import { Diff, DiffStat, Patch } from "../ui/Diff";
 import { visible } from "../ui/format";
-import { IconButton } from "../ui/Icon";
+import { useAction } from "../ui/hooks";
+import { Icon, IconButton } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { Badge } from "../ui/parts";
 import { parsePatch } from "../ui/patch";
 import { Terminal } from "../ui/Terminal";
 import { Card, type Status } from "./Card";
-import { asText, ICONS, toolName } from "./calls";
+import { asText, iconOf, toolName } from "./calls";
 import { Pictures } from "./pictures";
 
 interface Props {
@@ -19,6 +20,8 @@ interface Props {
   workspace: string;
   /** False if the session does not work, as after a crash. A call without a result then only waits. */
   isRunning: boolean;
+  /** With this, a running command can be sent to the background of that session. */
+  sessionId?: string;
   /** The transcript of the subagent that it started. */
   children?: ComponentChildren;
 }
@@ -32,7 +35,7 @@ const STATUSES: Record<Schemas["CallStatus"], Status> = {
   denied: "denied",
 };
 
-export function Call({ item, workspace, isRunning, children }: Props) {
+export function Call({ item, workspace, isRunning, sessionId, children }: Props) {
   const { host } = useLair();
   const { result, output, subagent } = item;
   const { call, description } = item.action;
@@ -82,7 +85,7 @@ export function Call({ item, workspace, isRunning, children }: Props) {
 
   return (
     <Card
-      icon={ICONS[kind]}
+      icon={iconOf(item.action)}
       verb={toolName(verb)}
       object={subject}
       status={status}
@@ -90,7 +93,19 @@ export function Call({ item, workspace, isRunning, children }: Props) {
       extra={extra}
     >
       {body()}
+      {sessionId && status === "running" && call.name === "run_command" && <ToBackground id={sessionId} />}
     </Card>
+  );
+}
+
+function ToBackground({ id }: { id: string }) {
+  const { api } = useLair().client;
+  const { isBusy, run } = useAction();
+  const send = () => api.post("/sessions/{id}/commands", { id, body: { text: "/background" } });
+  return (
+    <button type="button" class="button quiet step-action" disabled={isBusy} onClick={() => run(send)}>
+      <Icon of={SendToBack} /> Send to background
+    </button>
   );
 }
 

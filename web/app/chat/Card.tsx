@@ -1,6 +1,7 @@
 import { Ban, Check, ChevronRight, CircleAlert, type IconNode, Pause } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { firstLine } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Spinner } from "../ui/parts";
 
@@ -28,7 +29,7 @@ export function Card({ icon, verb, object, status, isOpen: isOpenAtFirst = false
         <button type="button" class="step-toggle" aria-expanded={isOpen} onClick={() => setChoice(!isOpen)}>
           <Icon of={ChevronRight} class="chevron" />
           <Icon of={icon} />
-          <b class="clip">{verb}</b> <code class="clip">{object?.slice(0, 200)}</code>
+          <b class="clip">{verb}</b> <code class="clip">{firstLine(object?.slice(0, 200) ?? "")}</code>
         </button>
         {extra}
         {status && <StatusMark status={status} />}

@@ -9,10 +9,15 @@ import { Eye, Icon, IconButton } from "../ui/Icon";
 import { Callout } from "../ui/parts";
 import { Composer } from "./Composer";
 import { runCommand } from "./commands";
+import { redo } from "./history/undo";
+import { AcceptPlan } from "./mode/AcceptPlan";
+import { Effort, ModeSwitch, PLANNING_PLACEHOLDER } from "./mode/ModeSwitch";
+import { useMode } from "./mode/useMode";
 import { AgentPicker, ModelPicker } from "./pickers";
 import { Relay } from "./Relay";
 import { Request } from "./Request";
-import { rewind } from "./rewind";
+import { commentsOf, sendWithComments } from "./review/comments";
+import { PendingComments } from "./review/PendingComments";
 import { Transcript } from "./Transcript";
 import "./chat.css";
 
@@ -20,7 +25,7 @@ interface Props {
   session: Session;
   /** What an empty conversation shows. */
   welcome?: ComponentChildren;
-  /** This is shown in place of the pickers for agent and model. */
+  /** This is shown in place of the pickers. A chat that has it offers no planning and no going back. */
   pickers?: ComponentChildren;
   placeholder?: string;
   /** This is called in place of `client.send`. A chat that has it offers no slash commands. */
@@ -40,12 +45,36 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
   const wait = isIdle ? undefined : conversation.waiting?.wait;
   const request = wait?.type === "request" ? wait : undefined;
   const isEmpty = isIdle && items.length + unread.length + undone === 0;
+  const mayContinue = unread.length > 0 || isUnfinished(conversation);
+  const hasControls = pickers === undefined;
+  const mode = useMode(session, hasControls);
+  const idlePlaceholder = mode.isPlanning ? PLANNING_PLACEHOLDER : placeholder;
+
+  async function submit(message: Message) {
+    toEnd();
+    await mode.switched();
+    const isAsked = request?.question.kind === "question";
+    if (!onSend && (await runCommand(client, id, message, isAsked))) return void mode.reload();
+    // Whoever writes here while a question is open means to answer it.
+    if (isAsked && message.images.length === 0 && message.text.trim()) {
+      const body = { request_id: request.request_id, answer: { kind: "text", text: message.text } as const };
+      return client.api.post("/sessions/{id}/answers", { id, body });
+    }
+    const send = onSend ?? ((message: Message) => client.send(id, message));
+    return sendWithComments(id, message.text, (text) => send({ ...message, text }));
+  }
+
   return (
     <div class="chat">
       <div ref={ref} class="chat-scroll">
         <section class="chat-column" aria-label="Conversation">
           {isEmpty && isLoaded && welcome}
-          <Transcript conversation={conversation} workspace={workspace} isRunning={!isIdle} />
+          <Transcript
+            conversation={conversation}
+            workspace={workspace}
+            isRunning={!isIdle}
+            sessionId={hasControls ? id : undefined}
+          />
           {unread.map((message) => (
             <div key={message.id} class="said queued">
               <p class="plain">{message.text}</p>
@@ -53,14 +82,11 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
             </div>
           ))}
           {error && <Callout tone="bad">{error}</Callout>}
+          {isIdle && mode.isPlanning && !mayContinue && items.length > 0 && (
+            <AcceptPlan id={id} entries={items.length} />
+          )}
           {isIdle ? (
-            isLoaded && (
-              <Resting
-                id={id}
-                undone={undone}
-                mayContinue={unread.length > 0 || isUnfinished(conversation)}
-              />
-            )
+            isLoaded && <Resting id={id} undone={undone} mayContinue={mayContinue} />
           ) : (
             <Busy id={id} conversation={conversation} />
           )}
@@ -80,25 +106,17 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
         <Composer
           draftKey={id}
           focusKey={request?.request_id ?? state}
-          placeholder={isIdle ? placeholder : busyPlaceholder(conversation)}
+          placeholder={isIdle ? idlePlaceholder : busyPlaceholder(conversation)}
           listCommands={onSend ? undefined : () => client.api.get("/sessions/{id}/commands", { id })}
-          onSend={async (message) => {
-            toEnd();
-            const isAsked = request?.question.kind === "question";
-            if (!onSend && (await runCommand(client.api, id, message, isAsked))) return;
-            // Whoever writes here while a question is open means to answer it.
-            if (isAsked && message.images.length === 0) {
-              const body = {
-                request_id: request.request_id,
-                answer: { kind: "text", text: message.text } as const,
-              };
-              return client.api.post("/sessions/{id}/answers", { id, body });
-            }
-            return onSend?.(message) ?? client.send(id, message);
-          }}
+          onSend={submit}
+          enclosed={commentsOf(id).value.length > 0 && <PendingComments sessionId={id} />}
+          // While the agent waits, Shift+Tab is the way to the buttons above.
+          onSwitchMode={hasControls && !wait ? () => mode.setPlanning(!mode.isPlanning) : undefined}
           onStop={isIdle ? undefined : () => run(() => client.api.post("/sessions/{id}/cancel", { id }))}
         >
-          {pickers ?? <Pickers session={session} />}
+          {hasControls && <ModeSwitch isPlanning={mode.isPlanning} onChange={mode.setPlanning} />}
+          {hasControls ? <Pickers session={session} /> : pickers}
+          {mode.effort && <Effort level={mode.effort} />}
         </Composer>
       </div>
     </div>
@@ -146,12 +164,7 @@ function Resting({ id, undone, mayContinue }: { id: string; undone: number; mayC
       {undone > 0 && (
         <p class="rule">
           {plural(undone, "turn")} undone
-          <button
-            type="button"
-            class="button"
-            disabled={isBusy}
-            onClick={() => run(() => rewind(api, id, "redo"))}
-          >
+          <button type="button" class="button" disabled={isBusy} onClick={() => run(() => redo(api, id))}>
             <Icon of={Redo2} /> Redo
           </button>
         </p>

@@ -9,6 +9,8 @@ import { IconButton } from "../ui/Icon";
 import { toast } from "../ui/overlays";
 import { recallJson, rememberJson, useDraft } from "../ui/storage";
 import { type Command, useCommandMenu } from "./commands";
+import { useOfferedDraft } from "./drafts";
+import { useShiftTab } from "./mode/shiftTab";
 import { PICTURE_TYPES, readPicture, sourceOf } from "./pictures";
 import "./composer.css";
 
@@ -24,6 +26,10 @@ interface Props {
   listCommands?(): Promise<Command[]>;
   /** This is given only while there is something to stop. */
   onStop?(): void;
+  /** What Shift+Tab does. */
+  onSwitchMode?(): void;
+  /** What goes with the message, shown above its text. With this, a message needs no text. */
+  enclosed?: ComponentChildren;
   /** Pickers, below the text. */
   children?: ComponentChildren;
 }
@@ -40,12 +46,14 @@ export const onEnter = (act: () => unknown) => (event: KeyboardEvent) => {
   act();
 };
 
-export function Composer({ draftKey, focusKey, placeholder, onSend, listCommands, onStop, children }: Props) {
+export function Composer(props: Props) {
+  const { draftKey, focusKey, placeholder, onSend, listCommands, onStop, enclosed, children } = props;
   const { host } = useLair();
   const [text, setText] = useDraft(draftKey);
   const [images, setImages] = useState(() => recallJson<Image[]>(`pictures.${draftKey}`) ?? []);
   useLayoutEffect(() => rememberJson(`pictures.${draftKey}`, images.length ? images : undefined), [images]);
   const { menu, takesKey } = useCommandMenu(text, setText, listCommands);
+  const shiftTab = useShiftTab(props.onSwitchMode);
   const { run } = useAction();
   const box = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
@@ -63,7 +71,17 @@ export function Composer({ draftKey, focusKey, placeholder, onSend, listCommands
     box.current.style.height = `${box.current.scrollHeight}px`;
   }, [text]);
 
-  const isEmpty = !text.trim() && images.length === 0;
+  /** Puts a message before whatever the user has written since. */
+  function putBack(message: Pick<Message, "text" | "images">) {
+    setText([message.text, box.current?.value].filter(Boolean).join("\n"));
+    setImages((later) => [...message.images, ...later]);
+  }
+  useOfferedDraft(draftKey, (draft) => {
+    putBack(draft);
+    box.current?.focus();
+  });
+
+  const isEmpty = !text.trim() && images.length === 0 && !enclosed;
 
   async function send() {
     if (isEmpty) return;
@@ -77,8 +95,7 @@ export function Composer({ draftKey, focusKey, placeholder, onSend, listCommands
       await onSend({ id, text, images });
     } catch (error) {
       rememberJson(`failed.${draftKey}`, { id, text, pictures: images.length });
-      setText([text, box.current?.value].filter(Boolean).join("\n"));
-      setImages((later) => [...images, ...later]);
+      putBack({ text, images });
       toast(messageOf(error), "error");
     }
   }
@@ -101,6 +118,7 @@ export function Composer({ draftKey, focusKey, placeholder, onSend, listCommands
   return (
     <div class="composer">
       {menu}
+      {enclosed}
       {images.length > 0 && (
         <div class="attachments">
           {images.map((image, index) => (
@@ -121,9 +139,15 @@ export function Composer({ draftKey, focusKey, placeholder, onSend, listCommands
         placeholder={placeholder}
         rows={1}
         value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
+        onInput={(event) => {
+          shiftTab.settle();
+          setText(event.currentTarget.value);
+        }}
+        onPointerDown={shiftTab.settle}
+        onKeyUp={shiftTab.onKeyUp}
         onKeyDown={(event) =>
           takesKey(event) ||
+          shiftTab.takesKey(event) ||
           (event.key === "Escape" && !event.isComposing ? onStop?.() : onEnter(send)(event))
         }
         // Office programs put a picture of copied text on the clipboard too.

@@ -1,19 +1,25 @@
 // The entries of a transcript, other than tool calls.
 
-import { Brain, FoldVertical, Info, ShieldCheck, SquareTerminal } from "lucide";
+import { Brain, FoldVertical, History, Info, ShieldCheck, SquareTerminal } from "lucide";
+import { useLair } from "../client/context";
+import { splitReply } from "../client/conversation";
 import type { Item, ItemOf, Schemas } from "../client/types";
 import { cost, costInFull } from "../ui/format";
+import { useAction } from "../ui/hooks";
+import { IconButton } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { Callout, CopyButton } from "../ui/parts";
 import { Terminal } from "../ui/Terminal";
 import { Card } from "./Card";
+import { openRewind } from "./history/Rewind";
 import { Pictures } from "./pictures";
 import { Receipt } from "./Receipt";
 
-export function Entry({ item }: { item: Exclude<Item, { kind: "call" }> }) {
+/** With `sessionId`, a message offers to go back to it. */
+export function Entry({ item, sessionId }: { item: Exclude<Item, { kind: "call" }>; sessionId?: string }) {
   switch (item.kind) {
     case "message":
-      return <Message {...item} />;
+      return <Message item={item} sessionId={sessionId} />;
     case "reply":
       return <Reply text={item.text} reasoning={item.reasoning} />;
     case "check":
@@ -42,13 +48,15 @@ export function Entry({ item }: { item: Exclude<Item, { kind: "call" }> }) {
   }
 }
 
-function Message({ text, images = [], author = "user" }: ItemOf<"message">) {
+function Message({ item, sessionId }: { item: ItemOf<"message">; sessionId?: string }) {
+  const { text, images = [], author = "user" } = item;
   if (author === "user") {
     return (
       <div class="said">
         <span class="unseen">You said: </span>
         <p class="plain">{text}</p>
         <Pictures images={images} />
+        {sessionId && <GoBack sessionId={sessionId} item={item} />}
       </div>
     );
   }
@@ -60,10 +68,15 @@ function Message({ text, images = [], author = "user" }: ItemOf<"message">) {
   );
 }
 
+function GoBack({ sessionId, item }: { sessionId: string; item: Item }) {
+  const { client } = useLair();
+  const { run } = useAction();
+  const onClick = () => run(() => openRewind(client, sessionId, item));
+  return <IconButton icon={History} label="Rewind or fork here" class="go-back" onClick={onClick} />;
+}
+
 export function Reply({ text, reasoning, isLive }: { text: string; reasoning: string; isLive?: boolean }) {
-  // Some servers send a model's reasoning as part of its text.
-  const [, tagged = "", answer = text] =
-    /^\s*<think>(.*?)(?:<\/think>(.*))?$/s.exec(text)?.map((part) => part ?? "") ?? [];
+  const { thoughts: tagged, answer } = splitReply(text);
   const thoughts = (reasoning + tagged).trim();
   const isThinking = isLive && !answer.trim();
   return (

@@ -3,7 +3,7 @@
 import { MessageCircleQuestionMark, ShieldAlert } from "lucide";
 import { useState } from "preact/hooks";
 import { useLair } from "../client/context";
-import type { Action, Answer, Permission, Schemas } from "../client/types";
+import type { Action, Answer, Schemas } from "../client/types";
 import { visible } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
@@ -42,9 +42,7 @@ export function Request({ sessionId: id, request, action }: Props) {
       <Question {...answering} id={request_id} question={question.question} context={question.context} />
     );
   }
-  return action ? (
-    <Approval {...answering} action={action} permissions={question.permissions} covers={question.covers} />
-  ) : null;
+  return action ? <Approval {...answering} action={action} question={question} /> : null;
 }
 
 function Question(props: Answering & { id: string; question: string; context?: string | null }) {
@@ -102,9 +100,10 @@ function Question(props: Answering & { id: string; question: string; context?: s
 }
 
 function Approval(
-  props: Answering & { action: Action; permissions: Permission[]; covers: string | undefined },
+  props: Answering & { action: Action; question: Extract<Schemas["Question"], { kind: "approval" }> },
 ) {
-  const { action, permissions, covers, isBusy, answer } = props;
+  const { action, isBusy, answer } = props;
+  const { permissions, covers, is_mid_call: isMidCall } = props.question;
   const { call, description } = action;
   const { isOperator } = useLair().client;
   const [reason, setReason] = useState("");
@@ -119,6 +118,11 @@ function Approval(
       onClick={() => answer({ kind: "approve", remember })}
     >
       {label}
+    </button>
+  );
+  const denyButton = (
+    <button type="button" class="button" disabled={isBusy} onClick={deny}>
+      Deny
     </button>
   );
   return (
@@ -137,26 +141,31 @@ function Approval(
           <Terminal command={visible(command)} text="" />
         )}
       </div>
+      {isMidCall && (
+        <p>It is running already, and waits for your answer. If you deny, it goes on without this.</p>
+      )}
       {mayApprove && covers && <p class="muted">{visible(covers)}</p>}
       {!mayApprove && <p class="muted">Only this server's operator can allow that.</p>}
       <div class="row">
         {mayApprove && allow("once", "Allow once")}
         {mayApprove && allow("session", "Allow for this session")}
         {isOperator && allow("always", "Always in this folder")}
+        {isMidCall && denyButton}
       </div>
-      <div class="row">
-        <input
-          class="grow"
-          aria-label="Reason for denying"
-          placeholder="Or say what to do instead"
-          value={reason}
-          onInput={(event) => setReason(event.currentTarget.value)}
-          onKeyDown={onEnter(deny)}
-        />
-        <button type="button" class="button" disabled={isBusy} onClick={deny}>
-          Deny
-        </button>
-      </div>
+      {/* A running call has no way to hear a reason. */}
+      {!isMidCall && (
+        <div class="row">
+          <input
+            class="grow"
+            aria-label="Reason for denying"
+            placeholder="Or say what to do instead"
+            value={reason}
+            onInput={(event) => setReason(event.currentTarget.value)}
+            onKeyDown={onEnter(deny)}
+          />
+          {denyButton}
+        </div>
+      )}
     </section>
   );
 }

@@ -6,6 +6,7 @@ import { useLoad } from "../ui/hooks";
 import { Loaded } from "../ui/parts";
 import { Call } from "./Call";
 import { Check, Entry, Reply } from "./Entry";
+import { openers } from "./history/turns";
 import "./transcript.css";
 
 /** Entries that are drawn at first, and for each click on "earlier". */
@@ -17,11 +18,14 @@ interface Props {
   workspace?: string;
   /** False if nothing runs, as after a crash: a call without a result then only waits. */
   isRunning?: boolean;
+  /** With this, the user can go back to a message of that session, and send its command to the background. */
+  sessionId?: string;
 }
 
 /** A conversation, to read. Get one from `useConversation`, or use `StoredTranscript`. */
-export function Transcript({ conversation, workspace = ".", isRunning = true }: Props) {
+export function Transcript({ conversation, workspace = ".", isRunning = true, sessionId }: Props) {
   const { items, draft, check } = conversation;
+  const rewindable = useMemo(() => new Set<Item>(isRunning ? [] : openers(items)), [items, isRunning]);
   const [pages, setPages] = useState(1);
   // The start moves a page at a time, so that what the user reads does not shift with each new entry.
   const start = Math.max(0, Math.floor(items.length / PAGE) - pages) * PAGE;
@@ -33,7 +37,13 @@ export function Transcript({ conversation, workspace = ".", isRunning = true }: 
         </button>
       )}
       {items.slice(start).map((item, index) => (
-        <Row key={start + index} item={item} workspace={workspace} isRunning={isRunning} />
+        <Row
+          key={start + index}
+          item={item}
+          workspace={workspace}
+          isRunning={isRunning}
+          sessionId={item.kind === "call" || rewindable.has(item) ? sessionId : undefined}
+        />
       ))}
       <Reply text={draft.text} reasoning={draft.reasoning} isLive />
       {check && <Check {...check} isLive />}
@@ -41,19 +51,20 @@ export function Transcript({ conversation, workspace = ".", isRunning = true }: 
   );
 }
 
-function Row({ item, workspace, isRunning }: { item: Item; workspace: string; isRunning: boolean }) {
+function Row(props: { item: Item; workspace: string; isRunning: boolean; sessionId?: string }) {
+  const { item, workspace, isRunning, sessionId } = props;
   return useMemo(() => {
-    if (item.kind !== "call") return <Entry item={item} />;
+    if (item.kind !== "call") return <Entry item={item} sessionId={sessionId} />;
     // A subagent reports each of its calls to its parent, so new output means that its transcript must be read again.
     const news = item.result ? "finished" : item.output;
     return (
-      <Call item={item} workspace={workspace} isRunning={isRunning}>
+      <Call item={item} workspace={workspace} isRunning={isRunning} sessionId={sessionId}>
         {item.subagent && (
           <StoredTranscript sessionId={item.subagent.session_id} workspace={workspace} news={news} />
         )}
       </Call>
     );
-  }, [item, workspace, isRunning]);
+  }, [item, workspace, isRunning, sessionId]);
 }
 
 /** The transcript of any session, such as a subagent's. It is read again whenever `news` changes. Give it the id as `key`. */

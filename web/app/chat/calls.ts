@@ -5,6 +5,7 @@ import {
   FilePen,
   FileText,
   FileX,
+  Globe,
   type IconNode,
   MessageCircleQuestionMark,
   MessageSquareText,
@@ -12,9 +13,9 @@ import {
   SquareTerminal,
   Wrench,
 } from "lucide";
-import type { Permission, Schemas } from "../client/types";
+import type { Action, Permission, Schemas } from "../client/types";
 
-export const ICONS: Record<Schemas["CallKind"], IconNode> = {
+const ICONS: Record<Schemas["CallKind"], IconNode> = {
   read: FileText,
   search: Search,
   edit: FilePen,
@@ -25,6 +26,9 @@ export const ICONS: Record<Schemas["CallKind"], IconNode> = {
   show: MessageSquareText,
   other: Wrench,
 };
+
+export const iconOf = ({ call, description }: Action) =>
+  call.name === "web_fetch" || call.name === "web_search" ? Globe : ICONS[description.kind];
 
 export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 
@@ -37,6 +41,12 @@ export function need(permission: Permission): string {
     if ("tool" in permission) return `confirmation of ${toolName(permission.tool)}`;
     if ("rule" in permission) return `approval under the rule ${permission.rule}`;
     if ("read" in permission) return `to read ${permission.read}, which is outside the workspace`;
+    if ("host" in permission) return `access to ${permission.host}`;
+    if ("registries" in permission)
+      return `access to your package registries (${permission.registries.join(", ")})`;
+    if ("folder" in permission) return `write access to ${permission.folder}`;
+    // A new kind of permission must get words of its own.
+    permission satisfies { unsandboxed_prefix: string } | { unsandboxed_line: unknown };
     return "to run outside the sandbox";
   }
   return {

@@ -1,20 +1,28 @@
 // Slash commands: the menu that opens above the message box, and what a command gives.
 
 import { useState } from "preact/hooks";
-import type { Api } from "../client/api";
+import type { Client } from "../client/client";
+import { splitReply } from "../client/conversation";
 import type { Message, Schemas } from "../client/types";
 import { Dialog } from "../ui/Dialog";
-import { Patch } from "../ui/Diff";
 import { useLoad } from "../ui/hooks";
-import { openDialog } from "../ui/overlays";
-import { Callout } from "../ui/parts";
-import { rewind } from "./rewind";
+import { openDialog, toast } from "../ui/overlays";
+import { copy } from "../ui/parts";
+import { openRewind } from "./history/Rewind";
+import { redo, undo } from "./history/undo";
+import { showReport } from "./Report";
 
 export type Command = Schemas["Command"];
 
 /** Returns false if the message is no command, and nothing was done. While `isAsked`, "/tmp" is an answer. */
-export async function runCommand(api: Api, id: string, message: Message, isAsked: boolean): Promise<boolean> {
+export async function runCommand(
+  client: Client,
+  id: string,
+  message: Message,
+  isAsked: boolean,
+): Promise<boolean> {
   if (!message.text.startsWith("/") || message.images.length > 0) return false;
+  const { api } = client;
   const body = { id: message.id, text: message.text };
   const outcome = await api.post("/sessions/{id}/commands", { id, body });
   switch (outcome.type) {
@@ -24,30 +32,35 @@ export async function runCommand(api: Api, id: string, message: Message, isAsked
       if (isAsked) return false;
       throw new Error(outcome.error);
     case "report":
-      openDialog(<Report title={message.text.trim()} {...outcome} />);
+      showReport({ ...outcome, title: message.text.trim(), sessionId: id });
       break;
     case "help":
       openDialog(<Help commands={await api.get("/sessions/{id}/commands", { id })} />);
       break;
     case "undo":
+      await undo(api, id);
+      break;
     case "redo":
-      await rewind(api, id, outcome.type);
+      await redo(api, id);
+      break;
+    case "rewind":
+      await openRewind(client, id);
+      break;
+    case "copy":
+      await copyLastReply(client, id);
       break;
   }
   return true;
 }
 
-export function Report(props: { title: string; text: string; patch: string; warnings: string[] }) {
-  const { title, text, patch, warnings } = props;
-  return (
-    <Dialog title={title} isWide={patch !== ""}>
-      <div class="stack">
-        {warnings.length > 0 && <Callout tone="warn">{warnings.join("\n")}</Callout>}
-        {text && <p class="plain">{text}</p>}
-        {patch && <Patch patch={patch} />}
-      </div>
-    </Dialog>
-  );
+async function copyLastReply(client: Client, id: string): Promise<void> {
+  const { items } = client.feed(id).snapshot.value;
+  const last = items
+    .map((item) => item.kind === "reply" && splitReply(item.text).answer.trim())
+    .findLast(Boolean);
+  if (!last) throw new Error("There is no reply to copy yet.");
+  await copy(last);
+  toast("Copied the last reply");
 }
 
 function Help({ commands }: { commands: Command[] }) {
@@ -106,7 +119,8 @@ export function useCommandMenu(
           onMouseDown={(event) => event.preventDefault()}
           onClick={() => complete(command)}
         >
-          <b>/{command.name}</b> <span class="muted clip">{command.summary}</span>
+          <b>/{command.name}</b> {command.argument && <code class="muted clip">{command.argument}</code>}{" "}
+          <span class="muted clip">{command.summary}</span>
         </button>
       ))}
     </div>

@@ -1,4 +1,7 @@
+import { useState } from "preact/hooks";
 import type { Image } from "../client/types";
+import { Dialog } from "../ui/Dialog";
+import { Choice } from "../ui/parts";
 
 export const PICTURE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** The largest picture that every provider accepts. */
@@ -7,13 +10,39 @@ const MAX_BYTES = 3_750_000;
 export const sourceOf = ({ media_type, data }: Image) => `data:${media_type};base64,${data}`;
 
 export function Pictures({ images }: { images: Image[] }) {
+  const [opened, setOpened] = useState<Image>();
   if (images.length === 0) return null;
   return (
     <div class="pictures">
       {images.map((image, index) => (
-        <img key={index} src={sourceOf(image)} alt={`Attachment ${index + 1}`} />
+        <button key={index} type="button" title="Open the picture" onClick={() => setOpened(image)}>
+          <img src={sourceOf(image)} alt={`Attachment ${index + 1}`} />
+        </button>
       ))}
+      {opened && <Viewer image={opened} onClose={() => setOpened(undefined)} />}
     </div>
+  );
+}
+
+function Viewer({ image, onClose }: { image: Image; onClose(): void }) {
+  const [size, setSize] = useState<"fit" | "full">("fit");
+  return (
+    <Dialog title="Picture" onClose={onClose}>
+      <div class={`viewer ${size}`}>
+        <Choice
+          label="Size"
+          options={[
+            ["fit", "Fit"],
+            ["full", "Full size"],
+          ]}
+          value={size}
+          onChange={setSize}
+        />
+        <div>
+          <img src={sourceOf(image)} alt="The attachment, enlarged" />
+        </div>
+      </div>
+    </Dialog>
   );
 }
 

@@ -79,7 +79,15 @@ export class Client {
   async create({ model, ...rest }: Schemas["NewSession"]): Promise<string> {
     // Naming the usual model would override an agent's own.
     const body = { ...rest, model: model === this.me.default_model ? undefined : model };
-    const session = await this.api.post("/sessions", { body });
+    return this.adopt(await this.api.post("/sessions", { body }));
+  }
+
+  /** Copies a session, and gives the copy's id once `sessions` has it. */
+  async fork(id: string, body: Schemas["ForkChoice"]): Promise<string> {
+    return this.adopt(await this.api.post("/sessions/{id}/fork", { id, body }));
+  }
+
+  private adopt(session: Session): string {
     if (!this.session(session.id)) this.note(session.id, session);
     return session.id;
   }

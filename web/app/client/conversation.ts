@@ -34,6 +34,13 @@ export function isUnfinished({ items }: Conversation): boolean {
 
 export const isUsers = (item: Item) => item.kind === "message" && (item.author ?? "user") === "user";
 
+/** Some servers send a model's reasoning as part of its text. */
+export function splitReply(text: string): { thoughts: string; answer: string } {
+  const [, thoughts = "", answer = text] =
+    /^\s*<think>(.*?)(?:<\/think>(.*))?$/s.exec(text)?.map((part) => part ?? "") ?? [];
+  return { thoughts, answer };
+}
+
 function changes(before: Conversation, update: Schemas["Update"]): Partial<Conversation> {
   const { items, draft, check } = before;
   switch (update.type) {

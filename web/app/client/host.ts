@@ -8,6 +8,8 @@ export interface Host {
   openDiff?(workspace: string, patch: string): void;
   /** What is selected in the editor. It fills a skill's form, and can be added to a message. */
   selection?(): Promise<EditorSelection | undefined>;
+  /** With this, the sidebar offers the browser's notifications. An editor has its own. */
+  hasNotifications?: boolean;
   /** With this, the sidebar offers to sign out. */
   signOut?(): void;
 }

@@ -258,6 +258,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Up to 50 of the caller's sessions whose messages have all the words. */
+        get: operations["search_sessions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions": {
         parameters: {
             query?: never;
@@ -388,7 +405,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** What the last turn changed in files, or has changed so far. */
+        /** What a turn or the whole session changed in files, or has changed so far. */
         get: operations["get_diff"];
         put?: never;
         post?: never;
@@ -432,6 +449,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions/{id}/fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Copies the conversation into a new session. */
+        post: operations["fork"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions/{id}/log": {
         parameters: {
             query?: never;
@@ -460,6 +494,24 @@ export interface paths {
         put?: never;
         /** Starts a turn, or steers the one that runs. The session's events tell what comes of it. */
         post: operations["send_message"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/mode": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether the next turn plans or works, and the effort that was chosen for it. */
+        get: operations["get_mode"];
+        /** Chooses that, from the next turn on. */
+        put: operations["set_mode"];
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -500,6 +552,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions/{id}/rewind": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Takes back a turn and all later ones. */
+        post: operations["rewind_to"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions/{id}/skills": {
         parameters: {
             query?: never;
@@ -526,6 +595,23 @@ export interface paths {
         };
         /** The conversation as typed items, without what was undone. */
         get: operations["get_transcript"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/turns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The session's turns, oldest first. */
+        get: operations["list_turns"];
         put?: never;
         post?: never;
         delete?: never;
@@ -890,6 +976,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/worktrees": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The worktrees of a workspace's repository. */
+        get: operations["list_worktrees"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/worktrees/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Deletes a worktree and its ignored files. */
+        delete: operations["remove_worktree"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/worktrees/{name}/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Merges a worktree into the checked-out branch, and answers once the merged result has been checked. */
+        post: operations["merge_worktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/ws": {
         parameters: {
             query?: never;
@@ -1071,6 +1208,12 @@ export interface components {
         } | {
             /** @enum {string} */
             type: "redo";
+        } | {
+            /** @enum {string} */
+            type: "rewind";
+        } | {
+            /** @enum {string} */
+            type: "copy";
         };
         /** @description What a session works with. A resumed session keeps it, unless its flags say otherwise. */
         Context: {
@@ -1092,6 +1235,11 @@ export interface components {
              * @default false
              */
             read_only?: boolean;
+            /**
+             * @description The reasoning effort that the user chose for this session.
+             * @default null
+             */
+            effort?: string | null;
             /**
              * @description The `--base-url` flag, unless it may hold a credential.
              * @default null
@@ -1155,7 +1303,15 @@ export interface components {
         } | (components["schemas"]["Context"] & {
             /** @enum {string} */
             type: "context_set";
+        }) | (components["schemas"]["Mode"] & {
+            /** @enum {string} */
+            type: "mode_set";
         }) | {
+            added: components["schemas"]["Permission"][];
+            revoked: components["schemas"]["Permission"][];
+            /** @enum {string} */
+            type: "grants_changed";
+        } | {
             resumed: boolean;
             /** @enum {string} */
             type: "turn_started";
@@ -1201,6 +1357,11 @@ export interface components {
             text: string;
             /** @enum {string} */
             type: "tool_output";
+        } | {
+            call_id: string;
+            usage: components["schemas"]["Usage"];
+            /** @enum {string} */
+            type: "tool_spent";
         } | (components["schemas"]["ToolResult"] & {
             /** @enum {string} */
             type: "tool_result";
@@ -1303,6 +1464,17 @@ export interface components {
             /** @description The same document in parts, with its pictures, for showing it as a page. */
             passages: components["schemas"]["Passage"][];
         };
+        ForkChoice: {
+            /** @description How many turns the new session keeps. The default is all. */
+            turns?: number | null;
+            /** @description For the operator: the name of a new worktree, which gets the files as they were then. */
+            worktree?: string | null;
+        };
+        FoundSession: {
+            session: components["schemas"]["Session"];
+            /** @description A passage that has some of the words. */
+            excerpt: string;
+        };
         Image: {
             /** @description `image/png`, `image/jpeg`, `image/gif` or `image/webp`. */
             media_type: string;
@@ -1392,6 +1564,19 @@ export interface components {
             /** @description The caller has a folder of their own, which lair reads only through the sandbox. */
             is_confined: boolean;
         };
+        /** @description How the user has asked a session to work, from its next turn on. */
+        Mode: {
+            /**
+             * @description It changes no file, and answers with a plan.
+             * @default false
+             */
+            is_planning?: boolean;
+            /**
+             * @description How long the model thinks, in place of the setting `reasoning_effort`.
+             * @default null
+             */
+            effort?: string | null;
+        };
         /** @description Prices are in US dollars for a million tokens. */
         Model: {
             /** @description `provider/model`. */
@@ -1436,6 +1621,8 @@ export interface components {
         NewSession: {
             /** @description A folder under the server's root, which is created if need be. */
             workspace?: string | null;
+            /** @description For the operator: the worktree of that folder to work in, which is made and set up if need be. */
+            worktree?: string | null;
             title?: string | null;
             agent?: string | null;
             /** @description `provider/model`, a provider alone, or `relay`. */
@@ -1474,7 +1661,16 @@ export interface components {
         /** @enum {string} */
         PaymentState: "pending" | "paid" | "failed" | "mismatched" | "abandoned";
         /** @description One thing that a user can approve, and have remembered. */
-        Permission: "network" | "git_write" | "large_write" | "without_undo" | "unsandboxed" | {
+        Permission: "network" | {
+            /** @description Reach this host, as in `example.com` or `localhost:5432`. */
+            host: string;
+        } | {
+            /** @description Reach these hosts, which are the package registries that the user's tools are set to. */
+            registries: string[];
+        } | {
+            /** @description Change files in this further folder. It is only ever granted, never needed. */
+            folder: string;
+        } | "git_write" | "large_write" | "without_undo" | "unsandboxed" | {
             /** @description Run commands that begin with these words outside the sandbox. It is only ever granted, never needed. */
             unsandboxed_prefix: string;
         } | {
@@ -1588,6 +1784,8 @@ export interface components {
             grants?: components["schemas"]["Permission"][];
             /** @description The same as a sentence, to be shown beside the choices. */
             covers?: string;
+            /** @description The call is running already, as a command is that has just asked for a host. */
+            is_mid_call?: boolean;
             /** @enum {string} */
             kind: "approval";
         };
@@ -1688,6 +1886,13 @@ export interface components {
             /** @description What was left alone, and why. */
             warnings: string[];
         };
+        RewindChoice: {
+            turn: number;
+            /** @description Whether the turns' changes to files are taken back too. */
+            files: boolean;
+            /** @description Those of the doubtful files that are to stay as they are. */
+            keep?: string[];
+        };
         /** @enum {string} */
         Role: "operator" | "token" | "account";
         RunsAs: {
@@ -1733,6 +1938,8 @@ export interface components {
             title: string;
             /** @description From the server's root, or from an account's own folder. `.` is that folder itself. */
             workspace: string;
+            /** @description The name of the worktree of that folder in which it works, if any. */
+            worktree?: string | null;
             /** @description Unknown until it is chosen, or a turn has begun. */
             agent?: string | null;
             /** @description `provider/model`, likewise. */
@@ -2464,6 +2671,12 @@ export interface components {
             /** @description How many turns a redo can bring back. */
             undone: number;
         };
+        Turn: {
+            /** @description From 1. Turns that were undone do not count. */
+            number: number;
+            /** @description The user's message that began it. */
+            message: string;
+        };
         /** @description A turn changed files, and no command checked them. */
         Unchecked: {
             /** @description How such a project is usually tested. */
@@ -2631,6 +2844,28 @@ export interface components {
         Waiting: {
             wait: components["schemas"]["Wait"];
             action?: components["schemas"]["Action"] | null;
+        };
+        Worktree: {
+            name: string;
+            branch: string;
+            /** @description The files in which it has work that the checked-out branch lacks. */
+            unmerged: string[];
+        };
+        WorktreeMerge: {
+            /** @description For the commit. The default is the title of the worktree's newest session. */
+            message?: string | null;
+            /** @description Whether the check may rest on tests that were changed. */
+            accept_changed_tests?: boolean;
+        };
+        WorktreeMerged: {
+            /** @description Empty if the branch had all of it already. */
+            files: string[];
+            receipt?: components["schemas"]["Receipt"] | null;
+            /** @description What holds secrets or lies in another repository, and was not merged. */
+            left_out: string[];
+        };
+        WorktreeRemoved: {
+            is_branch_kept: boolean;
         };
     };
     responses: never;
@@ -3156,6 +3391,37 @@ export interface operations {
             };
         };
     };
+    search_sessions: {
+        parameters: {
+            query: {
+                /** @description In any order. A word also finds those that begin with it. */
+                words: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FoundSession"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     list_sessions: {
         parameters: {
             query?: {
@@ -3493,7 +3759,10 @@ export interface operations {
     };
     get_diff: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description A turn's number, or `all` for the whole session. The default is the last turn. */
+                turn?: string;
+            };
             header?: never;
             path: {
                 id: components["schemas"]["SessionId"];
@@ -3584,6 +3853,40 @@ export interface operations {
             };
         };
     };
+    fork: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ForkChoice"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     read_log: {
         parameters: {
             query?: {
@@ -3639,6 +3942,70 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_mode: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mode"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_mode: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Mode"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mode"];
+                };
             };
             /** @description A refusal or a failure */
             default: {
@@ -3713,6 +4080,40 @@ export interface operations {
             };
         };
     };
+    rewind_to: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RewindChoice"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rewind"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     run_skill: {
         parameters: {
             query?: never;
@@ -3775,9 +4176,42 @@ export interface operations {
             };
         };
     };
-    preview_undo: {
+    list_turns: {
         parameters: {
             query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    preview_undo: {
+        parameters: {
+            query?: {
+                /** @description For a rewind: this turn and all later ones, in place of the last. */
+                from?: number;
+            };
             header?: never;
             path: {
                 id: components["schemas"]["SessionId"];
@@ -4711,6 +5145,109 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["User"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_worktrees: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Worktree"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    remove_worktree: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+                /** @description Commit unmerged work to its branch, and keep that. Otherwise such work stops the removal. */
+                keep_branch?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorktreeRemoved"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    merge_worktree: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WorktreeMerge"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorktreeMerged"];
                 };
             };
             /** @description A refusal or a failure */

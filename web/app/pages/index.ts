@@ -13,6 +13,7 @@ import { settings } from "./settings";
 import { skills } from "./skills";
 import { study } from "./study";
 import { team } from "./team";
+import { worktrees } from "./worktrees";
 
 // biome-ignore format: one page a line
 export const pages: Page[] = [
@@ -21,6 +22,7 @@ export const pages: Page[] = [
   exported,
   study,
   team,
+  worktrees,
   providers,
   agents,
   skills,

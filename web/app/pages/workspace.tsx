@@ -12,6 +12,10 @@ export function useWorkspace(): string {
   return useLair().host.workspace ?? chosen.value;
 }
 
+export function chooseWorkspace(folder: string): void {
+  chosen.value = folder;
+}
+
 /** Offers the root, and each folder that a session works in. */
 export function WorkspacePicker() {
   const { client, host } = useLair();
@@ -28,9 +32,7 @@ export function WorkspacePicker() {
       <select
         aria-label="Folder"
         value={chosen.value}
-        onChange={(event) => {
-          chosen.value = event.currentTarget.value;
-        }}
+        onChange={(event) => chooseWorkspace(event.currentTarget.value)}
       >
         {[".", ...folders].map((folder) => (
           <option key={folder} value={folder}>

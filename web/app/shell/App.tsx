@@ -6,6 +6,7 @@ import { messageOf, titleOf } from "../ui/format";
 import { Callout, Empty, Spinner } from "../ui/parts";
 import { Root } from "../ui/Root";
 import { Link, route } from "../ui/router";
+import { useAttention } from "./attention";
 import { Sidebar } from "./Sidebar";
 import { TabBar } from "./TabBar";
 import { currentSession } from "./tabs";
@@ -68,13 +69,14 @@ function CurrentPage() {
   );
 }
 
-/** The window's title says where the user is, and how many agents wait for them. */
+/** The window's title says where the user is, how many agents wait for them, and whether they have missed something. */
 function useTitle() {
   const { client } = useLair();
   const session = client.session(currentSession() ?? "");
   const name = session ? titleOf(session) : pages.find(({ path }) => path === route.value[0])?.title;
   const waiting = client.sessions.value?.filter(({ state }) => state === "waiting").length;
+  const mark = useAttention() ? "● " : "";
   useEffect(() => {
-    document.title = `${waiting ? `(${waiting}) ` : ""}${name ? `${name} · ` : ""}lair`;
-  }, [name, waiting]);
+    document.title = `${mark}${waiting ? `(${waiting}) ` : ""}${name ? `${name} · ` : ""}lair`;
+  }, [mark, name, waiting]);
 }

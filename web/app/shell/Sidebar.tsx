@@ -1,18 +1,12 @@
 import { LogOut, Monitor, Moon, Plus, Sun } from "lucide";
-import { useEffect, useState } from "preact/hooks";
 import { openNewAgent } from "../chat/NewAgent";
 import { useLair } from "../client/context";
 import { pages } from "../pages";
-import { ago, titleOf } from "../ui/format";
 import { Eye, Icon, IconButton } from "../ui/Icon";
-import { matches, SearchBox } from "../ui/parts";
 import { Link, route } from "../ui/router";
-import { StateDot } from "../ui/StateDot";
 import { storedSignal } from "../ui/storage";
-import { currentSession } from "./tabs";
-
-/** More sessions than this are found by searching. */
-const MAX_LISTED = 200;
+import { NotificationsButton } from "./notifications";
+import { SessionList } from "./SessionList";
 
 const theme = storedSignal("theme");
 theme.subscribe((name) => {
@@ -48,41 +42,11 @@ export function Sidebar() {
         <span class={`connection grow ${connection}`} title={`lair ${client.me.version}`}>
           {{ connecting: "Connecting", open: "Connected", lost: "Reconnecting" }[connection]}
         </span>
+        {host.hasNotifications && <NotificationsButton />}
         <ThemeButton />
         {host.signOut && <IconButton icon={LogOut} label="Sign out" onClick={host.signOut} />}
       </footer>
     </aside>
-  );
-}
-
-function SessionList() {
-  const sessions = useLair().client.sessions.value;
-  const [query, setQuery] = useState("");
-  const [, setMinute] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setMinute(Date.now()), 60_000);
-    return () => clearInterval(timer);
-  }, []);
-  const found = sessions?.filter((session) => matches(query, titleOf(session), session.workspace)) ?? [];
-  return (
-    <nav class="session-list" aria-label="Sessions">
-      <h2>Sessions</h2>
-      {(found.length > 8 || query) && <SearchBox label="Find a session" value={query} onInput={setQuery} />}
-      {found.slice(0, MAX_LISTED).map((session) => (
-        <Link
-          key={session.id}
-          to={["session", session.id]}
-          title={titleOf(session)}
-          aria-current={session.id === currentSession() ? "page" : undefined}
-        >
-          <StateDot state={session.state} />
-          <span class="clip grow">{titleOf(session)}</span>
-          <small>{ago(session.updated_at)}</small>
-        </Link>
-      ))}
-      {found.length > MAX_LISTED && <p>Search to find {found.length - MAX_LISTED} older ones.</p>}
-      {sessions && found.length === 0 && <p>{query ? "None matches." : "Your agents will gather here."}</p>}
-    </nav>
   );
 }
 

@@ -12,21 +12,27 @@ interface Props {
   children?: ComponentChildren;
 }
 
+interface Closing {
+  /** For a dialog that its owner draws, so that it can stand above another. */
+  onClose?(): void;
+}
+
 /** A modal dialog, for `openDialog`. The browser keeps the focus inside it, and gives it back afterwards. */
-export function Dialog({ title, isWide, children }: Props) {
+export function Dialog({ title, isWide, onClose = closeDialog, children }: Props & Closing) {
   const ref = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>("input, select, textarea, footer button")?.focus();
+    const first = "input:not([type=radio]), input:checked, select, textarea, footer button";
+    dialog?.querySelector<HTMLElement>(first)?.focus();
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={ref} class={isWide ? "dialog wide" : "dialog"} aria-labelledby={id} onCancel={closeDialog}>
+    <dialog ref={ref} class={isWide ? "dialog wide" : "dialog"} aria-labelledby={id} onCancel={onClose}>
       <header>
         <h2 id={id}>{title}</h2>
-        <IconButton icon={X} label="Close" onClick={closeDialog} />
+        <IconButton icon={X} label="Close" onClick={onClose} />
       </header>
       <div class="dialog-body">{children}</div>
     </dialog>
@@ -38,7 +44,10 @@ interface FormProps extends Props {
   action: string;
   isDangerous?: boolean;
   isDisabled?: boolean;
-  /** The dialog closes when this succeeds. Otherwise it shows the error, and keeps what was typed. */
+  /**
+   * The dialog closes when this succeeds. Otherwise it shows the error, and keeps what was typed. A dialog that this
+   * opens must wait for a timer, or it would be closed too.
+   */
   onSubmit(field: (name: string) => string): unknown;
   /** Stops what `onSubmit` has begun. With this, Cancel leaves the dialog open until that has ended. */
   onAbort?(): void;

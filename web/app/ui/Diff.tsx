@@ -1,32 +1,43 @@
+import { type ComponentChildren, Fragment } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Code } from "./Code";
 import { plural } from "./format";
-import { type FilePatch, parsePatch } from "./patch";
+import { Badge } from "./parts";
+import { type FilePatch, type Line, parsePatch } from "./patch";
 
 const SIGNS = { added: "+", removed: "−", same: "", note: "" };
 /** Lines that are drawn at first, and for each click on "more". */
 const PAGE = 300;
 
+interface FileProps {
+  file: FilePatch;
+  /** Draws a line in place of `DiffLine`. */
+  drawLine?(line: Line, path: string): ComponentChildren;
+}
+
 /** A patch of any number of files, each under its name. */
 export function Patch({ patch }: { patch: string }) {
-  const files = useMemo(() => parsePatch(patch), [patch]);
+  return <PatchFiles files={useMemo(() => parsePatch(patch), [patch])} />;
+}
+
+export function PatchFiles({ files, drawLine }: { files: FilePatch[] } & Pick<FileProps, "drawLine">) {
   return (
     <div class="stack">
       {files.map((file, index) => (
-        <PatchFile key={file.path} file={file} startsOpen={index < 20} />
+        <PatchFile key={`${index} ${file.path}`} file={file} drawLine={drawLine} startsOpen={index < 20} />
       ))}
     </div>
   );
 }
 
-function PatchFile({ file, startsOpen }: { file: FilePatch; startsOpen: boolean }) {
+function PatchFile({ file, drawLine, startsOpen }: FileProps & { startsOpen: boolean }) {
   const [isOpen, setOpen] = useState(startsOpen);
   return (
     <details class="patch-file" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        <code>{file.path}</code> <DiffStat file={file} />
+        <code>{file.path}</code> <DiffStat file={file} /> {file.isNew && <Badge>new</Badge>}
       </summary>
-      {isOpen && <Diff file={file} />}
+      {isOpen && <Diff file={file} drawLine={drawLine} />}
     </details>
   );
 }
@@ -40,23 +51,40 @@ export function DiffStat({ file }: { file: Pick<FilePatch, "added" | "removed"> 
   );
 }
 
-export function Diff({ file }: { file: FilePatch }) {
+export function Diff({ file, drawLine }: FileProps) {
   const [shown, setShown] = useState(PAGE);
-  const language = file.path.split(".").at(-1);
   return (
     <div class="diff">
-      {file.lines.slice(0, shown).map(({ kind, text, number }, index) => (
-        <div key={index} class={`diff-line ${kind}`}>
-          <span class="number">{number}</span>
-          <span class="sign">{SIGNS[kind]}</span>
-          <Code text={text} language={kind === "note" ? "" : language} />
-        </div>
+      {file.lines.slice(0, shown).map((line, index) => (
+        <Fragment key={index}>
+          {drawLine?.(line, file.path) ?? <DiffLine line={line} path={file.path} />}
+        </Fragment>
       ))}
       {file.lines.length > shown && (
         <button type="button" class="link" onClick={() => setShown(shown + PAGE)}>
           Show more ({plural(file.lines.length - shown, "line")} left)
         </button>
       )}
+    </div>
+  );
+}
+
+/** `children` stand in place of the line's number. */
+export function DiffLine({
+  line,
+  path,
+  children,
+}: {
+  line: Line;
+  path: string;
+  children?: ComponentChildren;
+}) {
+  const { kind, text, number } = line;
+  return (
+    <div class={`diff-line ${kind}`}>
+      {children ?? <span class="number">{number}</span>}
+      <span class="sign">{SIGNS[kind]}</span>
+      <Code text={text} language={kind === "note" ? "" : path.split(".").at(-1)} />
     </div>
   );
 }

@@ -34,6 +34,9 @@ export function ago(time: string | number): string {
 
 export const titleOf = (session: Session) => session.title || "New agent";
 
+/** With a mark if more follows. */
+export const firstLine = (text: string) => text.trim().replace(/\s*\n.*/s, " …");
+
 export const isRoot = (workspace: string) => workspace === "" || workspace === ".";
 
 export const folderName = (workspace: string) => (isRoot(workspace) ? "Root folder" : workspace);

@@ -146,7 +146,7 @@ export function CopyButton({ text, label, isPrimary }: { text: string; label: st
   );
 }
 
-async function copy(text: string): Promise<void> {
+export async function copy(text: string): Promise<void> {
   if (navigator.clipboard) return navigator.clipboard.writeText(text);
   // Over plain HTTP from another machine, a browser offers only the older way.
   const fill = (event: ClipboardEvent) => {

@@ -12,6 +12,7 @@ export interface FilePatch {
   lines: Line[];
   added: number;
   removed: number;
+  isNew?: boolean;
 }
 
 const QUOTED = /"(?:[^"\\]|\\.)*"/g;
@@ -72,7 +73,9 @@ export function parsePatch(patch: string): FilePatch[] {
     } else if (/^(---|\+\+\+) /.test(line)) {
       const named = line[0] === "-" && !isInGitHeader ? begin("") : (file ?? begin(""));
       if (line.slice(4) !== "/dev/null") named.path = pathOf(line.slice(4));
-    } else if (line && !/^(index |new file mode)/.test(line)) {
+    } else if (file && line.startsWith("new file mode")) {
+      file.isNew = true;
+    } else if (line && !line.startsWith("index ")) {
       (file ?? begin("")).lines.push({
         kind: "note",
         text: line.replace(/^\\ /, "").replace(QUOTED, unquoted),

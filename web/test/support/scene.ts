@@ -105,6 +105,14 @@ export async function finished(page: Page, turns = 1): Promise<void> {
   await sees(page, "The agent is idle");
 }
 
+/** Sends each message once the turn before it has finished. The session must be new. */
+export async function converse(page: Page, ...messages: string[]): Promise<void> {
+  for (const [index, message] of messages.entries()) {
+    await send(page, message);
+    await finished(page, index + 1);
+  }
+}
+
 export async function newAgent(page: Page, name: string, provider?: string): Promise<void> {
   await page.getByRole("complementary").getByRole("button", { name: "New agent" }).click();
   await page.getByLabel("Name", { exact: true }).fill(name);

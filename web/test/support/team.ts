@@ -53,6 +53,14 @@ export async function commit(lair: Lair, files: Record<string, string>): Promise
   await lair.run("git", "commit", "--message", "Work of the user");
 }
 
+/** Makes the root a repository on the branch `trunk`, with one commit. */
+export async function makeRepository(lair: Lair, files: Record<string, string>): Promise<void> {
+  await lair.run("git", "init", "--initial-branch", "trunk");
+  await lair.run("git", "config", "user.name", "User");
+  await lair.run("git", "config", "user.email", "user@example.com");
+  await commit(lair, files);
+}
+
 export interface Setting extends Crew {
   /** Without these, Wyvern plans. */
   tasks?: Task[];
@@ -67,10 +75,7 @@ export interface Setting extends Crew {
 export async function planRun({ page, lair, model }: Scene, setting: Setting) {
   const { tasks, spec, files, flags = [], verify = "true" } = setting;
   model.fallback = (request) => play(setting, request);
-  await lair.run("git", "init", "--initial-branch", "trunk");
-  await lair.run("git", "config", "user.name", "User");
-  await lair.run("git", "config", "user.email", "user@example.com");
-  await commit(lair, { "README.md": "# Shop\n", ...files });
+  await makeRepository(lair, { "README.md": "# Shop\n", ...files });
   const file = (name: string, text: string) => {
     writeFileSync(join(lair.home, name), text);
     return join(lair.home, name);

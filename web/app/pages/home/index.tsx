@@ -1,15 +1,18 @@
 import { Flame } from "lucide";
 import { useState } from "preact/hooks";
 import { Composer } from "../../chat/Composer";
+import { ModeSwitch, PLANNING_PLACEHOLDER } from "../../chat/mode/ModeSwitch";
 import { AgentPicker, ModelPicker } from "../../chat/pickers";
 import { useLair } from "../../client/context";
 import type { Message, Session } from "../../client/types";
 import { ago, folderName, titleOf } from "../../ui/format";
 import { Eye } from "../../ui/Icon";
-import { Badge, Callout } from "../../ui/parts";
+import { Badge, Callout, Spinner } from "../../ui/parts";
 import { Link, navigate } from "../../ui/router";
+import { WorktreeBadge } from "../../ui/WorktreeBadge";
 import type { Page } from "../page";
 import { useWorkspace, WorkspacePicker } from "../workspace";
+import { WorktreePicker } from "../worktrees/WorktreePicker";
 import "./home.css";
 
 export const home: Page = { path: "", title: "Start", icon: Flame, View: Home };
@@ -21,11 +24,19 @@ function Home() {
   const workspace = useWorkspace();
   const [agent, setAgent] = useState("");
   const [model, setModel] = useState(client.me.default_model ?? "relay");
+  const [isPlanning, setPlanning] = useState(false);
+  const [worktree, setWorktree] = useState("");
+  const [isStarting, setStarting] = useState(false);
   const sessions = (client.sessions.value ?? []).toSorted((a, b) => URGENCY[a.state] - URGENCY[b.state]);
 
   async function start(message: Message) {
-    const body = { workspace, agent: agent || undefined, model };
-    navigate("session", await client.start(body, (id) => client.send(id, message)));
+    const body = { workspace, worktree: worktree || undefined, agent: agent || undefined, model };
+    const begin = async (id: string) => {
+      if (isPlanning) await client.api.put("/sessions/{id}/mode", { id, body: { is_planning: true } });
+      await client.send(id, message);
+    };
+    setStarting(true);
+    navigate("session", await client.start(body, begin).finally(() => setStarting(false)));
   }
 
   return (
@@ -33,11 +44,25 @@ function Home() {
       <div class="home-column">
         <Eye isAwake={sessions.some(({ state }) => state === "running")} />
         <h1>What shall we work on?</h1>
-        <Composer draftKey="home" placeholder="Describe a task, and an agent will take it on" onSend={start}>
+        <Composer
+          draftKey="home"
+          placeholder={isPlanning ? PLANNING_PLACEHOLDER : "Describe a task, and an agent will take it on"}
+          onSend={start}
+          onSwitchMode={() => setPlanning(!isPlanning)}
+        >
+          <ModeSwitch isPlanning={isPlanning} onChange={setPlanning} />
           <AgentPicker workspace={workspace} value={agent} onPick={setAgent} />
           <ModelPicker value={model} onPick={setModel} />
           <WorkspacePicker />
+          {client.isOperator && (
+            <WorktreePicker workspace={workspace} value={worktree} onPick={setWorktree} />
+          )}
         </Composer>
+        {isStarting && worktree && (
+          <p class="row muted" role="status">
+            <Spinner label="Working" /> Setting up the worktree {worktree}
+          </p>
+        )}
         {model === "relay" && (
           <Callout tone="info">
             In relay mode you carry messages to any web chat and back, with no key. For an agent that works by
@@ -62,6 +87,7 @@ function Recent({ session }: { session: Session }) {
       <b class="clip">{titleOf(session)}</b>
       <span class="row muted">
         <span class="clip grow">{folderName(session.workspace)}</span>
+        <WorktreeBadge session={session} />
         {session.state === "waiting" && <Badge tone="accent">Waiting for you</Badge>}
         {session.state === "running" && <Badge tone="good">Working</Badge>}
         {session.state === "idle" && ago(session.updated_at)}

@@ -1,6 +1,7 @@
-import { Download, FileDiff, Folder, FoldVertical, Pencil, Trash2, Undo2 } from "lucide";
-import { Report } from "../../chat/commands";
-import { rewind } from "../../chat/rewind";
+import { Download, FileDiff, Folder, FoldVertical, History, Pencil, Trash2, Undo2 } from "lucide";
+import { openRewind } from "../../chat/history/Rewind";
+import { undo } from "../../chat/history/undo";
+import { Review } from "../../chat/review/Review";
 import { useConversation, useLair } from "../../client/context";
 import { isUsers } from "../../client/conversation";
 import type { Session } from "../../client/types";
@@ -11,12 +12,13 @@ import { useAction } from "../../ui/hooks";
 import { Icon, IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Field } from "../../ui/parts";
-import { navigate } from "../../ui/router";
+import { Link, navigate } from "../../ui/router";
+import { WorktreeBadge } from "../../ui/WorktreeBadge";
 import { modeOf } from "../study/modes";
 
 export function Toolbar({ session }: { session: Session }) {
   const { id, workspace } = session;
-  const { client, host } = useLair();
+  const { client } = useLair();
   const { api } = client;
   const { usage, items } = useConversation(id);
   const { isBusy, run } = useAction();
@@ -25,20 +27,6 @@ export function Toolbar({ session }: { session: Session }) {
   const hasFiles = !modeOf(session);
   const mayRewrite = hasTurn && session.state === "idle" && !isBusy;
 
-  async function showChanges() {
-    const { patch, warnings } = await api.get("/sessions/{id}/diff", { id });
-    if (patch && host.openDiff) host.openDiff(workspace, patch);
-    if (!patch || !host.openDiff || warnings.length > 0)
-      openDialog(
-        <Report
-          title="What the last turn changed"
-          text={patch ? "" : "No file changed"}
-          patch={patch}
-          warnings={warnings}
-        />,
-      );
-  }
-
   return (
     <header class="toolbar">
       <h1 class="unseen">{titleOf(session)}</h1>
@@ -46,6 +34,11 @@ export function Toolbar({ session }: { session: Session }) {
         <span class="fact folder">
           <Icon of={Folder} /> <span class="clip">{folderName(workspace)}</span>
         </span>
+      )}
+      {session.worktree && (
+        <Link to={["worktrees", workspace]} class="fact">
+          <WorktreeBadge session={session} />
+        </Link>
       )}
       <span class="fact grow" title={costInFull(usage)}>
         <span class="clip">{usage.output_tokens ? cost(usage) : ""}</span>
@@ -56,7 +49,7 @@ export function Toolbar({ session }: { session: Session }) {
             type="button"
             class="button quiet"
             disabled={!hasTurn || isBusy}
-            onClick={() => run(showChanges)}
+            onClick={() => openDialog(<Review session={session} />)}
           >
             <Icon of={FileDiff} /> <span class="label">Changes</span>
           </button>
@@ -64,10 +57,16 @@ export function Toolbar({ session }: { session: Session }) {
             type="button"
             class="button quiet"
             disabled={!mayRewrite}
-            onClick={() => run(() => rewind(api, id, "undo"))}
+            onClick={() => run(() => undo(api, id))}
           >
             <Icon of={Undo2} /> <span class="label">Undo</span>
           </button>
+          <IconButton
+            icon={History}
+            label="Rewind or fork"
+            disabled={!mayRewrite}
+            onClick={() => run(() => openRewind(client, id))}
+          />
         </>
       )}
       <IconButton

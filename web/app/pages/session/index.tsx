@@ -1,7 +1,7 @@
 import { MessageSquare, MessageSquareOff } from "lucide";
-import { useEffect } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { Chat } from "../../chat/Chat";
-import { useLair } from "../../client/context";
+import { LairContext, useLair } from "../../client/context";
 import { openTab } from "../../shell/tabs";
 import { isRoot } from "../../ui/format";
 import { Empty } from "../../ui/parts";
@@ -15,12 +15,18 @@ import "./session.css";
 export const session: Page = { path: "session", title: "Session", View: SessionPage };
 
 function SessionPage({ route: [id = ""] }: { route: string[] }) {
-  const { client } = useLair();
+  const { client, host } = useLair();
   const session = client.session(id);
   const exists = session !== undefined;
   useEffect(() => {
     if (exists) openTab(id);
   }, [id, exists]);
+  // The host would look for a worktree's files in the user's own checkout.
+  const isApart = Boolean(session?.worktree);
+  const lair = useMemo(
+    () => ({ client, host: isApart ? { ...host, openFile: undefined, openDiff: undefined } : host }),
+    [client, host, isApart],
+  );
   if (!client.sessions.value) return null;
   if (!session) {
     return (
@@ -33,18 +39,22 @@ function SessionPage({ route: [id = ""] }: { route: string[] }) {
   const welcome = (
     <Empty icon={MessageSquare} title="Ready for a task">
       <p>
-        This agent works in {isRoot(session.workspace) ? "the root folder" : <code>{session.workspace}</code>}
-        . You can see what each turn changed there, and undo it.
+        This agent works in {session.worktree && `the worktree ${session.worktree} of `}
+        {isRoot(session.workspace) ? "the root folder" : <code>{session.workspace}</code>}. You can see what
+        each turn changed there, and undo it.
       </p>
       <p class="keys">
-        <kbd>Enter</kbd> sends <kbd>Shift+Enter</kbd> adds a line <kbd>Esc</kbd> stops
+        <kbd>Enter</kbd> sends <kbd>Shift+Enter</kbd> adds a line <kbd>Shift+Tab</kbd> plans <kbd>Esc</kbd>{" "}
+        stops
       </p>
     </Empty>
   );
   return (
     <div key={id} class="session" role="tabpanel" aria-label="Session">
       <Toolbar session={session} />
-      {modeOf(session) ? <StudyChat session={session} /> : <Chat session={session} welcome={welcome} />}
+      <LairContext.Provider value={lair}>
+        {modeOf(session) ? <StudyChat session={session} /> : <Chat session={session} welcome={welcome} />}
+      </LairContext.Provider>
     </div>
   );
 }

@@ -44,11 +44,6 @@ export function Doubts({ run }: { run: Run }) {
     const skipped = steps.filter(({ state }) => state === "skipped");
     return skipped.map(({ step }) => `The task ${id} skipped a step: ${step.title}`);
   });
-  if (run.failing.length > 0) {
-    lines.push(
-      "While tests fail, lair cannot tell whether the verify command's other steps pass, if it has any.",
-    );
-  }
   if (lines.length === 0) return null;
   return (
     <Callout tone="warn">
