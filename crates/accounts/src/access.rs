@@ -5,19 +5,29 @@ use lair_config::sections::AccountSettings;
 use crate::{owner_of, users::Identity};
 
 pub(crate) struct Access {
+    is_open: bool,
     allow: Vec<String>,
     operators: Vec<String>,
 }
 
 impl Access {
     pub fn new(settings: &AccountSettings) -> Self {
-        Self { allow: settings.allow.clone(), operators: settings.operators.clone() }
+        // An issuer of JWTs is the operator's own, and has chosen its users. With GitHub, anyone can sign in.
+        let has_only_jwts = settings.github.is_none() && settings.oidc.is_none();
+        let is_open =
+            settings.allow.iter().any(|entry| entry == "*") || settings.allow.is_empty() && has_only_jwts;
+        Self { is_open, allow: settings.allow.clone(), operators: settings.operators.clone() }
+    }
+
+    pub fn follow(&mut self, settings: &AccountSettings) {
+        // The ways to sign in stay until the next start, so an emptied list must not open the server.
+        let may_be_open = self.is_open || !settings.allow.is_empty();
+        *self = Self::new(settings);
+        self.is_open &= may_be_open;
     }
 
     pub fn allows(&self, identity: &Identity) -> bool {
-        self.allow.is_empty()
-            || self.allow.iter().any(|entry| names(entry, identity))
-            || self.is_operator(identity)
+        self.is_open || self.allow.iter().any(|entry| names(entry, identity)) || self.is_operator(identity)
     }
 
     pub fn is_operator(&self, identity: &Identity) -> bool {

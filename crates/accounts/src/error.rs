@@ -13,6 +13,12 @@ pub enum Error {
     ChatQuota { tier: String, count: u32, limit: u32 },
     #[error("the {tier} tier allows {} a day. You can send more at 00:00 UTC, or on a higher tier", counted(*limit, "message"))]
     MessageQuota { tier: String, limit: u32, resets_at: Timestamp },
+    #[error(
+        "you have used all that the {tier} tier allows in a day. You can go on at 00:00 UTC, or on a higher tier"
+    )]
+    CostQuota { tier: String },
+    #[error("the {tier} tier does not have this model. Choose one of {models}")]
+    ModelNotInTier { tier: String, models: String },
     #[error("you have started {0} payments in a day. Finish one of them, or try again tomorrow")]
     TooManyOrders(u32),
     #[error("{0}")]
@@ -41,6 +47,8 @@ impl Error {
             Self::ChatQuota { .. } => (403, "CHAT_QUOTA_EXCEEDED"),
             Self::NotFound(_) => (404, "NOT_FOUND"),
             Self::MessageQuota { .. } => (429, "MESSAGE_QUOTA_EXCEEDED"),
+            Self::CostQuota { .. } => (429, "COST_QUOTA_EXCEEDED"),
+            Self::ModelNotInTier { .. } => (403, "MODEL_NOT_IN_TIER"),
             Self::TooManyOrders(_) => (429, "TOO_MANY_ORDERS"),
             Self::Upstream(_) => (502, "UPSTREAM_FAILED"),
             Self::Settings(_) | Self::Store(_) => (500, "FAILED"),

@@ -8,6 +8,7 @@ mod billing;
 mod error;
 mod http;
 mod jwt;
+mod metered;
 mod quota;
 mod sign_in;
 mod tiers;
@@ -31,12 +32,13 @@ pub use quota::{ChatSlot, Quota, Quotas};
 pub use sign_in::{Callback, Login, Method, Redirect, SignIn};
 pub use tiers::{Tier, Tiers};
 pub use usage::{ToolUse, UsageMeter, UserUsage};
-pub use users::{User, Users, owner_of};
+pub use users::{User, Users, folder_of, owner_of};
 
-use crate::{access::Access, http::Http, jwt::Verifier, users::Identity};
+use crate::{http::Http, jwt::Verifier, users::Identity};
 
 /// Append only.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_accounts.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/001_accounts.sql"), include_str!("migrations/002_spending.sql")];
 
 const DAY_SECONDS: i64 = 24 * 60 * 60;
 
@@ -85,7 +87,7 @@ impl Accounts {
             return if expects_accounts { Err(Error::no_accounts()) } else { Ok(None) };
         }
         let tables = store.tables("accounts", MIGRATIONS)?;
-        let users = Users::new(tables.clone(), Tiers::new(accounts), Access::new(accounts), clock);
+        let users = Users::new(tables.clone(), accounts, clock);
         let billing = accounts.intasend.as_ref().map(|intasend| Billing::new(intasend, &users, &http));
         Ok(Some(Self {
             quotas: Quotas::new(users.clone()),

@@ -1,13 +1,17 @@
 //! The limits of a user's tier. They bind accounts only: not operators, nor the tokens in the settings.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
+use lair_config::Settings;
 use lair_protocol::SessionId;
+use lair_store::Store;
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{DAY_SECONDS, Error, Tier, Users, stored_time};
+use crate::{DAY_SECONDS, Error, MIGRATIONS, Tier, Users, stored_time};
 
 /// How much of a tier is used. An absent limit is no limit.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -16,6 +20,11 @@ pub struct Quota {
     pub max_active_chats: Option<u32>,
     pub messages_today: u32,
     pub max_messages_per_day: Option<u32>,
+    pub dollars_today: f64,
+    pub max_dollars_per_day: Option<f64>,
+    pub max_disk_mb: Option<u32>,
+    /// If it is empty, every model is allowed. A final `*` matches anything.
+    pub models: Vec<String>,
     #[schema(value_type = String, format = DateTime)]
     pub messages_reset_at: Timestamp,
 }
@@ -35,6 +44,12 @@ pub struct Quotas {
 impl Quotas {
     pub(crate) fn new(users: Users) -> Self {
         Self { users, admission: Mutex::new(()) }
+    }
+
+    /// For a session, which needs no way to sign in.
+    pub fn open(settings: &Settings, store: &Store) -> Result<Self, Error> {
+        let tables = store.tables("accounts", MIGRATIONS)?;
+        Ok(Self::new(Users::new(tables, &settings.accounts, Arc::new(Timestamp::now))))
     }
 
     pub fn admit_chat(&self, owner: &str) -> Result<ChatSlot<'_>, Error> {
@@ -69,6 +84,7 @@ impl Quotas {
     /// Counts a message, unless today's are used up. One statement does both, so no two requests share the last.
     pub fn admit_message(&self, owner: &str) -> Result<(), Error> {
         let tier = self.tier(owner)?;
+        tier.map(|tier| self.dollars_left(owner, tier)).transpose()?;
         let limit = tier.and_then(|tier| tier.messages_per_day);
         let sql = "INSERT INTO daily_messages SELECT owner, ?2, 1 FROM users WHERE owner = ?1 AND ?3 > 0
                    ON CONFLICT DO UPDATE SET count = count + 1 WHERE count < ?3";
@@ -85,13 +101,34 @@ impl Quotas {
         }
     }
 
-    /// Gives back a message that was admitted, and then refused for another reason.
+    /// Gives back a message that was admitted, and for which its sender got nothing.
     pub fn refund_message(&self, owner: &str) -> Result<(), Error> {
         let sql = "UPDATE daily_messages SET count = count - 1 WHERE owner = ?1 AND day = ?2 AND count > 0";
         Ok(self
             .users
             .tables
             .with(|connection| connection.execute(sql, params![owner, self.today()]).map(drop))?)
+    }
+
+    /// Fails if there are none.
+    pub(crate) fn dollars_left(&self, owner: &str, tier: &Tier) -> Result<f64, Error> {
+        let left = tier.dollars_per_day - self.dollars_today(owner)?;
+        if left > 0.0 { Ok(left) } else { Err(Error::CostQuota { tier: tier.name.clone() }) }
+    }
+
+    pub(crate) fn charge(&self, owner: &str, usd: f64) -> Result<(), Error> {
+        let sql = "INSERT INTO daily_costs VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET usd = usd + ?3";
+        let values = params![owner, self.today(), usd];
+        Ok(self.users.tables.with(|connection| connection.prepare_cached(sql)?.execute(values).map(drop))?)
+    }
+
+    fn dollars_today(&self, owner: &str) -> Result<f64, Error> {
+        let sql = "SELECT total(usd) FROM daily_costs WHERE owner = ?1 AND day = ?2";
+        let values = params![owner, self.today()];
+        Ok(self
+            .users
+            .tables
+            .with(|connection| connection.prepare_cached(sql)?.query_row(values, |row| row.get(0)))?)
     }
 
     pub fn of(&self, owner: &str) -> Result<Quota, Error> {
@@ -106,12 +143,16 @@ impl Quotas {
                 .tables
                 .with(|connection| connection.query_row(sql, values, |row| row.get(0)))?,
             max_messages_per_day: tier.and_then(|tier| tier.messages_per_day),
+            dollars_today: self.dollars_today(owner)?,
+            max_dollars_per_day: tier.map(|tier| tier.dollars_per_day),
+            max_disk_mb: tier.and_then(|tier| tier.disk_mb),
+            models: tier.map(|tier| tier.models.clone()).unwrap_or_default(),
             messages_reset_at: self.tomorrow(),
         })
     }
 
     /// The tier that binds this owner, if any does.
-    fn tier(&self, owner: &str) -> Result<Option<&Tier>, Error> {
+    pub fn tier(&self, owner: &str) -> Result<Option<&Tier>, Error> {
         let user = self.users.get(owner)?.filter(|user| !user.is_operator);
         user.map(|user| self.users.tiers.get(&user.tier)).transpose()
     }

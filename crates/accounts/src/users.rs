@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use lair_config::sections::AccountSettings;
 use lair_store::Tables;
+use parking_lot::RwLock;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -28,6 +30,11 @@ pub(crate) const OIDC_PREFIX: &str = "oidc:";
 /// token.
 pub fn owner_of(id: &str) -> String {
     format!("user:{id}")
+}
+
+/// The name of the folder that holds an owner's workspaces. Their own name comes from an issuer, and may hold anything.
+pub fn folder_of(owner: &str) -> String {
+    blake3::hash(owner.as_bytes()).to_hex()[..24].to_owned()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -107,12 +114,22 @@ pub struct Users {
     pub tiers: Arc<Tiers>,
     pub(crate) tables: Tables,
     pub(crate) clock: Clock,
-    access: Arc<Access>,
+    access: Arc<RwLock<Access>>,
 }
 
 impl Users {
-    pub(crate) fn new(tables: Tables, tiers: Tiers, access: Access, clock: Clock) -> Self {
-        Self { tables, tiers: Arc::new(tiers), access: Arc::new(access), clock }
+    pub(crate) fn new(tables: Tables, settings: &AccountSettings, clock: Clock) -> Self {
+        Self {
+            tables,
+            tiers: Arc::new(Tiers::new(settings)),
+            access: Arc::new(Access::new(settings).into()),
+            clock,
+        }
+    }
+
+    /// Takes the lists of allowed people and operators from newer settings.
+    pub fn follow(&self, settings: &AccountSettings) {
+        self.access.write().follow(settings);
     }
 
     pub fn get(&self, owner: &str) -> Result<Option<User>, Error> {
@@ -148,7 +165,7 @@ impl Users {
             )));
         }
         let expires_at = days.map(|days| self.now() + i64::from(days) * DAY_SECONDS);
-        self.tables.with(|connection| {
+        self.tables.durably(|connection| {
             let transaction = connection.transaction()?;
             transaction.execute("DELETE FROM user_tiers WHERE owner = ?1", [&owner])?;
             if tier != self.tiers.free() {
@@ -167,7 +184,7 @@ impl Users {
             Some(known) => identity.over(&known.identity),
             None => identity,
         };
-        if !self.access.allows(&identity) {
+        if !self.access.read().allows(&identity) {
             return Err(Error::NotAllowed(identity.shown()));
         }
         let now = self.now();
@@ -202,7 +219,7 @@ impl Users {
     fn user(&self, Stored { identity, created_at, last_seen_at }: Stored) -> Result<User, Error> {
         let (tier, expires_at) = self.tier_in_force(&identity.owner)?;
         Ok(User {
-            is_operator: self.access.is_operator(&identity),
+            is_operator: self.access.read().is_operator(&identity),
             owner: identity.owner,
             name: identity.name,
             email: identity.email,

@@ -74,6 +74,9 @@ pub trait Workspace: Send + Sync {
     /// Its real path.
     fn root(&self) -> &Path;
 
+    /// Puts `text` in the temp folder, and returns the path at which commands find it.
+    fn hand_over(&self, name: &str, text: &str) -> Option<String>;
+
     /// The file that a model's path really names, relative to the workspace if it lies inside.
     fn real_name(&self, path: &str) -> Option<String>;
 }

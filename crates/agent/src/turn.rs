@@ -97,6 +97,8 @@ pub(crate) struct Turn<'a> {
     pub family: Family<'a>,
     pub usage: Mutex<Usage>,
     assumptions: Mutex<Vec<String>>,
+    /// The text of the reply under way.
+    streamed: Mutex<String>,
 }
 
 /// The counts behind a turn's limits.
@@ -147,6 +149,7 @@ impl<'a> Turn<'a> {
             family: Family::default(),
             usage: Mutex::default(),
             assumptions: Mutex::default(),
+            streamed: Mutex::default(),
         }
     }
 
@@ -231,14 +234,26 @@ impl<'a> Turn<'a> {
         let count = unread.len();
         events.extend(unread);
         let hooks = &self.agent.runner.hooks;
-        let lacks_check = hooks.verify.is_none() && hooks.turn_end.is_empty() && !self.calls.is_subagent();
+        // Claude Code's hooks for a turn's end mostly notify or remind, and are no check.
+        let has_hook = hooks.turn_end.iter().any(|hook| hook.claude_matcher.is_none());
+        let lacks_check = hooks.verify.is_none() && !has_hook && !self.calls.is_subagent();
         let may_be_unchecked =
             (reason == Ending::Blocked || reason == Ending::Done && lacks_check) && self.calls.has_changed();
         let is_unchecked = may_be_unchecked && self.agent.verifier.has_changed_files().await == Some(true);
         let unchecked =
             is_unchecked.then(|| Unchecked { usual_command: self.agent.verifier.usual_command() });
         let (denied, assumptions) = (self.calls.denied.lock().clone(), self.assumptions.lock().clone());
-        events.push(Event::TurnFinished { reason, text, usage, error_kind, denied, assumptions, unchecked });
+        let cut_short = std::mem::take(&mut *self.streamed.lock());
+        events.push(Event::TurnFinished {
+            reason,
+            text,
+            usage,
+            error_kind,
+            denied,
+            assumptions,
+            unchecked,
+            cut_short,
+        });
         if !self.calls.is_subagent() {
             self.agent.runner.checkpoints.turn_ended().await;
         }
@@ -317,7 +332,10 @@ impl<'a> Turn<'a> {
     pub async fn request(&self, mut prompt: Prompt<'_>) -> Result<Result<Reply, ProviderError>, Halt> {
         prompt.budget_usd = self.budget_left()?;
         let progress = |progress: Progress<'_>| match progress {
-            Progress::Retry(reason) => self.log.emit(Event::ReplyDiscarded { reason: reason.to_owned() }),
+            Progress::Retry(reason) => {
+                self.streamed.lock().clear();
+                self.log.emit(Event::ReplyDiscarded { reason: reason.to_owned() });
+            }
             Progress::Countdown(seconds) => self.log.emit(Event::RetryCountdown { seconds }),
             Progress::Wasted(usage) => {
                 self.charge(usage);
@@ -327,11 +345,15 @@ impl<'a> Turn<'a> {
             Progress::Notice(text) => self.log.notify(NoticeLevel::Warning, text.to_owned()),
             // A summary is no reply to the user.
             _ if !prompt.may_call_tools => {}
-            Progress::Text(text) => self.log.emit(Event::TextDelta { text: text.to_owned() }),
+            Progress::Text(text) => {
+                self.streamed.lock().push_str(text);
+                self.log.emit(Event::TextDelta { text: text.to_owned() });
+            }
             Progress::Reasoning(text) => self.log.emit(Event::ReasoningDelta { text: text.to_owned() }),
             _ => {}
         };
         let reply = self.unless_interrupted(self.agent.provider.reply(prompt, &progress)).await?;
+        *self.streamed.lock() = String::new();
         match &reply {
             Ok(reply) => self.charge(reply.usage),
             // The provider stops trying when its failed attempts have used up the budget.
@@ -369,6 +391,7 @@ impl<'a> Turn<'a> {
                 calls[index].call_id = mint_id("call");
             }
             calls[index].runs_as = self.agent.runner.tools.runs_as(&calls[index]).map(Box::new);
+            calls[index].about = self.agent.runner.tools.about(&calls[index].as_run());
             if reply.stop == Stop::OutputLimit {
                 calls[index].malformed =
                     Some("the reply was cut off at the output limit; send less at once".into());

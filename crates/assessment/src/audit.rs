@@ -12,16 +12,19 @@ use lair_tools::{Audit, Invocation, RunEnding};
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use utoipa::ToSchema;
 
 use super::{json, named, tables};
 
 /// Fields are cut to this size, since a refused call's arguments can be of any length.
 const MAX_FIELD_BYTES: usize = 16_000;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct AuditEntry {
     pub number: i64,
+    #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub ended_at: Option<Timestamp>,
     pub owner: String,
     /// `agent`, or the front end whose client made the call.
@@ -59,7 +62,7 @@ impl AuditEntry {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RunOutcome {
     /// It is still running, or lair was killed while it ran.
@@ -120,6 +123,7 @@ fn entry(row: &Row<'_>) -> rusqlite::Result<AuditEntry> {
 pub struct Recorder {
     pub store: Store,
     pub log: Arc<dyn Log>,
+    pub session: SessionId,
     pub owner: String,
     pub via: &'static str,
     pub workspace: String,
@@ -141,7 +145,7 @@ impl Recorder {
             Timestamp::now().as_millisecond(),
             self.owner,
             self.via,
-            self.log.session().to_string(),
+            self.session.to_string(),
             self.workspace,
             start_of(&call.call_id),
             start_of(&call.name),
@@ -173,10 +177,10 @@ impl Recorder {
                 "UPDATE tool_runs SET ended_at = ?, outcome = ?, detail = ? WHERE number = ?",
                 params![Timestamp::now().as_millisecond(), outcome.to_string(), detail, run],
             )?;
-            // A client's calls belong to no stored session, and their output is not kept.
+            // The output of a call that belongs to no stored session is not kept.
             let sql =
                 "INSERT INTO tool_outputs (run, session, text) SELECT ?, id, ? FROM sessions WHERE id = ?";
-            connection.execute(sql, params![run, output, self.log.session().to_string()]).map(drop)
+            connection.execute(sql, params![run, output, self.session.to_string()]).map(drop)
         })
     }
 

@@ -1,6 +1,6 @@
 //! A session's findings, each tied to the run that showed it.
 
-use std::fmt;
+use std::{collections::HashMap, fmt};
 
 use lair_config::Target;
 use lair_protocol::SessionId;
@@ -8,11 +8,14 @@ use lair_store::{Error, Store};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{AuditEntry, AuditFilter, audit_log, json, named, tables};
 
 /// The gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, ToSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     Critical,
@@ -32,7 +35,7 @@ impl fmt::Display for Severity {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema, ToSchema)]
 pub struct Finding {
     /// One line
     pub title: String,
@@ -65,6 +68,14 @@ impl Assessment {
             let sql = "SELECT text FROM assessment_summaries WHERE session = ?";
             let summary = connection.query_row(sql, [&session], |row| row.get(0)).optional()?;
             Ok(Self { summary, findings: all(connection, &session)?, runs })
+        })
+    }
+
+    /// What each of a session's runs printed, by its number.
+    pub fn outputs(store: &Store, session: SessionId) -> Result<HashMap<i64, String>, Error> {
+        let sql = "SELECT run, text FROM tool_outputs WHERE session = ?";
+        tables(store)?.with(|connection| {
+            connection.prepare(sql)?.query_map([session.to_string()], |row| row.try_into())?.collect()
         })
     }
 

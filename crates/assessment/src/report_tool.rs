@@ -1,14 +1,34 @@
 //! `generate_report`: how a model records findings. It takes none whose evidence no tool has printed.
 
 use async_trait::async_trait;
-use lair_protocol::{Arguments, SessionId, Tool, ToolContext, ToolError, ToolOutput, ToolSpec, args};
+use lair_protocol::{
+    Arguments, CallKind, Description, SessionId, Tool, ToolCall, ToolContext, ToolError, ToolOutput,
+    ToolSpec, args, transcript::literal,
+};
 use lair_store::Store;
 
 use super::findings::{Finding, Revision, RunOutput};
 
+const NAME: &str = "generate_report";
+
 pub struct GenerateReport {
     pub store: Store,
     pub session: SessionId,
+}
+
+impl GenerateReport {
+    /// Shows a call as the findings that it hands in.
+    pub fn describe(call: &ToolCall) -> Option<Description> {
+        let revision: Revision = (call.name == NAME).then(|| args::parse(&call.arguments).ok())??;
+        let line = |Finding { severity, title, target, remedy, .. }: &Finding| {
+            format!("- **{severity}: {}** ({}). {}\n", literal(title), literal(target), literal(remedy))
+        };
+        let withdrawn = revision.withdraw.iter().map(|title| format!("- Withdrawn: {}\n", literal(title)));
+        let list: String = revision.findings.iter().map(line).chain(withdrawn).collect();
+        let mut description = Description::new(CallKind::Record, "Record findings", "");
+        description.markdown = Some(format!("{}\n\n{list}", literal(&revision.summary.unwrap_or_default())));
+        Some(description)
+    }
 }
 
 #[async_trait]
@@ -22,7 +42,7 @@ impl Tool for GenerateReport {
     }
 
     fn name(&self) -> String {
-        "generate_report".to_owned()
+        NAME.to_owned()
     }
 
     fn is_for_specialists(&self) -> bool {
@@ -49,8 +69,7 @@ impl Tool for GenerateReport {
         let line =
             |finding: &Finding| format!("\n- {}: {} ({})", finding.severity, finding.title, finding.target);
         Ok(ToolOutput::text(format!(
-            "Recorded. `lair report {}` writes the report. Its findings:{}",
-            self.session.short(),
+            "Recorded. lair offers the user the report, whose findings are:{}",
             if findings.is_empty() { " none".to_owned() } else { findings.iter().map(line).collect() }
         )))
     }

@@ -123,7 +123,7 @@ impl Catalog {
 
     /// The agent, with all that it inherits and composes.
     pub fn agent(&self, name: &str) -> Result<Agent, Error> {
-        let file = self.agents.iter().find(|file| is_same(&file.name, name));
+        let file = self.agents.iter().find(|file| file.source.has_named(&file.name, name));
         let names = self.agents.iter().map(|file| file.name.as_str());
         agents::resolve(
             file.ok_or_else(|| unknown("agent", name, names, &self.agent_warnings))?,
@@ -178,7 +178,7 @@ impl Catalog {
         self.skills
             .iter()
             .map(Arc::as_ref)
-            .find(|skill| is_same(&skill.name, name))
+            .find(|skill| skill.source.has_named(&skill.name, name))
             .ok_or_else(|| unknown("skill", name, names, &self.skill_warnings))
     }
 
@@ -186,6 +186,16 @@ impl Catalog {
     pub fn skills(&self) -> impl Iterator<Item = &Skill> {
         let mut names = HashSet::new();
         self.skills.iter().map(Arc::as_ref).filter(move |skill| names.insert(skill.name.to_lowercase()))
+    }
+}
+
+impl Source {
+    /// Whether `wanted` is `name`. `PLUGIN:NAME` picks a plugin's, also where another has that name.
+    fn has_named(&self, name: &str, wanted: &str) -> bool {
+        let is_of =
+            |plugin| self.file.as_ref().is_some_and(|file| Path::new(file).iter().any(|part| part == plugin));
+        is_same(name, wanted)
+            || wanted.split_once(':').is_some_and(|(plugin, wanted)| is_of(plugin) && is_same(name, wanted))
     }
 }
 

@@ -19,7 +19,11 @@ impl<'a> Document<'a> {
             return Self { fields: Map::new(), header: None, is_loose: false, body: text.trim() };
         };
         let strict = read_yaml(header);
-        let is_loose = strict.is_none();
+        // Claude Code's own documents write `argument-hint: [ticket] [priority]`, so that alone draws no remark.
+        let others = || {
+            header.lines().filter(|line| !line.starts_with("argument-hint:")).collect::<Vec<_>>().join("\n")
+        };
+        let is_loose = strict.is_none() && !others().trim().is_empty() && read_yaml(&others()).is_none();
         let mut fields = Map::new();
         for (name, value) in strict.unwrap_or_else(|| read_fields(header)) {
             // A field that is given twice becomes null, since it is unclear which value was meant.

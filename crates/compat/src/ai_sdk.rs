@@ -28,7 +28,7 @@ pub(super) fn routes() -> Routes {
         .route("/api/chat/{id}/cancel", post(cancel))
 }
 
-async fn submit(State(app): app::State, caller: Caller, Json(mut body): Json<Submission>) -> Result<Reply> {
+async fn submit(State(app): app::State, caller: Caller, mut body: Submission) -> Result<Reply> {
     let id = body.id.take().ok_or_else(|| ApiError::invalid("`id` is missing. It names the chat"))?;
     let (workspace, input) = (body.workspace.take(), body.read()?);
     if let Some(chat) = find(&app, &caller, &id)? {

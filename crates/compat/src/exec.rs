@@ -2,18 +2,15 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use axum::{extract::State, http::HeaderMap, response::Response, routing::get};
+use axum::{extract::State, response::Response, routing::get};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use jiff::Timestamp;
 use lair_protocol::Stream;
-use lair_runtime::{
-    SessionOptions,
-    workbench::{Activity, Called, Workbench},
-};
+use lair_runtime::workbench::{Activity, Called};
 use lair_sandbox::Exit;
 use lair_server::{
     Routes,
-    access::{Address, Caller},
+    access::{Caller, Lease, Visitor},
     app::{self, App, blocking},
     error::{ApiError, Result},
     socket::{Outbox, Socket, Upgrade},
@@ -82,50 +79,46 @@ pub(super) fn public_routes() -> Routes {
     Routes::new().route("/ws/exec", get(open))
 }
 
-async fn open(State(app): app::State, headers: HeaderMap, from: Address, upgrade: Upgrade) -> Response {
+async fn open(State(app): app::State, visitor: Visitor, upgrade: Upgrade) -> Response {
     upgrade.limited_to(MAX_FRAME_BYTES).accept(move |mut socket| async move {
-        let mut client = Client { app, headers, from, token: None, outbox: socket.outbox.clone() };
-        let late = |_| ApiError::unauthorized("no `auth` frame came in time");
-        match timeout(TIME_TO_SIGN_IN, client.sign_in(&mut socket)).await.map_err(late).flatten() {
-            Ok(()) => client.serve(&mut socket).await,
-            Err(error) => drop(client.outbox.send(&ServerFrame::AuthError { message: &error.error }).await),
-        }
+        let (outbox, late) =
+            (socket.outbox.clone(), |_| ApiError::unauthorized("no `auth` frame came in time"));
+        let error =
+            match timeout(TIME_TO_SIGN_IN, sign_in(&app, visitor, &mut socket)).await.map_err(late).flatten()
+            {
+                Ok(lease) => {
+                    let client = Client { app, caller: lease.caller.clone(), outbox: outbox.clone() };
+                    tokio::select! {
+                        biased;
+                        () = lease.ended() => ApiError::unauthorized("your token or sign-in has ended"),
+                        () = client.serve(&mut socket) => return,
+                    }
+                }
+                Err(error) => error,
+            };
+        outbox.send(&ServerFrame::AuthError { message: &error.error }).await;
     })
+}
+
+async fn sign_in(app: &Arc<App>, visitor: Visitor, socket: &mut Socket) -> Result<Arc<Lease>> {
+    while let Some(frame) = socket.next().await {
+        let cause = match frame {
+            Ok(ClientFrame::Auth { token }) => return app.admit(token, visitor).await,
+            Ok(_) => "not authenticated. Send an `auth` frame first".to_owned(),
+            Err(error) => error.error,
+        };
+        socket.outbox.send(&ServerFrame::Error { message: &cause, execution_id: None }).await;
+    }
+    Err(ApiError::unauthorized("no `auth` frame came"))
 }
 
 struct Client {
     app: Arc<App>,
-    headers: HeaderMap,
-    from: Address,
-    token: Option<String>,
+    caller: Caller,
     outbox: Outbox,
 }
 
 impl Client {
-    async fn sign_in(&mut self, socket: &mut Socket) -> Result<()> {
-        while let Some(frame) = socket.next().await {
-            match frame {
-                Ok(ClientFrame::Auth { token }) => {
-                    self.token = token;
-                    let owner = self.caller().await?.owner;
-                    let user_id = owner.strip_prefix("user:").unwrap_or(&owner);
-                    self.outbox
-                        .send(&ServerFrame::AuthSuccess { user_id, is_premium: self.is_premium(&owner) })
-                        .await;
-                    return Ok(());
-                }
-                Ok(_) => self.refuse("not authenticated. Send an `auth` frame first", None).await,
-                Err(error) => self.refuse(&error.error, None).await,
-            }
-        }
-        Err(ApiError::unauthorized("no `auth` frame came"))
-    }
-
-    /// Asked again for each execution, since a socket can outlive its token.
-    async fn caller(&self) -> Result<Caller> {
-        self.app.identify(self.token.as_deref(), &self.headers, self.from).await
-    }
-
     /// A caller without an account has no quota, and so counts as premium.
     fn is_premium(&self, owner: &str) -> bool {
         let user = self.app.accounts.get().ok().and_then(|accounts| accounts.users.get(owner).ok()?);
@@ -133,6 +126,9 @@ impl Client {
     }
 
     async fn serve(&self, socket: &mut Socket) {
+        let owner = &self.caller.owner;
+        let user_id = owner.strip_prefix("user:").unwrap_or(owner);
+        self.outbox.send(&ServerFrame::AuthSuccess { user_id, is_premium: self.is_premium(owner) }).await;
         let (mut running, mut cancels) =
             (FuturesUnordered::new(), HashMap::<String, CancellationToken>::new());
         loop {
@@ -188,14 +184,10 @@ impl Client {
     }
 
     async fn call(&self, execute: &Execute, cancel: &CancellationToken) -> Result<Called> {
-        let (app, caller) = (self.app.clone(), self.caller().await?);
-        let _place = self.app.executions.try_acquire().map_err(|_| {
-            let limit = app.limits.max_turns;
-            let cause =
-                format!("this server runs at most {limit} executions at once. Try again when one has ended");
-            ApiError::unavailable("TOO_MANY_TURNS", cause)
-        })?;
-        let workbench = blocking(move || workbench(&app, &caller)).await?;
+        let (app, caller) = (self.app.clone(), self.caller.clone());
+        let open =
+            move || app.workbench(&caller, &caller.owner, "ws", &app.workspaces.resolve(&caller, None)?);
+        let (workbench, _place) = blocking(open).await?;
         let (tool, arguments) =
             workbench.recognise(&execute.command, &execute.args).map_err(ApiError::invalid)?;
         let (pieces, mut backlog) = mpsc::channel(BACKLOG);
@@ -243,12 +235,4 @@ fn code_of(exit: Exit) -> i32 {
         Exit::TimedOut(_) => 124,
         Exit::Interrupted => 130,
     }
-}
-
-fn workbench(app: &App, caller: &Caller) -> Result<Workbench> {
-    let workspace = app.workspaces.resolve(caller, None)?;
-    std::fs::create_dir_all(&workspace).map_err(ApiError::internal)?;
-    let mut options = SessionOptions::default();
-    (options.overrides, options.extras) = (app.flags.clone(), app.extras(&caller.owner));
-    Ok(Workbench::open(&app.runtime, &caller.owner, "ws", &workspace, options)?)
 }

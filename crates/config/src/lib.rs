@@ -16,6 +16,7 @@ mod spelling;
 mod targets;
 
 pub use detect::{Detected, detect};
+pub use formats::appsettings::unread_appsettings;
 pub use formats::{read_json, read_toml_whole};
 pub use instructions::{
     INSTRUCTIONS_HEADING, Instructions, folders_up_to_root, instruction_folders, instructions,
@@ -24,7 +25,7 @@ pub use instructions::{
 pub use lair_host::{Error, Host, Origin};
 pub use project::{Project, ProjectFile, Review};
 pub use settings::above::runs_above;
-pub use settings::edit::{set_value, unset_value};
+pub use settings::edit::{draft, set_value, unset_value};
 pub use settings::entry::{provider_name, provider_of};
 pub use settings::kind::redact_url;
 pub use settings::load::{Loaded, Shown, load};

@@ -8,7 +8,7 @@ use std::path::Path;
 use lair_host::{Error, files};
 use serde::{Deserialize, Serialize};
 
-use crate::{KeyStore, StoredKey, now};
+use crate::{KeyStore, Keys, StoredKey, now};
 
 const CURRENT: &str = "audit-v1.jsonl";
 const PREVIOUS: &str = "audit-v1.old.jsonl";
@@ -24,6 +24,9 @@ pub struct AuditRecord {
     pub provider: String,
     pub store: KeyStore,
     pub success: bool,
+    /// The folder that lair worked in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,13 +39,14 @@ pub enum AuditAction {
 }
 
 pub(super) fn append(
-    folder: &Path,
+    Keys { folder, workspace, .. }: &Keys,
     action: AuditAction,
     key: &StoredKey,
     success: bool,
 ) -> Result<(), Error> {
     let StoredKey { id, provider, store, .. } = key.clone();
-    let record = AuditRecord { time: now(), action, id, provider, store, success };
+    let workspace = workspace.canonicalize().ok().map(|folder| folder.to_string_lossy().into_owned());
+    let record = AuditRecord { time: now(), action, id, provider, store, success, workspace };
     let path = folder.join(CURRENT);
     let write = || {
         if fs::metadata(&path).is_ok_and(|file| file.len() > MAX_BYTES) {

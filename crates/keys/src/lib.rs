@@ -25,6 +25,7 @@ pub use pasted::{MAX_KEY_BYTES, clean_key};
 #[derive(Clone, Debug)]
 pub struct Keys {
     folder: PathBuf,
+    workspace: PathBuf,
     keychain: Keychain,
 }
 
@@ -82,7 +83,12 @@ impl State for Index {
 
 impl Keys {
     pub fn new(host: &Host) -> Self {
-        Self { folder: host.data_dir().join("keys"), keychain: Keychain::new(host) }
+        Self { folder: host.data_dir().join("keys"), workspace: ".".into(), keychain: Keychain::new(host) }
+    }
+
+    /// Names the folder that the audit log gives, in place of the current one.
+    pub fn in_workspace(self, folder: &std::path::Path) -> Self {
+        Self { workspace: folder.to_owned(), ..self }
     }
 
     pub fn list(&self) -> Result<Vec<StoredKey>, Error> {
@@ -106,7 +112,7 @@ impl Keys {
             }
         };
         // If the audit log cannot be written, as on a full disk, the key must still be usable.
-        let _ = audit::append(&self.folder, AuditAction::Read, key, matches!(secret, Ok(Some(_))));
+        let _ = audit::append(self, AuditAction::Read, key, matches!(secret, Ok(Some(_))));
         let gone = || format!("the key `{}` is gone from its {}. Run `{}`", key.id, key.store, key.login());
         secret?.ok_or_else(|| Error::Usage(gone()))
     }
@@ -147,7 +153,7 @@ impl Keys {
             lock.write_state(&self.index_file(), &index).inspect_err(|_| drop(self.delete(&new)))
         });
         let action = if old.is_some() { AuditAction::Rotate } else { AuditAction::Create };
-        let logged = audit::append(&self.folder, action, &new, stored.is_ok());
+        let logged = audit::append(self, action, &new, stored.is_ok());
         stored.and(logged)?;
 
         let Some(old) = old else { return Ok(Saved::New) };
@@ -176,7 +182,7 @@ impl Keys {
         }
         lock.write_state(&self.index_file(), &index)?;
         for Removal { key, result } in &removals {
-            audit::append(&self.folder, AuditAction::Delete, key, result.is_ok())?;
+            audit::append(self, AuditAction::Delete, key, result.is_ok())?;
         }
         Ok(removals)
     }

@@ -11,6 +11,7 @@ use lair_config::{Approve, SandboxMode};
 use lair_keys::KeyStore;
 use lair_protocol::UserMessage;
 use lair_runtime::{Attendance, Host, Overrides, RelayOptions, SessionOptions};
+use lair_tui::headless::Headless;
 use lair_tui::read_image;
 
 use crate::outcome::Failure;
@@ -178,6 +179,10 @@ pub struct TurnFlags {
 }
 
 impl TurnFlags {
+    pub fn headless(&self, stdin_is_taken: bool) -> Headless {
+        Headless::new(self.json, stdin_is_taken).with_config(self.agent.place.config.as_deref())
+    }
+
     /// The user's message, with its pictures. The text `-` stands for standard input.
     pub fn message(&self, text: String) -> Result<UserMessage, Failure> {
         let text = if text == "-" { read_stdin()? } else { text };

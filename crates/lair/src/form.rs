@@ -6,7 +6,6 @@ use lair_catalog::SkillOutput;
 use lair_protocol::{Ending, Event, Request, SessionId, UserMessage, text::at_most};
 use lair_runtime::{Runtime, Session};
 use lair_terminal as terminal;
-use lair_tui::headless::Headless;
 use serde_json::Value;
 
 use crate::{
@@ -43,6 +42,9 @@ impl Form {
             Failure::usage(format!("cannot use the schema {}: {cause}", file.display()))
         };
         let text = lair_host::files::read_text(file)?.ok_or_else(|| unusable(&"there is no such file"))?;
+        if text.trim().is_empty() {
+            return Err(unusable(&"the file is empty"));
+        }
         let schema = Value::from(lair_config::read_json(file, &text)?);
         let validator = jsonschema::validator_for(&schema).map_err(|error| unusable(&error))?;
         Ok(Self::Fitting(Box::new(validator), schema.to_string()))
@@ -58,7 +60,7 @@ impl Form {
         is_piped: bool,
     ) -> Outcome {
         let (id, workspace, headless) =
-            (session.id(), session.workspace().to_owned(), || Headless::new(turn.json, is_piped));
+            (session.id(), session.workspace().to_owned(), || turn.headless(is_piped));
         message.text += &format!("\n\n{}", self.demand());
         let mut status = headless().without_answer().drive(session, Request::Prompt(message)).await?;
         let mut result = answer(runtime, id)?.map(|answer| self.read(&answer, &workspace));

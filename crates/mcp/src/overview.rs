@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use lair_config::{Host, Settings};
+use lair_config::{
+    Host, Settings,
+    mcp::{Standing, Transport},
+};
 use serde::Serialize;
 
 /// A server that is configured, or a package that could be.
@@ -23,12 +26,15 @@ pub struct Entry {
 /// What there is, without starting anything.
 pub fn overview(host: &Host, workspace: &Path, settings: &Settings) -> Vec<Entry> {
     let servers = &settings.mcp_servers;
-    let configured = servers.iter().map(|server| Entry {
-        name: server.name.clone(),
-        state: server.standing.to_string(),
-        source: server.source.clone(),
-        target: server.target.clone(),
-        note: server.problem(),
+    let configured = servers.iter().map(|server| {
+        let missing = missing_program(&server.standing);
+        Entry {
+            name: server.name.clone(),
+            state: if missing.is_some() { "broken".to_owned() } else { server.standing.to_string() },
+            source: server.source.clone(),
+            target: server.target.clone(),
+            note: server.problem().or(missing),
+        }
     });
     let mut packages = lair_config::mcp::installed_packages(host, workspace);
     packages.retain(|package| {
@@ -42,4 +48,19 @@ pub fn overview(host: &Host, workspace: &Path, settings: &Settings) -> Vec<Entry
         target: package.program.display().to_string(),
     });
     configured.chain(available).collect()
+}
+
+/// Says so if the server's program is not where a start would look for it.
+fn missing_program(standing: &Standing) -> Option<String> {
+    let Standing::Ready(launch) = standing else { return None };
+    let Transport::Stdio(program) = &launch.transport else { return None };
+    let name = program.command.first()?;
+    let is_there = match name.contains('/') {
+        true => program.folder.join(name).is_file(),
+        false => {
+            let (_, path) = program.env.iter().rfind(|(variable, _)| variable == "PATH")?;
+            std::env::split_paths(path).any(|folder| program.folder.join(folder).join(name).is_file())
+        }
+    };
+    (!is_there).then(|| "its program was not found. Install it, or give its full path".to_owned())
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use lair_config::mcp::Standing;
-use lair_config::{Host, SandboxMode, Settings};
+use lair_config::{Host, Settings};
 use lair_http::{Connections, HttpSettings};
 use lair_keys::Keys;
 use lair_protocol::mcp::{FIND_TOOL, server_of};
@@ -26,8 +26,6 @@ const BYTES_PER_TOOL: usize = 60;
 pub struct Servers {
     members: Vec<Member>,
     token_budget: usize,
-    /// Nothing confines a server, so a plan gets only the tools that say that they change nothing.
-    is_read_only: bool,
 }
 
 struct Member {
@@ -48,11 +46,7 @@ impl Servers {
             let server = Arc::new(Server::new(server.name.clone(), prefix, launch.clone(), shared.clone()));
             Some(Member { server, first: OnceCell::new() })
         });
-        Self {
-            members: members.collect(),
-            token_budget: settings.mcp_tool_tokens,
-            is_read_only: settings.sandbox.mode == SandboxMode::ReadOnly,
-        }
+        Self { members: members.collect(), token_budget: settings.mcp_tool_tokens }
     }
 
     /// Uses each of `running` instead of its own server of that name.
@@ -80,12 +74,14 @@ impl Servers {
 
     /// The tools of the started servers that an agent `may_use`. `before` is what the session declared last,
     /// which stays declared while a server is down: a changed list would void the provider's cache.
+    /// Nothing confines a server, so a plan gets only the tools that say that they change nothing.
     pub fn tools(
         &self,
         may_use: impl Fn(&str) -> bool + Send + Sync + 'static,
         before: &[ToolSpec],
+        is_read_only: bool,
     ) -> Vec<Arc<dyn Tool>> {
-        let specs = self.members.iter().flat_map(|member| member.specs(before, self.is_read_only));
+        let specs = self.members.iter().flat_map(|member| member.specs(before, is_read_only));
         let specs: Vec<_> = specs.filter(|spec| may_use(&spec.name)).collect();
         let is_one_down = self.members.iter().any(|member| member.first.get().is_some_and(Result::is_err));
         let kept = before.iter().find(|spec| spec.name == FIND_TOOL && is_one_down).cloned();
@@ -99,7 +95,7 @@ impl Servers {
         let offer = Arc::new(Offer {
             servers: self.members.iter().map(|member| member.server.clone()).collect(),
             may_use: Box::new(may_use),
-            is_read_only: self.is_read_only,
+            is_read_only,
             first: specs.clone(),
             told: find.is_some().then(|| specs.clone().into()),
         });

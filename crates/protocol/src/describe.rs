@@ -56,6 +56,8 @@ pub enum CallKind {
     Ask,
     /// Shows `markdown` to the user.
     Show,
+    /// Reads or changes a record. The subject names it, and `markdown` lists any new values.
+    Record,
     /// The subject may leave out arguments that matter, so views offer all of them.
     #[default]
     Other,
@@ -142,8 +144,10 @@ impl Describer {
     }
 
     pub fn describe(&self, call: &ToolCall) -> Description {
-        let call = inner_call(call);
-        self.0.iter().rev().find_map(|source| source(&call)).unwrap_or_else(|| Description::undeclared(&call))
+        let (about, call) = (call.about.clone(), inner_call(call));
+        let found = self.0.iter().rev().find_map(|source| source(&call));
+        let description = found.unwrap_or_else(|| Description::undeclared(&call));
+        Description { subject: about.unwrap_or(description.subject), ..description }
     }
 
     pub fn action(&self, call: &ToolCall) -> Action {

@@ -137,6 +137,9 @@ pub enum Event {
         assumptions: Vec<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         unchecked: Option<Unchecked>,
+        /// What the model had written of a reply when the turn was interrupted. The model does not see it again.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        cut_short: String,
     },
 }
 
@@ -151,6 +154,7 @@ impl Event {
             denied: Vec::new(),
             assumptions: Vec::new(),
             unchecked: None,
+            cut_short: String::new(),
         }
     }
 

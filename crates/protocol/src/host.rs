@@ -41,7 +41,9 @@ impl HostRule {
 
     pub fn covers(&self, other: &Self) -> bool {
         let is_below = self.host.strip_prefix('*').is_some_and(|domain| other.host.ends_with(domain));
-        (is_below || self.host == other.host) && self.port.is_none_or(|port| other.port == Some(port))
+        let is_localhost = |rule: &Self| ["localhost", "127.0.0.1", "::1"].contains(&rule.host.as_str());
+        (is_below || self.host == other.host || is_localhost(self) && is_localhost(other))
+            && self.port.is_none_or(|port| other.port == Some(port))
     }
 
     /// As a person would name it: a website without its usual port.

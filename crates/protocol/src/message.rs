@@ -110,6 +110,9 @@ pub struct ToolCall {
     /// The call in its tool's own names and types, if the model wrote others. This is what is judged and run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runs_as: Option<Box<RunsAs>>,
+    /// What an id among the arguments stood for when the call was made, in words for people.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -126,7 +129,7 @@ impl ToolCall {
             return Cow::Borrowed(self);
         };
         let (call_id, malformed) = (self.call_id.clone(), self.malformed.clone());
-        Cow::Owned(Self { call_id, name, arguments, malformed, runs_as: None })
+        Cow::Owned(Self { call_id, name, arguments, malformed, runs_as: None, about: None })
     }
 
     /// Reads arguments as a model wrote them. Empty text means none; anything else must be a JSON object.

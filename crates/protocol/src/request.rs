@@ -129,7 +129,7 @@ impl Permission {
             }
             Self::UnsandboxedLine(_) => "only this exact command to run outside the sandbox".to_owned(),
             Self::Read(path) => format!("file tools to read {path} and anything below it"),
-            Self::Tool(name) => format!("every call of {name}"),
+            Self::Tool(name) => format!("{name} each time"),
             Self::Rule(rule) => format!("every call that the rule {rule} asks about"),
         }
     }

@@ -52,6 +52,11 @@ pub trait Tool: Send + Sync {
         None
     }
 
+    /// The name of the thing that a call gives only by its id. It is recorded, and becomes the call's subject.
+    fn about(&self, _arguments: &Arguments) -> Option<String> {
+        None
+    }
+
     /// What other agents call it and its arguments. A call in those names is translated before anything judges it.
     fn aliases(&self) -> Aliases {
         Aliases::NONE

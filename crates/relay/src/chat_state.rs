@@ -58,7 +58,8 @@ impl ChatState {
                 Event::UserMessage(_) | Event::Compacted { .. } => chat_state.overtake(),
                 Event::ContextSet(context) => {
                     let Context { system, tools, .. } = Arc::unwrap_or_clone(context);
-                    let new = Some((system, tools));
+                    // A reply is still good if only a tool's description has changed, as with another time limit.
+                    let new = Some((system, Vec::from_iter(tools.into_iter().map(|tool| tool.name))));
                     if std::mem::replace(&mut prompt, new) != prompt {
                         chat_state.overtake();
                     }

@@ -7,7 +7,7 @@ use std::{
 
 use lair_catalog::Catalog;
 use lair_config::{Host, Loaded, Overrides, Settings, mcp, provider_of};
-use lair_protocol::Tool;
+use lair_protocol::{Provider, Tool};
 use lair_sandbox::{Replica, Sandbox};
 use lair_store::Store;
 use secrecy::SecretString;
@@ -45,7 +45,13 @@ pub struct Extras {
 /// Makes further tools for each session that opens. It runs before the first request, so it must be quick.
 pub type ToolSource = Box<dyn Fn(&Opened<'_>) -> Vec<Arc<dyn Tool>> + Send + Sync>;
 
-/// The session that a [`ToolSource`] makes tools for.
+/// Holds each session that opens to its owner's limits. It may return what each of the session's models must pass through.
+pub type Limiter = Box<dyn Fn(&Opened<'_>) -> Result<Option<Meter>, Error> + Send + Sync>;
+
+/// Refuses a model, or returns the one to use in its place.
+pub type Meter = Box<dyn Fn(Arc<dyn Provider>) -> Result<Arc<dyn Provider>, Error> + Send + Sync>;
+
+/// The session that a [`ToolSource`] or a [`Limiter`] is asked about.
 pub struct Opened<'a> {
     pub owner: &'a str,
     pub workspace: &'a Path,

@@ -50,7 +50,7 @@ mod worktree;
 #[doc(no_inline)]
 pub use async_trait::async_trait;
 pub use error::{Error, Hint};
-pub use extras::{Extras, Opened, ToolSource};
+pub use extras::{Extras, Limiter, Meter, Opened, ToolSource};
 pub use feed::Events;
 pub use lair_config::{Approve, Host, Overrides, SandboxMode};
 pub use lair_protocol as protocol;

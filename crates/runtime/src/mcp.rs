@@ -35,7 +35,11 @@ impl Services {
             .context()
             .filter(|context| context.read_only == self.is_read_only());
         let limits = limits.clone();
-        self.mcp.tools(move |name| limits.offer(name), before.as_ref().map_or(&[], |context| &context.tools))
+        self.mcp.tools(
+            move |name| limits.offer(name),
+            before.as_ref().map_or(&[], |context| &context.tools),
+            self.is_read_only(),
+        )
     }
 
     /// Finds the rules and agents' entries that match no MCP tool. A misspelt one guards nothing, but that shows only

@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use lair_assessment::GenerateReport;
 use lair_config::{Host, Overrides};
 use lair_protocol::{
     Describer, Description, Provider, Record, SessionId, State, Tool, ToolCall,
@@ -14,7 +15,7 @@ use lair_store::{OPERATOR, SessionInfo, Store};
 
 use crate::{
     Error, Session,
-    extras::{Extras, ToolSource},
+    extras::{Extras, Limiter, ToolSource},
     journal::Journal,
     models::Models,
     relay,
@@ -28,6 +29,7 @@ pub struct Runtime {
     pub(crate) host: Arc<Host>,
     pub(crate) models: Arc<Models>,
     pub(crate) tool_sources: Vec<ToolSource>,
+    pub(crate) limiter: Option<Limiter>,
     pub(crate) describer: Describer,
     store: Store,
 }
@@ -72,14 +74,21 @@ impl Runtime {
             models: Arc::new(Models::new(host.clone())),
             host,
             tool_sources: Vec::new(),
+            limiter: None,
             describer: Describer::default()
                 .with(lair_tools::describe)
                 .with(lair_agent::Finish::describe)
+                .with(GenerateReport::describe)
                 .with(skills::describe)
                 .with(read_result::describe)
                 .with(delegate::describe),
             store,
         })
+    }
+
+    /// Has `limiter` look at each session that opens from now on.
+    pub fn with_limits(self, limiter: Limiter) -> Self {
+        Self { limiter: Some(limiter), ..self }
     }
 
     /// Starts a session in `workspace`. It is stored once it has a message.

@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use lair_agent::{Job, JobOutcome, Log, Workspace};
 use lair_config::{Host, Overrides, SandboxMode, Settings, sections::ContainerSettings};
 use lair_protocol::{NoticeLevel, Stream};
-use lair_sandbox::{Access, Command, Container, Exit, Mode, Policy, Sandbox};
+use lair_sandbox::{Access, Bounds, Command, Container, Exit, Mode, Policy, Sandbox};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -30,7 +30,8 @@ pub fn open_sandbox(
     let config_file = flags.config_file.as_ref().and_then(|file| std::path::absolute(file).ok());
     let mut hidden = vec![host.config_dir().to_owned(), host.data_dir().to_owned()];
     // The `--config` file may hold keys and tokens, which a server's clients must not get through their agents.
-    let has_clients = extras.is_confined || !settings.server.tokens.is_empty();
+    let has_clients =
+        extras.is_confined || settings.server.tokens.len() + settings.server.skipped_tokens.len() > 0;
     hidden.extend(config_file.clone().filter(|_| has_clients));
     let policy = Policy {
         mode: match settings.sandbox.mode {
@@ -53,6 +54,10 @@ pub fn open_sandbox(
         helper: helper()?,
         container: container(settings),
         is_confined: extras.is_confined,
+        bounds: extras.is_confined.then_some(Bounds {
+            memory_mb: settings.sandbox.confined_memory_mb,
+            processes: settings.sandbox.confined_processes,
+        }),
         project: extras.project.clone(),
         replica: extras
             .replica
@@ -155,6 +160,10 @@ impl Workspace for Sandboxed {
 
     fn root(&self) -> &Path {
         self.0.workspace()
+    }
+
+    fn hand_over(&self, name: &str, text: &str) -> Option<String> {
+        self.0.put_in_temp(name, text).ok().map(|path| path.display().to_string())
     }
 
     fn real_name(&self, path: &str) -> Option<String> {

@@ -8,7 +8,10 @@ use std::{
 use lair_config::Host;
 use lair_sandbox::Replica;
 
-/// The worktree that a workspace lies in.
+/// The ending of the link that leads from a repository's folder of worktrees to the user's checkout.
+const CHECKOUT: &str = "checkout";
+
+/// The worktree that a workspace lies in, or lay in.
 #[derive(Clone, Debug)]
 pub struct InWorktree {
     pub name: String,
@@ -21,11 +24,26 @@ pub struct InWorktree {
 impl InWorktree {
     pub fn find(host: &Host, workspace: &Path) -> Option<Self> {
         let all = host.worktrees_dir().canonicalize().ok()?;
-        let mut parts = workspace.strip_prefix(all).ok()?.iter().skip(1);
-        let name = parts.next()?.to_str()?.to_owned();
-        let project =
-            Some(lair_sandbox::repository_home(workspace)).filter(|project| project != workspace)?;
+        let mut parts = workspace.strip_prefix(&all).ok()?.iter();
+        let (group, name) = (all.join(parts.next()?), parts.next()?.to_str()?.to_owned());
+        let project = match group.join(&name).exists() {
+            true => Some(lair_sandbox::repository_home(workspace)).filter(|project| project != workspace)?,
+            false => {
+                group.with_added_extension(CHECKOUT).read_link().ok()?.iter().chain(parts.clone()).collect()
+            }
+        };
         Some(Self { name, project, depth: parts.count() })
+    }
+
+    /// Call it before the worktree at `top` is removed, so that its sessions stay those of its project.
+    pub fn remember_checkout(top: &Path) {
+        if let Some(group) = top.parent() {
+            // The link is there already if another worktree of this repository was removed.
+            let _ = std::os::unix::fs::symlink(
+                lair_sandbox::repository_home(top),
+                group.with_added_extension(CHECKOUT),
+            );
+        }
     }
 
     /// Has what leads to the user's own files, such as an editable install, lead to the worktree's.

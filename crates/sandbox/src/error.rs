@@ -35,6 +35,8 @@ pub enum Error {
         "this session cannot use the network or leave the sandbox. Run the command without asking for either"
     )]
     Confined,
+    #[error("your files take all the space that this server allows. Delete some first")]
+    NoRoom,
     #[error(
         "this would delete the repository in {}, which undo cannot bring back and git_write does not cover. \
          If that is meant, run the command with unsandboxed: true", .0.display()

@@ -15,6 +15,7 @@ mod claims;
 mod confine;
 mod container;
 mod decoder;
+mod disk;
 mod environment;
 mod error;
 mod files;
@@ -57,6 +58,7 @@ pub use replica::Replica;
 pub use repository::repository_home;
 pub use service::{Pipes, Service};
 pub use status::GitStatus;
+pub use supervisor::Bounds;
 pub use supervisor::run_if_helper;
 pub use temp::remove_folder;
 pub use trusted::{Trusted, run_editor, run_trusted};
@@ -75,6 +77,7 @@ pub struct Sandbox {
     observers: Mutex<Vec<files::WriteObserver>>,
     filters: Mutex<Option<process::MakeFilter>>,
     gate: Arc<network::Gate>,
+    disk: Mutex<Option<Arc<disk::DiskLimit>>>,
     adviser: Mutex<Option<Adviser>>,
     has_advised: AtomicBool,
     has_told_of_hosts: AtomicBool,
@@ -103,6 +106,7 @@ impl Sandbox {
             observers: Mutex::default(),
             filters: Mutex::default(),
             gate,
+            disk: Mutex::default(),
             adviser: Mutex::default(),
             has_advised: AtomicBool::new(false),
             has_told_of_hosts: AtomicBool::new(false),
@@ -145,6 +149,10 @@ impl Sandbox {
     /// Makes the workspace read-only from the next command or write on, or writable again.
     pub fn set_planning(&self, is_planning: bool) {
         self.layout.is_planning.store(is_planning, Ordering::Relaxed);
+    }
+
+    pub fn is_planning(&self) -> bool {
+        self.layout.is_planning.load(Ordering::Relaxed)
     }
 
     /// Whether no file of the workspace can be changed, by the policy's mode or for a plan.

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use crate::{Container, Replica};
+use crate::{Bounds, Container, Replica};
 
 /// How much commands and file tools may change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,6 +88,8 @@ pub struct Policy {
     /// For a user who is not the machine's: only the session's own folders and the system's can be read, and
     /// neither this policy's other fields nor an [`Access`] lead out. The workspace must be given by its real path.
     pub is_confined: bool,
+    /// What each command may use, outside a container.
+    pub bounds: Option<Bounds>,
     /// If the workspace is a worktree, the real path of its repository, whose git data a confined session may use.
     pub project: Option<PathBuf>,
     /// If the workspace lies in a second checkout of the user's project, which that is. Variables that name the user's
@@ -116,6 +118,7 @@ impl Policy {
             helper: PathBuf::new(),
             container: None,
             is_confined: false,
+            bounds: None,
             project: None,
             replica: None,
         }

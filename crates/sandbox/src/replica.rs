@@ -82,6 +82,7 @@ impl Sandbox {
         let mut layout = Layout::new(&policy)?;
         layout.stand_in_for(replica, &policy);
         let sandbox = Self::with_layout(policy, layout, self.gate.clone());
+        crate::lock(&sandbox.disk).clone_from(&crate::lock(&self.disk));
         lock(&sandbox.filters).clone_from(&lock(&self.filters));
         Ok(sandbox)
     }

@@ -61,8 +61,15 @@ impl Service {
         let ((their_stdin, stdin), (stdout, their_stdout), (stderr, their_stderr)) =
             (io::pipe()?, io::pipe()?, io::pipe()?);
         let invocation = Invocation::Program { program: program.clone(), arguments: arguments.to_vec() };
-        let request =
-            Request::Run(Run { invocation, env: Vec::new(), folder: None, files: None, on_terminal: false });
+        let request = Request::Run(Run {
+            invocation,
+            env: Vec::new(),
+            folder: None,
+            files: None,
+            on_terminal: false,
+            bounds: None,
+            file_bytes: None,
+        });
         let socket = supervisor
             .send(&request, [their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()])
             .await?;

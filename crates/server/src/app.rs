@@ -4,19 +4,20 @@ use std::{path::Path, sync::Arc};
 
 use lair_catalog::Catalog;
 use lair_config::{Loaded, Settings, sections::ServerSettings};
-use lair_runtime::{Error, Extras, Overrides, Runtime};
+use lair_runtime::{Error, Extras, Overrides, Runtime, SessionOptions, workbench::Workbench};
 use lair_store::OPERATOR;
 use lair_team::Teams;
-use tokio::sync::Semaphore;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     Options,
-    access::{Gate, Sites},
+    access::{Caller, Gate, Sites},
     accounts::Accounts,
     error::ApiError,
     hub::Hub,
+    set_up,
     shared_mcp::SharedMcp,
+    shares::{Share, Shares},
     telemetry::Telemetry,
     workspaces::Workspaces,
 };
@@ -31,7 +32,7 @@ pub struct App {
     pub accounts: Accounts,
     pub(crate) hub: Hub,
     /// Limits the programs that run outside any turn to the same number as turns.
-    pub executions: Semaphore,
+    executions: Shares,
     pub(crate) teams: Teams,
     pub(crate) mcp: SharedMcp,
     pub(crate) telemetry: Telemetry,
@@ -45,20 +46,12 @@ pub type State = axum::extract::State<Arc<App>>;
 impl App {
     pub(crate) async fn new(runtime: Runtime, options: Options) -> Result<Self, Error> {
         let Options { host, root, mut settings, mut flags, token, teams, .. } = options;
-        if let Some(problem) = &settings.server.unset_variable {
-            return Err(Error::Usage(problem.clone()));
-        }
         let unusable = |error| Error::Usage(format!("cannot use {} as the root: {error}", root.display()));
         // A base URL is for the default model's provider, whichever model a client picks.
         if flags.base_url.is_some() && flags.model.is_none() {
             flags.model = runtime.models().default_model(&settings);
         }
-        let accounts = Accounts::new(&runtime, &settings)?;
-        if accounts.is_on() && token.is_none() {
-            let problem =
-                "--no-auth would make every user of these settings' accounts the operator. Leave it out";
-            return Err(Error::Usage(problem.into()));
-        }
+        let accounts = set_up::checked_accounts(&runtime, &settings, token.is_none())?;
         if let Some(url) = accounts.public_url() {
             settings.server.hosts.extend(url.host_str().map(str::to_owned));
             settings.server.origins.push(url.to_string());
@@ -73,7 +66,7 @@ impl App {
             gate: Gate::new(&settings.server, token)?,
             accounts,
             hub: Hub::new(runtime.store())?,
-            executions: Semaphore::new(settings.server.max_turns),
+            executions: Shares::new(settings.server.max_turns),
             mcp: SharedMcp::default(),
             telemetry: Telemetry::start(settings.server.otlp_endpoint.clone()).await?,
             stopped: CancellationToken::new(),
@@ -93,6 +86,26 @@ impl App {
     /// The settings that an owner's session in `workspace` would get now.
     pub fn settings(&self, owner: &str, workspace: &Path) -> Result<Loaded, ApiError> {
         Ok(self.extras(owner).settings(self.runtime.host(), workspace, &self.flags)?)
+    }
+
+    /// The caller's command tools, with a place for one run of them. It blocks.
+    pub fn workbench(
+        &self,
+        caller: &Caller,
+        owner: &str,
+        via: &'static str,
+        workspace: &Path,
+    ) -> Result<(Workbench, Share), ApiError> {
+        let place = self.executions.take(caller).ok_or_else(|| {
+            ApiError::unavailable(
+                "TOO_MANY_TURNS",
+                "this server has no room for another run of yours. Try again when one has ended",
+            )
+        })?;
+        std::fs::create_dir_all(workspace).map_err(ApiError::internal)?;
+        let mut options = SessionOptions::default();
+        (options.overrides, options.extras) = (self.flags.clone(), self.extras(owner));
+        Ok((Workbench::open(&self.runtime, owner, via, workspace, options)?, place))
     }
 
     pub fn root_settings(&self) -> Result<Settings, ApiError> {

@@ -16,6 +16,8 @@ use crate::{
     error::{ApiError, Result},
 };
 
+/// Once read, a value takes up to a hundred times the memory of its text.
+const MAX_VALUES: usize = 50_000;
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A request's whole body, of up to `MAX_BYTES` and the server's limit.
@@ -68,6 +70,29 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for Json<T> {
 
 /// Reads a body or a frame, and names the field that is wrong.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    if bytes.len() > MAX_VALUES && count_values(bytes) > MAX_VALUES {
+        let cause = format!("the JSON has over {MAX_VALUES} values. Send less at a time");
+        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "TOO_LARGE", cause));
+    }
+    parse_flat(bytes)
+}
+
+/// Each value but the outermost follows a comma or an opening bracket.
+fn count_values(json: &[u8]) -> usize {
+    let (mut bytes, mut is_in_text, mut count) = (json.iter(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_in_text = !is_in_text,
+            b'\\' => _ = bytes.next(),
+            b',' | b'[' | b'{' if !is_in_text => count += 1,
+            _ => {}
+        }
+    }
+    count
+}
+
+/// Like [`parse`], with no limit on values. It is for a type that keeps lists and objects as text, or skips them.
+pub fn parse_flat<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     axum::Json::from_bytes(bytes).map(|json| json.0).map_err(|rejection| {
         let text = rejection.body_text();

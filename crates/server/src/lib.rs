@@ -7,13 +7,16 @@ pub mod access;
 mod accounts;
 mod api;
 pub mod app;
+mod connections;
 pub mod error;
 pub mod extract;
 pub mod hub;
 mod listener;
 mod page;
 mod router;
+mod set_up;
 mod shared_mcp;
+pub mod shares;
 pub mod socket;
 mod telemetry;
 mod workspaces;
@@ -46,7 +49,7 @@ pub struct Options {
     pub port: u16,
     /// The folder that all workspaces lie under.
     pub root: PathBuf,
-    /// The settings of the root folder. Those in `[server]` and `[accounts]` hold until the server stops.
+    /// The settings of the root folder. Of `[server]` and `[accounts]`, only the tokens and lists of people are read again.
     pub settings: Settings,
     /// The command line's flags, which apply to every session.
     pub flags: Overrides,
@@ -99,6 +102,7 @@ impl Server {
         tokio::select! {
             () = listener::accept(listener, router::build(&app, protocols), &app) => {}
             () = hub::follow_other_processes(&app) => {}
+            () = set_up::follow_files(&app) => {}
             () = stop => {}
         }
         let _ = tokio::time::timeout(GRACE, async { tokio::join!(app.hub.close(), app.teams.close()) }).await;

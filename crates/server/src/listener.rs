@@ -1,11 +1,6 @@
 //! Taking connections, up to the limit.
 
-use std::{
-    net::{IpAddr, SocketAddr},
-    pin::pin,
-    sync::Arc,
-    time::Duration,
-};
+use std::{net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use axum::{Router, http::Request};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
@@ -15,23 +10,19 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
     io::AsyncWriteExt,
     net::{TcpListener, TcpSocket, TcpStream},
-    sync::{OwnedSemaphorePermit, Semaphore},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::ServiceExt;
 
-use crate::{app::App, error::ApiError};
+use crate::{
+    app::App,
+    connections::{Connection, Connections},
+    error::ApiError,
+};
 
 /// How long a request's headers may take. It is also how long a connection may stay idle between requests.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_HEAD_BYTES: usize = 64 << 10;
-
-/// It counts against the limit for as long as a clone lives, so a WebSocket keeps one.
-#[derive(Clone)]
-pub(crate) struct Connection {
-    pub peer: IpAddr,
-    _permit: Arc<OwnedSemaphorePermit>,
-}
 
 pub(crate) async fn resolve(host: &str, port: u16) -> Result<SocketAddr, Error> {
     let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), port)).await;
@@ -64,26 +55,32 @@ fn allow_many_files() {
 
 pub(crate) async fn accept(listener: TcpListener, router: Router, app: &App) {
     let limit = app.limits.max_connections;
-    let permits = Arc::new(Semaphore::new(limit));
+    let open = Arc::new(Connections::default());
     loop {
         let Ok((stream, peer)) = listener.accept().await else {
             // The process is most likely out of file descriptors, and some will be free soon.
             tokio::time::sleep(Duration::from_millis(50)).await;
             continue;
         };
-        let Ok(permit) = permits.clone().try_acquire_owned() else {
+        let Some(connection) = open.admit(peer.ip().to_canonical(), limit) else {
             tokio::spawn(tokio::time::timeout(Duration::from_secs(1), refuse(stream, limit)));
             continue;
         };
-        let connection = Connection { peer: peer.ip().to_canonical(), _permit: Arc::new(permit) };
-        let (tasks, stopped) = (app.connections.clone(), app.stopped.clone());
-        app.connections.spawn(serve(stream, connection, router.clone(), tasks, stopped));
+        let (tasks, stopped, evicted) =
+            (app.connections.clone(), app.stopped.clone(), connection.evicted.clone());
+        app.connections.spawn(evicted.run_until_cancelled_owned(serve(
+            stream,
+            connection,
+            router.clone(),
+            tasks,
+            stopped,
+        )));
     }
 }
 
 async fn serve(
     stream: TcpStream,
-    connection: Connection,
+    connection: Arc<Connection>,
     router: Router,
     tasks: TaskTracker,
     stopped: CancellationToken,

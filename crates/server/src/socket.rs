@@ -11,18 +11,19 @@ use axum::{
     response::Response,
 };
 use futures_util::{
-    SinkExt, StreamExt,
+    FutureExt, SinkExt, StreamExt,
     stream::{SplitSink, SplitStream},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{sync::mpsc, time::timeout};
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
-    access::{Address, Caller},
+    access::{Address, Lease},
     app::App,
+    connections::Connection,
     error::{ApiError, Result},
     extract,
-    listener::Connection,
 };
 
 /// Frames that wait for a slow client. Behind them, each session's own bounded mailbox takes over.
@@ -35,7 +36,8 @@ const STALL_LIMIT: Duration = Duration::from_secs(60);
 pub struct Upgrade {
     app: Arc<App>,
     upgrade: WebSocketUpgrade,
-    connection: Option<Connection>,
+    connection: Option<Arc<Connection>>,
+    lease: Option<Arc<Lease>>,
     /// Whose request rate its frames count against.
     sender: String,
     max_bytes: usize,
@@ -59,12 +61,13 @@ impl FromRequestParts<Arc<App>> for Upgrade {
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
         let upgrade = WebSocketUpgrade::from_request_parts(parts, app).await;
         let upgrade = upgrade.map_err(|_| ApiError::invalid("this route is a WebSocket. Open it as one"))?;
-        let sender = match parts.extensions.get::<Caller>() {
-            Some(caller) => caller.owner.clone(),
+        let lease = parts.extensions.get::<Arc<Lease>>().cloned();
+        let sender = match &lease {
+            Some(lease) => lease.caller.owner.clone(),
             None => Address::from_request_parts(parts, app).await?.0.to_string(),
         };
         let (connection, max_bytes) = (parts.extensions.get().cloned(), app.limits.max_message_bytes);
-        Ok(Self { app: app.clone(), upgrade, connection, sender, max_bytes })
+        Ok(Self { app: app.clone(), upgrade, connection, lease, sender, max_bytes })
     }
 }
 
@@ -78,16 +81,19 @@ impl Upgrade {
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        let Self { app, upgrade, connection, sender, max_bytes } = self;
+        let Self { app, upgrade, connection, lease, sender, max_bytes } = self;
         // A message of up to twice the limit is refused, and the socket stays usable. A longer one closes the socket.
         let readable = 2 * max_bytes;
         let upgrade = upgrade.read_buffer_size(4096).write_buffer_size(16 << 10);
         upgrade.max_message_size(readable).max_frame_size(readable).on_upgrade(move |socket| async move {
+            let evicted = connection.as_ref().map(|it| it.evicted.clone()).unwrap_or_default();
             let _held = (connection, app.connections.token());
             let ((sink, incoming), (outbox, queue)) = (socket.split(), mpsc::channel(QUEUE));
             let socket = Socket { app, incoming: Some(incoming), sender, max_bytes, outbox: Outbox(outbox) };
             // Writing gets a task of its own. Otherwise each frame that is written would also poll the reader.
-            let writing = tokio::spawn(write(sink, queue));
+            let writing = tokio::spawn(write(sink, queue, evicted.clone()));
+            let ending = |lease: Arc<Lease>| lease.ended().map(move |()| evicted.cancel());
+            let _watch = lease.map(|lease| AbortOnDropHandle::new(tokio::spawn(ending(lease))));
             talk(socket).await;
             let _ = writing.await;
         })
@@ -100,9 +106,10 @@ impl Socket {
         let limit = self.max_bytes;
         loop {
             let message = tokio::select! {
-                message = self.incoming.as_mut()?.next() => message?,
+                biased;
                 () = self.outbox.0.closed() => return None,
                 () = self.app.stopped.cancelled() => return None,
+                message = self.incoming.as_mut()?.next() => message?,
             };
             let bytes = match message {
                 Ok(Message::Ping(_) | Message::Pong(_)) => continue,
@@ -131,23 +138,36 @@ impl Outbox {
     }
 }
 
-async fn write(mut sink: SplitSink<WebSocket, Message>, mut queue: mpsc::Receiver<Message>) {
+/// Once `evicted`, the client gets no further frame.
+async fn write(
+    mut sink: SplitSink<WebSocket, Message>,
+    queue: mpsc::Receiver<Message>,
+    evicted: CancellationToken,
+) {
+    let (code, reason) = match evicted.run_until_cancelled(pass_on(&mut sink, queue)).await {
+        Some(false) => return,
+        Some(true) => (close_code::NORMAL, ""),
+        None => (close_code::POLICY, "sign in again"),
+    };
+    let goodbye = async {
+        let _ = sink.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await;
+        sink.close().await
+    };
+    let _ = timeout(Duration::from_secs(1), goodbye).await;
+}
+
+/// Returns whether the client took every frame.
+async fn pass_on(sink: &mut SplitSink<WebSocket, Message>, mut queue: mpsc::Receiver<Message>) -> bool {
     let mut batch = Vec::new();
     loop {
         match timeout(PING_AFTER, queue.recv_many(&mut batch, QUEUE)).await {
-            Ok(0) => break,
+            Ok(0) => return true,
             Ok(_) => {}
             Err(_) => batch.push(Message::Ping(Default::default())),
         }
         let mut messages = futures_util::stream::iter(batch.drain(..).map(Ok));
         if !matches!(timeout(STALL_LIMIT, sink.send_all(&mut messages)).await, Ok(Ok(()))) {
-            return;
+            return false;
         }
     }
-    let goodbye = async {
-        let _ =
-            sink.send(Message::Close(Some(CloseFrame { code: close_code::NORMAL, reason: "".into() }))).await;
-        sink.close().await
-    };
-    let _ = timeout(Duration::from_secs(1), goodbye).await;
 }

@@ -33,8 +33,7 @@ impl Workspaces {
     /// The folder that all of an owner's workspaces lie under.
     pub fn home_of(&self, owner: &str) -> PathBuf {
         match self.confines(owner) {
-            // An owner's name comes from an issuer, and may hold anything.
-            true => self.root.join(USERS).join(&blake3::hash(owner.as_bytes()).to_hex()[..24]),
+            true => self.root.join(USERS).join(lair_accounts::folder_of(owner)),
             false => self.root.clone(),
         }
     }
@@ -48,7 +47,10 @@ impl Workspaces {
             ));
         }
         let outside = || ApiError::forbidden(format!("the workspace {name:?} is outside the server's root"));
-        let real = real_path(&home.join(name.replace('\\', "/"))).ok_or_else(outside)?;
+        let path = PathBuf::from(name.replace('\\', "/"));
+        let tilde = self.host.user_home().filter(|_| !self.confines(&caller.owner)).unwrap_or(&home);
+        let path = path.strip_prefix("~").map_or_else(|_| home.join(&path), |rest| tilde.join(rest));
+        let real = real_path(&path).ok_or_else(outside)?;
         let inside = real.strip_prefix(&home).map_err(|_| outside())?;
         // Hidden folders are refused, because choosing `.git/hooks` as the workspace would make it writable.
         if !caller.is_operator() && inside.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
@@ -65,6 +67,22 @@ impl Workspaces {
             return Err(ApiError::invalid(format!("the workspace {name:?} is a file, not a folder")));
         }
         Ok(real)
+    }
+
+    /// The names of the folders in one of the caller's, without hidden ones and links.
+    pub(crate) fn folders_in(&self, caller: &Caller, name: Option<&str>) -> Result<Vec<String>> {
+        const MAX_ENTRIES: usize = 10_000;
+        let folder = self.resolve(caller, name)?;
+        let entries = folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES);
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let mut names: Vec<_> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        // A command may have put a link in the folder's place for a moment, so each name is looked up again.
+        let is_inside = |name: &String| {
+            real_path(&folder.join(name)).is_some_and(|real| real == folder.join(name) && real.is_dir())
+        };
+        names.retain(|name| !name.starts_with('.') && is_inside(name));
+        names.sort_by_key(|name| name.to_lowercase());
+        Ok(names)
     }
 
     /// Whether `path` is in one of lair's own folders, which keep trust, approvals, agents and packages. The sandbox

@@ -10,6 +10,7 @@ use std::{
 use parking_lot::Mutex;
 use rusqlite::{Connection, config::DbConfig};
 use rusqlite_migration::{M, Migrations};
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use crate::Error;
 
@@ -18,6 +19,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/001_sessions.sql")),
     M::up(include_str!("migrations/002_owners.sql")),
     M::up(include_str!("migrations/003_state.sql")),
+    M::up(include_str!("migrations/004_use.sql")),
 ];
 
 pub(crate) struct Database {
@@ -51,7 +53,7 @@ impl Database {
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
-        work(&mut self.connection.lock())
+        off_async_threads(|| work(&mut self.connection.lock()))
             .map_err(|source| Error::Database { path: self.path.clone(), source })
     }
 
@@ -96,6 +98,14 @@ impl Database {
         Migrations::from_slice(MIGRATIONS)
             .to_latest(&mut self.connection.lock())
             .map_err(|source| Error::Migration { path: self.path.clone(), source: source.into() })
+    }
+}
+
+/// SQLite may wait long for the disk or for another process. Meanwhile a server's other tasks move to another thread.
+fn off_async_threads<T>(work: impl FnOnce() -> T) -> T {
+    match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
+        Ok(RuntimeFlavor::MultiThread) => tokio::task::block_in_place(work),
+        _ => work(),
     }
 }
 

@@ -56,8 +56,8 @@ pub struct NewSession<'a> {
 impl NewSession<'_> {
     /// Returns the row's key.
     pub(crate) fn insert(&self, connection: &Connection, now: i64) -> rusqlite::Result<i64> {
-        let sql = "INSERT INTO sessions (id, owner, parent, workspace, title, created_at)
-                   VALUES (?1, coalesce((SELECT owner FROM sessions WHERE id = ?3), ?2), ?3, ?4, ?5, ?6)
+        let sql = "INSERT INTO sessions (id, owner, parent, workspace, title, created_at, used_at)
+                   VALUES (?1, coalesce((SELECT owner FROM sessions WHERE id = ?3), ?2), ?3, ?4, ?5, ?6, ?6)
                    ON CONFLICT DO NOTHING";
         let (id, parent) = (self.id.to_string(), self.parent.map(|parent| parent.to_string()));
         let workspace = self.workspace.as_os_str().as_bytes();

@@ -32,6 +32,15 @@ impl Tables {
     pub fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
         self.database.with(work)
     }
+
+    /// Like [`with`](Self::with), but what `work` commits also survives a power cut.
+    pub fn durably<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
+        self.database.with(|connection| {
+            connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+            let outcome = work(connection);
+            connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = OFF").and(outcome)
+        })
+    }
 }
 
 fn version(connection: &Connection, name: &str) -> rusqlite::Result<i64> {

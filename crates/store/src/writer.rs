@@ -104,6 +104,12 @@ impl Writer {
                     .prepare_cached("INSERT INTO events (session, seq, at, body) VALUES (?1, ?2, ?3, ?4)")?
                     .execute(params![key, seq, now, body])?;
             }
+            // The steps within a turn are spared this further write.
+            if !matches!(events.last(), Some(Event::ToolCall(_) | Event::ToolResult(_))) {
+                transaction
+                    .prepare_cached("UPDATE sessions SET used_at = ?2 WHERE key = ?1")?
+                    .execute([key, now])?;
+            }
             for id in read {
                 transaction
                     .prepare_cached("REPLACE INTO inbox VALUES (?1, ?2, NULL)")?
@@ -116,10 +122,10 @@ impl Writer {
         Ok(())
     }
 
-    /// The session's row, which its first events insert, or else give a title.
+    /// The session's row, which its first events insert. Its first message gives it a title.
     fn key(&self, transaction: &Transaction<'_>, events: &[Event], now: i64) -> rusqlite::Result<i64> {
         match &self.row {
-            Row::Stored { key } if self.last_seq == 0 => {
+            Row::Stored { key } if events.iter().any(|event| matches!(event, Event::UserMessage(_))) => {
                 let sql = "UPDATE sessions SET title = ?2 WHERE key = ?1 AND title = ''";
                 transaction.prepare_cached(sql)?.execute(params![key, title(events)]).map(|_| *key)
             }

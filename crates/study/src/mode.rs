@@ -43,6 +43,8 @@ pub struct Draft {
     pub images: Vec<Image>,
     #[serde(default)]
     pub mode: Mode,
+    /// A mode of the user's own, which is an agent that extends a built-in one. It wins over `mode`.
+    pub agent: Option<String>,
     pub in_view: Option<InView>,
     /// The IANA name of the zone that the client is in.
     pub time_zone: Option<String>,
@@ -61,7 +63,7 @@ pub struct InView {
 #[derive(Clone, Debug)]
 pub struct Dispatch {
     /// It brings the mode's model with it, unless the user has chosen one for the session.
-    pub agent: &'static str,
+    pub agent: String,
     pub message: UserMessage,
 }
 
@@ -77,7 +79,7 @@ impl Student {
         }
         let notes = draft.in_view.iter().map(|item| self.describe(item)).collect::<Result<_, _>>()?;
         let message = UserMessage { images: draft.images, notes, ..UserMessage::new(draft.text) };
-        Ok(Dispatch { agent: draft.mode.agent(), message })
+        Ok(Dispatch { agent: draft.agent.unwrap_or(draft.mode.agent().to_owned()), message })
     }
 
     /// A conversation outlives the record that it was about, so a missing one is no error.

@@ -35,15 +35,15 @@ impl Student {
         Ok(Preferences { language, time_zone })
     }
 
-    /// Remembers the zone that the student's client is in.
+    /// Remembers the zone of the student's first client. Following later ones would shift every date that they have typed.
     pub fn report_time_zone(&self, name: &str) -> Result<(), Error> {
         let name = zone_name(name)?;
         let sql = "INSERT INTO study_preferences (owner, device_time_zone) VALUES (?1, ?2)
-                   ON CONFLICT DO UPDATE SET device_time_zone = ?2 WHERE device_time_zone IS NOT ?2";
+                   ON CONFLICT DO UPDATE SET device_time_zone = ?2 WHERE device_time_zone IS NULL";
         self.write(|connection| Ok(connection.execute(sql, [&self.owner, &name]).map(drop)?))
     }
 
-    /// The student's choice, else their client's, else the setting, else the machine's.
+    /// The student's choice, else their first client's, else the setting, else the machine's.
     pub fn time_zone(&self) -> Result<TimeZone, Error> {
         let (preferences, reported) = self.stored()?;
         if let Some(name) = preferences.time_zone.or(reported) {
@@ -65,7 +65,7 @@ impl Student {
         Ok(note)
     }
 
-    /// The preferences, and the zone that a client last reported.
+    /// The preferences, and the zone that a client first reported.
     fn stored(&self) -> Result<(Preferences, Option<String>), Error> {
         let sql = "SELECT language, time_zone, device_time_zone FROM study_preferences WHERE owner = ?1";
         self.read(|connection| {

@@ -86,6 +86,11 @@ pub fn rewind(verb: &str, rewind: &Rewind) -> (String, Vec<String>) {
 pub fn in_full(Action { call, description }: &Action) -> String {
     match description.kind {
         CallKind::Execute => description.subject.clone(),
+        _ if description.host.is_some() => format!("{} {}", description.verb, description.subject),
+        CallKind::Record => {
+            let values = description.markdown.as_deref().unwrap_or_default();
+            format!("{} {}\n{values}", description.verb, description.subject).trim_end().to_owned()
+        }
         _ => format!("{} {:#}", call.name, Value::Object(call.arguments.clone())),
     }
 }

@@ -12,7 +12,7 @@ mod text;
 mod user;
 mod web;
 
-pub use command::{Audit, Executor, Invocation, Retries, RunEnding, recognise};
+pub use command::{Audit, Executor, Invocation, Retries, RunEnding, example, recognise};
 pub use files::{FileTools, Seen, prefers_patches};
 use lair_protocol::{Description, ToolCall};
 pub use picture::read_picture;

@@ -87,14 +87,14 @@ impl IntaSend {
         Ok(checkout)
     }
 
-    pub async fn status(&self, invoice_id: &str, order: &Order) -> Result<Invoice, Error> {
+    pub async fn status(&self, invoice_id: Option<&str>, order: Option<&Order>) -> Result<Invoice, Error> {
         #[derive(Deserialize)]
         struct Status {
             invoice: Invoice,
         }
 
-        let mut body = json!({ "invoice_id": invoice_id });
-        if let (Some(id), Some(signature)) = (&order.checkout_id, &order.signature) {
+        let mut body = invoice_id.map_or(json!({}), |id| json!({ "invoice_id": id }));
+        if let Some(Order { checkout_id: Some(id), signature: Some(signature), .. }) = order {
             (body["checkout_id"], body["signature"]) = (json!(id), json!(signature));
         }
         Ok(self.post::<Status>("api/v1/payment/status/", body).await?.invoice)

@@ -1,10 +1,14 @@
 //! Selling tiers. The server sets the price, and only IntaSend's own word on a payment changes a tier.
 
+mod check;
 mod intasend;
 mod money;
 mod records;
 
+use std::{collections::HashMap, sync::Arc};
+
 use lair_config::sections::IntaSendSettings;
+use parking_lot::Mutex;
 use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
@@ -34,6 +38,7 @@ pub struct Plan {
     pub days: u32,
     pub active_chats: Option<u32>,
     pub messages_per_day: Option<u32>,
+    pub disk_mb: Option<u32>,
     /// Whether this user can buy it now.
     pub is_offered: bool,
 }
@@ -55,6 +60,8 @@ pub struct Billing {
     intasend: IntaSend,
     currency: String,
     users: Users,
+    /// Held for an owner during a checkout, so that a repeated request finds the first one's order.
+    ordering: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 impl Billing {
@@ -68,7 +75,7 @@ impl Billing {
         } else if users.tiers.iter().all(|tier| tier.price_cents.is_none()) {
             "[accounts.intasend] has nothing to sell. Set a price, such as `accounts.tiers.premium.price`"
         } else {
-            return Ok(Self { intasend, currency, users: users.clone() });
+            return Ok(Self { intasend, currency, users: users.clone(), ordering: Mutex::default() });
         };
         Err(Error::Settings(problem.into()))
     }
@@ -86,12 +93,13 @@ impl Billing {
             days: PAID_DAYS,
             active_chats: tier.active_chats,
             messages_per_day: tier.messages_per_day,
+            disk_mb: tier.disk_mb,
             is_offered: self.price_for(user, tier).is_ok(),
         };
         listed.into_iter().map(plan).collect()
     }
 
-    /// Makes an order, and returns the page on which to pay it.
+    /// Makes an order, unless the same one is still open, and returns the page on which to pay it.
     pub async fn checkout(&self, user: &User, tier: &str, return_url: &Url) -> Result<Url, Error> {
         let tier = self.users.tiers.get(tier)?;
         let cents = self.price_for(user, tier)?;
@@ -104,13 +112,19 @@ impl Billing {
             checkout_id: None,
             signature: None,
         };
+        let (tables, turn) =
+            (&self.users.tables, self.ordering.lock().entry(user.owner.clone()).or_default().clone());
+        let _alone = turn.lock().await;
+        let open = tables.with(|connection| order.page_of_twin(connection, self.users.now()))?;
+        if let Some(url) = open.and_then(|url| url.parse().ok()) {
+            return Ok(url);
+        }
         // Stored first, so that no payment can be for an order that lair does not know.
-        let tables = &self.users.tables;
-        if !tables.with(|connection| order.insert(connection, self.users.now(), MAX_ORDERS_A_DAY))? {
+        if !tables.durably(|connection| order.insert(connection, self.users.now(), MAX_ORDERS_A_DAY))? {
             return Err(Error::TooManyOrders(MAX_ORDERS_A_DAY));
         }
         let checkout = self.intasend.checkout(&order, user, return_url).await;
-        tables.with(|connection| match &checkout {
+        tables.durably(|connection| match &checkout {
             Ok(checkout) => order.attach(connection, checkout),
             Err(_) => order.delete(connection),
         })?;
@@ -141,14 +155,30 @@ impl Billing {
         let (Some(invoice_id), Some(order)) = (notice.invoice_id, order) else {
             return Ok(Settlement::Ignored);
         };
-        let invoice = self.intasend.status(&invoice_id, &order).await?;
+        self.record(&order, self.intasend.status(Some(&invoice_id), Some(&order)).await?)
+    }
+
+    /// It is on disk before anyone is told.
+    fn record(&self, order: &Order, invoice: Invoice) -> Result<Settlement, Error> {
         if invoice.api_ref.as_ref() != Some(&order.id) {
             return Ok(Settlement::Ignored);
         }
-        let (state, reason) = judge(&invoice, &order);
-        Ok(tables.with(|connection| {
+        let (state, reason) = judge(&invoice, order);
+        Ok(self.users.tables.durably(|connection| {
             order.record(connection, &invoice.invoice_id, state, reason, self.users.now())
         })?)
+    }
+
+    /// Withdraws one of an owner's orders that is not paid. If money arrives for it after all, that still counts.
+    pub fn cancel(&self, owner: &str, order_id: &str) -> Result<(), Error> {
+        match self
+            .users
+            .tables
+            .with(|connection| records::cancel(connection, owner, order_id, self.users.now()))?
+        {
+            true => Ok(()),
+            false => Err(Error::NotFound("you have no such order that is unpaid".into())),
+        }
     }
 
     /// One owner's, or everyone's. Newest first.

@@ -1,7 +1,7 @@
 //! Orders and their invoices, as stored.
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -9,6 +9,11 @@ use super::{PAID_DAYS, Settlement, intasend::Checkout, money};
 use crate::{DAY_SECONDS, stored_time};
 
 const MAX_LISTED: u32 = 500;
+/// The most orders and invoices that one check asks about.
+const MAX_CHECKED: u32 = 10;
+/// For this long, a second checkout of the same thing leads to the first one's page.
+const REUSE_SECONDS: i64 = 10 * 60;
+const ORDER: &str = "orders.id, owner, tier, cents, currency, checkout_id, signature";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -20,12 +25,14 @@ pub enum PaymentState {
     Mismatched,
     /// Nobody tried to pay within a day. A later payment would still count.
     Abandoned,
+    /// The user has withdrawn the order. A later payment would still count.
+    Cancelled,
 }
 
 impl PaymentState {
     fn name(self) -> &'static str {
         match self {
-            Self::Pending | Self::Abandoned => "pending",
+            Self::Pending | Self::Abandoned | Self::Cancelled => "pending",
             Self::Paid => "paid",
             Self::Failed => "failed",
             Self::Mismatched => "mismatched",
@@ -67,12 +74,37 @@ pub(super) struct Order {
 
 impl Order {
     pub fn find(connection: &Connection, id: Option<&str>) -> rusqlite::Result<Option<Self>> {
-        let sql = "SELECT id, owner, tier, cents, currency, checkout_id, signature FROM orders WHERE id = ?1";
-        let order = connection.query_row(sql, [id], |row| {
-            let (id, owner, tier, cents, currency, checkout_id, signature) = row.try_into()?;
-            Ok(Self { id, owner, tier, cents, currency, checkout_id, signature })
-        });
-        order.optional()
+        connection
+            .query_row(&format!("SELECT {ORDER} FROM orders WHERE id = ?1"), [id], Self::read)
+            .optional()
+    }
+
+    pub fn of_checkout(connection: &Connection, id: Option<&str>) -> rusqlite::Result<Option<Self>> {
+        connection
+            .query_row(&format!("SELECT {ORDER} FROM orders WHERE checkout_id = ?1"), [id], Self::read)
+            .optional()
+    }
+
+    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let (id, owner, tier, cents, currency, checkout_id, signature) = row.try_into()?;
+        Ok(Self { id, owner, tier, cents, currency, checkout_id, signature })
+    }
+
+    /// The page of a recent order for the same thing, which nobody has cancelled or tried to pay.
+    pub fn page_of_twin(&self, connection: &Connection, now: i64) -> rusqlite::Result<Option<String>> {
+        let sql = "SELECT url FROM orders
+                   WHERE (owner, tier, cents, currency) = (?1, ?2, ?3, ?4) AND created_at > ?5 AND url IS NOT NULL
+                     AND cancelled_at IS NULL AND id NOT IN (SELECT order_id FROM invoices)";
+        let values = params![self.owner, self.tier, self.cents, self.currency, now - REUSE_SECONDS];
+        connection.query_row(sql, values, |row| row.get(0)).optional()
+    }
+
+    /// Keeps an invoice's id for a later check, if the order has none yet. Nothing is believed of it.
+    pub fn note_invoice(&self, connection: &Connection, invoice_id: &str, now: i64) -> rusqlite::Result<()> {
+        let sql =
+            "INSERT OR IGNORE INTO invoices (id, order_id, state, updated_at) SELECT ?1, ?2, 'pending', ?3
+                   WHERE ?2 NOT IN (SELECT order_id FROM invoices)";
+        connection.execute(sql, params![invoice_id, self.id, now]).map(drop)
     }
 
     /// Says whether the owner had made fewer than `limit` in the last day.
@@ -86,8 +118,10 @@ impl Order {
     }
 
     pub fn attach(&self, connection: &Connection, checkout: &Checkout) -> rusqlite::Result<()> {
-        let sql = "UPDATE orders SET checkout_id = ?2, signature = ?3 WHERE id = ?1";
-        connection.execute(sql, params![self.id, checkout.id, checkout.signature]).map(drop)
+        let sql = "UPDATE orders SET checkout_id = ?2, signature = ?3, url = ?4 WHERE id = ?1";
+        connection
+            .execute(sql, params![self.id, checkout.id, checkout.signature, checkout.url.as_str()])
+            .map(drop)
     }
 
     pub fn delete(&self, connection: &Connection) -> rusqlite::Result<()> {
@@ -106,7 +140,7 @@ impl Order {
         let transaction = connection.transaction()?;
         let changed = transaction.execute(
             "INSERT INTO invoices (id, order_id, state, reason, updated_at) VALUES (?1, ?2, ?3, ?4, ?5)
-             ON CONFLICT DO UPDATE SET state = ?3, reason = ?4, updated_at = ?5 WHERE state != 'paid'",
+             ON CONFLICT DO UPDATE SET order_id = ?2, state = ?3, reason = ?4, updated_at = ?5 WHERE state != 'paid'",
             params![invoice_id, self.id, state.name(), reason, now],
         )?;
         let settlement = match (changed, state) {
@@ -126,6 +160,23 @@ impl Order {
     }
 }
 
+/// An owner's newest orders that may yet turn out to be paid, each with an invoice if it has any.
+pub(super) fn unpaid(connection: &Connection, owner: &str) -> rusqlite::Result<Vec<(Order, Option<String>)>> {
+    let mut query = connection.prepare(&format!(
+        "SELECT {ORDER}, invoices.id FROM orders LEFT JOIN invoices ON order_id = orders.id
+         WHERE owner = ?1 AND coalesce(state, 'pending') IN ('pending', 'failed')
+         ORDER BY orders.rowid DESC, invoices.rowid DESC LIMIT ?2"
+    ))?;
+    query.query_map(params![owner, MAX_CHECKED], |row| Ok((Order::read(row)?, row.get(7)?)))?.collect()
+}
+
+/// Says whether there was such an order, for which no money has arrived.
+pub(super) fn cancel(connection: &Connection, owner: &str, id: &str, now: i64) -> rusqlite::Result<bool> {
+    let sql = "UPDATE orders SET cancelled_at = coalesce(cancelled_at, ?3) WHERE id = ?1 AND owner = ?2
+               AND id NOT IN (SELECT order_id FROM invoices WHERE state IN ('paid', 'mismatched'))";
+    Ok(connection.execute(sql, params![id, owner, now])? == 1)
+}
+
 pub(super) fn transactions(
     connection: &Connection,
     owner: Option<&str>,
@@ -133,13 +184,15 @@ pub(super) fn transactions(
 ) -> rusqlite::Result<Vec<Transaction>> {
     let mut query = connection.prepare_cached(
         "SELECT orders.id, invoices.id, owner, tier, cents, currency, state, reason,
-                coalesce(updated_at, created_at) AS at
+                coalesce(updated_at, created_at) AS at, cancelled_at IS NOT NULL
          FROM orders LEFT JOIN invoices ON order_id = orders.id WHERE ?1 IS NULL OR owner = ?1
          ORDER BY at DESC, orders.rowid DESC, invoices.rowid DESC LIMIT ?2",
     )?;
     let rows = query.query_map(params![owner, MAX_LISTED], |row| {
-        let (order_id, invoice_id, owner, tier, cents, currency, state, reason, at) = row.try_into()?;
+        let (order_id, invoice_id, owner, tier, cents, currency, state, reason, at, is_cancelled) =
+            row.try_into()?;
         let state = match Option::<String>::as_deref(&state) {
+            None | Some("pending") if is_cancelled => PaymentState::Cancelled,
             Some(name) => PaymentState::named(name),
             None if now - DAY_SECONDS > at => PaymentState::Abandoned,
             None => PaymentState::Pending,

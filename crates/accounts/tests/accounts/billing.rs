@@ -178,6 +178,7 @@ async fn unpaid_orders_are_limited_and_lapse() {
     let shop = Shop::new("");
     for _ in 0..20 {
         shop.order("pro").await.unwrap();
+        shop.world.wait(11 * 60);
     }
     assert_refused(shop.order("pro").await, "TOO_MANY_ORDERS", "20 payments");
     shop.world.wait(DAY + 1);

@@ -128,8 +128,9 @@ async fn an_id_token_must_be_for_this_client_and_this_sign_in() {
         .route("/token", tokens.step())
         .route("/me", profile.step());
     let (url, issuer) = (provider.url(), format!("{}/realm", provider.url()));
-    let settings =
-        format!("[accounts.oidc]\nissuer = '{issuer}/'\nclient_id = 'lair'\nclient_secret = 'hush'");
+    let settings = format!(
+        "accounts.allow = ['*']\n[accounts.oidc]\nissuer = '{issuer}/'\nclient_id = 'lair'\nclient_secret = 'hush'"
+    );
     let (world, beside_another_issuer) = (World::bare(&settings), World::new(&settings));
     let described = json!({"issuer": issuer, "authorization_endpoint": format!("{url}/auth"),
         "token_endpoint": format!("{url}/token"), "jwks_uri": format!("{url}/jwks"), "userinfo_endpoint": format!("{url}/me")});

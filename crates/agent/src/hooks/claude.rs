@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use lair_protocol::{Action, SessionId};
+use lair_protocol::{Action, Message};
 use serde_json::{Value, json};
 
 use super::{Occasion, Response, said};
-use crate::JobOutcome;
+use crate::{JobOutcome, Log, Workspace};
 
 const OBJECTS: i32 = 2;
 
@@ -88,7 +88,8 @@ pub(super) fn matches(matcher: &str, occasion: Occasion<'_>) -> bool {
     regex::Regex::new(matcher).is_ok_and(|pattern| pattern.is_match(subject))
 }
 
-pub(super) fn input(occasion: Occasion<'_>, session: SessionId, workspace: &Path) -> Value {
+pub(super) fn input(occasion: Occasion<'_>, log: &dyn Log, files: &dyn Workspace) -> Value {
+    let (session, workspace) = (log.session(), files.root());
     let (name, subject) = event(occasion);
     let mut input = match occasion {
         Occasion::Call { call, part, result } => {
@@ -108,9 +109,28 @@ pub(super) fn input(occasion: Occasion<'_>, session: SessionId, workspace: &Path
     input["hook_event_name"] = name.into();
     input["session_id"] = session.to_string().into();
     input["cwd"] = workspace.to_string_lossy().into();
-    // lair's log is no file that a command could read.
-    input["transcript_path"] = "/dev/null".into();
+    // Copying the conversation for each call would be slow, and it is at a turn's end that hooks read it.
+    let transcript = matches!(occasion, Occasion::TurnEnd { .. })
+        .then(|| files.hand_over("transcript.jsonl", &transcript(log)));
+    input["transcript_path"] = transcript.flatten().unwrap_or("/dev/null".to_owned()).into();
     input
+}
+
+/// What the user and the model have said, a message on each line.
+fn transcript(log: &dyn Log) -> String {
+    let line = |message: &Message| {
+        let (role, text) = match message {
+            Message::User(message) => ("user", &message.text),
+            Message::Assistant(reply) => ("assistant", &reply.text),
+            Message::Tool(_) => return None,
+        };
+        Some(format!(
+            "{}\n",
+            json!({"type": role, "message": {"role": role, "content": [{"type": "text", "text": text}]}})
+        ))
+    };
+    let messages = log.conversation().messages();
+    messages.iter().filter_map(line).collect()
 }
 
 pub(super) fn response(occasion: Occasion<'_>, outcome: &JobOutcome, workspace: &Path) -> Response {
@@ -125,7 +145,11 @@ pub(super) fn response(occasion: Occasion<'_>, outcome: &JobOutcome, workspace: 
         return Response { remark: said(&outcome.stdout).filter(|_| is_for_model), ..Response::default() };
     };
     let (own, text) = (&output["hookSpecificOutput"], |value: &Value| value.as_str().and_then(said));
-    let reason = |value: &Value| Some(text(value).unwrap_or_else(|| "It gave no reason.".to_owned()));
+    let reason = |value: &Value| {
+        Some(
+            text(value).or(text(&output["systemMessage"])).unwrap_or_else(|| "It gave no reason.".to_owned()),
+        )
+    };
     let objection = match occasion {
         _ if output["continue"] == false && matches!(occasion, Occasion::TurnEnd { .. }) => None,
         _ if output["continue"] == false => reason(&output["stopReason"]),

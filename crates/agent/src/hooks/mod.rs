@@ -13,7 +13,7 @@ use std::{
 use lair_protocol::{Action, Event, NoticeLevel, Stream, ToolCall};
 use serde_json::json;
 
-use crate::{Change, Job, JobOutcome, runner::CallScope, turn::Halt};
+use crate::{Change, Job, JobOutcome, Rules, runner::CallScope, turn::Halt};
 
 #[derive(Clone, Debug, Default)]
 pub struct Hooks {
@@ -52,6 +52,8 @@ pub enum WhenUnchanged {
 pub struct Hook {
     /// Tool names, in which `*` matches anything. None means every tool.
     pub tools: Vec<String>,
+    /// Rules, of which a call must match one. None means every call.
+    pub only_if: Vec<String>,
     pub command: String,
     pub timeout: Duration,
     /// The way to the workspace from the folder in which the command runs.
@@ -127,11 +129,11 @@ impl CallScope<'_> {
     pub(crate) async fn run_hook(&self, hook: &Hook, occasion: Occasion<'_>) -> Result<Response, Halt> {
         let (job, workspace) = (hook.job(), &self.runner.workspace);
         let job = match &hook.claude_matcher {
+            _ if !self.meets_condition(hook, occasion) => return Ok(Response::default()),
             Some(matcher) if !claude::matches(matcher, occasion) => return Ok(Response::default()),
-            Some(_) => Job {
-                stdin: Some(claude::input(occasion, self.log.session(), workspace.root()).to_string()),
-                ..job
-            },
+            Some(_) => {
+                Job { stdin: Some(claude::input(occasion, self.log, &**workspace).to_string()), ..job }
+            }
             None => self.with_own_input(hook, job, occasion),
         };
         let outcome = match occasion {
@@ -152,6 +154,16 @@ impl CallScope<'_> {
         };
         response.warning.iter().for_each(|warning| self.warn_of(hook, warning));
         Ok(response)
+    }
+
+    /// A hook may be a guard, so it runs if its condition cannot be read.
+    fn meets_condition(&self, hook: &Hook, occasion: Occasion<'_>) -> bool {
+        let (Occasion::Call { part, .. }, false) = (occasion, hook.only_if.is_empty()) else { return true };
+        let names: Vec<_> = hook.only_if.iter().filter_map(|rule| rule.split('(').next()).collect();
+        let real_name = |path: &str| self.runner.workspace.real_name(path);
+        Rules::parse(&[], &[], &hook.only_if, &names)
+            .ok()
+            .is_none_or(|rules| rules.judge(part, Vec::new(), real_name).is_err())
     }
 
     fn warn_of(&self, hook: &Hook, text: &str) {

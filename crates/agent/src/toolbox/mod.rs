@@ -122,6 +122,10 @@ impl Toolbox {
         (differs && malformed.is_none()).then_some(RunsAs { name, arguments })
     }
 
+    pub(crate) fn about(&self, call: &ToolCall) -> Option<String> {
+        self.entry(&call.name)?.tool.about(&call.arguments)
+    }
+
     fn meant_by(&self, written: &str) -> Option<Arc<Entry>> {
         let name = respell::without_namespace(written);
         let is_alike = |other: &str| respell::is_alike(other, name);

@@ -15,9 +15,10 @@ use std::{
 use lair_testkit::Scratch;
 use tokio::{runtime::Builder, task::JoinSet};
 
-use crate::{Setup, report::Report};
+use crate::{Setup, measure::median, report::Report};
 
 const SESSIONS: usize = 1_000;
+const RUNS: usize = 5;
 const TOKEN: &str = "bench";
 /// The default limits are for a few people.
 const SETTINGS: &str = "providers.vllm.max_concurrency = 1000
@@ -34,25 +35,41 @@ struct Crowd {
     p99_delay_ms: f64,
 }
 
+/// One run through a server of its own, with its memory in MiB.
+struct Served {
+    crowd: Crowd,
+    at_start: f64,
+    peak: f64,
+    afterwards: f64,
+}
+
 pub fn compare(setup: &Setup, report: &mut Report) {
     eprintln!("streaming to {SESSIONS} clients, directly and then through lair");
     let model = model::start();
     let direct = crowd(|_| clients::read_model(model));
+    let runs: Vec<_> = (0..RUNS).map(|_| through_lair(setup, model)).collect();
 
+    let seconds = median(&runs, |run| run.crowd.seconds);
+    let beside = ("the model read directly", direct.seconds);
+    report.ratio("1,000 sessions streaming for 30 s, s", seconds, beside, 1.05);
+    let delay = median(&runs, |run| run.crowd.p99_delay_ms);
+    report.ratio("Their p99 delay of a delta, ms", delay, ("the limit", 15.0), 1.0);
+    report.ratio("The server's peak memory, MiB", median(&runs, |run| run.peak), ("the limit", 300.0), 1.0);
+    let at_start = ("at its start", median(&runs, |run| run.at_start));
+    report.excess("Its memory afterwards, MiB", median(&runs, |run| run.afterwards), at_start, 25.0);
+}
+
+fn through_lair(setup: &Setup, model: u16) -> Served {
     let scratch = Scratch::new(&setup.scratch);
     let (mut server, port) = serve(setup, &scratch, model);
     let at_start = memory_mib(&server, "VmRSS:");
-    let served = crowd(|number| clients::read_session(port, number));
+    let crowd = crowd(|number| clients::read_session(port, number));
+    eprintln!("{:.1} s, with a p99 delay of {:.1} ms", crowd.seconds, crowd.p99_delay_ms);
     let peak = memory_mib(&server, "VmHWM:");
     thread::sleep(REST);
     let afterwards = memory_mib(&server, "VmRSS:");
     server.kill().and_then(|()| server.wait()).expect("the server's end");
-
-    let beside = "the model read directly";
-    report.ratio("1,000 sessions streaming for 30 s, s", served.seconds, (beside, direct.seconds), 1.1);
-    report.aside("Their p99 delay of a delta, ms", served.p99_delay_ms, (beside, direct.p99_delay_ms));
-    report.ratio("The server's peak memory, MiB", peak, ("the limit", 300.0), 1.0);
-    report.excess("Its memory afterwards, MiB", afterwards, ("at its start", at_start), 25.0);
+    Served { crowd, at_start, peak, afterwards }
 }
 
 /// Starts all clients at once. Each returns its deltas' delays in microseconds.

@@ -5,6 +5,7 @@ mod parameter;
 mod set;
 mod template;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -40,6 +41,8 @@ pub struct CommandTool {
     /// What to install if the program is missing.
     pub package: Option<String>,
     pub success_codes: Vec<i32>,
+    /// For an option of the template, the other ways in which a client's line may have it. Empty text leaves it out.
+    pub spellings: BTreeMap<String, Vec<String>>,
 }
 
 impl CommandTool {
@@ -65,6 +68,8 @@ impl CommandTool {
         let in_workspace = fields.optional("in_workspace", "true or false")?;
         let package = fields.optional("package", "text")?;
         let success_codes = fields.optional("success_codes", "a list of numbers")?.unwrap_or_else(|| vec![0]);
+        let spellings =
+            fields.optional("spellings", "a table such as { \"-u\" = [\"--url\"] }")?.unwrap_or_default();
         fields.finish()?;
 
         if !is_name(&name) || name.starts_with(mcp::PREFIX) {
@@ -97,6 +102,7 @@ impl CommandTool {
             starts_in_workspace,
             package,
             success_codes,
+            spellings,
         })
     }
 

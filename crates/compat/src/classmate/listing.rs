@@ -6,7 +6,7 @@ use lair_server::{
     app::{self, blocking},
     error::{ApiError, Result},
     extract::Query,
-    hub::{SessionMeta, SessionView, timestamp},
+    hub::{Listing, Page, timestamp},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -34,35 +34,28 @@ enum Order {
     Desc,
 }
 
-impl ChatQuery {
-    fn admits(&self, session: &SessionView, meta: &SessionMeta) -> bool {
-        let is_in_title =
-            |words: &String| session.title.to_lowercase().contains(&words.trim().to_lowercase());
-        self.is_archived.is_none_or(|wanted| wanted == meta.is_archived)
-            && self.is_pinned.is_none_or(|wanted| wanted == meta.is_pinned)
-            && self.context_type.is_none_or(|wanted| wanted.name() == ContextType::name_in(meta))
-            && (self.context_id.is_none() || self.context_id == meta.context_id)
-            && self.search.as_ref().is_none_or(is_in_title)
-    }
-}
-
 pub(super) async fn list_chats(
     State(app): app::State,
     caller: Caller,
     Query(query): Query<ChatQuery>,
 ) -> Result<Success<Value>> {
     let limit = checked_limit(query.limit, 20, 100)?;
+    let listing = Listing {
+        owner: Some(caller.owner),
+        is_archived: query.is_archived,
+        is_pinned: query.is_pinned,
+        context_type: query.context_type.map(ContextType::name),
+        context_id: query.context_id,
+        words: query.search,
+        oldest_first: query.sort_order == Some(Order::Asc),
+        offset: query.offset,
+        limit: Some(limit),
+    };
     blocking(move || {
-        let mut found = Vec::new();
-        for session in app.sessions(&caller, false)? {
+        let Page { sessions, total } = app.list(&listing)?;
+        let meta = json!({"total": total, "limit": limit, "offset": listing.offset});
+        let page = sessions.into_iter().map(|session| {
             let meta = app.meta(session.id)?;
-            found.extend(query.admits(&session, &meta).then_some((session, meta)));
-        }
-        if query.sort_order == Some(Order::Asc) {
-            found.reverse();
-        }
-        let meta = json!({"total": found.len(), "limit": limit, "offset": query.offset});
-        let page = found.into_iter().skip(query.offset).take(limit).map(|(session, meta)| {
             let mut chat = ChatView::read(&app, session, meta)?;
             chat.updated_at = None;
             Ok(chat)

@@ -128,6 +128,9 @@ impl ChatSocket {
     }
 
     async fn obey(&mut self, frame: ClientFrame) -> Result<()> {
+        if matches!(frame, ClientFrame::ToolApproval { .. } | ClientFrame::ResumeRequest { .. }) {
+            self.to.note_newer_client();
+        }
         match frame {
             ClientFrame::Request { id, init } => self.request(id, &init).await,
             ClientFrame::Cancel { id } => self.cancel(&id).await,

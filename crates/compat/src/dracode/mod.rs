@@ -64,7 +64,12 @@ impl Client {
         match command.unwrap_or_default().to_lowercase().as_str() {
             "list" => {
                 let providers = set_up::list(&self.app, &self.caller)?;
-                self.sender(None).send(Frame::new(Status::Success).data(providers)).await;
+                // DraCode's web client knows the reply by these words.
+                let message = format!("Found {} configured provider(s)", providers.len());
+                let reply = Frame::new(Status::Success)
+                    .message(message)
+                    .data(serde_json::Value::from(providers).to_string());
+                self.sender(None).send(reply).await;
                 Ok(())
             }
             "connect" => self.connect(id, config.unwrap_or_default()).await,

@@ -17,8 +17,7 @@ use serde_json::{Value, json};
 
 use super::frames::Config;
 
-/// Lists the providers as a JSON array inside a string.
-pub(super) fn list(app: &App, caller: &Caller) -> Result<String> {
+pub(super) fn list(app: &App, caller: &Caller) -> Result<Vec<Value>> {
     let settings = app.root_settings()?;
     let entries = app.providers(caller)?.into_iter().map(|provider| {
         let kind = settings.providers.get(&provider.name).and_then(|own| own.like.as_deref());
@@ -31,7 +30,7 @@ pub(super) fn list(app: &App, caller: &Caller) -> Result<String> {
             "configured": provider.is_configured,
         })
     });
-    Ok(Value::from_iter(entries).to_string())
+    Ok(entries.collect())
 }
 
 /// A checked `config`. It becomes a session with the first task, so an agent that gets none leaves no session.

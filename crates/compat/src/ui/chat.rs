@@ -6,7 +6,7 @@ use lair_protocol::{Activity, Choice, UserMessage};
 use lair_server::{
     access::Caller,
     app::{App, blocking},
-    error::{ApiError, Result},
+    error::Result,
     hub::{Handle, SessionMeta},
 };
 use lair_study::{Draft, InView, Mode};
@@ -90,7 +90,7 @@ impl Chat {
     async fn say(&self, NewMessage { message, label, mut choice, replaces }: NewMessage) -> Result<Reply> {
         let outgoing = match choice.agent.take_if(|agent| agent == Mode::Default.agent()) {
             Some(_) => {
-                Outgoing::Study(draft(message, label.metadata.as_ref(), self.app.meta(self.session.id())?)?)
+                Outgoing::Study(draft(message, label.metadata.as_ref(), self.app.meta(self.session.id())?))
             }
             None => Outgoing::Plain(message),
         };
@@ -148,16 +148,15 @@ fn draft(
     UserMessage { text, images, .. }: UserMessage,
     metadata: Option<&Value>,
     chat: SessionMeta,
-) -> Result<Draft> {
+) -> Draft {
     let field = |name| metadata?.get(name)?.as_str();
-    let mode = match metadata.and_then(|metadata| metadata.get("mode")).filter(|mode| !mode.is_null()) {
-        Some(mode) => Mode::deserialize(json!(mode.as_str().map(str::to_uppercase)))
-            .map_err(|_| ApiError::invalid("`metadata.mode` must be DEFAULT, EXAM, STUDY or REVIEW"))?,
-        None => Mode::Default,
-    };
+    let named = metadata.and_then(|metadata| metadata.get("mode")).filter(|mode| !mode.is_null());
+    let named = named.map(|mode| mode.as_str().unwrap_or_default());
+    let mode = named.map_or(Ok(Mode::Default), |name| Mode::deserialize(json!(name.to_uppercase())));
+    let (agent, mode) = (named.filter(|_| mode.is_err()).map(str::to_owned), mode.unwrap_or_default());
     let record =
         |kind: Option<&str>, id: Option<&str>| InView::deserialize(json!({"kind": kind, "id": id})).ok();
     let in_view = record(field("contextType"), field("contextId"))
         .or_else(|| record(chat.context_type.as_deref(), chat.context_id.as_deref()));
-    Ok(Draft { id: None, text, images, mode, in_view, time_zone: field("timeZone").map(str::to_owned) })
+    Draft { id: None, text, images, mode, agent, in_view, time_zone: field("timeZone").map(str::to_owned) }
 }

@@ -1,12 +1,20 @@
 //! What a client posts. It sends its whole history, but only the last message counts: the rest is in the log.
 
+use std::{fmt, sync::Arc};
+
+use axum::extract::{FromRequest, Request};
 use lair_protocol::{Answer, Choice, Image, Remember, UserMessage};
 use lair_server::{
+    app::App,
     error::{ApiError, Result},
+    extract::{Body, parse, parse_flat},
     picture,
 };
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{
+    Deserialize, Deserializer,
+    de::{SeqAccess, Visitor},
+};
+use serde_json::{Value, value::RawValue};
 
 use super::{
     labels::{Label, Role},
@@ -24,14 +32,15 @@ const NO: &str = "No, denied.";
 pub(crate) struct Submission {
     /// The chat's id.
     pub id: Option<String>,
-    #[serde(default)]
-    messages: Vec<Posted>,
+    /// It is kept as text, like the other nested fields, so that a long history costs no more than its size.
+    #[serde(default, deserialize_with = "only_the_last")]
+    messages: Option<Box<RawValue>>,
     /// Some clients send only the last message, in place of `messages`.
-    message: Option<Posted>,
+    message: Option<Box<RawValue>>,
     trigger: Option<Trigger>,
     message_id: Option<String>,
     /// This metadata applies to a message that has none of its own.
-    metadata: Option<Value>,
+    metadata: Option<Box<RawValue>>,
     pub agent: Option<String>,
     pub model: Option<String>,
     pub workspace: Option<String>,
@@ -99,16 +108,47 @@ impl Part {
     }
 }
 
+fn only_the_last<'de, D: Deserializer<'de>>(list: D) -> Result<Option<Box<RawValue>>, D::Error> {
+    struct Last;
+
+    impl<'de> Visitor<'de> for Last {
+        type Value = Option<&'de RawValue>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("a list of messages")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+            std::iter::from_fn(|| items.next_element().transpose()).try_fold(None, |_, item| item.map(Some))
+        }
+    }
+
+    Ok(list.deserialize_seq(Last)?.map(ToOwned::to_owned))
+}
+
+impl FromRequest<Arc<App>> for Submission {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
+        parse_flat(&<Body>::from_request(request, app).await?.0)
+    }
+}
+
 impl Submission {
-    pub fn read(mut self) -> Result<Input> {
-        let last =
-            self.message.or(self.messages.pop()).ok_or_else(|| ApiError::invalid("`messages` is empty"))?;
+    pub fn has_trigger(&self) -> bool {
+        self.trigger.is_some()
+    }
+
+    pub fn read(self) -> Result<Input> {
+        let last = self.message.or(self.messages).ok_or_else(|| ApiError::invalid("`messages` is empty"))?;
+        let last: Posted = parse(last.get().as_bytes())?;
         let message = match last.role {
             Role::User => user_message(last.parts)?,
             Role::Assistant => return Ok(Input::Answered(last.parts)),
             _ => return Err(ApiError::invalid("the last message must be the user's, or hold an answer")),
         };
-        let metadata = last.metadata.or(self.metadata);
+        let metadata =
+            last.metadata.or(self.metadata.map(|text| parse(text.get().as_bytes())).transpose()?);
         if metadata.as_ref().is_some_and(|metadata| metadata.to_string().len() > MAX_METADATA_BYTES) {
             return Err(ApiError::invalid(format!(
                 "a message's `metadata` has up to {MAX_METADATA_BYTES} bytes"

@@ -1,5 +1,8 @@
 //! The `appsettings.json` of DraCode and of CodingAgent, with .NET's `Agent__Key` variables on top.
 
+use std::path::Path;
+
+use lair_host::files;
 use lair_protocol::MAX_RESULT_BYTES;
 
 use super::authentication;
@@ -49,6 +52,12 @@ pub(super) fn read(
     leaves.sort_by_key(|leaf| leaf.is("Agent.Providers.*.Deployment"));
 
     for leaf in leaves {
+        if leaf.is("Agent.SessionsDir") {
+            warnings.push(format!(
+                "{}: `SessionsDir` is ignored, since lair keeps sessions in its own database",
+                leaf.origin
+            ));
+        }
         let Some(key) = leaf.key(KEYS, warnings) else { continue };
         let mut entry = if key.parts() == [WORKSPACE.key.as_str()] {
             Entry { key, setting: &WORKSPACE, value: leaf.value, origin: leaf.origin }
@@ -59,6 +68,19 @@ pub(super) fn read(
         entries.push(entry);
     }
     Ok(entries)
+}
+
+/// Names what is there of these programs' settings, for a command that was not told to read them.
+pub fn unread_appsettings(host: &Host, folder: &Path) -> Vec<String> {
+    const FILE: &str = "appsettings.json";
+    let root = super::read_json(
+        &folder.join(FILE),
+        &files::read_text(&folder.join(FILE)).ok().flatten().unwrap_or_default(),
+    );
+    let has_section = root.is_ok_and(|root| root.keys().any(|name| name.eq_ignore_ascii_case("Agent")));
+    let set = variables(host).filter(|leaf| leaf.is_within("Agent")).map(|leaf| leaf.path.join("__"));
+    let unread = has_section.then(|| FILE.to_owned()).into_iter().chain(set);
+    unread.map(|name| format!("{name} is ignored without `--config {FILE}`")).collect()
 }
 
 fn variables(host: &Host) -> impl Iterator<Item = Leaf> {

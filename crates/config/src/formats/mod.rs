@@ -1,7 +1,7 @@
 //! The file formats that settings come in.
 
 mod agentful;
-mod appsettings;
+pub(crate) mod appsettings;
 mod authentication;
 pub(crate) mod claude;
 mod json;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::files::{self, TOML_TABLE};
 use super::seal::{review, trust};
 use super::written::{Written, is_secret_name, variables_in};
-use crate::settings::edit::Change;
+use crate::settings::edit::{Change, NAME_A_VARIABLE};
 use crate::settings::entry::Key;
 use crate::settings::kind::is_url;
 use crate::{Error, Host, Project, ProjectFile};
@@ -74,9 +74,12 @@ impl NewServer {
             |(name, value): &(&String, &String)| is_secret_name(name) && variables_in(value).is_empty();
         if let Some((name, _)) = self.env.iter().chain(&self.headers).find(is_spelt_out) {
             return Err(format!(
-                "lair does not write a key into a settings file. For {name}, name a variable, in single quotes: \
-                 '${{MY_KEY}}'"
+                "lair does not write a key into a settings file. For {name}, {NAME_A_VARIABLE}"
             ));
+        }
+        let is_quoted = |(_, value): &(&String, &String)| value.contains("'${") && value.ends_with("}'");
+        if let Some((name, _)) = self.env.iter().chain(&self.headers).find(is_quoted) {
+            return Err(format!("the quotes would become part of {name}. Leave them out"));
         }
         let mut entry = match self.target.split_first() {
             Some((url, [])) if is_url(url) && self.env.is_empty() => {

@@ -28,6 +28,16 @@ pub fn unset_value(file: &Path, key: &str) -> Result<bool, Error> {
     Change::unset(key).apply(file).map(|edited| edited.before != edited.after)
 }
 
+/// The text that `file` would have with `key` set or, without a `value`, removed.
+pub fn draft(file: &Path, key: &str, value: Option<&str>) -> Result<String, Error> {
+    let change = value.map_or_else(|| Ok(Change::unset(key)), |value| Change::set(key, value))?;
+    change.edit(formats::parse_toml(file, &files::read_text(file)?.unwrap_or_default())?)
+}
+
+/// What to do in place of writing a key out. Forms show it too, where quotes would become part of the value.
+pub(crate) const NAME_A_VARIABLE: &str =
+    "name a variable, as in ${MY_KEY}. Only a shell needs single quotes around that";
+
 pub(crate) struct Change {
     key: Key,
     /// `None` removes the key.
@@ -76,7 +86,7 @@ impl Change {
         };
         let name = key.parts().last().map_or("", String::as_str);
         if matches!(kind, Kind::Secret) && looks_secret(name) && !is_reference(text) {
-            let advice = "Use `lair auth login`, or name a variable, in single quotes: '${MY_KEY}'";
+            let advice = format!("Use `lair auth login`, or {NAME_A_VARIABLE}");
             return Err(Error::Usage(format!("lair does not write a key into a settings file. {advice}")));
         }
         if !kind.expands() || variables(&value).is_empty() {

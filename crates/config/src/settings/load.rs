@@ -50,7 +50,7 @@ impl Shown {
 /// Merges the built-in settings, the user's, the project's, `--config`, the environment and the flags.
 pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Loaded, Error> {
     let mut remarks = Remarks::default();
-    let user = read_user_file(host)?;
+    let user = read_user_file(host, overrides.draft.clone())?;
     let named = match &overrides.config_file {
         Some(file) => read_named_file(host, file, &mut remarks.warnings)?,
         None => Vec::new(),
@@ -82,6 +82,7 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
         crate::mcp::load(host, &project, &plugins, named_file, merged.secret_vars(), &mut warnings)?;
     let mut loaded = merged.finish(at_most(warnings, 20))?;
     loaded.settings.mcp_servers = servers;
+    loaded.settings.folder = workspace.to_owned();
     Ok(Loaded { unused, ..loaded })
 }
 
@@ -96,9 +97,10 @@ fn read_claudes(host: &Host, plugins: &[Plugin], remarks: &mut Remarks) -> Vec<E
     hooks.chain(settings).flat_map(read).collect()
 }
 
-fn read_user_file(host: &Host) -> Result<Vec<Entry>, Error> {
+fn read_user_file(host: &Host, draft: Option<String>) -> Result<Vec<Entry>, Error> {
     let file = host.config_file();
-    files::read_text(&file)?.map_or(Ok(Vec::new()), |text| formats::read_toml(&file, &text))
+    let text = if draft.is_some() { draft } else { files::read_text(&file)? };
+    text.map_or(Ok(Vec::new()), |text| formats::read_toml(&file, &text))
 }
 
 fn read_named_file(host: &Host, file: &Path, warnings: &mut Vec<String>) -> Result<Vec<Entry>, Error> {

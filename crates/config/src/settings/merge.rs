@@ -146,7 +146,7 @@ impl<'a> Merged<'a> {
 
     fn to_settings(&self) -> Result<Settings, Error> {
         let mut tree = Value::Object(Default::default());
-        let (mut unset, mut unset_for_server) = (Vec::new(), None);
+        let (mut unset, mut unset_for_server, mut skipped_tokens) = (Vec::new(), None, BTreeMap::new());
         for InForce { entry, value, way_down } in self.values.values().flatten() {
             match (value, entry.key.provider()) {
                 (Ok(value), _) => {
@@ -161,7 +161,11 @@ impl<'a> Merged<'a> {
                     if !["server.", "accounts."].iter().any(|table| entry.setting.key.starts_with(table)) {
                         return Err(error);
                     }
-                    unset_for_server.get_or_insert(error.to_string());
+                    if entry.setting.key.starts_with("server.tokens.") {
+                        skipped_tokens.extend(entry.key.parts().get(2).map(|name| (name, error.to_string())));
+                    } else {
+                        unset_for_server.get_or_insert(error.to_string());
+                    }
                 }
             }
         }
@@ -175,6 +179,9 @@ impl<'a> Merged<'a> {
             );
         }
         settings.server.unset_variable = unset_for_server;
+        // All of such a token goes, since without its addresses it would work from anywhere.
+        settings.server.tokens.retain(|name, _| !skipped_tokens.contains_key(name));
+        settings.server.skipped_tokens = skipped_tokens.into_values().collect();
         for (provider, field, variable) in unset {
             let provider = settings.providers.entry(provider.to_owned()).or_default();
             provider.unset_vars.insert(field.to_owned(), variable.clone());

@@ -80,7 +80,8 @@ table! {
         pub scope: crate::TargetScope,
         /// Commands that run `on` the event `before_tool`, `after_tool`, `turn_end`, `session_start`, `message_sent`,
         /// `notification` or `before_compaction`. A hook without `tools` is for every tool, and one without
-        /// `timeout_seconds` has 60. One with a `claude_matcher` is in Claude Code's format.
+        /// `timeout_seconds` has 60. One with `only_if` is for the calls that match one of those rules. One with a
+        /// `claude_matcher` is in Claude Code's format.
         #[setting(List(&Table(Hook::FIELDS)), Trusted, adds_up)]
         pub hooks: Vec<Hook>,
         /// The address of a SearXNG server, which `web_search` then asks in place of the model's provider.
@@ -121,6 +122,9 @@ table! {
         pub study: sections::StudySettings,
         #[serde(skip)]
         pub mcp_servers: Vec<crate::mcp::Server>,
+        /// The folder that these settings were read for.
+        #[serde(skip)]
+        pub folder: PathBuf,
         /// The working folder that an `appsettings.json` names. It may not exist yet.
         pub workspace: Option<PathBuf>,
         /// The variables that any layer expands into a key or a header.
@@ -206,6 +210,12 @@ table! {
         /// The MCP servers that confined sessions get, although servers run outside the sandbox.
         #[setting(List(&Text), Never, adds_up)]
         pub shared_servers: Vec<String>,
+        /// The memory that one command of a confined session may use, in MiB.
+        #[setting(Whole(16, 1 << 30), Never)]
+        pub confined_memory_mb: u64 = 4096,
+        /// The processes and threads that such a command may have.
+        #[setting(Whole(8, 1 << 20), Never)]
+        pub confined_processes: u64 = 1024,
     }
 }
 
@@ -255,6 +265,8 @@ pub struct Hook {
     #[serde(default)]
     pub is_projects: bool,
     pub claude_matcher: Option<String>,
+    #[serde(default)]
+    pub only_if: Vec<String>,
     /// The folder of the plugin that it comes with.
     pub plugin: Option<String>,
 }
@@ -266,6 +278,7 @@ impl Hook {
         Field { name: "command", kind: Kind::Command, required: true },
         Field { name: "timeout_seconds", kind: schema::SECONDS, required: false },
         Field { name: "claude_matcher", kind: Kind::Text, required: false },
+        Field { name: "only_if", kind: Kind::List(&Kind::Command), required: false },
         Field { name: "plugin", kind: Kind::Text, required: false },
     ];
 

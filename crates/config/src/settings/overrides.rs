@@ -30,6 +30,8 @@ pub struct Overrides {
     pub reasoning_effort: Option<String>,
     pub inbox: Option<PathBuf>,
     pub outbox: Option<PathBuf>,
+    /// Text that is read in place of the user's own file, to try a change before it is saved.
+    pub draft: Option<String>,
 }
 
 impl Overrides {

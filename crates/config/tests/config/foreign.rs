@@ -111,8 +111,11 @@ fn dracodes_tokens_keep_their_names_and_addresses() {
 }
 
 #[test]
-fn a_tokens_unset_variable_is_left_for_the_server_to_refuse() {
+fn a_tokens_unset_variable_costs_only_that_token() {
     let mut scratch = Scratch::new();
-    scratch.pass("appsettings.json", r#"{"Authentication": {"Tokens": ["${NOT_SET}"]}}"#);
-    assert_has(&scratch.settings().server.unset_variable.unwrap(), "needs the variable NOT_SET");
+    scratch.pass("appsettings.json", r#"{"Authentication": {"Tokens": ["good"], "TokenBindings": [
+        {"Token": "${NOT_SET}", "AllowedIps": ["10.0.0.1"]}, {"Token": "bound", "AllowedIps": ["${NOWHERE}"]}]}}"#);
+    let server = scratch.settings().server;
+    assert_eq!((server.tokens.len(), server.skipped_tokens.len(), server.unset_variable), (1, 2, None));
+    assert_has(&server.skipped_tokens.concat(), "needs the variable NOT_SET");
 }

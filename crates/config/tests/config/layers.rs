@@ -5,7 +5,8 @@ use crate::*;
 #[test]
 fn with_no_files_the_defaults_hold_and_nothing_is_created() {
     let scratch = Scratch::new();
-    assert_eq!(format!("{:?}", scratch.settings()), format!("{:?}", Settings::default()));
+    let defaults = Settings { folder: scratch.path("work"), ..Settings::default() };
+    assert_eq!(format!("{:?}", scratch.settings()), format!("{defaults:?}"));
     assert!(!scratch.path("home").exists());
 }
 

@@ -34,7 +34,10 @@ use std::sync::Arc;
 
 use lair_runtime::Host;
 
-use crate::{logging::Destination, outcome::Outcome};
+use crate::{
+    logging::Destination,
+    outcome::{Failure, Outcome},
+};
 
 /// Give it a task, get back a tested change. With no command, lair opens a chat in the current folder.
 #[derive(clap::Parser)]
@@ -60,6 +63,12 @@ enum Command {
     Prove(prove::Args),
     /// Work through any web chat by copy and paste, with no API key
     Relay(relay::Args),
+    /// Someone who comes from CodingAgent types this.
+    #[command(hide = true)]
+    New {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<String>,
+    },
     /// Serve the web UI and the API
     Serve(serve::Args),
     /// Build a specification with many agents in parallel
@@ -138,6 +147,9 @@ impl Cli {
             Command::Resume(args) => resume::run(args, host).await,
             Command::Prove(args) => prove::run(args, host).await,
             Command::Relay(args) => relay::run(args, host).await,
+            Command::New { .. } => Err(Failure::usage(
+                "`lair relay new TASK` starts a task with a web chat, and `lair run TASK` one with a model",
+            )),
             Command::Serve(args) => serve::run(args, host).await,
             Command::Team(args) => team::run(args, host).await,
             Command::Worker(args) => worker::run(args, host).await,

@@ -1,6 +1,6 @@
 //! `lair relay`: `run` and `resume` with a web chat as the model.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use lair_protocol::{Ending, Event, Record, transcript::events_in_force};
 use lair_relay::{RELAY, is_relay};
@@ -53,6 +53,11 @@ pub async fn run(Args { command }: Args, host: Arc<Host>) -> Outcome {
     match command {
         Command::New { shown, mut args } => {
             use_relay(&mut args.turn, shown, false)?;
+            if args.turn.agent.place.config.is_none() {
+                lair_config::unread_appsettings(&host, Path::new("."))
+                    .iter()
+                    .for_each(|it| lair_terminal::warn(it));
+            }
             run::run(args, host).await
         }
         Command::Resume { fresh, shown, mut args } => {

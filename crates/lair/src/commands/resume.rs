@@ -6,7 +6,6 @@ use lair_protocol::{Request, SessionId};
 use lair_runtime::{Host, Runtime};
 use lair_store::OPERATOR;
 use lair_terminal as terminal;
-use lair_tui::headless::Headless;
 
 use crate::{
     flags::{TurnFlags, WorkspaceFlags},
@@ -25,7 +24,7 @@ pub struct Args {
 }
 
 pub async fn run(Args { id, message, turn }: Args, host: Arc<Host>) -> Outcome {
-    let headless = Headless::new(turn.json, message.as_deref() == Some("-"));
+    let headless = turn.headless(message.as_deref() == Some("-"));
     let request = match message {
         Some(text) => Request::Prompt(turn.message(text)?),
         None if turn.image.is_empty() => Request::Continue,

@@ -37,6 +37,11 @@ pub struct Args {
 pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     let flags = args.agent.overrides();
     let mut settings = config::load(&host, &args.agent.place, &flags)?.settings;
+    settings
+        .server
+        .skipped_tokens
+        .iter()
+        .for_each(|cause| terminal::warn(&format!("a token is left out: {cause}")));
     let standard = host.var("OTEL_EXPORTER_OTLP_ENDPOINT").map(str::to_owned);
     settings.server.otlp_endpoint = settings.server.otlp_endpoint.or(standard);
 

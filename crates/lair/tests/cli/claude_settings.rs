@@ -205,3 +205,34 @@ fn an_inline_command_runs_read_only_and_takes_the_users_words_as_text() {
     assert_has(&model.request(0).text(), "Saw: $(id) $(id) b;c Wow!`no`");
     assert!(!lair.exists("made"));
 }
+
+#[test]
+fn git_neither_adds_nor_shows_what_may_not_be_read() {
+    let lair = Lair::new();
+    lair.write(
+        ".claude/settings.json",
+        r#"{"permissions": {"Deny": ["Read(./private/**)", "Read(*.notes)"]}}"#,
+    );
+    lair.write("private/tracked", "MERGER\n");
+    lair.commit_all();
+    lair.write("my own.notes", "MERGER\n");
+    lair.write(lair.home.join(".config/git/ignore"), "*.swp");
+    let commit = json!({"command": "touch new a.swp && git add -A && git commit -qm All", "git_write": true});
+    let (run, model) = lair
+        .task([shell("git diff; git log -p"), call("run_command", commit), say("ok")], &["--approve", "all"]);
+    assert_eq!(lair.git(&["show", "--name-only", "--format="]), "new", "{:?}", run.results());
+    assert!(!model.request(2).text().contains("MERGER"));
+}
+
+#[test]
+fn a_hook_keeps_its_condition_and_its_reason_and_reads_the_transcript_at_the_end() {
+    let block = r#"echo '{"decision": "block", "systemMessage": "No pushing."}'"#;
+    let guard =
+        json!({"PreToolUse": [{"hooks": [{"type": "command", "command": block, "if": "Bash(git push:*)"}]}]});
+    let copy = r#"cp "$(sed 's/.*"transcript_path":"\([^"]*\)".*/\1/')" said"#;
+    let lair = with_hooks(&[guard, hook("Stop", "", copy)]);
+    let (run, _) = lair.task([shell("touch a"), shell("true && git push"), say("The end.")], &[]);
+    assert!(!run.exits(0).results()[0].0);
+    assert_has(&run.results()[1].1, "No pushing.");
+    assert_has(&lair.read("said"), r#""role":"assistant","content":[{"type":"text","text":"The end."}]"#);
+}

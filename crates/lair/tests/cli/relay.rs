@@ -246,6 +246,44 @@ fn an_appsettings_file_brings_its_folders_and_limits() {
 }
 
 #[test]
+fn a_saved_reply_runs_after_a_resume_without_the_appsettings_file() {
+    let mut person = Person::new();
+    let agent = serde_json::json!({"Agent": {"InboxDir": "../inbox", "OutboxDir": "../outbox", "CommandTimeoutSeconds": 7, "SessionsDir": "s"}});
+    person.lair.write("appsettings.json", agent.to_string());
+    let process = Running::start(&mut person.lair.with_args(&[
+        "relay",
+        "new",
+        "Count",
+        "--config",
+        "appsettings.json",
+    ]));
+    person.next_message();
+    process.signal(Signal::INT);
+    let stopped = process.finish();
+    assert_has(&stopped.stderr, " --config appsettings.json`");
+    assert_has(&stopped.stderr, "`SessionsDir` is ignored");
+
+    person.save([COUNT, DONE].concat());
+    Running::start(&mut person.lair.with_args(&["resume"])).finish().exits(0);
+    assert_eq!((person.lair.read("count"), person.sent().len()), ("ran\n".to_owned(), 1));
+}
+
+#[test]
+fn what_a_user_of_codingagent_tries_first_is_explained() {
+    let mut person = Person::new();
+    assert_has(&person.lair.run(&["new", "Count", "--fast"]).exits(2).stderr, "lair relay new");
+    person.lair.write("appsettings.json", r#"{"Agent": {}}"#);
+    person.lair.set_env("Agent__InboxDir", "in");
+    let process = person.start(&["relay", "new", "Count"]);
+    person.next_message();
+    let told = person.finish(process, DONE).stderr;
+    assert!(
+        told.contains("appsettings.json is ignored") && told.contains("Agent__InboxDir is ignored"),
+        "{told}"
+    );
+}
+
+#[test]
 fn a_long_message_comes_in_parts() {
     let mut person = Person::new();
     person.lair.set_env("LAIR_RELAY_MAX_MESSAGE_CHARS", "3000");

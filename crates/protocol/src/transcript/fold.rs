@@ -220,7 +220,15 @@ impl Fold {
                 self.calls.clear();
                 self.updates.push(Update::Rewound);
             }
-            Event::TurnFinished { reason, text, usage, denied, assumptions, unchecked, .. } => {
+            Event::TurnFinished {
+                reason, text, usage, denied, assumptions, unchecked, cut_short, ..
+            } => {
+                if !cut_short.is_empty() {
+                    self.apply_to_reply(&Event::AssistantMessage(Reply {
+                        text: cut_short.clone(),
+                        ..Reply::default()
+                    }));
+                }
                 self.forget_reply();
                 if let Some(unfinished) = self.check.take() {
                     self.add(Item::Check(unfinished));

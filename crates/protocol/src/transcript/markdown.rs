@@ -126,11 +126,12 @@ fn call_blocks(call: &Call) -> Vec<String> {
         blocks.push(fenced("json", &format!("{:#}", Value::Object(call.action.call.arguments.clone()))));
     }
     blocks.extend(call.exchanges.iter().flat_map(exchange_blocks));
-    let is_answered = description.kind == CallKind::Ask && !call.exchanges.is_empty();
+    let is_told = description.kind == CallKind::Record
+        || description.kind == CallKind::Ask && !call.exchanges.is_empty();
     match (&call.result, &description.markdown) {
         (Some(result), _) if result.is_error => blocks.extend(output_block(&result.content)),
         (_, Some(markdown)) => blocks.push(markdown.trim().to_owned()),
-        (Some(result), None) if !is_answered => blocks.extend(output_block(&result.content)),
+        (Some(result), None) if !is_told => blocks.extend(output_block(&result.content)),
         _ => {}
     }
     blocks.extend(diff.map(|diff| fenced("diff", diff)));

@@ -57,7 +57,9 @@ pub(super) fn plan(session: &Session, task: &str) -> Result<Action, Error> {
         let is_planning = !session.status().is_read_only;
         session.set_planning(is_planning)?;
         let does = if is_planning { "plans, and changes no file. /build accepts its plan" } else { "works" };
-        Ok(format!("{}, the agent {does}.", when(session)))
+        let has_jobs = is_planning && session.services.sandbox.has_processes();
+        let jobs = if has_jobs { " Jobs that run already can still change files." } else { "" };
+        Ok(format!("{}, the agent {does}.{jobs}", when(session)))
     })
 }
 
@@ -112,7 +114,10 @@ pub(super) fn rename(session: &Session, title: &str) -> Result<Action, Error> {
     change(session, move |session| session.rename(&title).map(|()| format!("Renamed to \"{title}\".")))
 }
 
-pub(super) fn init(_: &Session, notes: &str) -> Result<Action, Error> {
+pub(super) fn init(session: &Session, notes: &str) -> Result<Action, Error> {
+    if session.status().is_read_only {
+        return Err(Error::usage("/init writes a file. Switch to working first."));
+    }
     Ok(Action::Send(Request::Prompt(UserMessage::new(format!("{INIT}\n\n{notes}").trim_end()))))
 }
 
@@ -126,7 +131,8 @@ pub(super) fn jobs(session: &Session, argument: &str) -> Result<Action, Error> {
         if let Some(id) = stopped {
             jobs.stop(id).await.map_err(Error::Usage)?;
         }
-        Ok(Report { text: jobs.list(), ..Report::default() })
+        let told = stopped.map(|id| format!("Job {id} is stopped.\n")).unwrap_or_default();
+        Ok(Report { text: told + &jobs.list(), ..Report::default() })
     })))
 }
 

@@ -157,14 +157,16 @@ impl Commands<'_> {
         let (word, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let Some(name) = word.strip_prefix('/') else { return Ok(None) };
         let meant = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, meant)| meant);
-        if let Some(command) = self.own().find(|command| command.name == meant) {
+        // While there is a plan to accept, no skill takes the place of `/build`.
+        let accepts = TABLE.iter().filter(|command| command.name == "build" && session.status().is_read_only);
+        if let Some(command) = self.own().chain(accepts).find(|command| command.name == meant) {
             return self.run(command, session, argument.trim()).map(Some);
         }
         // Claude Code puts a plugin's or a folder's name before a command's.
         let bare = name.rsplit(':').next().unwrap_or(name);
-        if let Some(skill) =
-            [name, bare].iter().find_map(|name| self.skills().find(|skill| skill.name == *name))
-        {
+        let of_plugin = self.catalog.skill(name).ok().filter(|skill| name != bare && skill.is_for_user);
+        let named = || [name, bare].iter().find_map(|name| self.skills().find(|skill| skill.name == *name));
+        if let Some(skill) = of_plugin.or_else(named) {
             let task = session.skill_task(skill, skill.read_input(argument))?;
             return Ok(Some(Action::Prompt(Box::pin(async { task.await.map(UserMessage::new) }))));
         }

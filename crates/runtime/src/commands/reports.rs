@@ -1,6 +1,6 @@
 //! The commands that only show something.
 
-use lair_protocol::text;
+use lair_protocol::{Permission, text};
 
 use super::{Action, Report};
 use crate::{Diff, Error, InWorktree, Session, Span, Status};
@@ -57,7 +57,11 @@ pub(super) fn search(session: &Session, words: &str) -> Result<Action, Error> {
             )
         });
         let text = text::at_most(lines.collect(), MAX_SHOWN).join("\n");
-        let text = if text.is_empty() { "No session has all of these words.".to_owned() } else { text };
+        let text = if text.is_empty() {
+            "No session has all of these words.".to_owned()
+        } else {
+            text + "\n`/resume ID` opens one."
+        };
         Ok(Report { text, ..Report::default() })
     })))
 }
@@ -90,10 +94,16 @@ pub(super) fn status(session: &Session, _: &str) -> Result<Action, Error> {
         let settings = &services.settings;
         // A confined user learns nothing of the host.
         let on_host = |text: String| (!services.sandbox.is_confined()).then_some(text);
-        let network = match settings.sandbox.hosts.as_slice() {
+        let granted = session
+            .grants()
+            .into_iter()
+            .map(|(grant, _)| grant)
+            .filter(Permission::is_of_network)
+            .map(|it| it.coverage());
+        let network = match settings.sandbox.hosts.iter().cloned().chain(granted).collect::<Vec<_>>() {
             _ if settings.sandbox.network && !services.sandbox.is_confined() => "open".to_owned(),
-            [] => "closed, but for /permissions".to_owned(),
-            hosts => format!("{}, and /permissions", hosts.join(", ")),
+            open if open.is_empty() => "closed".to_owned(),
+            open => open.join("; "),
         };
         let folders: Vec<_> =
             settings.sandbox.writable.iter().map(|folder| folder.display().to_string()).collect();

@@ -42,7 +42,7 @@ impl fmt::Display for KeySource {
 impl Models {
     /// `None` if the provider has no key and needs none.
     pub(super) fn key_source(&self, provider: &Configured) -> Result<Option<KeySource>, Error> {
-        let Configured { row, settings } = provider;
+        let Configured { row, settings, .. } = provider;
         if settings.api_key.is_some() {
             return Ok(Some(KeySource::Setting));
         }
@@ -107,7 +107,7 @@ impl Models {
     }
 
     async fn read_stored(&self, provider: &Configured, key: StoredKey) -> Result<SecretString, Error> {
-        let keys = self.keys.clone();
+        let keys = self.keys.clone().in_workspace(&provider.workspace);
         let read = tokio::task::spawn_blocking(move || keys.read(&key)).await.map_err(Error::usage)?;
         read.map_err(|error| match error {
             lair_config::Error::Keychain(_) => {

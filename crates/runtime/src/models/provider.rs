@@ -14,6 +14,7 @@ const GENERIC: &str = "openai-compatible";
 pub(super) struct Configured {
     pub row: ProviderRow,
     pub settings: ProviderSettings,
+    pub workspace: std::path::PathBuf,
 }
 
 impl Configured {
@@ -61,7 +62,7 @@ impl Configured {
         }
         row.default_model = settings.model.clone().or(row.default_model);
         row.max_concurrent = settings.max_concurrency.unwrap_or(row.max_concurrent);
-        Ok(Self { row, settings })
+        Ok(Self { row, settings, workspace: all.folder.clone() })
     }
 
     pub fn is_enabled(&self) -> bool {

@@ -29,6 +29,7 @@ impl Commands {
         let recorder = Recorder {
             store: store.clone(),
             log: journal.clone(),
+            session: journal.session(),
             owner: owner.to_owned(),
             via: "agent",
             workspace: workspace.display().to_string(),

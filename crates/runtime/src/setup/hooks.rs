@@ -45,6 +45,7 @@ impl Services {
         let env = project.into_iter().chain(hook.plugin.clone().map(|folder| ("CLAUDE_PLUGIN_ROOT", folder)));
         Hook {
             tools: hook.tools.clone(),
+            only_if: hook.only_if.clone(),
             command: hook.command.clone(),
             timeout: Duration::from_secs(hook.timeout_seconds),
             way_down: hook.way_down.clone(),

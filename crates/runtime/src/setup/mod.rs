@@ -36,7 +36,7 @@ use self::{
 };
 use crate::{
     Attendance, Error, Hint, Runtime, SessionOptions, confined,
-    extras::Opened,
+    extras::{Meter, Opened},
     journal::Journal,
     models::Models,
     relay,
@@ -87,6 +87,7 @@ pub(crate) struct Services {
     /// The tools that all agents of the session share.
     tools: Vec<Arc<dyn Tool>>,
     provider: Option<Arc<dyn Provider>>,
+    meter: Option<Meter>,
     falls_back_on_relay: bool,
     spent_by_others: Option<lair_agent::SpentByOthers>,
 }
@@ -196,6 +197,7 @@ impl Services {
         let undo = Undo::new(&runtime.host, &journal, &sandbox, &settings, &extras);
         let proves = settings.proof && !extras.without_undo;
         Ok(Self {
+            meter: runtime.limiter.as_ref().map_or(Ok(None), |limit| limit(&opened))?,
             commands: Commands::new(&opened, &journal, &sandbox),
             verifier: SessionVerifier::new(&runtime.host, &journal, &sandbox, &undo, proves),
             undo,
@@ -272,7 +274,10 @@ impl Services {
         };
         let provider = self.models.connect(&settings, &model).await?;
         self.models.add_fetched_keys(&self.secrets.known);
-        Ok(provider)
+        match &self.meter {
+            Some(meter) => meter(provider),
+            None => Ok(provider),
+        }
     }
 
     /// The log holds no URL with a secret in it, nor one from a file or a variable. When that is missing on a

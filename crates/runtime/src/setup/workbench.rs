@@ -8,9 +8,10 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use lair_agent::{Conversation, Log, LogError, Policy, ToolLimits, ToolRunner, Toolbox};
+use lair_agent::{Approve, Conversation, Log, LogError, Policy, ToolLimits, ToolRunner, Toolbox};
 use lair_assessment::Recorder;
 use lair_catalog::{CommandTool, CommandTools};
+use lair_config::TargetScope;
 use lair_protocol::{Arguments, Event, SessionId, Stream, ToolCall, mint_id};
 use lair_sandbox::Exit;
 use lair_tools::{Audit, Executor, Invocation, RunEnding};
@@ -73,6 +74,22 @@ impl Workbench {
         Ok(Self { services, recorder, running: Semaphore::new(MAX_RUNNING) })
     }
 
+    /// Has its runs join those of a stored session, with their output, and so its report.
+    pub fn for_session(mut self, session: SessionId) -> Self {
+        self.recorder.session = session;
+        self
+    }
+
+    pub fn scope(&self) -> &TargetScope {
+        &self.recorder.scope
+    }
+
+    /// `tool` for a call that a person has confirmed, unless the settings deny whatever needs approval.
+    pub fn confirmed(&self, tool: &CommandTool) -> Arc<CommandTool> {
+        let needs_confirmation = tool.needs_confirmation && self.services.approve() == Approve::None;
+        Arc::new(CommandTool { needs_confirmation, ..tool.clone() })
+    }
+
     pub fn tools(&self) -> &CommandTools {
         &self.services.catalog.tools
     }
@@ -90,10 +107,13 @@ impl Workbench {
         let candidates = || self.tools().all().filter(|tool| tool.program == program);
         let call = candidates().find_map(|tool| Some((tool.clone(), lair_tools::recognise(tool, words)?)));
         call.ok_or_else(|| {
-            let usages: Vec<_> = candidates().map(|tool| tool.usage()).collect();
+            let usages: Vec<_> = candidates().map(|tool| lair_tools::example(tool)).collect();
             let reason = match usages.as_slice() {
                 [] => format!("Not run: no command tool runs {program:.80?}."),
-                usages => format!("Not run: the arguments do not fit `{}`.", usages.join("` or `")),
+                usages => format!(
+                    "Not run: no tool allows these arguments. Write it like `{}`.",
+                    usages.join("` or `")
+                ),
             };
             let call = ToolCall::from_value(mint_id("call"), program.to_owned(), json!({"args": words}));
             self.recorder.refused(&call, &reason);

@@ -41,7 +41,7 @@ pub(crate) fn scratch_storage(policy: &Policy, layout: &Layout) -> Option<Variab
 }
 
 /// The pattern that matches only this path. Git takes no setting with a line break in its name.
-fn glob(path: &Path) -> Option<String> {
+pub(super) fn glob(path: &Path) -> Option<String> {
     let escape = |letter| if "\\*?[".contains(letter) { format!("\\{letter}") } else { String::from(letter) };
     Some(path.to_str().filter(|path| !path.contains('\n'))?.chars().map(escape).collect())
 }

@@ -3,6 +3,7 @@
 pub(crate) mod downloads;
 pub(crate) mod lfs;
 pub(crate) mod pnpm;
+mod unreadable;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};

@@ -86,9 +86,11 @@ impl Sandbox {
     /// Permissions, owner and hard links are kept, and a symbolic link's target is what gets written.
     pub fn write(&self, path: impl AsRef<Path>, content: &[u8]) -> Result<(), Error> {
         let real = self.resolve_change(path.as_ref())?;
-        if let Ok(stat) = rustix::fs::lstat(&real) {
-            self.require_regular(&real, &stat)?;
-        }
+        let old = rustix::fs::lstat(&real).ok();
+        old.map(|stat| self.require_regular(&real, &stat)).transpose()?;
+        self.check_room(
+            (content.len() as u64).saturating_sub(old.map_or(0, |stat| stat.st_size.unsigned_abs())),
+        )?;
         self.before_change(&real)?;
         let new_folders = real.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
         replace(&real, content).map_err(|error| Error::io("write", &self.shown(&real), error))?;

@@ -103,7 +103,14 @@ impl Sandbox {
             Invocation::Line(line) => Invocation::Line(self.as_argument(line)?),
             program => program,
         };
-        let request = Run { invocation, env, folder: folder.map(Into::into), files, on_terminal };
+        let disk = lock(&self.disk).clone();
+        let left = match &disk {
+            Some(disk) => disk.measure().await,
+            None => None,
+        };
+        let (bounds, file_bytes) = (policy.bounds, left.map(|left| left.max(0).unsigned_abs()));
+        let request =
+            Run { invocation, env, folder: folder.map(Into::into), files, on_terminal, bounds, file_bytes };
         let mut pump = match engine {
             Some(engine) => {
                 let (layout, env) = (&*self.layout, environment::base(policy, &self.layout, true));
@@ -124,9 +131,9 @@ impl Sandbox {
         let stop = self.closed.child_token();
         let (keyboard, typed) = Keyboard::new(stdin, input);
         let clock = Arc::new(Clock { limit: timeout, is_held: AtomicBool::new(false) });
-        self.pumps.spawn(pump.run(typed, clock.clone(), stop.clone(), state.clone()));
+        self.pumps.spawn(pump.run(typed, clock.clone(), disk.zip(left), stop.clone(), state.clone()));
         let pass = pass.filter(|_| !self.is_confined());
-        Ok(Process { state, stop, limits, keyboard, clock, pass })
+        Ok(Process { state, stop, limits, keyboard, clock, pass, is_read_only: level.read_only })
     }
 
     /// Whether any command is still running, or has left a process behind.
@@ -175,9 +182,16 @@ impl Sandbox {
             return Ok(line);
         }
         let name = format!("command-{:08x}.sh", fastrand::u32(..));
-        let path = self.launcher.temp_folder()?.join(&name);
-        crate::files::replace(&path, line.as_bytes()).map_err(|error| Error::io("write", &path, error))?;
-        Ok(format!(". \"$TMPDIR/{name}\""))
+        self.put_in_temp(&name, &line).map(|_| format!(". \"$TMPDIR/{name}\""))
+    }
+
+    /// Writes a file for commands to read, and returns its path.
+    pub fn put_in_temp(&self, name: &str, text: &str) -> Result<PathBuf, Error> {
+        let path = self.launcher.temp_folder()?.join(name);
+        // A command may have left a link of that name.
+        let _ = std::fs::remove_file(&path);
+        crate::files::replace(&path, text.as_bytes()).map_err(|error| Error::io("write", &path, error))?;
+        Ok(path)
     }
 }
 
@@ -189,6 +203,8 @@ pub struct Process {
     keyboard: Keyboard,
     clock: Arc<Clock>,
     pass: Option<Arc<Pass>>,
+    /// Whether it was started with less than the policy allows, as during a plan.
+    pub is_read_only: bool,
 }
 
 impl Process {

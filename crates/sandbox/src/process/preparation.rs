@@ -94,10 +94,16 @@ impl Sandbox {
         }
         env.extend(pnpm::variables(&self.layout, line, backend.kind.has_namespaces()));
         let watch = home.map(|home| Watch::new(home, line));
+        if !command.is_users {
+            env.extend(self.git_without_unreadable());
+        }
+        let mut limits = Limits::new(self.layout.clone(), backend.kind, level, line, watch, pass.clone());
+        limits.open_ports =
+            allowed.iter().filter(|host| host.is_loopback()).filter_map(|host| host.port()).collect();
         Ok(Preparation {
             env,
             files: (backend.kind == BackendKind::Landlock).then(|| self.launcher.file_rules(backend, level)),
-            limits: Some(Limits::new(self.layout.clone(), backend.kind, level, line, watch, pass.clone())),
+            limits: Some(limits),
             pass,
         })
     }

@@ -17,7 +17,9 @@ use super::keyboard::Typed;
 use super::output::{Capture, Live, OutputFilter};
 use super::streams::{Source, Streams};
 use super::{Exit, Input};
+use crate::Error;
 use crate::container::{Engine, Job};
+use crate::disk::DiskLimit;
 use crate::supervisor::{Reply, Request, Supervisor};
 
 /// After this long without more, an unfinished line on a terminal is a prompt, and the filter must pass it on.
@@ -104,6 +106,7 @@ impl Pump {
         mut self,
         mut typed: Typed,
         clock: Arc<Clock>,
+        disk: Option<(Arc<DiskLimit>, i64)>,
         stop: CancellationToken,
         state: watch::Sender<State>,
     ) {
@@ -116,7 +119,11 @@ impl Pump {
             Some(())
         };
         let limit = spend(&clock);
-        tokio::pin!(feed, limit);
+        let overrun = async {
+            let Some((disk, left)) = disk else { return std::future::pending().await };
+            disk.until_overrun(left).await;
+        };
+        tokio::pin!(feed, limit, overrun);
         let (mut is_fed, mut has_exited, mut verdict) = (false, false, None);
         loop {
             tokio::select! {
@@ -126,8 +133,8 @@ impl Pump {
                     let exit = match parse(line) {
                         Some(Reply::Exited(code)) => Exit::Code(code),
                         Some(Reply::Signalled(signal)) => Exit::Signal(signal),
-                        Some(Reply::Failed(reason)) => not_started(&state, 126, format!("cannot start the command: {reason}\n")),
-                        Some(Reply::Missing(program)) => not_started(&state, 127, format!("{program}: command not found\n")),
+                        Some(Reply::Failed(reason)) => fail(&state, 126, format!("cannot start the command: {reason}\n")),
+                        Some(Reply::Missing(program)) => fail(&state, 127, format!("{program}: command not found\n")),
                         _ => break,
                     };
                     has_exited = true;
@@ -135,6 +142,9 @@ impl Pump {
                     state.send_modify(|state| state.exit = verdict.or(Some(exit)));
                 }
                 () = &mut limit, if self.hold.is_some() && !has_exited => (self.hold, verdict) = (None, clock.limit.map(Exit::TimedOut)),
+                () = &mut overrun, if self.hold.is_some() => {
+                    (self.hold, verdict) = (None, Some(fail(&state, 1, format!("lair: stopped, since {}\n", Error::NoRoom))));
+                }
                 _ = &mut feed, if !is_fed => is_fed = true,
                 () = self.stdout.readable() => self.read_both(&state).await,
                 () = self.stderr.readable() => self.read_both(&state).await,
@@ -178,7 +188,7 @@ async fn spend(clock: &Clock) {
 }
 
 /// Reports it as a shell would.
-fn not_started(state: &watch::Sender<State>, code: i32, complaint: String) -> Exit {
+fn fail(state: &watch::Sender<State>, code: i32, complaint: String) -> Exit {
     state.send_modify(|state| {
         state.capture.push(&complaint);
         state.live.push(Stream::Stderr, complaint);

@@ -13,6 +13,7 @@
 //! ends the kernel kills all the others.
 #![allow(unsafe_code)]
 
+mod bounds;
 mod handle;
 mod monitor;
 mod terminal;
@@ -25,6 +26,7 @@ use std::os::unix::net::UnixStream;
 
 use rustix::process::Pid;
 
+pub use bounds::Bounds;
 pub(crate) use handle::{Helper, Launch, Loopback, Supervisor, Wrapper};
 pub(crate) use monitor::listeners;
 pub(crate) use wire::{Invocation, Reply, Request, Run, Setup, encode};

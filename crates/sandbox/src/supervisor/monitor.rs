@@ -53,7 +53,7 @@ fn probe(setup: &Setup, rules: FileRules) -> io::Result<Reply> {
 }
 
 fn run(setup: &Setup, mut socket: &UnixStream, request: Run, files: Vec<OwnedFd>) -> io::Result<()> {
-    let Run { invocation, env, folder, files: rules, on_terminal } = request;
+    let Run { invocation, env, folder, files: rules, on_terminal, bounds, file_bytes } = request;
     let mut command = match invocation {
         Invocation::Line(line) => shell(setup, &line),
         Invocation::Program { program, arguments } => {
@@ -66,6 +66,10 @@ fn run(setup: &Setup, mut socket: &UnixStream, request: Run, files: Vec<OwnedFd>
         files.try_into().map_err(|_| io::Error::other("too many files are open"))?;
     let mut hang_up = socket.try_clone()?;
     tree::adopt_orphans()?;
+    bounds.map(|bounds| bounds.impose(file_bytes)).transpose()?;
+    let watched = bounds
+        .map(|bounds| OwnedFd::try_clone(&stderr).map(|copy| (bounds, File::from(copy))))
+        .transpose()?;
     let folder = folder.as_ref().unwrap_or(&setup.workspace);
     std::env::set_current_dir(folder)
         .map_err(|error| io::Error::other(format!("cannot enter {}: {error}", folder.display())))?;
@@ -96,7 +100,9 @@ fn run(setup: &Setup, mut socket: &UnixStream, request: Run, files: Vec<OwnedFd>
         std::thread::sleep(GRACE);
         tree::kill_all_and_exit(Some(shell))
     });
-    if watcher.is_err() {
+    let bounder = watched
+        .map(|(bounds, stderr)| std::thread::Builder::new().spawn(move || bounds.watch(shell, stderr)));
+    if watcher.is_err() || matches!(bounder, Some(Err(_))) {
         tree::kill_all_and_exit(Some(shell));
     }
     while let Some((pid, status)) = tree::reap() {

@@ -55,7 +55,7 @@ fn has_children() -> bool {
 }
 
 /// Parents come first, so that a shell does not go on to its next command when its child is killed.
-fn descendants() -> Vec<Pid> {
+pub(super) fn descendants() -> Vec<Pid> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     let mut others: Vec<_> =
         entries.filter_map(|entry| with_parent(entry.file_name().to_str()?.parse().ok()?)).collect();

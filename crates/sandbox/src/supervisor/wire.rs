@@ -16,6 +16,7 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Bounds;
 use crate::confine::{FileRules, Restrictions};
 use crate::environment::Variables;
 
@@ -56,6 +57,9 @@ pub(crate) struct Run {
     pub files: Option<FileRules>,
     /// Its standard streams are a terminal, which is to be its controlling one.
     pub on_terminal: bool,
+    pub bounds: Option<Bounds>,
+    /// With `bounds`, the largest file that it may write.
+    pub file_bytes: Option<u64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

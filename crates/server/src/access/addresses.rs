@@ -14,8 +14,8 @@ use lair_runtime::Error;
 
 use crate::{
     app::App,
+    connections::Connection,
     error::{ApiError, Result},
-    listener::Connection,
 };
 
 /// For a client that a proxy does not name properly. No token is bound to it.
@@ -65,7 +65,7 @@ impl FromRequestParts<Arc<App>> for Address {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
-        let peer = parts.extensions.get::<Connection>().map_or(UNKNOWN, |connection| connection.peer);
+        let peer = parts.extensions.get::<Arc<Connection>>().map_or(UNKNOWN, |connection| connection.peer);
         Ok(Self(app.gate.proxies.client(peer, &parts.headers)))
     }
 }

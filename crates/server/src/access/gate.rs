@@ -12,20 +12,26 @@ use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use lair_config::sections::ServerSettings;
 use lair_runtime::Error;
 use lair_store::OPERATOR;
+use parking_lot::RwLock;
 use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::watch;
 
-use super::{Address, Caller, Role, addresses::Ranges};
+use super::{Address, Caller, Role, Visitor, addresses::Ranges};
 use crate::{
     app::{self, App},
     error::{ApiError, Result},
+    shares::Shares,
 };
 
 /// A browser cannot set a WebSocket's headers. The second name is that of Classmate's clients.
 const QUERY_NAMES: [&str; 2] = ["token", "_clerk_session_token"];
 
 pub struct Gate {
-    tokens: Vec<Token>,
-    is_open: bool,
+    operators: Option<SecretString>,
+    tokens: RwLock<Vec<Token>>,
+    /// Signals that someone may have lost their way in.
+    pub(crate) changes: watch::Sender<()>,
+    pub(super) connections: Shares,
     pub(super) proxies: Ranges,
     rate: DefaultKeyedRateLimiter<String>,
 }
@@ -39,33 +45,33 @@ struct Token {
 
 impl Gate {
     pub(crate) fn new(settings: &ServerSettings, operators: Option<SecretString>) -> Result<Self, Error> {
-        let hash = |token: &SecretString| blake3::hash(token.expose_secret().trim().as_bytes());
-        let own = |token| Token { hash: hash(token), addresses: Ranges::default(), caller: operator() };
-        let mut tokens = Vec::from_iter(operators.as_ref().map(own));
-        for (name, entry) in &settings.tokens {
-            let key = format!("server.tokens.{name}");
-            let token = entry.token.as_ref().filter(|token| !token.expose_secret().trim().is_empty());
-            let hash = hash(token.ok_or_else(|| Error::Usage(format!("`{key}` has no `token`")))?);
-            if let Some(twin) = tokens.iter().find(|other| other.hash == hash) {
-                let owner = &twin.caller.owner;
-                return Err(Error::Usage(format!(
-                    "`{key}` has the same token as {owner}. Give each its own"
-                )));
-            }
-            let addresses = Ranges::parse(&format!("{key}.addresses"), &entry.addresses)?;
-            let caller = Caller { owner: format!("token:{name}"), role: Role::Token };
-            tokens.push(Token { hash, addresses, caller });
-        }
         let count = |number| NonZeroU32::new(number).unwrap_or(NonZeroU32::MIN);
         let per_second = count(settings.requests_per_second.min(1_000_000));
         Ok(Self {
-            tokens,
-            is_open: operators.is_none(),
+            tokens: RwLock::new(read_tokens(settings, operators.as_ref())?),
+            operators,
+            changes: watch::Sender::default(),
+            connections: Shares::new(settings.max_connections),
             proxies: Ranges::parse("server.proxies", &settings.proxies)?,
             rate: RateLimiter::keyed(
                 Quota::per_second(per_second).allow_burst(count(settings.request_burst)),
             ),
         })
+    }
+
+    /// The gate that these settings would give, with the same operator.
+    pub(crate) fn under(&self, settings: &ServerSettings) -> Result<Self, Error> {
+        Self::new(settings, self.operators.clone())
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.operators.is_none()
+    }
+
+    /// Takes the clients' tokens from newer settings.
+    pub(crate) fn follow(&self, settings: &ServerSettings) -> Result<(), Error> {
+        *self.tokens.write() = read_tokens(settings, self.operators.as_ref())?;
+        Ok(())
     }
 
     /// Counts a request or a frame from an owner, or else an address.
@@ -80,10 +86,29 @@ impl Gate {
     }
 
     fn holder(&self, token: &str, Address(address): Address) -> Option<Caller> {
-        let hash = blake3::hash(token.as_bytes());
-        let known = self.tokens.iter().find(|known| known.hash == hash)?;
+        let (hash, tokens) = (blake3::hash(token.as_bytes()), self.tokens.read());
+        let known = tokens.iter().find(|known| known.hash == hash)?;
         (known.addresses.is_empty() || known.addresses.contains(address)).then(|| known.caller.clone())
     }
+}
+
+fn read_tokens(settings: &ServerSettings, operators: Option<&SecretString>) -> Result<Vec<Token>, Error> {
+    let hash = |token: &SecretString| blake3::hash(token.expose_secret().trim().as_bytes());
+    let own = |token| Token { hash: hash(token), addresses: Ranges::default(), caller: operator() };
+    let mut tokens = Vec::from_iter(operators.map(own));
+    for (name, entry) in &settings.tokens {
+        let key = format!("server.tokens.{name}");
+        let token = entry.token.as_ref().filter(|token| !token.expose_secret().trim().is_empty());
+        let hash = hash(token.ok_or_else(|| Error::Usage(format!("`{key}` has no `token`")))?);
+        if let Some(twin) = tokens.iter().find(|other| other.hash == hash) {
+            let owner = &twin.caller.owner;
+            return Err(Error::Usage(format!("`{key}` has the same token as {owner}. Give each its own")));
+        }
+        let addresses = Ranges::parse(&format!("{key}.addresses"), &entry.addresses)?;
+        let caller = Caller { owner: format!("token:{name}"), role: Role::Token };
+        tokens.push(Token { hash, addresses, caller });
+    }
+    Ok(tokens)
 }
 
 fn operator() -> Caller {
@@ -91,34 +116,41 @@ fn operator() -> Caller {
 }
 
 impl App {
-    /// Who presents `token`, or else a cookie among `headers`. It counts as one request.
-    pub async fn identify(&self, token: Option<&str>, headers: &HeaderMap, from: Address) -> Result<Caller> {
+    /// Who presents `token`, or else a cookie among `headers`.
+    pub(crate) async fn identify(
+        &self,
+        token: Option<&str>,
+        headers: &HeaderMap,
+        from: Address,
+    ) -> Result<Caller> {
         let found = match token.and_then(|token| self.gate.holder(token, from)) {
             Some(caller) => Ok(Some(caller)),
-            None if self.gate.is_open => Ok(Some(operator())),
+            None if self.gate.is_open() => Ok(Some(operator())),
             None => self.accounts.authenticate(token, headers).await,
         };
-        let caller = found.and_then(|caller| {
+        found.and_then(|caller| {
             caller.ok_or_else(|| match token {
                 Some(_) => ApiError::unauthorized("this token is wrong, or is not valid from your address"),
                 None => ApiError::unauthorized("a token is needed, as `Authorization: Bearer` or `?token=`"),
             })
-        });
-        self.gate.check_rate(&caller.as_ref().map_or_else(|_| from.0.to_string(), |it| it.owner.clone()))?;
-        caller
+        })
     }
 }
 
 pub(crate) async fn require_caller(
     State(app): app::State,
-    address: Address,
+    visitor: Visitor,
     mut request: Request,
     next: Next,
 ) -> Result<Response> {
-    let token = bearer(request.headers()).or_else(|| in_query(request.uri()));
-    let caller = app.identify(token.as_deref(), request.headers(), address).await?;
-    request.extensions_mut().insert(caller);
-    Ok(next.run(request).await)
+    let lease = app.admit(token_of(request.headers(), request.uri()), visitor).await?;
+    request.extensions_mut().insert(lease.caller.clone());
+    request.extensions_mut().insert(lease.clone());
+    Ok(lease.bind(next.run(request).await))
+}
+
+pub(crate) fn token_of(headers: &HeaderMap, uri: &Uri) -> Option<String> {
+    bearer(headers).or_else(|| in_query(uri))
 }
 
 fn bearer(headers: &HeaderMap) -> Option<String> {

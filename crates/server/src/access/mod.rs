@@ -2,6 +2,7 @@
 
 mod addresses;
 mod gate;
+mod lease;
 mod sites;
 
 use std::sync::Arc;
@@ -10,9 +11,12 @@ use axum::{extract::FromRequestParts, http::request::Parts};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use self::addresses::Address;
+pub use self::{
+    addresses::Address,
+    lease::{Lease, Visitor},
+};
 pub(crate) use self::{
-    gate::{Gate, require_caller},
+    gate::{Gate, require_caller, token_of},
     sites::{Sites, require_own_site},
 };
 use crate::{
@@ -20,7 +24,7 @@ use crate::{
     error::{ApiError, Result},
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Caller {
     /// `operator`, `token:NAME` or `user:ID`. It owns what the caller makes.
     pub owner: String,
@@ -41,6 +45,11 @@ pub(crate) struct Operator(pub Caller);
 impl Caller {
     pub fn is_operator(&self) -> bool {
         self.role == Role::Operator
+    }
+
+    /// An operator may have one too.
+    pub fn is_account(&self) -> bool {
+        self.owner.starts_with("user:")
     }
 
     /// The one rule for everything that has an owner.

@@ -2,7 +2,7 @@
 
 use axum::{
     extract::State,
-    http::HeaderMap,
+    http::{HeaderMap, StatusCode, Uri},
     response::Redirect,
     routing::{get, post},
 };
@@ -13,11 +13,11 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use crate::{
-    access::{Address, Caller, Operator},
+    access::{Address, Caller, Operator, token_of},
     api::Api,
     app,
     error::Result,
-    extract::{Body, Json},
+    extract::{Body, Json, Path, Query},
     router::Routes,
 };
 
@@ -27,13 +27,16 @@ const RETURN_PATH: &str = "/billing/return";
 const MAX_WEBHOOK_BYTES: usize = 64 << 10;
 
 pub(super) fn routes() -> Api {
-    Api::new().routes(routes!(get_billing)).routes(routes!(check_out)).routes(routes!(list_transactions))
+    Api::new()
+        .routes(routes!(get_billing))
+        .routes(routes!(check_out))
+        .routes(routes!(list_transactions))
+        .routes(routes!(check_payments))
+        .routes(routes!(cancel_order))
 }
 
 pub(super) fn public_routes() -> Routes {
-    Routes::new()
-        .route("/billing/webhook", post(webhook))
-        .route(RETURN_PATH, get(|| async { Redirect::to("/#/billing") }))
+    Routes::new().route("/billing/webhook", post(webhook)).route(RETURN_PATH, get(come_back))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -76,6 +79,67 @@ async fn check_out(
     let (user, return_url) = (accounts.user(&caller)?, accounts.own_url(&headers, RETURN_PATH)?);
     let url = accounts.billing()?.checkout(&user, &order.tier, &return_url).await?;
     Ok(Json(Checkout { url: url.into() }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct PaymentCheck {
+    /// From IntaSend's receipt, for a payment that lair has not heard of at all.
+    invoice_id: Option<String>,
+}
+
+/// Asks IntaSend about the caller's unpaid orders, and credits what has been paid.
+#[utoipa::path(post, path = "/billing/check", responses((status = OK, body = Billing)))]
+async fn check_payments(
+    State(app): app::State,
+    caller: Caller,
+    Json(check): Json<PaymentCheck>,
+) -> Result<Json<Billing>> {
+    let billing = app.accounts.billing()?;
+    match check.invoice_id.as_deref().map(str::trim).filter(|id| !id.is_empty()) {
+        Some(id) => _ = billing.check_invoice(id, None).await?,
+        None => billing.check_orders(&caller.owner).await?,
+    }
+    get_billing(State(app), caller).await
+}
+
+/// Withdraws an unpaid order. If money arrives for it after all, that still counts.
+#[utoipa::path(delete, path = "/billing/orders/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
+async fn cancel_order(State(app): app::State, caller: Caller, Path(id): Path<String>) -> Result<StatusCode> {
+    app.accounts.billing()?.cancel(&caller.owner, &id)?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// What IntaSend adds to the address that it returns to.
+#[derive(Deserialize)]
+struct Return {
+    #[serde(alias = "invoice_id")]
+    tracking_id: Option<String>,
+    checkout_id: Option<String>,
+}
+
+/// The user gets to the billing page whatever IntaSend says, and can check again there.
+async fn come_back(
+    State(app): app::State,
+    from: Address,
+    uri: Uri,
+    headers: HeaderMap,
+    Query(given): Query<Return>,
+) -> Redirect {
+    let checked: Result<()> = async {
+        app.gate.check_rate(&from.0.to_string())?;
+        let billing = app.accounts.billing()?;
+        if let Some(invoice_id) = given.tracking_id {
+            return Ok(billing.check_invoice(&invoice_id, given.checkout_id.as_deref()).await.map(drop)?);
+        }
+        let caller = app.identify(token_of(&headers, &uri).as_deref(), &headers, from).await?;
+        Ok(billing.check_orders(&caller.owner).await?)
+    }
+    .await;
+    if let Err(error) = checked {
+        tracing::warn!(cause = ?error.error, "a payment was not checked on its user's return");
+    }
+    Redirect::to("/#/billing")
 }
 
 /// For the operator: the last 500 transactions of all users.

@@ -6,7 +6,7 @@ mod sign_in;
 mod users;
 
 use axum::http::{HeaderMap, StatusCode, header};
-use lair_accounts::User;
+use lair_accounts::{Tier, User};
 use lair_config::Settings;
 use lair_protocol::SessionId;
 use lair_runtime::{Error, Runtime};
@@ -35,6 +35,15 @@ impl Accounts {
 
     pub fn is_on(&self) -> bool {
         self.0.is_some()
+    }
+
+    pub fn follow(&self, settings: &Settings) {
+        self.0.iter().for_each(|accounts| accounts.users.follow(&settings.accounts));
+    }
+
+    /// The tier that binds an owner, if any does.
+    pub fn tier(&self, owner: &str) -> Result<Option<&Tier>> {
+        Ok(self.0.as_ref().map(|accounts| accounts.quotas.tier(owner)).transpose()?.flatten())
     }
 
     pub fn has_billing(&self) -> bool {
@@ -85,9 +94,9 @@ impl Accounts {
         Ok(self.0.iter().try_for_each(|accounts| accounts.quotas.admit_message(&caller.owner))?)
     }
 
-    /// Takes back the count of a message that the session refused after all.
-    pub fn refund_message(&self, caller: &Caller) -> Result<()> {
-        Ok(self.0.iter().try_for_each(|accounts| accounts.quotas.refund_message(&caller.owner))?)
+    /// Takes back the count of a message for which its sender got nothing.
+    pub fn refund_message(&self, owner: &str) -> Result<()> {
+        Ok(self.0.iter().try_for_each(|accounts| accounts.quotas.refund_message(owner))?)
     }
 
     /// Saves an owner's usage totals, before one of their sessions is deleted. It blocks.

@@ -7,7 +7,7 @@ use axum::{
     routing::{get, post},
 };
 use lair_accounts::{Callback, Method};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::{OpenApi, ToSchema};
 
@@ -57,16 +57,29 @@ async fn options(State(app): app::State, headers: HeaderMap) -> impl IntoRespons
     (AppendHeaders(problem.as_ref().map(|_| cookie.clear())), Json(SignInOptions { methods, problem }))
 }
 
+#[derive(Deserialize)]
+struct Wish {
+    /// Has the provider ask who signs in, although it remembers someone.
+    #[serde(default)]
+    switch: bool,
+}
+
 async fn begin(
     State(app): app::State,
     from: Address,
     Path(method): Path<String>,
+    Query(Wish { switch }): Query<Wish>,
     headers: HeaderMap,
 ) -> Response {
     let begun = async {
         app.gate.check_rate(&from.0.to_string())?;
-        let redirect =
+        let mut redirect =
             app.accounts.get()?.sign_in.begin(&method, callback_url(&app, &headers, &method)?).await?;
+        if switch {
+            // Every OpenID Connect issuer knows `login`, and GitHub only `select_account`.
+            let prompt = if method == "github" { "select_account" } else { "login" };
+            redirect.url.query_pairs_mut().append_pair("prompt", prompt);
+        }
         let pending = app.accounts.cookie(Cookie::PENDING).set(&redirect.pending, PENDING_SECONDS);
         Ok(([pending], Redirect::to(redirect.url.as_str())).into_response())
     };
@@ -87,6 +100,7 @@ async fn finish(
         let secrets = pending.read(&headers).unwrap_or_default();
         let new = sign_in.finish(&method, callback_url(&app, &headers, &method)?, callback, &secrets).await?;
         login.read(&headers).map(|old| sign_in.sign_out(&old)).transpose()?;
+        app.gate.changes.send_replace(());
         let cookies = AppendHeaders([login.set(&new.cookie, new.seconds), pending.clear()]);
         Ok((cookies, Redirect::to("/")).into_response())
     };
@@ -96,7 +110,10 @@ async fn finish(
 async fn sign_out(State(app): app::State, headers: HeaderMap) -> Result<impl IntoResponse> {
     let login = app.accounts.cookie(Cookie::LOGIN);
     if let (Ok(accounts), Some(cookie)) = (app.accounts.get(), login.read(&headers)) {
+        // Only a real sign-in may have every socket checked.
+        let was_signed_in = accounts.sign_in.authenticate(&cookie).is_ok();
         accounts.sign_in.sign_out(&cookie)?;
+        app.gate.changes.send_if_modified(|()| was_signed_in);
     }
     Ok((StatusCode::NO_CONTENT, [login.clear()]))
 }

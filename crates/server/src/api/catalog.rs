@@ -16,7 +16,11 @@ use crate::{
 };
 
 pub(super) fn routes() -> Api {
-    Api::new().routes(routes!(list_agents)).routes(routes!(list_skills)).routes(routes!(get_project))
+    Api::new()
+        .routes(routes!(list_agents))
+        .routes(routes!(list_skills))
+        .routes(routes!(get_project))
+        .routes(routes!(list_folders))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -152,4 +156,14 @@ async fn get_project(
         instructions: instructions.files,
         warnings: if caller.is_operator() { warnings.concat() } else { Vec::new() },
     }))
+}
+
+/// The names of the folders in a workspace, which could be workspaces themselves.
+#[utoipa::path(get, path = "/folders", params(WorkspaceQuery), responses((status = OK, body = Vec<String>)))]
+async fn list_folders(
+    State(app): app::State,
+    caller: Caller,
+    Query(place): Query<WorkspaceQuery>,
+) -> Result<Json<Vec<String>>> {
+    app::blocking(move || app.workspaces.folders_in(&caller, place.workspace.as_deref())).await.map(Json)
 }

@@ -19,7 +19,7 @@ use crate::{
     app::{self, App},
     error::{ApiError, Result},
     extract::Query,
-    hub::{Change, SessionView, TranscriptNews, TranscriptWatch, Watch},
+    hub::{Change, Listing, SessionView, TranscriptNews, TranscriptWatch, Watch},
     socket::{Outbox, Socket, Upgrade},
 };
 
@@ -200,7 +200,8 @@ async fn report(app: Arc<App>, caller: Caller, mut changes: Receiver<Arc<Change>
             Ok(_) => continue,
             Err(RecvError::Lagged(_)) => {
                 changes = changes.resubscribe();
-                let sessions = app.sessions(&caller, false).unwrap_or_default();
+                let sessions = app.list(&Listing { owner: Some(caller.owner.clone()), ..Listing::default() });
+                let sessions = sessions.map(|page| page.sessions).unwrap_or_default();
                 sessions.into_iter().map(|session| ServerFrame::Session { session }).collect()
             }
             Err(RecvError::Closed) => return,

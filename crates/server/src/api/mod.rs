@@ -1,5 +1,6 @@
 //! lair's own API, under `/api/v1`. Its OpenAPI document, and from that the web UI's types, come from this code.
 
+mod assessments;
 mod catalog;
 mod commands;
 mod events;
@@ -63,6 +64,7 @@ fn parts() -> Vec<Api> {
         settings::routes(),
         teams::routes(),
         study::routes(),
+        assessments::routes(),
         crate::accounts::routes(),
     ]
 }

@@ -98,6 +98,7 @@ struct Source {
 #[utoipa::path(get, path = "/providers/{name}/models", params(("name" = String, Path), Source), responses((status = OK, body = Vec<Model>)))]
 async fn list_models(
     State(app): app::State,
+    caller: Caller,
     Path(name): Path<String>,
     Query(source): Query<Source>,
 ) -> Result<Json<Vec<Model>>> {
@@ -108,7 +109,13 @@ async fn list_models(
     let name = models.provider(&settings, &name).map_err(unknown)?.name;
     let found = if source.served == Some(true) {
         let served = models.served_models(&settings, &name).await?;
-        served.map_err(|error| ApiError::new(StatusCode::BAD_GATEWAY, "PROVIDER_FAILED", error))?
+        // The cause names the provider's address.
+        let told = |cause| {
+            if caller.is_operator() { cause } else { format!("{name} does not list its models just now") }
+        };
+        served.map_err(|error| {
+            ApiError::new(StatusCode::BAD_GATEWAY, "PROVIDER_FAILED", told(error.to_string()))
+        })?
     } else {
         models.known_models(&settings).into_iter().filter(|model| model.provider == name).collect()
     };
@@ -118,7 +125,10 @@ async fn list_models(
         input_price,
         output_price,
     };
-    Ok(Json(found.into_iter().map(describe).collect()))
+    let tier = app.accounts.tier(&caller.owner)?;
+    let allowed =
+        found.into_iter().filter(|model| tier.is_none_or(|tier| tier.check_model(&model.name).is_ok()));
+    Ok(Json(allowed.map(describe).collect()))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -145,7 +155,8 @@ async fn store_key(
         return Err(lair_runtime::Error::usage(advice).into());
     }
     let name = provider.name;
-    let (keys, key) = (Keys::new(app.runtime.host()), clean_key(&new.key)?);
+    let (keys, key) =
+        (Keys::new(app.runtime.host()).in_workspace(&app.workspaces.root), clean_key(&new.key)?);
     let id = settings.providers.get(&name).and_then(|own| own.api_key_id.clone()).unwrap_or(name.clone());
     blocking(move || Ok(keys.save(&name, &id, new.store.unwrap_or(KeyStore::Keychain), &key)?)).await?;
     app.hub.refresh();
@@ -155,7 +166,8 @@ async fn store_key(
 /// Deletes a provider's stored keys.
 #[utoipa::path(delete, path = "/providers/{name}/key", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
 async fn delete_key(State(app): app::State, _: Operator, Path(name): Path<String>) -> Result<StatusCode> {
-    let (keys, name) = (Keys::new(app.runtime.host()), provider_name(&name));
+    let (keys, name) =
+        (Keys::new(app.runtime.host()).in_workspace(&app.workspaces.root), provider_name(&name));
     let removals = blocking(move || Ok(keys.remove(|key| key.provider == name)?)).await?;
     app.hub.refresh();
     if removals.is_empty() {
@@ -176,18 +188,15 @@ struct KeyUse {
     provider: String,
     store: String,
     success: bool,
+    /// The folder that lair worked in.
+    workspace: Option<String>,
 }
 
 /// What was done with stored keys, the oldest first.
 #[utoipa::path(get, path = "/keys/audit", responses((status = OK, body = Vec<KeyUse>)))]
 async fn read_key_audit(State(app): app::State, _: Operator) -> Result<Json<Vec<KeyUse>>> {
-    let describe = |lair_keys::AuditRecord { time, action, id, provider, store, success }| KeyUse {
-        time,
-        action,
-        id,
-        provider,
-        store: store.to_string(),
-        success,
+    let describe = |lair_keys::AuditRecord { time, action, id, provider, store, success, workspace }| {
+        KeyUse { time, action, id, provider, store: store.to_string(), success, workspace }
     };
     Ok(Json(Keys::new(app.runtime.host()).audit_log()?.into_iter().map(describe).collect()))
 }

@@ -1,6 +1,6 @@
 //! Who calls, and their sessions.
 
-use axum::{extract::State, http::StatusCode};
+use axum::{extract::State, http::StatusCode, response::IntoResponse};
 use lair_protocol::{Choice, SessionId};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -45,10 +45,10 @@ async fn get_me(State(app): app::State, Caller { owner, role }: Caller) -> Resul
     let settings = app.root_settings()?;
     Ok(Json(Me {
         is_confined: app.workspaces.confines(&owner),
+        default_model: app.model_for_tier(&owner)?.or_else(|| app.runtime.models().default_model(&settings)),
         owner,
         role,
         version: env!("CARGO_PKG_VERSION"),
-        default_model: app.runtime.models().default_model(&settings),
         default_agent: settings.agent,
         max_message_bytes: app.limits.max_message_bytes,
         has_accounts: app.accounts.is_on(),
@@ -61,16 +61,29 @@ async fn get_me(State(app): app::State, Caller { owner, role }: Caller) -> Resul
 struct Listing {
     /// For the operator: every owner's.
     all: Option<bool>,
+    /// Only those that are archived, or only those that are not.
+    archived: Option<bool>,
+    /// Without it, all.
+    limit: Option<usize>,
+    offset: Option<usize>,
 }
 
-/// The caller's sessions, the most recently used first.
+/// The caller's sessions, the most recently used first. The header `X-Total-Count` has their number on all pages.
 #[utoipa::path(get, path = "/sessions", params(Listing), responses((status = OK, body = Vec<SessionView>)))]
 async fn list_sessions(
     State(app): app::State,
     caller: Caller,
-    Query(Listing { all }): Query<Listing>,
-) -> Result<Json<Vec<SessionView>>> {
-    app.sessions(&caller, all.unwrap_or_default()).map(Json)
+    Query(wanted): Query<Listing>,
+) -> Result<impl IntoResponse> {
+    let listing = hub::Listing {
+        owner: (wanted.all != Some(true) || !caller.is_operator()).then_some(caller.owner),
+        is_archived: wanted.archived,
+        limit: wanted.limit,
+        offset: wanted.offset.unwrap_or(0),
+        ..hub::Listing::default()
+    };
+    let page = app::blocking(move || app.list(&listing)).await?;
+    Ok(([("x-total-count", page.total)], Json(page.sessions)))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -147,13 +160,15 @@ struct SessionUpdate {
     title: Option<String>,
     agent: Option<String>,
     model: Option<String>,
+    is_archived: Option<bool>,
 }
 
-/// Renames a session, or chooses the agent or model of its next turn.
+/// Renames or archives a session, or chooses the agent or model of its next turn.
 #[utoipa::path(patch, path = "/sessions/{id}", params(Id), responses((status = OK, body = SessionView)))]
 async fn update_session(session: Handle, Json(update): Json<SessionUpdate>) -> Result<Json<SessionView>> {
-    let SessionUpdate { title, agent, model } = update;
+    let SessionUpdate { title, agent, model, is_archived } = update;
     session.update(title.as_deref(), Choice { agent, model })?;
+    is_archived.map(|wanted| session.change_meta(|meta| meta.is_archived = wanted)).transpose()?;
     session.view().map(Json)
 }
 

@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 use super::{Api, WorkspaceQuery};
 use crate::{
     access::Operator,
-    app,
+    app::{self, blocking},
     error::{ApiError, Result},
     extract::{Json, Path, Query},
 };
@@ -56,8 +56,8 @@ struct NewValue {
     value: Value,
 }
 
-/// Writes a setting to the operator's own file. It holds from each session's next turn, or for `server.*` and
-/// `accounts.*` from the next start.
+/// Writes a setting to the operator's own file, unless the settings would then not work. It holds from each session's
+/// next turn. In `server.*` and `accounts.*`, only tokens and the lists of people hold before the next start.
 #[utoipa::path(put, path = "/settings/{key}", params(("key" = String, Path)), responses((status = NO_CONTENT)))]
 async fn set_setting(
     State(app): app::State,
@@ -68,17 +68,13 @@ async fn set_setting(
     if new.value.is_null() {
         return Err(ApiError::invalid("a setting cannot be null. DELETE removes it"));
     }
-    lair_config::set_value(&app.runtime.host().config_file(), &key, &super::as_text(new.value))?;
-    app.hub.refresh();
+    blocking(move || app.change_setting(&key, Some(&super::as_text(new.value)))).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Removes a setting from the operator's own file.
 #[utoipa::path(delete, path = "/settings/{key}", params(("key" = String, Path)), responses((status = NO_CONTENT)))]
 async fn unset_setting(State(app): app::State, _: Operator, Path(key): Path<String>) -> Result<StatusCode> {
-    if !lair_config::unset_value(&app.runtime.host().config_file(), &key)? {
-        lair_config::check_key(&key)?;
-    }
-    app.hub.refresh();
+    blocking(move || app.change_setting(&key, None)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

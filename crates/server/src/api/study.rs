@@ -6,13 +6,13 @@ use axum::{
     extract::{FromRequestParts, State},
     http::{StatusCode, request::Parts},
 };
-use lair_protocol::Choice;
-use lair_study::{Dispatch, Draft, Error, Filter, Kind, Page, Preferences, Record, Student, Values};
-use serde::Deserialize;
+use lair_catalog::{Agent, Catalog};
+use lair_study::{Dispatch, Draft, Error, Filter, Kind, Mode, Page, Preferences, Record, Student, Values};
+use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Api, sessions::Id, turns::picture};
+use super::{Api, WorkspaceQuery, sessions::Id, turns::picture};
 use crate::{
     access::Caller,
     app::{self, App, blocking},
@@ -26,7 +26,8 @@ pub(super) fn routes() -> Api {
         .routes(routes!(list_study_records, create_study_record))
         .routes(routes!(get_study_record, update_study_record, delete_study_record))
         .routes(routes!(get_study_preferences, set_study_preferences))
-        .routes(routes!(report_time_zone))
+        .routes(routes!(get_time_zone, report_time_zone))
+        .routes(routes!(list_study_modes))
         .routes(routes!(send_study_message))
 }
 
@@ -36,17 +37,26 @@ impl App {
         Ok(Student::new(self.runtime.store(), self.runtime.host(), &settings, owner))
     }
 
-    /// Sends a message in its mode. A turn that is under way takes it in the mode that the turn began in.
+    /// Sends a message in its mode. A turn that is under way in another mode is ended first.
     pub async fn send_to_study(&self, caller: &Caller, session: &Handle, mut draft: Draft) -> Result<()> {
         draft.images = draft.images.iter().map(|image| picture(&image.data)).collect::<Result<_>>()?;
         let (id, view) = (draft.id.take(), session.view()?);
         // When the operator writes in a student's session, the operator's time zone must not be taken for the
         // student's.
         draft.time_zone.take_if(|_| caller.owner != view.owner);
-        let Dispatch { agent, message } = self.student(&view.owner)?.dispatch(draft)?;
-        if view.agent.as_deref() != Some(agent) {
-            session.update(None, Choice { agent: Some(agent.to_owned()), model: None })?;
+        if let Some(wanted) = &mut draft.agent {
+            let own = modes(&session.catalog()?)
+                .into_iter()
+                .find(|mode| mode.agent.eq_ignore_ascii_case(wanted.trim()));
+            let unknown = || {
+                ApiError::invalid(
+                    "the mode must be DEFAULT, EXAM, STUDY, REVIEW, or an agent that extends `study`",
+                )
+            };
+            *wanted = own.ok_or_else(unknown)?.agent;
         }
+        let Dispatch { agent, message } = self.student(&view.owner)?.dispatch(draft)?;
+        session.change_to(&agent).await?;
         session.send(id, message).await
     }
 }
@@ -151,14 +161,55 @@ async fn set_study_preferences(
     Ok(Json(student.set_preferences(&wanted)?))
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, ToSchema)]
+struct StudyModeInfo {
+    agent: String,
+    description: String,
+    /// A mode of the user's own has none.
+    mode: Option<Mode>,
+}
+
+fn modes(catalog: &Catalog) -> Vec<StudyModeInfo> {
+    let built_in = |name: &str| Mode::ALL.into_iter().find(|mode| mode.agent() == name);
+    let is_mode = |agent: &Agent| {
+        // An agent may extend the one that it replaces, whose name leads back to itself.
+        let line =
+            std::iter::successors(Some(agent.clone()), |agent| catalog.agent(agent.extends.as_ref()?).ok());
+        line.take(8).any(|agent| built_in(&agent.name).is_some())
+    };
+    let found = catalog.agents().flatten().filter(is_mode);
+    let mut modes: Vec<_> = found
+        .map(|it| StudyModeInfo { mode: built_in(&it.name), agent: it.name, description: it.description })
+        .collect();
+    modes.sort_by_key(|it| it.mode.map_or(usize::MAX, |mode| mode as usize));
+    modes
+}
+
+/// The built-in modes, and then the agents that extend one of them.
+#[utoipa::path(get, path = "/study/modes", params(WorkspaceQuery), responses((status = OK, body = Vec<StudyModeInfo>)))]
+async fn list_study_modes(
+    State(app): app::State,
+    caller: Caller,
+    Query(place): Query<WorkspaceQuery>,
+) -> Result<Json<Vec<StudyModeInfo>>> {
+    let workspace = app.workspaces.resolve(&caller, place.workspace.as_deref())?;
+    blocking(move || Ok(modes(&app.catalog(&caller.owner, &workspace)?))).await.map(Json)
+}
+
+/// The zone that the caller's dates are in.
+#[utoipa::path(get, path = "/study/device", responses((status = OK, body = StudyDevice)))]
+async fn get_time_zone(OwnRecords(student): OwnRecords) -> Result<Json<StudyDevice>> {
+    Ok(Json(StudyDevice { time_zone: student.time_zone()?.iana_name().unwrap_or("UTC").to_owned() }))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct StudyDevice {
     /// An IANA name.
     time_zone: String,
 }
 
-/// Tells which zone the client is in. It applies unless the caller has chosen one.
+/// Tells which zone the client is in. The first that is told applies, until the caller chooses one.
 #[utoipa::path(put, path = "/study/device", responses((status = NO_CONTENT)))]
 async fn report_time_zone(
     OwnRecords(student): OwnRecords,

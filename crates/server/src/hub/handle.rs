@@ -7,8 +7,8 @@ use std::{
 
 use axum::{extract::FromRequestParts, http::request::Parts};
 use lair_catalog::Catalog;
-use lair_protocol::{Choice, Record, SessionId, State};
-use lair_runtime::SessionInfo;
+use lair_protocol::{Choice, Event, Record, SessionId, State};
+use lair_runtime::{SessionInfo, workbench::Workbench};
 use secrecy::SecretString;
 use serde::Deserialize;
 
@@ -18,6 +18,7 @@ use crate::{
     app::{App, blocking},
     error::{ApiError, Result},
     extract::Path,
+    shares::Share,
 };
 
 /// A caller's way to one session. While any exists, a loaded session stays loaded.
@@ -52,7 +53,10 @@ impl App {
         new: NewSession,
     ) -> Result<Handle> {
         let title = checked_title(new.title.as_deref().unwrap_or_default())?;
-        let choice = self.checked_choice(new.choice, &caller.owner, &workspace)?;
+        let mut choice = self.checked_choice(new.choice, &caller.owner, &workspace)?;
+        if choice.model.is_none() {
+            choice.model = self.model_for_tier(&caller.owner)?;
+        }
         let id = new.id.unwrap_or_else(SessionId::random);
         let info = self.accounts.admit_session(caller, || {
             let failed = |error| ApiError::invalid(format!("cannot create the workspace: {error}"));
@@ -96,8 +100,26 @@ impl App {
         }
         if let Some(model) = &model {
             self.runtime.models().check_name(&self.settings(owner, workspace)?.settings, model)?;
+            // A provider alone stands for its usual model, which the session checks once it knows it.
+            if let Some(tier) = self.accounts.tier(owner)?.filter(|_| model.contains('/')) {
+                tier.check_model(model)?;
+            }
         }
         Ok(Choice { agent, model })
+    }
+
+    /// The model that an owner starts with, if their tier lacks the server's default.
+    pub(crate) fn model_for_tier(&self, owner: &str) -> Result<Option<String>> {
+        let Some(tier) = self.accounts.tier(owner)?.filter(|tier| !tier.models.is_empty()) else {
+            return Ok(None);
+        };
+        let usual = self.runtime.models().default_model(&self.root_settings()?).unwrap_or_default();
+        Ok(tier
+            .models
+            .iter()
+            .find(|model| !model.ends_with('*'))
+            .filter(|_| tier.check_model(&usual).is_err())
+            .cloned())
     }
 
     fn handle(self: &Arc<Self>, caller: &Caller, info: &SessionInfo) -> Handle {
@@ -144,7 +166,30 @@ impl Handle {
 
     /// Up to `limit` stored events that follow the event `after`.
     pub fn log(&self, after: u64, limit: u32) -> Result<Vec<Record>> {
-        Ok(self.app.runtime.store().read(self.id(), after, limit)?)
+        Ok(self
+            .app
+            .runtime
+            .store()
+            .read(self.id(), after, limit)?
+            .into_iter()
+            .map(|it| self.screened(it))
+            .collect())
+    }
+
+    /// Only the operator is told where a model is served.
+    pub(super) fn screened(&self, mut record: Record) -> Record {
+        if let (Event::ContextSet(context), false) = (&mut record.event, self.caller.is_operator()) {
+            Arc::make_mut(context).base_url = None;
+        }
+        record
+    }
+
+    /// Its command tools, whose runs join its assessment. It blocks.
+    pub(crate) fn workbench(&self) -> Result<(Workbench, Share)> {
+        self.check_own_work()?;
+        let (workbench, place) =
+            self.app.workbench(&self.caller, &self.slot.owner, "web", &self.slot.workspace)?;
+        Ok((workbench.for_session(self.id()), place))
     }
 
     /// Renames the session, or chooses the agent or model of its next turn.

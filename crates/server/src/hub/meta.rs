@@ -10,7 +10,8 @@ use rusqlite::{OptionalExtension, params};
 use super::{Handle, timestamp};
 use crate::{app::App, error::Result};
 
-const MIGRATIONS: &[&str] = &["CREATE TABLE session_marks (
+const MIGRATIONS: &[&str] = &[
+    "CREATE TABLE session_marks (
     session      TEXT PRIMARY KEY REFERENCES sessions (id) ON DELETE CASCADE,
     is_pinned    INTEGER NOT NULL,
     is_archived  INTEGER NOT NULL,
@@ -19,7 +20,12 @@ const MIGRATIONS: &[&str] = &["CREATE TABLE session_marks (
     context_type TEXT,
     context_id   TEXT,
     changed_at   TEXT NOT NULL
-) STRICT"];
+) STRICT",
+    "
+    CREATE INDEX pinned_sessions ON session_marks (session) WHERE is_pinned;
+    CREATE INDEX archived_sessions ON session_marks (session) WHERE is_archived;
+    CREATE INDEX binned_sessions ON session_marks (session) WHERE is_binned",
+];
 
 #[derive(Clone, Default)]
 pub struct SessionMeta {
@@ -33,14 +39,16 @@ pub struct SessionMeta {
 }
 
 pub(super) struct MetaStore {
-    tables: Tables,
+    pub tables: Tables,
     /// Held during a change, so that the metadata and the count of active chats agree.
     changing: Mutex<()>,
 }
 
 impl MetaStore {
     pub fn open(store: &Store) -> Result<Self, Error> {
-        Ok(Self { tables: store.tables("marks", MIGRATIONS)?, changing: Mutex::default() })
+        let tables = store.tables("marks", MIGRATIONS)?;
+        tables.with(super::listing::add_functions)?;
+        Ok(Self { tables, changing: Mutex::default() })
     }
 
     fn get(&self, id: SessionId) -> Result<SessionMeta, Error> {
@@ -80,6 +88,7 @@ impl Handle {
         meta.changed_at = timestamp(SystemTime::now());
         self.app.accounts.set_active(self.id(), !meta.is_archived && !meta.is_binned)?;
         self.app.hub.meta.put(self.id(), &meta)?;
+        self.announce();
         Ok(meta)
     }
 

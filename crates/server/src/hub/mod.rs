@@ -6,9 +6,11 @@
 mod answers;
 mod handle;
 mod history;
+mod listing;
 mod meta;
 mod monitor;
 mod others;
+mod refund;
 mod slot;
 mod transcript;
 mod turns;
@@ -32,6 +34,7 @@ use tokio::sync::{Semaphore, broadcast};
 pub(crate) use self::others::follow_other_processes;
 pub use self::{
     handle::{Handle, NewSession, checked_title},
+    listing::{Listing, Page},
     meta::SessionMeta,
     transcript::{TranscriptNews, TranscriptWatch},
     view::{Change, SessionView, timestamp},
@@ -39,8 +42,9 @@ pub use self::{
 };
 use self::{meta::MetaStore, slot::Slot};
 use crate::{
-    access::{Caller, Role},
+    access::Caller,
     error::{ApiError, Result},
+    shares::has_room,
 };
 
 /// Turns that wait for a person use no model, but they hold memory. This many may wait for each that may run.
@@ -124,27 +128,27 @@ impl Hub {
             ));
         }
         let (admission, slots) = (self.admission.lock(), self.slots.lock());
-        // An account gets only half of the turns, so that it cannot keep all other users waiting.
-        let own_turns = if caller.role == Role::Account { max_turns.div_ceil(2) } else { max_turns };
-        // With no more slots than that, neither limit can be reached, and none need be looked at.
-        if slots.len() > own_turns && slot.work() == Activity::Idle {
-            let all: Vec<_> = slots.values().filter_map(Weak::upgrade).collect();
-            check_room(all.iter(), max_turns, "this server")?;
-            if caller.role == Role::Account {
-                let own = all.iter().filter(|other| other.owner == caller.owner);
-                check_room(own, own_turns, "one account")?;
-            }
+        // With so few slots that all could be the caller's and run, none need be looked at.
+        if !has_room(max_turns, slots.len() - 1, slots.len() - 1, caller) && slot.work() == Activity::Idle {
+            check_room(slots.values().filter_map(Weak::upgrade), max_turns, caller)?;
         }
         Ok(admission)
     }
 }
 
-fn check_room<'a>(slots: impl Iterator<Item = &'a Arc<Slot>>, max_turns: usize, who: &str) -> Result<()> {
-    let busy: Vec<_> = slots.map(|slot| slot.work()).filter(|it| *it != Activity::Idle).collect();
-    let running = busy.iter().filter(|activity| **activity == Activity::Running).count();
-    if running >= max_turns || busy.len() >= WAITING_PER_TURN * max_turns {
-        let cause = format!("{who} runs at most {max_turns} turns at once. Try again when one has ended");
-        return Err(ApiError::unavailable("TOO_MANY_TURNS", cause));
+fn check_room(slots: impl Iterator<Item = Arc<Slot>>, max_turns: usize, caller: &Caller) -> Result<()> {
+    let work: Vec<_> = slots.map(|slot| (slot.work(), slot.owner == caller.owner)).collect();
+    let fits = |limit, counts: fn(Activity) -> bool| {
+        let used = || work.iter().filter(|(activity, _)| counts(*activity));
+        has_room(limit, used().count(), used().filter(|(_, is_own)| *is_own).count(), caller)
+    };
+    if fits(max_turns, |it| it == Activity::Running)
+        && fits(WAITING_PER_TURN * max_turns, |it| it != Activity::Idle)
+    {
+        return Ok(());
     }
-    Ok(())
+    let cause = format!(
+        "this server runs at most {max_turns} turns at once, and has no room for another of yours. Try again when one has ended"
+    );
+    Err(ApiError::unavailable("TOO_MANY_TURNS", cause))
 }

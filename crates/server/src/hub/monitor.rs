@@ -12,7 +12,7 @@ use lair_protocol::{Activity, Record, Request};
 use lair_runtime::Events;
 use tokio::sync::watch;
 
-use super::slot::Slot;
+use super::{refund::TurnYield, slot::Slot};
 use crate::app::App;
 
 /// After this, a turn that waits for a person is interrupted.
@@ -32,7 +32,7 @@ pub(super) async fn run(app: Arc<App>, slot: Arc<Slot>, mut events: Events, chan
 }
 
 async fn until_unloaded(app: &App, slot: Arc<Slot>, mut events: Events, mut changes: watch::Receiver<()>) {
-    let mut trace = None;
+    let (mut trace, mut turn) = (None, TurnYield::default());
     let mut clock = tokio::time::interval(Duration::from_secs(1));
     let (mut last_used, mut last_event) = (Instant::now(), Instant::now());
     loop {
@@ -41,6 +41,7 @@ async fn until_unloaded(app: &App, slot: Arc<Slot>, mut events: Events, mut chan
             record = events.next() => {
                 let Ok(Some(Record { event, .. })) = record else { return };
                 last_event = Instant::now();
+                turn.follow(&event, app, &slot);
                 app.telemetry.record(slot.id, &mut trace, &event);
             }
             Ok(()) = changes.changed() => app.announce(slot.id),

@@ -4,7 +4,7 @@ use std::{
     path::PathBuf,
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicU32, Ordering},
     },
     time::Duration,
 };
@@ -33,6 +33,8 @@ pub(super) struct Slot {
     pub gate: tokio::sync::Mutex<()>,
     pub session: watch::Sender<Option<Session>>,
     pub is_stale: AtomicBool,
+    /// The messages that have counted against the owner's day, and whose turn has not ended.
+    pub counted: AtomicU32,
     /// A model, and a client's own key for its provider.
     pub key: Mutex<Option<(String, SecretString)>>,
 }
@@ -49,6 +51,7 @@ impl Slot {
             gate: Default::default(),
             session: Default::default(),
             is_stale: AtomicBool::new(false),
+            counted: AtomicU32::new(0),
             key: Mutex::default(),
         }
     }

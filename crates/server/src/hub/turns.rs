@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use futures_util::{FutureExt, future::BoxFuture};
 use lair_catalog::SkillInput;
-use lair_protocol::{Activity, Ending, Event, Mode, Record, Request, UserMessage, mint_id};
+use lair_protocol::{Activity, Choice, Ending, Event, Mode, Record, Request, UserMessage, mint_id};
 use lair_runtime::{Error, Events, Session};
 use lair_store::Store;
 
@@ -68,6 +68,7 @@ impl Handle {
         if is_counted {
             self.activate()?;
             self.app.accounts.admit_message(&self.caller)?;
+            self.slot.counted.fetch_add(u32::from(self.caller.owner == self.slot.owner), Ordering::Relaxed);
         }
         Ok(send())
     }
@@ -79,7 +80,7 @@ impl Handle {
             self.slot.is_stale.store(true, Ordering::Relaxed);
         }
         if is_counted && (is_refused || outcome == Err(Error::Busy)) {
-            self.app.accounts.refund_message(&self.caller)?;
+            self.app.accounts.refund_message(&self.caller.owner)?;
         }
         Ok(outcome?)
     }
@@ -101,6 +102,16 @@ impl Handle {
         self.cancel().await?;
         self.slot.stop(&self.slot.gate.lock().await).await;
         Ok(())
+    }
+
+    /// Has the next message begin a turn of `agent`. Another agent's turn is ended, since it has other tools.
+    pub async fn change_to(&self, agent: &str) -> Result<()> {
+        let store = self.app.runtime.store();
+        let last = store.last_context(self.id())?.map(|(agent, _)| agent);
+        if store.choice(self.id())?.agent.or(last.clone()).as_deref() != Some(agent) {
+            self.update(None, Choice { agent: Some(agent.to_owned()), model: None })?;
+        }
+        if last.is_some_and(|last| last != agent) { self.stop().await } else { Ok(()) }
     }
 
     /// Stores events that no turn made. Nothing else writes the log while `compose` runs.

@@ -29,6 +29,8 @@ pub struct SessionView {
     /// The messages that it has accepted, and that the model has not read yet.
     pub unread: Vec<Unread>,
     pub last_seq: u64,
+    /// It does not count against a tier. A message makes it active again.
+    pub is_archived: bool,
     /// RFC 3339.
     pub created_at: String,
     pub updated_at: String,
@@ -41,14 +43,6 @@ pub enum Change {
 }
 
 impl App {
-    /// The caller's own sessions or, with `all`, those that they may reach. The most recently used comes first.
-    pub fn sessions(&self, caller: &Caller, all: bool) -> Result<Vec<SessionView>> {
-        let store = self.runtime.store();
-        let found =
-            if all && caller.is_operator() { store.list(None) } else { store.owned_by(&caller.owner) }?;
-        found.into_iter().filter(|info| self.is_listed(info)).map(|info| self.view(info)).collect()
-    }
-
     /// Those of the caller's sessions that have all the words, each with a passage that has some.
     pub fn search(&self, caller: &Caller, words: &str) -> Result<Vec<(SessionView, String)>> {
         const MAX_FOUND: usize = 50;
@@ -83,6 +77,7 @@ impl App {
             created_at: timestamp(info.created_at),
             updated_at: timestamp(info.updated_at),
             last_seq: info.last_seq,
+            is_archived: self.meta(info.id)?.is_archived,
             id: info.id,
             owner: info.owner,
             title: info.title,

@@ -53,7 +53,7 @@ impl Watch {
                 Some(Record { event: Event::SessionStarted { .. }, .. }) => {}
                 Some(record) => {
                     self.seq = record.seq.unwrap_or(self.seq);
-                    return Ok(Some(record));
+                    return Ok(Some(self.handle.screened(record)));
                 }
             }
         }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use lair_protocol::{
     Arguments, CallKind, Description, Permission, Tool, ToolCall, ToolContext, ToolError, ToolOutput,
-    ToolSpec,
+    ToolSpec, transcript::literal,
 };
 use serde_json::{Map, Value, json};
 
@@ -57,7 +57,7 @@ fn record_tools() -> impl Iterator<Item = (Verb, Kind)> {
 /// How a call of a study tool reads.
 pub fn describe(call: &ToolCall) -> Option<Description> {
     let (verb, kind) = record_tools().find(|(verb, kind)| declare::name(*verb, *kind) == call.name)?;
-    let verb = match verb {
+    let words = match verb {
         Verb::List => format!("List {}", kind.plural()),
         Verb::Get => format!("Read {kind}"),
         Verb::Create => format!("Add {kind}"),
@@ -65,7 +65,23 @@ pub fn describe(call: &ToolCall) -> Option<Description> {
         Verb::Delete => format!("Delete {kind}"),
     };
     let subject = ["title", "name", "search"].into_iter().find_map(|key| call.text(key));
-    Some(Description::new(CallKind::Other, verb, subject.unwrap_or_default()))
+    let mut description = Description::new(CallKind::Record, words, subject.unwrap_or_default());
+    description.markdown =
+        matches!(verb, Verb::Create | Verb::Update).then(|| new_values(kind, &call.arguments));
+    Some(description)
+}
+
+/// A list of the fields that a call sets. It leaves out only the record's own id and, for a new one, its parent's.
+fn new_values(kind: Kind, arguments: &Arguments) -> String {
+    let own_id = camel(&format!("{kind}_id"));
+    let is_new = !arguments.contains_key(&own_id);
+    let given = arguments.iter().filter(|(name, _)| **name != own_id && !(is_new && name.ends_with("Id")));
+    let line = |(name, value): (&String, &Value)| {
+        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let value = if value.trim().is_empty() { "(cleared)".to_owned() } else { literal(&value) };
+        format!("- {}: {value}\n", literal(&snake(name).replace('_', " ")))
+    };
+    given.map(line).collect()
 }
 
 fn has_notes(kind: Kind) -> bool {
@@ -101,17 +117,21 @@ impl Tool for RecordTool {
         })
     }
 
+    fn about(&self, arguments: &Arguments) -> Option<String> {
+        let id = arguments.get(&camel(&self.id_field()))?.as_str()?;
+        self.student.get(self.kind, id).ok().map(|record| reply::label(&record))
+    }
+
     /// An id tells a person nothing, so the permission names the record. An approval that is remembered then
     /// holds for none of another name.
     async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {
         if !declare::needs_confirmation(self.verb, self.kind) {
             return Vec::new();
         }
-        let id = arguments.get(&camel(&self.id_field())).and_then(Value::as_str).unwrap_or_default();
-        let name = declare::name(self.verb, self.kind);
-        vec![Permission::Tool(match self.student.get(self.kind, id) {
-            Ok(record) => format!("{name} for {}", reply::label(&record)),
-            Err(_) => format!("{name} for an unknown {}", self.kind),
+        let act = if self.verb == Verb::Delete { "deleting" } else { "changing" };
+        vec![Permission::Tool(match self.about(arguments) {
+            Some(label) => format!("{act} the {} {label}", self.kind),
+            None => format!("{act} an unknown {}", self.kind),
         })]
     }
 

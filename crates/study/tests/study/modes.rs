@@ -13,6 +13,7 @@ fn what_is_in_view_is_a_note_for_its_owner_alone() {
         json!({"subject_id": subject(&student, "Biology"), "title": "Mitosis", "content": "Long notes"});
     let in_view = Some(InView { kind: Kind::Class, id: add(&student, Kind::Class, fields).id });
     let draft = Draft {
+        agent: None,
         id: None,
         text: "Quiz me".into(),
         images: Vec::new(),
@@ -22,7 +23,7 @@ fn what_is_in_view_is_a_note_for_its_owner_alone() {
     };
 
     let sent = student.dispatch(draft.clone()).unwrap();
-    assert_eq!((sent.agent, sent.message.text.as_str()), ("study-exam", "Quiz me"));
+    assert_eq!((sent.agent.as_str(), sent.message.text.as_str()), ("study-exam", "Quiz me"));
     assert_has(&sent.message.notes[0], r#""title":"Mitosis""#);
     assert!(!sent.message.notes[0].contains("Long notes"));
     assert_eq!(student.time_zone().unwrap().iana_name(), Some("Asia/Tokyo"));

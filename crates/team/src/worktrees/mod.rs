@@ -137,7 +137,7 @@ impl Worktrees {
         }
         if !unmerged.is_empty() && !keeps_branch {
             return Err(Error::Usage(format!(
-                "the worktree {name} has unmerged work in {}. Merge it, or keep it on its branch",
+                "the worktree {name} has unmerged work in {}. Merge it, or keep it on its branch (--keep-branch)",
                 text::list(&unmerged)
             )));
         }
@@ -151,6 +151,7 @@ impl Worktrees {
                 .advance_to(&checkout.commit(&contents, &format!("Keep the work of {name}")).await?)
                 .await?;
         }
+        InWorktree::remember_checkout(&self.folder.join(name));
         checkout.remove().await?;
         // Another branch may have been checked out there, while this one kept work of its own.
         let is_kept = match self.git.resolve(&branch(name)).await? {

@@ -15,7 +15,7 @@ use lair_protocol::{
 use lair_sandbox::{Access, Command, Exit, Sandbox};
 
 pub use self::argv::Invocation;
-pub use self::recognise::recognise;
+pub use self::recognise::{example, recognise};
 pub use self::retries::Retries;
 use crate::shell::{NOTES_BYTES, with_note};
 

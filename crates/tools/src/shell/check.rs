@@ -96,6 +96,11 @@ impl Tool for CheckCommand {
                     with_note(&finished, &format!("Job {job} has ended, and got no input.")),
                 );
             }
+            if self.sandbox.is_planning() && !process.is_read_only {
+                return Err(ToolError(format!(
+                    "Not sent: job {job} can change files, so it takes no input while you plan."
+                )));
+            }
             process.send(input).map_err(|error| ToolError(format!("{error}.")))?;
             limit = limit.max(FIRST_LOOK);
         }

@@ -98,7 +98,7 @@ impl Tool for RunCommand {
     async fn needs(&self, arguments: &Arguments) -> Vec<Permission> {
         // `run` refuses the arguments that cannot be read.
         let Ok(args) = args::parse::<Args>(arguments) else { return Vec::new() };
-        let Ok(hosts) = args.hosts() else { return Vec::new() };
+        let Some(hosts) = args.hosts().ok().filter(|_| !self.leaves_plan(&args)) else { return Vec::new() };
         super::needs(&self.sandbox, args.access(), &hosts).await
     }
 
@@ -118,6 +118,11 @@ impl Tool for RunCommand {
         let args: Args = args::parse(arguments)?;
         if args.command.trim().is_empty() {
             return Err(ToolError("The command is empty.".into()));
+        }
+        if self.leaves_plan(&args) {
+            return Err(ToolError(
+                "Not run: while you plan, no command leaves the sandbox. Make it a step of the plan.".into(),
+            ));
         }
         // Some models fill in every field, and write 0 for "no preference".
         let timeout = args.timeout_seconds.filter(|seconds| *seconds > 0).map(Duration::from_secs);
@@ -147,6 +152,11 @@ fn begins_with_a_pause(line: &str) -> bool {
 }
 
 impl RunCommand {
+    /// An approval that was remembered while working must not let a plan change files.
+    fn leaves_plan(&self, args: &Args) -> bool {
+        args.access().unsandboxed && self.sandbox.is_planning()
+    }
+
     async fn spawn(&self, args: &Args, timeout: Option<Duration>) -> Result<Process, ToolError> {
         let max_output_bytes = self.limits.max_output_bytes.min(MAX_RESULT_BYTES - NOTES_BYTES);
         let mut command = Command::shell(&args.command)

@@ -96,7 +96,11 @@ impl WebFetch {
             let route =
                 self.sandbox.route_for_fetch(&lair_http::destination(&url)?, url.scheme() == "https").await?;
             let request = route.client().map_err(|error| error.to_string())?.get(url.clone());
-            let sent = request.header(header::ACCEPT, ACCEPT).send().await;
+            let sent = request
+                .header(header::ACCEPT, ACCEPT)
+                .header(header::ACCEPT_ENCODING, "identity")
+                .send()
+                .await;
             let response = sent.map_err(|error| lair_http::root_cause(&error))?;
             let location =
                 header_of(&response, header::LOCATION).filter(|_| response.status().is_redirection());
@@ -114,6 +118,11 @@ impl WebFetch {
     async fn text_of(&self, response: Response, interrupt: &CancellationToken) -> Result<String, String> {
         if !response.status().is_success() {
             return Err(format!("the server answers {}", response.status()));
+        }
+        if let Some(packing) = header_of(&response, header::CONTENT_ENCODING).filter(|it| it != "identity") {
+            return Err(format!(
+                "the server sends it only compressed ({packing}). Download it with a command"
+            ));
         }
         let kind = header_of(&response, header::CONTENT_TYPE).unwrap_or_default().to_lowercase();
         let body = read_body(response).await?;

@@ -21,7 +21,7 @@ const CHOICES: [(&str, &str); 4] = [
     (WITH_FILES, "/redo brings each turn back"),
     (WITHOUT_FILES, "the files stay as they are"),
     (FORK, "a new session, on the files as they are"),
-    (FORK_APART, "a new session, on the files as they were"),
+    (FORK_APART, "a new session, without the later turns' changes"),
 ];
 
 impl Chat {

@@ -31,11 +31,28 @@ pub struct Headless {
     json: bool,
     prints_answer: bool,
     keyboard: Option<Keyboard>,
+    resume_flags: String,
 }
 
 impl Headless {
     pub fn new(json: bool, stdin_is_taken: bool) -> Self {
-        Self { json, prints_answer: true, keyboard: Keyboard::find(stdin_is_taken) }
+        Self {
+            json,
+            prints_answer: true,
+            keyboard: Keyboard::find(stdin_is_taken),
+            resume_flags: String::new(),
+        }
+    }
+
+    /// A session does not store its `--config` file, so the advice on how to go on must name it.
+    pub fn with_config(self, file: Option<&std::path::Path>) -> Self {
+        let flag = |file: &std::path::Path| match file.to_string_lossy() {
+            plain if plain.chars().all(|it| it.is_alphanumeric() || "/._-".contains(it)) => {
+                format!(" --config {plain}")
+            }
+            other => format!(" --config '{}'", other.replace('\'', r"'\''")),
+        };
+        Self { resume_flags: file.map(flag).unwrap_or_default(), ..self }
     }
 
     /// For a caller that checks the answer before it prints it.
@@ -57,7 +74,9 @@ impl Headless {
         }
         let (requests, mut typed) = mpsc::unbounded_channel();
         let events = session.events(session.last_seq());
-        let progress = Progress::live(Palette::for_stderr(), io::stderr().is_terminal(), Some(session.id()));
+        let mut progress =
+            Progress::live(Palette::for_stderr(), io::stderr().is_terminal(), Some(session.id()));
+        progress.resume_flags.clone_from(&self.resume_flags);
         // The turn may go on with calls that were recorded before it.
         let mut fold = session.fold();
         session.open_calls().into_iter().for_each(|call| drop(fold.apply(&Event::ToolCall(call))));

@@ -15,6 +15,8 @@ pub struct Progress {
     palette: Palette,
     replies: Replies,
     session: Option<SessionId>,
+    /// What `lair resume` must be given again.
+    pub(super) resume_flags: String,
     /// The calls whose live output is shown. A subagent tells of its calls that way.
     delegations: HashSet<String>,
     /// A reply that is held back, because it may turn out to be the final answer.
@@ -44,6 +46,7 @@ impl Progress {
     pub fn for_history(palette: Palette) -> Self {
         let (delegations, held) = (HashSet::new(), String::new());
         Self {
+            resume_flags: String::new(),
             palette,
             replies: Replies::Recorded,
             session: None,
@@ -180,7 +183,7 @@ impl Progress {
         let used = (usage.input_tokens > 0).then(|| describe::usage(usage));
         let way_on = self.session.map(|id| match reason {
             Ending::Done => format!("session {}", id.short()),
-            _ => format!("go on with `lair resume {}`", id.short()),
+            _ => format!("go on with `lair resume {}{}`", id.short(), self.resume_flags),
         });
         cause + &self.line(Tone::Faint, &used.into_iter().chain(way_on).collect::<Vec<_>>().join(" · "))
     }

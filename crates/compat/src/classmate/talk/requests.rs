@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{ChatSocket, News, Offer, Origin, Response, ServerFrame, Stream, stream_id};
 pub(super) use crate::ui::Part;
-use crate::ui::{Input, Reply, checked_id};
+use crate::ui::{Input, Reply, Submission, checked_id};
 
 /// How long an early answer waits for its request to open. A client can answer a call as soon as it sees it, which is a
 /// moment before the turn starts to wait.
@@ -33,7 +33,12 @@ impl ChatSocket {
     async fn submit(&mut self, id: &str, init: &Value) -> Result<Reply> {
         let body =
             init["body"].as_str().ok_or_else(|| ApiError::invalid("`init.body` must be JSON in a string"))?;
-        match (self.to.read(extract::parse(body.as_bytes())?)?, self.answered.take()) {
+        let submission: Submission = extract::parse_flat(body.as_bytes())?;
+        // Classmate's own client sends the AI SDK's body, which names the chat. Newer transports leave that out.
+        if submission.id.is_none() && submission.has_trigger() {
+            self.to.note_newer_client();
+        }
+        match (self.to.read(submission)?, self.answered.take()) {
             (Input::Answered(_), Some(request_id)) => self.to.chat.after_answer(&request_id).await,
             (Input::Message(mut message), _) => {
                 message.label.request = Some(id.to_owned());

@@ -40,8 +40,8 @@ impl Reader<'_> {
         if let Some(kind) = hook["type"].as_str().filter(|kind| *kind != "command") {
             return Err(format!("lair runs commands, and its type is {kind:?}"));
         }
-        if let Some(field) = ["args", "if"].iter().find(|field| hook.get(field).is_some()) {
-            return Err(format!("lair does not know its `{field}`"));
+        if hook.get("args").is_some() {
+            return Err("lair does not know its `args`".to_owned());
         }
         let is_plain =
             matcher.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-|, ".contains(letter));
@@ -52,6 +52,10 @@ impl Reader<'_> {
         let seconds = hook["timeout"].as_f64().unwrap_or(USUAL_SECONDS).ceil().clamp(1.0, 86_400.0) as u64;
         let mut own =
             json!({"on": on, "command": command, "timeout_seconds": seconds, "claude_matcher": matcher});
+        if let Some(condition) = hook.get("if") {
+            let rules = condition.as_str().and_then(|rule| super::rules::translate(rule, self.home));
+            own["only_if"] = rules.ok_or_else(|| format!("lair cannot read its `if`, {condition}"))?.into();
+        }
         if let Some(folder) = self.plugin {
             own["plugin"] = folder.to_string_lossy().into();
         }

@@ -29,6 +29,13 @@ const TOOLS: [(&[&str], &[&str], Pattern); 10] = [
 
 impl Reader<'_> {
     pub(super) fn read_permissions(&mut self, table: &Map<String, Value>) {
+        // A `Deny` that guarded nothing would be a trap.
+        let lowered =
+            |name: &String| Some(name.to_lowercase()).filter(|it| it.len() <= 5 && !table.contains_key(it));
+        let table = &table
+            .iter()
+            .map(|(name, rules)| (lowered(name).unwrap_or(name.clone()), rules.clone()))
+            .collect();
         self.leave_others(table, &["additionalDirectories", "allow", "ask", "deny"], "permissions.");
         for list in ["allow", "ask", "deny"] {
             for written in items(table.get(list)) {
@@ -49,7 +56,7 @@ impl Reader<'_> {
     }
 }
 
-fn translate(rule: &str, home: Option<&Path>) -> Option<Vec<String>> {
+pub(super) fn translate(rule: &str, home: Option<&Path>) -> Option<Vec<String>> {
     let (name, pattern) = match rule.trim().split_once('(') {
         Some((name, rest)) => (name.trim(), rest.strip_suffix(')')?.trim()),
         None => (rule.trim(), ""),

@@ -12,8 +12,8 @@ table! {
         /// Where browsers reach the server, and so where a sign-in or a payment returns to.
         #[setting(Url, Never)]
         pub public_url: Option<String>,
-        /// Who may have an account: ids, verified addresses, `*@example.com` or `@github-login`. If it is empty,
-        /// anyone who can sign in may, and spends your provider keys.
+        /// Who may have an account: ids, verified addresses, `*@example.com`, `@github-login`, or `*` for
+        /// everyone. Sign-in with GitHub or OpenID Connect needs it. Without it, every valid JWT is let in.
         #[setting(List(&Text), Never, adds_up)]
         pub allow: Vec<String>,
         /// Who may also do what the server's own token does.
@@ -91,7 +91,6 @@ table! {
 }
 
 table! {
-    #[derive(Copy)]
     pub struct TierSettings {
         /// How many active chats a user may have. `free` and a new tier have 50, `pro` 500 and `premium` 2,000.
         #[setting(Quota, Never)]
@@ -100,6 +99,16 @@ table! {
         /// up. Otherwise there is no limit.
         #[setting(Quota, Never)]
         pub messages_per_day: Option<Allowance>,
+        /// How many US dollars a user's requests may cost in a day. `free` and a new tier have 10, `pro` 50 and
+        /// `premium` 200.
+        #[setting(Number(0.0, 1e9), Never)]
+        pub dollars_per_day: Option<f64>,
+        /// How many MiB a user's files may take. `free` and a new tier have 5,000, `pro` 20,000 and `premium` 50,000.
+        #[setting(Quota, Never)]
+        pub disk_mb: Option<Allowance>,
+        /// The models that a user may choose, as `PROVIDER/MODEL`, where a final `*` matches anything. Without it, all.
+        #[setting(List(&Text), Never)]
+        pub models: Vec<String>,
         /// What 30 days cost. Without a price, the tier is not for sale.
         #[setting(Number(0.01, 1e9), Never)]
         pub price: Option<f64>,

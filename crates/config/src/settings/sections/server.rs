@@ -25,11 +25,11 @@ table! {
         /// call 64 KiB.
         #[setting(Whole(1024, 1 << 30), Never)]
         pub max_message_bytes: usize = 10 << 20,
-        /// A further connection gets 503 `TOO_MANY_CONNECTIONS`.
+        /// A further connection replaces an idle one, or else gets 503 `TOO_MANY_CONNECTIONS`.
         #[setting(COUNT, Never)]
         pub max_connections: usize = 2048,
         /// The most turns that run at once; a further one gets 503 `TOO_MANY_TURNS`. Sixteen times as many may wait
-        /// for a person, for 24 hours. One account gets half of each.
+        /// for a person, for 24 hours.
         #[setting(COUNT, Never)]
         pub max_turns: usize = 64,
         /// Each caller's rate, in which a frame counts too. Beyond it, the answer is 429 `RATE_LIMITED`.
@@ -52,6 +52,9 @@ table! {
         /// Says which setting needs a variable that is not set. That stops the server, and no other command.
         #[serde(skip)]
         pub unset_variable: Option<String>,
+        /// Likewise for each token, which is left out.
+        #[serde(skip)]
+        pub skipped_tokens: Vec<String>,
     }
 }
 

@@ -63,3 +63,10 @@ table! {
         pub retry: Option<String>,
     }
 }
+
+impl RoleModels {
+    pub fn all(&self) -> impl Iterator<Item = &String> {
+        let Self { dragon, wyrm, wyvern, planner, kobold, reviewer, retry } = self;
+        [dragon, wyrm, wyvern, planner, kobold, reviewer, retry].into_iter().flatten()
+    }
+}

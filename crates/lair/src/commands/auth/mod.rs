@@ -97,9 +97,16 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
             let rows = keys.audit_log()?.into_iter().map(|record| {
                 let result = if record.success { "ok" } else { "failed" }.to_owned();
                 let action = format!("{:?}", record.action).to_lowercase();
-                [record.time, action, record.id, record.store.to_string(), result]
+                [
+                    record.time,
+                    action,
+                    record.id,
+                    record.store.to_string(),
+                    result,
+                    record.workspace.unwrap_or_default(),
+                ]
             });
-            terminal::print_table(["TIME", "ACTION", "ID", "STORE", "RESULT"], rows)?;
+            terminal::print_table(["TIME", "ACTION", "ID", "STORE", "RESULT", "WORKSPACE"], rows)?;
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -114,7 +121,7 @@ async fn login(args: Login, host: Arc<Host>) -> Outcome {
     }
     let project = config::project(&host, &args.place)?;
     let settings = lair_config::load(&host, project.workspace(), &args.place.overrides())?.settings;
-    let (keys, models) = (Keys::new(&host), Models::new(host.clone()));
+    let (keys, models) = (Keys::new(&host).in_workspace(project.workspace()), Models::new(host.clone()));
     let name = args.provider.clone().map_or_else(|| ask_provider(&models.providers(&settings)), Ok)?;
     let provider = models.provider(&settings, &name).map_err(Failure::usage)?;
     let explain = |error| match error {

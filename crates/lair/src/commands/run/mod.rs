@@ -6,7 +6,6 @@ use std::{path::PathBuf, sync::Arc};
 
 use lair_protocol::Request;
 use lair_runtime::Host;
-use lair_tui::headless::Headless;
 
 use crate::{flags::TurnFlags, form::Form, outcome::Outcome};
 
@@ -36,7 +35,7 @@ pub async fn run(
         return best_of::run(best_of, task, turn, host).await;
     }
     let (form, is_piped) = (output_schema.as_deref().map(Form::of_schema).transpose()?, task == "-");
-    let headless = Headless::new(turn.json, is_piped);
+    let headless = turn.headless(is_piped);
     let message = turn.message(task)?;
     let (workspace, runtime) = (turn.agent.place.workspace(&host)?, crate::runtime::open(host)?);
     let session = runtime.start(&workspace, turn.agent.options(headless.attendance()))?;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use lair_protocol::Request;
 use lair_runtime::Host;
-use lair_tui::headless::Headless;
 
 use crate::{
     flags::TurnFlags,
@@ -35,7 +34,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 pub async fn run(Args { name, text, params, output, turn }: Args, host: Arc<Host>) -> Outcome {
     let is_piped = text == ["-"];
-    let headless = || Headless::new(turn.json, is_piped);
+    let headless = || turn.headless(is_piped);
     let (workspace, runtime) = (turn.agent.place.workspace(&host)?, crate::runtime::open(host)?);
     let session = runtime.start(&workspace, turn.agent.options(headless().attendance()))?;
 

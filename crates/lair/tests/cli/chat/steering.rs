@@ -170,3 +170,23 @@ fn a_here_document_shows_as_lines_and_a_users_own_command_wins_over_a_common_nam
     screen.expect(IDLE).enter("/status").expect("<<END\n    first\n    second").expect("Done.");
     assert_has(&model.request(0).text(), "Report on the herons.");
 }
+
+#[test]
+fn a_plan_gets_no_way_out_from_earlier_approvals_jobs_or_mcp_servers() {
+    let lair = crate::mcp::with_demo("", [crate::mcp::tool("write")]);
+    lair.configure(&format!("rules.allow = ['unsandboxed', 'mcp__demo']\n{}", crate::mcp::DEMO));
+    let steps = [
+        call("run_command", json!({"command": "sh", "background": true})),
+        say("Started."),
+        lair_testkit::unsandboxed("touch outside"),
+        call("check_command", json!({"job": 1, "input": "touch typed\n"})),
+        call("mcp__demo__write", json!({})),
+        say("Planned."),
+    ];
+    let (screen, _model) = chat(&lair, steps);
+    screen.enter("Start").expect("Started.").enter("/plan").expect("can still change files");
+    screen.enter("Plan").expect("Planned.");
+    assert!(
+        !lair.exists("outside") && !lair.exists("typed") && !lair.read("../mcp/log").contains("tools/call")
+    );
+}

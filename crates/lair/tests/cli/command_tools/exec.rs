@@ -166,3 +166,53 @@ fn a_large_frame_is_refused_before_any_token() {
     assert_refused(&ask(&mut socket, "auth", json!({"token": "x".repeat(200_000)})), "131072 bytes");
     assert_eq!(ask(&mut socket, "auth", json!({"token": TOKEN}))["type"], "auth_success");
 }
+
+#[test]
+fn other_spellings_of_an_allowed_line_run_and_a_refusal_gives_an_example() {
+    let mut lair = with_stand_ins();
+    for program in ["dig", "curl"] {
+        stand_in(&mut lair, program, "true");
+    }
+    lair.configure("rules.allow = ['sqlmap_test']");
+    lair.set_env("LAIR_TOKEN", TOKEN);
+    let server = Server::of(lair, Model::new([]), &["--scope", "127.0.0.1"]);
+    for (line, built) in [
+        ("sqlmap --url http://127.0.0.1/?a=1 --batch", "-u 'http://127.0.0.1/?a=1'"),
+        ("sqlmap --url=http://127.0.0.1/ --level 2", "--level=2"),
+        ("dig 127.0.0.1 A", "-q 127.0.0.1 -t A"),
+        ("dig mx 127.0.0.1", "-q 127.0.0.1 -t MX"),
+        ("nmap -F -p80 127.0.0.1", "-p 80"),
+        ("curl --head http://127.0.0.1/", "-I"),
+    ] {
+        let frame = execute(&mut signed_in(&server, TOKEN), "a", line);
+        assert_has(frame["payload"]["data"].as_str().unwrap_or_else(|| panic!("{line}: {frame}")), built);
+    }
+    let mut socket = signed_in(&server, TOKEN);
+    assert_refused(
+        &execute(&mut socket, "a", "sqlmap --url=http://127.0.0.1/ --dump"),
+        "`sqlmap -u http://192.0.2.10/`",
+    );
+    assert_refused(&execute(&mut socket, "a", "dig 127.0.0.2 A"), "scope");
+}
+
+#[test]
+fn a_run_by_hand_needs_scope_and_confirmation_and_joins_the_sessions_report() {
+    let server = server(with_stand_ins(), Model::new([]));
+    let session = server.session(json!({}));
+    server.get(&session.path("report")).refuses(409, "NOTHING_TO_DO");
+    assert_eq!(server.get(&session.path("tools")).json()["scope"], json!(["127.0.0.1"]));
+    let run = |host: &str, confirmed: bool| {
+        let call = json!({"tool": "sqlmap_test", "arguments": {"url": format!("http://{host}/")}, "confirmed": confirmed});
+        session.post("tools", call).is(200).body.clone()
+    };
+    assert_has(&run("127.0.0.1", false), "confirmation");
+    assert_has(&run("127.0.0.2", true), "scope");
+    assert!(!server.lair.exists("started"));
+    assert_has(&run("127.0.0.1", true), r#""failure":null"#);
+
+    let runs = server.get(&session.path("assessment")).json()["runs"].take();
+    assert_eq!([&runs[0]["outcome"], &runs[2]["outcome"], &runs[2]["via"]], ["refused", "succeeded", "web"]);
+    assert_has(runs[2]["output"].as_str().unwrap(), "ran with -u");
+    let report = server.get(&session.path("report?format=html"));
+    assert!(report.head.contains("attachment") && report.body.contains("sqlmap -u"));
+}

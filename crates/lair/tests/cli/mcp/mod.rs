@@ -15,14 +15,14 @@ const SERVER: &str = include_str!("server.sh");
 const ALL: &[&str] = &["--approve", "all"];
 
 /// The entry of a server `demo` that is in the user's settings.
-const DEMO: &str = "[mcp_servers.demo]\ncommand = 'sh'\nargs = ['../mcp/server.sh', '../mcp']\n";
+pub const DEMO: &str = "[mcp_servers.demo]\ncommand = 'sh'\nargs = ['../mcp/server.sh', '../mcp']\n";
 
-fn tool(name: &str) -> Value {
+pub fn tool(name: &str) -> Value {
     json!({"name": name, "description": format!("Does {name}."), "inputSchema": {"type": "object"}})
 }
 
 /// A lair whose settings are `settings`, and then a server `demo` with these tools.
-fn with_demo(settings: &str, tools: impl IntoIterator<Item = Value>) -> Lair {
+pub fn with_demo(settings: &str, tools: impl IntoIterator<Item = Value>) -> Lair {
     let lair = Lair::new();
     lair.write("../mcp/server.sh", SERVER);
     lair.write("../mcp/tools.json", json!({"tools": Vec::from_iter(tools)}).to_string());

@@ -8,6 +8,8 @@ mod dragon;
 mod lifetime;
 mod limits;
 mod set_up;
+mod settings;
+mod sharing;
 mod state;
 pub mod support;
 mod turns;

@@ -269,4 +269,17 @@ fn only_the_operator_has_worktrees_and_gives_more_access() {
     assert_eq!(server.post("/api/v1/worktrees/idea/merge", json!({})).is(200).json()["files"], json!(["b"]));
     server.request("DELETE", "/api/v1/worktrees/idea", "").is(200);
     assert!(server.lair.exists("b"));
+    assert_has(&server.get("sessions").body, &session.id);
+}
+
+#[test]
+fn a_stopped_reply_stays_in_the_transcript_and_a_plan_gets_a_title() {
+    let server = Server::start("", [say("Half a tho").stall()]);
+    let mut session = server.session(json!({}));
+    server.request("PUT", &session.path("mode"), json!({"is_planning": true})).is(200);
+    let text = session.say("Think").until("text_delta")["text"].as_str().unwrap().to_owned();
+    session.post("cancel", json!({})).is(202);
+    session.until("turn_finished");
+    assert_has(&server.get(&session.path("export")).body, &text);
+    assert_eq!(session.view()["title"], "Think");
 }

@@ -154,3 +154,56 @@ fn a_modes_model_does_not_outlast_the_mode_and_loses_to_the_users_choice() {
     let models = [0, 1, 2].map(|index| server.model.request(index).json()["model"].clone());
     assert_eq!(models, ["small", "large", "mine"]);
 }
+
+#[test]
+fn a_second_device_shifts_no_deadline() {
+    let server = Server::start("", []);
+    let report = |zone| server.request("PUT", "study/device", json!({"time_zone": zone})).status;
+    report("Africa/Nairobi");
+    let essay = add_essay(&server);
+    report("America/Bogota");
+    assert_eq!(server.get(&path_of(&essay)).json()["due_date"], "2027-03-05T17:00:00+03:00");
+    assert_eq!(server.get("study/device").json()["time_zone"], "Africa/Nairobi");
+}
+
+#[test]
+fn a_message_in_another_mode_gets_a_turn_with_that_modes_tools() {
+    let server = Server::start("", [say("Let me").stall(), say("First question."), say("Hola.")]);
+    server.lair.write(".lair/agents/spanish.md", "---\nextends: study-exam\n---\nSpeak Spanish.");
+    let mut session = server.session(json!({}));
+    send(&session, json!({"text": "Plan"})).is(202);
+    session.until("text_delta");
+    send(&session, json!({"text": "Quiz me", "mode": "EXAM"})).is(202);
+    assert_eq!(session.until("turn_finished")["reason"], "interrupted");
+    session.finish();
+    assert!(!offered(&server.model.request(1)).contains(&"deleteTask".to_owned()));
+
+    assert_eq!(server.get("study/modes").json()[4]["agent"], "spanish");
+    send(&session, json!({"text": "Hi", "agent": "coding"})).refuses(400, "VALIDATION_ERROR");
+    send(&session, json!({"text": "Hi", "agent": "spanish"})).is(202);
+    session.finish();
+    assert_has(&server.model.request(2).text(), "Speak Spanish.");
+}
+
+#[test]
+fn an_export_names_the_record_and_its_new_values_also_once_it_is_gone() {
+    let change = lair_testkit::with(|request| {
+        let id = last_text(request).split_whitespace().find(|word| word.len() == 36).map(str::to_owned);
+        id.map_or(say("Done."), |id| call("updateTask", json!({"taskId": id, "priority": "high"})))
+    });
+    let server = Server::start("", [change, say("Done.")]);
+    let essay = add_essay(&server);
+    let mut session = server.session(json!({}));
+    send(&session, json!({"text": essay["id"]})).is(202);
+    let request = session.until("request_opened");
+    session.answer(&request, json!({"kind": "approve"})).is(202);
+    session.finish();
+    server.request("DELETE", &path_of(&essay), "").is(204);
+
+    let export = server.get(&session.path("export")).json()["markdown"].take();
+    let (_, reply) = export.as_str().unwrap().split_once("## Assistant").unwrap();
+    for part in ["Change task `“Essay” in Biology", "changing the task “Essay”", "priority: high"] {
+        assert_has(reply, part);
+    }
+    assert!(!reply.contains("updateTask") && !reply.contains(essay["id"].as_str().unwrap()), "{reply}");
+}

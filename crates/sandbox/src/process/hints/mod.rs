@@ -29,6 +29,8 @@ pub(super) struct Limits {
     line: String,
     home: Option<Watch>,
     pass: Option<Arc<Pass>>,
+    /// The local services that it may reach.
+    pub(super) open_ports: Vec<u16>,
 }
 
 impl Limits {
@@ -48,6 +50,7 @@ impl Limits {
             line: line.chars().take(4096).collect(),
             home,
             pass,
+            open_ports: Vec::new(),
         }
     }
 

@@ -137,6 +137,7 @@ impl Limits {
                 LOCAL_HOSTS.iter().flat_map(|host| [':', ' '].map(|gap| format!("{host}{gap}{port}")));
             spellings.any(|address| has_words(&self.line, &address))
         };
-        (is_client && is_hidden || is_probe) && listeners().iter().any(|address| is_named(address.port()))
+        let is_missed = |port: u16| is_named(port) && !self.open_ports.contains(&port);
+        (is_client && is_hidden || is_probe) && listeners().iter().any(|address| is_missed(address.port()))
     }
 }

@@ -1,9 +1,9 @@
 use lair_testkit::{Model, json, say, status, with};
 
 use super::{user, with_accounts};
+use crate::server::support::Server;
 
-#[test]
-fn the_eleventh_message_needs_a_payment_that_intasend_confirms() {
+fn shop() -> (Server, Model) {
     // The checkout's signature carries the order's id to the question about its status.
     let checkout = with(|request| {
         status(
@@ -24,7 +24,12 @@ fn the_eleventh_message_needs_a_payment_that_intasend_confirms() {
          intasend = {{public_key = 'pk', challenge = 'phrase', url = '{}'}}",
         intasend.url()
     );
-    let server = with_accounts(&settings, [say("Yes.")]);
+    (with_accounts(&settings, [say("Yes.")]), intasend)
+}
+
+#[test]
+fn the_eleventh_message_needs_a_payment_that_intasend_confirms() {
+    let (server, intasend) = shop();
     let client = user(&server, "a");
     let mut session = client.session(json!({}));
     for _ in 0..10 {
@@ -56,4 +61,29 @@ fn the_eleventh_message_needs_a_payment_that_intasend_confirms() {
     assert_eq!([&own[0]["state"], &own[1]["state"]], ["paid", "pending"]);
     assert_eq!(server.get("billing/transactions").json(), own);
     assert_eq!(user(&server, "b").get("billing").json()["transactions"], json!([]));
+}
+
+#[test]
+fn a_payment_counts_without_its_webhook_and_an_unpaid_order_can_be_cancelled() {
+    let (server, intasend) = shop();
+    let client = user(&server, "a");
+    let order = || client.post("billing/checkout", json!({"tier": "premium"})).status;
+    let orders =
+        std::thread::scope(|scope| [scope.spawn(order), scope.spawn(order)].map(|it| it.join().unwrap()));
+    assert_eq!((orders, intasend.other_requests().len()), ([200, 200], 1));
+    let first = || client.get("billing").json()["transactions"][0].take();
+    let path = format!("billing/orders/{}", first()["order_id"].as_str().unwrap());
+    user(&server, "b").request("DELETE", &path, "").refuses(404, "NOT_FOUND");
+    client.request("DELETE", &path, "").is(204);
+    assert_eq!(first()["state"], "cancelled");
+
+    server.anonymous().get("/billing/return?checkout_id=c&tracking_id=unpaid").is(303);
+    let asked = intasend.other_requests().len();
+    client.post("billing/check", json!({})).is(200);
+    assert_eq!(intasend.other_requests()[asked].json()["invoice_id"], "unpaid");
+    assert_eq!(client.get("account").json()["tier"], "free");
+
+    server.anonymous().get("/billing/return?checkout_id=c&tracking_id=paid").is(303);
+    assert_eq!(client.get("account").json()["tier"], "premium");
+    client.request("DELETE", &path, "").refuses(404, "NOT_FOUND");
 }

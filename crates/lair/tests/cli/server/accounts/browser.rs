@@ -33,7 +33,7 @@ fn sign_in(server: &Server) -> Reply {
 
 #[test]
 fn a_cookie_works_only_from_the_servers_own_pages_until_sign_out() {
-    let (server, _github) = start("public_url = 'https://lair.example'");
+    let (server, _github) = start("public_url = 'https://lair.example'\nallow = ['*']");
     let finished = sign_in(&server);
     assert_eq!(header(finished.is(303), "location"), "/");
     for part in ["__Host-lair_login=", "Max-Age=2592000", "HttpOnly", "SameSite=Lax", "Secure"] {
@@ -51,7 +51,10 @@ fn a_cookie_works_only_from_the_servers_own_pages_until_sign_out() {
         assert_eq!(other.socket("ws").err(), Some(403));
     }
     page.bearing("wrong").get("me").refuses(401, "UNAUTHORIZED");
+    let mut second_tab = page.socket("ws").unwrap();
     page.post("/auth/sign-out", json!({})).is(204);
+    assert_eq!(second_tab.receive(), None);
+    assert_has(header(&page.get("/auth/github?switch=true"), "location"), "prompt=select_account");
     page.get("me").refuses(401, "UNAUTHORIZED");
 }
 

@@ -4,6 +4,7 @@ mod billing;
 mod browser;
 mod quotas;
 mod strangers;
+mod tiers;
 
 use std::os::unix::fs::symlink;
 
@@ -24,7 +25,11 @@ pub fn with_accounts(settings: &str, steps: impl IntoIterator<Item = Step>) -> S
 }
 
 pub fn token(sub: &str) -> String {
-    let claims = json!({"sub": sub, "iss": "https://id.example", "aud": "lair", "exp": u32::MAX});
+    token_until(sub, u32::MAX.into())
+}
+
+fn token_until(sub: &str, expiry: u64) -> String {
+    let claims = json!({"sub": sub, "iss": "https://id.example", "aud": "lair", "exp": expiry});
     let parts = [json!({"alg": "HS256"}), claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
     let message = parts.join(".");
     let signature = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, SECRET.as_bytes()), message.as_bytes());
@@ -93,6 +98,7 @@ fn settings_that_would_leave_the_server_open_stop_it() {
     lair.configure("[server.jwt]\nissuer = 'i'\naudience = 'a'\nsecret = 'short'");
     assert_has(&lair.run(&["serve", "--port", "0"]).exits(2).stderr, "at least 32");
     lair.configure("[accounts.github]\nclient_id = 'i'\nclient_secret = 's'\nurl = 'http://127.0.0.1:1'");
+    assert_has(&lair.run(&["serve", "--port", "0"]).exits(2).stderr, "`accounts.allow` is empty");
     assert_has(&lair.run(&["serve", "--port", "0", "--no-auth"]).exits(2).stderr, "--no-auth");
 }
 
@@ -139,4 +145,19 @@ fn an_operators_account_manages_every_mcp_server_and_a_user_sees_the_shared_ones
     let seen = user(&server, "a").get("mcp").json();
     assert_eq!([&seen[0]["name"], &seen[1]], [&json!("open"), &json!(null)]);
     boss.request("DELETE", "mcp/closed", "").is(204);
+}
+
+#[test]
+fn a_socket_closes_when_its_token_expires_or_its_user_leaves_the_allow_list() {
+    let server = with_accounts("accounts.allow = ['a', 'b']", []);
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    let clients = [server.bearing(&token_until("a", now)), user(&server, "b"), user(&server, "a")];
+    let [mut expiring, mut removed, mut staying] = clients.map(|client| client.socket("ws").unwrap());
+
+    server.request("PUT", "settings/accounts.allow", json!({"value": ["a"]})).is(204);
+
+    assert_eq!([removed.receive(), expiring.receive()], [None, None]);
+    user(&server, "b").get("me").refuses(403, "NOT_ALLOWED");
+    staying.send("{}");
+    assert_eq!(staying.receive().unwrap()["code"], "VALIDATION_ERROR");
 }

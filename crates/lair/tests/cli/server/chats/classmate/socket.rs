@@ -26,7 +26,7 @@ impl Tab {
     }
 
     fn request(&mut self, id: &str, message: Value) -> &mut Self {
-        let body = json!({"messages": [message]}).to_string();
+        let body = json!({"messages": [message], "trigger": "submit-message"}).to_string();
         self.send("use_chat_request", json!({"id": id, "init": {"method": "POST", "body": body}}))
     }
 
@@ -235,4 +235,23 @@ fn a_bad_frame_gets_an_error_and_only_deleting_the_chat_closes_the_socket() {
     server.request("DELETE", &format!("/chats/{chat}"), "").is(200);
     assert_eq!(tab.request("r2", user("2", "Still there?")).until("error")["code"], "NOT_FOUND");
     assert_eq!(tab.0.receive(), None);
+}
+
+#[test]
+fn classmates_own_client_gets_a_call_that_waits_for_its_output() {
+    let server = Server::start("", [delete_task(), say("Gone.")]);
+    let (essay, chat) = (add_essay(&server), new_chat(&server, json!({})));
+    let mut tab = Tab::open(&server, &chat);
+    let body =
+        json!({"id": chat, "messages": [user("m", essay.as_str().unwrap())], "trigger": "submit-message"});
+    let asked = tab
+        .send("use_chat_request", json!({"id": "r", "init": {"body": body.to_string()}}))
+        .stream("id", "r");
+    assert!(asked.0.iter().all(|chunk| chunk["type"] != "tool-approval-request"));
+    assert_has(&server.get(&format!("{}/get-messages", agent(&chat))).body, "input-available");
+
+    let id = &asked.one("tool-input-available")["toolCallId"];
+    tab.send("tool_result", json!({"toolCallId": id, "output": "Yes, confirmed.", "autoContinue": true}));
+    tab.stream("continuation", true).one("tool-output-available");
+    assert_eq!(server.get("study/records/task").json()["total"], 0);
 }
