@@ -9,37 +9,33 @@ import { App } from "./shell/App";
 import { SignIn } from "./shell/SignIn";
 import { messageOf } from "./ui/format";
 import { closeDialog, toast } from "./ui/overlays";
-import { recall, remember } from "./ui/storage";
+import { navigate, route } from "./ui/router";
+import { claimStorage, forgetOwner, recall, recallJson, remember, rememberJson } from "./ui/storage";
 
 const REFUSED =
   "The server does not accept this token. It makes a new one at each start, unless LAIR_TOKEN is set.";
 const EXPIRED = "You have been signed out. Sign in again.";
 
+/** Tells this browser's other tabs of a sign-out. */
+const signOuts = new BroadcastChannel("lair.sign-out");
+/** Whose data this page has in its memory. Only a new page is sure to have none of it. */
+let shownOwner: string | undefined;
+
 async function enter(token: string): Promise<void> {
   // A header can carry only printable ASCII.
   if (/[^ -~]/.test(token)) return askForToken(REFUSED);
   try {
-    const leave = (problem?: string) => {
-      client.close();
-      // Another window may have signed in anew.
-      if (recall("localStorage", "token") === token) remember("localStorage", "token", "");
-      askForToken(problem);
-    };
-    const client = await Client.open(httpTransport(location.href, token), () =>
-      leave(token ? REFUSED : EXPIRED),
+    const client = await Client.open(httpTransport(location.href, token), (loss) =>
+      loss === "replaced" ? startAfresh() : expire(token),
     );
+    const { owner, has_accounts } = client.me;
     remember("localStorage", "token", token);
-    const signOut = async () => {
-      try {
-        // A cookie would sign this browser in again.
-        if (client.me.has_accounts) await endSignIn();
-        leave();
-      } catch (error) {
-        toast(messageOf(error), "error");
-      }
-    };
+    claimStorage(owner);
+    if ((shownOwner ?? owner) !== owner) return startAfresh();
+    shownOwner = owner;
+    returnToPlace();
     const host = {
-      signOut: token || client.me.has_accounts ? signOut : undefined,
+      signOut: token || has_accounts ? () => signOut(has_accounts) : undefined,
       // A page that is served over plain HTTP from another machine is never allowed any.
       hasNotifications: isSecureContext && "Notification" in window,
     };
@@ -50,8 +46,47 @@ async function enter(token: string): Promise<void> {
   }
 }
 
+/** What the user has typed is kept, for when the same user signs in again. */
+function expire(token: string): void {
+  // Another window may have signed in anew.
+  if (recall("localStorage", "token") === token) remember("localStorage", "token", "");
+  rememberJson("place", route.value);
+  askForToken(token ? REFUSED : EXPIRED);
+}
+
+/** A sign-in through a provider always comes back to the start page. */
+function returnToPlace(): void {
+  const place = recallJson<string[]>("place");
+  rememberJson("place", undefined);
+  if (place && route.value.length === 0) navigate(...place);
+}
+
+async function signOut(hasCookie: boolean): Promise<void> {
+  try {
+    if (hasCookie) await endSignIn();
+    signOuts.postMessage(null);
+    leave();
+  } catch (error) {
+    toast(messageOf(error), "error");
+  }
+}
+
+function leave(): void {
+  remember("localStorage", "token", "");
+  forgetOwner();
+  startAfresh();
+}
+
+function startAfresh(): void {
+  render(null, document.body);
+  document.title = "lair";
+  history.replaceState(null, "", location.pathname);
+  location.reload();
+}
+
 function askForToken(problem?: string): void {
   closeDialog();
+  document.title = "lair";
   render(<SignIn problem={problem} onToken={enter} />, document.body);
 }
 
@@ -64,4 +99,7 @@ function takeToken(): string | null {
   return token;
 }
 
+signOuts.onmessage = leave;
+// The Back button may bring a page out of the browser's memory, after its user has gone.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 enter(takeToken() ?? recall("localStorage", "token"));

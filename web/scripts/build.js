@@ -11,14 +11,15 @@ async function types() {
   const description = await readFile("../crates/server/openapi.json", "utf8");
   const ast = await openapiTS(description, { defaultNonNullable: false, emptyObjectsUnknown: true });
   const header = "// Made from crates/server/openapi.json by `npm run build`.\n\n";
-  return { path: "app/client/schema.ts", text: header + astToString(ast) };
+  return { path: "app/client/schema.ts", contents: Buffer.from(header + astToString(ast)) };
 }
 
 async function bundle() {
   const { outputFiles, metafile } = await build({
     absWorkingDir: process.cwd(),
     entryPoints: { app: "app/main.tsx", index: "app/index.html", icon: "app/icon.svg" },
-    loader: { ".html": "copy", ".svg": "copy" },
+    loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
+    assetNames: "[name]",
     outdir: "dist",
     bundle: true,
     minify: true,
@@ -41,15 +42,16 @@ async function licences(sources) {
   );
   const read = async (/** @type {string} */ name) =>
     `== ${name}\n\n${await readFile(`node_modules/${name}/LICENSE`, "utf8")}`;
-  return { path: "dist/licences.txt", text: (await Promise.all([...names].sort().map(read))).join("\n") };
+  const texts = await Promise.all([...names].sort().map(read));
+  return { path: "dist/licences.txt", contents: Buffer.from(texts.join("\n")) };
 }
 
-for (const { path, text } of [await types(), ...(await bundle())]) {
-  if (text === (await readFile(path, "utf8").catch(() => undefined))) continue;
+for (const { path, contents } of [await types(), ...(await bundle())]) {
+  if ((await readFile(path).catch(() => undefined))?.equals(contents)) continue;
   if (process.argv.includes("--check")) {
     console.error(`${path} is stale. Run \`npm run build\` in web/, and commit the result.`);
     process.exitCode = 1;
   } else {
-    await writeFile(path, text);
+    await writeFile(path, contents);
   }
 }

@@ -14,6 +14,7 @@ pub fn asset(path: &str) -> Option<Asset> {
         "/app.js" => ("text/javascript; charset=utf-8", include_bytes!("../dist/app.js")),
         "/app.css" => ("text/css; charset=utf-8", include_bytes!("../dist/app.css")),
         "/icon.svg" => ("image/svg+xml", include_bytes!("../dist/icon.svg")),
+        "/Temml.woff2" => ("font/woff2", include_bytes!("../dist/Temml.woff2")),
         "/licences.txt" => ("text/plain; charset=utf-8", include_bytes!("../dist/licences.txt")),
         _ => return None,
     };

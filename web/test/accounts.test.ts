@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
-import { IntaSend, Issuer } from "./support/accounts";
+import { IntaSend, Issuer, logIn } from "./support/accounts";
 import { button, call, finished, openPage, scene, send, signIn } from "./support/scene";
 
 const issuer = await Issuer.start();
@@ -16,14 +16,6 @@ ${issuer.settings}
 ${intasend.settings}`,
 };
 
-/** With no address, the user cancels. */
-async function logIn(page: Page, email: string): Promise<void> {
-  await page.context().clearCookies({ domain: "localhost" });
-  await page.getByRole("link", { name: "Continue with Campus" }).click();
-  await page.locator("[name=email]").fill(email);
-  await button(page, "Log in").click();
-}
-
 const card = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 
 scene("a user signs in through OpenID Connect, and out again", withAccounts, async ({ page, lair }) => {
@@ -37,7 +29,7 @@ scene("a user signs in through OpenID Connect, and out again", withAccounts, asy
     .getByText("stranger@example.org is not on this server's allow list")
     .waitFor();
 
-  await logIn(page, "student@example.com");
+  await logIn(page, "student@example.com", "Use another Campus account");
   await openPage(page, "Account");
   await card(page, "Profile").getByRole("heading", { name: "<b>student</b>" }).waitFor();
   assert.equal(await page.evaluate("document.cookie"), "");
@@ -63,6 +55,7 @@ scene("a user pays for more, and the operator sees it", withAccounts, async ({ p
   await page.getByText(/free tier allows 1 message a day/).waitFor();
   await openPage(page, "Account");
   await card(page, "Messages today").getByText("1 of 1").waitFor();
+  await card(page, "Model cost today").getByText("$0.0120 of $").waitFor();
 
   await page.getByRole("link", { name: "See the plans" }).click();
   await button(page, "Get Premium").click();
@@ -84,7 +77,35 @@ scene("a user pays for more, and the operator sees it", withAccounts, async ({ p
   await page.getByRole("row", { name: "list_files 1 0" }).waitFor();
   await button(page.getByRole("dialog"), "Close").click();
   await button(row, "Premium").click();
+  assert.equal(await page.getByLabel("Tier", { exact: true }).inputValue(), "premium");
+  assert.equal(await page.getByLabel("Days").inputValue(), "30");
   await page.getByLabel("Tier", { exact: true }).selectOption("pro");
   await button(page, "Set the tier").click();
   await button(row, "Pro").waitFor();
 });
+
+scene(
+  "an order is made once, can be cancelled, and is paid without a webhook",
+  withAccounts,
+  async ({ page, lair }) => {
+    issuer.register(lair.url);
+    await page.goto(lair.url);
+    await logIn(page, "student@example.com");
+    await openPage(page, "Billing");
+    const before = intasend.orders;
+    await button(page, "Get Pro").dblclick();
+    await button(page, "Pay 199.50").waitFor();
+    assert.equal(intasend.orders, before + 1);
+    await page.goBack();
+    await button(page, "Cancel the order").click();
+    await page.getByRole("row", { name: /Pro.*Cancelled/ }).waitFor();
+
+    await button(page, "Get Premium").click();
+    await button(page, "Pay 400.00").click();
+    await button(page, "Check again").click();
+    await page.getByText("no payment for this order yet").waitFor();
+    intasend.isPaid = true;
+    await button(page, "Check again").click();
+    await card(page, "Premium").getByText("Yours until").waitFor();
+  },
+);

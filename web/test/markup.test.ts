@@ -61,3 +61,25 @@ scene("Markdown is drawn, and what is too deep for that is shown as it is", {}, 
   await send(page, "Again");
   await sees(page, /bottom$/);
 });
+
+scene("formulas are drawn, and prices stay text", {}, async ({ page, model }) => {
+  const plain = [
+    "It costs $5 and $6, or $5-$7.",
+    "Look in $HOME/$USER.",
+    String.raw`$\frac{1$`,
+    String.raw`$\href{https://a.example}{x}$`,
+  ];
+  const formulas = String.raw`So $a_1 * b_2 * c$ and \(f'(x) < 1\).
+$$
+x = \frac{-b \pm \sqrt{b^2-4ac}}{2a}
+- \text{<img src=x>}
+$$
+\[ \begin{aligned} a &= 1 \\ b &= \int_0^1 x\,dx \end{aligned} \]`;
+  model.script([formulas, ...plain, "See \\[1\\] and `$x$`."].join("\n\n"));
+  await send(page, "Go");
+  await finished(page);
+  assert.equal(await page.locator("math").count(), 4);
+  assert.equal(await page.locator("math[display=block] mfrac msqrt").count(), 1);
+  for (const text of [...plain, "See [1] and $x$."]) await sees(page, text);
+  assert.equal(await page.locator(".reply :is(img, [href], em, li)").count(), 0);
+});

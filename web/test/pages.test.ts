@@ -135,3 +135,44 @@ scene("a setting is checked, changed and removed, and a secret is not shown", {}
   await finished(page);
   assert.equal(model.requests[0]?.model, "large");
 });
+
+scene(
+  "a provider's card sets its default model, and a skill runs on a chosen one",
+  {},
+  async ({ page, model }) => {
+    await openPage(page, "Providers");
+    const card = page.getByRole("article", { name: "lab" });
+    await button(card, "Change the default model").click();
+    await page.getByLabel("Model", { exact: true }).fill("large");
+    await button(page, "Save").click();
+    await card.getByText("large").waitFor();
+
+    model.script("Reviewed.");
+    await openPage(page, "Skills");
+    await button(page.getByRole("article", { name: "code-review" }), "Run").click();
+    assert.equal(await page.getByLabel("Model", { exact: true }).inputValue(), "large");
+    await page.getByLabel("Model", { exact: true }).fill("small");
+    await page.getByLabel("target").fill("a.py");
+    await button(page.getByRole("dialog"), "Run").click();
+    await finished(page);
+    assert.equal(model.requests.at(-1)?.model, "small");
+  },
+);
+
+scene(
+  "a secret that is quoted as for a shell loses its quotes",
+  { env: { MY_KEY: "k" } },
+  async ({ page, lair }) => {
+    await openPage(page, "MCP servers");
+    await button(page, "Add a server").click();
+    await page.getByLabel("Name").fill("ghost");
+    await page.getByLabel("Command or URL").fill("no-such-program");
+    await page.getByLabel("Variables").fill("API_KEY=spelt-out");
+    await button(page, "Add").click();
+    assert.doesNotMatch(await page.getByRole("alert").innerText(), /'\$/);
+    await page.getByLabel("Variables").fill(`API_KEY='\${MY_KEY}'`);
+    await button(page, "Add").click();
+    await page.getByRole("article", { name: "ghost" }).getByText("broken").waitFor();
+    assert.match(lair.read("../lair/config.toml"), /API_KEY = "\$\{MY_KEY\}"/);
+  },
+);

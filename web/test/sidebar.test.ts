@@ -73,3 +73,28 @@ scene(
     assert.deepEqual(await shown(), ["Paint: The agent waits for you.", "Paint: The agent has finished."]);
   },
 );
+
+scene(
+  "older sessions come a page at a time, and a chat can be archived",
+  { isBlank: true },
+  async ({ page, lair }) => {
+    const create = (title: string) => lair.api.post("/sessions", { body: { title } });
+    const { id } = await create("The oldest");
+    for (let number = 1; number <= 105; number++) await create(`Chat ${number}`);
+    await signIn(page, lair);
+    const list = page.getByRole("navigation", { name: "Sessions" });
+    await list.getByRole("link", { name: "Chat 105" }).waitFor();
+    assert.equal(await list.getByRole("link").count(), 100);
+    await button(list, "Show older sessions").click();
+    await list.getByRole("link", { name: "The oldest" }).click();
+    await page.reload();
+    await button(page, "Archive").click();
+    await page.getByRole("tab").waitFor({ state: "detached" });
+    assert((await lair.api.get("/sessions/{id}", { id })).is_archived);
+
+    await button(list, "Show the archive").click();
+    await list.getByRole("link", { name: "The oldest" }).click();
+    await button(page, "Take out of the archive").click();
+    await list.getByText("Nothing is archived.").waitFor();
+  },
+);

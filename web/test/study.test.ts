@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import type { Page } from "playwright-core";
-import type { Lair } from "./support/lair";
-import { button, call, eventually, finished, openPage, scene, send } from "./support/scene";
+import { button, call, eventually, finished, openPage, scene, send, signIn } from "./support/scene";
+import { addTasks } from "./support/study";
 
 const inNairobi = { browser: { timezoneId: "Africa/Nairobi", locale: "en-GB" } };
 
@@ -14,16 +14,6 @@ async function submit(page: Page, action: string, fields: Record<string, string>
   for (const [label, text] of Object.entries(fields))
     await dialog.getByLabel(label, { exact: true }).fill(text);
   await button(dialog, action).click();
-}
-
-async function addEssay({ api }: Lair): Promise<string> {
-  const term = await api.post("/study/records/{kind}", { kind: "term", body: { name: "Autumn" } });
-  const subject = await api.post("/study/records/{kind}", {
-    kind: "subject",
-    body: { term_id: term.id, name: "Biology" },
-  });
-  const body = { subject_id: subject.id, title: "Essay on <b>cells</b>", due_date: "2020-03-05" };
-  return (await api.post("/study/records/{kind}", { kind: "task", body })).id;
 }
 
 scene(
@@ -71,7 +61,7 @@ scene(
   "each message has a mode, the record in view and the reply language",
   inNairobi,
   async ({ page, lair, model }) => {
-    const taskId = await addEssay(lair);
+    const [taskId = ""] = await addTasks(lair, { title: "Essay on <b>cells</b>", due_date: "2020-03-05" });
     const said = () =>
       String(model.requests.at(-1)?.messages.findLast(({ role }) => role === "user")?.content);
     model.script(
@@ -102,7 +92,9 @@ scene(
     await mode(page, "Default").check();
     await page.getByLabel("About").selectOption("");
     await send(page, "Delete my essay");
-    await page.getByRole("heading", { name: "deleteTask for “Essay on <b>cells</b>” in Biology" }).waitFor();
+    await page
+      .getByRole("heading", { name: "deleting the task “Essay on <b>cells</b>” in Biology" })
+      .waitFor();
     assert.doesNotMatch(said(), /open/);
     await button(page, "Deny").click();
     await finished(page, 2);
@@ -140,3 +132,57 @@ scene("a chat is saved as Markdown, and printed whole", {}, async ({ page, model
   const sheets = (await page.pdf()).toString("latin1").match(/\/Type \/Page\b/g);
   assert(sheets && sheets.length > 2, `${sheets?.length} pages`);
 });
+
+scene(
+  "a deadline stays as it was typed, on a device in another zone",
+  inNairobi,
+  async ({ page, lair, model, open }) => {
+    const due = async () =>
+      JSON.stringify((await lair.api.get("/study/records/{kind}", { kind: "task" })).records);
+    model.script("Hello.");
+    await page.getByRole("combobox", { name: "Agent" }).selectOption("study");
+    await send(page, "What time is it?");
+    await finished(page);
+    assert.match(model.heard, /Africa\/Nairobi/);
+    await addTasks(lair);
+    await openPage(page, "Study");
+    await button(page, "New task").click();
+    await submit(page, "Add", { Title: "Essay", Due: "2199-03-05", "Due at": "00:00" });
+    await page.getByText(/5 Mar 2199, 0?0:00/).waitFor();
+
+    const abroad = await open({ timezoneId: "America/Lima", locale: "en-GB" });
+    await signIn(abroad, lair);
+    await openPage(abroad, "Study");
+    await abroad.getByText("Times are in Africa/Nairobi").waitFor();
+    await abroad.getByRole("link", { name: /Essay.*5 Mar 2199, 0?0:00/ }).click();
+    await button(abroad, "Edit").click();
+    await submit(abroad, "Save", { Due: "2199-03-06" });
+    await eventually(async () => assert.match(await due(), /2199-03-06T00:00:00\+03:00/));
+    await button(abroad, "Use America/Lima").click();
+    await abroad.getByText(/5 Mar 2199, 16:00/).waitFor();
+    await abroad.getByText("Times are in").waitFor({ state: "detached" });
+  },
+);
+
+const ORAL = { ".lair/agents/oral.md": "---\ndescription: An oral exam\nextends: study\n---\nAsk aloud." };
+
+scene(
+  "a mode of one's own can be chosen, and a change names its record",
+  { files: ORAL },
+  async ({ page, lair, model }) => {
+    const [taskId] = await addTasks(lair, { title: "Essay" });
+    model.script(call("updateTask", { taskId, grade: "A $x%hidden$" }), "Marked.");
+    await openPage(page, "Study");
+    await mode(page, "oral").check();
+    await page.reload();
+    await send(page, "Mark it");
+    await page.getByRole("region", { name: "Approval" }).getByText("grade: A $x%hidden$").waitFor();
+    assert.match(model.heard, /Ask aloud/);
+    assert.doesNotMatch(await page.getByRole("main").innerText(), new RegExp(`updateTask|${taskId}`));
+    await button(page, "Allow once").click();
+    await finished(page);
+    await page.getByRole("article", { name: /task.*Essay/ }).waitFor();
+    assert.doesNotMatch(await page.getByRole("main").innerText(), new RegExp(`updateTask|${taskId}`));
+    assert(await mode(page, "oral").isChecked());
+  },
+);

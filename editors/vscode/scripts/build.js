@@ -24,6 +24,8 @@ await Promise.all([
     ...common,
     entryPoints: { panel: "webview/main.ts" },
     outdir: "dist",
+    loader: { ".woff2": "file" },
+    assetNames: "[name]",
     format: "esm",
     target: "chrome123",
   }),

@@ -2,11 +2,9 @@
 
 import type * as vscode from "vscode";
 import { type Api, createApi } from "../../../web/app/client/api";
-import type { Socket, SocketListener, Transport } from "../../../web/app/client/transport";
+import type { Reply, Socket, SocketListener, Transport } from "../../../web/app/client/transport";
 import type { Keys } from "./keys";
 import { choices } from "./settings";
-
-export type Reply = Awaited<ReturnType<Transport["request"]>>;
 
 /** How a server is reached. */
 export interface Connection {
@@ -53,7 +51,8 @@ export class Backend implements Transport {
       body = { model: model.ours, agent: agent.ours, ...(body as object) };
     }
     const send = (method: string, path: string, body?: unknown) => this.send(method, path, body);
-    const reply = await (this.keys ? this.keys.around(send, method, path, body) : send(method, path, body));
+    const reply = await (this.keys?.around({ send, workspace: this.folder?.fsPath }, method, path, body) ??
+      send(method, path, body));
     if (path === "/me" && reply.status === 200) {
       const { ours } = (await choices(this)).model;
       if (ours) return { ...reply, body: { ...(reply.body as object), default_model: ours } };

@@ -2,16 +2,16 @@
 // them, and lair gets them as the providers' variables.
 
 import type * as vscode from "vscode";
-import type { Transport } from "../../../web/app/client/transport";
+import type { Reply, Transport } from "../../../web/app/client/transport";
 import type { Schemas } from "../../../web/app/client/types";
-import type { Reply } from "./backend";
 
 const SECRET = "keys";
 const AUDIT = "keyAudit";
 const STORE = "editor";
 const MAX_RECORDS = 1_000;
 
-type Send = Transport["request"];
+/** A local server, and the folder that it serves. */
+type Server = { send: Transport["request"]; workspace?: string };
 type KeyUse = Schemas["KeyUse"];
 /** By provider. */
 type Stored = Record<string, { variable: string; key: string }>;
@@ -26,11 +26,11 @@ export class Keys {
   }
 
   /** Makes the server's routes for keys cover these too, so that every view treats both kinds alike. */
-  async around(send: Send, method: string, path: string, body?: unknown): Promise<Reply> {
-    const reply = await send(method, path, body);
+  async around(server: Server, method: string, path: string, body?: unknown): Promise<Reply> {
+    const reply = await server.send(method, path, body);
     const provider = decodeURIComponent(/^\/providers\/([^/]+)\/key$/.exec(path)?.[1] ?? "");
-    if (provider && method === "PUT") return this.put(send, provider, (body as { key: string }).key, reply);
-    if (provider && (await this.remove(provider)) && reply.status === 404)
+    if (provider && method === "PUT") return this.put(server, provider, (body as { key: string }).key, reply);
+    if (provider && (await this.remove(provider, server.workspace)) && reply.status === 404)
       return { status: 204, body: undefined };
     if (reply.status !== 200) return reply;
     if (path === "/providers")
@@ -44,24 +44,29 @@ export class Keys {
     for (const provider of Object.keys(await this.read())) await this.remove(provider);
   }
 
-  private async put(send: Send, provider: string, key: string, reply: Reply): Promise<Reply> {
+  private async put(
+    { send, workspace }: Server,
+    provider: string,
+    key: string,
+    reply: Reply,
+  ): Promise<Reply> {
     // An older key in a variable would win over the one that lair has just stored.
-    if (reply.status < 400) await this.remove(provider);
+    if (reply.status < 400) await this.remove(provider, workspace);
     if ((reply.body as { code?: string } | undefined)?.code !== "NO_KEYCHAIN") return reply;
     const providers = (await send("GET", "/providers")).body as Schemas["Provider"][];
     const variable = providers.find(({ name }) => name === provider)?.key_variables[0];
     if (!variable) return reply;
     const stored = await this.read();
     const action = Object.hasOwn(stored, provider) ? "rotate" : "create";
-    await this.write({ ...stored, [provider]: { variable, key: key.trim() } }, provider, action);
+    await this.write({ ...stored, [provider]: { variable, key: key.trim() } }, provider, action, workspace);
     return { status: 204, body: undefined };
   }
 
-  private async remove(provider: string): Promise<boolean> {
+  private async remove(provider: string, workspace?: string): Promise<boolean> {
     const stored = await this.read();
     if (!Object.hasOwn(stored, provider)) return false;
     delete stored[provider];
-    await this.write(stored, provider, "delete");
+    await this.write(stored, provider, "delete", workspace);
     return true;
   }
 
@@ -86,7 +91,7 @@ export class Keys {
     return JSON.parse((await this.context.secrets.get(SECRET)) ?? "{}");
   }
 
-  private async write(stored: Stored, provider: string, action: string): Promise<void> {
+  private async write(stored: Stored, provider: string, action: string, workspace?: string): Promise<void> {
     const { secrets, globalState } = this.context;
     const record = {
       time: new Date().toISOString(),
@@ -95,6 +100,7 @@ export class Keys {
       provider,
       store: STORE,
       success: false,
+      workspace,
     };
     try {
       await (Object.keys(stored).length

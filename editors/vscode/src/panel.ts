@@ -160,7 +160,7 @@ function page(webview: vscode.Webview, dist: vscode.Uri): string {
   <head>
     <meta charset="utf-8">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${own}; style-src ${own}; img-src data:">
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${own}; style-src ${own}; font-src ${own}; img-src data:">
     <link rel="stylesheet" href="${asset("panel.css")}">
     <script type="module" src="${asset("panel.js")}"></script>
   </head>

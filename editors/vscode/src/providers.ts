@@ -61,6 +61,8 @@ export async function setKey(backend: Backend): Promise<void> {
 async function askForKey(backend: Backend, name: string): Promise<boolean> {
   const key = await window.showInputBox({
     title: `Your key for ${name}`,
+    prompt:
+      backend.folder && "Uninstalling the extension leaves it stored. Run “lair: Remove All Keys” first.",
     password: true,
     ignoreFocusOut: true,
   });
@@ -88,14 +90,17 @@ export async function removeKeys(
 
 export async function showAuditLog(backend: Backend, documents: Documents): Promise<void> {
   const records = (await backend.api.get("/keys/audit")).toReversed();
-  const lines = records.map(({ time, action, id, store, success }) =>
+  const lines = records.map(({ time, action, id, store, success, workspace }) =>
     [
       new Date(time).toLocaleString(),
       action.padEnd(6),
       store.padEnd(8),
       success ? "ok    " : "failed",
       id,
-    ].join("  "),
+      workspace ?? "",
+    ]
+      .join("  ")
+      .trimEnd(),
   );
   await documents.show("Key audit.log", `${lines.join("\n") || "No key has been stored yet."}\n`);
 }

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Schemas } from "../../../web/app/client/types";
-import { messageOf } from "../../../web/app/ui/format";
+import { isProject, messageOf } from "../../../web/app/ui/format";
 import type { Backend } from "./backend";
 import type { Backends } from "./backends";
 import { choices } from "./settings";
@@ -13,6 +13,7 @@ const GROUPS = {
   Skills: ["sparkle", Expanded],
   "MCP Servers": ["plug", Expanded],
 } as const;
+const SET_UPS = [".lair", ".agentful", ".claude"];
 /** A checkout changes many files at once. */
 const SETTLE_MS = 200;
 
@@ -62,6 +63,7 @@ async function project(backend: Backend): Promise<Row> {
     ]);
     const running = servers.filter(({ state }) => state === "running").length;
     const children = [
+      await status(backend, isProject(found)),
       {
         ...row(backend, me.default_model ?? "Choose a provider", "chip", "lair.switchProvider"),
         contextValue: "model",
@@ -87,6 +89,14 @@ async function project(backend: Backend): Promise<Row> {
         servers.length ? `${running} running` : "none",
         servers.map((it) => server(backend, it, me.role === "operator")),
       ),
+      ...(backend.folder
+        ? [
+            {
+              ...row(backend, "Remove all keys", "key", "lair.removeKeys"),
+              description: "before you uninstall",
+            },
+          ]
+        : []),
     ];
     return { ...top, description: found.languages.join(", "), tooltip: facts(found), children };
   } catch (error) {
@@ -95,6 +105,15 @@ async function project(backend: Backend): Promise<Row> {
       : row(backend, "Sign in", "sign-in", "lair.signIn");
     return { ...top, children: [problem(backend, messageOf(error), "error"), next] };
   }
+}
+
+/** A folder is also a project if it has been set up for an agent. */
+async function status(backend: Backend, hasProjectFiles: boolean): Promise<Row> {
+  const entries = backend.folder ? await vscode.workspace.fs.readDirectory(backend.folder) : [];
+  const setUps = SET_UPS.filter((folder) => entries.some(([name]) => name === folder));
+  if (!hasProjectFiles && setUps.length === 0)
+    return row(backend, "No project detected", "circle-large-outline");
+  return { ...row(backend, "Project detected", "pass-filled"), description: setUps.join(", ") };
 }
 
 function row(backend: Backend, label: string, icon: string, command?: string): Row {

@@ -124,6 +124,8 @@ step("each folder's project is detected", async () => {
   await editor.row("Restart lair").first().click();
   await editor.row("shop", "Python").waitFor();
   await editor.row("site", "Go").waitFor();
+  await editor.row("Project detected", ".claude").waitFor();
+  await editor.row("Remove all keys", "before you uninstall").first().waitFor();
   await editor.row("Agents", "1 project").waitFor();
   await editor.row("lab/small").waitFor();
   await editor.row("lab/pinned", "project setting").waitFor();
@@ -255,7 +257,7 @@ step("all keys are removed, and the audit log tells of it", async () => {
   await editor.command("lair: Show Key Audit Log");
   await editor.pick("shop");
   assert.match(editor.read("commands"), /^auth logout --all$/m);
-  await editor.page.locator(".view-line", { hasText: /create\s+editor\s+ok\s+deepseek/ }).waitFor();
+  await editor.page.locator(".view-line", { hasText: /create\s+editor\s+ok\s+deepseek\s.*shop/ }).waitFor();
   await editor.page.locator(".view-line", { hasText: /delete\s+editor\s+ok\s+deepseek/ }).waitFor();
 });
 

@@ -43,9 +43,10 @@ export function Call({ item, workspace, isRunning, sessionId, children }: Props)
   const patch = result?.diff;
   const files = useMemo(() => parsePatch(patch ?? ""), [patch]);
   const file = files.length === 1 ? files[0] : undefined;
+  const status = item.status === "running" && !isRunning ? "waiting" : STATUSES[item.status];
+  if (kind === "record") return <RecordCall item={item} status={status} />;
   if (typeof markdown === "string" && !result?.is_error) return <Shown title={subject} text={markdown} />;
 
-  const status = item.status === "running" && !isRunning ? "waiting" : STATUSES[item.status];
   const path = description.paths[0];
   const command = kind === "execute" ? subject : undefined;
   const isTerminal = !subagent && (command !== undefined || output !== "");
@@ -95,6 +96,31 @@ export function Call({ item, workspace, isRunning, sessionId, children }: Props)
       {body()}
       {sessionId && status === "running" && call.name === "run_command" && <ToBackground id={sessionId} />}
     </Card>
+  );
+}
+
+/** Its result is for the model, and has ids in place of names. So only a failure is shown. */
+function RecordCall({ item: { action, result }, status }: { item: CallItem; status: Status }) {
+  const { verb, subject, markdown } = action.description;
+  const failure = result?.is_error && result.content;
+  return (
+    <Card icon={iconOf(action)} verb={verb} object={subject} status={status} isOpen={Boolean(result)}>
+      {(markdown || failure) && (
+        <>
+          {markdown && <Values markdown={markdown} />}
+          {failure && <p class="step-text plain">{failure}</p>}
+        </>
+      )}
+    </Card>
+  );
+}
+
+/** What a call would write into a record. It has no formulas, since TeX can hide text. */
+export function Values({ markdown }: { markdown: string }) {
+  return (
+    <div class="step-text">
+      <Markdown text={markdown} hasFormulas={false} />
+    </div>
   );
 }
 

@@ -22,11 +22,17 @@ interface Props {
 /** One step of a transcript: a line that opens. What is inside is not drawn until then. */
 export function Card({ icon, verb, object, status, isOpen: isOpenAtFirst = false, extra, children }: Props) {
   const [choice, setChoice] = useState<boolean>();
-  const isOpen = choice ?? isOpenAtFirst;
+  const isOpen = Boolean(children) && (choice ?? isOpenAtFirst);
   return (
     <article class="step" aria-label={`${verb} ${object?.slice(0, 200) ?? ""}`}>
       <header>
-        <button type="button" class="step-toggle" aria-expanded={isOpen} onClick={() => setChoice(!isOpen)}>
+        <button
+          type="button"
+          class="step-toggle"
+          aria-expanded={isOpen}
+          disabled={!children}
+          onClick={() => setChoice(!isOpen)}
+        >
           <Icon of={ChevronRight} class="chevron" />
           <Icon of={icon} />
           <b class="clip">{verb}</b> <code class="clip">{firstLine(object?.slice(0, 200) ?? "")}</code>

@@ -1,13 +1,13 @@
 import { ArrowUp, ImagePlus, Square, TextSelect, X } from "lucide";
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { useLair } from "../client/context";
 import type { Image, Message } from "../client/types";
 import { messageOf } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
 import { toast } from "../ui/overlays";
-import { recallJson, rememberJson, useDraft } from "../ui/storage";
+import { recallJson, rememberJson, useDraft, useKept } from "../ui/storage";
 import { type Command, useCommandMenu } from "./commands";
 import { useOfferedDraft } from "./drafts";
 import { useShiftTab } from "./mode/shiftTab";
@@ -50,8 +50,7 @@ export function Composer(props: Props) {
   const { draftKey, focusKey, placeholder, onSend, listCommands, onStop, enclosed, children } = props;
   const { host } = useLair();
   const [text, setText] = useDraft(draftKey);
-  const [images, setImages] = useState(() => recallJson<Image[]>(`pictures.${draftKey}`) ?? []);
-  useLayoutEffect(() => rememberJson(`pictures.${draftKey}`, images.length ? images : undefined), [images]);
+  const [images, setImages] = useKept<Image[]>(`pictures.${draftKey}`, []);
   const { menu, takesKey } = useCommandMenu(text, setText, listCommands);
   const shiftTab = useShiftTab(props.onSwitchMode);
   const { run } = useAction();
@@ -86,7 +85,7 @@ export function Composer(props: Props) {
   async function send() {
     if (isEmpty) return;
     setText("");
-    setImages([]);
+    setImages(() => []);
     // The server may have taken a message whose answer was lost. Under the same id, it does not take it twice.
     const failed = recallJson<{ id: string; text: string; pictures: number }>(`failed.${draftKey}`);
     const id = failed?.text === text && failed.pictures === images.length ? failed.id : randomId();
@@ -127,7 +126,7 @@ export function Composer(props: Props) {
               <IconButton
                 icon={X}
                 label={`Remove attachment ${index + 1}`}
-                onClick={() => setImages(images.toSpliced(index, 1))}
+                onClick={() => setImages((all) => all.toSpliced(index, 1))}
               />
             </span>
           ))}

@@ -5,6 +5,7 @@ import { slug } from "../ui/format";
 import { openDialog } from "../ui/overlays";
 import { Field } from "../ui/parts";
 import { navigate } from "../ui/router";
+import { FolderField } from "./folders";
 import { AgentSelect, chosenModel, ModelFields } from "./pickers";
 
 interface Preset {
@@ -42,17 +43,7 @@ function NewAgent(preset: Preset) {
           onInput={(event) => setName(event.currentTarget.value)}
         />
       </Field>
-      {host.workspace === undefined && (
-        <Field label="Folder" hint="Where it works, below the server's root. A missing folder is made.">
-          <input
-            value={folder}
-            placeholder="The root itself"
-            autocomplete="off"
-            spellcheck={false}
-            onInput={(event) => setEdited(event.currentTarget.value)}
-          />
-        </Field>
-      )}
+      {host.workspace === undefined && <FolderField value={folder} onInput={setEdited} />}
       <Field label="Agent">
         <AgentSelect workspace={host.workspace ?? preset.workspace} value={agent} onPick={setAgent} />
       </Field>

@@ -1,16 +1,16 @@
 // What a turn waits for: an answer, or an approval.
 
 import { MessageCircleQuestionMark, ShieldAlert } from "lucide";
-import { useState } from "preact/hooks";
 import { useLair } from "../client/context";
 import type { Action, Answer, Schemas } from "../client/types";
+import { useIsNew } from "../ui/clicks";
 import { visible } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { useDraft } from "../ui/storage";
 import { Terminal } from "../ui/Terminal";
-import { Arguments } from "./Call";
+import { Arguments, Values } from "./Call";
 import { onEnter } from "./Composer";
 import { need, staysInside, toolName } from "./calls";
 
@@ -31,9 +31,11 @@ interface Answering {
 export function Request({ sessionId: id, request, action }: Props) {
   const { api } = useLair().client;
   const { isBusy, run } = useAction();
+  // It may take the place of the request that the user has just answered.
+  const isNew = useIsNew();
   const { request_id, subagent_call, question } = request;
   const answering: Answering = {
-    isBusy,
+    isBusy: isBusy || isNew,
     isDelegated: Boolean(subagent_call),
     answer: (answer) => run(() => api.post("/sessions/{id}/answers", { id, body: { request_id, answer } })),
   };
@@ -42,7 +44,7 @@ export function Request({ sessionId: id, request, action }: Props) {
       <Question {...answering} id={request_id} question={question.question} context={question.context} />
     );
   }
-  return action ? <Approval {...answering} action={action} question={question} /> : null;
+  return action ? <Approval {...answering} id={request_id} action={action} question={question} /> : null;
 }
 
 function Question(props: Answering & { id: string; question: string; context?: string | null }) {
@@ -100,14 +102,16 @@ function Question(props: Answering & { id: string; question: string; context?: s
 }
 
 function Approval(
-  props: Answering & { action: Action; question: Extract<Schemas["Question"], { kind: "approval" }> },
+  props: Answering & {
+    id: string;
+    action: Action;
+    question: Extract<Schemas["Question"], { kind: "approval" }>;
+  },
 ) {
   const { action, isBusy, answer } = props;
   const { permissions, covers, is_mid_call: isMidCall } = props.question;
-  const { call, description } = action;
   const { isOperator } = useLair().client;
-  const [reason, setReason] = useState("");
-  const command = description.kind === "execute" ? description.subject : undefined;
+  const [reason, setReason] = useDraft(`reason.${props.id}`);
   const mayApprove = isOperator || permissions.every(staysInside);
   const deny = () => answer({ kind: "deny", reason: reason.trim() || undefined });
   const allow = (remember: "once" | "session" | "always", label: string) => (
@@ -132,14 +136,7 @@ function Approval(
         {visible(permissions.map(need).join(" and "))}
       </h2>
       <div class="request-call">
-        {command === undefined ? (
-          <>
-            <b class="step-text">{visible(toolName(description.verb))}</b>
-            <Arguments call={call} />
-          </>
-        ) : (
-          <Terminal command={visible(command)} text="" />
-        )}
+        <Requested {...action} />
       </div>
       {isMidCall && (
         <p>It is running already, and waits for your answer. If you deny, it goes on without this.</p>
@@ -167,5 +164,23 @@ function Approval(
         </div>
       )}
     </section>
+  );
+}
+
+function Requested({ call, description: { kind, verb, subject, markdown } }: Action) {
+  if (kind === "execute") return <Terminal command={visible(subject)} text="" />;
+  if (kind === "record") {
+    return (
+      <>
+        <b class="step-text plain">{visible(`${verb} ${subject}`)}</b>
+        {markdown && <Values markdown={visible(markdown)} />}
+      </>
+    );
+  }
+  return (
+    <>
+      <b class="step-text">{visible(toolName(verb))}</b>
+      <Arguments call={call} />
+    </>
   );
 }

@@ -9,6 +9,7 @@ import {
   type IconNode,
   MessageCircleQuestionMark,
   MessageSquareText,
+  NotebookPen,
   Search,
   SquareTerminal,
   Wrench,
@@ -24,6 +25,7 @@ const ICONS: Record<Schemas["CallKind"], IconNode> = {
   delegate: Bot,
   ask: MessageCircleQuestionMark,
   show: MessageSquareText,
+  record: NotebookPen,
   other: Wrench,
 };
 

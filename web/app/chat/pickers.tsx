@@ -86,51 +86,64 @@ export function ModelFields({ initial }: { initial?: string | null }) {
   const { api } = useLair().client;
   const providers = useLoad(() => api.get("/providers"));
   const [name, setName] = useState(providerOf(initial) ?? "relay");
-  // Listing models asks the provider, so it waits until the user turns to that field.
-  const [listed, setListed] = useState<string>();
+  return (
+    <Loaded from={providers}>
+      {(all) => (
+        <div class="model-fields">
+          <Field label="Provider">
+            <select name="provider" value={name} onChange={(event) => setName(event.currentTarget.value)}>
+              {all
+                .filter((provider) => provider.is_configured || provider.name === name)
+                .map(({ name }) => (
+                  <option key={name}>{name}</option>
+                ))}
+            </select>
+          </Field>
+          {name !== "relay" && (
+            <ModelField
+              key={name}
+              provider={name}
+              usual={all.find((provider) => provider.name === name)?.default_model}
+              initial={initial?.startsWith(`${name}/`) ? initial : ""}
+            />
+          )}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+/** The field `model`, for one of a provider's. With `usual`, it may stay empty. */
+export function ModelField(props: { provider: string; usual?: string | null; initial: string }) {
+  const { provider: name, usual, initial } = props;
+  const { api } = useLair().client;
+  // Listing models asks the provider, so it waits until the user turns to this field.
+  const [isWanted, setWanted] = useState(false);
   const models = useLoad(async () => {
     const list = (served: boolean) => api.get("/providers/{name}/models", { name, served });
-    return listed === name ? list(true).catch(() => list(false)) : [];
-  }, [listed, name]);
+    return isWanted ? list(true).catch(() => list(false)) : [];
+  }, [isWanted]);
   const list = useId();
   const bare = (model: string) => (model.startsWith(`${name}/`) ? model.slice(name.length + 1) : model);
   return (
-    <Loaded from={providers}>
-      {(all) => {
-        const usual = all.find((provider) => provider.name === name)?.default_model;
-        return (
-          <div class="model-fields">
-            <Field label="Provider">
-              <select name="provider" value={name} onChange={(event) => setName(event.currentTarget.value)}>
-                {all
-                  .filter((provider) => provider.is_configured || provider.name === name)
-                  .map(({ name }) => (
-                    <option key={name}>{name}</option>
-                  ))}
-              </select>
-            </Field>
-            {name !== "relay" && (
-              <Field key={name} label="Model">
-                <input
-                  name="model"
-                  list={list}
-                  required={!usual}
-                  placeholder={usual ? bare(usual) : "The model's id"}
-                  defaultValue={initial?.startsWith(`${name}/`) ? bare(initial) : ""}
-                  autocomplete="off"
-                  spellcheck={false}
-                  onFocus={() => setListed(name)}
-                />
-              </Field>
-            )}
-            <datalist id={list}>
-              {models.data?.map((model) => (
-                <option key={model.name} value={bare(model.name)} />
-              ))}
-            </datalist>
-          </div>
-        );
-      }}
-    </Loaded>
+    <>
+      <Field label="Model">
+        <input
+          name="model"
+          list={list}
+          required={!usual}
+          placeholder={usual ? bare(usual) : "The model's id"}
+          defaultValue={bare(initial)}
+          autocomplete="off"
+          spellcheck={false}
+          onFocus={() => setWanted(true)}
+        />
+      </Field>
+      <datalist id={list}>
+        {models.data?.map((model) => (
+          <option key={model.name} value={bare(model.name)} />
+        ))}
+      </datalist>
+    </>
   );
 }

@@ -1,7 +1,7 @@
 // Calls to `/api/v1`, typed by the server's own description of each route.
 
 import type { paths } from "./schema";
-import type { Transport } from "./transport";
+import type { Reply, Transport } from "./transport";
 
 type Method = "get" | "post" | "put" | "patch" | "delete";
 type Routes<M extends Method> = {
@@ -12,12 +12,13 @@ type Routes<M extends Method> = {
     : never]: paths[P][M];
 };
 type Json<T> = T extends { content: { "application/json": infer Body } } ? Body : undefined;
+type Content<T> = T extends { content: { "text/markdown": string } } ? string : Json<T>;
 type Part<T> = [NonNullable<T>] extends [never] ? unknown : NonNullable<T>;
 type Input<Route> = Route extends { parameters: { path?: infer Path; query?: infer Query } }
   ? Part<Path> & Part<Query> & (Route extends { requestBody: infer Body } ? { body: Json<Body> } : unknown)
   : never;
 type Output<Route> = Route extends { responses: infer All }
-  ? Json<All[keyof All & (200 | 201 | 202 | 204)]>
+  ? Content<All[keyof All & (200 | 201 | 202 | 204)]>
   : never;
 
 /** `input` has the route's `body`, and its path and query parameters by name. */
@@ -42,19 +43,8 @@ export class ApiError extends Error {
 export function createApi(transport: Transport, onUnauthorized?: () => void): Api {
   const call =
     (method: string) =>
-    async (template: string, { body, ...parameters }: Record<string, unknown> = {}) => {
-      const response = await transport.request(method, fill(template, parameters), body).catch(() => {
-        throw new ApiError("The server does not answer. Check that lair is running, and try again.", 0);
-      });
-      if (response.status < 400) return response.body;
-      if (response.status === 401) onUnauthorized?.();
-      const { error, code } = (response.body ?? {}) as { error?: string; code?: string };
-      throw new ApiError(
-        error ?? `The server answered with status ${response.status}.`,
-        response.status,
-        code,
-      );
-    };
+    (template: string, { body, ...parameters }: Record<string, unknown> = {}) =>
+      bodyOf(transport.request(method, fill(template, parameters), body), onUnauthorized);
   return {
     get: call("GET"),
     post: call("POST"),
@@ -62,6 +52,17 @@ export function createApi(transport: Transport, onUnauthorized?: () => void): Ap
     patch: call("PATCH"),
     delete: call("DELETE"),
   } as Api;
+}
+
+/** Rejects with an `ApiError` if the server refuses, or gives no answer. */
+export async function bodyOf(reply: Promise<Reply>, onUnauthorized?: () => void): Promise<unknown> {
+  const { status, body } = await reply.catch(() => {
+    throw new ApiError("The server does not answer. Check that lair is running, and try again.", 0);
+  });
+  if (status < 400) return body;
+  if (status === 401) onUnauthorized?.();
+  const { error, code } = (body ?? {}) as { error?: string; code?: string };
+  throw new ApiError(error ?? `The server answered with status ${status}.`, status, code);
 }
 
 /** Parameters that have no place in the path go into the query. */

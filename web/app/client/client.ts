@@ -1,7 +1,7 @@
 // The live state of one server: its sessions, and the conversations that are on view. It outlives any connection.
 
 import { type Signal, signal } from "@preact/signals";
-import { type Api, ApiError, createApi } from "./api";
+import { type Api, ApiError, bodyOf, createApi } from "./api";
 import { type Conversation, loaded, UNLOADED, updated } from "./conversation";
 import type { Socket, Transport } from "./transport";
 import type { Me, Message, Schemas, ServerFrame, Session } from "./types";
@@ -11,6 +11,12 @@ const RETRY_MS = { first: 250, most: 5_000 };
 const REDRAW_MS = 30;
 /** A watch outlasts its view by this long, so that the next view takes it over without loading it again. */
 const LINGER_MS = 3_000;
+
+/** The sessions that are listed at first, and for each request of more. */
+export const SESSIONS_A_PAGE = 100;
+
+/** How a sign-in ends: the server refuses it, or someone else has signed in through this browser's cookie. */
+export type Loss = "refused" | "replaced";
 
 /** A conversation that follows its session. */
 export class Feed {
@@ -35,6 +41,10 @@ export class Client {
   readonly connection = signal<"connecting" | "open" | "lost">("connecting");
   /** The newest first. Undefined until they have loaded. */
   readonly sessions = signal<Session[] | undefined>(undefined);
+  /** Whether the server has sessions beyond those in `sessions`. */
+  readonly hasOlder = signal(false);
+  private wanted = SESSIONS_A_PAGE;
+  private isClosed = false;
   private readonly user: Signal<Me>;
   private readonly feeds = new Map<string, Feed>();
   private socket?: Socket;
@@ -46,16 +56,16 @@ export class Client {
   private constructor(
     private readonly transport: Transport,
     me: Me,
-    onUnauthorized?: () => void,
+    private readonly onLoss?: (loss: Loss) => void,
   ) {
     this.user = signal(me);
-    this.api = createApi(transport, onUnauthorized);
+    this.api = createApi(transport, () => this.end("refused"));
     this.connect();
   }
 
-  /** Rejects with an `ApiError` if the server refuses. `onUnauthorized` hears of a later refusal. */
-  static async open(transport: Transport, onUnauthorized?: () => void): Promise<Client> {
-    return new Client(transport, await createApi(transport).get("/me"), onUnauthorized);
+  /** Rejects with an `ApiError` if the server refuses. With `onLoss`, it closes when its sign-in ends. */
+  static async open(transport: Transport, onLoss?: (loss: Loss) => void): Promise<Client> {
+    return new Client(transport, await createApi(transport).get("/me"), onLoss);
   }
 
   get me(): Me {
@@ -64,7 +74,9 @@ export class Client {
 
   /** Reads `me` again, as after a change of the default model. */
   async refresh(): Promise<void> {
-    this.user.value = await this.api.get("/me");
+    const me = await this.api.get("/me");
+    if (me.owner === this.me.owner) this.user.value = me;
+    else this.end("replaced");
   }
 
   get isOperator(): boolean {
@@ -73,6 +85,17 @@ export class Client {
 
   session(id: string): Session | undefined {
     return this.sessions.value?.find((session) => session.id === id);
+  }
+
+  /** Has `sessions` reach back this far, from now on. */
+  async listSessions(count: number): Promise<void> {
+    if (count <= this.wanted) return;
+    const before = this.wanted;
+    this.wanted = count;
+    await this.list().catch((error) => {
+      this.wanted = before;
+      throw error;
+    });
   }
 
   /** Makes a session, and gives its id once `sessions` has it. */
@@ -128,32 +151,74 @@ export class Client {
     await this.api.post("/sessions/{id}/messages", { id, body });
   }
 
+  /** Not every host can carry a stream. */
+  get canRunTools(): boolean {
+    return this.transport.stream !== undefined;
+  }
+
+  /** Runs a command tool in a session. `signal` stops it. */
+  async runTool(
+    id: string,
+    run: Schemas["NewToolRun"],
+    onNews: (news: Schemas["ToolRunNews"]) => void,
+    signal: AbortSignal,
+  ) {
+    const reply = this.transport.stream?.(
+      `/sessions/${id}/tools`,
+      run,
+      onNews as (news: unknown) => void,
+      signal,
+    );
+    if (reply) await bodyOf(reply, () => this.end("refused"));
+  }
+
   close(): void {
+    this.isClosed = true;
     clearTimeout(this.retry);
     const socket = this.socket;
     this.socket = undefined;
     socket?.close();
   }
 
+  private end(loss: Loss): void {
+    if (!this.onLoss || this.isClosed) return;
+    this.close();
+    this.onLoss(loss);
+  }
+
   private connect(): void {
     const socket = this.transport.connect({
       onOpen: () => this.opened(socket),
-      onFrame: (frame) => this.receive(frame),
+      onFrame: (frame) => this.socket === socket && this.receive(frame),
       onClose: () => this.socket === socket && this.lost(),
     });
     this.socket = socket;
   }
 
   private async opened(socket: Socket): Promise<void> {
+    const isReturn = this.connection.peek() === "lost";
     this.connection.value = "open";
     this.news.clear();
     for (const [id, feed] of this.feeds) if (feed.watchers > 0) this.subscribe(id, feed);
     try {
-      this.merge(await this.api.get("/sessions"));
+      // The cookie may have become another's while the server was out of reach.
+      if (isReturn) await this.refresh();
+      await this.list();
       this.delay = RETRY_MS.first;
     } catch {
       socket.close();
     }
+  }
+
+  private async list(): Promise<void> {
+    const { wanted } = this;
+    // One more than is wanted tells whether there are more.
+    const listed = await this.api.get("/sessions", {
+      limit: Number.isFinite(wanted) ? wanted + 1 : undefined,
+    });
+    if (this.isClosed || wanted < this.wanted) return;
+    this.merge(listed);
+    this.hasOlder.value = listed.length > wanted;
   }
 
   private lost(): void {

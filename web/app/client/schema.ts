@@ -52,6 +52,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/billing/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Asks IntaSend about the caller's unpaid orders, and credits what has been paid. */
+        post: operations["check_payments"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/billing/checkout": {
         parameters: {
             query?: never;
@@ -69,6 +86,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/billing/orders/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Withdraws an unpaid order. If money arrives for it after all, that still counts. */
+        delete: operations["cancel_order"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/billing/transactions": {
         parameters: {
             query?: never;
@@ -78,6 +112,23 @@ export interface paths {
         };
         /** For the operator: the last 500 transactions of all users. */
         get: operations["list_transactions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/folders": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The names of the folders in a workspace, which could be workspaces themselves. */
+        get: operations["list_folders"];
         put?: never;
         post?: never;
         delete?: never;
@@ -282,7 +333,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The caller's sessions, the most recently used first. */
+        /** The caller's sessions, the most recently used first. The header `X-Total-Count` has their number on all pages. */
         get: operations["list_sessions"];
         put?: never;
         /** Makes a session. It asks no model until it has a message. */
@@ -308,7 +359,7 @@ export interface paths {
         delete: operations["delete_session"];
         options?: never;
         head?: never;
-        /** Renames a session, or chooses the agent or model of its next turn. */
+        /** Renames or archives a session, or chooses the agent or model of its next turn. */
         patch: operations["update_session"];
         trace?: never;
     };
@@ -323,6 +374,23 @@ export interface paths {
         put?: never;
         /** Answers a `request_opened` event. Only the operator approves leaving the sandbox, or anything for good. */
         post: operations["answer_request"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/assessment": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The session's findings, and each run of a command tool with its output. */
+        get: operations["get_assessment"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -552,6 +620,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions/{id}/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The report as a file, as `lair report` writes it. */
+        get: operations["get_report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions/{id}/rewind": {
         parameters: {
             query?: never;
@@ -580,6 +665,24 @@ export interface paths {
         put?: never;
         /** Has the agent carry out a skill. */
         post: operations["run_skill"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The scope and the command tools of the session's owner. */
+        get: operations["list_command_tools"];
+        put?: never;
+        /** Runs a command tool under the session's scope and rules, as server-sent events. Closing the stream stops it. */
+        post: operations["run_command_tool"];
         delete?: never;
         options?: never;
         head?: never;
@@ -664,8 +767,8 @@ export interface paths {
         };
         get?: never;
         /**
-         * Writes a setting to the operator's own file. It holds from each session's next turn, or for `server.*` and
-         *     `accounts.*` from the next start.
+         * Writes a setting to the operator's own file, unless the settings would then not work. It holds from each session's
+         *     next turn. In `server.*` and `accounts.*`, only tokens and the lists of people hold before the next start.
          */
         put: operations["set_setting"];
         post?: never;
@@ -700,9 +803,27 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
-        /** Tells which zone the client is in. It applies unless the caller has chosen one. */
+        /** The zone that the caller's dates are in. */
+        get: operations["get_time_zone"];
+        /** Tells which zone the client is in. The first that is told applies, until the caller chooses one. */
         put: operations["report_time_zone"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/study/modes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The built-in modes, and then the agents that extend one of them. */
+        get: operations["list_study_modes"];
+        put?: never;
         post?: never;
         delete?: never;
         options?: never;
@@ -1101,6 +1222,36 @@ export interface components {
             /** @description For programs, such as `NOT_FOUND`. */
             code: string;
         };
+        Assessment: {
+            summary?: string | null;
+            /** @description The gravest first. */
+            findings: components["schemas"]["Finding"][];
+            /** @description The oldest first, with those that were refused. */
+            runs: components["schemas"]["ToolRun"][];
+        };
+        AuditEntry: {
+            /** Format: int64 */
+            number: number;
+            /** Format: date-time */
+            at: string;
+            /** Format: date-time */
+            ended_at?: string | null;
+            owner: string;
+            /** @description `agent`, or the front end whose client made the call. */
+            via: string;
+            session_id: string;
+            workspace: string;
+            call_id: string;
+            tool: string;
+            arguments: unknown;
+            /** @description A refused call has no command line and no checked targets. */
+            command?: string | null;
+            targets: string[];
+            scope: string[];
+            outcome: components["schemas"]["RunOutcome"];
+            /** @description How it exited, or why it was refused. */
+            detail: string;
+        };
         /**
          * @description Who wrote a [`UserMessage`]. Only the user's own words survive compaction verbatim.
          * @enum {string}
@@ -1122,6 +1273,8 @@ export interface components {
             active_chats?: number | null;
             /** Format: int32 */
             messages_per_day?: number | null;
+            /** Format: int32 */
+            disk_mb?: number | null;
             /** @description Whether this user can buy it now. */
             is_offered: boolean;
         };
@@ -1137,7 +1290,7 @@ export interface components {
             result?: components["schemas"]["ToolResult"] | null;
         };
         /** @enum {string} */
-        CallKind: "read" | "search" | "edit" | "delete" | "execute" | "delegate" | "ask" | "show" | "other";
+        CallKind: "read" | "search" | "edit" | "delete" | "execute" | "delegate" | "ask" | "show" | "record" | "other";
         /** @enum {string} */
         CallStatus: "queued" | "running" | "waiting" | "done" | "failed" | "denied";
         ChangedTest: {
@@ -1214,6 +1367,18 @@ export interface components {
         } | {
             /** @enum {string} */
             type: "copy";
+        };
+        CommandToolView: {
+            name: string;
+            description: string;
+            /** @description A JSON Schema. */
+            parameters: unknown;
+            needs_confirmation: boolean;
+        };
+        CommandTools: {
+            /** @description What a tool with a target may be aimed at. */
+            scope: string[];
+            tools: components["schemas"]["CommandToolView"][];
         };
         /** @description What a session works with. A resumed session keeps it, unless its flags say otherwise. */
         Context: {
@@ -1449,6 +1614,8 @@ export interface components {
             /** @description What the model says that it assumed. */
             assumptions?: string[];
             unchecked?: components["schemas"]["Unchecked"] | null;
+            /** @description What the model had written of a reply when the turn was interrupted. The model does not see it again. */
+            cut_short?: string;
             /** @enum {string} */
             type: "turn_finished";
         };
@@ -1463,6 +1630,17 @@ export interface components {
             markdown: string;
             /** @description The same document in parts, with its pictures, for showing it as a page. */
             passages: components["schemas"]["Passage"][];
+        };
+        Finding: {
+            /** @description One line */
+            title: string;
+            severity: components["schemas"]["Severity"];
+            /** @description A host, HOST:PORT or URL */
+            target: string;
+            /** @description Lines copied exactly from one tool's output, and nothing else */
+            evidence: string;
+            /** @description What the risk is, and what to do about it */
+            remedy: string;
         };
         ForkChoice: {
             /** @description How many turns the new session keeps. The default is all. */
@@ -1529,6 +1707,8 @@ export interface components {
             provider: string;
             store: string;
             success: boolean;
+            /** @description The folder that lair worked in. */
+            workspace?: string | null;
         };
         /** @description Only the operator is told `source`, `target` and `problem`. */
         McpServer: {
@@ -1636,6 +1816,14 @@ export interface components {
              */
             days?: number | null;
         };
+        NewToolRun: {
+            tool: string;
+            arguments?: {
+                [key: string]: unknown;
+            };
+            /** @description The user has confirmed this very run, which a tool with `needs_confirmation` needs. */
+            confirmed?: boolean;
+        };
         NewValue: {
             /** @description As for `lair config set`, or a number, a boolean or a list. */
             value: unknown;
@@ -1658,8 +1846,12 @@ export interface components {
             /** @description The pictures that belong after it. A Markdown file only says that they were there. */
             images: components["schemas"]["Image"][];
         };
+        PaymentCheck: {
+            /** @description From IntaSend's receipt, for a payment that lair has not heard of at all. */
+            invoice_id?: string | null;
+        };
         /** @enum {string} */
-        PaymentState: "pending" | "paid" | "failed" | "mismatched" | "abandoned";
+        PaymentState: "pending" | "paid" | "failed" | "mismatched" | "abandoned" | "cancelled";
         /** @description One thing that a user can approve, and have remembered. */
         Permission: "network" | {
             /** @description Reach this host, as in `example.com` or `localhost:5432`. */
@@ -1799,6 +1991,14 @@ export interface components {
             messages_today: number;
             /** Format: int32 */
             max_messages_per_day?: number | null;
+            /** Format: double */
+            dollars_today: number;
+            /** Format: double */
+            max_dollars_per_day?: number | null;
+            /** Format: int32 */
+            max_disk_mb?: number | null;
+            /** @description If it is empty, every model is allowed. A final `*` matches anything. */
+            models: string[];
             /** Format: date-time */
             messages_reset_at: string;
         };
@@ -1895,6 +2095,8 @@ export interface components {
         };
         /** @enum {string} */
         Role: "operator" | "token" | "account";
+        /** @enum {string} */
+        RunOutcome: "started" | "succeeded" | "failed" | "timed_out" | "cancelled" | "refused";
         RunsAs: {
             name: string;
             arguments: {
@@ -1949,6 +2151,8 @@ export interface components {
             unread: components["schemas"]["Unread"][];
             /** Format: int64 */
             last_seq: number;
+            /** @description It does not count against a tier. A message makes it active again. */
+            is_archived: boolean;
             /** @description RFC 3339. */
             created_at: string;
             updated_at: string;
@@ -1962,6 +2166,7 @@ export interface components {
             title?: string | null;
             agent?: string | null;
             model?: string | null;
+            is_archived?: boolean | null;
         };
         Setting: {
             key: string;
@@ -1972,6 +2177,11 @@ export interface components {
             /** @description Whether a file of the workspace sets it. */
             is_projects: boolean;
         };
+        /**
+         * @description The gravest first.
+         * @enum {string}
+         */
+        Severity: "critical" | "high" | "medium" | "low" | "info";
         /** @description A button on the sign-in page. */
         SignInMethod: {
             /** @description `github` or `oidc`. */
@@ -2024,6 +2234,8 @@ export interface components {
             text: string;
             images?: components["schemas"]["Image"][];
             mode?: components["schemas"]["StudyMode"];
+            /** @description A mode of the user's own, which is an agent that extends a built-in one. It wins over `mode`. */
+            agent?: string | null;
             in_view?: components["schemas"]["StudyInView"] | null;
             /** @description The IANA name of the zone that the client is in. */
             time_zone?: string | null;
@@ -2037,6 +2249,11 @@ export interface components {
         StudyKind: "term" | "subject" | "class" | "task";
         /** @enum {string} */
         StudyMode: "DEFAULT" | "EXAM" | "STUDY" | "REVIEW";
+        StudyModeInfo: {
+            agent: string;
+            description: string;
+            mode?: components["schemas"]["StudyMode"] | null;
+        };
         StudyPage: {
             /** @description Without their long texts. */
             records: components["schemas"]["StudyRecord"][];
@@ -2611,6 +2828,8 @@ export interface components {
             /** @description Why the model's arguments could not be read. `arguments` is then empty, so that the history stays valid. */
             malformed?: string | null;
             runs_as?: components["schemas"]["RunsAs"] | null;
+            /** @description What an id among the arguments stood for when the call was made, in words for people. */
+            about?: string | null;
         };
         ToolResult: {
             call_id: string;
@@ -2621,6 +2840,23 @@ export interface components {
             images?: components["schemas"]["Image"][];
             /** @description A unified diff of what the call changed. It is for people; the model does not get it. */
             diff?: string | null;
+        };
+        ToolRun: components["schemas"]["AuditEntry"] & {
+            /** @description Once it has ended. */
+            output?: string | null;
+        };
+        ToolRunNews: {
+            command: string;
+            /** @enum {string} */
+            type: "started";
+        } | {
+            text: string;
+            /** @enum {string} */
+            type: "output";
+        } | {
+            failure?: string | null;
+            /** @enum {string} */
+            type: "ended";
         };
         /** @description A tool as it is declared to the model. */
         ToolSpec: {
@@ -2963,6 +3199,38 @@ export interface operations {
             };
         };
     };
+    check_payments: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PaymentCheck"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Billing"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     check_out: {
         parameters: {
             query?: never;
@@ -2995,6 +3263,34 @@ export interface operations {
             };
         };
     };
+    cancel_order: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     list_transactions: {
         parameters: {
             query?: never;
@@ -3010,6 +3306,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Transaction"][];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_folders: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
                 };
             };
             /** @description A refusal or a failure */
@@ -3427,6 +3754,11 @@ export interface operations {
             query?: {
                 /** @description For the operator: every owner's. */
                 all?: boolean;
+                /** @description Only those that are archived, or only those that are not. */
+                archived?: boolean;
+                /** @description Without it, all. */
+                limit?: number;
+                offset?: number;
             };
             header?: never;
             path?: never;
@@ -3597,6 +3929,36 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    get_assessment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Assessment"];
+                };
             };
             /** @description A refusal or a failure */
             default: {
@@ -4080,6 +4442,39 @@ export interface operations {
             };
         };
     };
+    get_report: {
+        parameters: {
+            query?: {
+                /** @description `markdown`, which is the default, or `html`. */
+                format?: string;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/markdown": string;
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     rewind_to: {
         parameters: {
             query?: never;
@@ -4134,6 +4529,70 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_command_tools: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CommandTools"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    run_command_tool: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["SessionId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewToolRun"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["ToolRunNews"];
+                };
             };
             /** @description A refusal or a failure */
             default: {
@@ -4395,6 +4854,34 @@ export interface operations {
             };
         };
     };
+    get_time_zone: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyDevice"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     report_time_zone: {
         parameters: {
             query?: never;
@@ -4413,6 +4900,37 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    list_study_modes: {
+        parameters: {
+            query?: {
+                /** @description From the server's root, which is the default. */
+                workspace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyModeInfo"][];
+                };
             };
             /** @description A refusal or a failure */
             default: {

@@ -1,37 +1,40 @@
 // The folder that the pages describe: agents, skills and MCP servers differ from one project to the next.
 
-import { signal } from "@preact/signals";
 import { ChevronDown, Folder } from "lucide";
+import { useFolders } from "../chat/folders";
 import { useLair } from "../client/context";
 import { folderName, isRoot } from "../ui/format";
 import { Icon } from "../ui/Icon";
+import { storedSignal } from "../ui/storage";
 
-const chosen = signal(".");
+const chosen = storedSignal("workspace", "sessionStorage");
 
 export function useWorkspace(): string {
-  return useLair().host.workspace ?? chosen.value;
+  return useLair().host.workspace ?? (chosen.value || ".");
 }
 
 export function chooseWorkspace(folder: string): void {
   chosen.value = folder;
 }
 
-/** Offers the root, and each folder that a session works in. */
+/** Offers the folders in the root, those in the chosen one, and each that a session works in. */
 export function WorkspacePicker() {
   const { client, host } = useLair();
-  const used = (client.sessions.value ?? []).map(({ workspace }) => workspace).concat(chosen.value);
-  const folders = [...new Set(used)].filter((folder) => !isRoot(folder)).sort();
+  const workspace = useWorkspace();
+  const used = (client.sessions.value ?? []).map(({ workspace }) => workspace);
+  const all = [...useFolders("."), ...useFolders(workspace), ...used, workspace];
+  const folders = [...new Set(all)].filter((folder) => !isRoot(folder)).sort(Intl.Collator().compare);
   if (host.workspace !== undefined || folders.length === 0) return null;
   return (
     <span class="picker">
       <Icon of={Folder} />
       <span class="clip" aria-hidden="true">
-        {folderName(chosen.value)}
+        {folderName(workspace)}
       </span>
       <Icon of={ChevronDown} />
       <select
         aria-label="Folder"
-        value={chosen.value}
+        value={workspace}
         onChange={(event) => chooseWorkspace(event.currentTarget.value)}
       >
         {[".", ...folders].map((folder) => (

@@ -1,22 +1,28 @@
+import { Archive } from "lucide";
 import { useEffect, useState } from "preact/hooks";
-import { useLair } from "../client/context";
+import { SESSIONS_A_PAGE } from "../client/client";
+import { useLair, useSessions } from "../client/context";
 import type { Session } from "../client/types";
 import { ago, titleOf } from "../ui/format";
-import { useLoad } from "../ui/hooks";
+import { useAction, useLoad } from "../ui/hooks";
+import { IconButton } from "../ui/Icon";
 import { matches, SearchBox } from "../ui/parts";
 import { Link } from "../ui/router";
 import { StateDot } from "../ui/StateDot";
 import { WorktreeBadge } from "../ui/WorktreeBadge";
 import { currentSession } from "./tabs";
 
-/** More sessions than this are found by searching. */
-const MAX_LISTED = 200;
 /** The server is asked once the user has stopped typing for this long. */
 const PAUSE_MS = 200;
 
 export function SessionList() {
-  const sessions = useLair().client.sessions.value;
+  const { client } = useLair();
   const [query, setQuery] = useState("");
+  const [isArchive, setArchive] = useState(false);
+  const [shown, setShown] = useState(SESSIONS_A_PAGE);
+  const { isBusy, run } = useAction();
+  const isLoading = !useSessions(isArchive || query !== "");
+  const sessions = client.sessions.value;
   const [, setMinute] = useState(0);
   useEffect(() => {
     const timer = setInterval(() => setMinute(Date.now()), 60_000);
@@ -25,18 +31,36 @@ export function SessionList() {
   const { excerpts, isSearching, error } = useSearch(query.trim());
   const isFound = (session: Session) =>
     excerpts.has(session.id) || matches(query, titleOf(session), session.workspace, session.worktree ?? "");
-  const found = sessions?.filter(isFound) ?? [];
-  const nothing = isSearching ? "Searching…" : query ? "None matches." : "Your agents will gather here.";
+  // A search covers the archive too.
+  const found = sessions?.filter(query ? isFound : ({ is_archived }) => is_archived === isArchive) ?? [];
+  const none = isArchive ? "Nothing is archived." : "Your agents will gather here.";
+  const nothing = isSearching || isLoading ? "Searching…" : query ? "None matches." : none;
+  async function showOlder() {
+    await client.listSessions((sessions?.length ?? 0) + SESSIONS_A_PAGE);
+    setShown(shown + SESSIONS_A_PAGE);
+  }
   return (
     <nav class="session-list" aria-label="Sessions">
-      <h2>Sessions</h2>
+      <header>
+        <h2>{isArchive ? "Archive" : "Sessions"}</h2>
+        <IconButton
+          icon={Archive}
+          label="Show the archive"
+          aria-pressed={isArchive}
+          onClick={() => setArchive(!isArchive)}
+        />
+      </header>
       {Boolean(sessions?.length || query) && (
         <SearchBox label="Search all sessions" value={query} onInput={setQuery} />
       )}
-      {found.slice(0, MAX_LISTED).map((session) => (
+      {found.slice(0, shown).map((session) => (
         <Listed key={session.id} session={session} excerpt={excerpts.get(session.id)} />
       ))}
-      {found.length > MAX_LISTED && <p>Search to find {found.length - MAX_LISTED} older ones.</p>}
+      {(found.length > shown || client.hasOlder.value) && (
+        <button type="button" class="button quiet" disabled={isBusy} onClick={() => run(showOlder)}>
+          Show older sessions
+        </button>
+      )}
       {error && <p role="alert">Only titles were searched. {error}</p>}
       {sessions && found.length === 0 && <p>{nothing}</p>}
     </nav>

@@ -1,16 +1,17 @@
 import { Menu, Plus, X } from "lucide";
 import { useEffect, useRef } from "preact/hooks";
 import { openNewAgent } from "../chat/NewAgent";
-import { useLair } from "../client/context";
+import { useLair, useSessions } from "../client/context";
 import type { Session } from "../client/types";
 import { titleOf } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { navigate } from "../ui/router";
 import { StateDot } from "../ui/StateDot";
-import { closeTab, currentSession, openSessions } from "./tabs";
+import { closeTab, currentSession, hasUnlistedTab, openSessions } from "./tabs";
 
 export function TabBar({ onMenu }: { onMenu(): void }) {
   const { client } = useLair();
+  useSessions(hasUnlistedTab(client));
   const sessions = openSessions(client);
   const current = currentSession();
   return (

@@ -3,11 +3,13 @@
 import { render } from "preact";
 import type { Lair } from "../client/context";
 import { Callout } from "../ui/parts";
+import { claimStorage } from "../ui/storage";
 import { App } from "./App";
 
-/** It keeps nothing of what was shown before, but for the route and unsent text. */
+/** It keeps nothing of what was shown before, but for the route and the same owner's unsent text. */
 export function showApp(lair: Lair): void {
   render(null, document.body);
+  claimStorage(lair.client.me.owner);
   render(<App {...lair} />, document.body);
 }
 

@@ -12,6 +12,8 @@ export function openSessions(client: Client): Session[] {
   return ids().flatMap((id) => client.session(id) ?? []);
 }
 
+export const hasUnlistedTab = (client: Client) => ids().some((id) => !client.session(id));
+
 export function currentSession(): string | undefined {
   const [page, id] = route.value;
   return page === "session" ? id : undefined;

@@ -1,6 +1,7 @@
 import { X } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useFormDraft } from "./formDraft";
 import { useAction } from "./hooks";
 import { IconButton } from "./Icon";
 import { closeDialog, toast } from "./overlays";
@@ -44,6 +45,8 @@ interface FormProps extends Props {
   action: string;
   isDangerous?: boolean;
   isDisabled?: boolean;
+  /** Names what is typed, which is then kept until it is submitted or cancelled. A form for long text needs this. */
+  draftKey?: string;
   /**
    * The dialog closes when this succeeds. Otherwise it shows the error, and keeps what was typed. A dialog that this
    * opens must wait for a timer, or it would be closed too.
@@ -56,6 +59,7 @@ interface FormProps extends Props {
 export function FormDialog(props: FormProps) {
   const { title, isWide, action, isDangerous, isDisabled, onSubmit, onAbort, children } = props;
   const [error, setError] = useState<string>();
+  const draft = useFormDraft(props.draftKey);
   // The user may close it before the answer comes. A failure must still be seen, and the next dialog must stay.
   const isOpen = useRef(true);
   useLayoutEffect(
@@ -69,21 +73,28 @@ export function FormDialog(props: FormProps) {
     run(async () => {
       setError(undefined);
       await onSubmit((name) => String(form.get(name) ?? ""));
+      draft.discard();
       if (isOpen.current) closeDialog();
     });
+  function cancel() {
+    draft.discard();
+    closeDialog();
+  }
   return (
     <Dialog title={title} isWide={isWide}>
       <form
+        ref={draft.ref}
         class="stack"
         onSubmit={(event) => {
           event.preventDefault();
           submit(new FormData(event.currentTarget));
         }}
       >
+        {draft.isRestored && <Callout tone="info">What you had typed is back. Cancel discards it.</Callout>}
         {children}
         {error && <Callout tone="bad">{error}</Callout>}
         <footer>
-          <button type="button" class="button" onClick={(isBusy && onAbort) || closeDialog}>
+          <button type="button" class="button" onClick={(isBusy && onAbort) || cancel}>
             Cancel
           </button>
           <button

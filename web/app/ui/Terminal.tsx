@@ -21,7 +21,7 @@ export function Terminal({ command, text, isLive }: { command?: string; text: st
 }
 
 /** A progress bar redraws its line after a carriage return; its last state is the one to show. */
-function asShown(output: string): string {
+export function asShown(output: string): string {
   const lastState = (line: string) => line.split("\r").findLast(Boolean) ?? "";
   return output.replace(ESCAPES, "").split("\n").map(lastState).join("\n");
 }

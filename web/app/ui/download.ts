@@ -1,7 +1,10 @@
 import { slug } from "./format";
 
-export function downloadMarkdown(title: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "text/markdown" }));
-  Object.assign(document.createElement("a"), { href, download: `${slug(title)}.md` }).click();
+const ENDINGS = { markdown: "md", html: "html" };
+
+export function download(title: string, format: keyof typeof ENDINGS, text: string): void {
+  // As a page, the file would have this site's rights if the browser opened it.
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: `${slug(title)}.${ENDINGS[format]}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,6 +1,6 @@
 // Values as people read them.
 
-import type { Session, Usage } from "../client/types";
+import type { Schemas, Session, Usage } from "../client/types";
 
 export function messageOf(error: unknown): string {
   const text = error instanceof Error ? error.message : String(error);
@@ -55,3 +55,11 @@ export function visible(text: string): string {
   const spell = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
   return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, spell);
 }
+
+/** Text, as it is written in HTML. */
+export const escaped = (text: string) =>
+  text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+/** Whether lair has found anything in a folder that marks it as a project. */
+export const isProject = ({ languages, instructions, product_spec, test_command }: Schemas["Project"]) =>
+  Boolean(languages.length || instructions.length || product_spec || test_command);

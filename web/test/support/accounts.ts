@@ -7,6 +7,7 @@ import type { AddressInfo } from "node:net";
 import { json, text } from "node:stream/consumers";
 import { after } from "node:test";
 import Provider from "oidc-provider";
+import type { Page } from "playwright-core";
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
 
@@ -69,9 +70,19 @@ export class Issuer {
   }
 }
 
+/** Goes from lair's sign-in page through the issuer's. With no address, the user cancels. */
+export async function logIn(page: Page, email: string, link = "Continue with Campus"): Promise<void> {
+  await page.getByRole("link", { name: link }).click();
+  await page.locator("[name=email]").fill(email);
+  await page.getByRole("button", { name: "Log in" }).click();
+}
+
 /** It knows one order at a time. */
 export class IntaSend {
   url = "";
+  /** Until this is set, an invoice is still being processed. */
+  isPaid = false;
+  orders = 0;
   private order: Record<string, string> = {};
 
   static async start(): Promise<IntaSend> {
@@ -86,17 +97,26 @@ export class IntaSend {
 
   /** Calls the webhook, as IntaSend does some time after the payer has gone back. */
   async confirm(lairUrl: string): Promise<void> {
+    this.isPaid = true;
     const body = JSON.stringify({ ...this.invoice, challenge: "phrase" });
     await fetch(`${lairUrl}billing/webhook`, { method: "POST", body });
   }
 
   private get invoice(): object {
     const { amount, currency, api_ref } = this.order;
-    return { invoice_id: "QX7P2LM", state: "COMPLETE", value: amount, currency, api_ref };
+    return {
+      invoice_id: "QX7P2LM",
+      state: this.isPaid ? "COMPLETE" : "PROCESSING",
+      value: amount,
+      currency,
+      api_ref,
+    };
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     if (request.url === "/api/v1/checkout/") {
+      this.isPaid = false;
+      this.orders++;
       this.order = (await json(request)) as Record<string, string>;
       return response.end(JSON.stringify({ url: `${this.url}/pay` }));
     }

@@ -2,7 +2,15 @@
 
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -21,6 +29,8 @@ export interface LairOptions {
   /** Files below the root, by path. */
   files?: Record<string, string>;
   env?: Record<string, string>;
+  /** Shell scripts that run in place of programs, by name. */
+  standIns?: Record<string, string>;
 }
 
 /** The scripted model is the provider `lab`. Those that need no key are off, so nothing reaches a real one. */
@@ -58,6 +68,10 @@ export class Lair {
       settingsFor(modelUrl, options.settings?.replaceAll("MODEL_URL", modelUrl)),
     );
     for (const [path, text] of Object.entries(options.files ?? {})) this.write(path, text);
+    for (const [name, script] of Object.entries(options.standIns ?? {})) {
+      this.write(`bin/${name}`, `#!/bin/sh\n${script}\n`);
+      chmodSync(join(this.root, "bin", name), 0o755);
+    }
   }
 
   /** The operator's way in, beside the browser. */
@@ -67,7 +81,7 @@ export class Lair {
 
   private get env(): Record<string, string> {
     return {
-      PATH: "/usr/local/bin:/usr/bin:/bin",
+      PATH: `${this.options.standIns ? join(this.root, "bin") : "/usr/local/bin"}:/usr/bin:/bin`,
       HOME: join(this.scratch, "home"),
       LAIR_HOME: this.home,
       LAIR_TOKEN: this.token,

@@ -17,6 +17,8 @@ export interface Scene {
   page: Page;
   lair: Lair;
   model: Model;
+  /** Opens a blank page: in the same browser, or with `device` in another. */
+  open(device?: BrowserContextOptions): Promise<Page>;
 }
 
 export interface SceneOptions extends LairOptions {
@@ -42,16 +44,24 @@ function launch(): Promise<Browser> {
 export function scene(name: string, options: SceneOptions, body: (scene: Scene) => Promise<void>): void {
   test(name, { timeout: 6 * PATIENCE_MS }, async (context) => {
     browser ??= launch();
+    const launched = browser;
     const model = await Model.start();
     const lair = new Lair(model.url, options);
     context.after(() => lair.stop().finally(() => model.stop()));
     await lair.start();
-    const page = await (await browser).newPage(options.browser);
-    context.after(() => page.close());
-    page.setDefaultTimeout(PATIENCE_MS);
-    const faults = watch(page);
+    const faults: string[] = [];
+    async function newDevice(options?: BrowserContextOptions) {
+      const device = await (await launched).newContext(options);
+      context.after(() => device.close());
+      device.setDefaultTimeout(PATIENCE_MS);
+      device.on("page", (page) => watch(page, faults));
+      return device;
+    }
+    const first = await newDevice(options.browser);
+    const open: Scene["open"] = async (device) => (device ? await newDevice(device) : first).newPage();
+    const page = await open();
     if (!options.isBlank) await signIn(page, lair);
-    await body({ page, lair, model }).catch(async (error) => {
+    await body({ page, lair, model, open }).catch(async (error) => {
       context.diagnostic([...faults, await page.locator("body").ariaSnapshot()].join("\n"));
       throw error;
     });
@@ -59,8 +69,7 @@ export function scene(name: string, options: SceneOptions, body: (scene: Scene) 
   });
 }
 
-function watch(page: Page): string[] {
-  const faults: string[] = [];
+function watch(page: Page, faults: string[]): void {
   page.on("pageerror", (error) => faults.push(String(error.stack)));
   page.on(
     "console",
@@ -70,7 +79,6 @@ function watch(page: Page): string[] {
     faults.push(`a native dialog: ${dialog.message()}`);
     dialog.dismiss();
   });
-  return faults;
 }
 
 export async function signIn(page: Page, lair: Lair, token = lair.token): Promise<void> {
@@ -119,6 +127,15 @@ export async function newAgent(page: Page, name: string, provider?: string): Pro
   await page.getByLabel("Provider").selectOption(provider ?? "lab");
   await button(page, "Create").click();
   await page.getByRole("tab", { name, selected: true }).waitFor();
+}
+
+/** A double click whose halves are apart, so that the page can change under the pointer `between` them. */
+export async function clickTwice(target: Locator, between: () => Promise<unknown>): Promise<void> {
+  const { mouse } = target.page();
+  await target.click();
+  await between();
+  await mouse.down({ clickCount: 2 });
+  await mouse.up({ clickCount: 2 });
 }
 
 /** Tries an assertion until it holds. */

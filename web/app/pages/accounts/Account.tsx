@@ -1,14 +1,24 @@
 import { useLair } from "../../client/context";
+import { dollars } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
 import { Badge, Loaded, PageFrame } from "../../ui/parts";
 import { Link } from "../../ui/router";
-import { day, handleOf, nameOf, type Report, tierName, UsageInFull, whole } from "./shared";
+import { day, handleOf, megabytes, nameOf, type Report, tierName, UsageInFull, whole } from "./shared";
 
 export function AccountPage() {
-  const { client } = useLair();
+  const { client, host } = useLair();
   const account = useLoad(() => client.api.get("/account"));
+  const actions = host.signOut && (
+    <button type="button" class="button" onClick={host.signOut}>
+      Switch account
+    </button>
+  );
   return (
-    <PageFrame title="Account" intro="Who you are on this server, and how much you have used.">
+    <PageFrame
+      title="Account"
+      intro="Who you are on this server, and how much you have used."
+      actions={actions}
+    >
       <Loaded from={account}>
         {(user) => (
           <>
@@ -26,8 +36,17 @@ export function AccountPage() {
                 used={user.quota.active_chats}
                 limit={user.quota.max_active_chats}
               >
-                Deleting a chat makes room for another.
+                Archiving or deleting a chat makes room for another.
               </Allowance>
+              <Allowance
+                title="Model cost today"
+                used={user.quota.dollars_today}
+                limit={user.quota.max_dollars_per_day}
+                format={dollars}
+              >
+                {`It starts again at ${clock(user.quota.messages_reset_at)}.`}
+              </Allowance>
+              <OtherLimits {...user.quota} />
             </div>
             <h2>All your usage</h2>
             <UsageInFull usage={user.usage} />
@@ -62,14 +81,37 @@ function Profile({ user }: { user: Report }) {
   );
 }
 
-function Allowance(props: { title: string; used: number; limit?: number | null; children: string }) {
-  const { title, used, limit } = props;
+function OtherLimits({ max_disk_mb, models }: Report["quota"]) {
+  return (
+    <section class="card" aria-label="Other limits">
+      <h3>Other limits</h3>
+      <dl class="facts">
+        <dt>Disk</dt>
+        <dd>{typeof max_disk_mb === "number" ? megabytes(max_disk_mb) : "No limit"}</dd>
+        <dt>Models</dt>
+        <dd>{models.join(", ") || "All"}</dd>
+      </dl>
+    </section>
+  );
+}
+
+interface AllowanceProps {
+  title: string;
+  used: number;
+  limit?: number | null;
+  format?(amount: number): string;
+  /** How to get more. */
+  children: string;
+}
+
+function Allowance(props: AllowanceProps) {
+  const { title, used, limit, format = whole } = props;
   const isLimited = typeof limit === "number";
   return (
     <section class="card" aria-label={title}>
       <h3>{title}</h3>
       <p class="muted">
-        <strong class="figure">{whole(used)}</strong> {isLimited && `of ${whole(limit)}`}
+        <strong class="figure">{format(used)}</strong> {isLimited && `of ${format(limit)}`}
       </p>
       {isLimited && (
         <progress class={used < limit ? "accent" : "bad"} aria-label={title} value={used} max={limit} />

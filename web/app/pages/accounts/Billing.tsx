@@ -2,10 +2,21 @@ import { Check } from "lucide";
 import { useEffect } from "preact/hooks";
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
+import { FormDialog } from "../../ui/Dialog";
 import { useAction, useLoad } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
-import { Badge, Callout, Loaded, PageFrame } from "../../ui/parts";
-import { day, money, type Report, Transactions, tierName, whole } from "./shared";
+import { openDialog, toast } from "../../ui/overlays";
+import { Badge, Callout, Field, Loaded, PageFrame } from "../../ui/parts";
+import {
+  day,
+  megabytes,
+  money,
+  type Report,
+  type Transaction,
+  Transactions,
+  tierName,
+  whole,
+} from "./shared";
 
 const POLL_MS = 3_000;
 
@@ -13,7 +24,13 @@ export function BillingPage() {
   const { api } = useLair().client;
   // The payments are loaded before the account, so that a payment which shows as paid also shows in the tier.
   const page = useLoad(async () => ({ ...(await api.get("/billing")), user: await api.get("/account") }));
-  const isWaiting = page.data?.transactions[0]?.state === "pending";
+  const open = page.data?.transactions.filter(({ state }) => state === "pending") ?? [];
+  const isWaiting = open.length > 0;
+  const hasUnpaid = page.data?.transactions.some(({ state }) => state !== "paid" && state !== "mismatched");
+  useEffect(() => {
+    // IntaSend's own call may have been lost. If it does not answer now, "Check again" will say so.
+    if (hasUnpaid) api.post("/billing/check", { body: {} }).then(page.reload, () => {});
+  }, [hasUnpaid]);
   useEffect(() => {
     if (!isWaiting) return;
     const timer = setInterval(() => document.hidden || page.reload(), POLL_MS);
@@ -27,12 +44,9 @@ export function BillingPage() {
       <Loaded from={page}>
         {({ plans, transactions, user }) => (
           <>
-            {isWaiting && (
-              <Callout tone="info">
-                IntaSend has not confirmed your last order. If you have paid, this page will show it in a
-                moment.
-              </Callout>
-            )}
+            {open.map((order) => (
+              <OpenOrder key={order.invoice_id ?? order.order_id} order={order} onChange={page.reload} />
+            ))}
             <div class="cards even">
               {plans.map((plan) => (
                 <PlanCard key={plan.tier} plan={plan} user={user} />
@@ -40,10 +54,73 @@ export function BillingPage() {
             </div>
             <h2>Transactions</h2>
             <Transactions list={transactions} />
+            {hasUnpaid && (
+              <p class="muted">
+                Have you paid, and it does not show?{" "}
+                <button
+                  type="button"
+                  class="link"
+                  onClick={() => openDialog(<FindPayment onChange={page.reload} />)}
+                >
+                  Look it up by its receipt
+                </button>
+              </p>
+            )}
           </>
         )}
       </Loaded>
     </PageFrame>
+  );
+}
+
+function OpenOrder({ order, onChange }: { order: Transaction; onChange(): void }) {
+  const { api } = useLair().client;
+  const { isBusy, run } = useAction();
+  const { order_id: id, tier, amount, currency } = order;
+  async function check() {
+    const { transactions } = await api.post("/billing/check", { body: {} });
+    if (transactions.some(({ order_id, state }) => order_id === id && state === "pending"))
+      toast("IntaSend has no payment for this order yet.");
+  }
+  const act = (label: string, action: () => Promise<unknown>) => (
+    <button
+      type="button"
+      class="button"
+      disabled={isBusy}
+      onClick={() => run(() => action().finally(onChange))}
+    >
+      {label}
+    </button>
+  );
+  return (
+    <Callout tone="info">
+      <div class="row">
+        <p class="order">
+          IntaSend has not confirmed your order of {tierName(tier)} for {money(amount, currency)}. A payment
+          counts even after you cancel.
+        </p>
+        {act("Check again", check)}
+        {act("Cancel the order", () => api.delete("/billing/orders/{id}", { id }))}
+      </div>
+    </Callout>
+  );
+}
+
+function FindPayment({ onChange }: { onChange(): void }) {
+  const { api } = useLair().client;
+  async function find(field: (name: string) => string) {
+    const invoice_id = field("invoice").trim();
+    const { transactions } = await api.post("/billing/check", { body: { invoice_id } });
+    if (!transactions.some((known) => known.invoice_id === invoice_id))
+      throw new Error("That invoice is for none of your orders.");
+    onChange();
+  }
+  return (
+    <FormDialog title="Look up a payment" action="Look it up" onSubmit={find}>
+      <Field label="Invoice" hint="Its id is on IntaSend’s receipt.">
+        <input name="invoice" autocomplete="off" spellcheck={false} required />
+      </Field>
+    </FormDialog>
   );
 }
 
@@ -67,6 +144,11 @@ function PlanCard({ plan, user }: { plan: Schemas["BillingPlan"]; user: Report }
       <ul>
         <Feature limit={plan.messages_per_day} noun="message" period=" a day" />
         <Feature limit={plan.active_chats} noun="active chat" />
+        {typeof plan.disk_mb === "number" && (
+          <li class="row">
+            <Icon of={Check} class="good" /> {megabytes(plan.disk_mb)} of disk
+          </li>
+        )}
       </ul>
       {plan.is_offered && (
         <footer>

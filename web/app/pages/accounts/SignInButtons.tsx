@@ -4,7 +4,7 @@ import type { Schemas } from "../../client/types";
 import { messageOf } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
 import { Callout } from "../../ui/parts";
-import { remember } from "../../ui/storage";
+import { hasSignedOut, remember } from "../../ui/storage";
 
 async function options(): Promise<Schemas["SignInOptions"]> {
   return (await fetch("auth/methods")).json();
@@ -21,13 +21,23 @@ export function SignInButtons() {
   if (methods.length === 0) return null;
   // A token that this browser remembers would be used in place of the cookie.
   const forgetToken = () => remember("localStorage", "token", "");
+  // The provider still knows whoever has signed out here, and would let the next person in as them.
+  const asksWho = hasSignedOut();
+  const address = (name: string, asks: boolean) => `auth/${name}${asks ? "?switch=true" : ""}`;
   return (
     <>
       {problem && <Callout tone="bad">{messageOf(problem)}.</Callout>}
       {methods.map(({ name, label }) => (
-        <a key={name} class="button primary" href={`auth/${name}`} onClick={forgetToken}>
-          Continue with {label}
-        </a>
+        <div key={name} class="sign-in-method">
+          <a class="button primary" href={address(name, asksWho)} onClick={forgetToken}>
+            Continue with {label}
+          </a>
+          {!asksWho && (
+            <a href={address(name, true)} onClick={forgetToken}>
+              Use another {label} account
+            </a>
+          )}
+        </div>
       ))}
       <p class="or muted">or</p>
     </>

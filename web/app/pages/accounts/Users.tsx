@@ -126,8 +126,11 @@ function UserRow(props: RowProps) {
   );
 }
 
+const daysUntil = (time: string) => Math.max(1, Math.ceil((Date.parse(time) - Date.now()) / 86_400_000));
+
 function TierDialog({ user, tiers, onChange }: RowProps) {
   const { api } = useLair().client;
+  const end = user.tier_expires_at;
   const save = async (field: (name: string) => string) => {
     const body = { tier: field("tier"), days: field("days") ? Number(field("days")) : undefined };
     await api.put("/users/{user}/tier", { user: user.owner, body });
@@ -136,16 +139,19 @@ function TierDialog({ user, tiers, onChange }: RowProps) {
   return (
     <FormDialog title={`The tier of ${nameOf(user)}`} action="Set the tier" onSubmit={save}>
       <Field label="Tier" hint="It replaces what they have, paid time included.">
-        <select name="tier" defaultValue={user.tier}>
+        <select name="tier">
           {tiers.map((tier) => (
-            <option key={tier} value={tier}>
+            <option key={tier} value={tier} selected={tier === user.tier}>
               {tierName(tier)}
             </option>
           ))}
         </select>
       </Field>
-      <Field label="Days" hint="Leave it empty for no end.">
-        <input name="days" type="number" min={1} max={36_500} />
+      <Field
+        label="Days"
+        hint={`Counted from now. ${end ? `Theirs ends on ${day(end)}. ` : ""}Leave it empty for no end.`}
+      >
+        <input name="days" type="number" min={1} max={36_500} defaultValue={end ? daysUntil(end) : ""} />
       </Field>
     </FormDialog>
   );

@@ -19,6 +19,9 @@ export const money = (amount: string, currency: string) =>
     trailingZeroDisplay: "stripIfInteger",
   });
 
+export const megabytes = (amount: number) =>
+  amount < 1_000 ? `${amount} MB` : `${whole(Math.round(amount / 100) / 10)} GB`;
+
 export const tierName = (tier: string) => tier.charAt(0).toUpperCase() + tier.slice(1);
 
 export const handleOf = (user: Report) => (user.github_login ? `@${user.github_login}` : user.email);
@@ -91,6 +94,7 @@ const STATES = {
   failed: ["Failed", "bad"],
   mismatched: ["Wrong amount", "bad"],
   abandoned: ["Not paid", undefined],
+  cancelled: ["Cancelled", undefined],
 } as const;
 
 /** With `payer`, a column says whose each one is. */

@@ -2,9 +2,9 @@
 
 import { ArrowLeft, Download, MessageSquareOff, Printer } from "lucide";
 import { Pictures } from "../../chat/pictures";
-import { useLair } from "../../client/context";
+import { useLair, useSession } from "../../client/context";
 import type { Session } from "../../client/types";
-import { downloadMarkdown } from "../../ui/download";
+import { download } from "../../ui/download";
 import { titleOf } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
@@ -17,10 +17,9 @@ import "./export.css";
 export const exported: Page = { path: "export", title: "Export", View: ExportPage };
 
 function ExportPage({ route: [id = ""] }: { route: string[] }) {
-  const { client } = useLair();
-  const session = client.session(id);
+  const session = useSession(id);
   if (session) return <Document session={session} />;
-  return client.sessions.value ? <Empty icon={MessageSquareOff} title="There is no such session" /> : null;
+  return session === null ? <Empty icon={MessageSquareOff} title="There is no such session" /> : null;
 }
 
 function Document({ session }: { session: Session }) {
@@ -41,7 +40,7 @@ function Document({ session }: { session: Session }) {
             type="button"
             class="button"
             disabled={isLoading}
-            onClick={() => downloadMarkdown(title, text)}
+            onClick={() => download(title, "markdown", text)}
           >
             <Icon of={Download} /> Download Markdown
           </button>

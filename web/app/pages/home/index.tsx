@@ -9,8 +9,10 @@ import { ago, folderName, titleOf } from "../../ui/format";
 import { Eye } from "../../ui/Icon";
 import { Badge, Callout, Spinner } from "../../ui/parts";
 import { Link, navigate } from "../../ui/router";
+import { useKept } from "../../ui/storage";
 import { WorktreeBadge } from "../../ui/WorktreeBadge";
 import type { Page } from "../page";
+import { reportZoneFor } from "../study/modes";
 import { useWorkspace, WorkspacePicker } from "../workspace";
 import { WorktreePicker } from "../worktrees/WorktreePicker";
 import "./home.css";
@@ -19,24 +21,40 @@ export const home: Page = { path: "", title: "Start", icon: Flame, View: Home };
 
 const URGENCY = { waiting: 0, running: 1, idle: 2 };
 
+/** What is chosen for the task in the box, and kept with it. */
+interface Choices {
+  agent?: string;
+  model?: string;
+  worktree?: string;
+  isPlanning?: boolean;
+}
+
 function Home() {
   const { client } = useLair();
   const workspace = useWorkspace();
-  const [agent, setAgent] = useState("");
-  const [model, setModel] = useState(client.me.default_model ?? "relay");
-  const [isPlanning, setPlanning] = useState(false);
-  const [worktree, setWorktree] = useState("");
+  const [choices, setChoices] = useKept<Choices>("home", {});
+  const choose = (more: Choices) => setChoices((before) => ({ ...before, ...more }));
+  const {
+    agent = "",
+    model = client.me.default_model ?? "relay",
+    worktree = "",
+    isPlanning = false,
+  } = choices;
   const [isStarting, setStarting] = useState(false);
-  const sessions = (client.sessions.value ?? []).toSorted((a, b) => URGENCY[a.state] - URGENCY[b.state]);
+  const sessions = (client.sessions.value ?? [])
+    .filter(({ is_archived }) => !is_archived)
+    .sort((a, b) => URGENCY[a.state] - URGENCY[b.state]);
 
   async function start(message: Message) {
     const body = { workspace, worktree: worktree || undefined, agent: agent || undefined, model };
     const begin = async (id: string) => {
       if (isPlanning) await client.api.put("/sessions/{id}/mode", { id, body: { is_planning: true } });
+      await reportZoneFor(client, id);
       await client.send(id, message);
     };
     setStarting(true);
     navigate("session", await client.start(body, begin).finally(() => setStarting(false)));
+    setChoices(() => ({}));
   }
 
   return (
@@ -48,14 +66,18 @@ function Home() {
           draftKey="home"
           placeholder={isPlanning ? PLANNING_PLACEHOLDER : "Describe a task, and an agent will take it on"}
           onSend={start}
-          onSwitchMode={() => setPlanning(!isPlanning)}
+          onSwitchMode={() => choose({ isPlanning: !isPlanning })}
         >
-          <ModeSwitch isPlanning={isPlanning} onChange={setPlanning} />
-          <AgentPicker workspace={workspace} value={agent} onPick={setAgent} />
-          <ModelPicker value={model} onPick={setModel} />
+          <ModeSwitch isPlanning={isPlanning} onChange={(isPlanning) => choose({ isPlanning })} />
+          <AgentPicker workspace={workspace} value={agent} onPick={(agent) => choose({ agent })} />
+          <ModelPicker value={model} onPick={(model) => choose({ model })} />
           <WorkspacePicker />
           {client.isOperator && (
-            <WorktreePicker workspace={workspace} value={worktree} onPick={setWorktree} />
+            <WorktreePicker
+              workspace={workspace}
+              value={worktree}
+              onPick={(worktree) => choose({ worktree })}
+            />
           )}
         </Composer>
         {isStarting && worktree && (

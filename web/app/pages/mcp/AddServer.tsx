@@ -3,6 +3,8 @@ import { useLair } from "../../client/context";
 import { FormDialog } from "../../ui/Dialog";
 import { Field } from "../../ui/parts";
 
+const QUOTED_VARIABLE = /(["'])(\$\{[^}]*\})\1/g;
+
 export function AddServer({ taken, onAdded }: { taken: string[]; onAdded(): void }) {
   const { api } = useLair().client;
   const [target, setTarget] = useState("");
@@ -13,7 +15,10 @@ export function AddServer({ taken, onAdded }: { taken: string[]; onAdded(): void
     const body = isRemote
       ? { url: target.trim(), headers: pairs(field("pairs"), ":") }
       : { command: words(target), env: pairs(field("pairs"), "=") };
-    await api.put("/mcp/{name}", { name, body });
+    await api.put("/mcp/{name}", { name, body }).catch((error: Error) => {
+      // The server's advice is quoted for a shell.
+      throw new Error(error.message.replace(QUOTED_VARIABLE, "$2"));
+    });
     onAdded();
   }
   return (
@@ -39,7 +44,7 @@ export function AddServer({ taken, onAdded }: { taken: string[]; onAdded(): void
           name="pairs"
           rows={2}
           spellcheck={false}
-          placeholder={isRemote ? "Name: value" : "NAME=value"}
+          placeholder={isRemote ? `Authorization: Bearer \${MY_TOKEN}` : `API_KEY=\${MY_KEY}`}
         />
       </Field>
     </FormDialog>
@@ -53,12 +58,15 @@ function words(line: string): string[] {
   return line.match(/(?:"[^"]*"|'[^']*'|\S)+/g)?.map((word) => word.replace(quoted, "$1$2")) ?? [];
 }
 
+/** People paste from shells and `.env` files, where quotes are no part of a value. */
+const unquoted = (value: string) => value.replace(/^(["'])([^"']*)\1$/, "$2").replace(QUOTED_VARIABLE, "$2");
+
 function pairs(text: string, separator: string): Record<string, string> {
   const entries = text.split("\n").flatMap((line, index) => {
     if (!line.trim()) return [];
     const at = line.indexOf(separator);
     if (at < 1) throw new Error(`Line ${index + 1} needs a name, then “${separator}”, then a value.`);
-    return [[line.slice(0, at).trim(), line.slice(at + 1).trim()]];
+    return [[line.slice(0, at).trim(), unquoted(line.slice(at + 1).trim())]];
   });
   return Object.fromEntries(entries);
 }

@@ -1,7 +1,8 @@
 import { FolderSearch } from "lucide";
 import { useLair } from "../../client/context";
+import { isProject } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
-import { Callout, Loaded, PageFrame } from "../../ui/parts";
+import { Badge, Callout, Loaded, PageFrame } from "../../ui/parts";
 import type { Page } from "../page";
 import { useWorkspace, WorkspacePicker } from "../workspace";
 
@@ -30,6 +31,14 @@ function Project() {
           <>
             <div class="card">
               <dl class="facts">
+                <dt>Status</dt>
+                <dd>
+                  {isProject(project) ? (
+                    <Badge tone="good">Project detected</Badge>
+                  ) : (
+                    <Badge>No project detected</Badge>
+                  )}
+                </dd>
                 <dt>Languages</dt>
                 <dd>{found(project.languages.join(", "))}</dd>
                 <dt>Test command</dt>

@@ -1,4 +1,4 @@
-import { Cpu, KeyRound, Plus, ScrollText } from "lucide";
+import { Cpu, KeyRound, Pencil, Plus, ScrollText } from "lucide";
 import { useState } from "preact/hooks";
 import { openNewAgent } from "../../chat/NewAgent";
 import { useLair } from "../../client/context";
@@ -6,10 +6,11 @@ import type { Schemas } from "../../client/types";
 import { openSessions } from "../../shell/tabs";
 import { providerOf } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
-import { Icon } from "../../ui/Icon";
+import { Icon, IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Badge, Choice, Empty, Loaded, PageFrame } from "../../ui/parts";
 import type { Page } from "../page";
+import { DefaultModel } from "./DefaultModel";
 import { KeyLog, RemoveKey, SetKey } from "./keys";
 import "./providers.css";
 
@@ -85,6 +86,9 @@ function ProviderCard({ provider, onChange }: { provider: Provider; onChange(): 
   const usual = client.me.default_model;
   const isDefault = name === providerOf(usual);
   const connected = openSessions(client).filter(({ model }) => providerOf(model ?? usual) === name).length;
+  const model = isDefault ? usual : default_model;
+  const chooseModel = () =>
+    openDialog(<DefaultModel name={name} current={model} isDefault={isDefault} onChange={onChange} />);
   const preset = {
     name: connected ? `${name} ${connected + 1}` : name,
     model: isDefault && usual ? usual : name,
@@ -108,8 +112,13 @@ function ProviderCard({ provider, onChange }: { provider: Provider; onChange(): 
         <p class="muted">Any web chat is the model, with no key: you carry the messages there and back.</p>
       ) : (
         <dl class="facts">
-          <dt>Model</dt>
-          <dd>{(isDefault ? usual : default_model)?.replace(`${name}/`, "") ?? "Yours to name"}</dd>
+          <dt>Default model</dt>
+          <dd class="default-model">
+            {model?.replace(`${name}/`, "") ?? "Yours to name"}
+            {client.isOperator && is_configured && (
+              <IconButton icon={Pencil} label="Change the default model" onClick={chooseModel} />
+            )}
+          </dd>
           <dt>Key</dt>
           <dd>{describeKey(provider)}</dd>
         </dl>

@@ -64,13 +64,14 @@ export function KeyLog() {
                   <th>Action</th>
                   <th>Key</th>
                   <th>Store</th>
+                  <th>Workspace</th>
                 </tr>
               </thead>
               <tbody>
                 {records
                   .slice(-MAX_RECORDS)
                   .reverse()
-                  .map(({ time, action, provider, id, store, success }, index) => (
+                  .map(({ time, action, provider, id, store, success, workspace }, index) => (
                     <tr key={index}>
                       <td>{new Date(time).toLocaleString()}</td>
                       <td>
@@ -80,6 +81,7 @@ export function KeyLog() {
                         {provider} <span class="muted">{id}</span>
                       </td>
                       <td>{store}</td>
+                      <td class="plain">{workspace}</td>
                     </tr>
                   ))}
               </tbody>

@@ -1,4 +1,15 @@
-import { Download, FileDiff, Folder, FoldVertical, History, Pencil, Trash2, Undo2 } from "lucide";
+import {
+  Archive,
+  ArchiveRestore,
+  Download,
+  FileDiff,
+  Folder,
+  FoldVertical,
+  History,
+  Pencil,
+  Trash2,
+  Undo2,
+} from "lucide";
 import { openRewind } from "../../chat/history/Rewind";
 import { undo } from "../../chat/history/undo";
 import { Review } from "../../chat/review/Review";
@@ -10,21 +21,18 @@ import { FormDialog } from "../../ui/Dialog";
 import { cost, costInFull, folderName, titleOf } from "../../ui/format";
 import { useAction } from "../../ui/hooks";
 import { Icon, IconButton } from "../../ui/Icon";
-import { openDialog } from "../../ui/overlays";
+import { openDialog, toast } from "../../ui/overlays";
 import { Field } from "../../ui/parts";
 import { Link, navigate } from "../../ui/router";
 import { WorktreeBadge } from "../../ui/WorktreeBadge";
-import { modeOf } from "../study/modes";
 
-export function Toolbar({ session }: { session: Session }) {
+export function Toolbar({ session, hasFiles }: { session: Session; hasFiles: boolean }) {
   const { id, workspace } = session;
   const { client } = useLair();
   const { api } = client;
   const { usage, items } = useConversation(id);
   const { isBusy, run } = useAction();
   const hasTurn = items.some(isUsers);
-  // Undo would not take back what the study assistant has changed.
-  const hasFiles = !modeOf(session);
   const mayRewrite = hasTurn && session.state === "idle" && !isBusy;
 
   return (
@@ -82,8 +90,28 @@ export function Toolbar({ session }: { session: Session }) {
         onClick={() => run(() => api.post("/sessions/{id}/compact", { id }))}
       />
       <IconButton icon={Pencil} label="Rename" onClick={() => openDialog(<Rename session={session} />)} />
+      <ArchiveButton session={session} />
       <IconButton icon={Trash2} label="Delete" onClick={() => openDialog(<Delete session={session} />)} />
     </header>
+  );
+}
+
+function ArchiveButton({ session: { id, is_archived, state } }: { session: Session }) {
+  const { client } = useLair();
+  const { isBusy, run } = useAction();
+  async function toggle() {
+    await client.api.patch("/sessions/{id}", { id, body: { is_archived: !is_archived } });
+    if (is_archived) return;
+    closeTab(client, id);
+    toast("Archived. It is in the sidebar's archive, and a new message brings it back.");
+  }
+  return (
+    <IconButton
+      icon={is_archived ? ArchiveRestore : Archive}
+      label={is_archived ? "Take out of the archive" : "Archive"}
+      disabled={isBusy || state !== "idle"}
+      onClick={() => run(toggle)}
+    />
   );
 }
 

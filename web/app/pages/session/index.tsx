@@ -1,13 +1,15 @@
 import { MessageSquare, MessageSquareOff } from "lucide";
 import { useEffect, useMemo } from "preact/hooks";
 import { Chat } from "../../chat/Chat";
-import { LairContext, useLair } from "../../client/context";
+import { LairContext, useLair, useSession } from "../../client/context";
+import type { Session } from "../../client/types";
 import { openTab } from "../../shell/tabs";
 import { isRoot } from "../../ui/format";
 import { Empty } from "../../ui/parts";
 import { Link } from "../../ui/router";
+import { WithAssessment } from "../assessment";
 import type { Page } from "../page";
-import { modeOf } from "../study/modes";
+import { useIsStudy } from "../study/modes";
 import { StudyChat } from "../study/StudyChat";
 import { Toolbar } from "./Toolbar";
 import "./session.css";
@@ -15,27 +17,27 @@ import "./session.css";
 export const session: Page = { path: "session", title: "Session", View: SessionPage };
 
 function SessionPage({ route: [id = ""] }: { route: string[] }) {
+  const session = useSession(id);
+  if (session) return <Opened key={id} session={session} />;
+  if (session === undefined) return null;
+  return (
+    <Empty icon={MessageSquareOff} title="There is no such session">
+      <p>It may have been deleted, or belong to someone else.</p>
+      <Link to={[]}>Start another</Link>
+    </Empty>
+  );
+}
+
+function Opened({ session }: { session: Session }) {
   const { client, host } = useLair();
-  const session = client.session(id);
-  const exists = session !== undefined;
-  useEffect(() => {
-    if (exists) openTab(id);
-  }, [id, exists]);
+  const isStudy = useIsStudy(session);
+  useEffect(() => openTab(session.id), []);
   // The host would look for a worktree's files in the user's own checkout.
-  const isApart = Boolean(session?.worktree);
+  const isApart = Boolean(session.worktree);
   const lair = useMemo(
     () => ({ client, host: isApart ? { ...host, openFile: undefined, openDiff: undefined } : host }),
     [client, host, isApart],
   );
-  if (!client.sessions.value) return null;
-  if (!session) {
-    return (
-      <Empty icon={MessageSquareOff} title="There is no such session">
-        <p>It may have been deleted, or belong to someone else.</p>
-        <Link to={[]}>Start another</Link>
-      </Empty>
-    );
-  }
   const welcome = (
     <Empty icon={MessageSquare} title="Ready for a task">
       <p>
@@ -50,10 +52,17 @@ function SessionPage({ route: [id = ""] }: { route: string[] }) {
     </Empty>
   );
   return (
-    <div key={id} class="session" role="tabpanel" aria-label="Session">
-      <Toolbar session={session} />
+    <div class="session" role="tabpanel" aria-label="Session">
+      {/* Undo would not take back what the study assistant has changed. */}
+      <Toolbar session={session} hasFiles={!isStudy} />
       <LairContext.Provider value={lair}>
-        {modeOf(session) ? <StudyChat session={session} /> : <Chat session={session} welcome={welcome} />}
+        {isStudy ? (
+          <StudyChat session={session} />
+        ) : (
+          <WithAssessment session={session}>
+            <Chat session={session} welcome={welcome} />
+          </WithAssessment>
+        )}
       </LairContext.Provider>
     </div>
   );

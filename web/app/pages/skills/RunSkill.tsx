@@ -1,3 +1,5 @@
+import { useState } from "preact/hooks";
+import { chosenModel, ModelFields } from "../../chat/pickers";
 import { useLair } from "../../client/context";
 import type { EditorSelection } from "../../client/host";
 import type { Schemas } from "../../client/types";
@@ -16,6 +18,8 @@ export function RunSkill(props: { skill: Skill; workspace: string; selection?: E
   const nearby = openSessions(client).filter(
     (session) => folderName(session.workspace) === folderName(workspace),
   );
+  const [chosen, setChosen] = useState("");
+  const usual = client.session(chosen)?.model ?? client.me.default_model;
 
   async function run(field: (name: string) => string) {
     const values = skill.parameters.map(({ name }) => [name, field(`parameter.${name}`)] as const);
@@ -24,13 +28,21 @@ export function RunSkill(props: { skill: Skill; workspace: string; selection?: E
       arguments: Object.fromEntries(values.filter(([, value]) => value.trim())),
     };
     const begin = (id: string) => client.api.post("/sessions/{id}/skills", { id, body });
-    const chosen = field("session");
-    if (chosen) await begin(chosen);
-    navigate("session", chosen || (await client.start({ workspace, title: skill.name }, begin)));
+    const model = chosenModel(field) || undefined;
+    if (!chosen)
+      return navigate("session", await client.start({ workspace, title: skill.name, model }, begin));
+    if (model && model !== usual) await client.api.patch("/sessions/{id}", { id: chosen, body: { model } });
+    await begin(chosen);
+    navigate("session", chosen);
   }
 
   return (
-    <FormDialog title={`Run ${skill.name}`} action="Run" onSubmit={run}>
+    <FormDialog
+      title={`Run ${skill.name}`}
+      action="Run"
+      draftKey={selection?.text ? undefined : `skill.${skill.name}`}
+      onSubmit={run}
+    >
       <p class="muted">{skill.description}</p>
       {skill.parameters.map((parameter) => (
         <Field
@@ -43,7 +55,7 @@ export function RunSkill(props: { skill: Skill; workspace: string; selection?: E
       ))}
       {nearby.length > 0 && (
         <Field label="Run in">
-          <select name="session">
+          <select value={chosen} onChange={(event) => setChosen(event.currentTarget.value)}>
             <option value="">A new session</option>
             {nearby.map((session) => (
               <option key={session.id} value={session.id}>
@@ -53,6 +65,7 @@ export function RunSkill(props: { skill: Skill; workspace: string; selection?: E
           </select>
         </Field>
       )}
+      <ModelFields key={chosen} initial={usual} />
     </FormDialog>
   );
 }

@@ -12,6 +12,7 @@ import { Classes, Section, Tasks } from "./lists";
 import { DeleteDialog, openForm } from "./RecordForm";
 import { all, type Kind, nameOf, placeOf, type StudyRecord, useRecords } from "./records";
 import { Ask } from "./StudyChat";
+import { ZoneNotice } from "./zone";
 
 /** The heading and the overview show these. */
 const SHOWN_ELSEWHERE = ["name", "title", "color_theme"];
@@ -48,6 +49,7 @@ function Shown({ record }: { record: StudyRecord }) {
   );
   return (
     <PageFrame title={nameOf(record)} actions={actions}>
+      <ZoneNotice />
       <dl class="study-facts">
         {filled.map(
           (field) =>
@@ -73,9 +75,9 @@ function Shown({ record }: { record: StudyRecord }) {
   );
 }
 
-function fact({ type }: FieldOf, text: string) {
+function fact({ name, type }: FieldOf, text: string) {
   if (Array.isArray(type)) return choiceName(text);
-  if (type === "date") return spoken(text);
+  if (type === "date") return spoken(text, name);
   if (type !== "url") return text;
   return (
     <a href={text} target="_blank" rel="noopener noreferrer">

@@ -11,6 +11,7 @@ import { PreferencesDialog } from "./Preferences";
 import { DeleteDialog, openForm } from "./RecordForm";
 import { all, placeOf, type StudyRecord, useRecords } from "./records";
 import { Ask } from "./StudyChat";
+import { ZoneNotice } from "./zone";
 
 export function Overview() {
   const { api } = useLair().client;
@@ -32,6 +33,7 @@ export function Overview() {
       intro="Your subjects and deadlines, and an assistant that knows them."
       actions={actions}
     >
+      <ZoneNotice />
       <Ask />
       <Loaded from={records}>
         {([terms, subjects, tasks]) => (

@@ -3,12 +3,14 @@ import type { Schemas } from "../../client/types";
 import { FormDialog } from "../../ui/Dialog";
 import { Field } from "../../ui/parts";
 import { changing, deviceZone } from "./records";
+import { useOtherZone } from "./zone";
 
 /** Suggestions: any language can be typed. */
 const LANGUAGES = "Arabic Chinese English French German Hindi Japanese Portuguese Spanish Swahili".split(" ");
 
 export function PreferencesDialog({ language, time_zone }: Schemas["StudyPreferences"]) {
   const { api } = useLair().client;
+  const inForce = useOtherZone() ?? deviceZone();
   const save = (field: (name: string) => string) =>
     changing(
       api.put("/study/preferences", { body: { language: field("language"), time_zone: field("zone") } }),
@@ -18,12 +20,15 @@ export function PreferencesDialog({ language, time_zone }: Schemas["StudyPrefere
       <Field label="Reply language" hint="Leave it empty for replies in the language that you write in.">
         <input name="language" list="study-languages" defaultValue={language ?? ""} autocomplete="off" />
       </Field>
-      <Field label="Time zone" hint="Leave it empty to follow this device.">
+      <Field
+        label="Time zone"
+        hint="Your dates are in it on every device. If it is empty, your first device decides."
+      >
         <input
           name="zone"
           list="study-zones"
           defaultValue={time_zone ?? ""}
-          placeholder={deviceZone()}
+          placeholder={time_zone ? undefined : inForce}
           autocomplete="off"
         />
       </Field>

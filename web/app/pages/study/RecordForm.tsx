@@ -18,6 +18,7 @@ import {
   useRecords,
   type Values,
 } from "./records";
+import { useOtherZone } from "./zone";
 
 type Read = (name: string) => string;
 
@@ -49,6 +50,7 @@ function RecordForm({ kind, record, subjectId }: Props) {
     <FormDialog
       title={`${record ? "Edit the" : "New"} ${kind}`}
       action={record ? "Save" : "Add"}
+      draftKey={`${kind}.${record?.id ?? subjectId ?? ""}`}
       onSubmit={save}
     >
       <div class="study-form">
@@ -71,7 +73,7 @@ function changes(kind: Kind, read: Read, record?: StudyRecord): Values {
     if (type === "date") {
       if (!now && read(`${name}.time`)) throw new Error(`“${label}” has a time, but no day.`);
       now = joined(now, read(`${name}.time`));
-      before = joined(dayOf(before), timeOf(before));
+      before = joined(dayOf(before), timeOf(before, name));
     }
     // A new record's defaults are the server's to choose.
     if (!record && Array.isArray(type)) before = type[0] ?? "";
@@ -95,16 +97,7 @@ async function inTerm(api: Api, name: string, store: (termId: string) => Promise
 }
 
 function Input({ field: { name, label, type, isRequired }, initial }: { field: FieldOf; initial: string }) {
-  if (type === "date") {
-    return (
-      <div class="study-date">
-        <Field label={label}>
-          <input type="date" name={name} defaultValue={dayOf(initial)} />
-        </Field>
-        <input type="time" name={`${name}.time`} aria-label={`${label} at`} defaultValue={timeOf(initial)} />
-      </div>
-    );
-  }
+  if (type === "date") return <DateInput name={name} label={label} initial={initial} />;
   return <Field label={label}>{control()}</Field>;
 
   function control() {
@@ -119,6 +112,24 @@ function Input({ field: { name, label, type, isRequired }, initial }: { field: F
     if (type === "number") return <input type="number" min={0} step="any" {...common} />;
     return type === "url" ? <input type="url" placeholder="https://" {...common} /> : <input {...common} />;
   }
+}
+
+function DateInput({ name, label, initial }: { name: string; label: string; initial: string }) {
+  const zone = useOtherZone();
+  return (
+    <div class="study-date">
+      <Field label={label}>
+        <input type="date" name={name} defaultValue={dayOf(initial)} />
+      </Field>
+      <input
+        type="time"
+        name={`${name}.time`}
+        aria-label={`${label} at`}
+        defaultValue={timeOf(initial, name)}
+      />
+      {zone && <small class="muted">In {zone}</small>}
+    </div>
+  );
 }
 
 const option = (value: string, text: string, initial: string) => (

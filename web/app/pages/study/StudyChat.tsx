@@ -11,8 +11,8 @@ import type { Message, Session } from "../../client/types";
 import { Icon } from "../../ui/Icon";
 import { Choice, Empty } from "../../ui/parts";
 import { Link, navigate } from "../../ui/router";
-import { recall, remember } from "../../ui/storage";
-import { ALL_MODES, MODES, type Mode, modeOf } from "./modes";
+import { recall, remember, useKept } from "../../ui/storage";
+import { DEFAULT_MODE, useModes } from "./modes";
 import { all, nameOf, reportZone, type StudyRecord, useRecords } from "./records";
 import "./study.css";
 
@@ -22,9 +22,9 @@ type InView = string;
 const keyOf = (record: StudyRecord): InView => `${record.kind}/${record.id}`;
 const storageKey = (sessionId: string) => `study.${sessionId}`;
 
-async function send(client: Client, id: string, mode: Mode, inView: InView, message: Message) {
+async function send(client: Client, id: string, agent: string, inView: InView, message: Message) {
   const [kind, recordId] = inView.split("/") as [StudyRecord["kind"], string?];
-  const body = { ...message, mode, in_view: recordId ? { kind, id: recordId } : undefined };
+  const body = { ...message, agent, in_view: recordId ? { kind, id: recordId } : undefined };
   await reportZone(client.api);
   await client.api.post("/study/sessions/{id}/messages", { id, body });
 }
@@ -32,20 +32,19 @@ async function send(client: Client, id: string, mode: Mode, inView: InView, mess
 /** Starts a chat, about `record` if there is one. */
 export function Ask({ record }: { record?: StudyRecord }) {
   const { client, host } = useLair();
-  const [mode, setMode] = useState<Mode>("DEFAULT");
   const inView = record ? keyOf(record) : "";
+  const { agent, invitation, picker, forget } = useMode(`study.${inView}`, host.workspace);
   async function start(message: Message) {
-    const session = { workspace: host.workspace, agent: MODES[mode].agent };
-    const id = await client.start(session, (id) => send(client, id, mode, inView, message));
+    const session = { workspace: host.workspace, agent };
+    const id = await client.start(session, (id) => send(client, id, agent, inView, message));
     remember("localStorage", storageKey(id), inView);
+    forget();
     navigate("session", id);
   }
-  const placeholder = record && mode === "DEFAULT" ? `Ask about this ${record.kind}` : MODES[mode].invitation;
+  const placeholder = record && agent === DEFAULT_MODE.agent ? `Ask about this ${record.kind}` : invitation;
   return (
     <Composer draftKey={`study.${inView}`} placeholder={placeholder} onSend={start}>
-      <div class="study-pickers">
-        <ModePicker value={mode} onChange={setMode} />
-      </div>
+      <div class="study-pickers">{picker}</div>
     </Composer>
   );
 }
@@ -53,9 +52,8 @@ export function Ask({ record }: { record?: StudyRecord }) {
 export function StudyChat({ session }: { session: Session }) {
   const { id } = session;
   const { client } = useLair();
-  const [picked, setPicked] = useState<Mode>();
+  const { agent, invitation, picker } = useMode(id, session.workspace, session.agent);
   const [inView, setInView] = useState(() => recall("localStorage", storageKey(id)));
-  const mode = picked ?? modeOf(session) ?? "DEFAULT";
   const look = (at: InView) => {
     remember("localStorage", storageKey(id), at);
     setInView(at);
@@ -70,7 +68,7 @@ export function StudyChat({ session }: { session: Session }) {
   );
   const pickers = (
     <div class="study-pickers">
-      <ModePicker value={mode} onChange={setPicked} />
+      {picker}
       <InViewPicker value={inView} onChange={look} />
       <ModelPicker
         value={session.model ?? client.me.default_model}
@@ -84,15 +82,26 @@ export function StudyChat({ session }: { session: Session }) {
       session={session}
       welcome={welcome}
       pickers={pickers}
-      placeholder={MODES[mode].invitation}
-      onSend={(message) => send(client, id, mode, inView, message)}
+      placeholder={invitation}
+      onSend={(message) => send(client, id, agent, inView, message)}
     />
   );
 }
 
-function ModePicker({ value, onChange }: { value: Mode; onChange(mode: Mode): void }) {
-  const options = ALL_MODES.map((mode): [Mode, string] => [mode, MODES[mode].name]);
-  return <Choice label="Mode" options={options} value={value} onChange={onChange} />;
+/** The mode of the next message. It is kept with the unsent text, which must not go out in another after a reload. */
+function useMode(draftKey: string, workspace?: string, current?: string | null) {
+  const modes = useModes(workspace);
+  const [picked, setPicked] = useKept(`mode.${draftKey}`, "");
+  const agent = picked || current || DEFAULT_MODE.agent;
+  const options = modes.map(({ agent, name }): [string, string] => [agent, name]);
+  return {
+    agent,
+    invitation: modes.find((mode) => mode.agent === agent)?.invitation ?? "",
+    picker: (
+      <Choice label="Mode" options={options} value={agent} onChange={(agent) => setPicked(() => agent)} />
+    ),
+    forget: () => setPicked(() => ""),
+  };
 }
 
 const GROUPS = [

@@ -63,7 +63,11 @@ function TaskLine({ task, hasSubject }: { task: StudyRecord<"task">; hasSubject:
   const { isBusy, run } = useAction();
   const { title, status, due_date, priority, task_type, grade } = task;
   const isDone = status === "done";
-  const about = [hasSubject && task.subject_name, choiceName(task_type), due_date && spoken(due_date)];
+  const about = [
+    hasSubject && task.subject_name,
+    choiceName(task_type),
+    due_date && spoken(due_date, "due_date"),
+  ];
   return (
     <li>
       <input
@@ -88,7 +92,10 @@ export function Classes({ classes, subjectId }: { classes: StudyRecord<"class">[
       <Lines none="Add a class with its notes, and the assistant can teach and examine you from them.">
         {classes.map((one) => (
           <li key={one.id}>
-            <Summary record={one} about={[one.start_date && spoken(one.start_date), one.topics]} />
+            <Summary
+              record={one}
+              about={[one.start_date && spoken(one.start_date, "start_date"), one.topics]}
+            />
             {one.status !== "completed" && <Badge>{choiceName(one.status)}</Badge>}
           </li>
         ))}

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { Chat } from "../../chat/Chat";
 import { Composer } from "../../chat/Composer";
 import { ModelPicker } from "../../chat/pickers";
-import { useLair } from "../../client/context";
+import { useLair, useSessions } from "../../client/context";
 import type { Message, Session } from "../../client/types";
 import { folderName, titleOf } from "../../ui/format";
 import { Icon, IconButton } from "../../ui/Icon";
@@ -25,7 +25,7 @@ const STEPS: [Role, string][] = [
 
 /** `id` is a session's, or `new`. Without one, the latest conversation goes on. */
 export function DragonChat({ id, overview }: { id?: string; overview: Overview }) {
-  const all = useLair().client.sessions.value;
+  const all = useSessions(true);
   if (!all) return null;
   const chats = all.filter(({ agent }) => agent === "dragon");
   const session = id ? chats.find((chat) => chat.id === id) : chats[0];

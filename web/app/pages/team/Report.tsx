@@ -1,7 +1,7 @@
 import { Download } from "lucide";
 import { useLair } from "../../client/context";
 import { Dialog } from "../../ui/Dialog";
-import { downloadMarkdown } from "../../ui/download";
+import { download } from "../../ui/download";
 import { useLoad } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
@@ -21,7 +21,11 @@ function Report({ run: { id, name } }: { run: Run }) {
         {(text) => (
           <div class="stack">
             <div class="row">
-              <button type="button" class="button" onClick={() => downloadMarkdown(`${name} report`, text)}>
+              <button
+                type="button"
+                class="button"
+                onClick={() => download(`${name} report`, "markdown", text)}
+              >
                 <Icon of={Download} /> Download Markdown
               </button>
               <CopyButton text={text} label="Copy as Markdown" />

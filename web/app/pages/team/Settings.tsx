@@ -45,6 +45,7 @@ export function openSettings(client: Client, run: Run) {
   const suggestion = run.survey?.setup ? ` ${roleName("wyrm")} suggests: ${run.survey.setup}` : "";
   openDialog(
     <FormDialog
+      draftKey={`run.${run.id}`}
       title={`Settings of ${run.name}`}
       action={isStuck ? "Save and resume" : "Save"}
       onSubmit={save}

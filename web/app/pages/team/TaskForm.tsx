@@ -31,6 +31,7 @@ export function openTaskForm(client: Client, run: Run, old?: Task) {
     <FormDialog
       title={old ? `Edit ${old.id}` : "Add a task"}
       action="Save"
+      draftKey={`task.${run.id}.${old?.id ?? ""}`}
       onSubmit={old ? editor(client, run, old) : (field) => add(client, run, field)}
     >
       <TaskFields task={old ?? BLANK} others={others} />

@@ -1,6 +1,6 @@
 import { GitBranch, GitMerge, Trash2 } from "lucide";
 import { useEffect, useLayoutEffect } from "preact/hooks";
-import { useLair } from "../../client/context";
+import { useLair, useSessions } from "../../client/context";
 import type { Session } from "../../client/types";
 import { plural, titleOf } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
@@ -27,7 +27,7 @@ function Worktrees({ route: [folder] }: { route: string[] }) {
   useLayoutEffect(() => void (folder && chooseWorkspace(folder)), [folder]);
   const workspace = useWorkspace();
   const listed = useLoad(() => client.api.get("/worktrees", { workspace }), [workspace]);
-  const sessions = client.sessions.value?.filter((it) => it.worktree && it.workspace === workspace) ?? [];
+  const sessions = useSessions(true)?.filter((it) => it.worktree && it.workspace === workspace) ?? [];
   // A turn that has ended may have left more to merge.
   const states = sessions.map(({ state }) => state).join();
   useEffect(() => void (listed.data && listed.reload()), [states]);
