@@ -166,12 +166,14 @@ export function Composer(props: Props) {
       />
       <footer>
         <div class="pickers">{children}</div>
-        {host.selection && (
-          <IconButton icon={TextSelect} label="Add the selection" onClick={() => run(addSelection)} />
-        )}
-        <IconButton icon={ImagePlus} label="Attach a picture" onClick={() => chooser.current?.click()} />
-        {onStop && <IconButton icon={Square} label="Stop" class="stop" onClick={onStop} />}
-        <IconButton icon={ArrowUp} label="Send" class="send" disabled={isEmpty} onClick={send} />
+        <div class="composer-buttons">
+          {host.selection && (
+            <IconButton icon={TextSelect} label="Add the selection" onClick={() => run(addSelection)} />
+          )}
+          <IconButton icon={ImagePlus} label="Attach a picture" onClick={() => chooser.current?.click()} />
+          {onStop && <IconButton icon={Square} label="Stop" class="stop" onClick={onStop} />}
+          <IconButton icon={ArrowUp} label="Send" class="send" disabled={isEmpty} onClick={send} />
+        </div>
       </footer>
     </div>
   );
