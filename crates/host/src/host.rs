@@ -98,6 +98,11 @@ impl Host {
     pub fn cache_dir(&self) -> &Path {
         &self.cache_dir
     }
+
+    /// For work that must not share caches with any other.
+    pub fn with_cache_dir(&self, cache_dir: PathBuf) -> Self {
+        Self { cache_dir, ..self.clone() }
+    }
 }
 
 /// Leaves out the variables, which hold keys.

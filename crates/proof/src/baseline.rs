@@ -106,7 +106,8 @@ impl Checkout {
     }
 }
 
-fn read(path: &Path) -> Option<Version> {
+/// A file or link as it is now.
+pub fn read(path: &Path) -> Option<Version> {
     let found = path.symlink_metadata().ok()?;
     let content = match fs::read_link(path) {
         Ok(target) => target.as_os_str().as_bytes().to_vec(),

@@ -16,6 +16,7 @@ macro_rules! pattern {
 mod baseline;
 mod copy;
 mod crossing;
+mod exam;
 mod hunks;
 mod judge;
 mod memory;
@@ -38,8 +39,9 @@ use lair_protocol::{ChangedTest, Proof, Stream};
 use lair_sandbox::Sandbox;
 use tokio_util::sync::CancellationToken;
 
-pub use baseline::{Baseline, Checkout};
+pub use baseline::{Baseline, Checkout, read as read_version};
 pub use crossing::Crossing;
+pub use exam::{Exam, Files};
 use run::{Outcome, Run, Selection};
 pub use tree::is_installed;
 pub use workcopy::{FileChange, Project, WorkCopy};
@@ -72,6 +74,7 @@ pub struct Check {
 }
 
 /// How the command went in the project itself.
+#[derive(Clone)]
 pub struct Checked {
     outcome: Outcome,
     flaky: Vec<String>,
@@ -110,6 +113,15 @@ impl Checked {
         let is_red = self.outcome.is_excused || !self.outcome.exited_0;
         let failed = self.outcome.faults().filter(|_| is_red && self.outcome.names_all_failures());
         failed.filter(|name| !self.flaky.contains(name)).cloned().collect()
+    }
+
+    pub fn timed_out(&self) -> bool {
+        self.outcome.timed_out
+    }
+
+    /// Whether the runner has named this test as one that passed.
+    pub fn has_passed(&self, name: &str) -> bool {
+        self.outcome.has_run(name) && self.outcome.has_passed(name)
     }
 
     /// The two ends of the output and, after a failure, how it ended.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use lair_catalog::Catalog;
-use lair_config::{Host, Loaded, Overrides, Settings, mcp, provider_of};
+use lair_config::{Approve, Host, Loaded, Overrides, Settings, mcp, provider_of};
 use lair_protocol::{Provider, Tool};
 use lair_sandbox::{Replica, Sandbox};
 use lair_store::Store;
@@ -24,6 +24,9 @@ pub struct Extras {
     /// Commands and file tools read only the workspace and system folders, and nothing leaves the sandbox.
     /// The workspace and the project must be given by their real paths.
     pub is_confined: bool,
+    /// Nothing from outside reaches the session, whatever its settings say: no network, no MCP server, and none of
+    /// these folders.
+    pub sealed_from: Option<Vec<PathBuf>>,
     /// Rules that are added to the settings' `deny`, and so hold whatever has been approved.
     pub denied: Vec<String>,
     /// Takes no snapshots and makes no proofs, for a workspace whose history someone else keeps and judges.
@@ -75,11 +78,14 @@ impl Extras {
     /// The settings of a session in `workspace`.
     pub fn settings(&self, host: &Host, workspace: &Path, flags: &Overrides) -> Result<Loaded, Error> {
         let project = &self.project(host, workspace);
-        if self.is_confined {
-            confined::settings(host, project, flags)
-        } else {
-            Ok(lair_config::load(host, project, flags)?)
+        let mut loaded = match self.is_confined {
+            true => confined::settings(host, project, flags)?,
+            false => lair_config::load(host, project, flags)?,
+        };
+        if self.sealed_from.is_some() {
+            seal(&mut loaded.settings);
         }
+        Ok(loaded)
     }
 
     /// The agents and skills of a session in `workspace`.
@@ -99,4 +105,14 @@ impl Extras {
             settings.providers.entry(provider_of(model)).or_default().api_key = Some(key.clone());
         }
     }
+}
+
+fn seal(settings: &mut Settings) {
+    let ways_out = ["network", "unsandboxed", "git_write", "web_fetch", "web_search"];
+    settings.rules.deny.extend(ways_out.map(str::to_owned));
+    (settings.approve, settings.scope) = (Some(Approve::None), Default::default());
+    settings.mcp_servers.clear();
+    settings.sandbox.network = false;
+    settings.sandbox.hosts.clear();
+    settings.sandbox.writable.clear();
 }

@@ -29,6 +29,7 @@ pub fn open_sandbox(
     let cache_dir = clean::use_cache(host, &extras.project(host, workspace), extras.is_confined);
     let config_file = flags.config_file.as_ref().and_then(|file| std::path::absolute(file).ok());
     let mut hidden = vec![host.config_dir().to_owned(), host.data_dir().to_owned()];
+    hidden.extend(extras.sealed_from.iter().flatten().cloned());
     // The `--config` file may hold keys and tokens, which a server's clients must not get through their agents.
     let has_clients =
         extras.is_confined || settings.server.tokens.len() + settings.server.skipped_tokens.len() > 0;

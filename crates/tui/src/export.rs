@@ -19,6 +19,8 @@ pub enum Format {
     Markdown,
     /// Every stored event, undone ones too
     Json,
+    /// Harbor's trajectory format, with subagents
+    Atif,
 }
 
 impl Format {
@@ -49,6 +51,7 @@ pub fn text(runtime: &Runtime, session: &SessionInfo, format: Format) -> Result<
             document["events"] = json!(runtime.log(session.id)?);
             terminal::json_line(&document)
         }
+        Format::Atif => terminal::json_line(&crate::atif::trajectory(runtime, session.id)?),
         Format::Markdown => terminal::plain(&Passage::join(&runtime.export(session)?)).into_owned(),
     })
 }

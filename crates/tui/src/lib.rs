@@ -1,5 +1,6 @@
 //! lair's two front ends for a terminal: the chat, and the progress of one turn for `lair run`.
 
+mod atif;
 pub mod chat;
 pub mod export;
 pub mod headless;

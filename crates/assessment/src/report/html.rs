@@ -1,5 +1,7 @@
 //! A report as one page that loads and runs nothing.
 
+use lair_protocol::text::escape_html as escape;
+
 use super::{Block, TITLE};
 
 const STYLE: &str = include_str!("report.css");
@@ -38,8 +40,4 @@ fn block(block: &Block) -> String {
 
 fn element(tag: &str, text: &str) -> String {
     format!("<{tag}>{}</{tag}>", escape(text))
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -8,6 +8,7 @@ mod clean;
 mod completions;
 mod config;
 mod doctor;
+mod eval;
 mod mcp;
 mod models;
 mod plugin;
@@ -61,6 +62,9 @@ enum Command {
     Resume(resume::Args),
     /// Judge any change against a commit by its tests, with no model
     Prove(prove::Args),
+    /// Measure models and settings on tasks from your own history
+    #[command(subcommand)]
+    Eval(eval::Action),
     /// Work through any web chat by copy and paste, with no API key
     Relay(relay::Args),
     /// Someone who comes from CodingAgent types this.
@@ -146,6 +150,7 @@ impl Cli {
             Command::Run(args) => run::run(args, host).await,
             Command::Resume(args) => resume::run(args, host).await,
             Command::Prove(args) => prove::run(args, host).await,
+            Command::Eval(args) => eval::run(args, host).await,
             Command::Relay(args) => relay::run(args, host).await,
             Command::New { .. } => Err(Failure::usage(
                 "`lair relay new TASK` starts a task with a web chat, and `lair run TASK` one with a model",

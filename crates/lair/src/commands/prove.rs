@@ -1,6 +1,6 @@
 //! `lair prove`
 
-use std::{process::ExitCode, sync::Arc, time::Duration};
+use std::{path::Path, process::ExitCode, sync::Arc, time::Duration};
 
 use lair_proof::{Baseline, Check, Judgement, Request};
 use lair_protocol::{ChangedTest, Verdict};
@@ -82,6 +82,11 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     Ok(if is_enough { ExitCode::SUCCESS } else { FAILED.into() })
 }
 
+pub fn no_command(workspace: &Path) -> Failure {
+    let example = lair_config::detect(workspace).test_command.unwrap_or("make test");
+    Failure::usage(format!("name the command that runs the tests, as in --verify \"{example}\""))
+}
+
 impl Args {
     /// Also returns what masks the project's secrets in a text.
     async fn check(&self, host: &Host) -> Result<(Check, impl Fn(&mut String) + use<>), Failure> {
@@ -98,10 +103,7 @@ impl Args {
         )?);
         let secrets = lair_runtime::mask_commands(host, &loaded.settings, &sandbox).await;
         let Some(command) = loaded.settings.verify.filter(|command| !command.trim().is_empty()) else {
-            let example = lair_config::detect(&workspace).test_command.unwrap_or("make test");
-            return Err(Failure::usage(format!(
-                "name the command that runs the tests, as in --verify \"{example}\""
-            )));
+            return Err(no_command(&workspace));
         };
         let check = lair_runtime::open_check(sandbox, &command);
         let timeout = self.timeout.map_or(check.timeout, Duration::from_secs);

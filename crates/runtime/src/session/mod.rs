@@ -210,6 +210,17 @@ impl Session {
         self.services.jobs.send_to_background().map_err(Error::NothingToDo)
     }
 
+    /// While this future lives, background commands outlast the session. It ends with the last of them.
+    pub fn keep_jobs(&self) -> impl Future<Output = ()> + Send + use<> {
+        let (sandbox, jobs) = (self.services.sandbox.clone(), self.services.jobs.clone());
+        async move {
+            while sandbox.has_processes() {
+                tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+            }
+            drop(jobs);
+        }
+    }
+
     /// Whether [`send_once`](Self::send_once) would ignore a message with this `id`.
     pub fn has_message(&self, id: &str) -> Result<bool, Error> {
         self.services.journal.has_message(id)

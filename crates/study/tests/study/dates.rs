@@ -59,7 +59,7 @@ fn a_choice_wins_over_the_client_the_setting_and_the_machine() {
     school.student("a").report_time_zone("America/Lima").unwrap();
     assert_eq!([zone(&school, "a"), zone(&school, "b")], ["Asia/Kathmandu", "Europe/Paris"]);
     choose(&school.student("a"), "");
-    assert_eq!(zone(&school, "a"), "America/Lima");
+    assert_eq!(zone(&school, "a"), "Asia/Kolkata", "a second device moves no deadline");
 
     for name in ["Mars/Olympus", "../UTC", "Etc/Unknown", ""] {
         assert_has(&school.student("a").report_time_zone(name).unwrap_err().to_string(), "IANA");

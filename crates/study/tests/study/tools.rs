@@ -46,12 +46,12 @@ async fn whatever_can_lose_work_asks_and_names_the_record() {
         }
     }
     let expected = [
-        "deleteTerm for an unknown term",
-        "deleteSubject for an unknown subject",
-        "updateClass for an unknown class",
-        "deleteClass for an unknown class",
-        "updateTask for “Brief” in Law",
-        "deleteTask for “Brief” in Law",
+        "deleting an unknown term",
+        "deleting an unknown subject",
+        "changing an unknown class",
+        "deleting an unknown class",
+        "changing the task “Brief” in Law",
+        "deleting the task “Brief” in Law",
     ];
     assert_eq!(asked, expected);
 }

@@ -153,13 +153,11 @@ impl Budgeted {
     ) -> Result<Self, Error> {
         let (used, slot) = (arena.used.clone(), arena.used.lock().len());
         used.lock().push(Usage::default());
+        let outside = options.extras.spent_by_others.take();
         options.extras.spent_by_others = Some(Arc::new(move || {
             let used = used.lock();
-            used.iter()
-                .enumerate()
-                .filter(|(other, _)| *other != slot)
-                .filter_map(|(_, it)| it.cost_usd)
-                .sum()
+            let rivals = used.iter().enumerate().filter(|(other, _)| *other != slot);
+            rivals.filter_map(|(_, it)| it.cost_usd).chain(outside.iter().map(|spent| spent())).sum()
         }));
         let (runtime, workspace) = (arena.runtime.clone(), sandbox.workspace().to_owned());
         let session = tokio::task::spawn_blocking(move || runtime.start(&workspace, options)).await??;
@@ -180,7 +178,10 @@ impl Budgeted {
             tokio::select! {
                 record = events.next() => {
                     let event = record?.ok_or_else(|| Error::failed("a session closed in the middle of its turn"))?.event;
-                    arena.used.lock()[self.slot] += event.usage().unwrap_or_default();
+                    if let Some(usage) = event.usage() {
+                        arena.used.lock()[self.slot] += usage;
+                        (arena.tell)(News::Spent(usage));
+                    }
                     let ending = if let Event::TurnFinished { reason, .. } = &event { Some(*reason) } else { None };
                     hear(event);
                     if let Some(ending) = ending {

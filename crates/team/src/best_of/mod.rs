@@ -39,6 +39,8 @@ pub enum News {
     /// Of the attempt with this number, counted from 1.
     Attempt(usize, Update),
     Note(String),
+    /// What a request has just used.
+    Spent(Usage),
 }
 
 pub struct Contest {
@@ -101,7 +103,8 @@ impl BestOf {
     ) -> Result<Arena<'a>, Error> {
         let (host, Self { workspace, options, message, .. }) = (runtime.host().clone(), self);
         let workspace = workspace.canonicalize().map_err(Error::io("find", &workspace))?;
-        let mut options = unattended(options, &workspace);
+        let project = options.extras.project.clone().unwrap_or(workspace.clone());
+        let mut options = unattended(options, &project);
         let settings = options.extras.settings(&host, &workspace, &options.overrides)?.settings;
         if settings.sandbox.mode == SandboxMode::ReadOnly {
             return Err(Error::usage(

@@ -8,7 +8,7 @@ mod orders;
 mod progress;
 mod task;
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use lair_protocol::{SessionId, Usage};
 
@@ -38,7 +38,8 @@ pub(crate) struct Run {
     pub orders: Orders,
     pub progress: Progress,
     /// By id. A task that was never started has no entry; one that has left the plan keeps its own.
-    pub tasks: HashMap<String, TaskProgress>,
+    /// Their order is fixed, since a sum of costs must not differ from one reading to the next.
+    pub tasks: BTreeMap<String, TaskProgress>,
 }
 
 impl Run {

@@ -1,7 +1,7 @@
 //! Making a run, or bringing one of the same name up to date.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     path::{Component, Path, PathBuf},
     time::SystemTime,
 };
@@ -200,7 +200,7 @@ fn new_run(commission: &Commission, repository: PathBuf, settings: &Settings) ->
         created_at: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64,
         orders,
         progress: Progress::default(),
-        tasks: HashMap::new(),
+        tasks: BTreeMap::new(),
     }
 }
 

@@ -82,6 +82,7 @@ fn show(news: mpsc::Receiver<News>) {
     for news in news {
         match news {
             News::Note(text) => terminal::note(&text),
+            News::Spent(_) => {}
             News::Attempt(number, update) => {
                 let progress = attempts.entry(number).or_insert_with(|| Progress::live(palette, false, None));
                 let label = palette.paint(Tone::Accent, &format!("[{number}]"));

@@ -1,6 +1,7 @@
 //! `lair run`
 
 mod best_of;
+mod keep_jobs;
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -21,13 +22,18 @@ pub struct Args {
     #[command(flatten)]
     worktree: super::worktree::Flag,
     #[command(flatten)]
+    jobs: keep_jobs::Flags,
+    #[command(flatten)]
     best_of: best_of::Flags,
 }
 
 pub async fn run(
-    Args { task, mut turn, output_schema, worktree, best_of }: Args,
+    Args { task, mut turn, output_schema, worktree, jobs, best_of }: Args,
     host: Arc<Host>,
 ) -> Outcome {
+    if jobs.needs_second_lair() {
+        return keep_jobs::run_second_lair().await;
+    }
     if worktree.worktree.is_some() {
         turn.agent.place.workspace = Some(worktree.workspace(&turn.agent, &host).await?);
     }
@@ -39,8 +45,13 @@ pub async fn run(
     let message = turn.message(task)?;
     let (workspace, runtime) = (turn.agent.place.workspace(&host)?, crate::runtime::open(host)?);
     let session = runtime.start(&workspace, turn.agent.options(headless.attendance()))?;
-    match form {
+    let kept = jobs.report_to.map(|socket| (socket, session.keep_jobs()));
+    let outcome = match form {
         Some(form) => form.drive(&runtime, session, message, &turn, is_piped).await,
         None => headless.drive(session, Request::Prompt(message)).await,
+    };
+    match kept {
+        Some((socket, jobs)) => keep_jobs::stay(&socket, outcome, jobs).await,
+        None => outcome,
     }
 }

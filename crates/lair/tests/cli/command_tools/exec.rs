@@ -80,8 +80,8 @@ fn nothing_runs_without_a_token_a_template_a_scope_and_confirmation() {
     assert_refused(&ask(&mut socket, "execute", json!({"command": 1})), "");
     for (line, cause) in [
         ("touch started", "no command tool runs"),
-        ("nmap -F -iL list 127.0.0.1", "do not fit"),
-        ("nmap -F 127.0.0.1 127.0.0.2", "do not fit"),
+        ("nmap -F -iL list 127.0.0.1", "Write it like `nmap "),
+        ("nmap -F 127.0.0.1 127.0.0.2", "Write it like `nmap "),
         ("nmap -F 127.0.0.2", "not wholly inside"),
         ("sqlmap -u http://127.0.0.1/?id=1 --batch", "needs confirmation"),
     ] {
@@ -154,7 +154,7 @@ fn more_sockets_bring_no_more_executions_than_the_server_allows() {
     let [mut first, mut second] = [(); 2].map(|()| signed_in(&server, TOKEN));
 
     assert_eq!(execute(&mut first, "a", "nmap 127.0.0.1")["type"], "output");
-    assert_refused(&execute(&mut second, "b", "nmap 127.0.0.1"), "at most 1 executions");
+    assert_refused(&execute(&mut second, "b", "nmap 127.0.0.1"), "no room for another run");
     assert_eq!(ask(&mut first, "cancel", json!({"executionId": "a"}))["type"], "cancelled");
     assert_eq!(execute(&mut second, "b", "nmap 127.0.0.1")["type"], "output");
 }

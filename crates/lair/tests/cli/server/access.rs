@@ -183,7 +183,7 @@ fn wrong_settings_stop_the_server_with_their_cause() {
     );
     for (settings, cause) in [
         ("server.tokens.a = {token = 'x', addresses = ['127.0.0.300']}", "no address or CIDR range"),
-        ("server.tokens.a.token = '${NOT_SET}'", "NOT_SET"),
+        ("server.jwt.secret = '${NOT_SET}'", "NOT_SET"),
         ("server.tokens.a.addresses = ['::1']", "has no `token`"),
         ("server.tokens = {a.token = 'x', b.token = 'x'}", "the same token"),
         ("server.hosts = ['https://lair.example/']", "a name alone"),

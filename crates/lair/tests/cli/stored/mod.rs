@@ -4,6 +4,7 @@ mod coverage;
 mod dump;
 mod home_1;
 mod home_2;
+mod home_3;
 mod sessions_1;
 mod writing;
 

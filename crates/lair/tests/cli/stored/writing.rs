@@ -45,7 +45,8 @@ pub fn write_everything() -> Written {
 pub fn settings(services: &Model) -> String {
     let url = services.url();
     format!(
-        "[accounts]\ntiers.premium.price = 3\n\
+        "models.'vllm/m' = {{input_price = 1000, output_price = 0}}\n\
+         [accounts]\nallow = ['*']\ntiers.premium.price = 3\n\
          github = {{client_id = 'id', client_secret = 'hush', url = '{url}'}}\n\
          intasend = {{public_key = 'pk', challenge = 'phrase', url = '{url}'}}"
     )

@@ -119,8 +119,8 @@ fn a_change_waits_for_the_student_and_a_denial_changes_nothing() {
     let finish = call("updateTask", json!({"taskId": essay["id"], "status": "done"}));
     let model = Model::new([delete(), finish, say("ok")]);
     let mut terminal = OnTerminal::start(lair.on(&model, &["run", "Tidy up.", "--agent", "study"]));
-    terminal.expect("deleteTask for “Essay” in Biology (2027-03-05)").expect("Allow?").type_line("n");
-    terminal.expect("updateTask for").expect("Allow?");
+    terminal.expect("deleting the task “Essay” in Biology (2027-03-05)").expect("Allow?").type_line("n");
+    terminal.expect("changing the task").expect("Allow?");
     assert_eq!(tasks(&lair), json!([essay]));
     terminal.type_line("y");
     terminal.process.finish().exits(0);

@@ -16,7 +16,7 @@ fn with_rich_log() -> Lair {
     lair.set_env("TZ", "UTC");
     lair.run(&["sessions", "list"]).exits(0);
     let database = Connection::open(lair.lair_home.join("lair.db")).unwrap();
-    let sql = "INSERT INTO sessions VALUES (1, ?1, 'operator', NULL, ?2, 'Price the cart.', 0)";
+    let sql = "INSERT INTO sessions VALUES (1, ?1, 'operator', NULL, ?2, 'Price the cart.', 0, 0)";
     database.execute(sql, params![ID, lair.workspace.as_os_str().as_bytes()]).unwrap();
     for (seq, event) in (1..).zip(include_str!("rich.jsonl").lines()) {
         database.execute("INSERT INTO events VALUES (1, ?1, 0, ?2)", params![seq, event]).unwrap();

@@ -134,7 +134,7 @@ fn one_account_cannot_take_all_the_turns() {
     first.say("Talk.").until("text_delta");
 
     let refusal = second.post("messages", json!({"text": "Me too."})).refuses(503, "TOO_MANY_TURNS");
-    assert_has(&refusal, "one account");
+    assert_has(&refusal, "no room for another of yours");
     first.say("Steering takes no turn.");
     user(&server, "b").session(json!({})).say("Talk.").until("text_delta");
 }

@@ -16,7 +16,8 @@ fn results(settings: &str, steps: impl IntoIterator<Item = Step>) -> Vec<String>
 
 #[test]
 fn a_days_dollars_stop_a_turn_and_refuse_the_next() {
-    let settings = "accounts.tiers.free.dollars_per_day = 1.5\nmodels.'vllm/m' = {input_price = 1000, output_price = 0}";
+    let settings =
+        "accounts.tiers.free.dollars_per_day = 1.5\nmodels.'vllm/m' = {input_price = 1000, output_price = 0}";
     let look =
         |depth: u32| call("list_files", json!({"directory": "./".repeat(depth as usize)})).usage(1000, 0);
     let server = with_accounts(settings, (1..5).map(look));
