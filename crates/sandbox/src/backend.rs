@@ -68,6 +68,7 @@ impl Backend {
         const GIT: &str = ".git and lair's settings are read-only";
         const SECRETS: &str = "lair's data and your credentials cannot be read";
         const NETWORK: &str = "the network is closed until you allow it";
+        const HOSTS: &str = "single hosts and local services can be allowed";
         const SOCKETS: &str = "the host's Unix sockets are out of reach";
         const PROCESSES: &str = "other processes cannot be signalled";
         let since = |abi, held, gap| if self.landlock_abi >= abi { Ok(held) } else { Err(gap) };
@@ -79,7 +80,7 @@ impl Backend {
                 Ok(NETWORK),
                 Ok(PROCESSES),
                 Ok("commands share a private /tmp and a private loopback"),
-                Ok("single hosts and local services can be allowed"),
+                Ok(HOSTS),
                 since(abi::UNIX_SOCKETS, SOCKETS, "a Unix socket that the host opens later can be reached"),
             ],
             BackendKind::Landlock => vec![
@@ -98,6 +99,7 @@ impl Backend {
                 Ok(GIT),
                 Ok(SECRETS),
                 Ok(NETWORK),
+                Ok(HOSTS),
                 Ok(SOCKETS),
                 Ok(PROCESSES),
                 Err("there is no private loopback, so a local server needs network access"),
@@ -123,6 +125,11 @@ impl BackendKind {
     /// Whether commands get mounts, a `/tmp` and a loopback that last the session.
     pub(crate) fn has_namespaces(self) -> bool {
         matches!(self, Self::Bubblewrap | Self::Namespaces)
+    }
+
+    /// Whether a command can be given some hosts and not others.
+    pub(crate) fn filters_hosts(self) -> bool {
+        self.has_namespaces() || self == Self::Seatbelt
     }
 }
 

@@ -35,12 +35,14 @@ mod status;
 mod supervisor;
 mod temp;
 mod trusted;
+mod windows_clipboard;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lair_protocol::Permission;
+use tokio::sync::OnceCell;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use backend::{Backend, BackendKind};
@@ -62,6 +64,7 @@ pub use supervisor::Bounds;
 pub use supervisor::run_if_helper;
 pub use temp::remove_folder;
 pub use trusted::{Trusted, run_editor, run_trusted};
+pub use windows_clipboard::WindowsClipboard;
 
 use launcher::Launcher;
 use layout::Layout;
@@ -81,6 +84,8 @@ pub struct Sandbox {
     adviser: Mutex<Option<Adviser>>,
     has_advised: AtomicBool,
     has_told_of_hosts: AtomicBool,
+    /// Set once a container has run a command.
+    container_works: OnceCell<()>,
     /// Has a task for each command that has a process left.
     pumps: TaskTracker,
     /// Ends the tasks that work for this session.
@@ -97,7 +102,7 @@ impl Sandbox {
 
     fn with_layout(policy: Policy, layout: Layout, gate: Arc<network::Gate>) -> Self {
         let layout = Arc::new(layout);
-        let launcher = Arc::new(Launcher::new(policy, layout.clone()));
+        let launcher = Arc::new(Launcher::new(policy, layout.clone(), gate.clone()));
         let spills = Arc::new(process::Spills::new(layout.temp.clone()));
         Self {
             layout,
@@ -110,6 +115,7 @@ impl Sandbox {
             adviser: Mutex::default(),
             has_advised: AtomicBool::new(false),
             has_told_of_hosts: AtomicBool::new(false),
+            container_works: OnceCell::new(),
             pumps: TaskTracker::new(),
             closed: CancellationToken::new(),
         }
@@ -194,6 +200,11 @@ impl Sandbox {
 
     /// Fails if no command could run, even with approval, in the way that the policy asks for.
     pub async fn check_commands(&self) -> Result<(), Error> {
+        self.check_backend().await?;
+        self.try_container().await
+    }
+
+    async fn check_backend(&self) -> Result<(), Error> {
         if self.launcher.engine().await?.is_none() && self.is_confined() {
             let backend = self.launcher.chosen_backend().await;
             if backend.kind == BackendKind::None {

@@ -112,11 +112,24 @@ fn a_missing_engine_or_image_is_named_before_any_request() {
 }
 
 #[test]
-fn doctor_names_the_engine_and_the_image() {
-    assert_has(
-        &lair(&["docker"]).run(&["doctor", "--sandbox", "container"]).stdout,
-        "container (docker, image test",
+fn an_engine_that_has_the_image_but_starts_no_container_is_not_trusted() {
+    let lair = lair(&["podman"]);
+    let complaint = "crun: no controller pids";
+    lair.write(
+        "../bin/podman",
+        format!("#!/bin/sh\n[ $1 != run ] || {{ echo '{complaint}' >&2; exit 126; }}\n"),
     );
+    let (run, model) = lair.task([shell("true"), say("Done.")], &CONTAINER);
+    assert_has(&run.exits(2).stderr, complaint);
+    assert_eq!(model.request_count(), 0);
+    assert_has(&lair.run(&["doctor", "--sandbox", "container"]).exits(1).stdout, complaint);
+}
+
+#[test]
+fn doctor_names_the_engine_and_the_image() {
+    let lair = lair(&["docker"]);
+    lair.write("../bin/docker.dry", "");
+    assert_has(&lair.run(&["doctor", "--sandbox", "container"]).stdout, "container (docker, image test");
 }
 
 fn commands_die_with(lair: &Lair) {

@@ -7,6 +7,7 @@
 mod arguments;
 mod engine;
 mod monitor;
+mod trial;
 
 use std::fs;
 use std::io;

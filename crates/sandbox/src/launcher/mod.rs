@@ -1,5 +1,6 @@
 //! Chooses the back end, and keeps one supervisor running for each level of access in use.
 
+mod macos;
 mod start;
 
 use std::collections::HashMap;
@@ -12,11 +13,13 @@ use tokio::sync::OnceCell;
 
 use crate::claims::Claims;
 use crate::confine::mounts::{Mount, mounts};
+use crate::confine::seatbelt::Reach;
 use crate::confine::{self, FileRules};
 use crate::container::Engine;
 use crate::files::open_folder;
 use crate::home::{self, Refreshed};
 use crate::layout::Layout;
+use crate::network::{Gate, SharedDoor};
 use crate::policy::Level;
 use crate::repository::ensure_hooks;
 use crate::supervisor::{Helper, Loopback, Supervisor};
@@ -26,6 +29,8 @@ use crate::{Access, Backend, BackendKind, Error, Mode, Policy, environment, lock
 pub(crate) struct Launcher {
     pub policy: Policy,
     layout: Arc<Layout>,
+    gate: Arc<Gate>,
+    pub shared_door: SharedDoor,
     pub helper: Helper,
     landlock_limit: AtomicU32,
     backend: OnceLock<Backend>,
@@ -38,20 +43,31 @@ pub(crate) struct Launcher {
     started: Mutex<Vec<Weak<Supervisor>>>,
     temp: Mutex<Option<TempFolder>>,
     claims: Mutex<Option<TempFolder>>,
+    user_folders: Mutex<Vec<Option<TempFolder>>>,
     home: Mutex<Option<Refreshed>>,
 }
 
 struct Running {
     supervisor: Arc<Supervisor>,
+    fixed: Fixed,
+}
+
+/// What cannot change once a supervisor has started. When it should, the next command gets a new supervisor.
+#[derive(Clone, PartialEq)]
+struct Fixed {
     mounts: Vec<Mount>,
+    /// Only for Seatbelt.
+    reach: Option<Reach>,
 }
 
 impl Launcher {
-    pub fn new(policy: Policy, layout: Arc<Layout>) -> Self {
+    pub fn new(policy: Policy, layout: Arc<Layout>, gate: Arc<Gate>) -> Self {
         Self {
             helper: Helper::open(&policy.helper),
             policy,
             layout,
+            gate,
+            shared_door: SharedDoor::default(),
             landlock_limit: AtomicU32::new(u32::MAX),
             backend: OnceLock::new(),
             engine: OnceCell::new(),
@@ -61,6 +77,7 @@ impl Launcher {
             started: Mutex::default(),
             temp: Mutex::default(),
             claims: Mutex::default(),
+            user_folders: Mutex::default(),
             home: Mutex::default(),
         }
     }
@@ -179,7 +196,9 @@ impl Launcher {
         if backend.kind == BackendKind::None {
             return Err(Error::NoBackend(backend.reasons.join("; ")));
         }
-        if let Some(supervisor) = self.running(level, &self.mounts(&backend, level)) {
+        if let Some(supervisor) =
+            self.fixed(&backend, level).ok().and_then(|fixed| self.running(level, &fixed))
+        {
             return Ok(supervisor);
         }
         let launcher = self.clone();
@@ -209,19 +228,21 @@ impl Launcher {
         started.iter().filter_map(Weak::upgrade).for_each(|supervisor| supervisor.stop());
         *lock(&self.temp) = None;
         *lock(&self.claims) = None;
+        lock(&self.user_folders).clear();
     }
 
-    fn mounts(&self, backend: &Backend, level: Level) -> Vec<Mount> {
-        // A Seatbelt profile is fixed at the start too, so the same changes call for a new one.
-        let is_fixed = backend.kind.has_namespaces() || backend.kind == BackendKind::Seatbelt;
-        if is_fixed { mounts(&self.layout, level) } else { Vec::new() }
+    fn fixed(&self, backend: &Backend, level: Level) -> io::Result<Fixed> {
+        // Seatbelt has no mounts, but its profile names the same paths.
+        let reach = (backend.kind == BackendKind::Seatbelt).then(|| self.reach(level)).transpose()?;
+        let has_mounts = backend.kind.has_namespaces() || reach.is_some();
+        Ok(Fixed { mounts: if has_mounts { mounts(&self.layout, level) } else { Vec::new() }, reach })
     }
 
-    fn running(&self, level: Level, mounts: &[Mount]) -> Option<Arc<Supervisor>> {
+    fn running(&self, level: Level, fixed: &Fixed) -> Option<Arc<Supervisor>> {
         let current = lock(&self.current);
         current
             .get(&level)
-            .filter(|running| running.mounts == mounts)
+            .filter(|running| running.fixed == *fixed)
             .map(|running| running.supervisor.clone())
     }
 }

@@ -4,10 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Launcher, Running};
+use super::{Fixed, Launcher, Running};
 use crate::confine::mounts::Mount;
 use crate::confine::view::View;
-use crate::confine::{self, Restrictions, abi, bubblewrap, seatbelt, sockets};
+use crate::confine::{Restrictions, abi, bubblewrap, sockets};
 use crate::policy::Level;
 use crate::supervisor::{Launch, Loopback, Reply, Request, Setup, Supervisor, Wrapper};
 use crate::{Backend, BackendKind, environment, lock};
@@ -20,13 +20,16 @@ impl Launcher {
         self.prepare(level).map_err(io::Error::other)?;
         let mut attempts = 0..MAX_RETRIES;
         loop {
-            let mounts = self.mounts(backend, level);
+            let fixed = self.fixed(backend, level)?;
             let must_cover = backend.kind.has_namespaces() && backend.landlock_abi < abi::UNIX_SOCKETS;
             let sockets = if must_cover { sockets::host_sockets(&self.layout) } else { Vec::new() };
-            let started = self.start_with(backend, level, &mounts, &sockets);
+            let started = self.start_with(backend, level, &fixed, &sockets);
             // Something that was to be mounted or covered may have been removed in that moment.
-            let mut paths =
-                mounts.iter().map(|mount| mount.rule.path()).chain(sockets.iter().map(PathBuf::as_path));
+            let mut paths = fixed
+                .mounts
+                .iter()
+                .map(|mount| mount.rule.path())
+                .chain(sockets.iter().map(PathBuf::as_path));
             if started.is_ok() || paths.all(Path::exists) || attempts.next().is_none() {
                 return started;
             }
@@ -37,12 +40,13 @@ impl Launcher {
         &self,
         backend: &Backend,
         level: Level,
-        mounts: &[Mount],
+        fixed: &Fixed,
         sockets: &[PathBuf],
     ) -> io::Result<Arc<Supervisor>> {
-        if let Some(supervisor) = self.running(level, mounts) {
+        if let Some(supervisor) = self.running(level, fixed) {
             return Ok(supervisor);
         }
+        let mounts = &fixed.mounts;
         let supervisor = Arc::new(match backend.kind {
             BackendKind::Bubblewrap => {
                 let program = self.layout.find_program(&self.policy, "bwrap");
@@ -53,26 +57,15 @@ impl Launcher {
                 self.start_in_namespaces(None, backend.landlock_abi, level, mounts, sockets)?
             }
             BackendKind::Landlock => self.start_landlock(backend, level)?,
-            BackendKind::Seatbelt if self.layout.is_confined => {
-                return Err(io::Error::other("it does not limit reading"));
-            }
             BackendKind::Seatbelt => {
-                let arguments = seatbelt::arguments(&confine::rules(&self.layout, level), level.network);
-                self.launch(
-                    Wrapper {
-                        words: [vec![seatbelt::PROGRAM.into()], arguments].concat(),
-                        files: Vec::new(),
-                    },
-                    None,
-                    &self.setup(level, None),
-                )?
+                self.start_seatbelt(level, fixed.reach.as_ref().ok_or(io::ErrorKind::Unsupported)?)?
             }
             BackendKind::Off => self.launch(Wrapper::default(), None, &self.setup(level, None))?,
             BackendKind::Container | BackendKind::None => return Err(io::ErrorKind::Unsupported.into()),
         });
         lock(&self.started).push(Arc::downgrade(&supervisor));
         let _replaced = lock(&self.current)
-            .insert(level, Running { supervisor: supervisor.clone(), mounts: mounts.to_vec() });
+            .insert(level, Running { supervisor: supervisor.clone(), fixed: fixed.clone() });
         Ok(supervisor)
     }
 
@@ -139,7 +132,7 @@ impl Launcher {
         }
     }
 
-    fn setup(&self, level: Level, restrictions: Option<Restrictions>) -> Setup {
+    pub(super) fn setup(&self, level: Level, restrictions: Option<Restrictions>) -> Setup {
         let bash = self.layout.find_program(&self.policy, "bash");
         Setup {
             shell: bash
@@ -152,7 +145,7 @@ impl Launcher {
         }
     }
 
-    fn launch(
+    pub(super) fn launch(
         &self,
         wrapper: Wrapper,
         loopback: Option<Arc<Loopback>>,

@@ -50,7 +50,15 @@ const CREDENTIALS: &[&str] = &[
     ".ssh",
     ".terraform.d/credentials.tfrc.json",
     ".vault-token",
+    "Library/Application Support/BraveSoftware",
+    "Library/Application Support/Chromium",
+    "Library/Application Support/Firefox",
+    "Library/Application Support/Google/Chrome",
+    "Library/Application Support/Microsoft Edge",
+    "Library/Application Support/pypoetry/auth.toml",
+    "Library/Cookies",
     "Library/Keychains",
+    "Library/Safari",
 ];
 
 /// Histories of shells, database clients and interpreters, relative to the home folder. People type passwords into
@@ -96,6 +104,13 @@ const HISTORY_VARIABLES: &[&str] = &[
     "SQLITE_HISTORY",
 ];
 
+/// Under WSL, a Windows program starts outside the sandbox, through a socket in this folder.
+const WINDOWS_BRIDGE: &str = "/run/WSL";
+const WINDOWS_USERS: &str = "/mnt/c/Users";
+/// Fewer than `CREDENTIALS`, because each look at a Windows drive is slow.
+const WINDOWS_CREDENTIALS: &[&str] =
+    &[".aws", ".azure", ".docker", ".git-credentials", ".gnupg", ".kube", ".ssh", "AppData"];
+
 /// Real paths. Not all of them exist.
 pub(super) fn in_home(policy: &Policy, home: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = CREDENTIALS.iter().chain(HISTORIES).map(PathBuf::from).collect();
@@ -108,11 +123,35 @@ pub(super) fn in_home(policy: &Policy, home: &Path) -> Vec<PathBuf> {
     }
     let named = HISTORY_VARIABLES.iter().filter_map(|variable| policy.var(variable)).map(PathBuf::from);
     paths.extend(named.filter(|path| path.is_file()));
+    if policy.var("WSL_DISTRO_NAME").is_some() {
+        paths.extend(of_windows(Path::new(WINDOWS_USERS)));
+    }
     paths.iter().map(|path| real_path_from(home, path)).collect()
+}
+
+fn of_windows(users: &Path) -> impl Iterator<Item = PathBuf> {
+    let homes = users.read_dir().into_iter().flatten().flatten().map(|user| user.path());
+    let credentials = homes.flat_map(|home| WINDOWS_CREDENTIALS.iter().map(move |name| home.join(name)));
+    credentials.filter(|path| path.exists()).chain([WINDOWS_BRIDGE.into()])
 }
 
 /// As in `.sqlite_history`, `.Rhistory`, `.histfile` and `.bash_history.bak`.
 fn is_history(name: &str) -> bool {
     name.starts_with('.')
         && (name.contains("history") || name.contains("histfile") || name.ends_with("_hist"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_keys_and_the_way_to_windows_programs_are_hidden() {
+        let users = tempfile::tempdir().unwrap();
+        for folder in ["me/.ssh", "me/Documents"] {
+            std::fs::create_dir_all(users.path().join(folder)).unwrap();
+        }
+        let hidden: Vec<_> = of_windows(users.path()).collect();
+        assert_eq!(hidden, [users.path().join("me/.ssh"), "/run/WSL".into()]);
+    }
 }

@@ -5,14 +5,15 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use lair_http::proxy::{self, Refusal, Wanted};
 use lair_protocol::HostRule;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::{JoinSet, spawn_blocking};
 
 use super::{Gate, Pass};
-use crate::Sandbox;
 use crate::environment::Variables;
 use crate::supervisor::{Request, Supervisor};
+use crate::{BackendKind, Sandbox};
 
 /// Below the ports that the kernel hands out, and far from those that development servers like.
 const PROXY: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 29_317);
@@ -42,8 +43,8 @@ const NO_CALLS_HOME: [(&str, &str); 6] = [
 ];
 
 /// What leads a command to the proxy.
-pub(crate) fn variables(pass: &Pass) -> Variables {
-    let url = format!("http://lair:{}@{PROXY}", pass.password);
+fn variables(pass: &Pass, proxy: SocketAddr) -> Variables {
+    let url = format!("http://lair:{}@{proxy}", pass.password);
     let proxies = PROXY_VARIABLES.map(|name| (name, url.as_str())).into_iter();
     let all = proxies.chain(["NO_PROXY", "no_proxy"].map(|name| (name, OWN_LOOPBACK))).chain(NO_CALLS_HOME);
     all.map(|(name, value)| (name.into(), value.into())).collect()
@@ -57,13 +58,22 @@ impl Gate {
 }
 
 impl Sandbox {
+    /// Empty if the proxy cannot listen, since commands then reach nothing, as they would without it.
+    pub(crate) fn proxy_variables(&self, pass: &Pass, kind: BackendKind) -> Variables {
+        let proxy = if kind.has_namespaces() { Ok(PROXY) } else { self.launcher.shared_door.address() };
+        proxy.map(|proxy| variables(pass, proxy)).unwrap_or_default()
+    }
+
     /// A port that is taken is served already, by lair or by a command's own server, so no failure matters here.
     pub(crate) async fn open_doors(&self, supervisor: &Arc<Supervisor>) {
+        if !self.launcher.backend().kind.has_namespaces() {
+            return self.launcher.shared_door.open(&self.gate, &self.closed);
+        }
         let open_proxy = async || {
             if let Ok(listener) = listen(supervisor, PROXY).await {
                 tokio::spawn(self.closed.clone().run_until_cancelled_owned(serve(
                     listener,
-                    None,
+                    Door::Proxy,
                     self.gate.clone(),
                 )));
             }
@@ -74,7 +84,7 @@ impl Sandbox {
             if let Ok(listener) =
                 listen(supervisor, SocketAddr::new(address, service.port().unwrap_or_default())).await
             {
-                let serving = serve(listener, Some(service), self.gate.clone());
+                let serving = serve(listener, Door::Service(service), self.gate.clone());
                 tokio::spawn(self.closed.clone().run_until_cancelled_owned(serving));
             }
         }
@@ -91,30 +101,46 @@ async fn listen(supervisor: &Arc<Supervisor>, address: SocketAddr) -> io::Result
     socket.listen(128)
 }
 
-/// As the proxy, or else as that one service for as long as it is allowed.
-async fn serve(listener: TcpListener, service: Option<HostRule>, gate: Arc<Gate>) {
+#[derive(Clone)]
+pub(super) enum Door {
+    Proxy,
+    /// The proxy on the host's loopback, where the machine's other users can dial it too.
+    SharedProxy,
+    /// Open for as long as that service is allowed.
+    Service(HostRule),
+}
+
+pub(super) async fn serve(listener: TcpListener, door: Door, gate: Arc<Gate>) {
     let mut connections = JoinSet::new();
-    let is_open = || service.as_ref().is_none_or(|service| gate.services().contains(service));
+    let is_open = || !matches!(&door, Door::Service(service) if !gate.services().contains(service));
     while is_open() {
         tokio::select! {
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                Ok((near, _)) if is_open() => drop(connections.spawn(carry(near, service.clone(), gate.clone()))),
+                Ok((near, _)) if is_open() => drop(connections.spawn(carry(near, door.clone(), gate.clone()))),
                 _ => tokio::time::sleep(RECHECK).await,
             },
             Some(_) = connections.join_next() => {}
-            () = tokio::time::sleep(RECHECK), if service.is_some() => {}
+            () = tokio::time::sleep(RECHECK), if matches!(door, Door::Service(_)) => {}
         }
     }
 }
 
-async fn carry(mut near: TcpStream, service: Option<HostRule>, gate: Arc<Gate>) {
+async fn carry(mut near: TcpStream, door: Door, gate: Arc<Gate>) {
     let _ = near.set_nodelay(true);
-    let Some(service) = service else {
-        return lair_http::proxy::serve(near, |wanted| gate.judge(wanted)).await;
+    let Door::Service(service) = &door else {
+        return proxy::serve(near, |wanted| admit(wanted, &door, &gate)).await;
     };
-    if let Ok(route) = gate.route(&service, false, None).await
+    if let Ok(route) = gate.route(service, false, None).await
         && let Ok(mut far) = route.connect().await
     {
         let _ = tokio::io::copy_bidirectional(&mut near, &mut far).await;
     }
+}
+
+async fn admit(wanted: Wanted, door: &Door, gate: &Gate) -> Result<lair_http::Route, Refusal> {
+    let is_ours = || wanted.password.as_ref().is_some_and(|password| gate.has_issued(password));
+    if matches!(door, Door::SharedProxy) && !is_ours() {
+        return Err(Refusal::NeedsPassword);
+    }
+    gate.judge(wanted).await
 }

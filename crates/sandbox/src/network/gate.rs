@@ -88,13 +88,21 @@ impl Gate {
         hosts
     }
 
-    /// The local services that any command may reach now. A plain connection does not say which command made it.
-    pub fn services(&self) -> Vec<HostRule> {
+    /// The hosts that any command may reach now.
+    pub fn in_use(&self) -> Vec<HostRule> {
         let mut hosts = self.allowed(None);
         let passes: Vec<_> = lock(&self.passes).values().filter_map(Weak::upgrade).collect();
         hosts.extend(passes.iter().flat_map(|pass| lock(&pass.hosts).clone()));
-        hosts.retain(HostRule::is_loopback);
         hosts
+    }
+
+    /// The local services among them. A plain connection does not say which command made it.
+    pub fn services(&self) -> Vec<HostRule> {
+        self.in_use().into_iter().filter(HostRule::is_loopback).collect()
+    }
+
+    pub fn has_issued(&self, password: &str) -> bool {
+        lock(&self.passes).contains_key(password)
     }
 
     /// Whether one of `allowed` is where this package manager downloads from.

@@ -1,11 +1,13 @@
 //! Access to single hosts.
 //!
 //! A command's own network has only a loopback. There lair listens, from outside: as a proxy, and on the port of each
-//! local service that is allowed. The `gate` decides about each connection.
+//! local service that is allowed. The `gate` decides about each connection. macOS has no such loopback, and gets a
+//! `shared_door`.
 
 mod doors;
 mod gate;
 mod registries;
+mod shared_door;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -13,9 +15,9 @@ use std::sync::atomic::Ordering;
 use lair_http::Route;
 use lair_protocol::{HostRule, Permission};
 
-pub(crate) use doors::variables;
 pub use gate::HostRequest;
 pub(crate) use gate::{Gate, Pass};
+pub(crate) use shared_door::SharedDoor;
 
 use crate::{BackendKind, Mode, Sandbox, lock};
 
@@ -62,12 +64,12 @@ impl Sandbox {
     /// Whether the back end can let a command reach only some hosts. If it cannot, the user is told once.
     pub(crate) async fn filters_hosts(&self) -> bool {
         let kind = self.launcher.chosen_backend().await.kind;
-        let lacks_filter = !kind.has_namespaces() && !matches!(kind, BackendKind::Off | BackendKind::None);
+        let lacks_filter = !kind.filters_hosts() && !matches!(kind, BackendKind::Off | BackendKind::None);
         if lacks_filter && !self.has_told_of_hosts.swap(true, Ordering::Relaxed) {
             self.tell(&format!(
                 "This sandbox ({kind}) cannot filter by host, so a command that needs a host asks for the whole network."
             ));
         }
-        kind.has_namespaces()
+        kind.filters_hosts()
     }
 }

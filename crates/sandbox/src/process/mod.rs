@@ -79,7 +79,7 @@ impl Sandbox {
             if access.unsandboxed || access.network && matches!(command.invocation, Invocation::Line(_)) {
                 return Err(Error::Confined);
             }
-            self.check_commands().await?;
+            self.check_backend().await?;
         }
         self.layout.check_workspace()?;
         let folder = command.directory.clone().map(|directory| self.find_folder(directory)).transpose()?;

@@ -9,7 +9,7 @@ use super::{Command, git_line};
 use crate::confine::FileRules;
 use crate::environment::{Variables, downloads, lfs, pnpm};
 use crate::home::{self, Watch};
-use crate::network::{self, Pass};
+use crate::network::Pass;
 use crate::policy::Level;
 use crate::supervisor::Invocation;
 use crate::{Access, BackendKind, Error, Mode, Sandbox};
@@ -78,7 +78,7 @@ impl Sandbox {
             return Err(Error::DeletesRepository(git.clone()));
         }
         self.advise(backend);
-        let is_proxied = !level.network && backend.kind.has_namespaces();
+        let is_proxied = !level.network && backend.kind.filters_hosts();
         let pass = match self.is_confined() {
             true => (is_proxied && !policy.hosts.is_empty()).then(|| self.gate.pass(&[])),
             false => is_proxied.then(|| self.gate.pass(&command.hosts)),
@@ -86,7 +86,7 @@ impl Sandbox {
         let allowed = pass.as_ref().map(|pass| self.gate.allowed(Some(pass))).unwrap_or_default();
         let can_download = |tool: &str| level.network || self.gate.has_registry_of(tool, &allowed);
         let mut env = downloads::variables(policy, &self.layout, can_download);
-        env.extend(pass.iter().flat_map(|pass| network::variables(pass)));
+        env.extend(pass.iter().flat_map(|pass| self.proxy_variables(pass, backend.kind)));
         let home = self.launcher.home().await;
         env.extend(home.into_iter().flat_map(|home| home::variables(policy, home)));
         if !level.git_write {

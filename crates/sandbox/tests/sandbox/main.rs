@@ -45,5 +45,6 @@ mod guards;
 mod hints;
 mod home;
 mod limits;
+mod macos;
 mod sockets;
 mod trusted;

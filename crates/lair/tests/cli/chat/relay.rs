@@ -35,6 +35,26 @@ fn the_first_start_offers_relay_and_a_paste_is_the_reply() {
 }
 
 #[test]
+fn under_wsl_the_clipboard_is_windows_own() {
+    let mut lair = Lair::new();
+    let folder = lair.root.join("Windows/System32/WindowsPowerShell/v1.0");
+    let program = lair.write(
+        folder.join("powershell.exe"),
+        "#!/bin/sh\ncase $4 in Set-Clipboard*) cat >\"$0.text\" ;; *Get-Clipboard*) cat \"$0.text\" ;; esac\n",
+    );
+    assert!(lair.command("chmod").arg("+x").arg(program).status().unwrap().success());
+    lair.set_env("PATH", format!("/usr/bin:/bin:{}", folder.display()));
+    lair.set_env("WSL_DISTRO_NAME", "Ubuntu");
+    let screen = Screen::start(lair.with_args(&["-m", "relay"]));
+    screen.enter("Grüße").expect("Message 1");
+    let clipboard = folder.join("powershell.exe.text");
+    screen
+        .until("the copy", |_| std::fs::read_to_string(&clipboard).is_ok_and(|text| text.contains("Grüße")));
+    lair.write(clipboard, "[DONE]\r\nServus.\r\n[/DONE]\r\n");
+    screen.submit().expect("Servus.");
+}
+
+#[test]
 fn a_session_moves_to_a_web_chat_and_back() {
     let lair = Lair::new();
     let (screen, model) = chat(&lair, [say("Call it a.py."), say("Back again.")]);
