@@ -155,13 +155,21 @@ impl Teams {
     }
 
     /// Applies a control. If it asks for work and no process holds the run, this one takes it up.
-    pub async fn steer(&self, id: RunId, control: Control, flags: &Overrides) -> Result<(), Error> {
+    pub async fn steer(&self, id: RunId, mut control: Control, flags: &Overrides) -> Result<(), Error> {
         let (team, run) = self.settled(id).await?;
         if control == Control::Approve && run.state != RunState::Review {
             return Err(Error::Usage(format!("the run {} has no plan that waits for review", run.name)));
         }
-        if !control.asks_for_work() || run.is_live {
+        if !control.asks_for_work() {
             return team.control(id, control).await;
+        }
+        if run.is_live {
+            team.control(id, control).await?;
+            // Only a run that is still live after the order was stored is sure to see it.
+            if self.settled(id).await?.1.is_live {
+                return Ok(());
+            }
+            control = Control::Resume;
         }
         self.check_room()?;
         let (options, is_served) = (self.options(&run, flags).await?, self.0.serves.load(Ordering::Relaxed));
