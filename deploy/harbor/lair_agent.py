@@ -20,6 +20,7 @@ TRAJECTORY = "trajectory.json"
 # The container is the sandbox, and nobody is there to approve or to undo. Some tasks must leave a server running.
 FLAGS = ["--sandbox", "off", "--approve", "all", "--keep-jobs", "--json"]
 VARIABLES = {"LAIR_HOME": "/tmp/lair", "LAIR_UNDO": "false"}
+PROVIDERS_FAILURE = '"error_kind":"(auth|quota|rate_limited|unavailable|unreachable)"'
 
 
 class Lair(BaseInstalledAgent):
@@ -44,13 +45,19 @@ class Lair(BaseInstalledAgent):
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
         if not self.model_name:
             raise ValueError("Name a model, as in -m anthropic/claude-opus-5-6.")
-        logs = self.environment_logs_dir
-        run = shlex.join([PROGRAM, "run", *FLAGS, "-m", self.model_name, "--", self.render_instruction(instruction)])
+        logs, connection = self.environment_logs_dir, self.model_connection
+        model = ["-m", self.model_name]
+        # Without it, the key of a gateway would go to the provider's own service.
+        if connection.execution_base_url:
+            model += ["--base-url", connection.execution_base_url]
+        run = shlex.join([PROGRAM, "run", *FLAGS, *model, "--", self.render_instruction(instruction)])
         export = shlex.join([PROGRAM, "sessions", "export", "--format", "atif", "-o", str(logs / TRAJECTORY)])
+        events = shlex.quote(str(logs / "events.jsonl"))
+        # A turn that fails or meets a limit is for the verifier to judge, unless the provider made it fail.
+        is_a_result = f"[ $? = 1 -o $? = 3 ] && ! tail -n 1 {events} | grep -E {shlex.quote(PROVIDERS_FAILURE)}"
         try:
-            # A turn that fails or meets a limit is a result for the verifier to judge, and no error of the harness.
-            command = f"{run} </dev/null >{shlex.quote(str(logs / 'events.jsonl'))} || [ $? = 1 -o $? = 3 ]"
-            await self.exec_as_agent(environment, command, env={**self.model_connection.env, **VARIABLES})
+            command = f"{run} </dev/null >{events} || {{ {is_a_result}; }}"
+            await self.exec_as_agent(environment, command, env={**connection.env, **VARIABLES})
         finally:
             await self.exec_as_agent(environment, f"{export} || true", env=VARIABLES)
 

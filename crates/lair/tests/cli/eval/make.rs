@@ -61,8 +61,8 @@ fn a_range_or_setup_that_does_not_work_is_named() {
 #[test]
 fn a_model_restates_the_task_from_the_commit() {
     let (lair, model) = (history(), Model::new([say("`add A B` must print the sum.")]));
-    let args = ["eval", "make", "--describe", "--last", "1", "--verify", VERIFY, "-o"];
-    Run::of(lair.on(&model, &args).arg(tasks(&lair))).exits(0);
+    let args = ["eval", "make", "--describe", "--last", "1", "--verify", VERIFY];
+    Run::of(lair.on(&model, &args).arg("-o").arg(tasks(&lair))).exits(0);
     assert_has(&model.request(0).text(), HIDDEN);
     assert_eq!(
         lair.read(tasks(&lair).join(task_name(&lair)).join("task.md")),

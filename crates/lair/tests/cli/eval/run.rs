@@ -69,7 +69,7 @@ fn a_trial_reaches_neither_the_answer_nor_the_hidden_tests_whatever_the_flags_al
     assert_has(&model.request(1).last_text(), "Add a README");
     assert!(!model.request(7).text().contains(HIDDEN));
     for refused in 5..=7 {
-        assert_has(&model.request(refused).last_text(), "den");
+        assert_has(&model.request(refused).last_text().to_lowercase(), "denied");
     }
     assert_has(&model.request(9).last_text(), "No such file");
     assert_has(&run(&lair, [], &["--sandbox", "off"]).exits(2).stderr, "only the sandbox keeps the answer");
