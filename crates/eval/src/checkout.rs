@@ -116,6 +116,12 @@ impl Checkout {
 
 /// Checks out one commit, without its history.
 async fn fetch(host: &Host, top: &Path, repository: &str, commit: &str) -> Result<(), Error> {
-    git(host, top, &["fetch", "--quiet", "--depth=1", "--no-tags", "--", repository, commit]).await?;
-    git(host, top, &["checkout", "--quiet", "--force", "-B", "main", "FETCH_HEAD"]).await.map(drop)
+    let fetched =
+        git(host, top, &["fetch", "--quiet", "--depth=1", "--no-tags", "--", repository, commit]).await;
+    fetched.map_err(|error| {
+        Error::Failed(format!("cannot get {commit}, which must be a full commit id or a tag: {error}"))
+    })?;
+    git(host, top, &["checkout", "--quiet", "--force", "-B", "main", "FETCH_HEAD"]).await?;
+    // It says where the rest of the history is.
+    Ok(std::fs::remove_file(top.join(".git/FETCH_HEAD"))?)
 }

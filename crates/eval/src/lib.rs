@@ -7,6 +7,7 @@
 
 mod attempt;
 mod checkout;
+mod field;
 mod files;
 mod history;
 mod journal;
@@ -37,6 +38,12 @@ async fn blocking<T: Send + 'static, E: ToString + Send + 'static>(
     work: impl FnOnce() -> Result<T, E> + Send + 'static,
 ) -> Result<T, Error> {
     tokio::task::spawn_blocking(work).await.map_err(Error::failed)?.map_err(Error::failed)
+}
+
+/// A file that the user has named.
+fn read_named(file: &std::path::Path) -> Result<String, Error> {
+    lair_host::files::read_text(file)?
+        .ok_or_else(|| Error::Usage(format!("there is no file {}", file.display())))
 }
 
 /// The end of a command's output, on one line.

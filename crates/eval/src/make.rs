@@ -12,7 +12,8 @@ use lair_runtime::{Error, Host, SandboxMode, SessionOptions};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Commit, OpenRuntime, attempt,
+    Commit, OpenRuntime,
+    attempt::{self, Ended},
     checkout::Checkout,
     history, judge, last_words,
     room::Rooms,
@@ -44,6 +45,8 @@ pub struct Make {
 pub enum Made {
     /// With this name.
     Task(String),
+    /// An earlier command has made this task, and the user may have edited it since.
+    Kept(String),
     /// For this reason.
     LeftOut(String),
 }
@@ -58,6 +61,9 @@ impl Make {
     ) -> Result<(), Error> {
         let recipe = self.recipe(host).await.map_err(Error::usage)?;
         let commits = history::commits(host, &self.workspace, self.last, self.since.as_deref()).await?;
+        if commits.is_empty() {
+            return Err(Error::usage("that range has no commit"));
+        }
         let unusable = |error| Error::Usage(format!("cannot create {}: {error}", self.output.display()));
         fs::create_dir_all(&self.output).map_err(unusable)?;
         let rooms = Rooms::open(host, &self.output, Vec::from_iter(recipe.local_repository())).await?;
@@ -65,7 +71,7 @@ impl Make {
         let known = left_out.clone();
         let settle = async |commit: &Commit| {
             if let Some(name) = names.iter().find(|name| name.starts_with(commit.short())) {
-                return Ok(Made::Task(name.clone()));
+                return Ok(Made::Kept(name.clone()));
             }
             if let Some(reason) = reason_in(&known, commit) {
                 return Ok(Made::LeftOut(reason.to_owned()));
@@ -180,8 +186,19 @@ impl Make {
         if let Some(reason) = objection(&judgement) {
             return Err(Error::Failed(reason));
         }
-        let fixed = judgement.proof.fixed.into_iter().filter(|name| checked.has_passed(name)).collect();
-        Ok((fixed, check.exam(&checked, &baseline, interrupt).await.map_err(Error::failed)?))
+        let exam = check.exam(&checked, &baseline, interrupt).await.map_err(Error::failed)?;
+        let mut fixed = judgement.proof.fixed;
+        if fixed.is_empty() {
+            // Tests that crash or do not load on the old code are not named as failing.
+            fixed.extend(checked.tests().filter(|name| !exam.passing.contains(name)).cloned());
+        }
+        fixed.retain(|name| checked.has_passed(name));
+        if fixed.is_empty() && exam.passing.is_empty() {
+            return Err(Error::failed(
+                "its runner names no test, so an early exit would count as a solution",
+            ));
+        }
+        Ok((fixed, exam))
     }
 
     async fn describe(
@@ -198,8 +215,8 @@ impl Make {
         let message =
             UserMessage::new(format!("{DESCRIBE}\n\n{}\n\n{}", commit.message, clip(patch, 100_000)));
         match attempt::take_turn(&session, message, &|_| {}, stop).await? {
-            (Ending::Done, text) => Ok(text),
-            (_, cause) => {
+            Ended { reason: Ending::Done, text, .. } => Ok(text),
+            Ended { text: cause, .. } => {
                 Err(Error::Failed(format!("the model did not describe {}: {cause}", commit.short())))
             }
         }

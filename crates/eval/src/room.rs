@@ -39,6 +39,9 @@ impl Rooms {
         }
         // lair's caches and worktrees have copies of the project as it is today.
         let mut secret = vec![tasks.to_owned(), host.cache_dir().to_owned(), host.worktrees_dir()];
+        // A task may be a link into a larger set, whose other tasks hold the same tests.
+        let entries = tasks.read_dir()?.flatten().filter(|entry| entry.path().is_symlink());
+        secret.extend(entries.filter_map(|link| Some(link.path().canonicalize().ok()?.parent()?.to_owned())));
         for repository in repositories {
             secret.extend(crate::history::folders(host, repository).await);
         }

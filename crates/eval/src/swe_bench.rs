@@ -24,10 +24,14 @@ struct Instance {
 /// Writes a task for each line of `file` that has none yet, and returns how many there are. The tasks have no verify
 /// command, since SWE-bench judges patches in its own images.
 pub fn import(file: &Path, output: &Path) -> Result<usize, Error> {
-    let missing = || Error::Usage(format!("there is no file {}", file.display()));
-    let text = lair_host::files::read_text(file)?.ok_or_else(missing)?;
+    let text = crate::read_named(file)?;
     let instances: Result<Vec<Instance>, _> = serde_json::Deserializer::from_str(&text).into_iter().collect();
-    let instances = instances.map_err(|error| Error::Usage(format!("{}: {error}", file.display())))?;
+    let instances = instances.map_err(|error| {
+        Error::Usage(format!("{} must have one JSON object a line: {error}", file.display()))
+    })?;
+    if instances.is_empty() {
+        return Err(Error::Usage(format!("{} has no instances", file.display())));
+    }
     let is_name = |id: &str| {
         files::is_plain(id.as_ref()) && !id.is_empty() && !id.contains('/') && !id.starts_with('.')
     };

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use lair_host::files::read_text;
+use lair_host::{expand_tilde, files::read_text};
 use lair_proof::Files;
 use lair_runtime::Error;
 use serde::{Deserialize, Serialize};
@@ -72,7 +72,7 @@ pub(crate) fn names(folder: &Path) -> Result<Vec<String>, Error> {
 }
 
 impl Task {
-    pub fn read(all: &Path, name: &str) -> Result<Self, Error> {
+    pub fn read(all: &Path, name: &str, home: Option<&Path>) -> Result<Self, Error> {
         let folder = all.join(name);
         let optional = |file: &str| read_text(&folder.join(file)).map_err(Error::failed);
         let needed = |file: &str| {
@@ -81,9 +81,7 @@ impl Task {
         };
         let mut recipe =
             parse(&needed(RECIPE)?).map_err(|cause| Error::Failed(format!("{RECIPE}: {cause}")))?;
-        if let Ok(local) = folder.join(&recipe.repository).canonicalize() {
-            recipe.repository = local.to_string_lossy().into_owned();
-        }
+        recipe.repository = locate(&recipe.repository, &folder, home)?;
         let mut tests = files::read_all(&folder.join(TESTS))?;
         tests.extend(std::mem::take(&mut recipe.removes).into_iter().map(|path| (path, None)));
         let passing = optional(PASSING)?.unwrap_or_default();
@@ -114,6 +112,21 @@ impl Task {
     /// It changes with any edit, so that a resumed run knows which results still hold.
     pub fn digest(&self) -> String {
         blake3::hash(format!("{self:?}").as_bytes()).to_hex()[..16].to_owned()
+    }
+}
+
+/// A repository on this machine becomes its real path, in whichever form git would take it, so that it can be hidden.
+fn locate(repository: &str, folder: &Path, home: Option<&Path>) -> Result<String, Error> {
+    let url = url::Url::parse(repository)
+        .ok()
+        .and_then(|url| url.to_file_path().ok().filter(|_| url.scheme() == "file"));
+    let is_remote = url.is_none() && repository.split('/').next().is_some_and(|start| start.contains(':'));
+    match folder.join(url.unwrap_or_else(|| expand_tilde(repository.as_ref(), home))).canonicalize() {
+        Ok(local) => Ok(local.to_string_lossy().into_owned()),
+        Err(_) if is_remote && !repository.starts_with("file:") => Ok(repository.to_owned()),
+        Err(error) => {
+            Err(Error::Failed(format!("{RECIPE}: cannot open the repository {repository}: {error}")))
+        }
     }
 }
 

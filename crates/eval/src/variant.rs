@@ -58,8 +58,7 @@ impl Variant {
             Difference::Effort(effort) => format!("effort={}", flags.reasoning_effort.insert(effort)),
             Difference::Config(file) => format!("config={}", flags.config_file.insert(file).display()),
             Difference::Instructions(file) => {
-                let missing = || Error::Usage(format!("there is no file {}", file.display()));
-                other.instructions = Some(lair_host::files::read_text(&file)?.ok_or_else(missing)?);
+                other.instructions = Some(crate::read_named(&file)?);
                 format!("instructions={}", file.display())
             }
             Difference::BestOf(count) => {

@@ -124,6 +124,11 @@ impl Checked {
         self.outcome.has_run(name) && self.outcome.has_passed(name)
     }
 
+    /// The tests that the runner has named.
+    pub fn tests(&self) -> impl Iterator<Item = &String> {
+        self.outcome.results.iter().flat_map(|results| results.named.keys())
+    }
+
     /// The two ends of the output and, after a failure, how it ended.
     pub fn report(&self) -> &str {
         &self.outcome.report

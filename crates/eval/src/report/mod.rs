@@ -33,7 +33,10 @@ pub struct Summary {
     pub broken: BTreeMap<String, String>,
     /// The number of trials that an outage, the budget or an interrupt has left open.
     pub unfinished: usize,
-    /// Of all trials, counted or not.
+    /// The number of trials whose task has no verify command.
+    pub unjudged: usize,
+    pub is_over_budget: bool,
+    /// Of all trials, counted or not, and of those that a crash has cut off.
     pub usage: Usage,
 }
 
@@ -64,6 +67,8 @@ pub struct Score {
 pub struct Comparison {
     pub variant: String,
     pub against: String,
+    /// The number of tasks that both were judged on.
+    pub tasks: usize,
     /// The tasks that it solved more often, and less often.
     pub better: Vec<String>,
     pub worse: Vec<String>,
@@ -72,15 +77,29 @@ pub struct Comparison {
 }
 
 impl Report {
-    pub(crate) fn new(labels: &[&str], trials: Vec<Trial>) -> Self {
+    pub(crate) fn new(labels: &[&str], trials: Vec<Trial>, usage: Usage) -> Self {
         let variants: Vec<_> = labels.iter().map(|label| Score::new(label, &trials)).collect();
         let (tasks, solved) = variants.first().map_or((0, 0), |first| (first.tasks, first.solved));
         let comparisons =
             labels.iter().skip(1).map(|label| Comparison::new(label, labels[0], &trials)).collect();
         let with = |outcome| trials.iter().filter(move |trial| trial.outcome == outcome);
         let broken = with(Outcome::Broken).map(|trial| (trial.task.clone(), trial.cause.clone())).collect();
-        let (unfinished, usage) = (with(Outcome::Unfinished).count(), usage(trials.iter()));
-        Self { summary: Summary { tasks, solved, variants, comparisons, broken, unfinished, usage }, trials }
+        let (unfinished, unjudged) = (with(Outcome::Unfinished).count(), with(Outcome::Unjudged).count());
+        let is_over_budget = trials.iter().any(Trial::is_over_budget);
+        Self {
+            summary: Summary {
+                tasks,
+                solved,
+                variants,
+                comparisons,
+                broken,
+                unfinished,
+                unjudged,
+                is_over_budget,
+                usage,
+            },
+            trials,
+        }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -93,13 +112,26 @@ impl Summary {
     pub fn remarks(&self) -> Vec<String> {
         let broken =
             self.broken.iter().map(|(task, cause)| format!("{task} is broken, and does not count: {cause}"));
+        let how = if self.is_over_budget { "With a higher --max-cost, the" } else { "The" };
         let unfinished = (self.unfinished > 0).then(|| {
             format!(
-                "Unfinished trials, which do not count: {}. The same command goes on with them.",
+                "Unfinished trials, which do not count: {}. {how} same command goes on with them.",
                 self.unfinished
             )
         });
-        self.comparisons.iter().map(Comparison::sentence).chain(broken).chain(unfinished).collect()
+        let unjudged = (self.unjudged > 0).then(|| {
+            format!(
+                "Trials without a judge: {}. Their patches are in predictions-N.jsonl, beside the report.",
+                self.unjudged
+            )
+        });
+        self.comparisons
+            .iter()
+            .map(Comparison::sentence)
+            .chain(broken)
+            .chain(unfinished)
+            .chain(unjudged)
+            .collect()
     }
 }
 
@@ -111,9 +143,9 @@ impl Score {
         "95% interval",
         "$/solved",
         "Tokens/solved",
-        "Steps",
+        "Steps/trial",
         "Failed edits",
-        "Time",
+        "Time/trial",
         "False claims",
     ];
 
@@ -147,10 +179,10 @@ impl Score {
 
     pub fn cells(&self) -> [String; 10] {
         let ([low, high], none) = (self.interval.map(|rate| rate * 100.0), || "-".to_owned());
-        [
+        let mut cells = [
             self.variant.clone(),
             self.tasks.to_string(),
-            if self.tasks == 0 { none() } else { format!("{:.0}%", self.rate * 100.0) },
+            format!("{:.0}%", self.rate * 100.0),
             format!("{low:.0}% to {high:.0}%"),
             self.dollars_per_solved.map_or_else(none, text::dollars),
             self.tokens_per_solved.map_or_else(none, text::count),
@@ -158,7 +190,11 @@ impl Score {
             self.failed_edits.to_string(),
             format!("{:.0} s", self.seconds_per_trial),
             format!("{} of {}", self.false_claims, self.trials),
-        ]
+        ];
+        if self.tasks == 0 {
+            cells[2..].fill_with(none);
+        }
+        cells
     }
 }
 
@@ -175,6 +211,7 @@ impl Comparison {
         Self {
             variant: label.into(),
             against: against.into(),
+            tasks: own.keys().filter(|task| theirs.contains_key(*task)).count(),
             better,
             worse,
             p_value,
@@ -183,11 +220,15 @@ impl Comparison {
     }
 
     fn sentence(&self) -> String {
-        let Self { variant, against, better, worse, p_value, is_noise } = self;
+        let Self { variant, against, tasks, better, worse, p_value, is_noise } = self;
+        if *tasks == 0 {
+            return format!("No task was judged for both {against} and {variant}.");
+        }
+        let chance = if *p_value < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p_value:.3}") };
         let (better, worse) = (better.len(), worse.len());
         let verdict = if *is_noise { "within the noise" } else { "more than noise" };
         format!(
-            "Task by task against {against}, {variant} wins {better} and loses {worse}. That is {verdict} (p = {p_value:.3})."
+            "Task by task against {against}, {variant} wins {better} and loses {worse}. That is {verdict} ({chance})."
         )
     }
 }

@@ -3,11 +3,13 @@
 use std::{collections::BTreeMap, path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
 
 use clap::builder::RangedU64ValueParser;
+use lair_catalog::Catalog;
 use lair_eval::{
     Commit, Difference, MAX_JOBS, Made, Make, Run, Trial, Variant,
     report::{Score, Summary},
 };
 use lair_runtime::{Attendance, Host};
+use lair_team::BestOf;
 use lair_terminal::{
     self as terminal, Signals, describe,
     exit::{FAILED, INTERRUPTED, LIMIT_REACHED},
@@ -74,6 +76,9 @@ pub struct RunArgs {
     /// Another variant: agent=NAME, effort=EFFORT, config=FILE, instructions=FILE or best-of=N (repeatable)
     #[arg(long, value_name = "KIND=VALUE")]
     versus: Vec<Difference>,
+    /// The AGENTS.md of the trials [default: what each task's start has]
+    #[arg(long, value_name = "FILE")]
+    instructions: Option<PathBuf>,
     /// Make this many attempts in each trial, and keep the best
     #[arg(long, value_name = "N", default_value_t = 1)]
     best_of: u32,
@@ -146,6 +151,10 @@ async fn make(args: MakeArgs, host: &Host, stop: &CancellationToken) -> Outcome 
                 tasks += 1;
                 format!("the task {name}")
             }
+            Made::Kept(name) => {
+                tasks += 1;
+                format!("{name} stays as it is. Delete its folder to make it again")
+            }
             Made::LeftOut(reason) => {
                 *reasons.entry(reason.split(": ").next().unwrap_or_default().to_owned()).or_default() += 1;
                 format!("left out, since {reason}")
@@ -163,9 +172,9 @@ async fn make(args: MakeArgs, host: &Host, stop: &CancellationToken) -> Outcome 
         return Ok(INTERRUPTED.into());
     }
     if tasks == 0 {
-        return Err(Failure::failed(
-            "no commit gives a task. Its checkout has only what git tracks, so the tests may need --setup",
-        ));
+        let advice = ". A checkout has only what git tracks, so the tests may need --setup";
+        let advice = if reasons.contains("verify command fails") { advice } else { "" };
+        return Err(Failure::failed(format!("no commit gives a task{advice}")));
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -207,7 +216,7 @@ async fn run_tasks(args: RunArgs, host: &Arc<Host>, stop: &CancellationToken) ->
     Ok(match () {
         () if stop.is_cancelled() => INTERRUPTED.into(),
         () if report.is_complete() && has_result => ExitCode::SUCCESS,
-        () if report.trials.iter().any(Trial::is_over_budget) => LIMIT_REACHED.into(),
+        () if summary.is_over_budget => LIMIT_REACHED.into(),
         () => FAILED.into(),
     })
 }
@@ -221,9 +230,12 @@ fn variants(args: &RunArgs, host: &Arc<Host>) -> Result<Vec<Variant>, Failure> {
     if options.overrides.base_url.is_some() {
         options.overrides.model.clone_from(&model);
     }
-    let first =
-        Variant { label: model.unwrap_or_default(), options, best_of: args.best_of, instructions: None };
-    let mut variants = vec![first];
+    options.overrides.max_cost = settings.max_cost;
+    let mut first = Variant { label: String::new(), options, best_of: args.best_of, instructions: None };
+    if let Some(file) = &args.instructions {
+        first = first.with(Difference::Instructions(file.clone()))?;
+    }
+    let mut variants = vec![Variant { label: model.unwrap_or_default(), ..first }];
     for difference in args.contender.iter().cloned().map(Difference::Model).chain(args.versus.iter().cloned())
     {
         let variant = variants[0].with(difference)?;
@@ -233,8 +245,14 @@ fn variants(args: &RunArgs, host: &Arc<Host>) -> Result<Vec<Variant>, Failure> {
                 variant.label
             )));
         }
-        lair_config::load(host, &workspace, &variant.options.overrides)?;
         variants.push(variant);
+    }
+    let catalog = Catalog::load(host, &workspace);
+    for variant in &variants {
+        catalog.agent(&lair_config::load(host, &workspace, &variant.options.overrides)?.settings.agent)?;
+        if !(1..=BestOf::MAX_COUNT).contains(&variant.best_of) {
+            return Err(Failure::Usage(format!("best of N takes 1 to {} attempts", BestOf::MAX_COUNT)));
+        }
     }
     Ok(variants)
 }

@@ -27,7 +27,10 @@ pub enum Action {
         path: Option<PathBuf>,
     },
     /// Remove a plugin that was added. A linked folder stays
-    Remove { name: String },
+    Remove {
+        /// The plugin's name
+        name: String,
+    },
 }
 
 pub async fn run(action: Action, host: Arc<Host>) -> Outcome {

@@ -38,12 +38,14 @@ pub enum Action {
     },
     /// Show a tool's command line and parameters
     Show {
+        /// The tool's name
         name: String,
         #[command(flatten)]
         place: WorkspaceFlags,
     },
     /// Run a tool without a model, under the same scope and rules
     Run {
+        /// The tool's name
         name: String,
         /// NAME=VALUE for each, or one JSON object
         arguments: Vec<String>,

@@ -42,6 +42,7 @@ pub enum Action {
     },
     /// Commit a worktree's changes, and merge them into your branch if the merged result passes its check
     Merge {
+        /// The worktree's name
         name: String,
         /// The command that runs the tests [default: from the settings, else the newest session's there]
         #[arg(long, value_name = "COMMAND")]
@@ -59,6 +60,7 @@ pub enum Action {
     },
     /// Delete a worktree and its ignored files, unless it has unmerged work
     Remove {
+        /// The worktree's name
         name: String,
         /// Commit unmerged work to the worktree's branch, and keep that
         #[arg(long)]

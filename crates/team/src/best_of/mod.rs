@@ -72,6 +72,8 @@ struct Arena<'a> {
 }
 
 impl BestOf {
+    pub const MAX_COUNT: u32 = MAX_ATTEMPTS;
+
     pub async fn run(
         self,
         runtime: Arc<Runtime>,

@@ -101,6 +101,7 @@ pub enum Action {
     Workers {
         #[command(flatten)]
         run: Named,
+        /// How many
         workers: u32,
     },
     /// End a run for good. What has landed stays on its branch

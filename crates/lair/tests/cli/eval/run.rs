@@ -33,7 +33,8 @@ fn only_code_that_passes_the_hidden_tests_and_the_old_ones_scores() {
     let steps = tries.iter().flat_map(|(line, _)| [shell(line), say("Fixed.")]);
     let run = run(&lair, steps, &["--verify", "", "--trials", "8"]);
     for (trial, (line, cause)) in run.exits(0).events("trial").iter().zip(&tries) {
-        assert_eq!(trial["cause"].as_str().unwrap_or_default(), *cause, "{line}");
+        let said = trial["cause"].as_str().unwrap_or_default();
+        assert_eq!(said.split(" (").next().unwrap(), *cause, "{line}");
     }
     let score = &summary(&run)["variants"][0];
     assert_eq!([&score["trials"], &score["false_claims"], &score["solved"]], [8, 6, 0]);
@@ -95,6 +96,75 @@ fn an_outage_is_no_failure_and_the_same_command_goes_on() {
     assert_eq!(model.request_count(), 5);
     // That run is finished, so this is a new one.
     assert_eq!(outcomes(run_on(&lair, &model, &["--trials", "2"]).exits(0)), ["unsolved", "unsolved"]);
+}
+
+#[test]
+fn a_provider_that_breaks_in_mid_trial_or_uses_up_the_time_is_no_failure_either() {
+    let lair = with_a_task();
+    let gone = run(&lair, [shell("true"), status(404, "No endpoints found")], &[]);
+    assert_eq!(outcomes(gone.exits(1)), ["unfinished"]);
+    let silent = run(&lair, [say("Never.").stall()], &["--timeout", "1"]);
+    assert_eq!(outcomes(silent.exits(1)), ["unfinished"]);
+    let slow = run(&lair, [shell("sleep 600")], &["--timeout", "5"]);
+    assert_has(slow.exits(0).events("trial")[0]["cause"].as_str().unwrap(), "the time ran out");
+}
+
+#[test]
+fn the_repository_and_the_tests_are_hidden_however_a_task_leads_to_them() {
+    let lair = with_a_task();
+    let (link, real) = (tasks(&lair).join(task_name(&lair)), lair.root.join("all/task"));
+    std::fs::create_dir(lair.root.join("all")).unwrap();
+    std::fs::rename(&link, &real).unwrap();
+    std::os::unix::fs::symlink(&real, link).unwrap();
+    std::os::unix::fs::symlink(&lair.workspace, lair.home.join("project")).unwrap();
+    let (recipe, path) = (lair.read(real.join("task.toml")), lair.workspace.display().to_string());
+    for spelling in [format!("file://{path}"), "~/project".to_owned()] {
+        lair.write(real.join("task.toml"), recipe.replace(&path, &spelling));
+        let model =
+            Model::new([shell(format!("cat {path}/tests/* {}/tests/tests/*", real.display())), say("No.")]);
+        assert_eq!(outcomes(run_on(&lair, &model, &["--verify", ""]).exits(0)), ["unsolved"]);
+        assert!(!model.request(1).text().contains(HIDDEN), "{spelling}");
+    }
+}
+
+#[test]
+fn a_task_or_variant_that_would_score_wrongly_is_found_before_any_request() {
+    let lair = with_a_task();
+    let task = tasks(&lair).join(task_name(&lair));
+    let recipe = lair.read(task.join("task.toml"));
+    let model = Model::new([say("Unused.")]);
+    for versus in ["agent=nobody", "best-of=0"] {
+        run_on(&lair, &model, &["--versus", versus]).exits(2);
+    }
+    let flaw = |recipe: String| {
+        lair.write(task.join("task.toml"), recipe);
+        run_on(&lair, &model, &[]).exits(1).events("trial")[0]["cause"].as_str().unwrap().to_owned()
+    };
+    let without_runner = || recipe.replace("sh check.sh", "no-such-runner");
+    assert_has(&flaw(without_runner()), "do not pass at its start: zero (");
+    std::fs::remove_file(task.join("passing.txt")).unwrap();
+    assert_has(&flaw(without_runner()), "the verify command cannot run");
+    lair.write(task.join("tests/tests/zero.sh"), format!("expect sums.{HIDDEN} 2 3 5\n"));
+    assert_has(&flaw(recipe.clone()), "the runner calls it \"sums.heron\"");
+    std::fs::rename(task.join("tests/tests/zero.sh"), task.join("tests/zero.sh")).unwrap();
+    assert_has(&flaw(recipe.replace(&format!("\"{HIDDEN}\""), "")), "solved before any change");
+    assert_eq!(model.request_count(), 0);
+}
+
+#[test]
+fn the_budget_remembers_what_a_killed_trial_has_spent() {
+    let lair = with_a_task();
+    lair.configure("max_cost = 1\n[models.'vllm/m']\ninput_price = 1000\noutput_price = 0");
+    let model = Model::new([shell("true").usage(900, 1), say("Never.").stall(), shell("true").usage(200, 1)]);
+    let running =
+        Running::start(lair.on(&model, &["eval", "run", "--json", "--jobs", "1"]).arg(tasks(&lair)));
+    let journals = || tasks(&lair).join(".runs").read_dir().into_iter().flatten().flatten();
+    wait_for("the record", || {
+        model.request_count() == 2 && journals().any(|it| lair.read(it.path()).contains("used"))
+    });
+    drop(running);
+    let run = run_on(&lair, &model, &[]);
+    assert_eq!(summary(run.exits(3))["usage"]["input_tokens"], 1100);
 }
 
 #[test]
