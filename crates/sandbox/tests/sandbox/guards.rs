@@ -121,6 +121,7 @@ async fn guarded_paths_survive_whatever_is_done_around_them(fixture: Fixture) {
         "mv sub x && rm -rf x",
         "mv sub/deep $TMPDIR",
         "rm -rf sub other",
+        "rm -rf sub/deep/big.bin sub/deep/repo/.git",
     ] {
         let refusal = session.fails(line).await;
         assert!(refusal.contains("large_write: true"), "{line}: {refusal}");

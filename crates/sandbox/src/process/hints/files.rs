@@ -141,7 +141,10 @@ impl Limits {
     fn refusals<'a>(&self, printed: &'a Printed) -> Vec<&'a str> {
         let has_own_errors = self.backend.has_namespaces() || self.backend == BackendKind::Landlock;
         let vague = printed.lines_with(NO_RIGHT).filter(|_| !has_own_errors || self.layout.is_confined);
-        printed.lines_with(NO_WRITE).chain(vague).take(MAX_LINES).collect()
+        // A repository has so many files that its lines would crowd out that of a large file beside it.
+        let (of_git, others): (Vec<_>, Vec<_>) =
+            printed.lines_with(NO_WRITE).chain(vague).partition(|line| line.contains(".git/"));
+        others.into_iter().take(MAX_LINES).chain(of_git.into_iter().take(MAX_LINES)).collect()
     }
 
     /// `git stash` fails without a cause, and in some versions without a word.
