@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures a release build beside Codex, pi, git and ripgrep, and prints the table of docs/performance.md.
+# Measures the packaged binary beside Codex, pi, git and ripgrep, and prints the table of docs/performance.md.
 # Usage: scripts/bench.sh [peers] [cost] [scale] [proof] [load] [team] | cluster
 # Needs Linux, Node 22.19 or later, Python, bubblewrap, ripgrep and iproute2. `cluster` needs `temporal`, and a build
 # with that feature, so it runs only by name. Exits 1 if a target is missed.
@@ -8,12 +8,15 @@ cd "$(dirname "$0")/.."
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 peers=$target/peers
 
-features=
-[ "${1:-}" != cluster ] || features=cluster
-cargo build --release --locked -p lair --features "$features"
+if [ "${1:-}" = cluster ]; then
+  cargo build --release --locked -p lair --features cluster
+  install -D "$target/release/lair" "$target/installed/lair"
+else
+  # An installed copy, as the peers are. How a file got into the page cache moves its resident size by a few MiB.
+  scripts/package.sh "$target/packages" >&2
+  LAIR_INSTALL_DIR=$target/installed sh "$target/packages/install.sh" >&2
+fi
 cargo build --release --locked -p lair-bench
-# An installed copy, as the peers are. How a file got into the page cache moves its resident size by a few MiB.
-install -D "$target/release/lair" "$target/installed/lair"
 [ -d "$peers/node_modules" ] ||
   npm install --prefix "$peers" @openai/codex@0.177.3 @earendil-works/pi-coding-agent@1.10.0 >&2
 

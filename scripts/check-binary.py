@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Tries an installed lair: it must run a task in its sandbox, and serve this checkout's UI, API and packs.
 
-    scripts/check-binary.py LAIR
+    scripts/check-binary.py LAIR [FLAGS OF THE TASK]
 """
 
 import json
@@ -47,12 +47,14 @@ def serves_the_ui(lair: Lair) -> None:
 
 
 def main() -> None:
-    binary = shutil.which(sys.argv[1]) if len(sys.argv) == 2 else None
+    binary = shutil.which(sys.argv[1]) if len(sys.argv) >= 2 else None
     if binary is None:
         sys.exit(f"usage: {sys.argv[0]} LAIR, the path of a lair binary")
     with tempfile.TemporaryDirectory() as scratch:
         lair = Lair(Path(binary).absolute(), Path(scratch).resolve())
-        for check in (runs_a_task, has_the_packs, serves_the_ui):
+        runs_a_task(lair, *sys.argv[2:])
+        print(f"ok: {lair.binary} runs a task", flush=True)
+        for check in (has_the_packs, serves_the_ui):
             check(lair)
             print(f"ok: {lair.binary} {check.__name__.replace('_', ' ')}", flush=True)
 

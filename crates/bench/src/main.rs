@@ -19,7 +19,7 @@ use std::{path::PathBuf, process::ExitCode};
 use report::Report;
 
 pub struct Setup {
-    /// A release build.
+    /// A build as users get it.
     pub lair: PathBuf,
     /// The folder that has the `codex` and `pi` commands.
     pub peers: PathBuf,

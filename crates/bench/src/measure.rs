@@ -9,6 +9,9 @@ use std::{
 
 use lair_testkit::{Model, Step, say, with};
 
+/// A figure is the median of at least this many runs.
+pub const RUNS: usize = 5;
+
 /// Times are in milliseconds.
 pub struct Run {
     pub to_first_request: f64,

@@ -5,7 +5,7 @@ use lair_testkit::Scratch;
 use crate::{
     Setup,
     contender::Contender,
-    measure::{self, Run, median},
+    measure::{self, RUNS, Run, median},
     report::{Baseline, Report},
 };
 
@@ -21,10 +21,10 @@ pub fn compare(setup: &Setup, report: &mut Report) {
     report.ratio("Peak memory for one reply, MiB", memory(&lair), leanest(&codex, &pi), 0.25);
 
     let all = [Contender::Lair, Contender::LairUnsandboxed, Contender::Codex, Contender::Pi];
-    let [lair, unsandboxed, codex, pi] = rounds(setup, all, 3, LONG_TASK);
+    let [lair, unsandboxed, codex, pi] = rounds(setup, all, RUNS, LONG_TASK);
     let step = |runs: &[Run]| median(runs, |run| run.per_step);
     report.ratio("A step of 500, sandbox off, ms", step(&unsandboxed), ("pi", step(&pi)), 0.33);
-    report.ratio("A step of 500, sandbox on, ms", step(&lair), ("pi", step(&pi)), 0.33);
+    report.ratio("A step of 500, sandbox on, ms", step(&lair), ("pi", step(&pi)), 0.25);
     report.aside("A step of 500, sandbox on, ms", step(&lair), ("Codex", step(&codex)));
     report.ratio("Peak memory for 500 steps, MiB", memory(&lair), leanest(&codex, &pi), 0.25);
 
@@ -33,7 +33,7 @@ pub fn compare(setup: &Setup, report: &mut Report) {
         let steps = || vec![Contender::Lair.shell(format!("{line}; echo end-$((6*7))"))];
         let run =
             |_| measure::run(steps(), "end-42", |model| Contender::Lair.command(setup, &scratch, model));
-        memory(&(0..3).map(run).collect::<Vec<_>>())
+        memory(&(0..RUNS).map(run).collect::<Vec<_>>())
     };
     let flood = printing("yes a line of output | head -c 200000000");
     report.excess(

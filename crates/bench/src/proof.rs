@@ -6,16 +6,15 @@ use lair_testkit::Scratch;
 
 use crate::{
     Setup,
-    measure::{median, wall_time},
+    measure::{RUNS, median, wall_time},
     report::Report,
 };
 
-const ROUNDS: usize = 3;
 const VERIFY: &str = "python3 -m unittest";
 
 pub fn compare(setup: &Setup, report: &mut Report) {
     eprintln!("proving a change");
-    let rounds: Vec<_> = (0..ROUNDS).map(|_| round(setup)).collect();
+    let rounds: Vec<_> = (0..RUNS).map(|_| round(setup)).collect();
     let plain = ("the plain check", median(&rounds, |round| round[0]));
     report.ratio("A proof, baseline cached, ms", median(&rounds, |round| round[1]), plain, 1.5);
     report.ratio("A proof, nothing cached, ms", median(&rounds, |round| round[2]), plain, 2.3);

@@ -80,7 +80,7 @@ fn search(setup: &Setup, tree: &Scratch, report: &mut Report) {
         };
         let pairs: Vec<_> = (0..ROUNDS).map(pair).collect();
         let (what, rg) = (format!("`search_code` in 50,000 files, {how}, ms"), format!("`rg {flag}`"));
-        report.ratio(&what, median(&pairs, |pair| pair.0), (&rg, median(&pairs, |pair| pair.1)), 1.3);
+        report.ratio(&what, median(&pairs, |pair| pair.0), (&rg, median(&pairs, |pair| pair.1)), 1.15);
     }
 }
 

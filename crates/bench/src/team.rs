@@ -4,7 +4,12 @@ use std::time::Duration;
 
 use lair_testkit::{Model, Scratch, call, json, say, with};
 
-use crate::{Setup, contender::lair, measure::wall_time, report::Report};
+use crate::{
+    Setup,
+    contender::lair,
+    measure::{RUNS, median, wall_time},
+    report::Report,
+};
 
 const TASKS: usize = 32;
 const THINKING: Duration = Duration::from_secs(2);
@@ -22,9 +27,9 @@ pub struct Load {
 pub fn compare(setup: &Setup, report: &mut Report) {
     for (check, verify, speed_up) in [("a trivial check", "true", 7.0), ("a 2 s check", "sleep 2", 5.0)] {
         eprintln!("running {TASKS} tasks with {check}");
-        let [one, eight] = [1, 8].map(|workers| {
-            run(setup, &Load { files: TASKS, tasks: TASKS, workers, thinking: THINKING, verify })
-        });
+        let load = |workers| Load { files: TASKS, tasks: TASKS, workers, thinking: THINKING, verify };
+        // One worker only waits for the model for a minute, which is the same in every run.
+        let (one, eight) = (run(setup, &load(1)), typical(setup, &load(8)));
         let what = format!("{TASKS} tasks of 2 s and {check}, 8 workers, ms");
         // Rounded down, so that the table can show it.
         report.ratio(&what, eight, ("1 worker", one), (1e3_f64 / speed_up).floor() / 1e3);
@@ -32,8 +37,12 @@ pub fn compare(setup: &Setup, report: &mut Report) {
     eprintln!("running 50 and 500 tasks");
     // The same tree for both, since git's own time grows with the number of files.
     let load = |tasks| Load { files: 500, tasks, workers: 8, thinking: Duration::ZERO, verify: "true" };
-    let [few, many] = [50, 500].map(|tasks| run(setup, &load(tasks)) / tasks as f64);
+    let [few, many] = [50, 500].map(|tasks| typical(setup, &load(tasks)) / tasks as f64);
     report.ratio("Time for each of 500 tasks, ms", many, ("of 50", few), 1.1);
+}
+
+fn typical(setup: &Setup, load: &Load) -> f64 {
+    median(&[(); RUNS], |()| run(setup, load))
 }
 
 /// In milliseconds.

@@ -15,10 +15,13 @@ use std::{
 use lair_testkit::Scratch;
 use tokio::{runtime::Builder, task::JoinSet};
 
-use crate::{Setup, measure::median, report::Report};
+use crate::{
+    Setup,
+    measure::{RUNS, median},
+    report::Report,
+};
 
 const SESSIONS: usize = 1_000;
-const RUNS: usize = 5;
 const TOKEN: &str = "bench";
 /// The default limits are for a few people.
 const SETTINGS: &str = "providers.vllm.max_concurrency = 1000

@@ -154,7 +154,7 @@ fn a_container_ends_when_lair_is_killed() {
 fn a_real_engine_holds_the_policy() {
     let image = std::env::var("LAIR_TEST_IMAGE").expect("LAIR_TEST_IMAGE names an image that the engine has");
     let mut lair = Lair::new();
-    lair.configure(&format!("container.image = '{image}'"));
+    lair.configure(&format!("container.image = '{image}'\nrules.deny = ['read_file(private/)', 'read_file(key)']"));
     for name in ["DOCKER_HOST", "XDG_RUNTIME_DIR"] {
         std::env::var(name).into_iter().for_each(|value| lair.set_env(name, value));
     }
@@ -162,11 +162,14 @@ fn a_real_engine_holds_the_policy() {
     let data = std::env::var("XDG_DATA_HOME").or(std::env::var("HOME").map(|home| home + "/.local/share"));
     lair.set_env("XDG_DATA_HOME", data.unwrap());
     lair.commit_all();
+    lair.write("private/notes", "secret");
+    lair.write("key", "secret");
     assert!(lair.command("chmod").args(["-R", "a+rwX", "."]).status().unwrap().success());
     let steps = [
         shell(
             "[ $(id -u) != 0 ] && grep -q 'CapBnd:.0*$' /proc/self/status && [ ! -e /sys/class/net/eth0 ] && touch made",
         ),
+        shell("grep -x 512 /sys/fs/cgroup/pids.max && ! grep -rs secret private key"),
         shell("touch .git/planted"),
         call("run_command", json!({"command": "sleep 600", "timeout_seconds": 2})),
         say("ok"),
@@ -174,7 +177,7 @@ fn a_real_engine_holds_the_policy() {
     let results = lair.task(steps, &CONTAINER).0.exits(0).results();
     assert_eq!(
         results.iter().map(|(failed, _)| *failed).collect::<Vec<_>>(),
-        [false, true, true],
+        [false, false, true, true],
         "{results:#?}"
     );
     assert!(lair.exists("made"));
