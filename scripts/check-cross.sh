@@ -50,7 +50,7 @@ emulated() {
 }
 
 if [ "$1" = macos ]; then
-  cargo clippy --workspace --all-targets --locked --target "$platform" -- -D warnings
+  cargo clippy --workspace --all-targets --keep-going --locked --target "$platform" -- -D warnings
 else
   RUSTC_BOOTSTRAP=1 cargo build -Zbuild-std --locked --target "$platform"
   export -f emulated

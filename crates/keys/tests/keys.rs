@@ -6,7 +6,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-use lair_host::{Error, Host};
+use lair_host::Host;
 use lair_keys::{AuditAction, KeyStore, Keys, Saved};
 use lair_testkit::assert_has;
 use secrecy::ExposeSecret;
@@ -62,7 +62,7 @@ fn a_rotation_that_fails_keeps_the_old_key_and_writes_the_new_one_nowhere() {
     keys.save("openai", "openai", KeyStore::File, &"sk-first".into()).unwrap();
     assert!(matches!(
         keys.save("openai", "openai", KeyStore::Keychain, &KEY.into()),
-        Err(Error::Keychain(_))
+        Err(lair_host::Error::Keychain(_))
     ));
     assert_eq!(keys.read(&keys.list().unwrap()[0]).unwrap().expose_secret(), "sk-first");
     assert!(files_holding(&scratch, KEY).is_empty());

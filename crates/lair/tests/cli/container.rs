@@ -154,7 +154,9 @@ fn a_container_ends_when_lair_is_killed() {
 fn a_real_engine_holds_the_policy() {
     let image = std::env::var("LAIR_TEST_IMAGE").expect("LAIR_TEST_IMAGE names an image that the engine has");
     let mut lair = Lair::new();
-    lair.configure(&format!("container.image = '{image}'\nrules.deny = ['read_file(private/)', 'read_file(key)']"));
+    lair.configure(&format!(
+        "container.image = '{image}'\nrules.deny = ['read_file(private/)', 'read_file(key)']"
+    ));
     for name in ["DOCKER_HOST", "XDG_RUNTIME_DIR"] {
         std::env::var(name).into_iter().for_each(|value| lair.set_env(name, value));
     }

@@ -25,6 +25,7 @@ pub struct Machine {
     pub offer: Offer,
 }
 
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "most machines here are Linux's"))]
 impl Machine {
     pub fn new(offer: Offer) -> Self {
         let mut lair = Lair::new();

@@ -26,6 +26,7 @@ use crate::repository::hooks_behind;
 pub(crate) mod abi {
     /// Before it, no file could be moved to another folder, which few build tools survive.
     pub const RENAME: u32 = 2;
+    #[cfg(target_os = "linux")]
     pub const TRUNCATE: u32 = 3;
     /// Signals and abstract sockets.
     pub const SCOPES: u32 = 6;

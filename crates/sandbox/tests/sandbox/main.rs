@@ -1,5 +1,6 @@
 //! Every test works on files and servers of its own, with a scratch home and an environment built from nothing.
 #![allow(clippy::unwrap_used)]
+#![cfg_attr(not(target_os = "linux"), allow(unused, reason = "the tests for each back end use GNU's tools"))]
 
 /// Runs each `async fn(Fixture)` on every Linux back end. A machine that lacks one fails the test, so all are
 /// ignored unless asked for, as they are in CI.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use lair_testkit::{Model, call, say, shell, wait_for, with};
+use lair_testkit::{Model, call, say, shell, with};
 use serde_json::json;
 
 use super::{turn, write};
@@ -152,9 +152,9 @@ fn what_the_user_saves_while_a_job_runs_in_the_background_is_saved_too() {
     let (screen, _model) = crate::chat::chat(&lair, [job, say("Started.")]);
     screen.enter("Watch").expect("Started.");
     lair.write("mine", "precious");
-    wait_for("the copy", || lair.run(&["restore", "mine", "--list"]).stdout.contains("8 B"));
+    lair_testkit::wait_for("the copy", || lair.run(&["restore", "mine", "--list"]).stdout.contains("8 B"));
     lair.write("go", "");
-    wait_for("the job", || !lair.exists("mine"));
+    lair_testkit::wait_for("the job", || !lair.exists("mine"));
     lair.run(&["restore", "mine"]).exits(0);
     assert_eq!(lair.read("mine"), "precious");
 }
