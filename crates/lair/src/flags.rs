@@ -1,4 +1,6 @@
 //! The flags that several commands share.
+//!
+//! The structs have no doc comments, since clap would show those as what a command does.
 
 use std::{
     fs,
@@ -16,7 +18,7 @@ use lair_tui::read_image;
 
 use crate::outcome::Failure;
 
-/// Which workspace, and which settings.
+// Which workspace, and which settings.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct WorkspaceFlags {
     /// The workspace [default: the current folder]
@@ -47,7 +49,7 @@ impl WorkspaceFlags {
     }
 }
 
-/// What the sandbox gives every command.
+// What the sandbox gives every command.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct SandboxFlags {
     /// What commands and file tools may change [default: workspace]
@@ -71,7 +73,7 @@ impl SandboxFlags {
     }
 }
 
-/// The flags of every command that runs an agent.
+// The flags of every command that runs an agent.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct AgentFlags {
     /// The model [default: from the settings, else the first provider with a key, else relay on a terminal]
@@ -165,7 +167,7 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
-/// The flags of a command that takes one turn and exits.
+// The flags of a command that takes one turn and exits.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct TurnFlags {
     /// Show the model a picture: PNG, JPEG, GIF or WebP (repeatable)

@@ -10,6 +10,7 @@ use std::{
 };
 
 use lair_sandbox::Sandbox;
+use rayon::prelude::*;
 
 use crate::{Secrets, files};
 
@@ -21,6 +22,8 @@ const MAX_ELSEWHERE: usize = 2_000;
 const SMALL_WORKSPACE: usize = 500;
 /// A larger one is searched again once this many times the last search's duration has passed.
 const PAUSE_FACTOR: u32 = 20;
+/// When this many folders wait, they are listed on several threads. Fewer are not worth starting those.
+const SIDE_BY_SIDE: usize = 128;
 
 /// They hold what was downloaded or built, and are often larger than the project.
 const SKIPPED_FOLDERS: [&str; 7] =
@@ -131,29 +134,50 @@ fn usual_places(sandbox: &Sandbox) -> Vec<PathBuf> {
 /// Lists `start`, and the folders below it until it has seen `limit` entries. It reads only names, follows no link,
 /// and heeds no ignore file, since secrets are what people ignore. Returns how many entries it saw.
 fn walk(sandbox: &Sandbox, start: &Path, limit: usize, found: &mut Vec<PathBuf>) -> usize {
+    let list = |folder: PathBuf| Listing::of(sandbox, &folder, folder == start);
     let (mut folders, mut seen) = (VecDeque::from([start.to_owned()]), 0);
-    while let Some(folder) = folders.pop_front().filter(|_| seen <= limit) {
-        let (mut inner, mut here, mut is_cache) = (Vec::new(), Vec::new(), false);
-        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-            seen += 1;
+    while seen <= limit && !folders.is_empty() {
+        let listings: Vec<_> = match folders.len() {
+            ..SIDE_BY_SIDE => folders.drain(..1).map(list).collect(),
+            _ => folders.par_drain(..SIDE_BY_SIDE).map(list).collect(),
+        };
+        for listing in listings {
+            seen += listing.entries;
+            found.extend(listing.files);
+            folders.extend(listing.folders);
+        }
+    }
+    seen
+}
+
+/// What a search takes from one folder.
+#[derive(Default)]
+struct Listing {
+    entries: usize,
+    files: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+}
+
+impl Listing {
+    fn of(sandbox: &Sandbox, folder: &Path, is_start: bool) -> Self {
+        let (mut listing, mut is_cache) = (Self::default(), false);
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            listing.entries += 1;
             let name = entry.file_name();
             let name = name.to_str().unwrap_or_default();
             is_cache |= name == "CACHEDIR.TAG" || name == "pyvenv.cfg";
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                inner.extend((!SKIPPED_FOLDERS.contains(&name)).then(|| entry.path()));
+                listing.folders.extend((!SKIPPED_FOLDERS.contains(&name)).then(|| entry.path()));
             } else if files::may_hold_secrets(name) {
-                here.push(entry.path());
+                listing.files.push(entry.path());
             }
         }
+        listing.folders.retain(|folder| (is_start || !is_cache) && sandbox.is_readable(folder));
         // In order, so that a value gets the same mask after a resume.
-        here.sort();
-        found.append(&mut here);
-        if !is_cache || folder == start {
-            inner.sort();
-            folders.extend(inner.into_iter().filter(|folder| sandbox.is_readable(folder)));
-        }
+        listing.files.sort();
+        listing.folders.sort();
+        listing
     }
-    seen
 }
 
 fn name_of(path: &Path) -> &str {

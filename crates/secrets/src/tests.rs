@@ -188,6 +188,20 @@ fn a_search_reads_dotenv_and_key_files_but_no_samples() {
 }
 
 #[test]
+fn a_search_of_many_folders_misses_none() {
+    let root = tempfile::tempdir().unwrap();
+    let values: Vec<_> = (0..300).map(|number| format!("value-{number}-of-many")).collect();
+    for value in &values {
+        let folder = root.path().join(value).join("config");
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join(".env"), format!("TOKEN={value}")).unwrap();
+    }
+    let secrets = Secrets::default();
+    secrets.search_workspace(&Sandbox::new(Policy::new(root.path())).unwrap());
+    assert_eq!(values.iter().find(|value| !secrets.mask(value).contains("TOKEN")), None);
+}
+
+#[test]
 fn a_secret_file_is_known_by_its_name_or_its_content() {
     let key = private_key("\n");
     let account = format!("{{\"private_key\": \"{}\"}}", private_key("\\n"));

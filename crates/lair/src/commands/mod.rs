@@ -54,7 +54,9 @@ pub struct Cli {
 const EXIT_STATUS: &str =
     "Exit status: 0 done, 1 failed, 2 bad usage or settings, 3 stopped by a limit, 130 interrupted.";
 
+// A launch builds the flags of only the command that was typed.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Do one task, and print the answer
     Run(run::Args),

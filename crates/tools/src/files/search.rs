@@ -8,7 +8,7 @@ use std::{
 
 use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch, sinks};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use ignore::DirEntry;
 use lair_protocol::text::shorten;
 use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
@@ -126,6 +126,8 @@ impl SearchCode {
 struct Worker<'a> {
     files: &'a Files,
     matcher: RegexMatcher,
+    /// It only tells whether a file has a match, and so counts no lines.
+    scout: Searcher,
     searcher: Searcher,
     buffers: Buffers,
     names_only: bool,
@@ -173,18 +175,30 @@ impl Sink for Collector<'_> {
     }
 }
 
+/// Ends the search at the first match.
+struct AnyMatch<'a>(&'a mut bool);
+
+impl Sink for AnyMatch<'_> {
+    type Error = io::Error;
+
+    fn matched(&mut self, _: &Searcher, _: &SinkMatch<'_>) -> io::Result<bool> {
+        *self.0 = true;
+        Ok(false)
+    }
+}
+
 impl<'a> Worker<'a> {
     fn new(files: &'a Files, matcher: RegexMatcher, search: &SearchCode) -> Self {
         let context = if search.names_only { 0 } else { search.context.min(MAX_CONTEXT) };
-        let searcher = SearcherBuilder::new()
+        let mut builder = SearcherBuilder::new();
+        builder
             .line_terminator(LineTerminator::crlf())
             .binary_detection(BinaryDetection::quit(0))
             .bom_sniffing(false)
-            .before_context(context)
-            .after_context(context)
-            .heap_limit(Some(MAX_BUFFER_BYTES))
-            .build();
-        Self { files, matcher, searcher, buffers: Buffers::default(), names_only: search.names_only }
+            .heap_limit(Some(MAX_BUFFER_BYTES));
+        let scout = builder.line_number(false).build();
+        let searcher = builder.line_number(true).before_context(context).after_context(context).build();
+        Self { files, matcher, scout, searcher, buffers: Buffers::default(), names_only: search.names_only }
     }
 
     /// Few files match, so only those pay for masking. What is counted and shown comes from the masked text alone.
@@ -206,11 +220,7 @@ impl<'a> Worker<'a> {
         }
         let mut has_match = false;
         if let Some(text) = Decoder::new(&file, &mut self.buffers, &self.files.interrupted)? {
-            let first_match = sinks::Bytes(|_, _| {
-                has_match = true;
-                Ok(false)
-            });
-            self.searcher.search_reader(&self.matcher, text, first_match)?;
+            self.scout.search_reader(&self.matcher, text, AnyMatch(&mut has_match))?;
         }
         if has_match {
             file.rewind()?;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
 use lair_protocol::text::encoding_of;
+use memchr::memchr;
 
 /// How much of a file's beginning tells whether it is text, and how its lines end.
 pub(crate) const HEAD_BYTES: usize = 64 * 1024;
@@ -30,13 +31,13 @@ impl Format {
         let head = bytes.get(..HEAD_BYTES).unwrap_or(bytes);
         let bom = Encoding::for_bom(head).map_or(0, |(_, length)| length);
         // A search meets many binary files, and guessing an encoding for each would be slow.
-        if bom == 0 && head.contains(&0) {
+        if bom == 0 && memchr(0, head).is_some() {
             return None;
         }
         let encoding = encoding_of(bytes);
         let (text, _) = encoding.decode_without_bom_handling(&head[bom..]);
         let carriage_returns = !text.contains('\n') && text.contains('\r');
-        (!text.contains('\0')).then_some(Self { encoding, bom, carriage_returns })
+        memchr(0, text.as_bytes()).is_none().then_some(Self { encoding, bom, carriage_returns })
     }
 
     pub fn with_line_feeds<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
