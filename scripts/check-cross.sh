@@ -2,10 +2,9 @@
 # Checks other platforms from x86-64 Linux.
 #
 #   scripts/check-cross.sh macos   lints all code and tests for Apple silicon. Linking would need Apple's frameworks
-#   scripts/check-cross.sh arm     builds for Arm Linux, and runs a task under qemu-aarch64
+#   scripts/check-cross.sh arm     builds for Arm Linux, and runs a task under qemu-user
 #
-# It installs Rust and zig from conda-forge with micromamba. `arm` needs Linux 6.7, and Debian's qemu-user and
-# libc6-arm64-cross.
+# It installs Rust, zig and qemu from conda-forge with micromamba. `arm` needs Linux 6.7 and Debian's libc6-arm64-cross.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools=$(realpath -m "${CARGO_TARGET_DIR:-target}")/cross
@@ -16,8 +15,9 @@ case ${1:-} in
 esac
 
 # conda-forge has macOS's standard library for 1.96, but not for 1.95. Arm Linux's is built from its source.
+# Debian 12's qemu lacks system calls that lair needs.
 [ -d "$tools/bin" ] || micromamba create --quiet --yes --prefix "$tools" --channel conda-forge \
-  {rust,rust-src,rust-std-aarch64-apple-darwin}=1.96.0 zig=0.15.2
+  {rust,rust-src,rust-std-aarch64-apple-darwin}=1.96.0 zig=0.15.2 qemu-execve-aarch64=10.2.2
 
 # zig names platforms in its own way, and refuses the usual compilers' options for them.
 cat >"$tools/cc-$platform" <<EOF
@@ -41,11 +41,12 @@ export "CC_$name=$tools/cc-$platform" "AR_$name=zig ar" "CARGO_TARGET_${name^^}_
 # lair starts itself again as a helper, so the kernel must know to hand Arm programs to qemu. It is told in a user
 # namespace, which changes nothing for the rest of the machine.
 emulated() {
-  mkdir -p "$1/formats" "$1/etc/qemu-binfmt"
-  ln -sfn /usr/aarch64-linux-gnu "$1/etc/qemu-binfmt/aarch64"
-  mount -t overlay overlay -o "lowerdir=$1/etc:/etc" /etc
+  mkdir -p "$1/formats" "$1/libraries"
+  ln -sfn /usr/aarch64-linux-gnu/lib "$1/libraries/aarch64-linux-gnu"
+  ln -sf /usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1 "$1/libraries"
+  mount -t overlay overlay -o "lowerdir=$1/libraries:/usr/lib" /usr/lib
   mount -t binfmt_misc formats "$1/formats"
-  printf ':arm:M:18:\\xb7\\x00::%s:O' "$(command -v qemu-aarch64)" >"$1/formats/register"
+  printf ':arm:M:18:\\xb7\\x00::%s:O' "$(command -v qemu-execve-aarch64)" >"$1/formats/register"
   "${@:2}"
 }
 
