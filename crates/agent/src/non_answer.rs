@@ -1,6 +1,6 @@
 //! Replies that have no calls and so would end the turn, although they answer nothing.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// How chat templates begin a call. One that is left in the text was not understood by the server.
 const CALL_MARKS: [&str; 13] = [
@@ -39,7 +39,8 @@ impl NonAnswer {
         }
         let is_patch = text.ends_with("*** End Patch") && text.contains("*** Begin Patch");
         let has_mark = has_call_mark(text) && serde_json::from_str::<Value>(text).is_err();
-        (is_patch || has_mark || ends_with_json_call(text, &is_tool)).then_some(Self::CallAsText)
+        let ends_with_call = ends_with_fenced_call(text, &is_tool) || ends_with_json_call(text, &is_tool);
+        (is_patch || has_mark || ends_with_call).then_some(Self::CallAsText)
     }
 
     /// What the model is told.
@@ -90,6 +91,15 @@ fn has_call_mark(text: &str) -> bool {
         || prose
             .flat_map(|part| part.match_indices(['<', '[']).map(move |(at, _)| part.split_at(at)))
             .any(is_call_at)
+}
+
+/// After a sentence, a code block may be an example. It is taken for a call if it names one of the agent's tools.
+fn ends_with_fenced_call(text: &str, is_tool: &dyn Fn(&str, &Value) -> bool) -> bool {
+    let block = text.strip_suffix("```").and_then(|rest| rest.rsplit_once("```")?.1.split_once('\n'));
+    block.is_some_and(|(_, code)| {
+        let mut words = code.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        begins_call(code.trim_start()) && words.any(|word| is_tool(word, &json!({})))
+    })
 }
 
 fn begins_call(text: &str) -> bool {
@@ -167,6 +177,7 @@ mod tests {
             "<tool_call>read_file<arg_key>file_path</arg_key></tool_call>",
             "I will read `a`. <function=read_file>{}</function>",
             "```xml\n<tool_call>\n{}\n</tool_call>\n```",
+            "Let me look.\n```xml\n<tool_call>\n<function=read_file>\n</function>\n</tool_call>\n```",
             "[TOOL_CALLS]read_file[ARGS]{}",
             "I will look.\n<tool_call>",
             "<tool_call>\nread_file\n<arg_key>file_path</arg_key>",
