@@ -1,7 +1,7 @@
 //! Reads the patch format that OpenAI's models are trained on. It has no line numbers: a change is found by the lines
 //! around it.
 
-use std::{iter::Peekable, vec};
+use std::{iter::Peekable, path::Path, vec};
 
 use lair_protocol::text::shorten;
 
@@ -70,6 +70,20 @@ pub(crate) fn parse(patch: &str) -> Result<Vec<Section<'_>>, String> {
         (_, true) => Err("it names no file".to_owned()),
         _ => Ok(sections),
     }
+}
+
+/// The patch with `folder` before each of its relative paths, or `None` if it is malformed.
+pub(crate) fn rooted(patch: &str, folder: &str) -> Option<String> {
+    let mut rooted = patch.to_owned();
+    for Section { path, change } in parse(patch).ok()?.iter().rev() {
+        let move_to = if let Change::Update { move_to, .. } = change { *move_to } else { None };
+        for path in move_to.into_iter().chain([*path]).filter(|path| !path.starts_with("~/")) {
+            // The paths are slices of the patch, so a line of content that looks like a header is left alone.
+            let start = path.as_ptr().addr() - patch.as_ptr().addr();
+            rooted.replace_range(start..start + path.len(), Path::new(folder).join(path).to_str()?);
+        }
+    }
+    Some(rooted)
 }
 
 /// The word that ends the here-document, if the line is such as `apply_patch <<'EOF'`.

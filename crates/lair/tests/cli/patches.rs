@@ -122,6 +122,28 @@ fn a_patch_that_is_typed_as_a_command_is_judged_and_applied_as_a_patch() {
 }
 
 #[test]
+fn a_typed_patch_starts_from_its_commands_folder() {
+    let lair = project("rules.deny = ['edit_file(my app/b.txt)']");
+    lair.write("my app/a.txt", "*** Delete File: x\none\n");
+    lair.write("my app/b.txt", "two\n");
+    let typed = |sections| format!("apply_patch <<'EOF'\n*** Begin Patch\n{sections}\n*** End Patch\nEOF");
+    let moved = "*** Update File: a.txt\n*** Move to: lib/c.txt\n *** Delete File: x\n-one\n+a && b";
+    let steps = [
+        shell(format!("cd 'my app' && {}", typed(moved))),
+        call(
+            "shell",
+            json!({"workdir": "my app", "command": format!("cd lib && {}", typed("*** Add File: d\n+4"))}),
+        ),
+        shell(format!("cd 'my app' && {}", typed("*** Delete File: b.txt"))),
+        shell(format!("cd missing && {}", typed("*** Add File: e\n+5"))),
+    ];
+    assert_has(&results(&lair, steps)[2].1, "Denied by the user's rule");
+    assert_eq!(lair.read("my app/lib/c.txt"), "*** Delete File: x\na && b\n");
+    assert_eq!([lair.read("my app/lib/d"), lair.read("a.txt")], ["4\n", "one\n"]);
+    assert!(lair.exists("my app/b.txt") && !lair.exists("my app/a.txt") && !lair.exists("missing"));
+}
+
+#[test]
 fn a_hook_for_edits_gets_a_patchs_text() {
     let lair = project(
         r#"[[hooks]]

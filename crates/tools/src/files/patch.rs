@@ -1,6 +1,6 @@
 //! `apply_patch`: changes to several files, made all together or not at all.
 
-use std::fs::Permissions;
+use std::{fs::Permissions, path::Path};
 
 use lair_protocol::{Action, Arguments, CallKind, Description, ToolCall, ToolError, ToolOutput};
 use lair_sandbox::Error;
@@ -55,15 +55,16 @@ impl Call for ApplyPatch {
     /// Codex also has a command of this name, which takes the patch as a here-document or as its argument.
     fn takes_over(shared: &FileTools, call: &ToolCall) -> Option<Arguments> {
         let Description { command, folder, .. } = crate::shell::describe_run(call)?;
-        let line = command.filter(|line| line.trim_start().starts_with(Self::NAME))?;
-        let is_elsewhere = |folder| {
-            shared.sandbox.resolve_read(folder).ok().is_none_or(|real| real != shared.sandbox.workspace())
-        };
+        let line = command?;
+        let (entered, line) = after_cd(&line).unwrap_or((String::new(), &line));
+        let line = Some(line.trim_start()).filter(|line| line.starts_with(Self::NAME))?;
+        let folder = shared.sandbox.resolve_read(Path::new(folder.as_deref().unwrap_or(".")).join(entered));
+        let folder = folder.ok().filter(|folder| folder.is_dir())?;
+        let folder = folder.strip_prefix(shared.sandbox.workspace()).unwrap_or(&folder).to_str()?;
         let argument =
-            shlex::split(&line).and_then(|words| <[String; 2]>::try_from(words).ok()).map(|[_, patch]| patch);
-        let patch = [line].into_iter().chain(argument).find(|text| patch::parse(text).is_ok())?;
-        (!folder.is_some_and(is_elsewhere))
-            .then(|| Arguments::from_iter([("patch".to_owned(), patch.into())]))
+            shlex::split(line).and_then(|words| <[String; 2]>::try_from(words).ok()).map(|[_, patch]| patch);
+        let patch = patch::rooted(line, folder).or_else(|| patch::rooted(&argument?, folder))?;
+        Some(Arguments::from_iter([("patch".to_owned(), patch.into())]))
     }
 
     fn describe(arguments: &Arguments) -> Description {
@@ -97,6 +98,13 @@ impl Call for ApplyPatch {
         plan.carry_out()?;
         Ok(output)
     }
+}
+
+/// The folder and the rest of a line such as `cd FOLDER && REST`.
+fn after_cd(line: &str) -> Option<(String, &str)> {
+    let (first, rest) = line.split_once("&&")?;
+    let [program, folder] = <[String; 2]>::try_from(shlex::split(first)?).ok()?;
+    (program == "cd").then_some((folder, rest))
 }
 
 /// The calls of other tools that a section amounts to, each with its path and the text that a hook may judge.
