@@ -169,7 +169,8 @@ impl Check {
             checked = self.run_again(checked.outcome, interrupt).await?;
         }
         // These may become old failures, which must be all that a run that goes on will meet.
-        if self.old_failures.as_ref().is_some_and(BTreeSet::is_empty) && !checked.failures().is_empty() {
+        let has_failures = checked.outcome.gave_up || !checked.failures().is_empty();
+        if self.old_failures.as_ref().is_some_and(BTreeSet::is_empty) && has_failures {
             let whole = Run { goes_on: true, ..self.in_project(&Selection::default()) }
                 .make(|_, _| {}, interrupt)
                 .await?;

@@ -261,7 +261,7 @@ impl Run<'_> {
     fn command(&self, hooks: &Path) -> Command {
         let mut line = self.check.command.clone();
         if self.check.old_failures.is_some() && !line.contains("--no-fail-fast") {
-            // Otherwise cargo stops at the first file of tests that has an old failure.
+            // The stand-in for cargo adds this too, but only once failures are known, and only if cargo is on the PATH.
             line = pattern!(r"\bcargo (test|nextest run)\b")
                 .replace_all(&line, "$0 --no-fail-fast")
                 .into_owned();
