@@ -102,14 +102,15 @@ fn a_dev_server_answers_the_next_command() {
 
 /// Under each back end, `install` is refused with a hint, then works with network, and then `check` works without.
 fn installs(install: &str, check: &str) {
-    for mut machine in [Offer::Bubblewrap, Offer::Landlock].map(Machine::new) {
+    for (offer, hint) in [(Offer::Bubblewrap, "with hosts: ["), (Offer::Landlock, "network: true")] {
+        let mut machine = Machine::new(offer);
         for name in REGISTRY_VARIABLES.split(' ') {
             env::var_os(name).into_iter().for_each(|value| machine.lair.set_env(name, value));
         }
         for name in ["CARGO_NET_RETRY", "PIP_RETRIES", "npm_config_fetch_retries"] {
             machine.lair.set_env(name, "0");
         }
-        assert_has(&machine.task([shell(install)], &[]).results()[0].1, "network: true");
+        assert_has(&machine.task([shell(install)], &[]).results()[0].1, hint);
         machine.outputs([shell(install)], &["--network"]);
         assert_has(&machine.outputs([shell(check)], &[])[0], "it works");
     }

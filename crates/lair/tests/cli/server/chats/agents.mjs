@@ -17,6 +17,7 @@ async function connect() {
     assert.notEqual(frame.type, "cf_agent_error", data);
     if (frame.type === "cf_agent_stream_resuming") transport.handleStreamResuming(frame);
     if (frame.type === "cf_agent_stream_resume_none") transport.handleStreamResumeNone(frame);
+    if (frame.type === "cf_agent_chat_messages") socket.dispatchEvent(new CustomEvent("history", { detail: frame.messages }));
   });
   await once(socket, "open");
   return transport;
@@ -51,7 +52,14 @@ for (const approved of [false, true]) {
 }
 const stored = await (await fetch(url("http", "/get-messages"))).json();
 await validateUIMessages({ messages: stored });
-assert.deepEqual(shown(stored[1]), shown(message));
+
+// That route cannot tell a newer client from Classmate's own, so a reloaded page gets its form when it asks to resume.
+transport = await connect();
+const sent = once(transport.agent, "history");
+await transport.reconnectToStream({ chatId });
+const [{ detail: messages }] = await sent;
+await validateUIMessages({ messages });
+assert.deepEqual(shown(messages[1]), shown(message));
 
 const hasWords = (message) => shown(message).join("") === "Half";
 await read(await say("Talk."), undefined, hasWords);
