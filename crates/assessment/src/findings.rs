@@ -47,7 +47,9 @@ pub struct Finding {
     /// What the risk is, and what to do about it
     pub remedy: String,
     /// The run's number in the audit log. It is found from the evidence, and never taken on a model's word.
-    #[serde(skip_deserializing)]
+    #[serde(default)]
+    #[schemars(skip)]
+    #[schema(required)]
     pub run: i64,
 }
 

@@ -1641,6 +1641,11 @@ export interface components {
             evidence: string;
             /** @description What the risk is, and what to do about it */
             remedy: string;
+            /**
+             * Format: int64
+             * @description The run's number in the audit log. It is found from the evidence, and never taken on a model's word.
+             */
+            run: number;
         };
         ForkChoice: {
             /** @description How many turns the new session keeps. The default is all. */

@@ -8,9 +8,6 @@ import { Icon } from "../../ui/Icon";
 import { Badge, Empty } from "../../ui/parts";
 import { Terminal } from "../../ui/Terminal";
 
-/** The server's description leaves out the number of the run that printed the evidence. */
-type FindingOfRun = Schemas["Finding"] & { run?: number };
-
 const SEVERITIES = {
   critical: ["Critical", "bad"],
   high: ["High", "bad"],
@@ -48,7 +45,7 @@ export function Findings({ session, assessment }: { session: Session; assessment
         {offer("html", "HTML")}
       </header>
       {summary && <p class="plain">{summary}</p>}
-      {findings.map((finding: FindingOfRun) => (
+      {findings.map((finding) => (
         <Finding
           key={`${finding.title} ${finding.target}`}
           finding={finding}
