@@ -79,10 +79,6 @@ impl Feed {
             .retain(|mailbox| mailbox.upgrade().is_some_and(|mailbox| mailbox.deliver(event, seq)));
     }
 
-    pub fn recent(&self) -> VecDeque<(u64, Event)> {
-        self.state.lock().recent.clone()
-    }
-
     /// Lets every reader finish.
     pub fn close(&self) {
         let mut state = self.state.lock();
@@ -92,11 +88,21 @@ impl Feed {
 
     /// A reader that gets `greeting`, and then all that follows the stored event `after`.
     pub fn subscribe(self: &Arc<Self>, after: u64, greeting: Vec<Event>) -> Events {
-        let backlog = greeting.into_iter().map(live).collect();
-        let seq = after.min(self.state.lock().last_seq);
+        self.reader(&mut self.state.lock(), after, greeting)
+    }
+
+    /// The recent live events, and a reader of all that follows them. One lock covers both, so that no event falls
+    /// between the two.
+    pub fn look_in(self: &Arc<Self>, greeting: Vec<Event>) -> (VecDeque<(u64, Event)>, Events) {
+        let mut state = self.state.lock();
+        (state.recent.clone(), self.reader(&mut state, u64::MAX, greeting))
+    }
+
+    fn reader(self: &Arc<Self>, state: &mut State, after: u64, greeting: Vec<Event>) -> Events {
+        let (backlog, seq) = (greeting.into_iter().map(live).collect(), after.min(state.last_seq));
         let mut events =
             Events { feed: self.clone(), mailbox: Arc::default(), backlog, seq, is_in_reply: false };
-        events.join();
+        events.join(state);
         events
     }
 }
@@ -194,6 +200,11 @@ pub struct Events {
 }
 
 impl Events {
+    /// The `seq` of the stored event that this reader goes on from.
+    pub fn seq(&self) -> u64 {
+        self.seq
+    }
+
     /// For a reader that has no use for a reply's pieces as they come, and so need not wake for each.
     pub fn skip_deltas(&mut self) {
         self.mailbox.queue.lock().skips_deltas = true;
@@ -234,17 +245,14 @@ impl Events {
     }
 
     fn catch_up(&mut self) -> Result<(), Error> {
+        let feed = self.feed.clone();
         if self.is_in_reply {
             self.backlog
                 .push_back(live(Event::ReplyDiscarded { reason: "the reader fell behind".to_owned() }));
-        } else if !self.join() {
+        } else if !self.join(&mut feed.state.lock()) {
             // A commit reaches the database a moment before the feed. Reading it early would deliver it twice.
-            let unread = self.feed.state.lock().last_seq - self.seq;
-            self.backlog.extend(self.feed.store.read(
-                self.feed.session,
-                self.seq,
-                unread.min(PAGE) as u32,
-            )?);
+            let unread = feed.state.lock().last_seq - self.seq;
+            self.backlog.extend(feed.store.read(feed.session, self.seq, unread.min(PAGE) as u32)?);
             if self.backlog.is_empty() {
                 return Err(Error::failed("the session has been deleted"));
             }
@@ -253,8 +261,7 @@ impl Events {
     }
 
     /// Starts to get live events, unless stored ones are still unread.
-    fn join(&mut self) -> bool {
-        let mut state = self.feed.state.lock();
+    fn join(&mut self, state: &mut State) -> bool {
         if self.seq < state.last_seq {
             return false;
         }

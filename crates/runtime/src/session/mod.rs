@@ -77,11 +77,14 @@ impl Session {
     /// `session_started` and any warnings about the settings, then the stored events that follow `after`, and
     /// then everything as it happens.
     pub fn events(&self, after: u64) -> Events {
-        let warnings = self.warnings().into_iter().map(warning);
-        let greeting = [Event::SessionStarted { session_id: self.id() }].into_iter().chain(warnings);
         // This waits for a commit under way. `after` may be from the database, which has it before the feed does.
         let after = after.min(self.last_seq());
-        self.services.journal.feed.subscribe(after, greeting.collect())
+        self.services.journal.feed.subscribe(after, self.greeting())
+    }
+
+    fn greeting(&self) -> Vec<Event> {
+        let warnings = self.warnings().into_iter().map(warning);
+        [Event::SessionStarted { session_id: self.id() }].into_iter().chain(warnings).collect()
     }
 
     /// What is wrong with its settings, agents and tools. Each new reader of its events is told these first.
@@ -90,11 +93,12 @@ impl Session {
     }
 
     /// The live events that someone who looks in now should still see: notices, and the output of what is running.
-    /// Each comes with the `seq` of the stored event before it.
-    pub fn live_events(&self) -> Vec<(u64, Event)> {
+    /// Each comes with the `seq` of the stored event before it. The reader goes on from exactly that moment.
+    pub fn look_in(&self) -> (Vec<(u64, Event)>, Events) {
         let feed = &self.services.journal.feed;
+        let (recent, events) = feed.look_in(self.greeting());
         let warnings = self.services.warnings.iter().map(|text| (feed.first_seq, warning(text.clone())));
-        warnings.chain(feed.recent()).collect()
+        (warnings.chain(recent).collect(), events)
     }
 
     /// A new fold that turns this session's events into transcript items.

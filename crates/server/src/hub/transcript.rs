@@ -43,14 +43,19 @@ impl Handle {
         }
     }
 
-    /// The transcript, the fold that made it, and the `seq` of the last event in it.
-    async fn replay(&self) -> Result<(Transcript, Fold, u64)> {
-        let (runtime, slot) = (self.app.runtime.clone(), self.slot.clone());
+    /// The transcript, the fold that made it, and a reader of all that follows it.
+    async fn replay(&self) -> Result<(Transcript, Fold, Watch)> {
+        let (runtime, handle) = (self.app.runtime.clone(), self.clone());
         blocking(move || {
-            let (records, mut fold) = (runtime.log(slot.id)?, runtime.fold());
-            let live = slot.loaded().map(|session| session.live_events()).unwrap_or_default();
+            // The reader comes first, since what a command prints while the log is read is stored nowhere.
+            let (live, events) = handle.slot.loaded().map(|session| session.look_in()).unzip();
+            let (mut records, mut fold) = (runtime.log(handle.id())?, runtime.fold());
+            if let Some(events) = &events {
+                records.retain(|record| record.seq <= Some(events.seq()));
+            }
             let last_seq = records.last().and_then(|record| record.seq).unwrap_or(0);
-            Ok((Transcript::replay(&mut fold, &records, &live), fold, last_seq))
+            let transcript = Transcript::replay(&mut fold, &records, &live.unwrap_or_default());
+            Ok((transcript, fold, handle.watch_from(last_seq, events)))
         })
         .await
     }
@@ -78,8 +83,8 @@ impl TranscriptWatch {
     }
 
     async fn start_over(&mut self) -> Result<TranscriptNews> {
-        let (transcript, fold, last_seq) = self.handle.replay().await?;
-        self.following = Some((self.handle.watch(last_seq)?, fold));
+        let (transcript, fold, watch) = self.handle.replay().await?;
+        self.following = Some((watch, fold));
         self.updates.clear();
         for item in &transcript.items {
             if let Item::Notice { text, .. } = item {

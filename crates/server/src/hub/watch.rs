@@ -24,10 +24,15 @@ impl Handle {
     /// The stored events that follow `after`, then the reply so far, and then everything as it happens.
     pub fn watch(&self, after: u64) -> Result<Watch> {
         let seq = after.min(self.app.runtime.store().get(self.id())?.last_seq);
-        let loads = self.slot.session.subscribe();
-        let mut watch = Watch { handle: self.clone(), loads, live: None, backlog: VecDeque::new(), seq };
+        let mut watch = self.watch_from(seq, None);
         watch.join();
         Ok(watch)
+    }
+
+    /// Goes on after the stored event `seq`, with the reader that is there if the session is loaded.
+    pub(super) fn watch_from(&self, seq: u64, live: Option<Events>) -> Watch {
+        let loads = self.slot.session.subscribe();
+        Watch { handle: self.clone(), loads, live, backlog: VecDeque::new(), seq }
     }
 }
 

@@ -33,6 +33,29 @@ fn a_turn_outlives_its_client_and_later_ones_get_the_reply_so_far() {
 }
 
 #[test]
+fn a_transcript_that_is_opened_in_mid_command_misses_none_of_its_output() {
+    let counting = shell("while echo $((line += 1)); do sleep 0.001; done");
+    let server = Server::start("sandbox.mode = 'off'", [counting]);
+    let mut session = server.session(json!({}));
+    session.say("Count.").until("tool_output");
+
+    let mut sockets: Vec<_> = (0..40).map(|_| server.socket("ws").unwrap()).collect();
+    for socket in &mut sockets {
+        socket.send(json!({"type": "watch_transcript", "session_id": session.id}));
+    }
+
+    for mut socket in sockets {
+        let whole = socket.until(|frame| frame["type"] == "transcript");
+        let so_far = &whole["transcript"]["items"].as_array().unwrap().last().unwrap()["output"];
+        let more = &socket.until(|frame| frame["update"]["type"] == "output")["update"]["text"];
+        let last: u32 = so_far.as_str().unwrap().lines().last().unwrap().parse().unwrap();
+        assert_eq!(more.as_str().unwrap().lines().next(), Some(&*(last + 1).to_string()));
+    }
+    session.post("cancel", json!({})).is(202);
+    session.until("turn_finished");
+}
+
+#[test]
 fn events_are_replayed_from_a_number_over_http() {
     let server = Server::start("", [say("One."), say("Two.")]);
     let mut session = server.session(json!({}));
