@@ -44,6 +44,19 @@ scene("a double click undoes one turn", {}, async ({ page, model }) => {
   assert.equal(await button(page, "Redo").count(), 0);
 });
 
+scene("a double tap is one click, also where the browser counts no taps", {}, async ({ page }) => {
+  const heard = await page.locator("body").evaluate((body) => {
+    const clicks: number[] = [];
+    body.addEventListener("click", (event) => clicks.push((event as MouseEvent).clientX));
+    for (const clientX of [100, 110, 300]) {
+      body.dispatchEvent(new PointerEvent("pointerdown", { pointerType: "touch", clientX }));
+      body.dispatchEvent(new MouseEvent("click", { detail: 1, clientX }));
+    }
+    return clicks;
+  });
+  assert.deepEqual(heard, [100, 300]);
+});
+
 scene(
   "the start page keeps its folder and agent over a reload",
   { files: { "shop/api/a.txt": "" } },

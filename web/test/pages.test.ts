@@ -20,7 +20,7 @@ Notes since {{since}} for {{audience}} in {{lines}} lines.`,
 
 const keyless = { settings: `[providers.deepseek]\nbase_url = "MODEL_URL"\nmodel = "large"` };
 
-scene("a key is stored, used, logged and removed", keyless, async ({ page, model }) => {
+scene("a key is stored, used, logged and removed", keyless, async ({ page, lair, model }) => {
   await openPage(page, "Providers");
   await page.getByRole("radio", { name: "All" }).check();
   const card = page.getByRole("article", { name: "deepseek" });
@@ -42,11 +42,13 @@ scene("a key is stored, used, logged and removed", keyless, async ({ page, model
   await card.waitFor({ state: "detached" });
   await button(page, "Key log").click();
   await page.getByRole("cell", { name: "delete" }).waitFor();
+  await page.getByRole("cell", { name: lair.root }).first().waitFor();
 });
 
 scene("a project's agent is found and started", { files }, async ({ page, model }) => {
   await openPage(page, "Project");
   await page.getByText("cargo test").waitFor();
+  await page.getByText("Project detected", { exact: true }).waitFor();
   await openPage(page, "Agents");
   await page.getByRole("searchbox").fill("verse");
   await page.getByRole("article").nth(1).waitFor({ state: "detached" });

@@ -1,18 +1,23 @@
+use std::sync::{Arc, OnceLock};
+
 use lair_testkit::{Model, json, say, status, with};
 
 use super::{user, with_accounts};
-use crate::server::support::Server;
+use crate::server::support::{Client, Server};
 
 fn shop() -> (Server, Model) {
-    // The checkout's signature carries the order's id to the question about its status.
-    let checkout = with(|request| {
-        status(
-            201,
-            json!({"id": "c", "url": "https://pay.example/c", "signature": request.json()["api_ref"]}),
-        )
+    // The checkout's signature carries the order's id to the question about its status. Without one, the question is
+    // about the first order.
+    let first_order = Arc::new(OnceLock::new());
+    let noted = first_order.clone();
+    let checkout = with(move |request| {
+        let order = &request.json()["api_ref"];
+        noted.get_or_init(|| order.clone());
+        status(201, json!({"id": "c", "url": "https://pay.example/c", "signature": order}))
     });
-    let invoice = with(|request| {
-        let (id, order) = (&request.json()["invoice_id"], &request.json()["signature"]);
+    let invoice = with(move |request| {
+        let (id, order) =
+            (&request.json()["invoice_id"], request.json().get("signature").or(first_order.get()));
         let state = if id == "paid" { "COMPLETE" } else { "PENDING" };
         let invoice =
             json!({"invoice_id": id, "state": state, "value": "3.00", "currency": "USD", "api_ref": order});
@@ -86,4 +91,20 @@ fn a_payment_counts_without_its_webhook_and_an_unpaid_order_can_be_cancelled() {
     server.anonymous().get("/billing/return?checkout_id=c&tracking_id=paid").is(303);
     assert_eq!(client.get("account").json()["tier"], "premium");
     client.request("DELETE", &path, "").refuses(404, "NOT_FOUND");
+}
+
+#[test]
+fn a_payment_that_lair_never_heard_of_is_found_by_its_receipt_and_counts_once() {
+    let (server, _intasend) = shop();
+    let (payer, other) = (user(&server, "a"), user(&server, "b"));
+    payer.post("billing/checkout", json!({"tier": "premium"})).is(200);
+    let look_up = |client: &Client| client.post("billing/check", json!({"invoice_id": " paid "})).json();
+
+    assert_eq!(look_up(&payer)["transactions"][0]["state"], "paid");
+    let account = payer.get("account").json();
+    assert_eq!(account["tier"], "premium");
+
+    assert_eq!(look_up(&other)["transactions"], json!([]));
+    assert_eq!(other.get("account").json()["tier"], "free");
+    assert_eq!(payer.get("account").json(), account);
 }
