@@ -6,8 +6,8 @@ use super::{user, with_accounts};
 use crate::server::support::{Client, Server};
 
 fn shop() -> (Server, Model) {
-    // The checkout's signature carries the order's id to the question about its status. Without one, the question is
-    // about the first order.
+    // The checkout's signature carries the order's id to the question about its status. Only the invoice
+    // `receipt` needs none: it has paid the first order.
     let first_order = Arc::new(OnceLock::new());
     let noted = first_order.clone();
     let checkout = with(move |request| {
@@ -16,9 +16,9 @@ fn shop() -> (Server, Model) {
         status(201, json!({"id": "c", "url": "https://pay.example/c", "signature": order}))
     });
     let invoice = with(move |request| {
-        let (id, order) =
-            (&request.json()["invoice_id"], request.json().get("signature").or(first_order.get()));
-        let state = if id == "paid" { "COMPLETE" } else { "PENDING" };
+        let id = &request.json()["invoice_id"];
+        let order = if id == "receipt" { first_order.get() } else { request.json().get("signature") };
+        let state = if id == "paid" || id == "receipt" { "COMPLETE" } else { "PENDING" };
         let invoice =
             json!({"invoice_id": id, "state": state, "value": "3.00", "currency": "USD", "api_ref": order});
         status(200, json!({"invoice": invoice}))
@@ -98,7 +98,7 @@ fn a_payment_that_lair_never_heard_of_is_found_by_its_receipt_and_counts_once() 
     let (server, _intasend) = shop();
     let (payer, other) = (user(&server, "a"), user(&server, "b"));
     payer.post("billing/checkout", json!({"tier": "premium"})).is(200);
-    let look_up = |client: &Client| client.post("billing/check", json!({"invoice_id": " paid "})).json();
+    let look_up = |client: &Client| client.post("billing/check", json!({"invoice_id": " receipt "})).json();
 
     assert_eq!(look_up(&payer)["transactions"][0]["state"], "paid");
     let account = payer.get("account").json();

@@ -52,8 +52,10 @@ for (const approved of [false, true]) {
 }
 const stored = await (await fetch(url("http", "/get-messages"))).json();
 await validateUIMessages({ messages: stored });
+const newer = await (await fetch(`${url("http", "/get-messages")}&approvals=request`)).json();
+assert.deepEqual(shown(newer[1]), shown(message));
 
-// That route cannot tell a newer client from Classmate's own, so a reloaded page gets its form when it asks to resume.
+// Without that option the route cannot know a newer client, so a reloaded page gets its form when it asks to resume.
 transport = await connect();
 const sent = once(transport.agent, "history");
 await transport.reconnectToStream({ chatId });
