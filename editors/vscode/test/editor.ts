@@ -16,6 +16,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { type Browser, chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
+import { eventually } from "../../../web/test/support/scene";
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 export const LAIR = resolve(process.env.LAIR_BIN ?? here("../../../target/debug/lair"));
@@ -126,9 +127,16 @@ export class Editor {
     return this.page.locator(".notification-toast").filter({ hasText });
   }
 
+  /** Opens the search box and types. The box closes if the editor moves the focus meanwhile, and is opened again. */
+  async search(text: string): Promise<void> {
+    await eventually(async () => {
+      await this.page.locator(".command-center-center").click();
+      await this.page.locator(".quick-input-box input").fill(text, { timeout: 5_000 });
+    });
+  }
+
   async command(title: string): Promise<void> {
-    await this.page.locator(".command-center-center").click();
-    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await this.search(`>${title}`);
     await this.pick(title);
   }
 

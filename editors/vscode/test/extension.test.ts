@@ -147,8 +147,7 @@ step("an MCP server starts and stops", async () => {
 });
 
 step("a skill's form is filled from the selection", async () => {
-  await editor.page.locator(".command-center-center").click();
-  await editor.page.locator(".quick-input-box input").fill("cart.py");
+  await editor.search("cart.py");
   await editor.pick("cart.py");
   await editor.page.locator(".view-line", { hasText: "def total" }).click();
   await editor.page.keyboard.press("Control+Home");
