@@ -8,7 +8,7 @@ import { endSignIn } from "./pages/accounts/SignInButtons";
 import { App } from "./shell/App";
 import { SignIn } from "./shell/SignIn";
 import { messageOf } from "./ui/format";
-import { closeDialog, toast } from "./ui/overlays";
+import { closeDialog, toastError } from "./ui/overlays";
 import { navigate, route } from "./ui/router";
 import { claimStorage, forgetOwner, recall, recallJson, remember, rememberJson } from "./ui/storage";
 
@@ -67,7 +67,7 @@ async function signOut(hasCookie: boolean): Promise<void> {
     signOuts.postMessage(null);
     leave();
   } catch (error) {
-    toast(messageOf(error), "error");
+    toastError(error);
   }
 }
 

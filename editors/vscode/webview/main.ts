@@ -5,7 +5,7 @@ import { Client } from "../../../web/app/client/client";
 import type { Host } from "../../../web/app/client/host";
 import { showApp, showProblem } from "../../../web/app/shell/embed";
 import { messageOf } from "../../../web/app/ui/format";
-import { toast } from "../../../web/app/ui/overlays";
+import { toastError } from "../../../web/app/ui/overlays";
 import { navigate, route } from "../../../web/app/ui/router";
 import { call, editor, listen, transport } from "./extension";
 import "./theme.css";
@@ -14,13 +14,12 @@ const started = await call("start");
 navigate(...(started.route ?? editor.getState()?.route ?? []));
 route.subscribe((route) => editor.setState({ key: started.key, route }));
 
-const complain = (error: unknown) => toast(messageOf(error), "error");
 const host: Host = {
   workspace: started.isLocal ? "." : undefined,
   openFile: started.isLocal
-    ? (workspace, path) => call("openFile", workspace, path).catch(complain)
+    ? (workspace, path) => call("openFile", workspace, path).catch(toastError)
     : undefined,
-  openDiff: (workspace, patch) => call("openDiff", workspace, patch).catch(complain),
+  openDiff: (workspace, patch) => call("openDiff", workspace, patch).catch(toastError),
   selection: () => call("selection"),
 };
 

@@ -1,18 +1,18 @@
 import { ExternalLink, FileDiff, SendToBack } from "lucide";
-import { type ComponentChildren, Fragment } from "preact";
+import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { useLair } from "../client/context";
 import type { Call as CallItem, Schemas, ToolCall } from "../client/types";
+import { ActionButton } from "../ui/Button";
 import { Diff, DiffStat, Patch } from "../ui/Diff";
-import { visible } from "../ui/format";
-import { useAction } from "../ui/hooks";
-import { Icon, IconButton } from "../ui/Icon";
+import { asText, visible } from "../ui/format";
+import { IconButton } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
-import { Badge } from "../ui/parts";
+import { Badge, Facts } from "../ui/parts";
 import { parsePatch } from "../ui/patch";
 import { Terminal } from "../ui/Terminal";
 import { Card, type Status } from "./Card";
-import { asText, iconOf, toolName } from "./calls";
+import { iconOf, toolName } from "./calls";
 import { Pictures } from "./pictures";
 
 interface Props {
@@ -126,12 +126,11 @@ export function Values({ markdown }: { markdown: string }) {
 
 function ToBackground({ id }: { id: string }) {
   const { api } = useLair().client;
-  const { isBusy, run } = useAction();
   const send = () => api.post("/sessions/{id}/commands", { id, body: { text: "/background" } });
   return (
-    <button type="button" class="button quiet step-action" disabled={isBusy} onClick={() => run(send)}>
-      <Icon of={SendToBack} /> Send to background
-    </button>
+    <ActionButton icon={SendToBack} class="quiet step-action" action={send}>
+      Send to background
+    </ActionButton>
   );
 }
 
@@ -139,18 +138,8 @@ function ToBackground({ id }: { id: string }) {
 export function Arguments({ call }: { call: ToolCall }) {
   const entries = Object.entries(call.arguments);
   if (entries.length === 0) return null;
-  return (
-    <dl class="facts step-text">
-      {entries.map(([name, value]) => (
-        <Fragment key={name}>
-          <dt>{visible(name)}</dt>
-          <dd>
-            <pre class="plain">{visible(asText(value))}</pre>
-          </dd>
-        </Fragment>
-      ))}
-    </dl>
-  );
+  const shown = (value: unknown) => <pre class="plain">{visible(asText(value))}</pre>;
+  return <Facts class="step-text" of={entries.map(([name, value]) => [visible(name), shown(value)])} />;
 }
 
 function Shown({ title, text }: { title: string; text: string }) {

@@ -3,9 +3,10 @@ import type { ComponentChildren } from "preact";
 import { useConversation, useLair } from "../client/context";
 import { type Conversation, isUnfinished } from "../client/conversation";
 import type { Message, Session } from "../client/types";
+import { Button } from "../ui/Button";
 import { plural } from "../ui/format";
 import { useAction, useFollow } from "../ui/hooks";
-import { Eye, Icon, IconButton } from "../ui/Icon";
+import { Eye, IconButton } from "../ui/Icon";
 import { Callout } from "../ui/parts";
 import { Composer } from "./Composer";
 import { runCommand } from "./commands";
@@ -13,13 +14,19 @@ import { redo } from "./history/undo";
 import { AcceptPlan } from "./mode/AcceptPlan";
 import { Effort, ModeSwitch, PLANNING_PLACEHOLDER } from "./mode/ModeSwitch";
 import { useMode } from "./mode/useMode";
-import { AgentPicker, ModelPicker } from "./pickers";
+import { AgentPicker, SessionModelPicker } from "./pickers";
 import { Relay } from "./Relay";
 import { Request } from "./Request";
 import { commentsOf, sendWithComments } from "./review/comments";
 import { PendingComments } from "./review/PendingComments";
 import { Transcript } from "./Transcript";
 import "./chat.css";
+
+const ANNOUNCEMENTS = {
+  idle: "The agent is idle",
+  running: "The agent is working",
+  waiting: "The agent waits for you",
+};
 
 interface Props {
   session: Session;
@@ -91,13 +98,7 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
             <Busy id={id} conversation={conversation} />
           )}
           <span class="unseen" role="status">
-            {
-              {
-                idle: "The agent is idle",
-                running: "The agent is working",
-                waiting: "The agent waits for you",
-              }[state]
-            }
+            {ANNOUNCEMENTS[state]}
           </span>
         </section>
       </div>
@@ -151,22 +152,21 @@ function Resting({ id, undone, mayContinue }: { id: string; undone: number; mayC
     <>
       {mayContinue && (
         <div class="row">
-          <button
-            type="button"
-            class="button"
+          <Button
+            icon={Play}
             disabled={isBusy}
             onClick={() => run(() => api.post("/sessions/{id}/continue", { id }))}
           >
-            <Icon of={Play} /> Continue
-          </button>
+            Continue
+          </Button>
         </div>
       )}
       {undone > 0 && (
         <p class="rule">
           {plural(undone, "turn")} undone
-          <button type="button" class="button" disabled={isBusy} onClick={() => run(() => redo(api, id))}>
-            <Icon of={Redo2} /> Redo
-          </button>
+          <Button icon={Redo2} disabled={isBusy} onClick={() => run(() => redo(api, id))}>
+            Redo
+          </Button>
         </p>
       )}
     </>
@@ -176,17 +176,13 @@ function Resting({ id, undone, mayContinue }: { id: string; undone: number; mayC
 /** A choice during a turn holds from the next one. */
 function Pickers({ session }: { session: Session }) {
   const { id, workspace } = session;
-  const { api, me } = useLair().client;
+  const { api } = useLair().client;
   const { run } = useAction();
-  const change = (body: { agent?: string; model?: string }) => api.patch("/sessions/{id}", { id, body });
+  const onPick = (agent: string) => run(() => api.patch("/sessions/{id}", { id, body: { agent } }));
   return (
     <>
-      <AgentPicker
-        workspace={workspace}
-        value={session.agent ?? ""}
-        onPick={(agent) => run(() => change({ agent }))}
-      />
-      <ModelPicker value={session.model ?? me.default_model} onPick={(model) => change({ model })} />
+      <AgentPicker workspace={workspace} value={session.agent ?? ""} onPick={onPick} />
+      <SessionModelPicker session={session} />
     </>
   );
 }

@@ -3,10 +3,9 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { useLair } from "../client/context";
 import type { Image, Message } from "../client/types";
-import { messageOf } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
-import { toast } from "../ui/overlays";
+import { toastError } from "../ui/overlays";
 import { recallJson, rememberJson, useDraft, useKept } from "../ui/storage";
 import { type Command, useCommandMenu } from "./commands";
 import { useOfferedDraft } from "./drafts";
@@ -95,7 +94,7 @@ export function Composer(props: Props) {
     } catch (error) {
       rememberJson(`failed.${draftKey}`, { id, text, pictures: images.length });
       putBack({ text, images });
-      toast(messageOf(error), "error");
+      toastError(error);
     }
   }
 

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { useLair } from "../client/context";
 import { FormDialog } from "../ui/Dialog";
 import { slug } from "../ui/format";
+import type { Fields } from "../ui/forms";
 import { openDialog } from "../ui/overlays";
 import { Field } from "../ui/parts";
 import { navigate } from "../ui/router";
@@ -24,7 +25,7 @@ function NewAgent(preset: Preset) {
   // The folder follows the name, until the user has edited it.
   const [edited, setEdited] = useState(host.workspace ?? preset.workspace);
   const folder = edited ?? slug(name);
-  async function create(field: (name: string) => string) {
+  async function create(field: Fields) {
     const body = {
       title: name.trim() || undefined,
       workspace: folder.trim() || ".",

@@ -1,8 +1,8 @@
 import { ClipboardCopy } from "lucide";
 import { useLair } from "../client/context";
 import type { Schemas } from "../client/types";
+import { ActionButton } from "../ui/Button";
 import { count } from "../ui/format";
-import { useAction } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { CopyButton } from "../ui/parts";
 import { useDraft } from "../ui/storage";
@@ -10,11 +10,10 @@ import { useDraft } from "../ui/storage";
 /** A message that waits to be carried to a web chat, and the box for the chat's reply. */
 export function Relay({ sessionId: id, message }: { sessionId: string; message: Schemas["RelayMessage"] }) {
   const { api } = useLair().client;
-  const { isBusy, run } = useAction();
   const { number, parts = [], stands_alone } = message;
   // It stays after sending: if the reply is refused, the message still waits.
   const [text, setText] = useDraft(`${id}.relay.${number}`);
-  const submit = () => run(() => api.post("/sessions/{id}/relay-reply", { id, body: { text } }));
+  const submit = () => api.post("/sessions/{id}/relay-reply", { id, body: { text } });
   return (
     <section class="request" aria-label="Relay">
       <h2>
@@ -42,9 +41,9 @@ export function Relay({ sessionId: id, message }: { sessionId: string; message: 
         onInput={(event) => setText(event.currentTarget.value)}
       />
       <div class="row">
-        <button type="button" class="button" disabled={isBusy || !text.trim()} onClick={submit}>
+        <ActionButton disabled={!text.trim()} action={submit}>
           Run the reply
-        </button>
+        </ActionButton>
       </div>
     </section>
   );

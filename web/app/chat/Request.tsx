@@ -3,6 +3,7 @@
 import { MessageCircleQuestionMark, ShieldAlert } from "lucide";
 import { useLair } from "../client/context";
 import type { Action, Answer, Schemas } from "../client/types";
+import { Button } from "../ui/Button";
 import { useIsNew } from "../ui/clicks";
 import { visible } from "../ui/format";
 import { useAction } from "../ui/hooks";
@@ -53,15 +54,10 @@ function Question(props: Answering & { id: string; question: string; context?: s
   const submit = () => text.trim() && answer({ kind: "text", text });
   const question = props.question.replace(/ \(yes\/no\)$/, "");
   const isYesOrNo = question !== props.question;
-  const reply = (label: string, style: string) => (
-    <button
-      type="button"
-      class={style}
-      disabled={isBusy}
-      onClick={() => answer({ kind: "text", text: label })}
-    >
+  const reply = (label: string, style?: string) => (
+    <Button class={style} disabled={isBusy} onClick={() => answer({ kind: "text", text: label })}>
       {label}
-    </button>
+    </Button>
   );
   return (
     <section class="request" aria-label="Question">
@@ -83,17 +79,17 @@ function Question(props: Answering & { id: string; question: string; context?: s
       <div class="row">
         {isYesOrNo && !text.trim() ? (
           <>
-            {reply("Yes", "button primary")}
-            {reply("No", "button")}
+            {reply("Yes", "primary")}
+            {reply("No")}
           </>
         ) : (
           <>
-            <button type="button" class="button primary" disabled={isBusy || !text.trim()} onClick={submit}>
+            <Button class="primary" disabled={isBusy || !text.trim()} onClick={submit}>
               Answer
-            </button>
-            <button type="button" class="button" disabled={isBusy} onClick={() => answer({ kind: "deny" })}>
+            </Button>
+            <Button disabled={isBusy} onClick={() => answer({ kind: "deny" })}>
               Skip
-            </button>
+            </Button>
           </>
         )}
       </div>
@@ -115,19 +111,18 @@ function Approval(
   const mayApprove = isOperator || permissions.every(staysInside);
   const deny = () => answer({ kind: "deny", reason: reason.trim() || undefined });
   const allow = (remember: "once" | "session" | "always", label: string) => (
-    <button
-      type="button"
-      class={remember === "once" ? "button primary" : "button"}
+    <Button
+      class={remember === "once" ? "primary" : ""}
       disabled={isBusy}
       onClick={() => answer({ kind: "approve", remember })}
     >
       {label}
-    </button>
+    </Button>
   );
   const denyButton = (
-    <button type="button" class="button" disabled={isBusy} onClick={deny}>
+    <Button disabled={isBusy} onClick={deny}>
       Deny
-    </button>
+    </Button>
   );
   return (
     <section class="request" aria-label="Approval">

@@ -2,6 +2,7 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import { useLair } from "../client/context";
 import { type Conversation, loaded } from "../client/conversation";
 import type { Item } from "../client/types";
+import { Button } from "../ui/Button";
 import { useLoad } from "../ui/hooks";
 import { Loaded } from "../ui/parts";
 import { Call } from "./Call";
@@ -22,7 +23,7 @@ interface Props {
   sessionId?: string;
 }
 
-/** A conversation, to read. Get one from `useConversation`, or use `StoredTranscript`. */
+/** A conversation, to read. Get one from `useConversation`. */
 export function Transcript({ conversation, workspace = ".", isRunning = true, sessionId }: Props) {
   const { items, draft, check } = conversation;
   const rewindable = useMemo(() => new Set<Item>(isRunning ? [] : openers(items)), [items, isRunning]);
@@ -32,9 +33,9 @@ export function Transcript({ conversation, workspace = ".", isRunning = true, se
   return (
     <div class="transcript">
       {start > 0 && (
-        <button type="button" class="button quiet" onClick={() => setPages(pages + 1)}>
+        <Button class="quiet" onClick={() => setPages(pages + 1)}>
           Show earlier messages
-        </button>
+        </Button>
       )}
       {items.slice(start).map((item, index) => (
         <Row
@@ -68,7 +69,7 @@ function Row(props: { item: Item; workspace: string; isRunning: boolean; session
 }
 
 /** The transcript of any session, such as a subagent's. It is read again whenever `news` changes. Give it the id as `key`. */
-export function StoredTranscript(props: { sessionId: string; workspace?: string; news?: unknown }) {
+function StoredTranscript(props: { sessionId: string; workspace?: string; news?: unknown }) {
   const { sessionId: id, workspace, news } = props;
   const { api } = useLair().client;
   const shown = useRef<Conversation | undefined>(undefined);

@@ -32,8 +32,6 @@ const ICONS: Record<Schemas["CallKind"], IconNode> = {
 export const iconOf = ({ call, description }: Action) =>
   call.name === "web_fetch" || call.name === "web_search" ? Globe : ICONS[description.kind];
 
-export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
-
 /** An MCP tool reads as `server › tool`. */
 export const toolName = (name: string) => name.replace(/^mcp__(.+?)__/, "$1 › ");
 

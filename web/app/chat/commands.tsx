@@ -7,7 +7,7 @@ import type { Message, Schemas } from "../client/types";
 import { Dialog } from "../ui/Dialog";
 import { useLoad } from "../ui/hooks";
 import { openDialog, toast } from "../ui/overlays";
-import { copy } from "../ui/parts";
+import { copy, Facts } from "../ui/parts";
 import { openRewind } from "./history/Rewind";
 import { redo, undo } from "./history/undo";
 import { showReport } from "./Report";
@@ -66,12 +66,7 @@ async function copyLastReply(client: Client, id: string): Promise<void> {
 function Help({ commands }: { commands: Command[] }) {
   return (
     <Dialog title="Commands" isWide>
-      <dl class="facts">
-        {commands.flatMap(({ name, summary }) => [
-          <dt key={name}>/{name}</dt>,
-          <dd key={`${name} summary`}>{summary}</dd>,
-        ])}
-      </dl>
+      <Facts of={commands.map(({ name, summary }) => [`/${name}`, summary])} />
     </Dialog>
   );
 }

@@ -3,6 +3,7 @@
 import { useId } from "preact/hooks";
 import { useLair } from "../client/context";
 import { isRoot } from "../ui/format";
+import { AS_TYPED, Suggestions } from "../ui/forms";
 import { useLoad } from "../ui/hooks";
 import { Field } from "../ui/parts";
 
@@ -24,17 +25,12 @@ export function FolderField({ value, onInput }: { value: string; onInput(folder:
           value={value}
           list={list}
           placeholder="The root itself"
-          autocomplete="off"
+          {...AS_TYPED}
           autocapitalize="off"
-          spellcheck={false}
           onInput={(event) => onInput(event.currentTarget.value)}
         />
       </Field>
-      <datalist id={list}>
-        {folders.map((folder) => (
-          <option key={folder} value={folder} />
-        ))}
-      </datalist>
+      <Suggestions id={list} values={folders} />
     </>
   );
 }

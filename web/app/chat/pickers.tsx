@@ -1,19 +1,20 @@
 // Choosing an agent and a model.
 
-import { Bot, ChevronDown, Cpu } from "lucide";
+import { Bot, Cpu } from "lucide";
 import type { SelectHTMLAttributes } from "preact";
 import { useId, useState } from "preact/hooks";
 import { useLair } from "../client/context";
+import type { Session } from "../client/types";
 import { FormDialog } from "../ui/Dialog";
 import { providerOf } from "../ui/format";
+import { AS_TYPED, type Fields, Picker, PickerButton, Suggestions } from "../ui/forms";
 import { useLoad } from "../ui/hooks";
-import { Icon } from "../ui/Icon";
 import { openDialog } from "../ui/overlays";
 import { Field, Loaded } from "../ui/parts";
 
 type AgentProps = { workspace?: string; value: string; onPick(agent: string): void } & Pick<
   SelectHTMLAttributes,
-  "id" | "disabled" | "aria-label"
+  "id" | "aria-label"
 >;
 
 /** An empty `value` is the server's default agent. */
@@ -36,14 +37,9 @@ export function AgentSelect({ workspace, value, onPick, ...rest }: AgentProps) {
 
 export function AgentPicker(props: AgentProps) {
   return (
-    <span class="picker">
-      <Icon of={Bot} />
-      <span class="clip" aria-hidden="true">
-        {props.value || "Default agent"}
-      </span>
-      <Icon of={ChevronDown} />
+    <Picker icon={Bot} text={props.value || "Default agent"}>
       <AgentSelect aria-label="Agent" {...props} />
-    </span>
+    </Picker>
   );
 }
 
@@ -64,22 +60,25 @@ export function ModelPicker(props: {
       </FormDialog>,
     );
   return (
-    <button
-      type="button"
-      class="picker"
-      aria-label={`Model: ${value ?? "none"}`}
+    <PickerButton
+      icon={Cpu}
+      text={value ?? "Choose a model"}
+      label={`Model: ${value ?? "none"}`}
       disabled={disabled}
       onClick={choose}
-    >
-      <Icon of={Cpu} />
-      <span class="clip">{value ?? "Choose a model"}</span>
-      <Icon of={ChevronDown} />
-    </button>
+    />
   );
 }
 
+/** A choice during a turn holds from the next one. */
+export function SessionModelPicker({ session, disabled }: { session: Session; disabled?: boolean }) {
+  const { api, me } = useLair().client;
+  const onPick = (model: string) => api.patch("/sessions/{id}", { id: session.id, body: { model } });
+  return <ModelPicker value={session.model ?? me.default_model} disabled={disabled} onPick={onPick} />;
+}
+
 /** What `ModelFields` holds: `provider/model`, or a provider alone for its default model. */
-export const chosenModel = (field: (name: string) => string) =>
+export const chosenModel = (field: Fields) =>
   [field("provider"), field("model").trim()].filter(Boolean).join("/");
 
 export function ModelFields({ initial }: { initial?: string | null }) {
@@ -134,16 +133,11 @@ export function ModelField(props: { provider: string; usual?: string | null; ini
           required={!usual}
           placeholder={usual ? bare(usual) : "The model's id"}
           defaultValue={bare(initial)}
-          autocomplete="off"
-          spellcheck={false}
+          {...AS_TYPED}
           onFocus={() => setWanted(true)}
         />
       </Field>
-      <datalist id={list}>
-        {models.data?.map((model) => (
-          <option key={model.name} value={bare(model.name)} />
-        ))}
-      </datalist>
+      <Suggestions id={list} values={models.data?.map((model) => bare(model.name))} />
     </>
   );
 }

@@ -29,15 +29,7 @@ function Viewer({ image, onClose }: { image: Image; onClose(): void }) {
   return (
     <Dialog title="Picture" onClose={onClose}>
       <div class={`viewer ${size}`}>
-        <Choice
-          label="Size"
-          options={[
-            ["fit", "Fit"],
-            ["full", "Full size"],
-          ]}
-          value={size}
-          onChange={setSize}
-        />
+        <Choice label="Size" options={{ fit: "Fit", full: "Full size" }} value={size} onChange={setSize} />
         <div>
           <img src={sourceOf(image)} alt="The attachment, enlarged" />
         </div>

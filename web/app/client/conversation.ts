@@ -34,6 +34,8 @@ export function isUnfinished({ items }: Conversation): boolean {
 
 export const isUsers = (item: Item) => item.kind === "message" && (item.author ?? "user") === "user";
 
+export const appended = (output: string, more: string) => (output + more).slice(-MAX_OUTPUT);
+
 /** Some servers send a model's reasoning as part of its text. */
 export function splitReply(text: string): { thoughts: string; answer: string } {
   const [, thoughts = "", answer = text] =
@@ -67,7 +69,7 @@ function changes(before: Conversation, update: Schemas["Update"]): Partial<Conve
       if (update.step === "queued") return { items: [...items, { ...update.call, kind: "call" }] };
       return { items: withCall(items, update.call.action.call.call_id, () => update.call) };
     case "output": {
-      const append = (output: string) => (output + update.text).slice(-MAX_OUTPUT);
+      const append = (output: string) => appended(output, update.text);
       if (!update.call_id) return { check: check && { ...check, output: append(check.output) } };
       return { items: withCall(items, update.call_id, (call) => ({ ...call, output: append(call.output) })) };
     }

@@ -1,10 +1,10 @@
 // The folder that the pages describe: agents, skills and MCP servers differ from one project to the next.
 
-import { ChevronDown, Folder } from "lucide";
+import { Folder } from "lucide";
 import { useFolders } from "../chat/folders";
 import { useLair } from "../client/context";
 import { folderName, isRoot } from "../ui/format";
-import { Icon } from "../ui/Icon";
+import { Picker } from "../ui/forms";
 import { storedSignal } from "../ui/storage";
 
 const chosen = storedSignal("workspace", "sessionStorage");
@@ -26,12 +26,7 @@ export function WorkspacePicker() {
   const folders = [...new Set(all)].filter((folder) => !isRoot(folder)).sort(Intl.Collator().compare);
   if (host.workspace !== undefined || folders.length === 0) return null;
   return (
-    <span class="picker">
-      <Icon of={Folder} />
-      <span class="clip" aria-hidden="true">
-        {folderName(workspace)}
-      </span>
-      <Icon of={ChevronDown} />
+    <Picker icon={Folder} text={folderName(workspace)}>
       <select
         aria-label="Folder"
         value={workspace}
@@ -43,6 +38,6 @@ export function WorkspacePicker() {
           </option>
         ))}
       </select>
-    </span>
+    </Picker>
   );
 }

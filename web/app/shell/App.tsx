@@ -2,6 +2,7 @@ import { Compass } from "lucide";
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { type Lair, useLair } from "../client/context";
 import { pages } from "../pages";
+import { Button } from "../ui/Button";
 import { messageOf, titleOf } from "../ui/format";
 import { Callout, Empty, Spinner } from "../ui/parts";
 import { Root } from "../ui/Root";
@@ -36,9 +37,9 @@ function Shell() {
   useTitle();
   return (
     <div class={hasMenu ? "shell has-menu" : "shell"}>
-      <button type="button" class="button primary skip" onClick={() => main.current?.focus()}>
+      <Button class="primary skip" onClick={() => main.current?.focus()}>
         Skip the sidebar
-      </button>
+      </Button>
       <Sidebar />
       <button type="button" class="scrim" aria-label="Close the menu" onClick={() => setMenu(false)} />
       <main ref={main} tabIndex={-1}>

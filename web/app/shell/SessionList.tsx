@@ -3,8 +3,9 @@ import { useEffect, useState } from "preact/hooks";
 import { SESSIONS_A_PAGE } from "../client/client";
 import { useLair, useSessions } from "../client/context";
 import type { Session } from "../client/types";
+import { ActionButton } from "../ui/Button";
 import { ago, titleOf } from "../ui/format";
-import { useAction, useLoad } from "../ui/hooks";
+import { useLoad } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
 import { matches, SearchBox } from "../ui/parts";
 import { Link } from "../ui/router";
@@ -20,7 +21,6 @@ export function SessionList() {
   const [query, setQuery] = useState("");
   const [isArchive, setArchive] = useState(false);
   const [shown, setShown] = useState(SESSIONS_A_PAGE);
-  const { isBusy, run } = useAction();
   const isLoading = !useSessions(isArchive || query !== "");
   const sessions = client.sessions.value;
   const [, setMinute] = useState(0);
@@ -57,9 +57,9 @@ export function SessionList() {
         <Listed key={session.id} session={session} excerpt={excerpts.get(session.id)} />
       ))}
       {(found.length > shown || client.hasOlder.value) && (
-        <button type="button" class="button quiet" disabled={isBusy} onClick={() => run(showOlder)}>
+        <ActionButton class="quiet" action={showOlder}>
           Show older sessions
-        </button>
+        </ActionButton>
       )}
       {error && <p role="alert">Only titles were searched. {error}</p>}
       {sessions && found.length === 0 && <p>{nothing}</p>}

@@ -2,6 +2,7 @@ import { LogOut, Monitor, Moon, Plus, Sun } from "lucide";
 import { openNewAgent } from "../chat/NewAgent";
 import { useLair } from "../client/context";
 import { pages } from "../pages";
+import { Button } from "../ui/Button";
 import { Eye, Icon, IconButton } from "../ui/Icon";
 import { Link, route } from "../ui/router";
 import { storedSignal } from "../ui/storage";
@@ -23,9 +24,9 @@ export function Sidebar() {
         <Eye isAwake={client.sessions.value?.some(({ state }) => state === "running")} />
         lair
       </Link>
-      <button type="button" class="button primary" onClick={() => openNewAgent()}>
-        <Icon of={Plus} /> New agent
-      </button>
+      <Button icon={Plus} class="primary" onClick={() => openNewAgent()}>
+        New agent
+      </Button>
       <nav aria-label="Pages">
         {pages.map(
           ({ path, title, icon, isShown }) =>

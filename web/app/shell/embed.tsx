@@ -2,6 +2,7 @@
 
 import { render } from "preact";
 import type { Lair } from "../client/context";
+import { LinkButton } from "../ui/Button";
 import { Callout } from "../ui/parts";
 import { claimStorage } from "../ui/storage";
 import { App } from "./App";
@@ -17,10 +18,7 @@ export function showProblem(text: string, onRetry: () => void): void {
   const page = (
     <main class="sign-in">
       <Callout tone="bad">
-        {text}{" "}
-        <button type="button" class="link" onClick={onRetry}>
-          Try again
-        </button>
+        {text} <LinkButton onClick={onRetry}>Try again</LinkButton>
       </Callout>
     </main>
   );

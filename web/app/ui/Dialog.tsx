@@ -1,7 +1,9 @@
 import { X } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button } from "./Button";
 import { useFormDraft } from "./formDraft";
+import { type Fields, withFields } from "./forms";
 import { useAction } from "./hooks";
 import { IconButton } from "./Icon";
 import { closeDialog, toast } from "./overlays";
@@ -51,7 +53,7 @@ interface FormProps extends Props {
    * The dialog closes when this succeeds. Otherwise it shows the error, and keeps what was typed. A dialog that this
    * opens must wait for a timer, or it would be closed too.
    */
-  onSubmit(field: (name: string) => string): unknown;
+  onSubmit(field: Fields): unknown;
   /** Stops what `onSubmit` has begun. With this, Cancel leaves the dialog open until that has ended. */
   onAbort?(): void;
 }
@@ -69,10 +71,10 @@ export function FormDialog(props: FormProps) {
     [],
   );
   const { isBusy, run } = useAction((text) => (isOpen.current ? setError(text) : toast(text, "error")));
-  const submit = (form: FormData) =>
+  const submit = (field: Fields) =>
     run(async () => {
       setError(undefined);
-      await onSubmit((name) => String(form.get(name) ?? ""));
+      await onSubmit(field);
       draft.discard();
       if (isOpen.current) closeDialog();
     });
@@ -82,28 +84,15 @@ export function FormDialog(props: FormProps) {
   }
   return (
     <Dialog title={title} isWide={isWide}>
-      <form
-        ref={draft.ref}
-        class="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          submit(new FormData(event.currentTarget));
-        }}
-      >
+      <form ref={draft.ref} class="stack" onSubmit={withFields(submit)}>
         {draft.isRestored && <Callout tone="info">What you had typed is back. Cancel discards it.</Callout>}
         {children}
         {error && <Callout tone="bad">{error}</Callout>}
         <footer>
-          <button type="button" class="button" onClick={(isBusy && onAbort) || cancel}>
-            Cancel
-          </button>
-          <button
-            type="submit"
-            class={isDangerous ? "button danger" : "button primary"}
-            disabled={isBusy || isDisabled}
-          >
+          <Button onClick={(isBusy && onAbort) || cancel}>Cancel</Button>
+          <Button type="submit" class={isDangerous ? "danger" : "primary"} disabled={isBusy || isDisabled}>
             {action}
-          </button>
+          </Button>
         </footer>
       </form>
     </Dialog>

@@ -1,5 +1,6 @@
 import { type ComponentChildren, Fragment } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { LinkButton } from "./Button";
 import { Code } from "./Code";
 import { plural } from "./format";
 import { Badge } from "./parts";
@@ -61,9 +62,9 @@ export function Diff({ file, drawLine }: FileProps) {
         </Fragment>
       ))}
       {file.lines.length > shown && (
-        <button type="button" class="link" onClick={() => setShown(shown + PAGE)}>
+        <LinkButton onClick={() => setShown(shown + PAGE)}>
           Show more ({plural(file.lines.length - shown, "line")} left)
-        </button>
+        </LinkButton>
       )}
     </div>
   );

@@ -4,8 +4,13 @@ import type { Schemas, Session, Usage } from "../client/types";
 
 export function messageOf(error: unknown): string {
   const text = error instanceof Error ? error.message : String(error);
-  return text.replace(/^[a-z]+(?= )/, (word) => word[0]?.toUpperCase() + word.slice(1));
+  return text.replace(/^[a-z]+(?= )/, capitalised);
 }
+
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A JSON value as a person would type it, such as for `lair config set`. */
+export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 
 export const plural = (number: number, noun: string) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 

@@ -28,6 +28,24 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[] = []): Load
   return state.key === key ? { data: state.data, error: state.error, reload } : { reload };
 }
 
+/** Loads again whenever `stamp` changes. Unlike a change of `useLoad`'s inputs, this keeps the old data on view. */
+export function useReloadOn(stamp: string, reload: () => void): void {
+  const seen = useRef(stamp);
+  useEffect(() => {
+    if (seen.current !== stamp) reload();
+    seen.current = stamp;
+  }, [stamp]);
+}
+
+/** Loads again at intervals, as long as `isWanted` holds and the page is on view. */
+export function usePolling(isWanted: boolean, intervalMs: number, reload: () => void): void {
+  useEffect(() => {
+    if (!isWanted) return;
+    const timer = setInterval(() => document.hidden || reload(), intervalMs);
+    return () => clearInterval(timer);
+  }, [isWanted]);
+}
+
 /** Runs one action at a time, and shows a failure: as a toast, unless `onError` takes it. */
 export function useAction(onError = (message: string) => toast(message, "error")) {
   const [isBusy, setBusy] = useState(false);

@@ -3,6 +3,7 @@
 import { signal } from "@preact/signals";
 import { CircleAlert, Info, X } from "lucide";
 import { type ComponentChildren, Fragment } from "preact";
+import { messageOf } from "./format";
 import { Icon, IconButton } from "./Icon";
 
 const TOAST_MS = { info: 5_000, error: 12_000 };
@@ -25,6 +26,8 @@ export function toast(text: string, level: keyof typeof TOAST_MS = "info"): void
   toasts.value = [...toasts.value.filter((other) => other.text !== text).slice(-2), { key, text, level }];
   setTimeout(() => dismiss(key), TOAST_MS[level]);
 }
+
+export const toastError = (error: unknown) => toast(messageOf(error), "error");
 
 function dismiss(key: number): void {
   toasts.value = toasts.value.filter((toast) => toast.key !== key);

@@ -1,8 +1,9 @@
 // The small pieces that pages are made of.
 
 import { Check, CircleAlert, Copy, type IconNode, Info, Search, TriangleAlert } from "lucide";
-import { type ComponentChildren, cloneElement, type VNode } from "preact";
+import { type ComponentChildren, cloneElement, Fragment, type VNode } from "preact";
 import { useId, useState } from "preact/hooks";
+import { Button, LinkButton } from "./Button";
 import { type Loading, useAction } from "./hooks";
 import { Icon, IconButton } from "./Icon";
 
@@ -35,18 +36,20 @@ export function Empty({ icon, title, children }: Children & { icon: IconNode; ti
   );
 }
 
-const TONES = { info: Info, warn: TriangleAlert, bad: CircleAlert };
+const CALLOUT_ICONS = { info: Info, warn: TriangleAlert, bad: CircleAlert };
 
-export function Callout({ tone, children }: Children & { tone: keyof typeof TONES }) {
+export function Callout({ tone, children }: Children & { tone: keyof typeof CALLOUT_ICONS }) {
   return (
     <div class={`callout ${tone}`} role={tone === "bad" ? "alert" : undefined}>
-      <Icon of={TONES[tone]} />
+      <Icon of={CALLOUT_ICONS[tone]} />
       <div>{children}</div>
     </div>
   );
 }
 
-export function Badge({ tone, children }: Children & { tone?: "good" | "warn" | "bad" | "accent" }) {
+export type Tone = "good" | "warn" | "bad" | "accent";
+
+export function Badge({ tone, children }: Children & { tone?: Tone }) {
   return <span class={`badge ${tone ?? ""}`}>{children}</span>;
 }
 
@@ -54,8 +57,16 @@ export function Spinner({ label }: { label: string }) {
   return <span class="spinner" role="img" aria-label={label} />;
 }
 
+interface LoadedProps<T> {
+  from: Loading<T>;
+  /** This is shown in place of a list that has no entries. */
+  empty?: ComponentChildren;
+  children(data: T): ComponentChildren;
+}
+
 /** What `useLoad` gave: a spinner, the error with a way to try again, or the data. */
-export function Loaded<T>({ from, children }: { from: Loading<T>; children(data: T): ComponentChildren }) {
+export function Loaded<T>({ from, empty, children }: LoadedProps<T>) {
+  if (empty && Array.isArray(from.data) && from.data.length === 0) return <>{empty}</>;
   if (from.data !== undefined) return <>{children(from.data)}</>;
   if (from.error === undefined) {
     return (
@@ -66,11 +77,22 @@ export function Loaded<T>({ from, children }: { from: Loading<T>; children(data:
   }
   return (
     <Callout tone="bad">
-      {from.error}{" "}
-      <button type="button" class="link" onClick={from.reload}>
-        Try again
-      </button>
+      {from.error} <LinkButton onClick={from.reload}>Try again</LinkButton>
     </Callout>
+  );
+}
+
+/** Names with their values, side by side. */
+export function Facts({ of, class: name = "" }: { of: [string, ComponentChildren][]; class?: string }) {
+  return (
+    <dl class={`facts ${name}`}>
+      {of.map(([term, value]) => (
+        <Fragment key={term}>
+          <dt>{term}</dt>
+          <dd>{value}</dd>
+        </Fragment>
+      ))}
+    </dl>
   );
 }
 
@@ -104,9 +126,10 @@ export function SearchBox(props: { label: string; value: string; onInput(value: 
 export const matches = (query: string, ...texts: string[]) =>
   texts.join(" ").toLowerCase().includes(query.trim().toLowerCase());
 
-interface ChoiceProps<Value> {
+interface ChoiceProps<Value extends string> {
   label: string;
-  options: [Value, string][];
+  /** The label of each value. A `Map` keeps their order even if a value looks like a number. */
+  options: Record<Value, string> | Map<Value, string>;
   value: Value;
   onChange(value: NoInfer<Value>): void;
 }
@@ -114,9 +137,10 @@ interface ChoiceProps<Value> {
 /** Radio buttons, side by side. */
 export function Choice<Value extends string>({ label, options, value, onChange }: ChoiceProps<Value>) {
   const name = useId();
+  const entries = options instanceof Map ? [...options] : (Object.entries(options) as [Value, string][]);
   return (
     <div class="choice" role="radiogroup" aria-label={label}>
-      {options.map(([option, text]) => (
+      {entries.map(([option, text]) => (
         <label key={option}>
           <input type="radio" name={name} checked={option === value} onChange={() => onChange(option)} />
           {text}
@@ -139,10 +163,9 @@ export function CopyButton({ text, label, isPrimary }: { text: string; label: st
     });
   if (!isPrimary) return <IconButton icon={icon} label={isCopied ? "Copied" : label} onClick={onClick} />;
   return (
-    <button type="button" class="button primary" onClick={onClick}>
-      <Icon of={icon} />
+    <Button icon={icon} class="primary" onClick={onClick}>
       {isCopied ? "Copied" : label}
-    </button>
+    </Button>
   );
 }
 

@@ -6,6 +6,7 @@ import { useLair } from "../../client/context";
 import type { Item } from "../../client/types";
 import { FormDialog } from "../../ui/Dialog";
 import { firstLine } from "../../ui/format";
+import { AS_TYPED, type Fields } from "../../ui/forms";
 import { useLoad } from "../../ui/hooks";
 import { openDialog } from "../../ui/overlays";
 import { Field, Loaded } from "../../ui/parts";
@@ -44,7 +45,7 @@ function Rewind({ id, turns, initial }: { id: string; turns: Turn[]; initial: Tu
   const preview = useLoad(() => client.api.get("/sessions/{id}/undo", { id, from: number }), [number]);
   const isFork = way === "fork" || way === "worktree";
 
-  async function submit(field: (name: string) => string) {
+  async function submit(field: Fields) {
     const draft = { text: turn.message, images: turn.opener?.images ?? [] };
     if (isFork) {
       const worktree = way === "worktree" ? field("worktree").trim() : undefined;
@@ -72,7 +73,7 @@ function Rewind({ id, turns, initial }: { id: string; turns: Turn[]; initial: Tu
       <Ways value={way} onChange={setWay} />
       {way === "worktree" && (
         <Field label="Name of the worktree">
-          <input name="worktree" autocomplete="off" autocapitalize="off" spellcheck={false} required />
+          <input name="worktree" {...AS_TYPED} autocapitalize="off" required />
         </Field>
       )}
       {way === "files" && (preview.data || preview.error) && (

@@ -2,8 +2,8 @@ import { Hammer } from "lucide";
 import type { Api } from "../../client/api";
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
-import { useAction, useLoad } from "../../ui/hooks";
-import { Icon } from "../../ui/Icon";
+import { ActionButton } from "../../ui/Button";
+import { useLoad } from "../../ui/hooks";
 
 /** The most records that the server gives at once. */
 const PAGE = 1_000;
@@ -11,15 +11,14 @@ const PAGE = 1_000;
 /** The offer that follows a plan. A turn that worked gets none, even if the user has switched to planning since. */
 export function AcceptPlan({ id, entries }: { id: string; entries: number }) {
   const { api } = useLair().client;
-  const { isBusy, run } = useAction();
   const isPlan = useLoad(() => lastTurnPlanned(api, id), [entries]).data;
   if (!isPlan) return null;
   const accept = () => api.post("/sessions/{id}/commands", { id, body: { text: "/build" } });
   return (
     <div class="row">
-      <button type="button" class="button primary" disabled={isBusy} onClick={() => run(accept)}>
-        <Icon of={Hammer} /> Accept the plan and start
-      </button>
+      <ActionButton icon={Hammer} class="primary" action={accept}>
+        Accept the plan and start
+      </ActionButton>
       <span class="muted">Or say what should change.</span>
     </div>
   );

@@ -19,10 +19,7 @@ export function ModeSwitch({
     >
       <Choice
         label="Plan or work"
-        options={[
-          ["plan", "Plan"],
-          ["work", "Work"],
-        ]}
+        options={{ plan: "Plan", work: "Work" }}
         value={isPlanning ? "plan" : "work"}
         onChange={(value) => onChange(value === "plan")}
       />

@@ -1,8 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useLair } from "../../client/context";
 import type { Schemas, Session } from "../../client/types";
-import { messageOf } from "../../ui/format";
-import { toast } from "../../ui/overlays";
+import { toastError } from "../../ui/overlays";
 
 /** Whether a session plans or works. The server announces a session anew when that changes, whoever changed it. */
 export function useMode(session: Session, isWanted: boolean) {
@@ -31,12 +30,10 @@ export function useMode(session: Session, isWanted: boolean) {
     };
     const mine = Promise.resolve(switching.current).then(put, put);
     switching.current = mine;
-    mine
-      .catch((error) => toast(messageOf(error), "error"))
-      .then(() => {
-        if (switching.current === mine) switching.current = undefined;
-        return reload();
-      });
+    mine.catch(toastError).then(() => {
+      if (switching.current === mine) switching.current = undefined;
+      return reload();
+    });
   }
 
   return {

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button } from "../../ui/Button";
 import { DiffLine } from "../../ui/Diff";
 import { onEnter } from "../Composer";
 import { commentsOf, isAt, type Place, placeName, setComment } from "./comments";
@@ -74,12 +75,10 @@ function Editor(props: { initial?: string; onChange(text: string): void; onClose
         onKeyDown={onKeyDown}
       />
       <div class="row">
-        <button type="button" class="button primary" disabled={!text.trim()} onClick={onClose}>
+        <Button class="primary" disabled={!text.trim()} onClick={onClose}>
           Keep
-        </button>
-        <button type="button" class="button" onClick={discard}>
-          Discard
-        </button>
+        </Button>
+        <Button onClick={discard}>Discard</Button>
       </div>
     </div>
   );

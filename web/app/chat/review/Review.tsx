@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { useLair } from "../../client/context";
 import type { Session } from "../../client/types";
+import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { firstLine, plural } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
@@ -39,9 +40,7 @@ export function Review({ session: { id, workspace, worktree } }: { session: Sess
             ))}
           </select>
           {patch && host.openDiff && !worktree && (
-            <button type="button" class="button" onClick={() => openInEditor(patch)}>
-              Open in the editor
-            </button>
+            <Button onClick={() => openInEditor(patch)}>Open in the editor</Button>
           )}
         </div>
         <Loaded key={turn} from={diff}>
@@ -61,9 +60,9 @@ export function Review({ session: { id, workspace, worktree } }: { session: Sess
         {pending > 0 && (
           <footer class="row">
             <span class="grow">{plural(pending, "comment")} will go with your next message.</span>
-            <button type="button" class="button primary" onClick={closeDialog}>
+            <Button class="primary" onClick={closeDialog}>
               Back to the chat
-            </button>
+            </Button>
           </footer>
         )}
       </div>

@@ -1,4 +1,5 @@
 import { useMemo, useRef } from "preact/hooks";
+import { LinkButton } from "../../ui/Button";
 import { DiffStat, PatchFiles } from "../../ui/Diff";
 import { plural } from "../../ui/format";
 import { parsePatch } from "../../ui/patch";
@@ -25,11 +26,7 @@ export function ReviewedPatch({ sessionId, patch }: { sessionId: string; patch: 
         <b>{plural(files.length, "file")}</b>
         <DiffStat file={{ added: sum("added"), removed: sum("removed") }} />
         <span class="muted grow">Pick a line to comment on it.</span>
-        {files.length > 1 && (
-          <button type="button" class="link" onClick={foldAll}>
-            Fold or unfold all
-          </button>
-        )}
+        {files.length > 1 && <LinkButton onClick={foldAll}>Fold or unfold all</LinkButton>}
       </p>
       {files.length > 1 && (
         <nav aria-label="Changed files">

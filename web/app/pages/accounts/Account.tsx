@@ -1,4 +1,5 @@
 import { useLair } from "../../client/context";
+import { Button } from "../../ui/Button";
 import { dollars } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
 import { Badge, Loaded, PageFrame } from "../../ui/parts";
@@ -8,11 +9,7 @@ import { day, handleOf, megabytes, nameOf, type Report, tierName, UsageInFull, w
 export function AccountPage() {
   const { client, host } = useLair();
   const account = useLoad(() => client.api.get("/account"));
-  const actions = host.signOut && (
-    <button type="button" class="button" onClick={host.signOut}>
-      Switch account
-    </button>
-  );
+  const actions = host.signOut && <Button onClick={host.signOut}>Switch account</Button>;
   return (
     <PageFrame
       title="Account"

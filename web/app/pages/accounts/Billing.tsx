@@ -2,8 +2,10 @@ import { Check } from "lucide";
 import { useEffect } from "preact/hooks";
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
+import { ActionButton, Button, LinkButton } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
-import { useAction, useLoad } from "../../ui/hooks";
+import { AS_TYPED, type Fields } from "../../ui/forms";
+import { useAction, useLoad, usePolling } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
 import { openDialog, toast } from "../../ui/overlays";
 import { Badge, Callout, Field, Loaded, PageFrame } from "../../ui/parts";
@@ -25,17 +27,12 @@ export function BillingPage() {
   // The payments are loaded before the account, so that a payment which shows as paid also shows in the tier.
   const page = useLoad(async () => ({ ...(await api.get("/billing")), user: await api.get("/account") }));
   const open = page.data?.transactions.filter(({ state }) => state === "pending") ?? [];
-  const isWaiting = open.length > 0;
   const hasUnpaid = page.data?.transactions.some(({ state }) => state !== "paid" && state !== "mismatched");
   useEffect(() => {
     // IntaSend's own call may have been lost. If it does not answer now, "Check again" will say so.
     if (hasUnpaid) api.post("/billing/check", { body: {} }).then(page.reload, () => {});
   }, [hasUnpaid]);
-  useEffect(() => {
-    if (!isWaiting) return;
-    const timer = setInterval(() => document.hidden || page.reload(), POLL_MS);
-    return () => clearInterval(timer);
-  }, [isWaiting, page.reload]);
+  usePolling(open.length > 0, POLL_MS, page.reload);
   return (
     <PageFrame
       title="Billing"
@@ -57,13 +54,9 @@ export function BillingPage() {
             {hasUnpaid && (
               <p class="muted">
                 Have you paid, and it does not show?{" "}
-                <button
-                  type="button"
-                  class="link"
-                  onClick={() => openDialog(<FindPayment onChange={page.reload} />)}
-                >
+                <LinkButton onClick={() => openDialog(<FindPayment onChange={page.reload} />)}>
                   Look it up by its receipt
-                </button>
+                </LinkButton>
               </p>
             )}
           </>
@@ -83,14 +76,9 @@ function OpenOrder({ order, onChange }: { order: Transaction; onChange(): void }
       toast("IntaSend has no payment for this order yet.");
   }
   const act = (label: string, action: () => Promise<unknown>) => (
-    <button
-      type="button"
-      class="button"
-      disabled={isBusy}
-      onClick={() => run(() => action().finally(onChange))}
-    >
+    <Button disabled={isBusy} onClick={() => run(() => action().finally(onChange))}>
       {label}
-    </button>
+    </Button>
   );
   return (
     <Callout tone="info">
@@ -108,7 +96,7 @@ function OpenOrder({ order, onChange }: { order: Transaction; onChange(): void }
 
 function FindPayment({ onChange }: { onChange(): void }) {
   const { api } = useLair().client;
-  async function find(field: (name: string) => string) {
+  async function find(field: Fields) {
     const invoice_id = field("invoice").trim();
     const { transactions } = await api.post("/billing/check", { body: { invoice_id } });
     if (!transactions.some((known) => known.invoice_id === invoice_id))
@@ -118,7 +106,7 @@ function FindPayment({ onChange }: { onChange(): void }) {
   return (
     <FormDialog title="Look up a payment" action="Look it up" onSubmit={find}>
       <Field label="Invoice" hint="Its id is on IntaSend’s receipt.">
-        <input name="invoice" autocomplete="off" spellcheck={false} required />
+        <input name="invoice" {...AS_TYPED} required />
       </Field>
     </FormDialog>
   );
@@ -126,12 +114,10 @@ function FindPayment({ onChange }: { onChange(): void }) {
 
 function PlanCard({ plan, user }: { plan: Schemas["BillingPlan"]; user: Report }) {
   const { api } = useLair().client;
-  const { isBusy, run } = useAction();
   const { tier, price, days } = plan;
   const isCurrent = tier === user.tier;
   const end = isCurrent && user.tier_expires_at;
-  const pay = () =>
-    run(async () => location.assign((await api.post("/billing/checkout", { body: { tier } })).url));
+  const pay = async () => location.assign((await api.post("/billing/checkout", { body: { tier } })).url);
   return (
     <section class={isCurrent ? "card plan current" : "card plan"} aria-label={tierName(tier)}>
       <header>
@@ -152,9 +138,9 @@ function PlanCard({ plan, user }: { plan: Schemas["BillingPlan"]; user: Report }
       </ul>
       {plan.is_offered && (
         <footer>
-          <button type="button" class="button primary grow" disabled={isBusy} onClick={pay}>
+          <ActionButton class="primary grow" action={pay}>
             {isCurrent ? `Add ${days} days` : `Get ${tierName(tier)}`}
-          </button>
+          </ActionButton>
         </footer>
       )}
     </section>

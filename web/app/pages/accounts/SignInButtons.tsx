@@ -39,7 +39,7 @@ export function SignInButtons() {
           )}
         </div>
       ))}
-      <p class="or muted">or</p>
+      <p class="rule or">or</p>
     </>
   );
 }

@@ -3,8 +3,10 @@
 import { Users } from "lucide";
 import { useState } from "preact/hooks";
 import { useLair } from "../../client/context";
+import { LinkButton } from "../../ui/Button";
 import { Dialog, FormDialog } from "../../ui/Dialog";
 import { ago, count, dollars } from "../../ui/format";
+import type { Fields } from "../../ui/forms";
 import { useLoad } from "../../ui/hooks";
 import { openDialog } from "../../ui/overlays";
 import { Badge, Empty, Field, Loaded, matches, PageFrame, SearchBox } from "../../ui/parts";
@@ -97,23 +99,18 @@ function UserRow(props: RowProps) {
   return (
     <tr>
       <td class="who">
-        <button type="button" class="link clip" onClick={showUsage}>
+        <LinkButton class="clip" onClick={showUsage}>
           {nameOf(user)}
-        </button>
+        </LinkButton>
         <small class="muted clip">{(user.name && handleOf(user)) || user.owner}</small>
       </td>
       <td>
         {user.is_operator ? (
           <Badge tone="accent">Operator</Badge>
         ) : (
-          <button
-            type="button"
-            class="link"
-            title="Change"
-            onClick={() => openDialog(<TierDialog {...props} />)}
-          >
+          <LinkButton title="Change" onClick={() => openDialog(<TierDialog {...props} />)}>
             {tierName(user.tier)}
-          </button>
+          </LinkButton>
         )}
         {user.tier_expires_at && <small class="muted">until {day(user.tier_expires_at)}</small>}
       </td>
@@ -131,7 +128,7 @@ const daysUntil = (time: string) => Math.max(1, Math.ceil((Date.parse(time) - Da
 function TierDialog({ user, tiers, onChange }: RowProps) {
   const { api } = useLair().client;
   const end = user.tier_expires_at;
-  const save = async (field: (name: string) => string) => {
+  const save = async (field: Fields) => {
     const body = { tier: field("tier"), days: field("days") ? Number(field("days")) : undefined };
     await api.put("/users/{user}/tier", { user: user.owner, body });
     onChange();

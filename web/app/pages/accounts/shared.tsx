@@ -2,7 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import type { Schemas } from "../../client/types";
-import { dollars } from "../../ui/format";
+import { capitalised, dollars } from "../../ui/format";
 import { Badge } from "../../ui/parts";
 
 export type Report = Schemas["AccountReport"];
@@ -22,7 +22,7 @@ export const money = (amount: string, currency: string) =>
 export const megabytes = (amount: number) =>
   amount < 1_000 ? `${amount} MB` : `${whole(Math.round(amount / 100) / 10)} GB`;
 
-export const tierName = (tier: string) => tier.charAt(0).toUpperCase() + tier.slice(1);
+export const tierName = capitalised;
 
 export const handleOf = (user: Report) => (user.github_login ? `@${user.github_login}` : user.email);
 

@@ -1,10 +1,10 @@
 import { Download, ShieldCheck } from "lucide";
 import { useLair } from "../../client/context";
 import type { Schemas, Session } from "../../client/types";
+import { Button } from "../../ui/Button";
 import { download } from "../../ui/download";
 import { titleOf } from "../../ui/format";
 import { useAction } from "../../ui/hooks";
-import { Icon } from "../../ui/Icon";
 import { Badge, Empty } from "../../ui/parts";
 import { Terminal } from "../../ui/Terminal";
 
@@ -27,15 +27,14 @@ export function Findings({ session, assessment }: { session: Session; assessment
       await api.get("/sessions/{id}/report", { id: session.id, format }),
     );
   const offer = (format: "markdown" | "html", name: string) => (
-    <button
-      type="button"
-      class="button"
+    <Button
+      icon={Download}
       aria-label={`Download ${name}`}
       disabled={isBusy || runs.length === 0}
       onClick={() => run(() => save(format))}
     >
-      <Icon of={Download} /> {name}
-    </button>
+      {name}
+    </Button>
   );
   return (
     <section class="stack findings" aria-label="Report">

@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import type { Schemas } from "../../client/types";
 import { FormDialog } from "../../ui/Dialog";
+import { AS_TYPED, type Fields } from "../../ui/forms";
 import { Field } from "../../ui/parts";
 
 /** As much of JSON Schema as command tools use. */
@@ -24,7 +25,7 @@ export function RunTool({ scope, tools, onRun }: Props) {
   const [isConfirmed, setConfirmed] = useState(false);
   const tool = tools.find((tool) => tool.name === name);
   const { properties = {}, required = [] } = (tool?.parameters ?? {}) as Schema;
-  function submit(field: (name: string) => string) {
+  function submit(field: Fields) {
     const given = Object.entries(properties).flatMap(([name, schema]) => {
       const text = field(`argument.${name}`).trim();
       return text ? [[name, parse(text, schema)]] : [];
@@ -75,7 +76,7 @@ function control(name: string, { type, enum: listed, minimum, maximum }: Schema,
       </select>
     );
   }
-  const common = { name, required, autocomplete: "off", autocapitalize: "off", spellcheck: false } as const;
+  const common = { name, required, ...AS_TYPED, autocapitalize: "off" } as const;
   if (type === "array") return <textarea {...common} rows={2} placeholder="One a line" />;
   return type === "integer" ? (
     <input {...common} type="number" min={minimum} max={maximum} />

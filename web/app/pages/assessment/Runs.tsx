@@ -2,12 +2,11 @@
 
 import { Play, Square } from "lucide";
 import { useMemo } from "preact/hooks";
-import { asText } from "../../chat/calls";
 import { useConversation, useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
-import { plural } from "../../ui/format";
+import { Button } from "../../ui/Button";
+import { asText, plural } from "../../ui/format";
 import { useFollow } from "../../ui/hooks";
-import { Icon } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { asShown } from "../../ui/Terminal";
 import type { OwnRun } from "./live";
@@ -55,18 +54,18 @@ export function Runs(props: { id: string; runs: Run[]; tools?: Schemas["CommandT
           {own.stop ? "Leaving this session stops the run." : plural(runs.length, "run")}
         </span>
         {own.stop && (
-          <button type="button" class="button" onClick={own.stop}>
-            <Icon of={Square} /> Stop the run
-          </button>
+          <Button icon={Square} onClick={own.stop}>
+            Stop the run
+          </Button>
         )}
         {!own.stop && canRunTools && tools && (
-          <button
-            type="button"
-            class="button primary"
+          <Button
+            icon={Play}
+            class="primary"
             onClick={() => openDialog(<RunTool {...tools} onRun={start} />)}
           >
-            <Icon of={Play} /> Run a tool
-          </button>
+            Run a tool
+          </Button>
         )}
       </footer>
     </>

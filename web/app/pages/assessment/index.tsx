@@ -24,11 +24,7 @@ export function WithAssessment({ session, children }: { session: Session; childr
   const own = useOwnRun(id, assessment.reload);
   const [view, setView] = useKept<View>(`view.${id}`, "chat");
   const found = assessment.data?.findings.length;
-  const views: [View, string][] = [
-    ["chat", "Chat"],
-    ["findings", found ? `Findings (${found})` : "Findings"],
-    ["terminal", "Terminal"],
-  ];
+  const views = { chat: "Chat", findings: found ? `Findings (${found})` : "Findings", terminal: "Terminal" };
   return (
     <>
       {isOne && (

@@ -1,14 +1,12 @@
 // Keeping an assessment up to date, and the one run that the user has started by hand.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { useConversation, useLair } from "../../client/context";
+import { appended } from "../../client/conversation";
 import type { Schemas, Session } from "../../client/types";
-import { messageOf } from "../../ui/format";
-import { useLoad } from "../../ui/hooks";
-import { toast } from "../../ui/overlays";
+import { useLoad, usePolling, useReloadOn } from "../../ui/hooks";
+import { toastError } from "../../ui/overlays";
 
-/** As much of a run's live output as is kept. */
-const MAX_OUTPUT = 100_000;
 /** A stopped program takes a moment to end, and no stream is left to tell of that. */
 const POLL_MS = 2_000;
 
@@ -24,18 +22,8 @@ export function useAssessment({ id, agent, state }: Session) {
   const calls = isOne
     ? items.map((item) => (item.kind === "call" ? `${item.status} ${!item.output}` : ""))
     : [];
-  const stamp = `${state} ${calls.join("")}`;
-  const seen = useRef(stamp);
-  useEffect(() => {
-    if (seen.current !== stamp) assessment.reload();
-    seen.current = stamp;
-  }, [stamp]);
-  const isUnderWay = isOne && runs.at(-1)?.outcome === "started";
-  useEffect(() => {
-    if (!isUnderWay) return;
-    const timer = setInterval(() => document.hidden || assessment.reload(), POLL_MS);
-    return () => clearInterval(timer);
-  }, [isUnderWay]);
+  useReloadOn(`${state} ${calls.join("")}`, assessment.reload);
+  usePolling(isOne && runs.at(-1)?.outcome === "started", POLL_MS, assessment.reload);
   return { assessment, isOne };
 }
 
@@ -56,11 +44,11 @@ export function useOwnRun(id: string, onChange: () => void) {
       function onNews(news: Schemas["ToolRunNews"]) {
         if (news.type === "started") {
           setLatest({ command: news.command, output: "" });
-          fail = (error) => toast(messageOf(error), "error");
+          fail = toastError;
           onChange();
           resolve();
         } else if (news.type === "output") {
-          setLatest((run) => run && { ...run, output: (run.output + news.text).slice(-MAX_OUTPUT) });
+          setLatest((run) => run && { ...run, output: appended(run.output, news.text) });
         } else if (news.failure) {
           reject(new Error(news.failure));
         }

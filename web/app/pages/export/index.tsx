@@ -4,6 +4,7 @@ import { ArrowLeft, Download, MessageSquareOff, Printer } from "lucide";
 import { Pictures } from "../../chat/pictures";
 import { useLair, useSession } from "../../client/context";
 import type { Session } from "../../client/types";
+import { Button } from "../../ui/Button";
 import { download } from "../../ui/download";
 import { titleOf } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
@@ -36,17 +37,12 @@ function Document({ session }: { session: Session }) {
           </Link>
           <span class="grow" />
           {!isLoading && <CopyButton text={text} label="Copy as Markdown" />}
-          <button
-            type="button"
-            class="button"
-            disabled={isLoading}
-            onClick={() => download(title, "markdown", text)}
-          >
-            <Icon of={Download} /> Download Markdown
-          </button>
-          <button type="button" class="button primary" disabled={isLoading} onClick={() => print(title)}>
-            <Icon of={Printer} /> Print or save as PDF
-          </button>
+          <Button icon={Download} disabled={isLoading} onClick={() => download(title, "markdown", text)}>
+            Download Markdown
+          </Button>
+          <Button icon={Printer} class="primary" disabled={isLoading} onClick={() => print(title)}>
+            Print or save as PDF
+          </Button>
         </div>
         <Loaded from={loading}>
           {({ passages }) => (

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { useLair } from "../../client/context";
 import { FormDialog } from "../../ui/Dialog";
+import { AS_TYPED, type Fields } from "../../ui/forms";
 import { Field } from "../../ui/parts";
 
 const QUOTED_VARIABLE = /(["'])(\$\{[^}]*\})\1/g;
@@ -9,7 +10,7 @@ export function AddServer({ taken, onAdded }: { taken: string[]; onAdded(): void
   const { api } = useLair().client;
   const [target, setTarget] = useState("");
   const isRemote = /^\s*https?:\/\//i.test(target);
-  async function add(field: (name: string) => string) {
+  async function add(field: Fields) {
     const name = field("name").trim();
     if (taken.includes(name)) throw new Error(`There is a server “${name}” already. Choose another name.`);
     const body = isRemote
@@ -24,14 +25,13 @@ export function AddServer({ taken, onAdded }: { taken: string[]; onAdded(): void
   return (
     <FormDialog title="Add an MCP server" action="Add" onSubmit={add}>
       <Field label="Name">
-        <input name="name" autocomplete="off" spellcheck={false} required />
+        <input name="name" {...AS_TYPED} required />
       </Field>
       <Field label="Command or URL" hint="A command runs on the server, outside the sandbox.">
         <input
           value={target}
           placeholder="npx -y @modelcontextprotocol/server-filesystem ."
-          autocomplete="off"
-          spellcheck={false}
+          {...AS_TYPED}
           required
           onInput={(event) => setTarget(event.currentTarget.value)}
         />

@@ -1,10 +1,11 @@
 import { Play, Plug, Plus, Square, Trash2 } from "lucide";
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
+import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
 import { plural } from "../../ui/format";
 import { useAction, useLoad } from "../../ui/hooks";
-import { Icon, IconButton } from "../../ui/Icon";
+import { IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Badge, Callout, Empty, Loaded, PageFrame, Spinner } from "../../ui/parts";
 import type { Page } from "../page";
@@ -12,6 +13,12 @@ import { useWorkspace, WorkspacePicker } from "../workspace";
 import { AddServer } from "./AddServer";
 
 export const mcp: Page = { path: "mcp", title: "MCP servers", icon: Plug, View: Servers };
+
+const NONE = (
+  <Empty icon={Plug} title="No servers yet">
+    <p>An MCP server connects agents to a database, an issue tracker, a browser, or anything else.</p>
+  </Empty>
+);
 
 function Servers() {
   const { api, isOperator } = useLair().client;
@@ -22,13 +29,13 @@ function Servers() {
     <>
       <WorkspacePicker />
       {isOperator && (
-        <button
-          type="button"
-          class="button primary"
+        <Button
+          icon={Plus}
+          class="primary"
           onClick={() => openDialog(<AddServer taken={taken} onAdded={loading.reload} />)}
         >
-          <Icon of={Plus} /> Add a server
-        </button>
+          Add a server
+        </Button>
       )}
     </>
   );
@@ -38,19 +45,11 @@ function Servers() {
       intro="Further tools for your agents. Each call asks first, unless a rule allows it."
       actions={actions}
     >
-      <Loaded from={loading}>
+      <Loaded from={loading} empty={NONE}>
         {(servers) =>
-          servers.length === 0 ? (
-            <Empty icon={Plug} title="No servers yet">
-              <p>
-                An MCP server connects agents to a database, an issue tracker, a browser, or anything else.
-              </p>
-            </Empty>
-          ) : (
-            servers.map((server) => (
-              <Server key={server.name} server={server} workspace={workspace} onChange={loading.reload} />
-            ))
-          )
+          servers.map((server) => (
+            <Server key={server.name} server={server} workspace={workspace} onChange={loading.reload} />
+          ))
         }
       </Loaded>
     </PageFrame>
@@ -84,14 +83,14 @@ function Server(props: { server: Schemas["McpServer"]; workspace: string; onChan
         <span class="grow" />
         {isBusy && <Spinner label="Working" />}
         {isOperator && (state === "ready" || state === "stopped") && (
-          <button type="button" class="button" disabled={isBusy} onClick={() => turn("start")}>
-            <Icon of={Play} /> Start
-          </button>
+          <Button icon={Play} disabled={isBusy} onClick={() => turn("start")}>
+            Start
+          </Button>
         )}
         {isOperator && isOn && (
-          <button type="button" class="button" disabled={isBusy} onClick={() => turn("stop")}>
-            <Icon of={Square} /> Stop
-          </button>
+          <Button icon={Square} disabled={isBusy} onClick={() => turn("stop")}>
+            Stop
+          </Button>
         )}
         {isOperator && state !== "available" && (
           <IconButton icon={Trash2} label={`Remove ${name}`} onClick={remove} />

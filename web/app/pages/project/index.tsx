@@ -1,8 +1,9 @@
 import { FolderSearch } from "lucide";
 import { useLair } from "../../client/context";
+import type { Schemas } from "../../client/types";
 import { isProject } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
-import { Badge, Callout, Loaded, PageFrame } from "../../ui/parts";
+import { Badge, Callout, Facts, Loaded, PageFrame } from "../../ui/parts";
 import type { Page } from "../page";
 import { useWorkspace, WorkspacePicker } from "../workspace";
 
@@ -18,8 +19,6 @@ function Project() {
   const { api } = useLair().client;
   const workspace = useWorkspace();
   const loading = useLoad(() => api.get("/project", { workspace }), [workspace]);
-  const found = (text?: string | null) =>
-    text ? <code>{text}</code> : <span class="muted">None found</span>;
   return (
     <PageFrame
       title="Project"
@@ -30,26 +29,7 @@ function Project() {
         {(project) => (
           <>
             <div class="card">
-              <dl class="facts">
-                <dt>Status</dt>
-                <dd>
-                  {isProject(project) ? (
-                    <Badge tone="good">Project detected</Badge>
-                  ) : (
-                    <Badge>No project detected</Badge>
-                  )}
-                </dd>
-                <dt>Languages</dt>
-                <dd>{found(project.languages.join(", "))}</dd>
-                <dt>Test command</dt>
-                <dd>{found(project.test_command)}</dd>
-                <dt>Verify command</dt>
-                <dd>{found(project.verify)}</dd>
-                <dt>Instructions</dt>
-                <dd>{found(project.instructions.join(", "))}</dd>
-                <dt>Specification</dt>
-                <dd>{found(project.product_spec)}</dd>
-              </dl>
+              <Facts of={Object.entries(facts(project))} />
             </div>
             {project.warnings.map((warning) => (
               <Callout key={warning} tone="warn">
@@ -62,3 +42,18 @@ function Project() {
     </PageFrame>
   );
 }
+
+const found = (text?: string | null) => (text ? <code>{text}</code> : <span class="muted">None found</span>);
+
+const facts = (project: Schemas["Project"]) => ({
+  Status: isProject(project) ? (
+    <Badge tone="good">Project detected</Badge>
+  ) : (
+    <Badge>No project detected</Badge>
+  ),
+  Languages: found(project.languages.join(", ")),
+  "Test command": found(project.test_command),
+  "Verify command": found(project.verify),
+  Instructions: found(project.instructions.join(", ")),
+  Specification: found(project.product_spec),
+});

@@ -1,6 +1,7 @@
 import { ModelField } from "../../chat/pickers";
 import { useLair } from "../../client/context";
 import { FormDialog } from "../../ui/Dialog";
+import type { Fields } from "../../ui/forms";
 
 interface Props {
   name: string;
@@ -13,7 +14,7 @@ interface Props {
 export function DefaultModel({ name, current, isDefault, onChange }: Props) {
   const { api } = useLair().client;
   const set = (key: string, value: string) => api.put("/settings/{key}", { key, body: { value } });
-  async function save(field: (name: string) => string) {
+  async function save(field: Fields) {
     const model = field("model").trim();
     await set(`providers.${name}.model`, model);
     if (isDefault || field("everywhere")) await set("model", `${name}/${model}`);

@@ -4,9 +4,10 @@ import { openNewAgent } from "../../chat/NewAgent";
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
 import { openSessions } from "../../shell/tabs";
+import { Button } from "../../ui/Button";
 import { providerOf } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
-import { Icon, IconButton } from "../../ui/Icon";
+import { IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Badge, Choice, Empty, Loaded, PageFrame } from "../../ui/parts";
 import type { Page } from "../page";
@@ -17,21 +18,23 @@ import "./providers.css";
 export const providers: Page = { path: "providers", title: "Providers", icon: Cpu, View: Providers };
 
 type Provider = Schemas["Provider"];
-type Filter = "configured" | "all" | "unconfigured";
 
-const FILTERS: [Filter, string][] = [
-  ["configured", "Configured"],
-  ["all", "All"],
-  ["unconfigured", "Not configured"],
-];
+const FILTERS = { configured: "Configured", all: "All", unconfigured: "Not configured" };
+
+const NONE = (
+  <Empty icon={Cpu} title="No provider here">
+    <p>Choose “All” to see the others.</p>
+  </Empty>
+);
 
 function Providers({ route }: { route: string[] }) {
   const { client } = useLair();
   const loading = useLoad(() => client.api.get("/providers"));
-  const [filter, setFilter] = useState<Filter>(route[0] === "all" ? "all" : "configured");
+  const [filter, setFilter] = useState<keyof typeof FILTERS>(route[0] === "all" ? "all" : "configured");
   const passes = ({ is_configured }: Provider) =>
     filter === "all" || is_configured === (filter === "configured");
   const isDefault = ({ name }: Provider) => Number(name === providerOf(client.me.default_model));
+  const found = loading.data?.filter(passes).sort((a, b) => isDefault(b) - isDefault(a));
   async function changed() {
     loading.reload();
     await client.refresh();
@@ -39,32 +42,23 @@ function Providers({ route }: { route: string[] }) {
   const actions = (
     <>
       {client.isOperator && (
-        <button type="button" class="button quiet" onClick={() => openDialog(<KeyLog />)}>
-          <Icon of={ScrollText} /> Key log
-        </button>
+        <Button icon={ScrollText} class="quiet" onClick={() => openDialog(<KeyLog />)}>
+          Key log
+        </Button>
       )}
       <Choice label="Show" options={FILTERS} value={filter} onChange={setFilter} />
     </>
   );
   return (
     <PageFrame title="Providers" intro="Where models come from. Keys stay on the server." actions={actions}>
-      <Loaded from={loading}>
-        {(all) =>
-          all.some(passes) ? (
-            <div class="cards">
-              {all
-                .filter(passes)
-                .sort((a, b) => isDefault(b) - isDefault(a))
-                .map((provider) => (
-                  <ProviderCard key={provider.name} provider={provider} onChange={changed} />
-                ))}
-            </div>
-          ) : (
-            <Empty icon={Cpu} title="No provider here">
-              <p>Choose “All” to see the others.</p>
-            </Empty>
-          )
-        }
+      <Loaded from={{ ...loading, data: found }} empty={NONE}>
+        {(providers) => (
+          <div class="cards">
+            {providers.map((provider) => (
+              <ProviderCard key={provider.name} provider={provider} onChange={changed} />
+            ))}
+          </div>
+        )}
       </Loaded>
     </PageFrame>
   );
@@ -126,27 +120,23 @@ function ProviderCard({ provider, onChange }: { provider: Provider; onChange(): 
       {provider.problem && !lacksKey(provider) && <p class="muted problem">{provider.problem}</p>}
       <footer>
         {is_configured && (
-          <button type="button" class="button" onClick={() => openNewAgent(preset)}>
-            <Icon of={Plus} /> New agent
-          </button>
+          <Button icon={Plus} onClick={() => openNewAgent(preset)}>
+            New agent
+          </Button>
         )}
         {client.isOperator && name !== "relay" && (
-          <button
-            type="button"
-            class={is_configured ? "button quiet" : "button"}
+          <Button
+            icon={KeyRound}
+            class={is_configured ? "quiet" : ""}
             onClick={() => openDialog(<SetKey name={name} onChange={onChange} />)}
           >
-            <Icon of={KeyRound} /> Set key
-          </button>
+            Set key
+          </Button>
         )}
         {client.isOperator && provider.has_stored_key && (
-          <button
-            type="button"
-            class="button quiet"
-            onClick={() => openDialog(<RemoveKey name={name} onChange={onChange} />)}
-          >
+          <Button class="quiet" onClick={() => openDialog(<RemoveKey name={name} onChange={onChange} />)}>
             Remove key
-          </button>
+          </Button>
         )}
       </footer>
     </article>

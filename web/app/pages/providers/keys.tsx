@@ -3,6 +3,7 @@
 import { ScrollText } from "lucide";
 import { useLair } from "../../client/context";
 import { Dialog, FormDialog } from "../../ui/Dialog";
+import type { Fields } from "../../ui/forms";
 import { useLoad } from "../../ui/hooks";
 import { toast } from "../../ui/overlays";
 import { Badge, Empty, Field, Loaded } from "../../ui/parts";
@@ -13,7 +14,7 @@ type Props = { name: string; onChange(): Promise<void> };
 
 export function SetKey({ name, onChange }: Props) {
   const { api } = useLair().client;
-  async function save(field: (name: string) => string) {
+  async function save(field: Fields) {
     const store = field("store") === "file" ? "file" : "keychain";
     await api.put("/providers/{name}/key", { name, body: { key: field("key").trim(), store } });
     await onChange();
@@ -52,42 +53,38 @@ export function KeyLog() {
   const loading = useLoad(() => api.get("/keys/audit"));
   return (
     <Dialog title="Key log" isWide>
-      <Loaded from={loading}>
-        {(records) =>
-          records.length === 0 ? (
-            <Empty icon={ScrollText} title="No key has been stored yet" />
-          ) : (
-            <table class="key-log">
-              <thead>
-                <tr>
-                  <th>When</th>
-                  <th>Action</th>
-                  <th>Key</th>
-                  <th>Store</th>
-                  <th>Workspace</th>
-                </tr>
-              </thead>
-              <tbody>
-                {records
-                  .slice(-MAX_RECORDS)
-                  .reverse()
-                  .map(({ time, action, provider, id, store, success, workspace }, index) => (
-                    <tr key={index}>
-                      <td>{new Date(time).toLocaleString()}</td>
-                      <td>
-                        {action} {!success && <Badge tone="bad">Failed</Badge>}
-                      </td>
-                      <td>
-                        {provider} <span class="muted">{id}</span>
-                      </td>
-                      <td>{store}</td>
-                      <td class="plain">{workspace}</td>
-                    </tr>
-                  ))}
-              </tbody>
-            </table>
-          )
-        }
+      <Loaded from={loading} empty={<Empty icon={ScrollText} title="No key has been stored yet" />}>
+        {(records) => (
+          <table class="key-log">
+            <thead>
+              <tr>
+                <th>When</th>
+                <th>Action</th>
+                <th>Key</th>
+                <th>Store</th>
+                <th>Workspace</th>
+              </tr>
+            </thead>
+            <tbody>
+              {records
+                .slice(-MAX_RECORDS)
+                .reverse()
+                .map(({ time, action, provider, id, store, success, workspace }, index) => (
+                  <tr key={index}>
+                    <td>{new Date(time).toLocaleString()}</td>
+                    <td>
+                      {action} {!success && <Badge tone="bad">Failed</Badge>}
+                    </td>
+                    <td>
+                      {provider} <span class="muted">{id}</span>
+                    </td>
+                    <td>{store}</td>
+                    <td class="plain">{workspace}</td>
+                  </tr>
+                ))}
+            </tbody>
+          </table>
+        )}
       </Loaded>
     </Dialog>
   );

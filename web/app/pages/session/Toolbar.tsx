@@ -17,6 +17,7 @@ import { useConversation, useLair } from "../../client/context";
 import { isUsers } from "../../client/conversation";
 import type { Session } from "../../client/types";
 import { closeTab } from "../../shell/tabs";
+import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
 import { cost, costInFull, folderName, titleOf } from "../../ui/format";
 import { useAction } from "../../ui/hooks";
@@ -53,22 +54,17 @@ export function Toolbar({ session, hasFiles }: { session: Session; hasFiles: boo
       </span>
       {hasFiles && (
         <>
-          <button
-            type="button"
-            class="button quiet"
+          <Button
+            icon={FileDiff}
+            class="quiet"
             disabled={!hasTurn || isBusy}
             onClick={() => openDialog(<Review session={session} />)}
           >
-            <Icon of={FileDiff} /> <span class="label">Changes</span>
-          </button>
-          <button
-            type="button"
-            class="button quiet"
-            disabled={!mayRewrite}
-            onClick={() => run(() => undo(api, id))}
-          >
-            <Icon of={Undo2} /> <span class="label">Undo</span>
-          </button>
+            <span class="label">Changes</span>
+          </Button>
+          <Button icon={Undo2} class="quiet" disabled={!mayRewrite} onClick={() => run(() => undo(api, id))}>
+            <span class="label">Undo</span>
+          </Button>
           <IconButton
             icon={History}
             label="Rewind or fork"

@@ -3,13 +3,12 @@
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
 import { FormDialog } from "../../ui/Dialog";
+import { asText } from "../../ui/format";
+import { AS_TYPED, type Fields } from "../../ui/forms";
 import { toast } from "../../ui/overlays";
 import { Field } from "../../ui/parts";
 
 export type Setting = Schemas["Setting"];
-
-/** As `lair config set` takes it. */
-export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 
 const tellWhen = (key: string) =>
   toast(`This holds from ${/^(server|accounts)\./.test(key) ? "the server's next start" : "the next turn"}.`);
@@ -19,7 +18,7 @@ export function EditSetting({ setting, onChange }: { setting?: Setting; onChange
   const shown = setting ? asText(setting.value) : "";
   // A masked value must not be saved, since that would overwrite the secret with its mask.
   const isMasked = shown.includes("(hidden)");
-  async function save(field: (name: string) => string) {
+  async function save(field: Fields) {
     const key = setting?.key ?? field("key").trim();
     await api.put("/settings/{key}", { key, body: { value: field("value") } });
     await onChange();
@@ -29,20 +28,14 @@ export function EditSetting({ setting, onChange }: { setting?: Setting; onChange
     <FormDialog title={setting ? `Change ${setting.key}` : "Add a setting"} action="Save" onSubmit={save}>
       {!setting && (
         <Field label="Name" hint="lair config keys lists them all.">
-          <input name="key" placeholder="max_cost" autocomplete="off" spellcheck={false} required />
+          <input name="key" placeholder="max_cost" {...AS_TYPED} required />
         </Field>
       )}
       <Field
         label="Value"
         hint={`Write a list as ["a", "b"], and a secret as \${NAME}, a variable of the server's.`}
       >
-        <input
-          name="value"
-          defaultValue={isMasked ? "" : shown}
-          autocomplete="off"
-          spellcheck={false}
-          required
-        />
+        <input name="value" defaultValue={isMasked ? "" : shown} {...AS_TYPED} required />
       </Field>
     </FormDialog>
   );

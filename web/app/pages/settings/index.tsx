@@ -1,13 +1,15 @@
 import { Pencil, Plus, SlidersHorizontal, Trash2 } from "lucide";
 import { useState } from "preact/hooks";
 import { useLair } from "../../client/context";
+import { Button } from "../../ui/Button";
+import { asText } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
-import { Icon, IconButton } from "../../ui/Icon";
+import { IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Badge, Empty, Loaded, matches, PageFrame, SearchBox } from "../../ui/parts";
 import type { Page } from "../page";
 import { useWorkspace, WorkspacePicker } from "../workspace";
-import { asText, EditSetting, RemoveSetting, type Setting } from "./dialogs";
+import { EditSetting, RemoveSetting, type Setting } from "./dialogs";
 import "./settings.css";
 
 export const settings: Page = {
@@ -35,40 +37,35 @@ function Settings() {
     <>
       <WorkspacePicker />
       <SearchBox label="Find a setting" value={query} onInput={setQuery} />
-      <button
-        type="button"
-        class="button primary"
-        onClick={() => openDialog(<EditSetting onChange={onChange} />)}
-      >
-        <Icon of={Plus} /> Add a setting
-      </button>
+      <Button icon={Plus} class="primary" onClick={() => openDialog(<EditSetting onChange={onChange} />)}>
+        Add a setting
+      </Button>
     </>
   );
   return (
     <PageFrame title="Settings" intro="What is in force, and where each value comes from." actions={actions}>
-      <Loaded from={{ ...loading, data: found }}>
-        {(settings) =>
-          settings.length === 0 ? (
-            <Empty icon={SlidersHorizontal} title="No setting matches" />
-          ) : (
-            <div class="card">
-              <table class="settings">
-                <thead>
-                  <tr>
-                    <th>Setting</th>
-                    <th>Value</th>
-                    <th colSpan={2}>From</th>
-                  </tr>
-                </thead>
-                <tbody>
-                  {settings.map((setting) => (
-                    <Row key={`${setting.key} ${setting.origin}`} setting={setting} onChange={onChange} />
-                  ))}
-                </tbody>
-              </table>
-            </div>
-          )
-        }
+      <Loaded
+        from={{ ...loading, data: found }}
+        empty={<Empty icon={SlidersHorizontal} title="No setting matches" />}
+      >
+        {(settings) => (
+          <div class="card">
+            <table class="settings">
+              <thead>
+                <tr>
+                  <th>Setting</th>
+                  <th>Value</th>
+                  <th colSpan={2}>From</th>
+                </tr>
+              </thead>
+              <tbody>
+                {settings.map((setting) => (
+                  <Row key={`${setting.key} ${setting.origin}`} setting={setting} onChange={onChange} />
+                ))}
+              </tbody>
+            </table>
+          </div>
+        )}
       </Loaded>
     </PageFrame>
   );

@@ -6,6 +6,7 @@ import type { Schemas } from "../../client/types";
 import { openSessions } from "../../shell/tabs";
 import { FormDialog } from "../../ui/Dialog";
 import { folderName, titleOf } from "../../ui/format";
+import type { Fields } from "../../ui/forms";
 import { Field } from "../../ui/parts";
 import { navigate } from "../../ui/router";
 
@@ -21,7 +22,7 @@ export function RunSkill(props: { skill: Skill; workspace: string; selection?: E
   const [chosen, setChosen] = useState("");
   const usual = client.session(chosen)?.model ?? client.me.default_model;
 
-  async function run(field: (name: string) => string) {
+  async function run(field: Fields) {
     const values = skill.parameters.map(({ name }) => [name, field(`parameter.${name}`)] as const);
     const body = {
       name: skill.name,

@@ -1,6 +1,7 @@
 // One subject, class or task.
 
 import { ArrowLeft, Pencil, Trash2 } from "lucide";
+import { Button } from "../../ui/Button";
 import { Icon, IconButton } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
 import { openDialog } from "../../ui/overlays";
@@ -38,9 +39,9 @@ function Shown({ record }: { record: StudyRecord }) {
       <Link to={above} class="button quiet study-above">
         <Icon of={ArrowLeft} /> <span class="clip">{aboveName}</span>
       </Link>
-      <button type="button" class="button" onClick={() => openForm({ kind: record.kind, record })}>
-        <Icon of={Pencil} /> Edit
-      </button>
+      <Button icon={Pencil} onClick={() => openForm({ kind: record.kind, record })}>
+        Edit
+      </Button>
       <IconButton icon={Trash2} label={`Delete the ${record.kind}`} onClick={remove} />
     </>
   );

@@ -1,8 +1,9 @@
 import { GraduationCap, Languages, Pencil, Trash2 } from "lucide";
 import { useLair } from "../../client/context";
+import { Button } from "../../ui/Button";
 import { plural } from "../../ui/format";
 import { useAction } from "../../ui/hooks";
-import { Icon, IconButton } from "../../ui/Icon";
+import { IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Empty, Loaded, PageFrame } from "../../ui/parts";
 import { Link } from "../../ui/router";
@@ -21,9 +22,9 @@ export function Overview() {
     openDialog(<PreferencesDialog {...(await api.get("/study/preferences"))} />);
   const actions = (
     <>
-      <button type="button" class="button" onClick={() => run(openPreferences)}>
-        <Icon of={Languages} /> Preferences
-      </button>
+      <Button icon={Languages} onClick={() => run(openPreferences)}>
+        Preferences
+      </Button>
       <AddButton kind="subject" />
     </>
   );

@@ -1,6 +1,7 @@
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
 import { FormDialog } from "../../ui/Dialog";
+import { type Fields, Suggestions } from "../../ui/forms";
 import { Field } from "../../ui/parts";
 import { changing, deviceZone } from "./records";
 import { useOtherZone } from "./zone";
@@ -11,7 +12,7 @@ const LANGUAGES = "Arabic Chinese English French German Hindi Japanese Portugues
 export function PreferencesDialog({ language, time_zone }: Schemas["StudyPreferences"]) {
   const { api } = useLair().client;
   const inForce = useOtherZone() ?? deviceZone();
-  const save = (field: (name: string) => string) =>
+  const save = (field: Fields) =>
     changing(
       api.put("/study/preferences", { body: { language: field("language"), time_zone: field("zone") } }),
     );
@@ -35,15 +36,5 @@ export function PreferencesDialog({ language, time_zone }: Schemas["StudyPrefere
       <Suggestions id="study-languages" values={LANGUAGES} />
       <Suggestions id="study-zones" values={Intl.supportedValuesOf("timeZone")} />
     </FormDialog>
-  );
-}
-
-function Suggestions({ id, values }: { id: string; values: string[] }) {
-  return (
-    <datalist id={id}>
-      {values.map((value) => (
-        <option key={value} value={value} />
-      ))}
-    </datalist>
   );
 }

@@ -3,6 +3,7 @@
 import type { Api } from "../../client/api";
 import { useLair } from "../../client/context";
 import { FormDialog } from "../../ui/Dialog";
+import { type Fields, Suggestions } from "../../ui/forms";
 import { openDialog } from "../../ui/overlays";
 import { Field, Loaded } from "../../ui/parts";
 import { dayOf, timeOf } from "./dates";
@@ -20,8 +21,6 @@ import {
 } from "./records";
 import { useOtherZone } from "./zone";
 
-type Read = (name: string) => string;
-
 interface Props {
   kind: Kind;
   /** The record to change. Without one, the form adds a record. */
@@ -34,7 +33,7 @@ export const openForm = (props: Props) => openDialog(<RecordForm {...props} />);
 
 function RecordForm({ kind, record, subjectId }: Props) {
   const { api } = useLair().client;
-  async function save(read: Read) {
+  async function save(read: Fields) {
     const values = changes(kind, read, record);
     if (read("subject_id") !== textOf(record, "subject_id")) values.subject_id = read("subject_id");
     const store = (values: Values) => (record ? update(api, record, values) : create(api, kind, values));
@@ -66,7 +65,7 @@ function RecordForm({ kind, record, subjectId }: Props) {
 }
 
 /** Only what was edited, so that a change that the assistant has made meanwhile stays. */
-function changes(kind: Kind, read: Read, record?: StudyRecord): Values {
+function changes(kind: Kind, read: Fields, record?: StudyRecord): Values {
   const values: Values = {};
   for (const { name, label, type } of FIELDS[kind]) {
     let [now, before] = [read(name).replaceAll("\r\n", "\n"), textOf(record, name)];
@@ -155,11 +154,7 @@ function TermInput({ initial }: { initial: string }) {
               required
             />
           </Field>
-          <datalist id="study-terms">
-            {terms.map(({ id, name }) => (
-              <option key={id} value={name} />
-            ))}
-          </datalist>
+          <Suggestions id="study-terms" values={terms.map(({ name }) => name)} />
         </>
       )}
     </Loaded>

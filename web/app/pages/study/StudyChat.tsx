@@ -1,14 +1,14 @@
 // Talking to the study assistant: each message has a mode, and may have a record in view.
 
-import { ChevronDown, Crosshair, GraduationCap } from "lucide";
+import { Crosshair, GraduationCap } from "lucide";
 import { useEffect, useState } from "preact/hooks";
 import { Chat } from "../../chat/Chat";
 import { Composer } from "../../chat/Composer";
-import { ModelPicker } from "../../chat/pickers";
+import { SessionModelPicker } from "../../chat/pickers";
 import type { Client } from "../../client/client";
 import { useLair } from "../../client/context";
 import type { Message, Session } from "../../client/types";
-import { Icon } from "../../ui/Icon";
+import { Picker } from "../../ui/forms";
 import { Choice, Empty } from "../../ui/parts";
 import { Link, navigate } from "../../ui/router";
 import { recall, remember, useKept } from "../../ui/storage";
@@ -70,11 +70,7 @@ export function StudyChat({ session }: { session: Session }) {
     <div class="study-pickers">
       {picker}
       <InViewPicker value={inView} onChange={look} />
-      <ModelPicker
-        value={session.model ?? client.me.default_model}
-        disabled={session.state !== "idle"}
-        onPick={(model) => client.api.patch("/sessions/{id}", { id, body: { model } })}
-      />
+      <SessionModelPicker session={session} disabled={session.state !== "idle"} />
     </div>
   );
   return (
@@ -93,7 +89,7 @@ function useMode(draftKey: string, workspace?: string, current?: string | null) 
   const modes = useModes(workspace);
   const [picked, setPicked] = useKept(`mode.${draftKey}`, "");
   const agent = picked || current || DEFAULT_MODE.agent;
-  const options = modes.map(({ agent, name }): [string, string] => [agent, name]);
+  const options = new Map(modes.map(({ agent, name }) => [agent, name]));
   return {
     agent,
     invitation: modes.find((mode) => mode.agent === agent)?.invitation ?? "",
@@ -118,12 +114,7 @@ function InViewPicker({ value, onChange }: { value: InView; onChange(value: InVi
     if (groups && value && !chosen) onChange("");
   }, [groups]);
   return (
-    <span class={chosen ? "picker chosen" : "picker"}>
-      <Icon of={Crosshair} />
-      <span class="clip" aria-hidden="true">
-        {chosen ? nameOf(chosen) : "Everything"}
-      </span>
-      <Icon of={ChevronDown} />
+    <Picker icon={Crosshair} text={chosen ? nameOf(chosen) : "Everything"} class={chosen && "chosen"}>
       <select aria-label="About" value={value} onChange={(event) => onChange(event.currentTarget.value)}>
         <option value="">Everything</option>
         {GROUPS.map(([kind, label], index) => (
@@ -137,6 +128,6 @@ function InViewPicker({ value, onChange }: { value: InView; onChange(value: InVi
           </optgroup>
         ))}
       </select>
-    </span>
+    </Picker>
   );
 }

@@ -1,5 +1,6 @@
 // The fields that a person fills in and reads, for each kind of record.
 
+import { capitalised } from "../../ui/format";
 import type { Kind, StudyRecord } from "./records";
 
 export interface FieldOf {
@@ -10,7 +11,7 @@ export interface FieldOf {
   isRequired?: boolean;
 }
 
-export const COLOURS = ["indigo", "blue", "teal", "green", "amber", "orange", "red", "pink", "purple"];
+const COLOURS = ["indigo", "blue", "teal", "green", "amber", "orange", "red", "pink", "purple"];
 
 const field = (name: string, label: string, type: FieldOf["type"] = "text"): FieldOf => ({
   name,
@@ -60,8 +61,7 @@ const CHOICES = new Map([
   ["ai_review", "In review"],
 ]);
 
-export const choiceName = (choice: string) =>
-  CHOICES.get(choice) ?? choice.replace(/^./, (first) => first.toUpperCase());
+export const choiceName = (choice: string) => CHOICES.get(choice) ?? capitalised(choice);
 
 export const textOf = (record: StudyRecord | undefined, name: string) =>
   String((record as Record<string, unknown> | undefined)?.[name] ?? "");

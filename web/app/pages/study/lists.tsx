@@ -4,14 +4,16 @@ import { Plus } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { useLair } from "../../client/context";
+import { Button } from "../../ui/Button";
 import { useAction } from "../../ui/hooks";
-import { Icon } from "../../ui/Icon";
 import { Badge, Choice } from "../../ui/parts";
 import { Link } from "../../ui/router";
 import { isPast, spoken } from "./dates";
 import { choiceName } from "./fields";
 import { openForm } from "./RecordForm";
 import { type Kind, nameOf, placeOf, type StudyRecord, update } from "./records";
+
+const SHOWN = { open: "Open", done: "Done" };
 
 export function Section(props: { title: string; actions?: ComponentChildren; children: ComponentChildren }) {
   return (
@@ -27,23 +29,19 @@ export function Section(props: { title: string; actions?: ComponentChildren; chi
 
 export function AddButton({ kind, subjectId }: { kind: Kind; subjectId?: string }) {
   return (
-    <button type="button" class="button" onClick={() => openForm({ kind, subjectId })}>
-      <Icon of={Plus} /> New {kind}
-    </button>
+    <Button icon={Plus} onClick={() => openForm({ kind, subjectId })}>
+      New {kind}
+    </Button>
   );
 }
 
 /** Without `subjectId`, they are of all subjects. */
 export function Tasks({ tasks, subjectId }: { tasks: StudyRecord<"task">[]; subjectId?: string }) {
-  const [shown, setShown] = useState<"open" | "done">("open");
+  const [shown, setShown] = useState<keyof typeof SHOWN>("open");
   const listed = tasks.filter(({ status }) => (status === "done") === (shown === "done"));
-  const options: ["open" | "done", string][] = [
-    ["open", "Open"],
-    ["done", "Done"],
-  ];
   const actions = (
     <>
-      <Choice label="Tasks to show" options={options} value={shown} onChange={setShown} />
+      <Choice label="Tasks to show" options={SHOWN} value={shown} onChange={setShown} />
       <AddButton kind="task" subjectId={subjectId} />
     </>
   );
@@ -113,5 +111,9 @@ function Summary({ record, about }: { record: StudyRecord; about: unknown[] }) {
 }
 
 function Lines({ none, children }: { none: string; children: ComponentChildren[] }) {
-  return children.length > 0 ? <ul class="study-lines">{children}</ul> : <p class="muted">{none}</p>;
+  return children.length > 0 ? (
+    <ul class="boxed-list study-lines">{children}</ul>
+  ) : (
+    <p class="muted">{none}</p>
+  );
 }

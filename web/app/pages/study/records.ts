@@ -1,11 +1,10 @@
 // A student's records, as the pages load and name them.
 
 import { signal } from "@preact/signals";
-import { useEffect, useRef } from "preact/hooks";
 import type { Api } from "../../client/api";
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
-import { type Loading, useLoad } from "../../ui/hooks";
+import { type Loading, useLoad, useReloadOn } from "../../ui/hooks";
 import { toast } from "../../ui/overlays";
 
 export type Kind = Schemas["StudyKind"];
@@ -37,12 +36,7 @@ export function useRecords<T>(load: (api: Api) => Promise<T>, inputs: unknown[] 
   const loading = useLoad(() => reportZone(client.api).then(() => load(client.api)), inputs);
   // The assistant changes records too, in turns that may end while this is on view.
   const busy = client.sessions.value?.filter(({ state }) => state !== "idle").length;
-  const stamp = `${revision.value} ${busy ?? 0}`;
-  const seen = useRef(stamp);
-  useEffect(() => {
-    if (seen.current !== stamp) loading.reload();
-    seen.current = stamp;
-  }, [stamp]);
+  useReloadOn(`${revision.value} ${busy ?? 0}`, loading.reload);
   return loading;
 }
 

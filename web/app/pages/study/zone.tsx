@@ -1,6 +1,7 @@
 // The zone that a student's dates are in. It is their first device's, until they choose another.
 
 import { useLair } from "../../client/context";
+import { LinkButton } from "../../ui/Button";
 import { useAction } from "../../ui/hooks";
 import { Callout } from "../../ui/parts";
 import { changing, deviceZone, useRecords } from "./records";
@@ -32,9 +33,9 @@ export function ZoneNotice() {
   return (
     <Callout tone="info">
       Times are in {zone}, and this device is in {deviceZone()}.{" "}
-      <button type="button" class="link" disabled={isBusy} onClick={() => run(adopt)}>
+      <LinkButton disabled={isBusy} onClick={() => run(adopt)}>
         Use {deviceZone()}
-      </button>
+      </LinkButton>
     </Callout>
   );
 }

@@ -14,9 +14,10 @@ import {
 } from "lucide";
 import type { Client } from "../../client/client";
 import { useLair } from "../../client/context";
+import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
 import { useAction } from "../../ui/hooks";
-import { Icon, IconButton } from "../../ui/Icon";
+import { IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { control } from "./control";
 import { type Run, useIsOffline } from "./live";
@@ -33,14 +34,14 @@ export function Actions({ run }: { run: Run }) {
   const isOffline = useIsOffline();
   const { state, tally, is_live } = run;
   const button = (icon: IconNode, label: string, onClick: () => unknown, isPrimary = false) => (
-    <button
-      type="button"
-      class={isPrimary ? "button primary" : "button"}
+    <Button
+      icon={icon}
+      class={isPrimary ? "primary" : ""}
       disabled={isBusy || isOffline}
       onClick={() => act(onClick)}
     >
-      <Icon of={icon} /> {label}
-    </button>
+      {label}
+    </Button>
   );
   const order = (type: "approve" | "pause" | "resume" | "retry") => () => control(client, run, { type });
   if (run.is_merging) return button(X, "Cancel the merge", () => cancelMerge(client, run));

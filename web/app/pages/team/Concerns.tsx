@@ -3,33 +3,22 @@
 import { Callout } from "../../ui/parts";
 import type { Run } from "./live";
 import { missing } from "./states";
-import { flagged, isTestChange, Lines } from "./words";
+import { flagged, isTestChange, Listing } from "./words";
 
 export const flagsOnlyTests = (run: Run) => run.tasks.every(({ flags }) => flags.every(isTestChange));
 
 export function Flags({ run }: { run: Run }) {
   const lines = run.tasks.flatMap(({ id, flags }) => flags.map((flag) => `The task ${id} ${flagged(flag)}`));
-  if (lines.length === 0) return null;
-  return (
-    <Callout tone="warn">
-      <b>
-        {flagsOnlyTests(run) ? "Tests were changed" : "Work of yours was dropped"}, and a merge needs your yes
-      </b>
-      <Lines of={lines} />
-    </Callout>
-  );
+  const cause = flagsOnlyTests(run) ? "Tests were changed" : "Work of yours was dropped";
+  return <Listing tone="warn" title={`${cause}, and a merge needs your yes`} lines={lines} />;
 }
 
 export function Gaps({ run }: { run: Run }) {
   if (run.final_review && !run.final_review.review) {
     return <Callout tone="warn">The reviewer gave no verdict on the specification as a whole.</Callout>;
   }
-  if (missing(run).length === 0) return null;
   return (
-    <Callout tone="warn">
-      <b>The reviewer finds this missing of the specification</b>
-      <Lines of={missing(run)} />
-    </Callout>
+    <Listing tone="warn" title="The reviewer finds this missing of the specification" lines={missing(run)} />
   );
 }
 
@@ -44,10 +33,5 @@ export function Doubts({ run }: { run: Run }) {
     const skipped = steps.filter(({ state }) => state === "skipped");
     return skipped.map(({ step }) => `The task ${id} skipped a step: ${step.title}`);
   });
-  if (lines.length === 0) return null;
-  return (
-    <Callout tone="warn">
-      <Lines of={lines} />
-    </Callout>
-  );
+  return <Listing tone="warn" lines={lines} />;
 }

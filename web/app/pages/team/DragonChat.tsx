@@ -2,9 +2,10 @@ import { ChevronDown, ChevronUp, FileText, Plus } from "lucide";
 import { useState } from "preact/hooks";
 import { Chat } from "../../chat/Chat";
 import { Composer } from "../../chat/Composer";
-import { ModelPicker } from "../../chat/pickers";
+import { SessionModelPicker } from "../../chat/pickers";
 import { useLair, useSessions } from "../../client/context";
 import type { Message, Session } from "../../client/types";
+import { Button } from "../../ui/Button";
 import { folderName, titleOf } from "../../ui/format";
 import { Icon, IconButton } from "../../ui/Icon";
 import { Callout } from "../../ui/parts";
@@ -46,14 +47,9 @@ function Side({ chats, current, overview }: { chats: Session[]; current?: string
     <section class={isUnfolded ? "team-side unfolded" : "team-side"} aria-label="Projects">
       <div class="row">
         <Conversations chats={chats} current={current} />
-        <button
-          type="button"
-          class="button quiet team-fold"
-          aria-expanded={isUnfolded}
-          onClick={() => setUnfolded(!isUnfolded)}
-        >
+        <Button class="quiet team-fold" aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
           Projects <Icon of={isUnfolded ? ChevronUp : ChevronDown} />
-        </button>
+        </Button>
       </div>
       <h2>Projects</h2>
       {overview.projects.map((project) => (
@@ -67,13 +63,7 @@ function Side({ chats, current, overview }: { chats: Session[]; current?: string
 }
 
 function Conversation({ session }: { session: Session }) {
-  const { api, me } = useLair().client;
-  const picker = (
-    <ModelPicker
-      value={session.model ?? me.default_model}
-      onPick={(model) => api.patch("/sessions/{id}", { id: session.id, body: { model } })}
-    />
-  );
+  const picker = <SessionModelPicker session={session} />;
   return <Chat session={session} pickers={picker} placeholder="Ask how it is going, or add a feature" />;
 }
 

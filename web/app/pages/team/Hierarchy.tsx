@@ -5,7 +5,7 @@ import { Loaded } from "../../ui/parts";
 import { navigate } from "../../ui/router";
 import { Actions } from "./Actions";
 import { type Overview, useRun } from "./live";
-import { Facts } from "./Monitor";
+import { RunFacts } from "./Monitor";
 import { Notices } from "./Notices";
 import { Roles } from "./Roles";
 import { Tasks } from "./Tasks";
@@ -27,7 +27,7 @@ export function Hierarchy({ id, overview }: { id: string; overview: Overview }) 
                   <Actions run={run} />
                 </header>
                 <Progress run={run} />
-                <Facts run={run} />
+                <RunFacts run={run} />
                 <Notices run={run} />
               </div>
               <Roles run={run} />

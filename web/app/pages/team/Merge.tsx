@@ -6,6 +6,7 @@ import type { Client } from "../../client/client";
 import { useLair } from "../../client/context";
 import { FormDialog } from "../../ui/Dialog";
 import { plural } from "../../ui/format";
+import type { Fields } from "../../ui/forms";
 import { openDialog, toast } from "../../ui/overlays";
 import { Callout, Loaded } from "../../ui/parts";
 import { reworded } from "./advice";
@@ -27,7 +28,7 @@ function MergeDialog({ opened }: { opened: Run }) {
   const into = outlook.data?.into;
   const { phase, start, abort } = useMerge(run);
   const flagged = run.tasks.filter(({ flags }) => flags.length > 0);
-  async function merge(field: (name: string) => string) {
+  async function merge(field: Fields) {
     await start(into, Boolean(field("accept"))).catch((error) => {
       outlook.reload();
       reworded(error);

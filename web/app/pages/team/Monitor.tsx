@@ -1,6 +1,7 @@
 // Every run at a glance, and who is at work in it.
 
 import { useState } from "preact/hooks";
+import { Button } from "../../ui/Button";
 import { cost, count, dollars, folderName, plural } from "../../ui/format";
 import { Icon } from "../../ui/Icon";
 import { Loaded } from "../../ui/parts";
@@ -42,9 +43,9 @@ export function Monitor({ runs }: { runs: ListedRun[] }) {
           <RunCard key={run.id} id={run.id} />
         ))}
         {runs.length > shown && (
-          <button type="button" class="button quiet" onClick={() => setShown(shown + PAGE)}>
+          <Button class="quiet" onClick={() => setShown(shown + PAGE)}>
             Show older runs
-          </button>
+          </Button>
         )}
       </div>
     </div>
@@ -65,7 +66,7 @@ function RunCard({ id }: { id: string }) {
             <Actions run={run} />
           </header>
           <Progress run={run} />
-          <Facts run={run} />
+          <RunFacts run={run} />
           <Notices run={run} />
           <Crew run={run} />
         </article>
@@ -74,7 +75,7 @@ function RunCard({ id }: { id: string }) {
   );
 }
 
-export function Facts({ run }: { run: Run }) {
+export function RunFacts({ run }: { run: Run }) {
   const { tally, checks, budget } = run;
   return (
     <p class="team-facts muted">

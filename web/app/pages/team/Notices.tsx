@@ -1,6 +1,7 @@
 // What the user should know of a run, with the way on beside each thing that holds it up.
 
 import { useLair } from "../../client/context";
+import { LinkButton } from "../../ui/Button";
 import { plural } from "../../ui/format";
 import { Callout } from "../../ui/parts";
 import { forPage } from "./advice";
@@ -9,7 +10,7 @@ import { type Run, useOutlook } from "./live";
 import { Question } from "./Replies";
 import { openExcuses, openSettings } from "./Settings";
 import { isClosed, isHeldUp } from "./states";
-import { Busy, Lines } from "./words";
+import { Busy, Lines, Listing } from "./words";
 
 export function Notices({ run }: { run: Run }) {
   const isOpen = !isClosed(run);
@@ -24,12 +25,7 @@ export function Notices({ run }: { run: Run }) {
       <Gaps run={run} />
       {run.state !== "merged" && !run.is_live && <Doubts run={run} />}
       {run.state !== "merged" && <Flags run={run} />}
-      {run.flaky.length > 0 && (
-        <Callout tone="info">
-          <b>Flaky: these failed, and then passed on the same files</b>
-          <Lines of={run.flaky} />
-        </Callout>
-      )}
+      <Listing tone="info" title="Flaky: these failed, and then passed on the same files" lines={run.flaky} />
       <Notes run={run} />
     </>
   );
@@ -93,9 +89,7 @@ function Obstacle({ run }: { run: Run }) {
   return (
     <Callout tone="warn">
       {forPage(text).replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())}{" "}
-      <button type="button" class="link" onClick={() => openSettings(client, run)}>
-        {wayOn}
-      </button>
+      <LinkButton onClick={() => openSettings(client, run)}>{wayOn}</LinkButton>
     </Callout>
   );
 }
@@ -106,29 +100,20 @@ function PlanReview({ run: { open_questions } }: { run: Run }) {
       <Callout tone="info">
         Nothing is built until you approve this plan. Open a task to read or edit it.
       </Callout>
-      {open_questions.length > 0 && (
-        <Callout tone="warn">
-          <b>Wyvern's open questions</b>
-          <Lines of={open_questions} />
-          To approve is to accept what it assumes. Otherwise edit the task, or tell Dragon.
-        </Callout>
-      )}
+      <Listing tone="warn" title="Wyvern's open questions" lines={open_questions}>
+        To approve is to accept what it assumes. Otherwise edit the task, or tell Dragon.
+      </Listing>
     </>
   );
 }
 
 function FailingTests({ run }: { run: Run }) {
   const { client } = useLair();
-  if (run.unexcused.length === 0) return null;
   return (
-    <Callout tone="warn">
-      <b>Still failing, as before the run</b>
-      <Lines of={run.unexcused} />
+    <Listing tone="warn" title="Still failing, as before the run" lines={run.unexcused}>
       The run is done only once they pass, or you excuse them.{" "}
-      <button type="button" class="link" onClick={() => openExcuses(client, run)}>
-        Excuse tests
-      </button>
-    </Callout>
+      <LinkButton onClick={() => openExcuses(client, run)}>Excuse tests</LinkButton>
+    </Listing>
   );
 }
 

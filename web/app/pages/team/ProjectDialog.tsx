@@ -1,5 +1,6 @@
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
+import { Button } from "../../ui/Button";
 import { Dialog, FormDialog } from "../../ui/Dialog";
 import { folderName } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
@@ -49,9 +50,9 @@ function ProjectDialog({ id, name, runs }: Named & { runs: ListedRun[] }) {
                 Folder: {folderName(folder)}.{" "}
                 {external_paths.length > 0 && `Its Kobolds may also change ${external_paths.join(", ")}.`}
               </p>
-              <button type="button" class="button quiet" onClick={forget}>
+              <Button class="quiet" onClick={forget}>
                 Forget this project
-              </button>
+              </Button>
             </div>
           </div>
         )}

@@ -4,7 +4,9 @@ import { MessageCircleQuestion } from "lucide";
 import { useState } from "preact/hooks";
 import type { Client } from "../../client/client";
 import { useLair } from "../../client/context";
+import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
+import { type Fields, withFields } from "../../ui/forms";
 import { useAction } from "../../ui/hooks";
 import { Icon } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
@@ -17,17 +19,14 @@ export function Question({ run, task }: { run: Run; task: TaskStatus }) {
   const [error, setError] = useState<string>();
   const { isBusy, run: act } = useAction(setError);
   const question = task.questions.at(-1);
-  const answer = (form: FormData) =>
-    act(() => control(client, run, { type: "answer", task: task.id, text: String(form.get("answer")) }));
+  const answer = (field: Fields) =>
+    act(() => control(client, run, { type: "answer", task: task.id, text: field("answer") }));
   return (
     <form
       key={question?.id}
       class="callout warn team-question"
       aria-label={`Question of ${task.id}`}
-      onSubmit={(event) => {
-        event.preventDefault();
-        answer(new FormData(event.currentTarget));
-      }}
+      onSubmit={withFields(answer)}
     >
       <Icon of={MessageCircleQuestion} />
       <div>
@@ -35,16 +34,16 @@ export function Question({ run, task }: { run: Run; task: TaskStatus }) {
         <p class="plain">{question?.text}</p>
         <textarea name="answer" rows={2} required aria-label="Your answer" placeholder="Your answer" />
         {error && <Callout tone="bad">{error}</Callout>}
-        <button type="submit" class="button primary" disabled={isBusy}>
+        <Button type="submit" class="primary" disabled={isBusy}>
           Answer
-        </button>
+        </Button>
       </div>
     </form>
   );
 }
 
 export function openReopen(client: Client, run: Run, { id, state, task }: TaskStatus) {
-  const reopen = (field: (name: string) => string) =>
+  const reopen = (field: Fields) =>
     control(client, run, { type: "reopen", task: id, text: field("feedback") });
   const hint =
     state === "landed"

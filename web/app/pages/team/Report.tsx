@@ -1,9 +1,9 @@
 import { Download } from "lucide";
 import { useLair } from "../../client/context";
+import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { download } from "../../ui/download";
 import { useLoad } from "../../ui/hooks";
-import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
 import { openDialog } from "../../ui/overlays";
 import { CopyButton, Loaded } from "../../ui/parts";
@@ -21,13 +21,9 @@ function Report({ run: { id, name } }: { run: Run }) {
         {(text) => (
           <div class="stack">
             <div class="row">
-              <button
-                type="button"
-                class="button"
-                onClick={() => download(`${name} report`, "markdown", text)}
-              >
-                <Icon of={Download} /> Download Markdown
-              </button>
+              <Button icon={Download} onClick={() => download(`${name} report`, "markdown", text)}>
+                Download Markdown
+              </Button>
               <CopyButton text={text} label="Copy as Markdown" />
             </div>
             <Markdown text={text} />

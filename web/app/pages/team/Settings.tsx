@@ -3,10 +3,11 @@
 import type { Client } from "../../client/client";
 import type { Schemas } from "../../client/types";
 import { FormDialog } from "../../ui/Dialog";
+import type { Fields } from "../../ui/forms";
 import { openDialog } from "../../ui/overlays";
 import { Field } from "../../ui/parts";
 import { control, latest } from "./control";
-import { type Fields, split, touched } from "./fields";
+import { split, touched } from "./fields";
 import type { Run } from "./live";
 import { roleName } from "./words";
 

@@ -7,7 +7,7 @@ import type { Schemas } from "../../client/types";
 import { cost } from "../../ui/format";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
-import { Badge, Callout } from "../../ui/parts";
+import { Badge, Callout, Facts } from "../../ui/parts";
 import { Terminal } from "../../ui/Terminal";
 import { forPage } from "./advice";
 import type { Run, TaskStatus } from "./live";
@@ -33,27 +33,19 @@ export function TaskDetails({ run, task }: { run: Run; task: TaskStatus }) {
         <Callout tone="warn">{task.flags.map((flag) => `It ${flagged(flag)}`).join("\n")}</Callout>
       )}
       <Markdown text={task.task.description} />
-      <Rows of={{ ...asked(task), ...outcome(task, isAsking) }} />
+      <Facts
+        of={Object.entries({ ...asked(task), ...outcome(task, isAsking) }).filter(([, value]) => value)}
+      />
       {task.standings.length > 0 && <Standings of={task.standings} />}
       <FailedAttempts task={task} />
     </>
   );
 }
 
-type Facts = Record<string, ComponentChildren>;
+/** A row without a value is left out. */
+type Rows = Record<string, ComponentChildren>;
 
-/** A fact without a value is left out. */
-function Rows({ of }: { of: Facts }) {
-  return (
-    <dl class="facts">
-      {Object.entries(of).flatMap(([name, value]) =>
-        value ? [<dt key={name}>{name}</dt>, <dd key={`${name} value`}>{value}</dd>] : [],
-      )}
-    </dl>
-  );
-}
-
-function asked({ task, steps }: TaskStatus): Facts {
+function asked({ task, steps }: TaskStatus): Rows {
   return {
     Id: <code>{task.id}</code>,
     After: task.depends_on?.join(", "),
@@ -75,7 +67,7 @@ function asked({ task, steps }: TaskStatus): Facts {
   };
 }
 
-function outcome(task: TaskStatus, isAsking: boolean): Facts {
+function outcome(task: TaskStatus, isAsking: boolean): Rows {
   const { summary, proof, receipt, review, branch } = task;
   const questions = isAsking ? task.questions.slice(0, -1) : task.questions;
   const changedTests = (proof?.changed_tests ?? []).map(

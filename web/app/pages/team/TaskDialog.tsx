@@ -3,10 +3,10 @@
 import { Pencil, RotateCcw, Trash2, Undo2 } from "lucide";
 import { useState } from "preact/hooks";
 import { useLair } from "../../client/context";
+import { ActionButton, Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { cost } from "../../ui/format";
-import { useAction } from "../../ui/hooks";
-import { Icon, IconButton } from "../../ui/Icon";
+import { IconButton } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Choice, Loaded } from "../../ui/parts";
 import { Changes } from "./Changes";
@@ -18,18 +18,14 @@ import { openRemoval, openTaskForm } from "./TaskForm";
 import { Transcripts } from "./Transcripts";
 import { TaskBadge } from "./words";
 
-const TABS: ["task" | "transcript" | "diff", string][] = [
-  ["task", "Task"],
-  ["transcript", "Transcript"],
-  ["diff", "Diff"],
-];
+const TABS = { task: "Task", transcript: "Transcript", diff: "Diff" };
 
 export const openTask = (runId: string, taskId: string) =>
   openDialog(<TaskDialog runId={runId} taskId={taskId} />);
 
 function TaskDialog({ runId, taskId }: { runId: string; taskId: string }) {
   const loading = useRun(runId);
-  const [tab, setTab] = useState<(typeof TABS)[number][0]>("task");
+  const [tab, setTab] = useState<keyof typeof TABS>("task");
   const task = loading.data?.tasks.find(({ id }) => id === taskId);
   return (
     <Dialog title={task?.task.title ?? taskId} isWide>
@@ -58,25 +54,24 @@ function TaskDialog({ runId, taskId }: { runId: string; taskId: string }) {
 
 function TaskActions({ run, task }: { run: Run; task: TaskStatus }) {
   const { client } = useLair();
-  const { isBusy, run: act } = useAction();
-  const retry = () => act(() => control(client, run, { type: "retry", tasks: [task.id] }));
+  const retry = () => control(client, run, { type: "retry", tasks: [task.id] });
   const reopen = (
-    <button type="button" class="button" onClick={() => openReopen(client, run, task)}>
-      <Icon of={Undo2} /> Reopen
-    </button>
+    <Button icon={Undo2} onClick={() => openReopen(client, run, task)}>
+      Reopen
+    </Button>
   );
   if (task.state === "landed") return reopen;
   return (
     <>
       {task.state === "failed" && reopen}
       {task.state === "failed" && (
-        <button type="button" class="button" disabled={isBusy} onClick={retry}>
-          <Icon of={RotateCcw} /> Retry
-        </button>
+        <ActionButton icon={RotateCcw} action={retry}>
+          Retry
+        </ActionButton>
       )}
-      <button type="button" class="button" onClick={() => openTaskForm(client, run, task.task)}>
-        <Icon of={Pencil} /> Edit
-      </button>
+      <Button icon={Pencil} onClick={() => openTaskForm(client, run, task.task)}>
+        Edit
+      </Button>
       <IconButton icon={Trash2} label="Remove the task" onClick={() => openRemoval(client, run, task.task)} />
     </>
   );

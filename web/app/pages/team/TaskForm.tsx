@@ -3,11 +3,12 @@
 import { ApiError } from "../../client/api";
 import type { Client } from "../../client/client";
 import { FormDialog } from "../../ui/Dialog";
+import type { Fields } from "../../ui/forms";
 import { openDialog } from "../../ui/overlays";
 import { Field } from "../../ui/parts";
 import { control, latest } from "./control";
 import { asText, BLANK, changes, type Name, newId, PRIORITIES } from "./edits";
-import { type Fields, touched } from "./fields";
+import { touched } from "./fields";
 import type { Run, Task } from "./live";
 
 const LABELS: Record<Name, string> = {

@@ -3,8 +3,8 @@
 import { Crosshair, FileDiff, Plus } from "lucide";
 import { useRef, useState } from "preact/hooks";
 import { useLair } from "../../client/context";
+import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
-import { Icon } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Choice, matches, SearchBox } from "../../ui/parts";
 import { Changes } from "./Changes";
@@ -15,15 +15,12 @@ import { openTask } from "./TaskDialog";
 import { openTaskForm } from "./TaskForm";
 import { particulars, TaskBadge } from "./words";
 
-const VIEWS: ["graph" | "list", string][] = [
-  ["graph", "Graph"],
-  ["list", "List"],
-];
+const VIEWS = { graph: "Graph", list: "List" };
 /** A larger plan opens as a list, because its graph fits no screen. */
 const MAX_GRAPH_AT_FIRST = 20;
 
 export function Tasks({ run }: { run: Run }) {
-  const [view, setView] = useState<"graph" | "list">(
+  const [view, setView] = useState<keyof typeof VIEWS>(
     run.tasks.length > MAX_GRAPH_AT_FIRST ? "list" : "graph",
   );
   const [query, setQuery] = useState("");
@@ -44,9 +41,9 @@ export function Tasks({ run }: { run: Run }) {
         <SearchBox label="Filter tasks" value={query} onInput={setQuery} />
         <StatePicker labels={sorted.map(label)} value={state} onPick={setState} />
         {targets.length > 0 && (
-          <button type="button" class="button" onClick={() => jump(targets)}>
-            <Icon of={Crosshair} /> {isFiltered ? "Next match" : "Next that needs you"} ({targets.length})
-          </button>
+          <Button icon={Crosshair} onClick={() => jump(targets)}>
+            {isFiltered ? "Next match" : "Next that needs you"} ({targets.length})
+          </Button>
         )}
       </div>
       {shown.length === 0 && <p class="muted">No task matches.</p>}
@@ -81,14 +78,14 @@ function Heading({ run }: { run: Run }) {
     <header class="row">
       <h2 class="grow">Tasks</h2>
       {run.tip !== run.base && (
-        <button type="button" class="button quiet" onClick={showChanges}>
-          <Icon of={FileDiff} /> All changes
-        </button>
+        <Button icon={FileDiff} class="quiet" onClick={showChanges}>
+          All changes
+        </Button>
       )}
       {!isClosed(run) && (
-        <button type="button" class="button quiet" onClick={() => openTaskForm(client, run)}>
-          <Icon of={Plus} /> Add a task
-        </button>
+        <Button icon={Plus} class="quiet" onClick={() => openTaskForm(client, run)}>
+          Add a task
+        </Button>
       )}
     </header>
   );
@@ -118,7 +115,7 @@ function StatePicker({
 
 function List({ run, tasks }: { run: Run; tasks: TaskStatus[] }) {
   return (
-    <ul class="team-list" aria-label="Tasks">
+    <ul class="boxed-list team-list" aria-label="Tasks">
       {tasks.map((task) => (
         <li key={task.id}>
           <button type="button" data-task={task.id} onClick={() => openTask(run.id, task.id)}>

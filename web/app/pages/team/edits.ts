@@ -2,7 +2,8 @@
 // touched must stay as it is, byte for byte.
 
 import { slug } from "../../ui/format";
-import { type Fields, oneLine, split, touched } from "./fields";
+import type { Fields } from "../../ui/forms";
+import { oneLine, split, touched } from "./fields";
 import type { Task } from "./live";
 
 export const PRIORITIES = ["low", "normal", "high", "critical"] as const;

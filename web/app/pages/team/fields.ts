@@ -1,6 +1,6 @@
 // Between values and the text of a form's fields.
 
-export type Fields = (name: string) => string;
+import type { Fields } from "../../ui/forms";
 
 export const split = (text: string, separator = /\n/) =>
   text

@@ -1,10 +1,10 @@
 // What is true of a run and its tasks, in a word or two.
 
 import type { Schemas } from "../../client/types";
+import type { Tone } from "../../ui/parts";
 import type { ListedRun, Run, TaskStatus } from "./live";
 
-export type Tone = "good" | "warn" | "bad" | "accent" | undefined;
-type Standing = [label: string, tone: Tone];
+type Standing = [label: string, tone: Tone | undefined];
 
 const RUN_STATES: Record<ListedRun["state"], Standing> = {
   draft: ["Not started", undefined],

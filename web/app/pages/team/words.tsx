@@ -10,8 +10,9 @@ import {
   Telescope,
   Waypoints,
 } from "lucide";
+import type { ComponentChildren } from "preact";
 import type { Schemas } from "../../client/types";
-import { Badge, Spinner } from "../../ui/parts";
+import { Badge, Callout, Spinner } from "../../ui/parts";
 import { type ListedRun, type Run, type TaskStatus, useIsOffline, useRun } from "./live";
 import { isAtWork, runStanding, taskStanding, VERDICTS } from "./states";
 
@@ -98,6 +99,23 @@ export function Lines({ of }: { of: string[] }) {
         </li>
       ))}
     </ul>
+  );
+}
+
+/** A callout around a list. Without lines, it shows nothing. */
+export function Listing(props: {
+  tone: "info" | "warn";
+  title?: string;
+  lines: string[];
+  children?: ComponentChildren;
+}) {
+  if (props.lines.length === 0) return null;
+  return (
+    <Callout tone={props.tone}>
+      {props.title && <b>{props.title}</b>}
+      <Lines of={props.lines} />
+      {props.children}
+    </Callout>
   );
 }
 

@@ -1,9 +1,9 @@
-import { ChevronDown, GitBranch } from "lucide";
+import { GitBranch } from "lucide";
 import { useId } from "preact/hooks";
 import { useLair } from "../../client/context";
 import { FormDialog } from "../../ui/Dialog";
+import { AS_TYPED, PickerButton, Suggestions } from "../../ui/forms";
 import { useLoad } from "../../ui/hooks";
-import { Icon } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Callout, Field } from "../../ui/parts";
 
@@ -17,16 +17,12 @@ interface Props {
 export function WorktreePicker(props: Props) {
   const { value } = props;
   return (
-    <button
-      type="button"
-      class="picker"
-      aria-label={`Worktree: ${value || "none"}`}
+    <PickerButton
+      icon={GitBranch}
+      text={value || "No worktree"}
+      label={`Worktree: ${value || "none"}`}
       onClick={() => openDialog(<ChooseWorktree {...props} />)}
-    >
-      <Icon of={GitBranch} />
-      <span class="clip">{value || "No worktree"}</span>
-      <Icon of={ChevronDown} />
-    </button>
+    />
   );
 }
 
@@ -45,20 +41,9 @@ function ChooseWorktree({ workspace, value, onPick }: Props) {
         at your last commit, without your uncommitted changes.
       </p>
       <Field label="Name of the worktree" hint="A new one, or one that exists. Leave it empty for none.">
-        <input
-          name="name"
-          list={list}
-          defaultValue={value}
-          autocomplete="off"
-          autocapitalize="off"
-          spellcheck={false}
-        />
+        <input name="name" list={list} defaultValue={value} {...AS_TYPED} autocapitalize="off" />
       </Field>
-      <datalist id={list}>
-        {existing.data?.map(({ name }) => (
-          <option key={name} value={name} />
-        ))}
-      </datalist>
+      <Suggestions id={list} values={existing.data?.map(({ name }) => name)} />
       {existing.error && <Callout tone="warn">{existing.error}</Callout>}
     </FormDialog>
   );

@@ -6,6 +6,7 @@ import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
 import { Dialog, FormDialog } from "../../ui/Dialog";
 import { messageOf, plural } from "../../ui/format";
+import type { Fields } from "../../ui/forms";
 import { openDialog, toast } from "../../ui/overlays";
 import { Callout, Field, Spinner } from "../../ui/parts";
 
@@ -27,7 +28,7 @@ export function Merge({ workspace, worktree: { name, unmerged }, onChange }: Tar
   const { api } = useLair().client;
   const [isMerging, setMerging] = useState(false);
   const [hasChangedTests, setChangedTests] = useState(false);
-  async function merge(field: (name: string) => string) {
+  async function merge(field: Fields) {
     const body = { message: field("message"), accept_changed_tests: field("accept") !== "" };
     setMerging(true);
     try {

@@ -2,9 +2,9 @@ import { GitBranch, GitMerge, Trash2 } from "lucide";
 import { useEffect, useLayoutEffect } from "preact/hooks";
 import { useLair, useSessions } from "../../client/context";
 import type { Session } from "../../client/types";
+import { Button } from "../../ui/Button";
 import { plural, titleOf } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
-import { Icon } from "../../ui/Icon";
 import { openDialog } from "../../ui/overlays";
 import { Badge, Empty, Loaded, PageFrame } from "../../ui/parts";
 import { Link } from "../../ui/router";
@@ -22,6 +22,14 @@ export const worktrees: Page = {
   isShown: (client) => client.isOperator,
 };
 
+const NONE = (
+  <Empty icon={GitBranch} title="No worktree yet">
+    <p>
+      Name one on the <Link to={[]}>start page</Link>, or fork a session into one.
+    </p>
+  </Empty>
+);
+
 function Worktrees({ route: [folder] }: { route: string[] }) {
   const { client } = useLair();
   useLayoutEffect(() => void (folder && chooseWorkspace(folder)), [folder]);
@@ -37,26 +45,18 @@ function Worktrees({ route: [folder] }: { route: string[] }) {
       intro="Checkouts in which agents work apart, until you merge them into your branch."
       actions={<WorkspacePicker />}
     >
-      <Loaded from={listed}>
-        {(all) =>
-          all.length === 0 ? (
-            <Empty icon={GitBranch} title="No worktree yet">
-              <p>
-                Name one on the <Link to={[]}>start page</Link>, or fork a session into one.
-              </p>
-            </Empty>
-          ) : (
-            <div class="cards">
-              {all.map((worktree) => (
-                <WorktreeCard
-                  key={worktree.name}
-                  target={{ worktree, workspace, onChange: listed.reload }}
-                  sessions={sessions.filter((session) => session.worktree === worktree.name)}
-                />
-              ))}
-            </div>
-          )
-        }
+      <Loaded from={listed} empty={NONE}>
+        {(all) => (
+          <div class="cards">
+            {all.map((worktree) => (
+              <WorktreeCard
+                key={worktree.name}
+                target={{ worktree, workspace, onChange: listed.reload }}
+                sessions={sessions.filter((session) => session.worktree === worktree.name)}
+              />
+            ))}
+          </div>
+        )}
       </Loaded>
     </PageFrame>
   );
@@ -84,22 +84,17 @@ function WorktreeCard({ target, sessions }: { target: Target; sessions: Session[
         </Link>
       ))}
       <footer title={title}>
-        <button
-          type="button"
-          class="button primary"
+        <Button
+          icon={GitMerge}
+          class="primary"
           disabled={isInUse || unmerged.length === 0}
           onClick={() => openDialog(<Merge {...target} />)}
         >
-          <Icon of={GitMerge} /> Merge
-        </button>
-        <button
-          type="button"
-          class="button"
-          disabled={isInUse}
-          onClick={() => openDialog(<Remove {...target} />)}
-        >
-          <Icon of={Trash2} /> Remove
-        </button>
+          Merge
+        </Button>
+        <Button icon={Trash2} disabled={isInUse} onClick={() => openDialog(<Remove {...target} />)}>
+          Remove
+        </Button>
       </footer>
     </article>
   );
