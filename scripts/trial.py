@@ -48,7 +48,6 @@ class Model(BaseHTTPRequestHandler):
 class Lair:
     def __init__(self, binary: Path, scratch: Path) -> None:
         self.binary = binary
-        self.launcher: list[str] = []
         self.workspace, home, programs = scratch / "workspace", scratch / "home", scratch / "bin"
         for folder in (self.workspace, home, programs):
             folder.mkdir()
@@ -59,7 +58,7 @@ class Lair:
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:
         return subprocess.Popen(
-            [*self.launcher, self.binary, *arguments],
+            [self.binary, *arguments],
             cwd=self.workspace,
             env=self.environment,
             stdin=subprocess.PIPE,
