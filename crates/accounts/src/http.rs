@@ -36,10 +36,8 @@ pub(crate) async fn send(
     request: RequestBuilder,
 ) -> Result<(reqwest::StatusCode, Vec<u8>), Error> {
     let unreachable = |error: reqwest::Error| {
-        Error::Upstream(format!(
-            "cannot reach {who}: {}. Try again in a moment",
-            lair_http::root_cause(&error)
-        ))
+        let cause = lair_http::root_cause(&error);
+        Error::Upstream(format!("cannot reach {who}: {cause}. Try again in a moment"))
     };
     let mut response = request.send().await.map_err(unreachable)?;
     let mut body = Vec::new();
@@ -55,10 +53,8 @@ pub(crate) async fn send(
 pub(crate) async fn json<T: DeserializeOwned>(who: &str, request: RequestBuilder) -> Result<T, Error> {
     let (status, body) = send(who, request.header(ACCEPT, "application/json")).await?;
     if !status.is_success() {
-        return Err(Error::Upstream(format!(
-            "{who} answered {status}: {}",
-            quoted(&String::from_utf8_lossy(&body))
-        )));
+        let text = quoted(&String::from_utf8_lossy(&body));
+        return Err(Error::Upstream(format!("{who} answered {status}: {text}")));
     }
     serde_json::from_slice(&body)
         .map_err(|error| Error::Upstream(format!("{who} answered with something unexpected: {error}")))

@@ -5,6 +5,7 @@
 
 mod access;
 mod billing;
+mod database;
 mod error;
 mod http;
 mod jwt;
@@ -34,11 +35,7 @@ pub use tiers::{Tier, Tiers};
 pub use usage::{ToolUse, UsageMeter, UserUsage};
 pub use users::{User, Users, folder_of, owner_of};
 
-use crate::{http::Http, jwt::Verifier, users::Identity};
-
-/// Append only.
-const MIGRATIONS: &[&str] =
-    &[include_str!("migrations/001_accounts.sql"), include_str!("migrations/002_spending.sql")];
+use crate::{database::Database, http::Http, jwt::Verifier, users::Identity};
 
 const DAY_SECONDS: i64 = 24 * 60 * 60;
 
@@ -86,12 +83,11 @@ impl Accounts {
             let expects_accounts = accounts.intasend.is_some() || !accounts.allow.is_empty();
             return if expects_accounts { Err(Error::no_accounts()) } else { Ok(None) };
         }
-        let tables = store.tables("accounts", MIGRATIONS)?;
-        let users = Users::new(tables.clone(), accounts, clock);
+        let users = Users::new(Database::open(store, clock)?, accounts);
         let billing = accounts.intasend.as_ref().map(|intasend| Billing::new(intasend, &users, &http));
         Ok(Some(Self {
             quotas: Quotas::new(users.clone()),
-            meter: UsageMeter::new(store.clone(), tables),
+            meter: UsageMeter::new(store.clone(), users.db.clone()),
             sign_in: SignIn::new(settings, &users, &http)?,
             billing: billing.transpose()?,
             public_url: accounts.public_url.as_deref().map(public_url).transpose()?,

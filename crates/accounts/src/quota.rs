@@ -7,11 +7,11 @@ use lair_config::Settings;
 use lair_protocol::SessionId;
 use lair_store::Store;
 use parking_lot::{Mutex, MutexGuard};
-use rusqlite::{OptionalExtension, params};
+use rusqlite::params;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{DAY_SECONDS, Error, MIGRATIONS, Tier, Users, stored_time};
+use crate::{DAY_SECONDS, Error, Tier, Users, database::Database, stored_time};
 
 /// How much of a tier is used. An absent limit is no limit.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -48,8 +48,7 @@ impl Quotas {
 
     /// For a session, which needs no way to sign in.
     pub fn open(settings: &Settings, store: &Store) -> Result<Self, Error> {
-        let tables = store.tables("accounts", MIGRATIONS)?;
-        Ok(Self::new(Users::new(tables, &settings.accounts, Arc::new(Timestamp::now))))
+        Ok(Self::new(Users::new(Database::open(store, Arc::new(Timestamp::now))?, &settings.accounts)))
     }
 
     pub fn admit_chat(&self, owner: &str) -> Result<ChatSlot<'_>, Error> {
@@ -66,19 +65,16 @@ impl Quotas {
     /// Stops counting a session that was archived or put in the bin. One that is deleted for good needs no call.
     pub fn deactivate_chat(&self, session: SessionId) -> Result<(), Error> {
         let sql = "INSERT OR IGNORE INTO inactive_chats SELECT id FROM sessions WHERE id = ?1";
-        Ok(self.users.tables.with(|connection| connection.execute(sql, [session.to_string()]).map(drop))?)
+        self.users.db.execute(sql, [session.to_string()]).map(drop)
     }
 
     /// Counts a session again, if its owner has room for it.
     pub fn reactivate_chat(&self, session: SessionId) -> Result<(), Error> {
-        let (tables, id) = (&self.users.tables, session.to_string());
+        let (db, id) = (&self.users.db, session.to_string());
         let sql = "SELECT owner FROM sessions JOIN inactive_chats ON session = id WHERE id = ?1";
-        let owner: Option<String> =
-            tables.with(|connection| connection.query_row(sql, [&id], |row| row.get(0)).optional())?;
-        let Some(owner) = owner else { return Ok(()) };
+        let Some(owner) = db.value::<String>(sql, [&id])? else { return Ok(()) };
         let _slot = self.admit_chat(&owner)?;
-        let sql = "DELETE FROM inactive_chats WHERE session = ?1";
-        Ok(tables.with(|connection| connection.execute(sql, [&id]).map(drop))?)
+        db.execute("DELETE FROM inactive_chats WHERE session = ?1", [&id]).map(drop)
     }
 
     /// Counts a message, unless today's are used up. One statement does both, so no two requests share the last.
@@ -89,11 +85,7 @@ impl Quotas {
         let sql = "INSERT INTO daily_messages SELECT owner, ?2, 1 FROM users WHERE owner = ?1 AND ?3 > 0
                    ON CONFLICT DO UPDATE SET count = count + 1 WHERE count < ?3";
         let values = params![owner, self.today(), limit.unwrap_or(u32::MAX)];
-        match (
-            self.users.tables.with(|connection| connection.prepare_cached(sql)?.execute(values))?,
-            tier,
-            limit,
-        ) {
+        match (self.users.db.execute(sql, values)?, tier, limit) {
             (0, Some(tier), Some(limit)) => {
                 Err(Error::MessageQuota { tier: tier.name.clone(), limit, resets_at: self.tomorrow() })
             }
@@ -104,10 +96,7 @@ impl Quotas {
     /// Gives back a message that was admitted, and for which its sender got nothing.
     pub fn refund_message(&self, owner: &str) -> Result<(), Error> {
         let sql = "UPDATE daily_messages SET count = count - 1 WHERE owner = ?1 AND day = ?2 AND count > 0";
-        Ok(self
-            .users
-            .tables
-            .with(|connection| connection.execute(sql, params![owner, self.today()]).map(drop))?)
+        self.users.db.execute(sql, params![owner, self.today()]).map(drop)
     }
 
     /// Fails if there are none.
@@ -118,30 +107,21 @@ impl Quotas {
 
     pub(crate) fn charge(&self, owner: &str, usd: f64) -> Result<(), Error> {
         let sql = "INSERT INTO daily_costs VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET usd = usd + ?3";
-        let values = params![owner, self.today(), usd];
-        Ok(self.users.tables.with(|connection| connection.prepare_cached(sql)?.execute(values).map(drop))?)
+        self.users.db.execute(sql, params![owner, self.today(), usd]).map(drop)
     }
 
     fn dollars_today(&self, owner: &str) -> Result<f64, Error> {
         let sql = "SELECT total(usd) FROM daily_costs WHERE owner = ?1 AND day = ?2";
-        let values = params![owner, self.today()];
-        Ok(self
-            .users
-            .tables
-            .with(|connection| connection.prepare_cached(sql)?.query_row(values, |row| row.get(0)))?)
+        Ok(self.users.db.value(sql, params![owner, self.today()])?.unwrap_or(0.0))
     }
 
     pub fn of(&self, owner: &str) -> Result<Quota, Error> {
         let tier = self.tier(owner)?;
         let sql = "SELECT coalesce(sum(count), 0) FROM daily_messages WHERE owner = ?1 AND day = ?2";
-        let values = params![owner, self.today()];
         Ok(Quota {
             active_chats: self.active_chats(owner)?,
             max_active_chats: tier.and_then(|tier| tier.active_chats),
-            messages_today: self
-                .users
-                .tables
-                .with(|connection| connection.query_row(sql, values, |row| row.get(0)))?,
+            messages_today: self.users.db.value(sql, params![owner, self.today()])?.unwrap_or(0),
             max_messages_per_day: tier.and_then(|tier| tier.messages_per_day),
             dollars_today: self.dollars_today(owner)?,
             max_dollars_per_day: tier.map(|tier| tier.dollars_per_day),
@@ -160,11 +140,11 @@ impl Quotas {
     fn active_chats(&self, owner: &str) -> Result<u32, Error> {
         let sql = "SELECT count(*) FROM sessions
                    WHERE owner = ?1 AND parent IS NULL AND id NOT IN (SELECT session FROM inactive_chats)";
-        Ok(self.users.tables.with(|connection| connection.query_row(sql, [owner], |row| row.get(0)))?)
+        Ok(self.users.db.value(sql, [owner])?.unwrap_or(0))
     }
 
     fn today(&self) -> i64 {
-        self.users.now() / DAY_SECONDS
+        self.users.db.now() / DAY_SECONDS
     }
 
     fn tomorrow(&self) -> Timestamp {

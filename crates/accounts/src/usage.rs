@@ -4,13 +4,13 @@
 use std::collections::BTreeMap;
 
 use lair_protocol::{Event, SessionId, Usage};
-use lair_store::{Store, Tables};
+use lair_store::Store;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Error, http::quoted};
+use crate::{Error, database::Database, http::quoted};
 
 /// Other sessions' commits wait while a page is read.
 const PAGE: u32 = 64;
@@ -37,19 +37,19 @@ pub struct ToolUse {
 
 pub struct UsageMeter {
     store: Store,
-    tables: Tables,
+    db: Database,
     tallying: Mutex<()>,
 }
 
 impl UsageMeter {
-    pub(crate) fn new(store: Store, tables: Tables) -> Self {
-        Self { store, tables, tallying: Mutex::new(()) }
+    pub(crate) fn new(store: Store, db: Database) -> Self {
+        Self { store, db, tallying: Mutex::new(()) }
     }
 
     /// All that an owner has used. It first reads what is new in their sessions, and blocks meanwhile.
     pub fn usage(&self, owner: &str) -> Result<UserUsage, Error> {
         self.tally(owner)?;
-        Ok(self.tables.with(|connection| read(connection, owner))?)
+        Ok(self.db.tables.with(|connection| read(connection, owner))?)
     }
 
     /// Brings an owner's sums up to date. Call it before deleting one of their sessions.
@@ -58,13 +58,11 @@ impl UsageMeter {
         let sql =
             "SELECT id, coalesce(tallied.seq, 0) AS done FROM sessions LEFT JOIN tallied ON session = id
                    WHERE owner = ?1 AND done < (SELECT max(seq) FROM events WHERE events.session = key)";
-        let behind: Vec<(String, i64)> = self.tables.with(|connection| {
-            connection.prepare_cached(sql)?.query_map([owner], |row| row.try_into())?.collect()
-        })?;
+        let behind: Vec<(String, i64)> = self.db.rows(sql, [owner], |row| row.try_into())?;
         for (id, seq) in behind {
             let Ok(id) = id.parse() else { continue };
             let sums = self.sum(id, seq.unsigned_abs())?;
-            self.tables.with(|connection| sums.save(connection, owner, id))?;
+            self.db.tables.with(|connection| sums.save(connection, owner, id))?;
         }
         Ok(())
     }

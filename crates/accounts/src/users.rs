@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use lair_config::sections::AccountSettings;
-use lair_store::Tables;
 use parking_lot::RwLock;
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    Clock, DAY_SECONDS, Error, Tier, Tiers,
+    DAY_SECONDS, Error, Tier, Tiers,
     access::{Access, names},
+    database::Database,
     http::quoted,
     jwt::Claims,
     stored_time,
@@ -112,19 +112,13 @@ struct Stored {
 #[derive(Clone)]
 pub struct Users {
     pub tiers: Arc<Tiers>,
-    pub(crate) tables: Tables,
-    pub(crate) clock: Clock,
+    pub(crate) db: Database,
     access: Arc<RwLock<Access>>,
 }
 
 impl Users {
-    pub(crate) fn new(tables: Tables, settings: &AccountSettings, clock: Clock) -> Self {
-        Self {
-            tables,
-            tiers: Arc::new(Tiers::new(settings)),
-            access: Arc::new(Access::new(settings).into()),
-            clock,
-        }
+    pub(crate) fn new(db: Database, settings: &AccountSettings) -> Self {
+        Self { db, tiers: Arc::new(Tiers::new(settings)), access: Arc::new(Access::new(settings).into()) }
     }
 
     /// Takes the lists of allowed people and operators from newer settings.
@@ -164,8 +158,8 @@ impl Users {
                 "the days must be from 1 to {MAX_DAYS}. Leave them out for no end"
             )));
         }
-        let expires_at = days.map(|days| self.now() + i64::from(days) * DAY_SECONDS);
-        self.tables.durably(|connection| {
+        let expires_at = days.map(|days| self.db.now() + i64::from(days) * DAY_SECONDS);
+        self.db.tables.durably(|connection| {
             let transaction = connection.transaction()?;
             transaction.execute("DELETE FROM user_tiers WHERE owner = ?1", [&owner])?;
             if tier != self.tiers.free() {
@@ -187,10 +181,10 @@ impl Users {
         if !self.access.read().allows(&identity) {
             return Err(Error::NotAllowed(identity.shown()));
         }
-        let now = self.now();
+        let now = self.db.now();
         let stored = match known {
             Some(known) if known.identity == identity && now < known.last_seen_at + SEEN_SECONDS => known,
-            _ => self.tables.with(|connection| save(connection, &identity, now))?,
+            _ => self.db.tables.with(|connection| save(connection, &identity, now))?,
         };
         self.user(stored)
     }
@@ -200,20 +194,12 @@ impl Users {
         self.stored(owner)?.map(|stored| self.admit(stored.identity)).transpose()
     }
 
-    pub(crate) fn now(&self) -> i64 {
-        (self.clock)().as_second()
-    }
-
     fn stored(&self, owner: &str) -> Result<Option<Stored>, Error> {
-        let sql = "SELECT * FROM users WHERE owner = ?1";
-        Ok(self
-            .tables
-            .with(|connection| connection.prepare_cached(sql)?.query_row([owner], read).optional())?)
+        self.db.row("SELECT * FROM users WHERE owner = ?1", [owner], read)
     }
 
     fn all(&self) -> Result<Vec<Stored>, Error> {
-        let sql = "SELECT * FROM users ORDER BY rowid";
-        Ok(self.tables.with(|connection| connection.prepare(sql)?.query_map([], read)?.collect())?)
+        self.db.rows("SELECT * FROM users ORDER BY rowid", [], read)
     }
 
     fn user(&self, Stored { identity, created_at, last_seen_at }: Stored) -> Result<User, Error> {
@@ -236,12 +222,8 @@ impl Users {
     fn tier_in_force(&self, owner: &str) -> Result<(&Tier, Option<i64>), Error> {
         let sql =
             "SELECT tier, expires_at FROM user_tiers WHERE owner = ?1 AND coalesce(expires_at > ?2, TRUE)";
-        let held: Vec<(String, Option<i64>)> = self.tables.with(|connection| {
-            connection
-                .prepare_cached(sql)?
-                .query_map(params![owner, self.now()], |row| row.try_into())?
-                .collect()
-        })?;
+        let held: Vec<(String, Option<i64>)> =
+            self.db.rows(sql, params![owner, self.db.now()], |row| row.try_into())?;
         let known =
             held.iter().filter_map(|(name, expires_at)| Some((self.tiers.get(name).ok()?, *expires_at)));
         Ok(known.max_by_key(|(tier, _)| tier.generosity()).unwrap_or((self.tiers.free(), None)))

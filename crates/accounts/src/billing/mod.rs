@@ -44,7 +44,7 @@ pub struct Plan {
 }
 
 /// What came of a webhook call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Settlement {
     Credited,
@@ -112,23 +112,20 @@ impl Billing {
             checkout_id: None,
             signature: None,
         };
-        let (tables, turn) =
-            (&self.users.tables, self.ordering.lock().entry(user.owner.clone()).or_default().clone());
+        let (db, turn) =
+            (&self.users.db, self.ordering.lock().entry(user.owner.clone()).or_default().clone());
         let _alone = turn.lock().await;
-        let open = tables.with(|connection| order.page_of_twin(connection, self.users.now()))?;
-        if let Some(url) = open.and_then(|url| url.parse().ok()) {
+        if let Some(url) = order.page_of_twin(db)?.and_then(|url| url.parse().ok()) {
             return Ok(url);
         }
         // Stored first, so that no payment can be for an order that lair does not know.
-        if !tables.durably(|connection| order.insert(connection, self.users.now(), MAX_ORDERS_A_DAY))? {
+        if !order.insert(db, MAX_ORDERS_A_DAY)? {
             return Err(Error::TooManyOrders(MAX_ORDERS_A_DAY));
         }
-        let checkout = self.intasend.checkout(&order, user, return_url).await;
-        tables.durably(|connection| match &checkout {
-            Ok(checkout) => order.attach(connection, checkout),
-            Err(_) => order.delete(connection),
-        })?;
-        Ok(checkout?.url)
+        match self.intasend.checkout(&order, user, return_url).await {
+            Ok(checkout) => order.attach(db, &checkout).map(|()| checkout.url),
+            Err(error) => order.delete(db).and(Err(error)),
+        }
     }
 
     /// Returns the price of a tier, but refuses to sell one that would change nothing for this user.
@@ -150,8 +147,7 @@ impl Billing {
     /// Handles a webhook call. `signature` is its `X-IntaSend-Signature`. After an error, IntaSend calls again.
     pub async fn settle(&self, body: &[u8], signature: Option<&str>) -> Result<Settlement, Error> {
         let notice = self.intasend.notice(body, signature)?;
-        let tables = &self.users.tables;
-        let order = tables.with(|connection| Order::find(connection, notice.api_ref.as_deref()))?;
+        let order = Order::find(&self.users.db, notice.api_ref.as_deref())?;
         let (Some(invoice_id), Some(order)) = (notice.invoice_id, order) else {
             return Ok(Settlement::Ignored);
         };
@@ -164,18 +160,13 @@ impl Billing {
             return Ok(Settlement::Ignored);
         }
         let (state, reason) = judge(&invoice, order);
-        Ok(self.users.tables.durably(|connection| {
-            order.record(connection, &invoice.invoice_id, state, reason, self.users.now())
-        })?)
+        let (db, id) = (&self.users.db, &invoice.invoice_id);
+        Ok(db.tables.durably(|connection| order.record(connection, id, state, reason, db.now()))?)
     }
 
     /// Withdraws one of an owner's orders that is not paid. If money arrives for it after all, that still counts.
     pub fn cancel(&self, owner: &str, order_id: &str) -> Result<(), Error> {
-        match self
-            .users
-            .tables
-            .with(|connection| records::cancel(connection, owner, order_id, self.users.now()))?
-        {
+        match records::cancel(&self.users.db, owner, order_id)? {
             true => Ok(()),
             false => Err(Error::NotFound("you have no such order that is unpaid".into())),
         }
@@ -183,7 +174,7 @@ impl Billing {
 
     /// One owner's, or everyone's. Newest first.
     pub fn transactions(&self, owner: Option<&str>) -> Result<Vec<Transaction>, Error> {
-        Ok(self.users.tables.with(|connection| records::transactions(connection, owner, self.users.now()))?)
+        records::transactions(&self.users.db, owner)
     }
 }
 

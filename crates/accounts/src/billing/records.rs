@@ -1,12 +1,12 @@
 //! Orders and their invoices, as stored.
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{PAID_DAYS, Settlement, intasend::Checkout, money};
-use crate::{DAY_SECONDS, stored_time};
+use crate::{DAY_SECONDS, Error, database::Database, stored_time};
 
 const MAX_LISTED: u32 = 500;
 /// The most orders and invoices that one check asks about.
@@ -73,16 +73,12 @@ pub(super) struct Order {
 }
 
 impl Order {
-    pub fn find(connection: &Connection, id: Option<&str>) -> rusqlite::Result<Option<Self>> {
-        connection
-            .query_row(&format!("SELECT {ORDER} FROM orders WHERE id = ?1"), [id], Self::read)
-            .optional()
+    pub fn find(db: &Database, id: Option<&str>) -> Result<Option<Self>, Error> {
+        db.row(&format!("SELECT {ORDER} FROM orders WHERE id = ?1"), [id], Self::read)
     }
 
-    pub fn of_checkout(connection: &Connection, id: Option<&str>) -> rusqlite::Result<Option<Self>> {
-        connection
-            .query_row(&format!("SELECT {ORDER} FROM orders WHERE checkout_id = ?1"), [id], Self::read)
-            .optional()
+    pub fn of_checkout(db: &Database, id: Option<&str>) -> Result<Option<Self>, Error> {
+        db.row(&format!("SELECT {ORDER} FROM orders WHERE checkout_id = ?1"), [id], Self::read)
     }
 
     fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
@@ -91,41 +87,39 @@ impl Order {
     }
 
     /// The page of a recent order for the same thing, which nobody has cancelled or tried to pay.
-    pub fn page_of_twin(&self, connection: &Connection, now: i64) -> rusqlite::Result<Option<String>> {
+    pub fn page_of_twin(&self, db: &Database) -> Result<Option<String>, Error> {
         let sql = "SELECT url FROM orders
                    WHERE (owner, tier, cents, currency) = (?1, ?2, ?3, ?4) AND created_at > ?5 AND url IS NOT NULL
                      AND cancelled_at IS NULL AND id NOT IN (SELECT order_id FROM invoices)";
-        let values = params![self.owner, self.tier, self.cents, self.currency, now - REUSE_SECONDS];
-        connection.query_row(sql, values, |row| row.get(0)).optional()
+        db.value(sql, params![self.owner, self.tier, self.cents, self.currency, db.now() - REUSE_SECONDS])
     }
 
     /// Keeps an invoice's id for a later check, if the order has none yet. Nothing is believed of it.
-    pub fn note_invoice(&self, connection: &Connection, invoice_id: &str, now: i64) -> rusqlite::Result<()> {
+    pub fn note_invoice(&self, db: &Database, invoice_id: &str) -> Result<(), Error> {
         let sql =
             "INSERT OR IGNORE INTO invoices (id, order_id, state, updated_at) SELECT ?1, ?2, 'pending', ?3
                    WHERE ?2 NOT IN (SELECT order_id FROM invoices)";
-        connection.execute(sql, params![invoice_id, self.id, now]).map(drop)
+        db.execute(sql, params![invoice_id, self.id, db.now()]).map(drop)
     }
 
     /// Says whether the owner had made fewer than `limit` in the last day.
-    pub fn insert(&self, connection: &Connection, now: i64, limit: u32) -> rusqlite::Result<bool> {
+    pub fn insert(&self, db: &Database, limit: u32) -> Result<bool, Error> {
         let sql =
             "INSERT INTO orders (id, owner, tier, cents, currency, created_at) SELECT ?1, ?2, ?3, ?4, ?5, ?6
                    WHERE (SELECT count(*) FROM orders WHERE owner = ?2 AND created_at > ?6 - ?7) < ?8";
         let values =
-            params![self.id, self.owner, self.tier, self.cents, self.currency, now, DAY_SECONDS, limit];
-        Ok(connection.execute(sql, values)? == 1)
+            params![self.id, self.owner, self.tier, self.cents, self.currency, db.now(), DAY_SECONDS, limit];
+        Ok(db.execute_durably(sql, values)? == 1)
     }
 
-    pub fn attach(&self, connection: &Connection, checkout: &Checkout) -> rusqlite::Result<()> {
+    pub fn attach(&self, db: &Database, checkout: &Checkout) -> Result<(), Error> {
         let sql = "UPDATE orders SET checkout_id = ?2, signature = ?3, url = ?4 WHERE id = ?1";
-        connection
-            .execute(sql, params![self.id, checkout.id, checkout.signature, checkout.url.as_str()])
+        db.execute_durably(sql, params![self.id, checkout.id, checkout.signature, checkout.url.as_str()])
             .map(drop)
     }
 
-    pub fn delete(&self, connection: &Connection) -> rusqlite::Result<()> {
-        connection.execute("DELETE FROM orders WHERE id = ?1", [&self.id]).map(drop)
+    pub fn delete(&self, db: &Database) -> Result<(), Error> {
+        db.execute_durably("DELETE FROM orders WHERE id = ?1", [&self.id]).map(drop)
     }
 
     /// An invoice becomes `paid` once, and never changes again. The time is added in the same transaction.
@@ -161,44 +155,37 @@ impl Order {
 }
 
 /// An owner's newest orders that may yet turn out to be paid, each with an invoice if it has any.
-pub(super) fn unpaid(connection: &Connection, owner: &str) -> rusqlite::Result<Vec<(Order, Option<String>)>> {
-    let mut query = connection.prepare(&format!(
+pub(super) fn unpaid(db: &Database, owner: &str) -> Result<Vec<(Order, Option<String>)>, Error> {
+    let sql = format!(
         "SELECT {ORDER}, invoices.id FROM orders LEFT JOIN invoices ON order_id = orders.id
          WHERE owner = ?1 AND coalesce(state, 'pending') IN ('pending', 'failed')
          ORDER BY orders.rowid DESC, invoices.rowid DESC LIMIT ?2"
-    ))?;
-    query.query_map(params![owner, MAX_CHECKED], |row| Ok((Order::read(row)?, row.get(7)?)))?.collect()
+    );
+    db.rows(&sql, params![owner, MAX_CHECKED], |row| Ok((Order::read(row)?, row.get(7)?)))
 }
 
 /// Says whether there was such an order, for which no money has arrived.
-pub(super) fn cancel(connection: &Connection, owner: &str, id: &str, now: i64) -> rusqlite::Result<bool> {
+pub(super) fn cancel(db: &Database, owner: &str, id: &str) -> Result<bool, Error> {
     let sql = "UPDATE orders SET cancelled_at = coalesce(cancelled_at, ?3) WHERE id = ?1 AND owner = ?2
                AND id NOT IN (SELECT order_id FROM invoices WHERE state IN ('paid', 'mismatched'))";
-    Ok(connection.execute(sql, params![id, owner, now])? == 1)
+    Ok(db.execute(sql, params![id, owner, db.now()])? == 1)
 }
 
-pub(super) fn transactions(
-    connection: &Connection,
-    owner: Option<&str>,
-    now: i64,
-) -> rusqlite::Result<Vec<Transaction>> {
-    let mut query = connection.prepare_cached(
-        "SELECT orders.id, invoices.id, owner, tier, cents, currency, state, reason,
-                coalesce(updated_at, created_at) AS at, cancelled_at IS NOT NULL
-         FROM orders LEFT JOIN invoices ON order_id = orders.id WHERE ?1 IS NULL OR owner = ?1
-         ORDER BY at DESC, orders.rowid DESC, invoices.rowid DESC LIMIT ?2",
-    )?;
-    let rows = query.query_map(params![owner, MAX_LISTED], |row| {
-        let (order_id, invoice_id, owner, tier, cents, currency, state, reason, at, is_cancelled) =
-            row.try_into()?;
+pub(super) fn transactions(db: &Database, owner: Option<&str>) -> Result<Vec<Transaction>, Error> {
+    let sql = "SELECT orders.id, invoices.id, owner, tier, cents, currency, state, reason,
+                      coalesce(updated_at, created_at) AS at, cancelled_at IS NOT NULL
+               FROM orders LEFT JOIN invoices ON order_id = orders.id WHERE ?1 IS NULL OR owner = ?1
+               ORDER BY at DESC, orders.rowid DESC, invoices.rowid DESC LIMIT ?2";
+    let rows = db.rows(sql, params![owner, MAX_LISTED], |row| row.try_into())?;
+    let describe = |(order_id, invoice_id, owner, tier, cents, currency, state, reason, at, is_cancelled)| {
         let state = match Option::<String>::as_deref(&state) {
             None | Some("pending") if is_cancelled => PaymentState::Cancelled,
             Some(name) => PaymentState::named(name),
-            None if now - DAY_SECONDS > at => PaymentState::Abandoned,
+            None if db.now() - DAY_SECONDS > at => PaymentState::Abandoned,
             None => PaymentState::Pending,
         };
         let (amount, updated_at) = (money::text(cents), stored_time(at));
-        Ok(Transaction { order_id, invoice_id, owner, tier, amount, currency, state, reason, updated_at })
-    })?;
-    rows.collect()
+        Transaction { order_id, invoice_id, owner, tier, amount, currency, state, reason, updated_at }
+    };
+    Ok(rows.into_iter().map(describe).collect())
 }

@@ -10,7 +10,7 @@ mod oidc;
 use lair_config::Settings;
 use oauth2::{CsrfToken, PkceCodeChallenge, PkceCodeVerifier};
 use ring::digest::{SHA256, digest};
-use rusqlite::{OptionalExtension, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
@@ -66,26 +66,19 @@ pub struct SignIn {
 impl SignIn {
     pub(crate) fn new(settings: &Settings, users: &Users, http: &Http) -> Result<Self, Error> {
         let (accounts, jwt_issuer) = (&settings.accounts, settings.server.jwt.issuer.as_deref());
+        let oidc = |oidc| Oidc::new(oidc, jwt_issuer, http, &users.db.clock);
         Ok(Self {
             github: accounts.github.as_ref().map(|github| GitHub::new(github, http)).transpose()?,
-            oidc: accounts
-                .oidc
-                .as_ref()
-                .map(|oidc| Oidc::new(oidc, jwt_issuer, http, &users.clock))
-                .transpose()?,
+            oidc: accounts.oidc.as_ref().map(oidc).transpose()?,
             users: users.clone(),
             seconds: i64::from(accounts.sign_in_days) * DAY_SECONDS,
         })
     }
 
     pub fn methods(&self) -> Vec<Method> {
-        let github = self.github.as_ref().map(|_| ("github", "GitHub"));
-        let oidc = self.oidc.as_ref().map(|oidc| ("oidc", oidc.label.as_str()));
-        github
-            .into_iter()
-            .chain(oidc)
-            .map(|(name, label)| Method { name: name.into(), label: label.into() })
-            .collect()
+        let method = |name: &str, label: &str| Method { name: name.into(), label: label.into() };
+        let github = self.github.iter().map(|_| method("github", "GitHub"));
+        github.chain(self.oidc.iter().map(|oidc| method("oidc", &oidc.label))).collect()
     }
 
     pub async fn begin(&self, method: &str, callback_url: Url) -> Result<Redirect, Error> {
@@ -129,26 +122,20 @@ impl SignIn {
     /// Whose browser has this cookie.
     pub fn authenticate(&self, cookie: &str) -> Result<User, Error> {
         let sql = "SELECT owner FROM logins WHERE cookie_hash = ?1 AND expires_at > ?2";
-        let owner: Option<String> = self.users.tables.with(|connection| {
-            let mut query = connection.prepare_cached(sql)?;
-            query.query_row(params![hash(cookie), self.users.now()], |row| row.get(0)).optional()
-        })?;
+        let owner: Option<String> = self.users.db.value(sql, params![hash(cookie), self.users.db.now()])?;
         let user = owner.map(|owner| self.users.readmit(&owner)).transpose()?.flatten();
         user.ok_or_else(|| Error::Unauthorized("you have been signed out. Sign in again".into()))
     }
 
     pub fn sign_out(&self, cookie: &str) -> Result<(), Error> {
-        let sql = "DELETE FROM logins WHERE cookie_hash = ?1";
-        Ok(self.users.tables.with(|connection| connection.execute(sql, [hash(cookie)]).map(drop))?)
+        self.users.db.execute("DELETE FROM logins WHERE cookie_hash = ?1", [hash(cookie)]).map(drop)
     }
 
     fn log_in(&self, user: User) -> Result<Login, Error> {
-        let (cookie, now) = (secret(), self.users.now());
-        self.users.tables.with(|connection| {
-            connection.execute("DELETE FROM logins WHERE expires_at <= ?1", [now])?;
-            let sql = "INSERT INTO logins (cookie_hash, owner, expires_at) VALUES (?1, ?2, ?3)";
-            connection.execute(sql, params![hash(&cookie), user.owner, now + self.seconds])
-        })?;
+        let (db, cookie) = (&self.users.db, secret());
+        db.execute("DELETE FROM logins WHERE expires_at <= ?1", [db.now()])?;
+        let sql = "INSERT INTO logins (cookie_hash, owner, expires_at) VALUES (?1, ?2, ?3)";
+        db.execute(sql, params![hash(&cookie), user.owner, db.now() + self.seconds])?;
         Ok(Login { user, cookie, seconds: self.seconds })
     }
 
