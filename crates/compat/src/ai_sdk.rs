@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use lair_protocol::{Choice, SessionId};
+use lair_protocol::SessionId;
 use lair_server::{
     Routes,
     access::Caller,
@@ -37,15 +37,14 @@ async fn submit(State(app): app::State, caller: Caller, mut body: Submission) ->
     if matches!(input, Input::Answered(_)) {
         return Err(ApiError::not_found("there is no such chat. Begin it with a message of the user's"));
     }
-    let new =
-        NewSession { id: Some(session_id(&caller, &id)), workspace, title: None, choice: Choice::default() };
+    let new = NewSession { id: Some(session_id(&caller, &id)), workspace, ..NewSession::default() };
     let session = app.create_session(&caller, new).map_err(|error| match error.code {
         "EXISTS" => {
             ApiError::conflict("EXISTS", "a chat with this id was deleted, or is being made. Choose another")
         }
         _ => error,
     })?;
-    let chat = Chat::new(&app, &caller, session);
+    let chat = Chat::new(session);
     let reply = chat.submit(input).await;
     // If the first message is refused, the chat that was made for it is deleted again.
     if reply.is_err() && chat.session.view().is_ok_and(|view| view.last_seq == 0) {
@@ -96,7 +95,7 @@ fn find(app: &Arc<App>, caller: &Caller, id: &str) -> Result<Option<Chat>> {
     for id in checked_id(id)?.parse().into_iter().chain([session_id(caller, id)]) {
         match app.session(caller, id) {
             Ok(session) if session.view()?.owner == caller.owner => {
-                return Ok(Some(Chat::new(app, caller, session)));
+                return Ok(Some(Chat::new(session)));
             }
             Err(error) if error.status != StatusCode::NOT_FOUND => return Err(error),
             _ => {}

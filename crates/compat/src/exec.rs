@@ -81,23 +81,22 @@ pub(super) fn public_routes() -> Routes {
 
 async fn open(State(app): app::State, visitor: Visitor, upgrade: Upgrade) -> Response {
     upgrade.limited_to(MAX_FRAME_BYTES).accept(move |mut socket| async move {
-        let (outbox, late) =
-            (socket.outbox.clone(), |_| ApiError::unauthorized("no `auth` frame came in time"));
-        let error =
-            match timeout(TIME_TO_SIGN_IN, sign_in(&app, visitor, &mut socket)).await.map_err(late).flatten()
-            {
-                Ok(lease) => {
-                    let client = Client { app, caller: lease.caller.clone(), outbox: outbox.clone() };
-                    tokio::select! {
-                        biased;
-                        () = lease.ended() => ApiError::unauthorized("your token or sign-in has ended"),
-                        () = client.serve(&mut socket) => return,
-                    }
-                }
-                Err(error) => error,
-            };
-        outbox.send(&ServerFrame::AuthError { message: &error.error }).await;
+        if let Err(ApiError { error, .. }) = talk(app, visitor, &mut socket).await {
+            socket.outbox.send(&ServerFrame::AuthError { message: &error }).await;
+        }
     })
+}
+
+/// Fails if the client cannot sign in, or once its sign-in has ended.
+async fn talk(app: Arc<App>, visitor: Visitor, socket: &mut Socket) -> Result<()> {
+    let late = |_| ApiError::unauthorized("no `auth` frame came in time");
+    let lease = timeout(TIME_TO_SIGN_IN, sign_in(&app, visitor, socket)).await.map_err(late)??;
+    let client = Client { app, caller: lease.caller.clone(), outbox: socket.outbox.clone() };
+    tokio::select! {
+        biased;
+        () = lease.ended() => Err(ApiError::unauthorized("your token or sign-in has ended")),
+        () = client.serve(socket) => Ok(()),
+    }
 }
 
 async fn sign_in(app: &Arc<App>, visitor: Visitor, socket: &mut Socket) -> Result<Arc<Lease>> {

@@ -7,6 +7,7 @@ use lair_config::{Loaded, Settings, sections::ServerSettings};
 use lair_runtime::{Error, Extras, Overrides, Runtime, SessionOptions, workbench::Workbench};
 use lair_store::OPERATOR;
 use lair_team::Teams;
+use tokio::sync::oneshot;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
@@ -79,8 +80,14 @@ impl App {
     }
 
     /// The options in which an owner's sessions differ from those of a terminal.
-    pub fn extras(&self, owner: &str) -> Extras {
+    fn extras(&self, owner: &str) -> Extras {
         Extras { is_confined: self.workspaces.confines(owner), flags_are_defaults: true, ..Extras::default() }
+    }
+
+    pub(crate) fn session_options(&self, owner: &str) -> SessionOptions {
+        let mut options = SessionOptions::default();
+        (options.overrides, options.extras) = (self.flags.clone(), self.extras(owner));
+        options
     }
 
     /// The settings that an owner's session in `workspace` would get now.
@@ -103,9 +110,7 @@ impl App {
             )
         })?;
         std::fs::create_dir_all(workspace).map_err(ApiError::internal)?;
-        let mut options = SessionOptions::default();
-        (options.overrides, options.extras) = (self.flags.clone(), self.extras(owner));
-        Ok((Workbench::open(&self.runtime, owner, via, workspace, options)?, place))
+        Ok((Workbench::open(&self.runtime, owner, via, workspace, self.session_options(owner))?, place))
     }
 
     pub fn root_settings(&self) -> Result<Settings, ApiError> {
@@ -121,5 +126,9 @@ impl App {
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
 ) -> Result<T, ApiError> {
-    tokio::task::spawn_blocking(work).await.map_err(ApiError::internal)?
+    let (sender, outcome) = oneshot::channel();
+    // With one type for every task, Tokio's task code is compiled once and not for each caller.
+    let task: Box<dyn FnOnce() + Send> = Box::new(move || drop(sender.send(work())));
+    tokio::task::spawn_blocking(task).await.map_err(ApiError::internal)?;
+    outcome.await.map_err(ApiError::internal)?
 }

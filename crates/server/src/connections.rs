@@ -33,7 +33,7 @@ pub(crate) struct Connection {
 }
 
 /// Keeps a connection from being evicted.
-pub(crate) struct Claim(#[expect(dead_code, reason = "only its life counts")] Arc<()>);
+pub(crate) type Claim = Arc<()>;
 
 impl Connections {
     /// `None` if `limit` connections are open, and each is claimed.
@@ -56,7 +56,7 @@ impl Connection {
         if let Some(entry) = self.list.0.lock().all.get_mut(&self.number) {
             entry.claim = Arc::downgrade(&claim);
         }
-        Claim(claim)
+        claim
     }
 }
 

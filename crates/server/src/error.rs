@@ -1,6 +1,6 @@
 //! A refusal or a failure, as every route reports it.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use axum::{
     http::{HeaderValue, StatusCode, header},
@@ -13,7 +13,8 @@ use utoipa::ToSchema;
 
 pub type Result<T, E = ApiError> = std::result::Result<T, E>;
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema, thiserror::Error)]
+#[error("{error}")]
 pub struct ApiError {
     #[serde(skip)]
     pub status: StatusCode,
@@ -69,14 +70,6 @@ impl ApiError {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "FAILED", error)
     }
 }
-
-impl Display for ApiError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.error.fmt(formatter)
-    }
-}
-
-impl std::error::Error for ApiError {}
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {

@@ -1,14 +1,17 @@
-//! axum's extractors, with lair's limits and errors.
+//! axum's extractors and responses, with lair's limits and errors.
 
 use std::{sync::Arc, time::Duration};
 
 use axum::{
     body::Bytes,
-    extract::{FromRequest, FromRequestParts, Request},
+    extract::{FromRequest, FromRequestParts, Request, rejection::JsonRejection},
     http::{StatusCode, header, request::Parts},
-    response::{IntoResponse, Response},
+    response::{
+        IntoResponse, Response,
+        sse::{self, KeepAlive, Sse},
+    },
 };
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream::BoxStream};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
@@ -94,12 +97,19 @@ fn count_values(json: &[u8]) -> usize {
 /// Like [`parse`], with no limit on values. It is for a type that keeps lists and objects as text, or skips them.
 pub fn parse_flat<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    axum::Json::from_bytes(bytes).map(|json| json.0).map_err(|rejection| {
-        let text = rejection.body_text();
-        let cause = text.split_once(": ").map_or(&*text, |(_, cause)| cause);
-        // The cause may quote the input, so it is shortened.
-        ApiError::invalid(format!("the JSON is not valid: {}", &cause[..cause.floor_char_boundary(500)]))
-    })
+    axum::Json::from_bytes(bytes).map(|json| json.0).map_err(invalid_json)
+}
+
+fn invalid_json(rejection: JsonRejection) -> ApiError {
+    let text = rejection.body_text();
+    let cause = text.split_once(": ").map_or(&*text, |(_, cause)| cause);
+    // The cause may quote the input, so it is shortened.
+    ApiError::invalid(format!("the JSON is not valid: {}", &cause[..cause.floor_char_boundary(500)]))
+}
+
+/// Server-sent events. The header asks nginx not to hold them back.
+pub fn event_stream(events: BoxStream<'static, Result<sse::Event, axum::Error>>) -> Response {
+    ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response()
 }
 
 impl<T: Serialize> IntoResponse for Json<T> {

@@ -11,7 +11,6 @@ use tokio::{
     io::AsyncWriteExt,
     net::{TcpListener, TcpSocket, TcpStream},
 };
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::ServiceExt;
 
 use crate::{
@@ -53,7 +52,7 @@ fn allow_many_files() {
     }
 }
 
-pub(crate) async fn accept(listener: TcpListener, router: Router, app: &App) {
+pub(crate) async fn accept(listener: TcpListener, router: Router, app: &Arc<App>) {
     let limit = app.limits.max_connections;
     let open = Arc::new(Connections::default());
     loop {
@@ -66,26 +65,15 @@ pub(crate) async fn accept(listener: TcpListener, router: Router, app: &App) {
             tokio::spawn(tokio::time::timeout(Duration::from_secs(1), refuse(stream, limit)));
             continue;
         };
-        let (tasks, stopped, evicted) =
-            (app.connections.clone(), app.stopped.clone(), connection.evicted.clone());
-        app.connections.spawn(evicted.run_until_cancelled_owned(serve(
-            stream,
-            connection,
-            router.clone(),
-            tasks,
-            stopped,
-        )));
+        let evicted = connection.evicted.clone();
+        let serving = serve(stream, connection, router.clone(), app.clone());
+        app.connections.spawn(evicted.run_until_cancelled_owned(serving));
     }
 }
 
-async fn serve(
-    stream: TcpStream,
-    connection: Arc<Connection>,
-    router: Router,
-    tasks: TaskTracker,
-    stopped: CancellationToken,
-) {
+async fn serve(stream: TcpStream, connection: Arc<Connection>, router: Router, app: Arc<App>) {
     let _ = stream.set_nodelay(true);
+    let tasks = app.connections.clone();
     let service = service_fn(move |mut request: Request<Incoming>| {
         request.extensions_mut().insert(connection.clone());
         let (handling, held) = (router.clone().oneshot(request), connection.clone());
@@ -99,7 +87,7 @@ async fn serve(
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
     let mut serving = pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
-    if stopped.run_until_cancelled(serving.as_mut()).await.is_none() {
+    if app.stopped.run_until_cancelled(serving.as_mut()).await.is_none() {
         serving.as_mut().graceful_shutdown();
         let _ = serving.await;
     }

@@ -75,13 +75,8 @@ impl App {
         self.gate.under(&settings.server)?;
         Sites::new(&settings.server, "localhost")?;
         let of_agents = settings.agents.values().filter_map(|agent| agent.model.as_ref());
-        for model in settings
-            .model
-            .iter()
-            .chain(&settings.fallback_models)
-            .chain(of_agents)
-            .chain(settings.team.models.all())
-        {
+        let of_sessions = settings.model.iter().chain(&settings.fallback_models);
+        for model in of_sessions.chain(of_agents).chain(settings.team.models.all()) {
             self.runtime.models().check_name(&settings, model)?;
         }
         self.catalog(OPERATOR, root)?.agent(&settings.agent)?;

@@ -45,7 +45,7 @@ impl Telemetry {
         let Some(endpoint) = endpoint else { return Ok(Self(None)) };
         // The exporters' HTTP client blocks, also while it is made.
         let made = tokio::task::spawn_blocking(move || Exporters::new(endpoint.trim_end_matches('/'))).await;
-        let made = made.map_err(|error| Error::Failed(error.to_string()))?;
+        let made = made.map_err(Error::failed)?;
         made.map(|it| Self(Some(it))).map_err(|error| Error::Usage(format!("cannot export to OTLP: {error}")))
     }
 
@@ -132,11 +132,8 @@ impl Exporters {
             Event::TurnFinished { reason, .. } => {
                 let name = serde_json::json!(reason).as_str().unwrap_or_default().to_owned();
                 let span = trace.turn.span();
-                span.set_status(if *reason == Ending::Done {
-                    Status::Ok
-                } else {
-                    Status::error(name.clone())
-                });
+                let status = if *reason == Ending::Done { Status::Ok } else { Status::error(name.clone()) };
+                span.set_status(status);
                 span.end();
                 self.turns.record(trace.began.elapsed().as_secs_f64(), &[KeyValue::new("lair.reason", name)]);
             }

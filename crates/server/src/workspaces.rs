@@ -69,22 +69,6 @@ impl Workspaces {
         Ok(real)
     }
 
-    /// The names of the folders in one of the caller's, without hidden ones and links.
-    pub(crate) fn folders_in(&self, caller: &Caller, name: Option<&str>) -> Result<Vec<String>> {
-        const MAX_ENTRIES: usize = 10_000;
-        let folder = self.resolve(caller, name)?;
-        let entries = folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES);
-        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let mut names: Vec<_> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        // A command may have put a link in the folder's place for a moment, so each name is looked up again.
-        let is_inside = |name: &String| {
-            real_path(&folder.join(name)).is_some_and(|real| real == folder.join(name) && real.is_dir())
-        };
-        names.retain(|name| !name.starts_with('.') && is_inside(name));
-        names.sort_by_key(|name| name.to_lowercase());
-        Ok(names)
-    }
-
     /// Whether `path` is in one of lair's own folders, which keep trust, approvals, agents and packages. The sandbox
     /// would make a workspace there writable.
     fn is_lairs_own(&self, path: &Path, home: &Path) -> bool {
@@ -115,6 +99,19 @@ impl Workspaces {
             "this session's workspace is outside the server's root, so it can only be read",
         ))
     }
+}
+
+/// The names of the folders in one that has been resolved, without hidden ones and links.
+pub(crate) fn folders_in(folder: &Path) -> Vec<String> {
+    const MAX_ENTRIES: usize = 10_000;
+    let entries = folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES);
+    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    let mut names: Vec<_> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    // A command may have put a link in the folder's place for a moment, so each name is looked up again.
+    let is_inside = |path: PathBuf| real_path(&path).is_some_and(|real| real == path && real.is_dir());
+    names.retain(|name| !name.starts_with('.') && is_inside(folder.join(name)));
+    names.sort_by_key(|name| name.to_lowercase());
+    names
 }
 
 /// Follows the links in the part that exists. `None` if one dangles, or if the rest leads up.

@@ -57,7 +57,7 @@ impl FromRequestParts<Arc<App>> for Admitted {
         let Query(AgentQuery { approvals }) = Query::from_request_parts(parts, app).await?;
         let adapts = approvals.is_none() && name == OWN_AGENT;
         let usual = if adapts { Approvals::Output } else { Approvals::Request };
-        let chat = Chat { approvals: approvals.unwrap_or(usual), ..Chat::new(app, &caller, session) };
+        let chat = Chat { approvals: approvals.unwrap_or(usual), session };
         Ok(Self { chat, name, agent, adapts })
     }
 }

@@ -8,18 +8,19 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use lair_protocol::{Choice, SessionId};
+use lair_runtime::checked_title;
 use lair_server::{
     access::Caller,
     app::{self, App, blocking},
     error::{ApiError, Result},
     extract::{Json, Path},
-    hub::{NewSession, SessionMeta, SessionView, checked_title, timestamp},
+    hub::{Handle, NewSession, SessionView, timestamp},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::chat_not_found;
-use crate::ui::{Approvals, Chat, History, checked_id};
+use crate::ui::{Approvals, History, checked_id};
 
 pub(super) struct Success<T>(pub T);
 
@@ -30,7 +31,7 @@ impl<T: Serialize> IntoResponse for Success<T> {
 }
 
 /// The chat of a route's `{id}`.
-pub(super) struct Named(pub Chat);
+pub(super) struct Named(pub Handle);
 
 impl FromRequestParts<Arc<App>> for Named {
     type Rejection = ApiError;
@@ -38,15 +39,13 @@ impl FromRequestParts<Arc<App>> for Named {
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
         let Path(id) = Path::from_request_parts(parts, app).await?;
         let caller = Caller::from_request_parts(parts, app).await?;
-        let session = app.session(&caller, id).map_err(chat_not_found)?;
-        Ok(Self(Chat::new(app, &caller, session)))
+        app.session(&caller, id).map(Self).map_err(chat_not_found)
     }
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum ContextType {
-    #[default]
     Global,
     Subject,
     Task,
@@ -61,10 +60,6 @@ impl ContextType {
             Self::Task => "task",
             Self::Pdf => "pdf",
         }
-    }
-
-    pub fn name_in(meta: &SessionMeta) -> &str {
-        meta.context_type.as_deref().unwrap_or(Self::Global.name())
     }
 }
 
@@ -86,7 +81,8 @@ pub(super) struct ChatView {
 
 impl ChatView {
     /// It blocks.
-    pub fn read(app: &App, session: SessionView, meta: SessionMeta) -> Result<Self> {
+    pub fn read(app: &App, session: SessionView) -> Result<Self> {
+        let meta = app.meta(session.id)?;
         let message_count =
             History::read(app.runtime.store(), session.id, Approvals::default())?.messages.len();
         Ok(Self {
@@ -96,7 +92,7 @@ impl ChatView {
             message_count,
             is_pinned: meta.is_pinned,
             is_archived: meta.is_archived,
-            context_type: ContextType::name_in(&meta).to_owned(),
+            context_type: meta.context_type.unwrap_or_else(|| ContextType::Global.name().to_owned()),
             context_id: meta.context_id,
             created_at: session.created_at,
             updated_at: Some(session.updated_at.max(meta.changed_at)),
@@ -104,8 +100,8 @@ impl ChatView {
     }
 }
 
-pub(super) async fn show(Named(Chat { app, session, .. }): Named) -> Result<Success<ChatView>> {
-    blocking(move || ChatView::read(&app, session.view()?, app.meta(session.id())?)).await.map(Success)
+pub(super) async fn show(Named(session): Named) -> Result<Success<ChatView>> {
+    blocking(move || ChatView::read(session.app(), session.view()?)).await.map(Success)
 }
 
 #[derive(Deserialize)]
@@ -125,7 +121,7 @@ pub(super) async fn create(
     let session = app.create_session(&caller, NewSession { title, choice, ..NewSession::default() })?;
     let context_type = context_type.map(|it| it.name().to_owned());
     session.change_meta(|meta| (meta.context_type, meta.context_id) = (context_type, context_id))?;
-    Ok((StatusCode::CREATED, show(Named(Chat::new(&app, &caller, session))).await?))
+    Ok((StatusCode::CREATED, show(Named(session)).await?))
 }
 
 #[derive(Deserialize)]
@@ -135,7 +131,10 @@ pub(super) struct ChatUpdate {
     is_archived: Option<bool>,
 }
 
-pub(super) async fn update(Named(chat): Named, Json(update): Json<ChatUpdate>) -> Result<Success<ChatView>> {
+pub(super) async fn update(
+    Named(session): Named,
+    Json(update): Json<ChatUpdate>,
+) -> Result<Success<ChatView>> {
     let ChatUpdate { title, is_pinned, is_archived } = update;
     if title.is_none() && is_pinned.is_none() && is_archived.is_none() {
         return Err(ApiError::invalid("give at least one of `title`, `is_pinned` and `is_archived`"));
@@ -144,15 +143,15 @@ pub(super) async fn update(Named(chat): Named, Json(update): Json<ChatUpdate>) -
     if title.as_deref().map(checked_title).transpose()? == Some("") {
         return Err(ApiError::invalid("the title is empty"));
     }
-    chat.session.change_meta(|meta| {
+    session.change_meta(|meta| {
         meta.is_pinned = is_pinned.unwrap_or(meta.is_pinned);
         meta.is_archived = is_archived.unwrap_or(meta.is_archived);
     })?;
-    chat.session.update(title.as_deref(), Choice::default())?;
-    show(Named(chat)).await
+    session.update(title.as_deref(), Choice::default())?;
+    show(Named(session)).await
 }
 
-pub(super) async fn bin(Named(Chat { session, .. }): Named) -> Result<Success<Value>> {
+pub(super) async fn bin(Named(session): Named) -> Result<Success<Value>> {
     Ok(Success(json!({"id": session.id(), "deleted_at": session.bin().await?.changed_at})))
 }
 

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::chats::{ChatView, ContextType, Named, Success};
-use crate::ui::{Labels, Message, sequences};
+use crate::ui::{Chat, Labels, Message, sequences};
 
 #[derive(Deserialize)]
 pub(super) struct ChatQuery {
@@ -55,8 +55,7 @@ pub(super) async fn list_chats(
         let Page { sessions, total } = app.list(&listing)?;
         let meta = json!({"total": total, "limit": limit, "offset": listing.offset});
         let page = sessions.into_iter().map(|session| {
-            let meta = app.meta(session.id)?;
-            let mut chat = ChatView::read(&app, session, meta)?;
+            let mut chat = ChatView::read(&app, session)?;
             chat.updated_at = None;
             Ok(chat)
         });
@@ -72,12 +71,13 @@ pub(super) struct MessageQuery {
 }
 
 pub(super) async fn list_messages(
-    Named(chat): Named,
+    Named(session): Named,
     Query(query): Query<MessageQuery>,
 ) -> Result<Success<Value>> {
     let limit = checked_limit(query.limit, 100, 500)?;
+    let chat = Chat::new(session);
     let messages = chat.messages().await?;
-    let labels = Labels::of(chat.app.runtime.store(), chat.session.id())?;
+    let labels = Labels::of(chat.store(), chat.session.id())?;
     let mut rest =
         sequences(&messages).zip(&messages).filter(|(sequence, _)| Some(*sequence) > query.after_sequence);
     let page = rest.by_ref().take(limit).map(|(sequence, message)| {

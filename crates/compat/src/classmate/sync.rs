@@ -82,9 +82,9 @@ pub(super) async fn import(
 ) -> Result<Json<Value>> {
     batch.check()?;
     let caller = Caller { owner: lair_accounts::owner_of(&batch.user_id), role: CallerRole::Account };
-    let chat = Chat::new(&app, &caller, app.session(&caller, batch.chat_id).map_err(chat_not_found)?);
+    let chat = Chat::new(app.session(&caller, batch.chat_id).map_err(chat_not_found)?);
     // Duplicates are dropped first, so that a batch with nothing new does not have to wait for a turn to end.
-    batch.keep_news(&chat.history().await?)?;
+    batch.drop_known(&chat.history().await?)?;
     if batch.messages.is_empty() {
         return Ok(Json(json!({"success": true, "synced": 0})));
     }
@@ -120,7 +120,7 @@ impl Batch {
         line.chars().take(TITLE_CHARS).collect::<String>().replace(char::is_control, " ")
     }
 
-    fn keep_news(&mut self, history: &History) -> Result<()> {
+    fn drop_known(&mut self, history: &History) -> Result<()> {
         let mut known: HashSet<_> = sequences(&history.messages).collect();
         let last = known.iter().copied().max();
         self.messages.sort_by_key(|message| message.sequence);
@@ -145,7 +145,7 @@ impl Batch {
                 "the chat's last turn has not ended. Try again when it has",
             ));
         }
-        self.keep_news(&history)?;
+        self.drop_known(&history)?;
         let (labels, mut events) = (Labels::of(store, self.chat_id)?, Vec::new());
         // Each of the user's messages begins a turn, so that it can be undone or regenerated like any other.
         for turn in self.messages.chunk_by(|_, next| next.role != Role::User) {

@@ -15,7 +15,7 @@ use super::{
     agents::Admitted,
     frames::{ClientFrame, Response, ServerFrame},
 };
-use crate::ui::{Chunk, History, Reply, Role};
+use crate::ui::{Chunk, History, Part, Reply, Role};
 
 struct ChatSocket {
     to: Admitted,
@@ -79,7 +79,8 @@ async fn run(socket: &mut Socket, to: Admitted) -> Result<()> {
             frame = socket.next() => {
                 let Some(frame) = frame else { return Ok(()) };
                 // The chat may have been deleted since the request was admitted.
-                talk.to.chat.app.session(&talk.to.chat.caller, talk.to.chat.session.id())?;
+                let session = &talk.to.chat.session;
+                session.app().session(session.caller(), session.id())?;
                 if let Err(error) = async { talk.obey(frame?).await }.await {
                     talk.send(ServerFrame::Error(error)).await;
                 }
@@ -135,11 +136,11 @@ impl ChatSocket {
             ClientFrame::Request { id, init } => self.request(id, &init).await,
             ClientFrame::Cancel { id } => self.cancel(&id).await,
             ClientFrame::ToolResult { tool_call_id, tool_name, output, error_text, auto_continue } => {
-                let part = requests::Part { tool_name, output, error_text, ..Default::default() };
+                let part = Part { tool_name, output, error_text, ..Default::default() };
                 self.answer(tool_call_id, part, auto_continue).await
             }
             ClientFrame::ToolApproval { tool_call_id, approved, auto_continue } => {
-                self.answer(tool_call_id, requests::Part::approving(approved), auto_continue).await
+                self.answer(tool_call_id, Part::approving(approved), auto_continue).await
             }
             ClientFrame::ResumeRequest { probe_id } => self.probe(probe_id).await,
             ClientFrame::ResumeAck { id } => self.resume(&id).await,

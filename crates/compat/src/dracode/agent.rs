@@ -1,7 +1,8 @@
 //! One agent: it does its tasks in order, and takes answers meanwhile.
 
-use std::{future::pending, sync::Arc, time::Duration};
+use std::sync::Arc;
 
+use futures_util::future::OptionFuture;
 use lair_protocol::UserMessage;
 use lair_server::{
     access::Caller,
@@ -19,11 +20,6 @@ use super::{
 
 const MAX_WAITING: usize = 16;
 
-pub(super) enum Order {
-    Task(String),
-    Answer { prompt_id: Option<String>, text: String },
-}
-
 /// Dropping it interrupts its turn.
 pub(super) struct Agent {
     pub set_up: SetUp,
@@ -39,16 +35,15 @@ impl Agent {
         Self { set_up, tasks, answers, worker: tokio::spawn(worker.work(queue)) }
     }
 
-    pub fn give(&self, order: Order) -> Result<()> {
-        let is_taken = match order {
-            Order::Task(text) if text.trim().is_empty() => {
-                return Err(ApiError::invalid("The task is empty. Put it in `data`"));
-            }
-            Order::Task(text) => self.tasks.try_send(text).is_ok(),
-            Order::Answer { prompt_id, text } => self.answers.try_send((prompt_id, text)).is_ok(),
-        };
-        let cause = || format!("{MAX_WAITING} messages wait for this agent already. Send this one later");
-        is_taken.then_some(()).ok_or_else(|| ApiError::unavailable("BUSY", cause()))
+    pub fn give_task(&self, text: String) -> Result<()> {
+        if text.trim().is_empty() {
+            return Err(ApiError::invalid("The task is empty. Put it in `data`"));
+        }
+        self.tasks.try_send(text).map_err(|_| busy())
+    }
+
+    pub fn give_answer(&self, prompt_id: Option<String>, text: String) -> Result<()> {
+        self.answers.try_send((prompt_id, text)).map_err(|_| busy())
     }
 
     /// Returns when it has sent its last frame.
@@ -56,6 +51,11 @@ impl Agent {
         drop((self.tasks, self.answers));
         let _ = self.worker.await;
     }
+}
+
+fn busy() -> ApiError {
+    let cause = format!("{MAX_WAITING} messages wait for this agent already. Send this one later");
+    ApiError::unavailable("BUSY", cause)
 }
 
 struct Worker {
@@ -91,23 +91,15 @@ impl Worker {
 
     async fn perform(&mut self, task: String) -> Result<()> {
         let (session, mut watch) = self.begin(task).await?;
-        let answer_timeout = Duration::from_secs(self.app.limits.answer_seconds);
-        let (mut turn, mut fold) =
-            (Turn::new(&session, &self.sender, answer_timeout), self.app.runtime.fold());
+        let (mut turn, mut fold) = (Turn::new(&session, &self.sender), self.app.runtime.fold());
         loop {
-            let deadline = turn.prompts.deadline();
-            let expiry = async {
-                match deadline {
-                    Some(deadline) => sleep_until(deadline).await,
-                    None => pending().await,
-                }
-            };
+            let expiry = OptionFuture::from(turn.prompts.deadline().map(sleep_until));
             tokio::select! {
                 answer = self.answers.recv() => match answer {
                     Some((prompt_id, text)) => turn.prompts.answer(prompt_id, text).await,
                     None => break,
                 },
-                () = expiry => turn.prompts.expire().await,
+                Some(()) = expiry => turn.prompts.expire().await,
                 record = watch.next() => {
                     let Some(record) = record? else { break };
                     for update in fold.apply(&record.event) {

@@ -35,9 +35,10 @@ pub(super) struct Config {
     pub working_directory: Option<String>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Status {
+    #[default]
     Success,
     Connected,
     Disconnected,
@@ -50,7 +51,7 @@ pub(super) enum Status {
 }
 
 /// A field that does not apply is `null`.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Frame {
     status: Status,
@@ -64,15 +65,7 @@ pub(super) struct Frame {
 
 impl Frame {
     pub fn new(status: Status) -> Self {
-        Self {
-            status,
-            message: None,
-            data: None,
-            error: None,
-            agent_id: None,
-            message_type: None,
-            prompt_id: None,
-        }
+        Self { status, ..Self::default() }
     }
 
     pub fn error(cause: impl Display) -> Self {

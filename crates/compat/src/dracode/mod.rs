@@ -18,7 +18,7 @@ use lair_server::{
 };
 
 use self::{
-    agent::{Agent, Order},
+    agent::Agent,
     frames::{Command, Config, Frame, FrameSender, Status},
     set_up::SetUp,
 };
@@ -48,11 +48,7 @@ impl Client {
     async fn talk(mut self, mut socket: Socket) {
         while let Some(command) = socket.next::<Command>().await {
             let sender = self.sender(command.as_ref().ok().and_then(|command| command.agent_id.clone()));
-            let outcome = match command {
-                Ok(command) => self.obey(command).await,
-                Err(error) => Err(error),
-            };
-            if let Err(error) = outcome {
+            if let Err(error) = async { self.obey(command?).await }.await {
                 sender.send(Frame::error(error)).await;
             }
         }
@@ -75,8 +71,8 @@ impl Client {
             "connect" => self.connect(id, config.unwrap_or_default()).await,
             "disconnect" => self.disconnect(id).await,
             "reset" => self.reset(id, config).await,
-            "send" => self.agent(&id)?.give(Order::Task(text)),
-            "prompt_response" => self.agent(&id)?.give(Order::Answer { prompt_id, text }),
+            "send" => self.agent(&id)?.give_task(text),
+            "prompt_response" => self.agent(&id)?.give_answer(prompt_id, text),
             other => Err(ApiError::invalid(format!("Unknown command: {other:.100}"))),
         }
     }

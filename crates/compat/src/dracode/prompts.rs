@@ -15,7 +15,6 @@ const CONSENT: [&str; 5] = ["yes", "y", "ok", "allow", "approve"];
 pub(super) struct Prompts<'a> {
     session: &'a Handle,
     sender: &'a FrameSender,
-    answer_timeout: Duration,
     open: Option<Prompt>,
 }
 
@@ -39,8 +38,8 @@ pub(super) fn not_waiting() -> Frame {
 }
 
 impl<'a> Prompts<'a> {
-    pub fn new(session: &'a Handle, sender: &'a FrameSender, answer_timeout: Duration) -> Self {
-        Self { session, sender, answer_timeout, open: None }
+    pub fn new(session: &'a Handle, sender: &'a FrameSender) -> Self {
+        Self { session, sender, open: None }
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -85,7 +84,8 @@ impl<'a> Prompts<'a> {
 
     async fn ask(&mut self, frame: Frame, id: String, kind: Kind) {
         self.sender.send(frame.clone()).await;
-        self.open = Some(Prompt { id, kind, frame, deadline: Some(Instant::now() + self.answer_timeout) });
+        let deadline = Instant::now() + Duration::from_secs(self.session.app().limits.answer_seconds);
+        self.open = Some(Prompt { id, kind, frame, deadline: Some(deadline) });
     }
 
     pub async fn answer(&mut self, id: Option<String>, text: String) {

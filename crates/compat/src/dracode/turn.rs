@@ -1,6 +1,6 @@
 //! A turn's transcript, as the lines of DraCode's log.
 
-use std::{ops::ControlFlow, time::Duration};
+use std::ops::ControlFlow;
 
 use lair_protocol::{
     Action, Description, Ending, NoticeLevel, Wait,
@@ -21,8 +21,8 @@ pub(super) struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(session: &'a Handle, sender: &'a FrameSender, answer_timeout: Duration) -> Self {
-        Self { prompts: Prompts::new(session, sender, answer_timeout), sender, steps: 0 }
+    pub fn new(session: &'a Handle, sender: &'a FrameSender) -> Self {
+        Self { prompts: Prompts::new(session, sender), sender, steps: 0 }
     }
 
     /// Sends the lines for an update, and returns `Break` at the end of the turn.
@@ -80,11 +80,8 @@ impl<'a> Turn<'a> {
             (Step::Queued, _) => {
                 self.log("tool_call", format!("Tool: {}", signature(&call.action))).await;
                 if let Description { subject: title, markdown: Some(text), .. } = call.description() {
-                    self.log(
-                        "display",
-                        if title.is_empty() { text.clone() } else { format!("{title}\n{text}") },
-                    )
-                    .await;
+                    let text = if title.is_empty() { text.clone() } else { format!("{title}\n{text}") };
+                    self.log("display", text).await;
                 }
             }
             (Step::Finished, Some(result)) => {

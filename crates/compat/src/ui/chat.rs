@@ -1,14 +1,12 @@
 //! What a client can do with a chat, whichever way its requests travel.
 
-use std::sync::Arc;
-
 use lair_protocol::{Activity, Choice, UserMessage};
 use lair_server::{
-    access::Caller,
-    app::{App, blocking},
+    app::blocking,
     error::Result,
     hub::{Handle, SessionMeta},
 };
+use lair_store::Store;
 use lair_study::{Draft, InView, Mode};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,8 +20,6 @@ use super::{
 };
 
 pub(crate) struct Chat {
-    pub app: Arc<App>,
-    pub caller: Caller,
     pub session: Handle,
     pub approvals: Approvals,
 }
@@ -34,12 +30,16 @@ enum Outgoing {
 }
 
 impl Chat {
-    pub fn new(app: &Arc<App>, caller: &Caller, session: Handle) -> Self {
-        Self { app: app.clone(), caller: caller.clone(), session, approvals: Approvals::default() }
+    pub fn new(session: Handle) -> Self {
+        Self { session, approvals: Approvals::default() }
+    }
+
+    pub fn store(&self) -> &Store {
+        self.session.app().runtime.store()
     }
 
     pub async fn history(&self) -> Result<History> {
-        let (store, id, approvals) = (self.app.runtime.store().clone(), self.session.id(), self.approvals);
+        let (store, id, approvals) = (self.store().clone(), self.session.id(), self.approvals);
         blocking(move || Ok(History::read(&store, id, approvals)?)).await
     }
 
@@ -60,10 +60,6 @@ impl Chat {
         Ok(messages)
     }
 
-    pub fn replay(&self, history: &History) -> Result<Reply> {
-        Reply::replay(&self.session, self.approvals, history)
-    }
-
     pub async fn submit(&self, input: Input) -> Result<Reply> {
         match input {
             Input::Message(message) => self.say(*message).await,
@@ -81,16 +77,12 @@ impl Chat {
         Ok((asked.request_id, message))
     }
 
-    pub async fn after_answer(&self, request_id: &str) -> Result<Reply> {
-        Reply::after_answer(&self.session, self.approvals, &self.history().await?, request_id)?
-            .ok_or_else(not_waiting)
-    }
-
     /// A client that sends a message has given up on the reply before it, so that turn ends.
     async fn say(&self, NewMessage { message, label, mut choice, replaces }: NewMessage) -> Result<Reply> {
         let outgoing = match choice.agent.take_if(|agent| agent == Mode::Default.agent()) {
             Some(_) => {
-                Outgoing::Study(draft(message, label.metadata.as_ref(), self.app.meta(self.session.id())?))
+                let meta = self.session.app().meta(self.session.id())?;
+                Outgoing::Study(draft(message, label.metadata.as_ref(), meta))
             }
             None => Outgoing::Plain(message),
         };
@@ -132,12 +124,12 @@ impl Chat {
 
     async fn send(&self, outgoing: Outgoing, label: &Label) -> Result<Reply> {
         let after = self.session.view()?.last_seq;
-        let reply = Reply::to_next_message(&self.session, self.approvals, after)?;
-        let labels = Labels::of(self.app.runtime.store(), self.session.id())?;
+        let reply = self.reply_after(after)?;
+        let labels = Labels::of(self.store(), self.session.id())?;
         labels.put(after, label)?;
         let sent = match outgoing {
             Outgoing::Plain(message) => self.session.send(None, message).await,
-            Outgoing::Study(draft) => self.app.send_to_study(&self.caller, &self.session, draft).await,
+            Outgoing::Study(draft) => self.session.send_to_study(draft).await,
         };
         sent.map(|()| reply).inspect_err(|_| drop(labels.remove_from(after)))
     }

@@ -1,22 +1,18 @@
 //! One stream of chunks. Dropping it leaves the turn running.
 
-use std::{collections::VecDeque, convert::Infallible};
+use std::collections::VecDeque;
 
-use axum::response::{
-    IntoResponse, Response,
-    sse::{self, KeepAlive, Sse},
-};
+use axum::response::{IntoResponse, Response, sse};
 use futures_util::{StreamExt, stream};
 use lair_protocol::{Author, Ending, Event, Record};
-use lair_server::{
-    error::Result,
-    hub::{Handle, Watch},
-};
+use lair_server::{error::Result, extract::event_stream, hub::Watch};
 use serde_json::json;
 
 use super::{
-    chunk::{Approvals, Chunk},
+    chat::Chat,
+    chunk::Chunk,
     history::{History, reply_id},
+    input::not_waiting,
     translator::Translator,
 };
 
@@ -37,13 +33,12 @@ enum Stage {
     Over,
 }
 
-impl Reply {
+impl Chat {
     /// Streams the reply to the user's first message after the event `seq`.
-    pub(super) fn to_next_message(session: &Handle, approvals: Approvals, seq: u64) -> Result<Self> {
-        let (watch, translator) = (session.watch(seq)?, Translator::new(approvals));
-        Ok(Self {
-            watch,
-            translator,
+    pub(super) fn reply_after(&self, seq: u64) -> Result<Reply> {
+        Ok(Reply {
+            watch: self.session.watch(seq)?,
+            translator: Translator::new(self.approvals),
             queue: VecDeque::new(),
             stage: Stage::BeforeMessage,
             answered: None,
@@ -52,31 +47,28 @@ impl Reply {
     }
 
     /// The last message from its start, and then the rest of it.
-    pub(super) fn replay(session: &Handle, approvals: Approvals, history: &History) -> Result<Self> {
-        let mut reply = Self::to_next_message(session, approvals, history.last_seq)?;
+    pub fn replay(&self, history: &History) -> Result<Reply> {
+        let mut reply = self.reply_after(history.last_seq)?;
         reply.begin(history.tail.first().and_then(|record| record.seq).map(reply_id));
         reply.queue.extend(history.tail.iter().flat_map(|record| reply.translator.translate(&record.event)));
         reply.stop_if_asked();
         Ok(reply)
     }
 
-    /// What has followed the stream that ended with this request. `None` if it is not of the last message.
-    pub(super) fn after_answer(
-        session: &Handle,
-        approvals: Approvals,
-        history: &History,
-        request: &str,
-    ) -> Result<Option<Self>> {
+    /// What has followed the stream that ended with this request, which must be of the last message.
+    pub async fn after_answer(&self, request: &str) -> Result<Reply> {
+        let tail = self.history().await?.tail;
         let opens = |it: &Record| matches!(&it.event, Event::RequestOpened { request_id, .. } if request_id == request);
-        let Some(place) = history.tail.iter().position(opens) else { return Ok(None) };
-        let mut reply =
-            Self::to_next_message(session, approvals, history.tail[place].seq.unwrap_or_default())?;
-        history.tail[..=place].iter().for_each(|record| drop(reply.translator.translate(&record.event)));
+        let place = tail.iter().position(opens).ok_or_else(not_waiting)?;
+        let mut reply = self.reply_after(tail[place].seq.unwrap_or_default())?;
+        tail[..=place].iter().for_each(|record| drop(reply.translator.translate(&record.event)));
         reply.answered = Some(request.to_owned());
         reply.begin(None);
-        Ok(Some(reply))
+        Ok(reply)
     }
+}
 
+impl Reply {
     /// The last stored event that it has taken.
     pub fn seq(&self) -> u64 {
         self.seq
@@ -142,9 +134,7 @@ impl IntoResponse for Reply {
     fn into_response(self) -> Response {
         let chunks = stream::unfold(self, |mut reply| async { Some((reply.next().await?, reply)) });
         let lines = chunks.map(|chunk| json!(chunk).to_string()).chain(stream::iter(["[DONE]".to_owned()]));
-        let events = lines.map(|line| Ok::<_, Infallible>(sse::Event::default().data(line)));
-        // The second header asks nginx not to hold the stream back.
-        let headers = [("x-vercel-ai-ui-message-stream", "v1"), ("x-accel-buffering", "no")];
-        (headers, Sse::new(events).keep_alive(KeepAlive::default())).into_response()
+        let events = lines.map(|line| Ok(sse::Event::default().data(line)));
+        ([("x-vercel-ai-ui-message-stream", "v1")], event_stream(events.boxed())).into_response()
     }
 }

@@ -123,16 +123,15 @@ impl App {
         headers: &HeaderMap,
         from: Address,
     ) -> Result<Caller> {
-        let found = match token.and_then(|token| self.gate.holder(token, from)) {
-            Some(caller) => Ok(Some(caller)),
-            None if self.gate.is_open() => Ok(Some(operator())),
-            None => self.accounts.authenticate(token, headers).await,
-        };
-        found.and_then(|caller| {
-            caller.ok_or_else(|| match token {
-                Some(_) => ApiError::unauthorized("this token is wrong, or is not valid from your address"),
-                None => ApiError::unauthorized("a token is needed, as `Authorization: Bearer` or `?token=`"),
-            })
+        if let Some(caller) = token.and_then(|token| self.gate.holder(token, from)) {
+            return Ok(caller);
+        }
+        if self.gate.is_open() {
+            return Ok(operator());
+        }
+        self.accounts.authenticate(token, headers).await?.ok_or_else(|| match token {
+            Some(_) => ApiError::unauthorized("this token is wrong, or is not valid from your address"),
+            None => ApiError::unauthorized("a token is needed, as `Authorization: Bearer` or `?token=`"),
         })
     }
 }

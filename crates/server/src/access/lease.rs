@@ -43,14 +43,9 @@ impl FromRequestParts<Arc<App>> for Visitor {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
-        let cookies = parts
-            .headers
-            .get_all(header::COOKIE)
-            .iter()
-            .map(|value| (header::COOKIE, value.clone()))
-            .collect();
+        let cookies = parts.headers.get_all(header::COOKIE).iter();
         Ok(Self {
-            cookies,
+            cookies: cookies.map(|value| (header::COOKIE, value.clone())).collect(),
             from: Address::from_request_parts(parts, app).await?,
             connection: parts.extensions.get().cloned(),
         })
@@ -62,9 +57,8 @@ impl App {
     pub async fn admit(self: &Arc<Self>, token: Option<String>, visitor: Visitor) -> Result<Arc<Lease>> {
         let changes = self.gate.changes.subscribe();
         let caller = self.identify(token.as_deref(), &visitor.cookies, visitor.from).await;
-        self.gate.check_rate(
-            &caller.as_ref().map_or_else(|_| visitor.from.0.to_string(), |it| it.owner.clone()),
-        )?;
+        let sender = caller.as_ref().map_or_else(|_| visitor.from.0.to_string(), |it| it.owner.clone());
+        self.gate.check_rate(&sender)?;
         let caller = caller?;
         let share = self.gate.connections.take(&caller).ok_or_else(|| {
             ApiError::unavailable(

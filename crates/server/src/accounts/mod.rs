@@ -14,6 +14,7 @@ use serde_json::json;
 use url::Url;
 
 use self::cookies::Cookie;
+pub(crate) use self::sign_in::SignInOptions;
 use crate::{
     access::{Caller, Role},
     api::Api,
@@ -130,7 +131,7 @@ impl Accounts {
 }
 
 pub(crate) fn routes() -> Api {
-    sign_in::schemas().merge(users::routes()).merge(billing::routes())
+    users::routes().merge(billing::routes())
 }
 
 /// The routes that need no caller.

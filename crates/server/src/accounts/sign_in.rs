@@ -9,12 +9,11 @@ use axum::{
 use lair_accounts::{Callback, Method};
 use serde::{Deserialize, Serialize};
 use url::Url;
-use utoipa::{OpenApi, ToSchema};
+use utoipa::ToSchema;
 
 use super::cookies::Cookie;
 use crate::{
     access::Address,
-    api::Api,
     app::{self, App},
     error::{ApiError, Result},
     extract::{Json, Path, Query},
@@ -33,18 +32,9 @@ pub(super) fn routes() -> Routes {
         .route("/auth/{method}/callback", get(finish))
 }
 
-/// The web UI takes its types from the API's document.
-pub(super) fn schemas() -> Api {
-    #[derive(OpenApi)]
-    #[openapi(components(schemas(SignInOptions)))]
-    struct Schemas;
-
-    Api::with_openapi(Schemas::openapi())
-}
-
 /// What `GET /auth/methods` answers.
 #[derive(Serialize, ToSchema)]
-struct SignInOptions {
+pub(crate) struct SignInOptions {
     methods: Vec<Method>,
     /// Why this browser's last sign-in failed. It is told once.
     problem: Option<String>,
@@ -58,7 +48,7 @@ async fn options(State(app): app::State, headers: HeaderMap) -> impl IntoRespons
 }
 
 #[derive(Deserialize)]
-struct Wish {
+struct BeginQuery {
     /// Has the provider ask who signs in, although it remembers someone.
     #[serde(default)]
     switch: bool,
@@ -68,7 +58,7 @@ async fn begin(
     State(app): app::State,
     from: Address,
     Path(method): Path<String>,
-    Query(Wish { switch }): Query<Wish>,
+    Query(BeginQuery { switch }): Query<BeginQuery>,
     headers: HeaderMap,
 ) -> Response {
     let begun = async {

@@ -3,14 +3,10 @@
 use std::sync::Arc;
 
 use axum::{
-    extract::State,
     http::header,
-    response::{
-        IntoResponse,
-        sse::{self, KeepAlive, Sse},
-    },
+    response::{IntoResponse, Response, sse},
 };
-use futures_util::stream;
+use futures_util::{StreamExt, stream};
 use lair_assessment::{Assessment, AuditEntry, Finding, report};
 use lair_catalog::CommandTool;
 use lair_protocol::Arguments;
@@ -24,9 +20,9 @@ use utoipa_axum::routes;
 
 use super::{Api, sessions::Id};
 use crate::{
-    app::{self, blocking},
+    app::blocking,
     error::{ApiError, Result},
-    extract::{Json, Query},
+    extract::{Json, Query, event_stream},
     hub::Handle,
 };
 
@@ -60,10 +56,11 @@ struct ToolRun {
 
 /// The session's findings, and each run of a command tool with its output.
 #[utoipa::path(get, path = "/sessions/{id}/assessment", params(Id), responses((status = OK, body = AssessmentView)))]
-async fn get_assessment(State(app): app::State, session: Handle) -> Result<Json<AssessmentView>> {
+async fn get_assessment(session: Handle) -> Result<Json<AssessmentView>> {
     blocking(move || {
-        let Assessment { summary, findings, runs } = Assessment::of(app.runtime.store(), session.id())?;
-        let mut outputs = Assessment::outputs(app.runtime.store(), session.id())?;
+        let store = session.app().runtime.store();
+        let Assessment { summary, findings, runs } = Assessment::of(store, session.id())?;
+        let mut outputs = Assessment::outputs(store, session.id())?;
         // Only the operator is told where the server keeps its files.
         let workspace = session.view()?.workspace;
         let run = |entry: AuditEntry| ToolRun {
@@ -84,23 +81,19 @@ struct ReportQuery {
 
 /// The report as a file, as `lair report` writes it.
 #[utoipa::path(get, path = "/sessions/{id}/report", params(Id, ReportQuery), responses((status = OK, body = String, content_type = "text/markdown")))]
-async fn get_report(
-    State(app): app::State,
-    session: Handle,
-    Query(query): Query<ReportQuery>,
-) -> Result<impl IntoResponse> {
+async fn get_report(session: Handle, Query(query): Query<ReportQuery>) -> Result<impl IntoResponse> {
     let (render, kind, ending): (fn(&_, &_) -> String, _, _) = match query.format.as_deref() {
         None | Some("markdown" | "md") => (report::markdown, "text/markdown", "md"),
         Some("html") => (report::html, "text/html", "html"),
         Some(_) => return Err(ApiError::invalid("`format` must be markdown or html")),
     };
-    let id = session.id();
-    let text = blocking(move || match Assessment::of(app.runtime.store(), id)? {
+    let (id, store) = (session.id(), session.app().runtime.store().clone());
+    let text = blocking(move || match Assessment::of(&store, id)? {
         assessment if assessment.runs.is_empty() => Err(ApiError::conflict(
             "NOTHING_TO_DO",
             "this session has called no command tool, so there is nothing to report",
         )),
-        assessment => Ok(render(&app.runtime.store().get(id)?, &assessment)),
+        assessment => Ok(render(&store.get(id)?, &assessment)),
     });
     let headers = [
         (header::CONTENT_TYPE, format!("{kind}; charset=utf-8")),
@@ -168,7 +161,7 @@ enum ToolRunNews {
 
 /// Runs a command tool under the session's scope and rules, as server-sent events. Closing the stream stops it.
 #[utoipa::path(post, path = "/sessions/{id}/tools", params(Id), responses((status = OK, body = ToolRunNews, content_type = "text/event-stream")))]
-async fn run_command_tool(session: Handle, Json(run): Json<NewToolRun>) -> Result<impl IntoResponse> {
+async fn run_command_tool(session: Handle, Json(run): Json<NewToolRun>) -> Result<Response> {
     let (workbench, place) = blocking(move || session.workbench()).await?;
     let tool = workbench.tools().all().find(|tool| tool.name == run.tool).cloned();
     let tool =
@@ -184,7 +177,7 @@ async fn run_command_tool(session: Handle, Json(run): Json<NewToolRun>) -> Resul
     let events = stream::unfold(reader, |mut reader| async {
         Some((sse::Event::default().json_data(reader.0.recv().await?), reader))
     });
-    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())))
+    Ok(event_stream(events.boxed()))
 }
 
 /// Returns why it failed, if it did.

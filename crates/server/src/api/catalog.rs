@@ -1,19 +1,13 @@
 //! What a workspace has: its agents, its skills, and what kind of project it is.
 
-use axum::extract::State;
 use lair_catalog::{Scope, Source};
 use lair_config::Detected;
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Api, WorkspaceQuery};
-use crate::{
-    access::Caller,
-    app,
-    error::Result,
-    extract::{Json, Query},
-};
+use super::{Api, Workspace, WorkspaceQuery};
+use crate::{access::Caller, app::blocking, error::Result, extract::Json, workspaces::folders_in};
 
 pub(super) fn routes() -> Api {
     Api::new()
@@ -44,17 +38,11 @@ fn file(source: &Source, caller: &Caller) -> Option<String> {
 
 /// The agents that a session can use.
 #[utoipa::path(get, path = "/agents", params(WorkspaceQuery), responses((status = OK, body = Vec<Agent>)))]
-async fn list_agents(
-    State(app): app::State,
-    caller: Caller,
-    Query(place): Query<WorkspaceQuery>,
-) -> Result<Json<Vec<Agent>>> {
-    let (agents, _) = app
-        .catalog(&caller.owner, &app.workspaces.resolve(&caller, place.workspace.as_deref())?)?
-        .usable_agents();
+async fn list_agents(workspace: Workspace) -> Result<Json<Vec<Agent>>> {
+    let (agents, _) = workspace.catalog()?.usable_agents();
     let agents = agents.into_iter().map(|agent| Agent {
         source: agent.source.scope.to_string(),
-        file: file(&agent.source, &caller),
+        file: file(&agent.source, &workspace.caller),
         name: agent.name,
         description: agent.description,
         model: agent.model,
@@ -99,18 +87,13 @@ impl From<lair_catalog::Parameter> for Parameter {
 
 /// The skills that a user can run.
 #[utoipa::path(get, path = "/skills", params(WorkspaceQuery), responses((status = OK, body = Vec<Skill>)))]
-async fn list_skills(
-    State(app): app::State,
-    caller: Caller,
-    Query(place): Query<WorkspaceQuery>,
-) -> Result<Json<Vec<Skill>>> {
-    let catalog =
-        app.catalog(&caller.owner, &app.workspaces.resolve(&caller, place.workspace.as_deref())?)?;
+async fn list_skills(workspace: Workspace) -> Result<Json<Vec<Skill>>> {
+    let catalog = workspace.catalog()?;
     let skills = catalog.skills().filter(|skill| skill.is_for_user).map(|skill| Skill {
         name: skill.name.clone(),
         description: skill.description.clone(),
         source: skill.source.scope.to_string(),
-        file: file(&skill.source, &caller),
+        file: file(&skill.source, &workspace.caller),
         parameters: skill.parameters.iter().cloned().map(Into::into).collect(),
     });
     Ok(Json(skills.collect()))
@@ -132,20 +115,15 @@ struct Project {
 
 /// What lair finds in a workspace. Nothing is run.
 #[utoipa::path(get, path = "/project", params(WorkspaceQuery), responses((status = OK, body = Project)))]
-async fn get_project(
-    State(app): app::State,
-    caller: Caller,
-    Query(place): Query<WorkspaceQuery>,
-) -> Result<Json<Project>> {
-    let workspace = app.workspaces.resolve(&caller, place.workspace.as_deref())?;
+async fn get_project(workspace: Workspace) -> Result<Json<Project>> {
+    let Workspace { app, caller, path } = &workspace;
     // A confined user's folder is not inspected, because a link in it would be followed with the operator's rights.
     let (Detected { languages, test_command, product_spec }, instructions) =
         match app.workspaces.confines(&caller.owner) {
             true => Default::default(),
-            false => (lair_config::detect(&workspace), lair_config::project_instructions(&workspace)),
+            false => (lair_config::detect(path), lair_config::project_instructions(path)),
         };
-    let (loaded, catalog) =
-        (app.settings(&caller.owner, &workspace)?, app.catalog(&caller.owner, &workspace)?);
+    let (loaded, catalog) = (workspace.settings()?, workspace.catalog()?);
     let warnings =
         [loaded.warnings, instructions.warnings, catalog.usable_agents().1, catalog.skill_warnings];
     Ok(Json(Project {
@@ -160,10 +138,6 @@ async fn get_project(
 
 /// The names of the folders in a workspace, which could be workspaces themselves.
 #[utoipa::path(get, path = "/folders", params(WorkspaceQuery), responses((status = OK, body = Vec<String>)))]
-async fn list_folders(
-    State(app): app::State,
-    caller: Caller,
-    Query(place): Query<WorkspaceQuery>,
-) -> Result<Json<Vec<String>>> {
-    app::blocking(move || app.workspaces.folders_in(&caller, place.workspace.as_deref())).await.map(Json)
+async fn list_folders(workspace: Workspace) -> Result<Json<Vec<String>>> {
+    blocking(move || Ok(folders_in(&workspace.path))).await.map(Json)
 }

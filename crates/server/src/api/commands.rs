@@ -14,7 +14,7 @@ const LOCALS: &[Local] =
 
 /// Only the operator opens further folders.
 fn locals(session: &Handle) -> &'static [Local] {
-    if session.is_operators() { LOCALS } else { &LOCALS[1..] }
+    if session.caller().is_operator() { LOCALS } else { &LOCALS[1..] }
 }
 
 pub(super) fn routes() -> Api {
@@ -93,10 +93,8 @@ async fn run_command(session: Handle, Json(line): Json<CommandLine>) -> Result<J
             session.send(line.id, message.await?).await.map(|()| CommandOutcome::Sent)?
         }
         Some(Action::Local(Local::AddFolder, folder)) => {
-            let text = format!(
-                "The session now has {}. Any background jobs end.",
-                session.add_folder(&folder).await?
-            );
+            let grant = session.add_folder(&folder).await?;
+            let text = format!("The session now has {grant}. Any background jobs end.");
             CommandOutcome::Report { text, patch: String::new(), warnings: Vec::new() }
         }
         Some(Action::Local(Local::Rewind, _)) => CommandOutcome::Rewind,

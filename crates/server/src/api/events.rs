@@ -2,10 +2,7 @@
 
 use axum::{
     http::HeaderMap,
-    response::{
-        IntoResponse,
-        sse::{self, KeepAlive, Sse},
-    },
+    response::{Response, sse},
 };
 use futures_util::{StreamExt, stream};
 use lair_protocol::{
@@ -19,7 +16,7 @@ use utoipa_axum::routes;
 use super::{Api, sessions::Id};
 use crate::{
     error::Result,
-    extract::{Json, Query},
+    extract::{Json, Query, event_stream},
     hub::{Handle, Watch},
 };
 
@@ -82,20 +79,14 @@ struct Start {
     params(Id, Start),
     responses((status = OK, body = Record, content_type = "text/event-stream")),
 )]
-async fn stream_events(
-    session: Handle,
-    headers: HeaderMap,
-    Query(start): Query<Start>,
-) -> Result<impl IntoResponse> {
+async fn stream_events(session: Handle, headers: HeaderMap, Query(start): Query<Start>) -> Result<Response> {
     let last_seen = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.parse().ok());
     let watch = session.watch(last_seen.or(start.after).unwrap_or(0))?;
     let greeting = Record { event: Event::SessionStarted { session_id: session.id() }, seq: None };
     let next = |mut watch: Watch| async { Some((watch.next().await.ok()??, watch)) };
     let events = stream::iter([greeting]).chain(stream::unfold(watch, next)).map(|record| {
-        let event =
-            record.seq.into_iter().fold(sse::Event::default(), |event, seq| event.id(seq.to_string()));
-        event.json_data(record)
+        let event = record.seq.map(|seq| sse::Event::default().id(seq.to_string()));
+        event.unwrap_or_default().json_data(record)
     });
-    // The header asks nginx not to hold the stream back.
-    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())))
+    Ok(event_stream(events.boxed()))
 }

@@ -128,7 +128,13 @@ async fn talk(mut socket: Socket, app: &Arc<App>, caller: &Caller) {
             let _ = old.await;
         }
         watches.retain(|_, watch| !watch.is_finished());
-        let session = || check_room(watches.len()).and_then(|()| app.session(caller, id));
+        let session = || {
+            if watches.len() >= MAX_WATCHES {
+                let cause = format!("a socket watches at most {MAX_WATCHES} sessions. Open another");
+                return Err(ApiError::invalid(cause));
+            }
+            app.session(caller, id)
+        };
         let source = match frame {
             ClientFrame::Watch { after, .. } => {
                 session().and_then(|session| session.watch(after)).map(|watch| Source::Events(watch.into()))
@@ -140,23 +146,12 @@ async fn talk(mut socket: Socket, app: &Arc<App>, caller: &Caller) {
         };
         match source {
             Ok(source) => {
-                watches.insert(
-                    id,
-                    AbortOnDropHandle::new(tokio::spawn(forward(id, source, socket.outbox.clone()))),
-                );
+                let forwarding = tokio::spawn(forward(id, source, socket.outbox.clone()));
+                watches.insert(id, AbortOnDropHandle::new(forwarding));
             }
             Err(error) => {
                 socket.outbox.send(&ServerFrame::error(error, Some(id))).await;
             }
-        }
-    }
-}
-
-fn check_room(watches: usize) -> Result<()> {
-    match watches < MAX_WATCHES {
-        true => Ok(()),
-        false => {
-            Err(ApiError::invalid(format!("a socket watches at most {MAX_WATCHES} sessions. Open another")))
         }
     }
 }

@@ -1,6 +1,6 @@
 //! MCP servers: listing, adding, removing, starting and stopping them.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use axum::{extract::State, http::StatusCode};
 use lair_config::{Project, Settings, mcp};
@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Api, WorkspaceQuery};
+use super::{Api, Workspace, WorkspaceQuery};
 use crate::{
     access::{Caller, Operator},
     app::{self, App},
     error::{ApiError, Result},
-    extract::{Json, Path, Query},
+    extract::{Json, Path},
     shared_mcp::Switch,
 };
 
@@ -51,20 +51,19 @@ struct McpTool {
 }
 
 /// A workspace, as a caller sees its servers.
-struct WorkspaceServers<'a> {
-    app: &'a App,
+struct WorkspaceServers {
+    app: Arc<App>,
     caller: Caller,
     workspace: PathBuf,
     settings: Settings,
 }
 
-impl<'a> WorkspaceServers<'a> {
-    fn new(app: &'a App, caller: Caller, place: &WorkspaceQuery) -> Result<Self> {
-        let named = app.workspaces.resolve(&caller, place.workspace.as_deref())?;
+impl WorkspaceServers {
+    fn new(Workspace { app, caller, path }: Workspace) -> Result<Self> {
         // An operator's account is confined too, but manages all servers, not only those that its sessions get.
         let (owner, workspace) = match caller.is_operator() && app.workspaces.confines(&caller.owner) {
             true => (OPERATOR, app.workspaces.root.clone()),
-            false => (caller.owner.as_str(), named),
+            false => (caller.owner.as_str(), path),
         };
         Ok(Self { settings: app.settings(owner, &workspace)?.settings, app, caller, workspace })
     }
@@ -128,12 +127,8 @@ fn unknown(name: &str) -> ApiError {
 
 /// The MCP servers of a workspace. None is started.
 #[utoipa::path(get, path = "/mcp", params(WorkspaceQuery), responses((status = OK, body = Vec<McpServer>)))]
-async fn list_mcp_servers(
-    State(app): app::State,
-    caller: Caller,
-    Query(place): Query<WorkspaceQuery>,
-) -> Result<Json<Vec<McpServer>>> {
-    Ok(Json(WorkspaceServers::new(&app, caller, &place)?.list().collect()))
+async fn list_mcp_servers(workspace: Workspace) -> Result<Json<Vec<McpServer>>> {
+    Ok(Json(WorkspaceServers::new(workspace)?.list().collect()))
 }
 
 /// A secret is named, as in `${TOKEN}`, and never written out.
@@ -162,52 +157,50 @@ async fn add_mcp_server(
         (None, Some(url)) if url.starts_with("http://") || url.starts_with("https://") => vec![url],
         _ => return Err(ApiError::invalid("give either a `command`, or a `url` that starts with http")),
     };
-    let site = WorkspaceServers::new(&app, caller, &WorkspaceQuery { workspace: None })?;
+    let servers =
+        WorkspaceServers::new(Workspace { path: app.workspaces.resolve(&caller, None)?, app, caller })?;
     let new = mcp::NewServer { name, target, env: new.env, headers: new.headers };
-    mcp::add(app.runtime.host(), &site.project(), None, &new)?;
-    Ok(site.changed(&new.name))
+    mcp::add(servers.app.runtime.host(), &servers.project(), None, &new)?;
+    Ok(servers.changed(&new.name))
 }
 
 /// Removes a server from the file of lair's that names it.
 #[utoipa::path(delete, path = "/mcp/{name}", params(("name" = String, Path), WorkspaceQuery), responses((status = NO_CONTENT)))]
 async fn remove_mcp_server(
-    State(app): app::State,
-    Operator(caller): Operator,
+    _: Operator,
     Path(name): Path<String>,
-    Query(place): Query<WorkspaceQuery>,
+    workspace: Workspace,
 ) -> Result<StatusCode> {
-    let site = WorkspaceServers::new(&app, caller, &place)?;
-    mcp::remove(app.runtime.host(), &site.project(), &name, &site.entry(&name)?.source)?;
-    Ok(site.changed(&name))
+    let servers = WorkspaceServers::new(workspace)?;
+    mcp::remove(servers.app.runtime.host(), &servers.project(), &name, &servers.entry(&name)?.source)?;
+    Ok(servers.changed(&name))
 }
 
 /// Starts a server, and keeps it running for the operator's sessions in this workspace.
 #[utoipa::path(post, path = "/mcp/{name}/start", params(("name" = String, Path), WorkspaceQuery), responses((status = OK, body = McpServer)))]
 async fn start_mcp_server(
-    State(app): app::State,
-    Operator(caller): Operator,
+    _: Operator,
     Path(name): Path<String>,
-    Query(place): Query<WorkspaceQuery>,
+    workspace: Workspace,
 ) -> Result<Json<McpServer>> {
-    let site = WorkspaceServers::new(&app, caller, &place)?;
-    let entry = site.entry(&name)?;
+    let servers = WorkspaceServers::new(workspace)?;
+    let entry = servers.entry(&name)?;
     let problem = || entry.problem().unwrap_or_else(|| format!("{name} is disabled in {}", entry.source));
-    let server = mcp_servers(app.runtime.host(), &site.settings)?
+    let server = mcp_servers(servers.app.runtime.host(), &servers.settings)?
         .get(&name)
         .ok_or_else(|| ApiError::invalid(problem()))?;
     server.listing().await.map_err(|error| ApiError::new(StatusCode::BAD_GATEWAY, "MCP_FAILED", error))?;
-    site.switch(&name, Switch::Started(server)).await
+    servers.switch(&name, Switch::Started(server)).await
 }
 
 /// Stops a server. From their next turn, sessions in this workspace go without it.
 #[utoipa::path(post, path = "/mcp/{name}/stop", params(("name" = String, Path), WorkspaceQuery), responses((status = OK, body = McpServer)))]
 async fn stop_mcp_server(
-    State(app): app::State,
-    Operator(caller): Operator,
+    _: Operator,
     Path(name): Path<String>,
-    Query(place): Query<WorkspaceQuery>,
+    workspace: Workspace,
 ) -> Result<Json<McpServer>> {
-    let site = WorkspaceServers::new(&app, caller, &place)?;
-    site.entry(&name)?;
-    site.switch(&name, Switch::Stopped).await
+    let servers = WorkspaceServers::new(workspace)?;
+    servers.entry(&name)?;
+    servers.switch(&name, Switch::Stopped).await
 }

@@ -15,9 +15,11 @@ mod teams;
 mod turns;
 mod worktrees;
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
-use axum::routing::get;
+use axum::{extract::FromRequestParts, http::request::Parts, routing::get};
+use lair_catalog::Catalog;
+use lair_config::Loaded;
 use serde::Deserialize;
 use utoipa::{
     IntoParams, OpenApi,
@@ -29,14 +31,21 @@ use utoipa::{
 use utoipa_axum::router::OpenApiRouter;
 
 pub use self::turns::picture;
-use crate::{app::App, error::ApiError, extract::Json, router::Routes};
+use crate::{
+    access::Caller,
+    accounts::SignInOptions,
+    app::App,
+    error::{ApiError, Result},
+    extract::{Json, Query},
+    router::Routes,
+};
 
 pub(crate) type Api = OpenApiRouter<Arc<App>>;
 
 #[derive(OpenApi)]
 #[openapi(
     info(title = "lair", version = "1", description = "Sessions of coding agents, and what they work with."),
-    components(schemas(ApiError, live::ClientFrame, live::ServerFrame)),
+    components(schemas(ApiError, live::ClientFrame, live::ServerFrame, SignInOptions)),
     security(("token" = [])),
 )]
 struct Document;
@@ -44,13 +53,40 @@ struct Document;
 /// Which workspace a route is about.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(crate) struct WorkspaceQuery {
+struct WorkspaceQuery {
     /// From the server's root, which is the default.
-    pub workspace: Option<String>,
+    workspace: Option<String>,
 }
 
-fn parts() -> Vec<Api> {
-    vec![
+/// The workspace that a [`WorkspaceQuery`] names, if the caller may work there.
+struct Workspace {
+    app: Arc<App>,
+    caller: Caller,
+    path: PathBuf,
+}
+
+impl FromRequestParts<Arc<App>> for Workspace {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
+        let caller = Caller::from_request_parts(parts, app).await?;
+        let Query(WorkspaceQuery { workspace }) = Query::from_request_parts(parts, app).await?;
+        Ok(Self { app: app.clone(), path: app.workspaces.resolve(&caller, workspace.as_deref())?, caller })
+    }
+}
+
+impl Workspace {
+    fn catalog(&self) -> Result<Catalog> {
+        self.app.catalog(&self.caller.owner, &self.path)
+    }
+
+    fn settings(&self) -> Result<Loaded> {
+        self.app.settings(&self.caller.owner, &self.path)
+    }
+}
+
+pub(crate) fn routes() -> Routes {
+    let parts = [
         sessions::routes(),
         turns::routes(),
         history::routes(),
@@ -66,11 +102,8 @@ fn parts() -> Vec<Api> {
         study::routes(),
         assessments::routes(),
         crate::accounts::routes(),
-    ]
-}
-
-pub(crate) fn routes() -> Routes {
-    let api = parts().into_iter().fold(Api::new(), Api::merge);
+    ];
+    let api = parts.into_iter().fold(Api::new(), Api::merge);
     let (routes, mut document) =
         Api::with_openapi(Document::openapi()).nest("/api/v1", api).split_for_parts();
     complete(&mut document);

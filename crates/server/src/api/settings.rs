@@ -1,5 +1,7 @@
 //! The operator's settings.
 
+use std::path::PathBuf;
+
 use axum::{extract::State, http::StatusCode};
 use lair_config::Origin;
 use serde::{Deserialize, Serialize};
@@ -7,12 +9,12 @@ use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Api, WorkspaceQuery};
+use super::{Api, Workspace, WorkspaceQuery};
 use crate::{
     access::Operator,
     app::{self, blocking},
     error::{ApiError, Result},
-    extract::{Json, Path, Query},
+    extract::{Json, Path},
 };
 
 pub(super) fn routes() -> Api {
@@ -32,16 +34,11 @@ struct Setting {
 
 /// Each value in force in a workspace. A list that adds up appears once for each file that adds to it.
 #[utoipa::path(get, path = "/settings", params(WorkspaceQuery), responses((status = OK, body = Vec<Setting>)))]
-async fn list_settings(
-    State(app): app::State,
-    Operator(caller): Operator,
-    Query(place): Query<WorkspaceQuery>,
-) -> Result<Json<Vec<Setting>>> {
-    let workspace = app.workspaces.resolve(&caller, place.workspace.as_deref())?;
-    let own_file = app.runtime.host().config_file();
-    let is_projects = |origin: &Origin| matches!(origin, Origin::File { path, .. } if path.starts_with(&workspace) && *path != own_file);
-    let settings = app.settings(&caller.owner, &workspace)?.origins.into_iter().map(|shown| Setting {
-        is_projects: is_projects(&shown.origin),
+async fn list_settings(_: Operator, workspace: Workspace) -> Result<Json<Vec<Setting>>> {
+    let own_file = workspace.app.runtime.host().config_file();
+    let is_projects = |path: &PathBuf| path.starts_with(&workspace.path) && *path != own_file;
+    let settings = workspace.settings()?.origins.into_iter().map(|shown| Setting {
+        is_projects: matches!(&shown.origin, Origin::File { path, .. } if is_projects(path)),
         origin: shown.origin.to_string(),
         key: shown.key,
         value: shown.value,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::{
-    extract::{FromRequestParts, State},
+    extract::FromRequestParts,
     http::{StatusCode, request::Parts},
 };
 use lair_catalog::{Agent, Catalog};
@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Api, WorkspaceQuery, sessions::Id, turns::picture};
+use super::{Api, Workspace, WorkspaceQuery, sessions::Id, turns::picture};
 use crate::{
     access::Caller,
-    app::{self, App, blocking},
+    app::{App, blocking},
     error::{ApiError, Result},
     extract::{Json, Path, Query},
     hub::Handle,
@@ -36,28 +36,25 @@ impl App {
         let settings = self.root_settings()?;
         Ok(Student::new(self.runtime.store(), self.runtime.host(), &settings, owner))
     }
+}
 
+impl Handle {
     /// Sends a message in its mode. A turn that is under way in another mode is ended first.
-    pub async fn send_to_study(&self, caller: &Caller, session: &Handle, mut draft: Draft) -> Result<()> {
+    pub async fn send_to_study(&self, mut draft: Draft) -> Result<()> {
         draft.images = draft.images.iter().map(|image| picture(&image.data)).collect::<Result<_>>()?;
-        let (id, view) = (draft.id.take(), session.view()?);
+        let (id, view) = (draft.id.take(), self.view()?);
         // When the operator writes in a student's session, the operator's time zone must not be taken for the
         // student's.
-        draft.time_zone.take_if(|_| caller.owner != view.owner);
+        draft.time_zone.take_if(|_| self.caller().owner != view.owner);
         if let Some(wanted) = &mut draft.agent {
-            let own = modes(&session.catalog()?)
-                .into_iter()
-                .find(|mode| mode.agent.eq_ignore_ascii_case(wanted.trim()));
-            let unknown = || {
-                ApiError::invalid(
-                    "the mode must be DEFAULT, EXAM, STUDY, REVIEW, or an agent that extends `study`",
-                )
-            };
-            *wanted = own.ok_or_else(unknown)?.agent;
+            let modes = modes(&self.catalog()?);
+            let own = modes.into_iter().find(|mode| mode.agent.eq_ignore_ascii_case(wanted.trim()));
+            let rule = "the mode must be DEFAULT, EXAM, STUDY, REVIEW, or an agent that extends `study`";
+            *wanted = own.ok_or_else(|| ApiError::invalid(rule))?.agent;
         }
-        let Dispatch { agent, message } = self.student(&view.owner)?.dispatch(draft)?;
-        session.change_to(&agent).await?;
-        session.send(id, message).await
+        let Dispatch { agent, message } = self.app().student(&view.owner)?.dispatch(draft)?;
+        self.change_to(&agent).await?;
+        self.send(id, message).await
     }
 }
 
@@ -187,13 +184,8 @@ fn modes(catalog: &Catalog) -> Vec<StudyModeInfo> {
 
 /// The built-in modes, and then the agents that extend one of them.
 #[utoipa::path(get, path = "/study/modes", params(WorkspaceQuery), responses((status = OK, body = Vec<StudyModeInfo>)))]
-async fn list_study_modes(
-    State(app): app::State,
-    caller: Caller,
-    Query(place): Query<WorkspaceQuery>,
-) -> Result<Json<Vec<StudyModeInfo>>> {
-    let workspace = app.workspaces.resolve(&caller, place.workspace.as_deref())?;
-    blocking(move || Ok(modes(&app.catalog(&caller.owner, &workspace)?))).await.map(Json)
+async fn list_study_modes(workspace: Workspace) -> Result<Json<Vec<StudyModeInfo>>> {
+    blocking(move || Ok(modes(&workspace.catalog()?))).await.map(Json)
 }
 
 /// The zone that the caller's dates are in.
@@ -221,11 +213,6 @@ async fn report_time_zone(
 
 /// Like a session's `messages`, with a mode and the record that is in view.
 #[utoipa::path(post, path = "/study/sessions/{id}/messages", params(Id), responses((status = ACCEPTED)))]
-async fn send_study_message(
-    State(app): app::State,
-    caller: Caller,
-    session: Handle,
-    Json(draft): Json<Draft>,
-) -> Result<StatusCode> {
-    app.send_to_study(&caller, &session, draft).await.map(|()| StatusCode::ACCEPTED)
+async fn send_study_message(session: Handle, Json(draft): Json<Draft>) -> Result<StatusCode> {
+    session.send_to_study(draft).await.map(|()| StatusCode::ACCEPTED)
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use axum::http::StatusCode;
 use base64::{prelude::BASE64_STANDARD, read::DecoderReader};
-use lair_catalog::SkillInput;
 use lair_protocol::{Answer, Image, Mode, Request, UserMessage};
 use serde::Deserialize;
 use serde_json::Value;
@@ -74,10 +73,7 @@ struct SkillRun {
 async fn run_skill(session: Handle, Json(run): Json<SkillRun>) -> Result<StatusCode> {
     let given = run.arguments.into_iter().filter(|(_, value)| !value.is_null());
     let values = given.map(|(name, value)| (name, super::as_text(value))).collect();
-    session
-        .run_skill(&run.name, SkillInput { values, text: run.text, outputs: Vec::new() })
-        .await
-        .map(accepted)
+    session.run_skill(&run.name, values, run.text).await.map(accepted)
 }
 
 /// Finishes a turn that was cancelled, stopped by a limit, or cut off by a restart.

@@ -1,6 +1,5 @@
 //! The operator's worktrees. A session is given one when it is made or forked.
 
-use axum::extract::State;
 use lair_protocol::Receipt;
 use lair_team::worktrees::{MergeRequest, Merged, Worktrees};
 use serde::{Deserialize, Serialize};
@@ -8,10 +7,8 @@ use tokio_util::sync::CancellationToken;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Api, WorkspaceQuery};
+use super::{Api, Workspace, WorkspaceQuery};
 use crate::{
-    access::Caller,
-    app::{self, App},
     error::{ApiError, Result},
     extract::{Json, Path, Query},
 };
@@ -23,8 +20,10 @@ pub(super) fn routes() -> Api {
         .routes(routes!(remove_worktree))
 }
 
-async fn open(app: &App, caller: &Caller, query: WorkspaceQuery) -> Result<Worktrees> {
-    app.worktrees(caller, &app.workspaces.resolve(caller, query.workspace.as_deref())?).await
+impl Workspace {
+    async fn worktrees(&self) -> Result<Worktrees> {
+        self.app.worktrees(&self.caller, &self.path).await
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -37,12 +36,8 @@ struct Worktree {
 
 /// The worktrees of a workspace's repository.
 #[utoipa::path(get, path = "/worktrees", params(WorkspaceQuery), responses((status = OK, body = Vec<Worktree>)))]
-async fn list_worktrees(
-    State(app): app::State,
-    caller: Caller,
-    Query(query): Query<WorkspaceQuery>,
-) -> Result<Json<Vec<Worktree>>> {
-    let listed = open(&app, &caller, query).await?.list().await?.into_iter();
+async fn list_worktrees(workspace: Workspace) -> Result<Json<Vec<Worktree>>> {
+    let listed = workspace.worktrees().await?.list().await?.into_iter();
     Ok(Json(listed.map(|it| Worktree { name: it.name, branch: it.branch, unmerged: it.unmerged }).collect()))
 }
 
@@ -75,21 +70,16 @@ struct WorktreeMerged {
 /// Merges a worktree into the checked-out branch, and answers once the merged result has been checked.
 #[utoipa::path(post, path = "/worktrees/{name}/merge", params(Name, WorkspaceQuery), responses((status = OK, body = WorktreeMerged)))]
 async fn merge_worktree(
-    State(app): app::State,
-    caller: Caller,
+    workspace: Workspace,
     Path(Name { name }): Path<Name>,
-    Query(query): Query<WorkspaceQuery>,
     Json(merge): Json<WorktreeMerge>,
 ) -> Result<Json<WorktreeMerged>> {
-    let (worktrees, runtime) = (open(&app, &caller, query).await?, app.runtime.clone());
+    let (worktrees, runtime) = (workspace.worktrees().await?, workspace.app.runtime.clone());
     let accepted = Vec::from_iter(merge.accept_changed_tests.then(|| "**".to_owned()));
     let request = MergeRequest { message: merge.message.filter(|it| !it.trim().is_empty()), accepted };
     // In a task of its own, it is not cut short if the client leaves.
-    let merging =
-        tokio::spawn(
-            async move { worktrees.merge(runtime, &name, request, &CancellationToken::new()).await },
-        );
-    let merged = merging.await.map_err(lair_runtime::Error::failed)?;
+    let merging = async move { worktrees.merge(runtime, &name, request, &CancellationToken::new()).await };
+    let merged = tokio::spawn(merging).await.map_err(lair_runtime::Error::failed)?;
     let Merged { files, proof, left_out } =
         merged.map_err(|error| ApiError::conflict("NOT_MERGED", error.to_string()))?;
     Ok(Json(WorktreeMerged { files, receipt: proof.map(|proof| proof.receipt()), left_out }))
@@ -98,8 +88,6 @@ async fn merge_worktree(
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Removal {
-    /// From the server's root, which is the default.
-    workspace: Option<String>,
     /// Commit unmerged work to its branch, and keep that. Otherwise such work stops the removal.
     keep_branch: Option<bool>,
 }
@@ -110,14 +98,13 @@ struct WorktreeRemoved {
 }
 
 /// Deletes a worktree and its ignored files.
-#[utoipa::path(delete, path = "/worktrees/{name}", params(Name, Removal), responses((status = OK, body = WorktreeRemoved)))]
+#[utoipa::path(delete, path = "/worktrees/{name}", params(Name, WorkspaceQuery, Removal), responses((status = OK, body = WorktreeRemoved)))]
 async fn remove_worktree(
-    State(app): app::State,
-    caller: Caller,
+    workspace: Workspace,
     Path(Name { name }): Path<Name>,
-    Query(Removal { workspace, keep_branch }): Query<Removal>,
+    Query(Removal { keep_branch }): Query<Removal>,
 ) -> Result<Json<WorktreeRemoved>> {
-    let worktrees = open(&app, &caller, WorkspaceQuery { workspace }).await?;
+    let (worktrees, app) = (workspace.worktrees().await?, &workspace.app);
     let is_branch_kept = worktrees.remove(&app.runtime, &name, keep_branch.unwrap_or_default()).await?;
     app.hub.refresh();
     Ok(Json(WorktreeRemoved { is_branch_kept }))

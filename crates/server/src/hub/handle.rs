@@ -8,7 +8,7 @@ use std::{
 use axum::{extract::FromRequestParts, http::request::Parts};
 use lair_catalog::Catalog;
 use lair_protocol::{Choice, Event, Record, SessionId, State};
-use lair_runtime::{SessionInfo, workbench::Workbench};
+use lair_runtime::{SessionInfo, checked_title, workbench::Workbench};
 use secrecy::SecretString;
 use serde::Deserialize;
 
@@ -114,12 +114,8 @@ impl App {
             return Ok(None);
         };
         let usual = self.runtime.models().default_model(&self.root_settings()?).unwrap_or_default();
-        Ok(tier
-            .models
-            .iter()
-            .find(|model| !model.ends_with('*'))
-            .filter(|_| tier.check_model(&usual).is_err())
-            .cloned())
+        let named = tier.models.iter().find(|model| !model.ends_with('*'));
+        Ok(named.filter(|_| tier.check_model(&usual).is_err()).cloned())
     }
 
     fn handle(self: &Arc<Self>, caller: &Caller, info: &SessionInfo) -> Handle {
@@ -147,8 +143,12 @@ impl Handle {
         self.slot.id
     }
 
-    pub(crate) fn is_operators(&self) -> bool {
-        self.caller.is_operator()
+    pub fn app(&self) -> &Arc<App> {
+        &self.app
+    }
+
+    pub fn caller(&self) -> &Caller {
+        &self.caller
     }
 
     /// Tells every window to look at the session again.
@@ -166,14 +166,8 @@ impl Handle {
 
     /// Up to `limit` stored events that follow the event `after`.
     pub fn log(&self, after: u64, limit: u32) -> Result<Vec<Record>> {
-        Ok(self
-            .app
-            .runtime
-            .store()
-            .read(self.id(), after, limit)?
-            .into_iter()
-            .map(|it| self.screened(it))
-            .collect())
+        let records = self.app.runtime.store().read(self.id(), after, limit)?;
+        Ok(records.into_iter().map(|record| self.screened(record)).collect())
     }
 
     /// Only the operator is told where a model is served.
@@ -203,7 +197,7 @@ impl Handle {
         if let Some(title) = title {
             self.app.runtime.store().rename(self.id(), title)?;
         }
-        self.app.announce(self.id());
+        self.announce();
         Ok(())
     }
 
@@ -252,8 +246,4 @@ impl Handle {
             false => Ok(()),
         }
     }
-}
-
-pub fn checked_title(title: &str) -> Result<&str> {
-    Ok(lair_runtime::checked_title(title)?)
 }

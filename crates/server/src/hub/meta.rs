@@ -50,31 +50,27 @@ impl MetaStore {
         tables.with(super::listing::add_functions)?;
         Ok(Self { tables, changing: Mutex::default() })
     }
+}
 
-    fn get(&self, id: SessionId) -> Result<SessionMeta, Error> {
+impl App {
+    pub fn meta(&self, id: SessionId) -> Result<SessionMeta> {
         let sql = "SELECT is_pinned, is_archived, is_binned, context_type, context_id, changed_at
                    FROM session_marks WHERE session = ?1";
         let read = |row: &rusqlite::Row<'_>| {
             let (is_pinned, is_archived, is_binned, context_type, context_id, changed_at) = row.try_into()?;
             Ok(SessionMeta { is_pinned, is_archived, is_binned, context_type, context_id, changed_at })
         };
-        let found =
-            self.tables.with(|db| db.prepare_cached(sql)?.query_row([id.to_string()], read).optional())?;
+        let tables = &self.hub.meta.tables;
+        let found = tables.with(|db| db.prepare_cached(sql)?.query_row([id.to_string()], read).optional())?;
         Ok(found.unwrap_or_default())
     }
 
-    fn put(&self, id: SessionId, meta: &SessionMeta) -> Result<(), Error> {
+    fn put_meta(&self, id: SessionId, meta: &SessionMeta) -> Result<()> {
         let SessionMeta { is_pinned, is_archived, is_binned, context_type, context_id, changed_at } = meta;
         let values =
             params![id.to_string(), is_pinned, is_archived, is_binned, context_type, context_id, changed_at];
         let sql = "REPLACE INTO session_marks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
-        self.tables.with(|db| db.execute(sql, values).map(drop))
-    }
-}
-
-impl App {
-    pub fn meta(&self, id: SessionId) -> Result<SessionMeta> {
-        Ok(self.hub.meta.get(id)?)
+        Ok(self.hub.meta.tables.with(|db| db.execute(sql, values).map(drop))?)
     }
 }
 
@@ -87,7 +83,7 @@ impl Handle {
         change(&mut meta);
         meta.changed_at = timestamp(SystemTime::now());
         self.app.accounts.set_active(self.id(), !meta.is_archived && !meta.is_binned)?;
-        self.app.hub.meta.put(self.id(), &meta)?;
+        self.app.put_meta(self.id(), &meta)?;
         self.announce();
         Ok(meta)
     }

@@ -33,7 +33,7 @@ use tokio::sync::{Semaphore, broadcast};
 
 pub(crate) use self::others::follow_other_processes;
 pub use self::{
-    handle::{Handle, NewSession, checked_title},
+    handle::{Handle, NewSession},
     listing::{Listing, Page},
     meta::SessionMeta,
     transcript::{TranscriptNews, TranscriptWatch},
@@ -122,10 +122,8 @@ impl Hub {
     /// Checks that there is room for work in `slot`. The caller begins that work before it drops the guard.
     fn admit(&self, slot: &Slot, caller: &Caller, max_turns: usize) -> Result<MutexGuard<'_, ()>> {
         if self.is_closing.load(Ordering::Relaxed) {
-            return Err(ApiError::unavailable(
-                "STOPPING",
-                "the server is stopping. Try again when it is back",
-            ));
+            let cause = "the server is stopping. Try again when it is back";
+            return Err(ApiError::unavailable("STOPPING", cause));
         }
         let (admission, slots) = (self.admission.lock(), self.slots.lock());
         // With so few slots that all could be the caller's and run, none need be looked at.

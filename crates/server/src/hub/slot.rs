@@ -11,7 +11,7 @@ use std::{
 
 use lair_config::provider_of;
 use lair_protocol::{Activity, Request, SessionId};
-use lair_runtime::{Attendance, Session, SessionInfo, SessionOptions};
+use lair_runtime::{Attendance, Session, SessionInfo};
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use tokio::sync::{MutexGuard, watch};
@@ -103,17 +103,14 @@ impl Slot {
 
     fn resume(&self, app: &App) -> Result<Session> {
         app.workspaces.check(&self.owner, &self.workspace)?;
-        let mut options = SessionOptions::default();
+        let mut options = app.session_options(&self.owner);
         options.attendance = Attendance::Served;
-        options.overrides = app.flags.clone();
-        options.extras = app.extras(&self.owner);
         if let Some((model, key)) = self.key.lock().clone() {
             // The key is for the provider of the flags' model, and so is the base URL.
             let usual = options.overrides.model.replace(model.clone());
-            options
-                .overrides
-                .base_url
-                .take_if(|_| usual.is_none_or(|usual| provider_of(&usual) != provider_of(&model)));
+            if usual.is_none_or(|usual| provider_of(&usual) != provider_of(&model)) {
+                options.overrides.base_url = None;
+            }
             options.extras.api_key = Some(key);
         }
         app.mcp.add_to(&mut options.extras, &self.owner, &self.workspace);

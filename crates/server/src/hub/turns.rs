@@ -3,13 +3,15 @@
 use std::sync::atomic::Ordering;
 
 use futures_util::{FutureExt, future::BoxFuture};
-use lair_catalog::SkillInput;
 use lair_protocol::{Activity, Choice, Ending, Event, Mode, Record, Request, UserMessage, mint_id};
 use lair_runtime::{Error, Events, Session};
 use lair_store::Store;
 
 use super::{Handle, slot::Gate};
-use crate::error::{ApiError, Result};
+use crate::{
+    app::blocking,
+    error::{ApiError, Result},
+};
 
 const MAX_ID_BYTES: usize = 128;
 
@@ -123,17 +125,15 @@ impl Handle {
         self.load().await?.import(move || compose(&store)).await
     }
 
-    pub async fn run_skill(&self, name: &str, input: SkillInput) -> Result<()> {
+    pub async fn run_skill(&self, name: &str, values: Vec<(String, String)>, text: String) -> Result<()> {
         let session = self.load().await?;
         let catalog = self.catalog()?;
         let skill = catalog.skill(name)?;
         if !skill.is_for_user {
-            return Err(ApiError::invalid(format!(
-                "the skill {} is not one that a user can run",
-                skill.name
-            )));
+            let cause = format!("the skill {} is not one that a user can run", skill.name);
+            return Err(ApiError::invalid(cause));
         }
-        let task = session.skill_task(skill, skill.input(input.values, input.text))?.await?;
+        let task = session.skill_task(skill, skill.input(values, text))?.await?;
         drop(session);
         self.send(None, UserMessage::new(task)).await
     }
@@ -145,10 +145,7 @@ impl Handle {
         }
         let (runtime, id) = (self.app.runtime.clone(), self.id());
         let chosen = |record: Record| if let Event::ModeSet(mode) = record.event { Some(mode) } else { None };
-        crate::app::blocking(move || {
-            Ok(runtime.log(id)?.into_iter().rev().find_map(chosen).unwrap_or_default())
-        })
-        .await
+        blocking(move || Ok(runtime.log(id)?.into_iter().rev().find_map(chosen).unwrap_or_default())).await
     }
 
     pub async fn load(&self) -> Result<Session> {

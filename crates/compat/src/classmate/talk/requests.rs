@@ -11,8 +11,7 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::{ChatSocket, News, Offer, Origin, Response, ServerFrame, Stream, stream_id};
-pub(super) use crate::ui::Part;
-use crate::ui::{Input, Reply, Submission, checked_id};
+use crate::ui::{Input, Part, Reply, Submission, checked_id};
 
 /// How long an early answer waits for its request to open. A client can answer a call as soon as it sees it, which is a
 /// moment before the turn starts to wait.

@@ -1,7 +1,12 @@
 //! One run: how it stands, and what the user decides about it.
 
-use axum::{extract::State, http::StatusCode};
-use lair_team::{ChangedFile, Control, Error, MergeOutcome, Merged, Outlook, RunId, Status};
+use std::sync::Arc;
+
+use axum::{
+    extract::{FromRequestParts, State},
+    http::{StatusCode, request::Parts},
+};
+use lair_team::{ChangedFile, Control, Error, MergeOutcome, Merged, Outlook, RunId, Status, Team};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -23,24 +28,48 @@ pub(super) fn routes() -> Api {
         .routes(routes!(get_team_outlook, merge_team_run, cancel_team_merge))
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Seen {
     /// The run's `version` as the user saw it. If it has changed since, the request is refused with `CHANGED`.
     version: Option<String>,
 }
 
-fn find(app: &App, member: &TeamCaller, id: RunId, seen: Seen) -> Result<Status> {
-    let status = app.teams.status(id)?;
-    if !member.sees(app, &status.summary.owner, &status.summary.repository) {
-        return Err(absent());
+/// The run that a route's `{id}` names, if the caller may see it.
+struct FoundRun {
+    app: Arc<App>,
+    id: RunId,
+    status: Status,
+}
+
+impl FromRequestParts<Arc<App>> for FoundRun {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
+        let member = TeamCaller::from_request_parts(parts, app).await?;
+        let Path(id) = Path::from_request_parts(parts, app).await?;
+        Self::find(app.clone(), &member, id)
     }
-    let status = shown(app, status);
-    match seen.version {
-        Some(seen) if seen != version(&status) => {
-            Err(ApiError::conflict("CHANGED", "the run has changed meanwhile. Look at it again"))
+}
+
+impl FoundRun {
+    fn find(app: Arc<App>, member: &TeamCaller, id: RunId) -> Result<Self> {
+        let status = app.teams.status(id)?;
+        if !member.sees(&app, &status.summary.owner, &status.summary.repository) {
+            return Err(absent());
         }
-        _ => Ok(status),
+        Ok(Self { status: shown(&app, status), app, id })
+    }
+
+    fn check_unchanged(&self, seen: Seen) -> Result<()> {
+        if seen.version.is_some_and(|seen| seen != version(&self.status)) {
+            return Err(ApiError::conflict("CHANGED", "the run has changed meanwhile. Look at it again"));
+        }
+        Ok(())
+    }
+
+    async fn team(&self) -> Result<Team> {
+        Ok(self.app.teams.for_reading(self.id).await?)
     }
 }
 
@@ -54,24 +83,14 @@ struct Run {
 
 /// Its tasks, with the ids of their sessions, which are their transcripts.
 #[utoipa::path(get, path = "/teams/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = Run)))]
-async fn get_team_run(
-    State(app): app::State,
-    member: TeamCaller,
-    Path(id): Path<RunId>,
-) -> Result<Json<Run>> {
-    let status = find(&app, &member, id, Seen::default())?;
-    Ok(Json(Run { version: version(&status), status }))
+async fn get_team_run(run: FoundRun) -> Result<Json<Run>> {
+    Ok(Json(Run { version: version(&run.status), status: run.status }))
 }
 
 /// Forgets a run that is not at work, with its transcripts. Its branches stay.
 #[utoipa::path(delete, path = "/teams/runs/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
-async fn delete_team_run(
-    State(app): app::State,
-    member: TeamCaller,
-    Path(id): Path<RunId>,
-) -> Result<StatusCode> {
-    find(&app, &member, id, Seen::default())?;
-    app.teams.delete(id).await?;
+async fn delete_team_run(run: FoundRun) -> Result<StatusCode> {
+    run.app.teams.delete(run.id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -98,27 +117,17 @@ struct Diff {
 /// A unified diff. It is never cut.
 #[utoipa::path(get, path = "/teams/runs/{id}/diff", params(("id" = String, Path), Part, OneFile), responses((status = OK, body = Diff)))]
 async fn get_team_diff(
-    State(app): app::State,
-    member: TeamCaller,
-    Path(id): Path<RunId>,
+    run: FoundRun,
     Query(Part { task }): Query<Part>,
     Query(OneFile { file }): Query<OneFile>,
 ) -> Result<Json<Diff>> {
-    find(&app, &member, id, Seen::default())?;
-    let team = app.teams.for_reading(id).await?;
-    Ok(Json(Diff { patch: team.diff(id, task.as_deref(), file.as_deref()).await? }))
+    Ok(Json(Diff { patch: run.team().await?.diff(run.id, task.as_deref(), file.as_deref()).await? }))
 }
 
 /// Every file of that diff.
 #[utoipa::path(get, path = "/teams/runs/{id}/files", params(("id" = String, Path), Part), responses((status = OK, body = Vec<ChangedFile>)))]
-async fn get_team_files(
-    State(app): app::State,
-    member: TeamCaller,
-    Path(id): Path<RunId>,
-    Query(Part { task }): Query<Part>,
-) -> Result<Json<Vec<ChangedFile>>> {
-    find(&app, &member, id, Seen::default())?;
-    Ok(Json(app.teams.for_reading(id).await?.changed_files(id, task.as_deref()).await?))
+async fn get_team_files(run: FoundRun, Query(Part { task }): Query<Part>) -> Result<Json<Vec<ChangedFile>>> {
+    Ok(Json(run.team().await?.changed_files(run.id, task.as_deref()).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -129,13 +138,8 @@ struct Report {
 
 /// The run as Markdown, fit for a pull request.
 #[utoipa::path(get, path = "/teams/runs/{id}/report", params(("id" = String, Path)), responses((status = OK, body = Report)))]
-async fn get_team_report(
-    State(app): app::State,
-    member: TeamCaller,
-    Path(id): Path<RunId>,
-) -> Result<Json<Report>> {
-    let status = find(&app, &member, id, Seen::default())?;
-    Ok(Json(Report { markdown: status.report(&app.teams.for_reading(id).await?.outlook(id).await?) }))
+async fn get_team_report(run: FoundRun) -> Result<Json<Report>> {
+    Ok(Json(Report { markdown: run.status.report(&run.team().await?.outlook(run.id).await?) }))
 }
 
 /// Steers it, or replaces its plan. `resume`, `approve`, `retry`, `answer` and `reopen` have this server take it up if need be.
@@ -147,33 +151,30 @@ async fn control_team_run(
     Query(seen): Query<Seen>,
     Json(control): Json<Control>,
 ) -> Result<StatusCode> {
-    let status = find(&app, &member, id, seen)?;
+    // The run is read after the body, so that a slow client is not checked against an old budget or version.
+    let run = FoundRun::find(app, &member, id)?;
+    run.check_unchanged(seen)?;
     if !member.0.is_operator() {
-        check_no_wider(&control, &status)?;
+        check_no_wider(&control, &run.status)?;
     }
-    app.teams.steer(id, control, &app.flags).await?;
+    run.app.teams.steer(id, control, &run.app.flags).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 fn check_no_wider(control: &Control, status: &Status) -> Result<()> {
     let limit = |budget: Option<f64>| budget.unwrap_or(f64::INFINITY);
-    let wish = match control {
+    let widening = match control {
         Control::Setup { command: Some(_) } => "give a setup command, which gets the network",
         Control::Budget { budget } if limit(*budget) > limit(status.budget) => "raise a run's budget",
         _ => return Ok(()),
     };
-    Err(ApiError::forbidden(format!("only the server's operator may {wish}")))
+    Err(ApiError::forbidden(format!("only the server's operator may {widening}")))
 }
 
 /// What a merge would meet.
 #[utoipa::path(get, path = "/teams/runs/{id}/merge", params(("id" = String, Path)), responses((status = OK, body = Outlook)))]
-async fn get_team_outlook(
-    State(app): app::State,
-    member: TeamCaller,
-    Path(id): Path<RunId>,
-) -> Result<Json<Outlook>> {
-    find(&app, &member, id, Seen::default())?;
-    Ok(Json(app.teams.for_reading(id).await?.outlook(id).await?))
+async fn get_team_outlook(run: FoundRun) -> Result<Json<Outlook>> {
+    Ok(Json(run.team().await?.outlook(run.id).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -188,14 +189,12 @@ struct Consent {
 /// check, a run that had ended goes on with a task that resolves it.
 #[utoipa::path(post, path = "/teams/runs/{id}/merge", params(("id" = String, Path), Seen, Consent), responses((status = OK, body = Merged)))]
 async fn merge_team_run(
-    State(app): app::State,
-    member: TeamCaller,
-    Path(id): Path<RunId>,
+    run: FoundRun,
     Query(seen): Query<Seen>,
     Query(Consent { accept_changed_tests }): Query<Consent>,
 ) -> Result<Json<Merged>> {
-    find(&app, &member, id, seen)?;
-    let cause = match app.teams.merge(id, &app.flags, accept_changed_tests).await {
+    run.check_unchanged(seen)?;
+    let cause = match run.app.teams.merge(run.id, &run.app.flags, accept_changed_tests).await {
         Ok(MergeOutcome::Merged(merged)) => return Ok(Json(merged)),
         Ok(MergeOutcome::NeedsKobold { task, cause }) => {
             format!(
@@ -210,12 +209,7 @@ async fn merge_team_run(
 
 /// Cancels the merge under way, unless it has begun to write files.
 #[utoipa::path(delete, path = "/teams/runs/{id}/merge", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
-async fn cancel_team_merge(
-    State(app): app::State,
-    member: TeamCaller,
-    Path(id): Path<RunId>,
-) -> Result<StatusCode> {
-    find(&app, &member, id, Seen::default())?;
-    app.teams.cancel_merge(id);
+async fn cancel_team_merge(run: FoundRun) -> Result<StatusCode> {
+    run.app.teams.cancel_merge(run.id);
     Ok(StatusCode::NO_CONTENT)
 }
