@@ -29,7 +29,7 @@ pub struct Menus {
     models: Vec<String>,
     /// The agent that the editor shows as chosen. The session's next turn will use it, with the model below.
     pub agent: String,
-    pub model: Option<String>,
+    model: Option<String>,
     is_planning: bool,
 }
 
@@ -71,11 +71,8 @@ impl Menus {
     /// An editor that supports config options ignores the modes, so the agents are listed here too.
     pub fn options(&self) -> Vec<acp::SessionConfigOption> {
         let choice = |name: &String| acp::SessionConfigSelectOption::new(name.clone(), name);
-        let agents: Vec<_> = self
-            .agents
-            .iter()
-            .map(|(name, description)| choice(name).description(description.clone()))
-            .collect();
+        let agent = |(name, description): &(String, String)| choice(name).description(description.clone());
+        let agents: Vec<_> = self.agents.iter().map(agent).collect();
         let models: Vec<_> = self.models.iter().map(choice).collect();
         let modes = [(WORK, "Work"), (PLAN, "Plan, read-only")]
             .map(|(id, name)| acp::SessionConfigSelectOption::new(id, name))
@@ -91,19 +88,13 @@ impl Menus {
 }
 
 pub fn read_choice(request: &acp::SetSessionConfigOptionRequest) -> rpc::Result<Switch> {
-    match (request.config_id.to_string().as_str(), &request.value) {
-        (AGENT, acp::SessionConfigOptionValue::ValueId { value }) => {
-            Ok(Switch::Send(Request::SetAgent { agent: value.to_string() }))
-        }
-        (MODEL, acp::SessionConfigOptionValue::ValueId { value }) => {
-            Ok(Switch::Send(Request::SetModel { model: value.to_string() }))
-        }
-        (MODE, acp::SessionConfigOptionValue::ValueId { value })
-            if [WORK, PLAN].contains(&&*value.to_string()) =>
-        {
-            Ok(Switch::Planning(value.to_string() == PLAN))
-        }
-        _ => Err(invalid(format!("the options are {AGENT}, {MODEL} and {MODE}, and each takes a name"))),
+    let unknown = || invalid(format!("the options are {AGENT}, {MODEL} and {MODE}, and each takes a name"));
+    let acp::SessionConfigOptionValue::ValueId { value } = &request.value else { return Err(unknown()) };
+    match (request.config_id.to_string().as_str(), value.to_string()) {
+        (AGENT, agent) => Ok(Switch::Send(Request::SetAgent { agent })),
+        (MODEL, model) => Ok(Switch::Send(Request::SetModel { model })),
+        (MODE, mode) if mode == WORK || mode == PLAN => Ok(Switch::Planning(mode == PLAN)),
+        _ => Err(unknown()),
     }
 }
 

@@ -103,7 +103,7 @@ impl Sessions {
         match self.open(opening, place, to).await {
             Ok((id, thread)) => {
                 // Loading and resuming get the same response. Neither needs the id in it, but it does no harm.
-                let menus = thread.menus();
+                let menus = &thread.menus;
                 let opened = acp::NewSessionResponse::new(id.clone()).modes(menus.modes());
                 respond(responder, Ok(opened.config_options(menus.options())));
                 let (orders, received) = mpsc::unbounded_channel();

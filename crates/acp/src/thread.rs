@@ -39,7 +39,7 @@ pub struct Thread {
     session: Session,
     events: Events,
     updates: Updates,
-    menus: Menus,
+    pub menus: Menus,
     /// These warnings are held back until the editor knows the session's id.
     warnings: Vec<String>,
     /// The requests under way. Each may return text to show in addition to its events.
@@ -72,10 +72,6 @@ impl Thread {
             menus,
             warnings,
         }
-    }
-
-    pub fn menus(&self) -> &Menus {
-        &self.menus
     }
 
     /// Runs until the channel of orders closes, and then interrupts the work under way.
@@ -149,11 +145,8 @@ impl Thread {
                 respond(responder, switched.map(|()| acp::SetSessionModeResponse::new()));
             }
             Order::SetOption(switch, responder) => {
-                let switched = self.switch(switch).await;
-                respond(
-                    responder,
-                    switched.map(|()| acp::SetSessionConfigOptionResponse::new(self.menus.options())),
-                );
+                let options = self.switch(switch).await.map(|()| self.menus.options());
+                respond(responder, options.map(acp::SetSessionConfigOptionResponse::new));
             }
         }
     }
@@ -191,35 +184,30 @@ impl Thread {
     }
 
     fn ask(&mut self, Waiting { wait, action }: Waiting) {
+        let (request_id, call_id, question) = match wait {
+            Wait::Request { request_id, call_id, question, .. } => (request_id, call_id, question),
+            Wait::Relay(message) => {
+                self.updates.relay(&message);
+                return self.hand_over();
+            }
+        };
         let editor = self.updates.editor.clone();
-        match wait {
-            Wait::Request {
-                request_id,
-                call_id,
-                question: Question::Approval { permissions, covers, .. },
-                ..
-            } => {
+        match question {
+            Question::Approval { permissions, covers, .. } => {
                 let asked =
                     asking::approval(editor, call_id, action.unwrap_or_default(), permissions, covers);
                 self.asking.spawn(async { (request_id, asked.await) });
             }
-            Wait::Request {
-                request_id, call_id, question: Question::Question { question, context }, ..
-            } => {
-                let text = with_context(question, context);
-                if asking::has_forms(&editor) {
-                    self.asking.spawn(async { (request_id, asking::question(editor, call_id, text).await) });
-                } else {
-                    self.updates.say(&text);
-                    self.hand_over();
-                }
+            Question::Question { question, context } if asking::has_forms(&editor) => {
+                let asked = asking::question(editor, call_id, with_context(question, context));
+                self.asking.spawn(async { (request_id, asked.await) });
             }
-            Wait::Request { request_id, .. } => {
-                drop(self.session.send(Request::Answer { request_id, answer: Answer::Deny { reason: None } }))
-            }
-            Wait::Relay(message) => {
-                self.updates.relay(&message);
+            Question::Question { question, context } => {
+                self.updates.say(&with_context(question, context));
                 self.hand_over();
+            }
+            _ => {
+                drop(self.session.send(Request::Answer { request_id, answer: Answer::Deny { reason: None } }))
             }
         }
     }

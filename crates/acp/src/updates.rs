@@ -1,10 +1,6 @@
 //! A session's transcript as the protocol's updates.
 
-use std::{
-    collections::HashSet,
-    mem,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashSet, mem, path::PathBuf};
 
 use agent_client_protocol::{
     Client,
@@ -31,7 +27,7 @@ pub struct Editor {
 pub struct Updates {
     pub editor: Editor,
     /// The workspace, by the editor's name for it.
-    cwd: PathBuf,
+    pub cwd: PathBuf,
     fold: Fold,
     /// The id under which the running check is shown as a call.
     check: Option<String>,
@@ -48,10 +44,6 @@ impl Updates {
     pub fn new(editor: Editor, cwd: PathBuf, fold: Fold) -> Self {
         let (check, unsent, reply_id) = (None, HashSet::new(), None);
         Self { editor, cwd, fold, check, unsent, reply_id, has_text: false, follows_text: false }
-    }
-
-    pub fn cwd(&self) -> &Path {
-        &self.cwd
     }
 
     /// Takes in the history, without what was undone. The editor is told of it only if `is_shown`.
@@ -143,10 +135,8 @@ impl Updates {
         let outputs =
             calls.map(|call| (call.id(), &call.output)).chain(check.map(|(id, check)| (id, &check.output)));
         for (id, output) in outputs {
-            self.update(
-                id,
-                Fields::new().status(ToolCallStatus::InProgress).content(vec![calls::output(output)]),
-            );
+            let in_progress = Fields::new().status(ToolCallStatus::InProgress);
+            self.update(id, in_progress.content(vec![calls::output(output)]));
         }
     }
 

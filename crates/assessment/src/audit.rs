@@ -48,13 +48,8 @@ impl AuditEntry {
     pub fn describe(&self) -> (String, String) {
         let call = self.command.clone().unwrap_or_else(|| format!("{} {}", self.tool, self.arguments));
         // After its first sentence, a refusal is advice to the model.
-        let outcome = match self
-            .detail
-            .trim_start_matches("Not run: ")
-            .trim_start_matches("Denied: ")
-            .split(". ")
-            .next()
-        {
+        let detail = self.detail.trim_start_matches("Not run: ").trim_start_matches("Denied: ");
+        let outcome = match detail.split(". ").next() {
             None | Some("" | "exit code 0") => self.outcome.to_string(),
             Some(detail) => format!("{}: {detail}", self.outcome),
         };
@@ -135,12 +130,10 @@ impl Recorder {
         let sql = "INSERT INTO tool_runs (at, owner, via, session, workspace, call_id, tool, arguments, targets, scope,
                                           command, outcome, detail)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let arguments = json!(call.arguments).to_string();
-        let arguments = if arguments.len() > MAX_FIELD_BYTES {
-            json!(start_of(&arguments)).to_string()
-        } else {
-            arguments
-        };
+        let mut arguments = json!(call.arguments).to_string();
+        if arguments.len() > MAX_FIELD_BYTES {
+            arguments = json!(start_of(&arguments)).to_string();
+        }
         let values = params![
             Timestamp::now().as_millisecond(),
             self.owner,

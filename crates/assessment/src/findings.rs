@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{AuditEntry, AuditFilter, audit_log, json, named, tables};
+use super::{AuditEntry, AuditFilter, audit_log, json, named, single_spaced, tables};
 
 /// The gravest first.
 #[derive(
@@ -180,8 +180,4 @@ impl RunOutput {
         let covers = |own: &String| Some(own.parse::<Target>().ok()?.covers(&target.parse().ok()?));
         self.targets.is_empty() || self.targets.iter().any(|own| covers(own) == Some(true))
     }
-}
-
-fn single_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

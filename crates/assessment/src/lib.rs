@@ -21,6 +21,10 @@ fn tables(store: &Store) -> Result<Tables, lair_store::Error> {
     store.tables("command_tools", &[include_str!("001_command_tools.sql")])
 }
 
+fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 fn json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
     serde_json::from_str(&row.get::<_, String>(column)?).map_err(unreadable)
 }

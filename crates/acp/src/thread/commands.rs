@@ -21,7 +21,7 @@ use super::{
 
 impl Thread {
     pub(super) fn begin(&mut self, blocks: Vec<acp::ContentBlock>) -> rpc::Result<()> {
-        let message = prompt::read(blocks, self.updates.cwd(), &self.session)?;
+        let message = prompt::read(blocks, &self.updates.cwd, &self.session)?;
         if message.text.trim().is_empty() && message.images.is_empty() {
             return Err(invalid("the message is empty"));
         }
@@ -33,10 +33,8 @@ impl Thread {
             Some(Action::Prompt(task)) => {
                 let session = self.session.clone();
                 self.work.spawn(async move {
-                    session
-                        .send(Request::Prompt(UserMessage { text: task.await?.text, ..message }))
-                        .await
-                        .map(|_| None)
+                    let message = UserMessage { text: task.await?.text, ..message };
+                    session.send(Request::Prompt(message)).await.map(|_| None)
                 });
             }
             Some(Action::Send(request)) => self.start(request),

@@ -3,6 +3,7 @@
 use lair_protocol::transcript::fenced;
 
 use super::{Block, TITLE};
+use crate::single_spaced;
 
 pub(super) fn render(blocks: &[Block]) -> String {
     blocks.iter().fold(format!("# {TITLE}\n"), |text, next| format!("{text}\n{}\n", block(next)))
@@ -32,7 +33,7 @@ fn block(block: &Block) -> String {
 /// One line in which nothing is markup.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for letter in text.split_whitespace().collect::<Vec<_>>().join(" ").chars() {
+    for letter in single_spaced(text).chars() {
         if "\\`*_[]<>&|~#$".contains(letter) {
             escaped.push('\\');
         }
