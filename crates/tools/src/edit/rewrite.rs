@@ -1,17 +1,14 @@
 //! Turns one match into its replacement, line by line, so that a line which the model only quoted keeps its bytes.
 
-use std::{
-    ops::Range,
-    time::{Duration, Instant},
-};
+use std::{ops::Range, time::Duration};
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::DiffTag;
 
 use super::{
     indent::{self, Indenter, Sample},
     without_ending,
 };
-use crate::text::Piece;
+use crate::{diff, text::Piece};
 
 /// Past this, more lines count as changed than need to. The text is the same.
 const DIFF_TIME: Duration = Duration::from_millis(500);
@@ -43,9 +40,7 @@ impl<'a> Rewrite<'a> {
         };
         let (old, new) = (contents(old), contents(new));
         let mut sources = Vec::with_capacity(new.len());
-        for step in
-            capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DIFF_TIME))
-        {
+        for step in diff::steps(&old, &new, DIFF_TIME) {
             let (tag, from, to) = step.as_tag_tuple();
             let line = |index: usize| (from.start + index).min(from.end.saturating_sub(1));
             sources.extend(

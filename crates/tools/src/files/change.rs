@@ -6,7 +6,7 @@ use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, FileTools, Files, counted, target::Target};
+use super::{Call, FileTools, Files, target::Target};
 use crate::edit;
 
 #[derive(Deserialize, JsonSchema)]
@@ -28,13 +28,7 @@ impl Call for WriteFile {
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let target = Target::open(files, &self.file_path)?;
         let bytes = target.overwrite(files, target.bytes(), &self.content)?;
-        let verb = if target.exists() { "Wrote" } else { "Created" };
-        let lines = counted(self.content.lines().count(), "line");
-        target.save(
-            files,
-            &bytes,
-            format!("{verb} {} ({lines}).{}", target.name, target.note_if_unread(files)),
-        )
+        target.save(files, &bytes, target.report_write(files, &self.content))
     }
 }
 
@@ -65,17 +59,16 @@ impl Call for EditFile {
     fn run(self, files: &Files) -> Result<ToolOutput, ToolError> {
         let target = Target::open(files, &self.file_path)?;
         let name = &target.name;
-        let unchanged = |cause: &str| target.unchanged(cause);
         let old = target.existing(files)?;
         if self.old_text.is_empty() {
-            return Err(unchanged("old_text is empty. Quote the text to replace, or use write_file."));
+            return Err(target.unchanged("old_text is empty. Quote the text to replace, or use write_file."));
         }
         let (edited, edit) = target.revise(files, old, |text, secrets| {
             let mut edit = edit::replace(text, &self.old_text, &self.new_text, self.replace_all, secrets)?;
             Ok((std::mem::take(&mut edit.pieces), edit))
         })?;
         if edited == old {
-            return Err(unchanged("the edit would leave it as it is."));
+            return Err(target.unchanged("the edit would leave it as it is."));
         }
 
         let mut message = match edit.count {
@@ -85,9 +78,6 @@ impl Call for EditFile {
         if let Some(difference) = edit.rung.forgave() {
             let _ = write!(message, " old_text matched only when ignoring {difference}.");
         }
-        if target.is_stale {
-            message.push_str(" The file has other changes since you last read it.");
-        }
-        target.save(files, &edited, message)
+        target.save(files, &edited, message + target.note_if_stale())
     }
 }

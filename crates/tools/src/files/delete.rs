@@ -38,15 +38,9 @@ impl Call for DeleteFile {
             (Error::IsFolder(_), _) => ToolError(format!("{error}. Remove it with a command.")),
             _ => refused(error),
         })?;
-        let output = ToolOutput::text(format!("Deleted {path}."));
-        Ok(
-            match target
-                .filter(|target| !target.real.exists())
-                .and_then(|target| target.diff(files, b"", MAX_DIFF_BYTES))
-            {
-                Some(diff) => output.with_diff(diff),
-                None => output,
-            },
-        )
+        let mut output = ToolOutput::text(format!("Deleted {path}."));
+        let gone = target.filter(|target| !target.real.exists());
+        output.diff = gone.and_then(|target| target.diff(files, b"", MAX_DIFF_BYTES));
+        Ok(output)
     }
 }

@@ -233,7 +233,9 @@ impl<C: Call> Tool for FileTool<C> {
         // The thread goes on after this future is dropped, so dropping it must cancel the work.
         let _stop_on_drop = interrupted.clone().drop_guard();
         let files = Files { shared: self.shared.clone(), interrupted };
-        let done = tokio::task::spawn_blocking(move || call.run(&files)).await;
+        // In a box, so that tokio's task is compiled once and not for each tool.
+        let work: Box<dyn FnOnce() -> _ + Send> = Box::new(move || call.run(&files));
+        let done = tokio::task::spawn_blocking(work).await;
         done.unwrap_or_else(|error| Err(ToolError(format!("{} failed: {error}", C::NAME))))
     }
 }

@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 use super::{
     Call, FileTools, Files,
     change::{EditFile, WriteFile},
-    counted,
     delete::DeleteFile,
     refused,
     target::{MAX_DIFF_BYTES, Target},
@@ -269,18 +268,14 @@ impl Draft {
         let target = &self.target;
         // A model rewrites a file by deleting and adding it, and the file must keep its encoding then too.
         self.content = Some(target.overwrite(files, self.content.as_deref().or(target.bytes()), content)?);
-        let (verb, lines) =
-            (if target.exists() { "Wrote" } else { "Created" }, counted(content.lines().count(), "line"));
-        Ok(format!("{verb} {} ({lines}).{}", target.name, target.note_if_unread(files)))
+        Ok(target.report_write(files, content))
     }
 
     fn edit(&mut self, files: &Files, chunks: &[Chunk]) -> Result<String, ToolError> {
         let change = |text: &str, secrets: &edit::FileSecrets| edit::apply_chunks(text, chunks, secrets);
         let (content, report) = self.target.revise(files, self.content(files)?, change)?;
         self.content = Some(content);
-        let stale =
-            if self.target.is_stale { " The file has other changes since you last read it." } else { "" };
-        Ok(format!("Edited {} {report}{stale}", self.target.name))
+        Ok(format!("Edited {} {report}{}", self.target.name, self.target.note_if_stale()))
     }
 
     /// Removes the file that `path` names, and returns what it held.

@@ -115,20 +115,7 @@ impl ReadFile {
         let lines = self.offset.unwrap_or(1)..=page.last;
         Ok(notebook::show(page.render(&files.sandbox.display(real))?, cells, lines))
     }
-}
 
-#[derive(Default)]
-struct Page {
-    text: String,
-    /// The number of the last line that was shown or passed over.
-    last: usize,
-    has_cut_lines: bool,
-    has_more: bool,
-    /// The lines in the file, unless there are more and it is too large to count them.
-    total: Option<usize>,
-}
-
-impl ReadFile {
     fn page(&self, mut text: impl BufRead, count_all: bool) -> io::Result<Page> {
         let last = skip_lines(&mut text, self.offset.unwrap_or(1).saturating_sub(1))?;
         let mut page = Page { last, ..Page::default() };
@@ -153,6 +140,17 @@ impl ReadFile {
         }
         Ok(page)
     }
+}
+
+#[derive(Default)]
+struct Page {
+    text: String,
+    /// The number of the last line that was shown or passed over.
+    last: usize,
+    has_cut_lines: bool,
+    has_more: bool,
+    /// The lines in the file, unless there are more and it is too large to count them.
+    total: Option<usize>,
 }
 
 impl Page {

@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    io::{self, Seek},
+    io::{self, Read, Seek},
     path::{Path, PathBuf},
 };
 
@@ -144,12 +144,24 @@ struct Found {
 /// Takes a file's lines from the searcher.
 struct Collector<'a> {
     matcher: &'a RegexMatcher,
-    names_only: bool,
+    stops_early: bool,
     found: Found,
     bytes: usize,
 }
 
-impl Collector<'_> {
+impl<'a> Collector<'a> {
+    /// With `stops_early`, the search ends at the first match.
+    fn search(
+        searcher: &mut Searcher,
+        matcher: &'a RegexMatcher,
+        stops_early: bool,
+        text: &mut dyn Read,
+    ) -> io::Result<Found> {
+        let mut collector = Self { matcher, stops_early, found: Found::default(), bytes: 0 };
+        searcher.search_reader(matcher, text, &mut collector)?;
+        Ok(collector.found)
+    }
+
     fn keep(&mut self, number: Option<u64>, sign: char, line: &[u8]) {
         if self.found.count <= MAX_LINES && self.bytes <= MAX_BODY_BYTES {
             let number = number.unwrap_or_default();
@@ -166,24 +178,12 @@ impl Sink for Collector<'_> {
     fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
         self.found.count += 1;
         self.keep(found.line_number(), ':', found.bytes());
-        Ok(!self.names_only)
+        Ok(!self.stops_early)
     }
 
     fn context(&mut self, _: &Searcher, near: &SinkContext<'_>) -> io::Result<bool> {
         self.keep(near.line_number(), '-', near.bytes());
         Ok(true)
-    }
-}
-
-/// Ends the search at the first match.
-struct AnyMatch<'a>(&'a mut bool);
-
-impl Sink for AnyMatch<'_> {
-    type Error = io::Error;
-
-    fn matched(&mut self, _: &Searcher, _: &SinkMatch<'_>) -> io::Result<bool> {
-        *self.0 = true;
-        Ok(false)
     }
 }
 
@@ -203,32 +203,23 @@ impl<'a> Worker<'a> {
 
     /// Few files match, so only those pay for masking. What is counted and shown comes from the masked text alone.
     fn search(&mut self, path: &Path) -> io::Result<Found> {
-        let mut collector = Collector {
-            matcher: &self.matcher,
-            names_only: self.names_only,
-            found: Found::default(),
-            bytes: 0,
-        };
-        let mut file = self.files.sandbox.open_listed(path).map_err(io::Error::other)?;
+        let Self { files, matcher, scout, searcher, buffers, names_only } = self;
+        let mut collect = |text: &mut dyn Read| Collector::search(searcher, matcher, *names_only, text);
+        let mut file = files.sandbox.open_listed(path).map_err(io::Error::other)?;
         if let Some(cells) = notebook::open(path, &file)? {
-            self.searcher.search_reader(
-                &self.matcher,
-                self.files.masked(path, cells.view().as_bytes()),
-                &mut collector,
-            )?;
-            return Ok(collector.found);
+            return collect(&mut files.masked(path, cells.view().as_bytes()));
         }
-        let mut has_match = false;
-        if let Some(text) = Decoder::new(&file, &mut self.buffers, &self.files.interrupted)? {
-            self.scout.search_reader(&self.matcher, text, AnyMatch(&mut has_match))?;
-        }
+        let has_match = match Decoder::new(&file, buffers, &files.interrupted)? {
+            Some(mut text) => Collector::search(scout, matcher, true, &mut text)?.count > 0,
+            None => false,
+        };
         if has_match {
             file.rewind()?;
-            if let Some(text) = Decoder::new(file, &mut self.buffers, &self.files.interrupted)? {
-                self.searcher.search_reader(&self.matcher, self.files.masked(path, text), &mut collector)?;
+            if let Some(text) = Decoder::new(&file, buffers, &files.interrupted)? {
+                return collect(&mut files.masked(path, text));
             }
         }
-        Ok(collector.found)
+        Ok(Found::default())
     }
 }
 

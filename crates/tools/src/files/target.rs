@@ -5,12 +5,12 @@ use std::{fmt::Write, fs::Permissions, io::Read, path::PathBuf, time::Duration};
 use lair_protocol::text::shorten;
 use lair_protocol::{ToolError, ToolOutput};
 use lair_sandbox::Error;
-use similar::TextDiff;
 
 use super::{
     Files, MAX_WHOLE_BYTES, counted, elision, missing, notebook::is_named_so, numbered, refused, seen, syntax,
 };
 use crate::{
+    diff,
     edit::{self, FileSecrets},
     notebook::{self, Notebook},
     text::{self, Piece, Text, Unencodable, decode_text},
@@ -174,8 +174,20 @@ impl Target {
         })
     }
 
+    /// What the model is told when `content` becomes the whole file.
+    pub fn report_write(&self, files: &Files, content: &str) -> String {
+        let verb = if self.exists() { "Wrote" } else { "Created" };
+        let lines = counted(content.lines().count(), "line");
+        format!("{verb} {} ({lines}).{}", self.name, self.note_if_unread(files))
+    }
+
+    /// For a file that is being edited.
+    pub fn note_if_stale(&self) -> &'static str {
+        if self.is_stale { " The file has other changes since you last read it." } else { "" }
+    }
+
     /// For a file that is being overwritten: tells the model what it never saw there.
-    pub fn note_if_unread(&self, files: &Files) -> String {
+    fn note_if_unread(&self, files: &Files) -> String {
         if files.seen.has(&self.name) || !self.exists() || self.bytes().is_some_and(<[u8]>::is_empty) {
             return String::new();
         }
@@ -237,8 +249,8 @@ impl Target {
         };
         let new = Text::decode(new)?;
         let [old, new] = [&old, &new].map(|text| FileSecrets::of(text.as_str(), &files.secrets).masked);
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&*old, &*new);
-        let whole = diff.unified_diff().header(&old_name, &format!("b/{}", self.name)).to_string();
+        let hunks = Some(diff::hunks(&old, &new, DIFF_TIME)).filter(|hunks| !hunks.is_empty())?;
+        let whole = format!("--- {old_name}\n+++ b/{}\n{hunks}", self.name);
         let mut lines = whole.lines();
         let mut shown = String::new();
         while shown.len() < max_bytes
@@ -249,6 +261,6 @@ impl Target {
         if let left_out @ 1.. = lines.count() {
             let _ = writeln!(shown, "\\ {} not shown", counted(left_out, "more line"));
         }
-        (!shown.is_empty()).then_some(shown)
+        Some(shown)
     }
 }

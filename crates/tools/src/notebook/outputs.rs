@@ -1,7 +1,5 @@
 //! A cell's outputs as text.
 
-use std::fmt::Write;
-
 use serde_json::Value;
 
 /// Of each end of one output.
@@ -19,11 +17,7 @@ pub(super) fn render(outputs: &Value) -> (String, Vec<(usize, String)>) {
             lines.extend(ends(&text_of(output)));
         }
     }
-    let indented = lines.iter().fold(String::new(), |mut text, line| {
-        let _ = writeln!(text, "  {line}");
-        text
-    });
-    (indented, pictures)
+    (lines.iter().map(|line| format!("  {line}\n")).collect(), pictures)
 }
 
 fn text_of(output: &Value) -> String {
