@@ -1,6 +1,10 @@
 //! `apply_patch`: changes to several files, made all together or not at all.
 
-use std::{fs::Permissions, path::Path};
+use std::{
+    collections::BTreeSet,
+    fs::{self, Permissions},
+    path::Path,
+};
 
 use lair_protocol::{Action, Arguments, CallKind, Description, ToolCall, ToolError, ToolOutput};
 use lair_sandbox::Error;
@@ -211,9 +215,10 @@ impl Plan<'_> {
     fn carry_out(mut self) -> Result<(), ToolError> {
         let files = self.files;
         self.drafts.sort_by_key(|draft| (draft.content.is_none(), !draft.target.exists()));
+        let new_folders = self.missing_folders();
         for (done, Draft { target, content, permissions }) in self.drafts.iter().enumerate() {
             if let Err(error) = put(files, target, content.as_deref(), permissions.as_ref()) {
-                return Err(self.take_back(done, &error));
+                return Err(self.take_back(done, &new_folders, &error));
             }
         }
         for Draft { target, content, .. } in &self.drafts {
@@ -222,12 +227,28 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// Restores the first `done` files.
-    fn take_back(&self, done: usize, cause: &Error) -> ToolError {
+    /// The folders that writing the files will make.
+    fn missing_folders(&self) -> BTreeSet<&Path> {
+        // Resolving the session's temporary folder makes it, so that it never counts as the patch's own.
+        let is_missing =
+            |folder: &&Path| self.files.sandbox.resolve_write(folder).is_ok_and(|real| !real.exists());
+        self.drafts
+            .iter()
+            .flat_map(|draft| draft.target.real.ancestors().skip(1).take_while(is_missing))
+            .collect()
+    }
+
+    /// Restores the first `done` files, and removes those of `new_folders` that are then empty, the deepest first.
+    fn take_back(&self, done: usize, new_folders: &BTreeSet<&Path>, cause: &Error) -> ToolError {
         let targets = self.drafts[..done].iter().rev().map(|draft| &draft.target);
-        let stuck = targets
-            .filter(|target| put(self.files, target, target.bytes(), target.permissions.as_ref()).is_err());
-        ToolError(match stuck.map(|target| target.name.as_str()).collect::<Vec<_>>().as_slice() {
+        let stuck: Vec<_> = targets
+            .filter(|target| put(self.files, target, target.bytes(), target.permissions.as_ref()).is_err())
+            .map(|target| target.name.as_str())
+            .collect();
+        for folder in new_folders.iter().rev().filter(|folder| self.files.sandbox.is_in_place(folder)) {
+            let _ = fs::remove_dir(folder);
+        }
+        ToolError(match stuck.as_slice() {
             [] => format!("No file was changed: {cause}."),
             stuck => format!(
                 "The patch failed: {cause}. Its changes to {} could not be taken back.",

@@ -97,6 +97,18 @@ fn a_fault_in_any_section_leaves_every_file_as_it_was() {
 }
 
 #[test]
+fn a_patch_that_is_taken_back_removes_only_the_folders_that_it_made() {
+    let work = Fixture::new();
+    fs::create_dir(work.path("empty")).unwrap();
+    // The last file cannot be written, since the one before it has taken its folder's name.
+    let paths = ["new/deep/a", "new/b", "empty/new/c", "file", "file/d"];
+    let sections = paths.map(|path| format!("*** Add File: {path}\n+x"));
+    work.fails(TOOL, patch(&sections.join("\n")), "No file was changed: cannot");
+    assert!(!work.path("new").exists() && !work.path("empty/new").exists());
+    assert!(work.path("empty").is_dir());
+}
+
+#[test]
 fn a_file_keeps_its_mark_encoding_and_line_endings() {
     let (old, new) = ("Brand™ name\ntwo\nthree\nend\n", "Brand™ name\n2\né\n3\nend\n");
     for (before, after) in saved_forms(old).iter().zip(saved_forms(new)) {
