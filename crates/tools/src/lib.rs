@@ -33,7 +33,7 @@ pub fn describe(call: &ToolCall) -> Option<Description> {
 /// Turns this process into the reader of one PDF or web page, never to return, if it was started as one.
 pub fn run_if_decoder() {
     lair_sandbox::run_if_decoder(|request, bytes| match request {
-        web::HTML => web::to_markdown(&bytes),
+        web::HTML => web::to_markdown(&bytes).unwrap_or_default().into_bytes(),
         request => pdf::decode(request, bytes),
     });
 }

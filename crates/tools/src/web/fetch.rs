@@ -125,6 +125,7 @@ impl WebFetch {
             ));
         }
         let kind = header_of(&response, header::CONTENT_TYPE).unwrap_or_default().to_lowercase();
+        let address = response.url().clone();
         let body = read_body(response).await?;
         let is_page = kind.contains("html") || kind.is_empty() && body.trim_ascii_start().starts_with(b"<");
         if !is_page {
@@ -134,6 +135,7 @@ impl WebFetch {
         let (sandbox, interrupt) = (self.sandbox.clone(), interrupt.clone());
         let convert = move || {
             let mut file = tempfile::tempfile()?;
+            writeln!(file, "{address}")?;
             file.write_all(&body).and_then(|()| file.rewind())?;
             sandbox.decode(HTML, file, &interrupt)
         };

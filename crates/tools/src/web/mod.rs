@@ -1,12 +1,14 @@
 //! The tools that read the web.
 
 mod fetch;
+mod html;
 mod search;
 
 use std::time::Duration;
 
 use lair_protocol::{CallKind, Description, ToolCall};
 
+pub(crate) use self::html::to_markdown;
 pub use self::{fetch::WebFetch, search::WebSearch};
 
 /// The request by which a decoder knows a web page.
@@ -27,13 +29,6 @@ pub(crate) fn describe(call: &ToolCall) -> Option<Description> {
         }
         _ => None,
     }
-}
-
-/// This runs in a decoder's process, since a page can be nested without end.
-pub(crate) fn to_markdown(page: &[u8]) -> Vec<u8> {
-    let skipped = vec!["head", "iframe", "nav", "noscript", "script", "style", "svg", "template"];
-    let converter = htmd::HtmlToMarkdown::builder().skip_tags(skipped).build();
-    converter.convert(lair_protocol::text::decode_lossy(page)).unwrap_or_default().into_bytes()
 }
 
 async fn read_body(mut response: reqwest::Response) -> Result<Vec<u8>, String> {
