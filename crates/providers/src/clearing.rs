@@ -36,7 +36,7 @@ fn is_bound(replay: &Value) -> bool {
 /// Anthropic's `context_management`. The server counts from the end, so `keep` grows with each step. A fixed number
 /// would clear one more result in every request, and each would miss the cache.
 pub(crate) fn for_anthropic(cleared: &Cleared, turns: &[Turn<'_>]) -> Value {
-    let calls = turns.iter().map(|turn| if let Turn::Assistant(step) = turn { step.calls.len() } else { 0 });
+    let calls = turns.iter().filter_map(Turn::step).map(|step| step.calls.len());
     let kept = calls.sum::<usize>().saturating_sub(cleared.results).max(1);
     json!({"edits": [{
         "type": "clear_tool_uses_20250919",

@@ -1,12 +1,10 @@
 //! The entry point: what all of a process's models share.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{collections::HashMap, sync::Arc};
 
 use lair_http::Connections;
 use lair_protocol::{Provider, ProviderError, ProviderErrorKind};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use crate::{
@@ -52,7 +50,7 @@ impl Client {
         github_url: &str,
         client_id: &str,
     ) -> Result<DeviceLogin, ProviderError> {
-        let endpoint = DeviceLogin::endpoint(github_url, &self.connections).map_err(rejected)?;
+        let endpoint = Endpoint::github(github_url, None, &self.connections).map_err(rejected)?;
         DeviceLogin::start(endpoint, client_id).await
     }
 
@@ -81,7 +79,7 @@ impl Client {
 
     fn cap(&self, row: &ProviderRow) -> Arc<Semaphore> {
         let permits = row.max_concurrent.clamp(1, Semaphore::MAX_PERMITS);
-        let mut caps = self.caps.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut caps = self.caps.lock();
         caps.entry((row.id.clone(), permits)).or_insert_with(|| Arc::new(Semaphore::new(permits))).clone()
     }
 }

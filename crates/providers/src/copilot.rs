@@ -5,7 +5,7 @@ use std::time::Duration;
 use lair_http::Connections;
 use reqwest::Url;
 
-use crate::{ConfigError, Dialect, ModelConfig, ProviderRow, dialect::Lenient, endpoint::Endpoint};
+use crate::{ConfigError, ModelConfig, dialect::Lenient, endpoint::Endpoint};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -16,9 +16,7 @@ pub(crate) async fn address(
     connections: &Connections,
 ) -> Result<String, ConfigError> {
     let github = GitHub::at(github_url)?;
-    let mut api = ModelConfig::new(ProviderRow::new("GitHub", Dialect::Chat), "");
-    (api.base_url, api.key) = (Some(github.api()), config.key.clone());
-    let api = Endpoint::new(&api, connections)?;
+    let api = Endpoint::github(&github.api(), config.key.clone(), connections)?;
     let user =
         api.fetch(api.get(api.address.url(&["copilot_internal", "user"])), TIMEOUT).await.unwrap_or_default();
     let named = user["endpoints"]["api"].text().parse().ok().filter(|url| github.owns(url));

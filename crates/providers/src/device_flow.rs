@@ -2,15 +2,12 @@
 
 use std::time::Duration;
 
-use lair_http::Connections;
 use lair_protocol::{ProviderError, ProviderErrorKind as Kind};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::{
-    ConfigError, Dialect, ModelConfig, ProviderRow, dialect::Lenient, endpoint::Endpoint, failure::Failure,
-};
+use crate::{dialect::Lenient, endpoint::Endpoint, failure::Failure};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const DEFAULT_INTERVAL_SECONDS: u64 = 5;
@@ -32,12 +29,6 @@ pub struct DeviceLogin {
 impl DeviceLogin {
     /// The address of GitHub, for all but its enterprise customers.
     pub const GITHUB_URL: &str = "https://github.com";
-
-    pub(crate) fn endpoint(github_url: &str, connections: &Connections) -> Result<Endpoint, ConfigError> {
-        let mut config = ModelConfig::new(ProviderRow::new("GitHub", Dialect::Chat), "");
-        config.base_url = Some(github_url.to_owned());
-        Endpoint::new(&config, connections)
-    }
 
     pub(crate) async fn start(endpoint: Endpoint, client_id: &str) -> Result<Self, ProviderError> {
         let asked = json!({"client_id": client_id, "scope": "read:user"});

@@ -43,6 +43,12 @@ pub(crate) struct Call<'a> {
     pub is_error: bool,
 }
 
+impl<'a> Turn<'a> {
+    pub fn step(&self) -> Option<&Step<'a>> {
+        if let Self::Assistant(step) = self { Some(step) } else { None }
+    }
+}
+
 impl Content<'_> {
     pub fn any_text(&self) -> Option<&str> {
         Some(self.text.as_ref()).filter(|text| !text.is_empty())
@@ -63,16 +69,17 @@ impl<'a> Step<'a> {
             entries.iter().map(move |entry| (entry, if is_call(entry) { calls.next() } else { None }))
         })
     }
+
+    /// The images of each result that has any, with a caption for dialects where only a user's message can hold them.
+    pub fn pictures(&self) -> impl Iterator<Item = (String, &'a [Image])> {
+        let calls = self.calls.iter().filter(|call| !call.result.images.is_empty());
+        calls.map(|call| (format!("The image from the {} call {}:", call.name, call.id), call.result.images))
+    }
 }
 
 impl Call<'_> {
     pub fn arguments_json(&self) -> String {
         serde_json::to_string(self.arguments).unwrap_or_else(|_| "{}".to_owned())
-    }
-
-    /// Introduces the result's images, in dialects where only a user's message can hold them.
-    pub fn image_caption(&self) -> String {
-        format!("The image from the {} call {}:", self.name, self.id)
     }
 }
 
@@ -95,8 +102,7 @@ impl Reader<'_> {
         for (index, message) in messages.iter().enumerate() {
             match message {
                 Message::User(user) => {
-                    let answered =
-                        |turn: &Turn<'_>| matches!(turn, Turn::Assistant(step) if step.calls.is_empty());
+                    let answered = |turn: &Turn<'_>| turn.step().is_some_and(|step| step.calls.is_empty());
                     if !self.takes_repeated_roles && !turns.last().is_none_or(answered) {
                         turns.push(Turn::Assistant(Step {
                             text: EMPTY,

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc,
         atomic::{AtomicBool, Ordering},
     },
     time::Duration,
@@ -10,6 +10,7 @@ use std::{
 
 use lair_protocol::text::estimate_tokens;
 use lair_protocol::{Clearing, Message, Progress, Prompt, ProviderErrorKind as Kind, Reply, Usage};
+use parking_lot::Mutex;
 use reqwest::{RequestBuilder, StatusCode};
 use tokio::sync::{OnceCell, Semaphore};
 
@@ -69,7 +70,7 @@ impl Model {
     }
 
     pub fn clearing(&self, history: &[Message]) -> Clearing {
-        clearing::choose(history, &self.name, lock(&self.refusals).allows(Extra::Clearing))
+        clearing::choose(history, &self.name, self.refusals.lock().allows(Extra::Clearing))
     }
 
     /// Asks for a reply. A request that is refused over something it can do without goes again without it.
@@ -81,7 +82,7 @@ impl Model {
         };
         // The semaphore is never closed.
         let _permit = self.cap.acquire().await;
-        let mut refusals = lock(&self.refusals).clone();
+        let mut refusals = self.refusals.lock().clone();
         let mut gave_way = false;
         loop {
             let failure = match self.exchange(prompt, facts, &refusals, progress).await {
@@ -93,7 +94,7 @@ impl Model {
                         for tool in &refusals.tools {
                             self.tell_not_offered(tool, "the server refuses its declaration", progress);
                         }
-                        *lock(&self.refusals) = refusals;
+                        *self.refusals.lock() = refusals;
                     }
                     return Ok(reply);
                 }
@@ -255,9 +256,9 @@ impl Model {
     }
 
     fn tell_once(&self, notice: String, progress: OnProgress<'_>) {
-        if !lock(&self.told).contains(&notice) {
+        if !self.told.lock().contains(&notice) {
             progress(Progress::Notice(&notice));
-            lock(&self.told).push(notice);
+            self.told.lock().push(notice);
         }
     }
 
@@ -276,10 +277,8 @@ impl Model {
         // Bedrock takes its betas in the body.
         let needs_beta = request.cleared.is_some() && request.quirks.host != Host::Bedrock;
         let post = if needs_beta { post.header("anthropic-beta", clearing::BETA) } else { post };
-        Ok((
-            if request.quirks.host == Host::Copilot { for_copilot(post, &request.turns) } else { post },
-            bytes,
-        ))
+        let is_copilot = request.quirks.host == Host::Copilot;
+        Ok((if is_copilot { for_copilot(post, &request.turns) } else { post }, bytes))
     }
 
     fn report_waste(&self, usage: Usage, progress: OnProgress<'_>) {
@@ -328,11 +327,7 @@ fn for_copilot(post: RequestBuilder, turns: &[Turn<'_>]) -> RequestBuilder {
     let post = post.header("x-initiator", initiator).header("openai-intent", "conversation-edits");
     let pictured = turns.iter().any(|turn| match turn {
         Turn::User(content) => !content.images.is_empty(),
-        Turn::Assistant(step) => step.calls.iter().any(|call| !call.result.images.is_empty()),
+        Turn::Assistant(step) => step.pictures().next().is_some(),
     });
     if pictured { post.header("copilot-vision-request", "true") } else { post }
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

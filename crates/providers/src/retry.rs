@@ -1,16 +1,17 @@
 //! Trying again, and then trying another model.
 
-use std::{sync::Mutex, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use lair_protocol::{
     ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind as Kind, Reply,
 };
+use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
 
 use crate::{
     failure::Failure,
-    model::{Model, OnProgress, lock},
+    model::{Model, OnProgress},
 };
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
@@ -40,7 +41,7 @@ impl Chain {
 
     /// The model in use, and the index of the fallback that comes after it.
     fn active(&self) -> (&Model, usize) {
-        let standing_in = lock(&self.standing_in).filter(|(_, since)| since.elapsed() < FALLBACK_PERIOD);
+        let standing_in = self.standing_in.lock().filter(|(_, since)| since.elapsed() < FALLBACK_PERIOD);
         standing_in
             .and_then(|(index, _)| Some((self.fallbacks.get(index)?, index + 1)))
             .unwrap_or((&self.first, 0))
@@ -72,10 +73,10 @@ impl Provider for Chain {
     ) -> Result<Reply, ProviderError> {
         let (mut model, mut next) = self.active();
         let budget = Mutex::new(prompt.budget_usd.unwrap_or(f64::INFINITY));
-        let has_budget = || *lock(&budget) > 0.0;
+        let has_budget = || *budget.lock() > 0.0;
         let progress = |news: Progress<'_>| {
             if let Progress::Wasted(usage) = news {
-                *lock(&budget) -= usage.cost_usd.unwrap_or(0.0);
+                *budget.lock() -= usage.cost_usd.unwrap_or(0.0);
             }
             progress(news);
         };
@@ -90,7 +91,7 @@ impl Provider for Chain {
             let Some(fallback) = fallback.filter(|_| failure.kind.is_transient() && has_budget()) else {
                 // An overflow is cured by compacting, and the same model should then be asked again.
                 if failure.kind != Kind::ContextOverflow {
-                    *lock(&self.standing_in) = None;
+                    *self.standing_in.lock() = None;
                 }
                 return Err(model.endpoint.explain(&failure));
             };
@@ -99,7 +100,7 @@ impl Provider for Chain {
                 "{} keeps failing, so {} takes over.",
                 model.name, fallback.name
             )));
-            *lock(&self.standing_in) = Some((next, Instant::now()));
+            *self.standing_in.lock() = Some((next, Instant::now()));
             (model, next) = (fallback, next + 1);
         }
     }
@@ -201,7 +202,7 @@ mod tests {
         let ask = async || chain.reply(prompt, &|_| {}).await.unwrap().text;
 
         assert_eq!([ask().await, ask().await], ["fallback", "fallback"]);
-        lock(&chain.standing_in).as_mut().unwrap().1 -= FALLBACK_PERIOD;
+        chain.standing_in.lock().as_mut().unwrap().1 -= FALLBACK_PERIOD;
         assert_eq!(ask().await, "first");
     }
 

@@ -8,6 +8,7 @@ use crate::{
     event_stream::EventStream,
     failure::Failure,
     frame::{Frame, Framer},
+    model::OnProgress,
     search::Search,
 };
 
@@ -44,7 +45,7 @@ pub(super) struct Draft<'a> {
     failure: Option<Failure>,
     bytes: usize,
     parts: usize,
-    progress: &'a (dyn for<'p> Fn(Progress<'p>) + Sync),
+    progress: OnProgress<'a>,
 }
 
 impl Draft<'_> {
@@ -118,7 +119,7 @@ struct Events<'a> {
 }
 
 impl<'a> Decoding<'a> {
-    pub fn new(dialect: Dialect, progress: &'a (dyn for<'p> Fn(Progress<'p>) + Sync)) -> Self {
+    pub fn new(dialect: Dialect, progress: OnProgress<'a>) -> Self {
         let draft = Draft {
             reply: Reply::default(),
             phase: Phase::Waiting,

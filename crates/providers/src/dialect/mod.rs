@@ -147,11 +147,36 @@ pub(crate) struct Tool<'a> {
     pub grammar: Option<&'a str>,
 }
 
-/// A tool as Chat Completions and Ollama declare it.
+/// The body that Chat Completions and Ollama share. Their messages differ.
+#[derive(Serialize)]
+struct ChatBody<'a, Message> {
+    model: &'a str,
+    messages: Vec<Message>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<FunctionTool<'a>>,
+    #[serde(flatten)]
+    options: Value,
+}
+
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "function")]
 struct FunctionTool<'a> {
     function: &'a Tool<'a>,
+}
+
+/// What a message holds in both of OpenAI's dialects.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Content<'a, Part> {
+    Text(&'a str),
+    Parts(Vec<Part>),
+}
+
+/// Adds an option to a request, if it has a value.
+fn set(options: &mut Value, name: &str, value: Option<impl Into<Value>>) {
+    if let Some(value) = value {
+        options[name] = value.into();
+    }
 }
 
 /// Writes an image as a `data:` URL without copying it first.

@@ -52,6 +52,17 @@ impl Endpoint {
         })
     }
 
+    /// GitHub's site or API, which serves no model but signs users in to Copilot.
+    pub fn github(
+        url: &str,
+        key: Option<SecretString>,
+        connections: &Connections,
+    ) -> Result<Self, ConfigError> {
+        let mut config = ModelConfig::new(ProviderRow::new("GitHub", Dialect::Chat), "");
+        (config.base_url, config.key) = (Some(url.to_owned()), key);
+        Self::new(&config, connections)
+    }
+
     pub fn get(&self, url: Url) -> RequestBuilder {
         self.pool.client.get(url)
     }

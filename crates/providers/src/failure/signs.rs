@@ -196,7 +196,7 @@ const OBJECTIONS: &[(Extra, &[&str])] = &[
 
 /// The kind of an error, and any advice that its words call for.
 pub(super) fn classify(evidence: &str, status: Option<u16>) -> (Kind, Option<&'static str>) {
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| evidence.contains(phrase));
+    let says = |phrases: &[&str]| has_any(evidence, phrases);
     if let Some(&(_, kind, advice)) = PARTICULAR.iter().find(|(phrase, ..)| evidence.contains(phrase)) {
         return (kind, Some(advice));
     }
@@ -225,9 +225,13 @@ pub(super) fn classify(evidence: &str, status: Option<u16>) -> (Kind, Option<&'s
 
 /// Whether the provider is short of capacity, as opposed to failing over this request.
 pub(super) fn is_overload(evidence: &str, status: Option<u16>, kind: Kind) -> bool {
-    let says_so = OVERLOAD.iter().any(|phrase| evidence.contains(phrase));
+    let says_so = has_any(evidence, OVERLOAD);
     kind == Kind::RateLimited
         || (kind == Kind::Unavailable && (says_so || matches!(status, Some(502..=504 | 529))))
+}
+
+fn has_any(text: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| text.contains(phrase))
 }
 
 /// The text after each occurrence of one of `phrases`.
@@ -285,16 +289,14 @@ pub(crate) fn named_tool<'a>(message: &str, offered: &[&'a str]) -> Option<&'a s
             ['\'', '"', '`'].iter().any(|quote| message.contains(&format!("{quote}{name}{quote}")));
         is_quoted || (name.contains('_') && words.any(|word| word == **name))
     };
-    let is_of_a_declaration = OF_A_DECLARATION.iter().any(|phrase| lower.contains(phrase));
+    let is_of_a_declaration = has_any(&lower, OF_A_DECLARATION);
     // Some servers quote the whole request, and with it every name.
     let named: Vec<_> = offered.iter().filter(is_named).collect();
     by_position.or(named.first().copied().filter(|_| is_of_a_declaration && named.len() == 1)).copied()
 }
 
 pub(super) fn objections(evidence: &str) -> Vec<Extra> {
-    let named =
-        OBJECTIONS.iter().filter(|(_, phrases)| phrases.iter().any(|phrase| evidence.contains(phrase)));
-    named.map(|&(extra, _)| extra).collect()
+    OBJECTIONS.iter().filter(|(_, phrases)| has_any(evidence, phrases)).map(|&(extra, _)| extra).collect()
 }
 
 impl Extra {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     Effort,
     catalog::Thinking,
-    dialect::Request,
+    dialect::{Request, set},
     failure::Extra,
     history::{Call, Content, Step, Turn},
     table::Host,
@@ -136,9 +136,7 @@ fn options(request: &Request<'_>) -> Value {
         }
     }
     let thinks = options.get("thinking").is_some_and(|thinking| thinking["type"] != "disabled");
-    if let Some(temperature) = request.temperature.filter(|_| !thinks) {
-        options["temperature"] = temperature.into();
-    }
+    set(&mut options, "temperature", request.temperature.filter(|_| !thinks));
     options
 }
 
@@ -166,10 +164,7 @@ fn for_host(mut options: Value, request: &Request<'_>) -> Value {
 /// With a budget, a run of tool calls must start with a thinking block. After compaction or a change of
 /// model it does not, and thinking then has to wait for the run's end.
 fn turn_began_with_thinking(turns: &[Turn<'_>]) -> bool {
-    let steps = turns
-        .iter()
-        .rev()
-        .filter_map(|turn| if let Turn::Assistant(step) = turn { Some(step) } else { None });
+    let steps = turns.iter().rev().filter_map(Turn::step);
     steps.take_while(|step| !step.calls.is_empty()).last().is_none_or(|first| first.replay.is_some())
 }
 

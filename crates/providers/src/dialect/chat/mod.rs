@@ -9,3 +9,5 @@ mod request;
 mod stream;
 
 pub(super) use self::{request::render, stream::Stream};
+
+const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];

@@ -1,41 +1,25 @@
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use lair_protocol::Image;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::REASONING_FIELDS;
 use crate::{
     Effort,
-    dialect::{DataUrl, FunctionTool, Lenient, Request},
+    dialect::{ChatBody, Content, DataUrl, FunctionTool, Lenient, Request, set},
     failure::Extra,
     history::{Step, Turn},
     table::ChatReasoning,
 };
 
 #[derive(Serialize)]
-struct Body<'a> {
-    model: &'a str,
-    messages: Vec<Message<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<FunctionTool<'a>>,
-    #[serde(flatten)]
-    options: Value,
-}
-
-#[derive(Serialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 enum Message<'a> {
     System { content: &'a str },
-    User { content: Content<'a> },
+    User { content: Content<'a, Part<'a>> },
     Assistant(Assistant<'a>),
     Tool { tool_call_id: &'a str, content: &'a str },
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Content<'a> {
-    Text(&'a str),
-    Parts(Vec<Part<'a>>),
 }
 
 #[derive(Serialize)]
@@ -54,12 +38,9 @@ struct ImageUrl<'a> {
 struct Assistant<'a> {
     /// Empty rather than null, on which some chat templates fail.
     content: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning_content: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning_text: Option<&'a str>,
+    /// Under the name that this server has for it, if it takes any.
+    #[serde(flatten)]
+    reasoning: BTreeMap<&'static str, &'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reasoning_details: Option<&'a Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,7 +66,7 @@ struct Function<'a> {
 
 pub(in crate::dialect) fn render(request: &Request<'_>) -> serde_json::Result<Vec<u8>> {
     let tools = request.tools.iter().map(|function| FunctionTool { function }).collect();
-    serde_json::to_vec(&Body {
+    serde_json::to_vec(&ChatBody {
         model: request.model,
         messages: messages(request),
         tools,
@@ -101,21 +82,17 @@ fn options(request: &Request<'_>) -> Value {
     if request.forbids_calls() {
         options["tool_choice"] = "none".into();
     }
-    if let Some(temperature) = request.temperature {
-        options["temperature"] = temperature.into();
-    }
-    if let Some(limit) = request.max_output_tokens {
-        let old_name = request.allows(Extra::OldLimitName) && request.quirks.vendor != Some("openai");
-        options[if old_name { "max_tokens" } else { "max_completion_tokens" }] = limit.into();
-    }
+    set(&mut options, "temperature", request.temperature);
+    let old_name = request.allows(Extra::OldLimitName) && request.quirks.vendor != Some("openai");
+    let limit_name = if old_name { "max_tokens" } else { "max_completion_tokens" };
+    set(&mut options, limit_name, request.max_output_tokens);
     let effort = request.effort.map(Effort::name);
     match (request.quirks.reasoning, effort) {
         (ChatReasoning::DeepSeek | ChatReasoning::Zai, Some("none")) => {
             options["thinking"] = json!({"type": "disabled"})
         }
         (ChatReasoning::OpenRouter, Some(effort)) => options["reasoning"] = json!({"effort": effort}),
-        (_, Some(effort)) => options["reasoning_effort"] = effort.into(),
-        (_, None) => {}
+        _ => set(&mut options, "reasoning_effort", effort),
     }
     if request.quirks.reasoning == ChatReasoning::Zai {
         if effort != Some("none") {
@@ -157,10 +134,8 @@ fn messages<'a>(request: &'a Request<'_>) -> Vec<Message<'a>> {
                 messages.extend(
                     results.map(|call| Message::Tool { tool_call_id: &call.id, content: &call.result.text }),
                 );
-                let pictured = step.calls.iter().filter(|call| !call.result.images.is_empty());
-                let images: Vec<_> = pictured
-                    .flat_map(|call| parts(call.image_caption().into(), call.result.images))
-                    .collect();
+                let images: Vec<_> =
+                    step.pictures().flat_map(|(caption, images)| parts(caption.into(), images)).collect();
                 if !images.is_empty() {
                     messages.push(Message::User { content: Content::Parts(images) });
                 }
@@ -196,7 +171,7 @@ fn assistant<'a>(step: &'a Step<'_>, request: &Request<'_>) -> Assistant<'a> {
         ChatReasoning::DeepSeek => "reasoning_content",
         _ => replay["field"].text(),
     };
-    let under = |name| (field == name).then_some(step.reasoning);
+    let field = REASONING_FIELDS.into_iter().find(|known| *known == field);
     let calls = step.calls.iter().enumerate().map(|(index, call)| ToolCall {
         id: &call.id,
         function: Function { name: &call.name, arguments: call.arguments_json() },
@@ -204,9 +179,7 @@ fn assistant<'a>(step: &'a Step<'_>, request: &Request<'_>) -> Assistant<'a> {
     });
     Assistant {
         content: step.text,
-        reasoning_content: under("reasoning_content"),
-        reasoning: under("reasoning"),
-        reasoning_text: under("reasoning_text"),
+        reasoning: BTreeMap::from_iter(field.map(|field| (field, step.reasoning))),
         reasoning_details: replay.get("reasoning_details"),
         reasoning_opaque: replay.get("reasoning_opaque"),
         tool_calls: calls.collect(),

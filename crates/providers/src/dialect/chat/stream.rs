@@ -1,14 +1,11 @@
 use lair_protocol::{Reply, Stop, Usage};
-
 use serde_json::{Map, Value};
 
-use super::calls::Calls;
+use super::{REASONING_FIELDS, calls::Calls};
 use crate::{
     dialect::{Decoder, Draft, Lenient, Phase},
     failure::Failure,
 };
-
-const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
 
 #[derive(Default)]
 pub(in crate::dialect) struct Stream {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     Effort,
     catalog::Thinking,
-    dialect::Request,
+    dialect::{Request, set},
     history::{Call, Step, Turn},
 };
 
@@ -115,12 +115,8 @@ pub(in crate::dialect) fn render(request: &Request<'_>) -> serde_json::Result<Ve
 
 fn options(request: &Request<'_>) -> Value {
     let mut generation = json!({});
-    if let Some(temperature) = request.temperature {
-        generation["temperature"] = temperature.into();
-    }
-    if let Some(limit) = request.max_output_tokens {
-        generation["maxOutputTokens"] = limit.into();
-    }
+    set(&mut generation, "temperature", request.temperature);
+    set(&mut generation, "maxOutputTokens", request.max_output_tokens);
     if request.shows_reasoning() {
         generation["thinkingConfig"]["includeThoughts"] = true.into();
     }
@@ -164,9 +160,8 @@ fn add_step<'a>(step: &'a Step<'_>, contents: &mut Vec<Content<'a>>) {
     }
     add(contents, "model", parts);
     add(contents, "user", results);
-    for call in step.calls.iter().filter(|call| !call.result.images.is_empty()) {
-        let caption = Part::Text(call.image_caption().into());
-        add(contents, "user", [caption].into_iter().chain(inline(call.result.images)).collect());
+    for (caption, images) in step.pictures() {
+        add(contents, "user", [Part::Text(caption.into())].into_iter().chain(inline(images)).collect());
     }
 }
 

@@ -6,23 +6,13 @@ use serde_json::{Value, json};
 
 use crate::{
     Effort,
-    dialect::{FunctionTool, Request},
+    dialect::{ChatBody, FunctionTool, Request, set},
     failure::Failure,
     history::Turn,
 };
 
 /// More than real text has, so that only a prompt that cannot fit is refused.
 const MOST_BYTES_PER_TOKEN: u64 = 6;
-
-#[derive(Serialize)]
-struct Body<'a> {
-    model: &'a str,
-    messages: Vec<Message<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<FunctionTool<'a>>,
-    #[serde(flatten)]
-    options: Value,
-}
 
 #[derive(Default, Serialize)]
 struct Message<'a> {
@@ -60,7 +50,7 @@ pub(in crate::dialect) fn render(request: &Request<'_>) -> serde_json::Result<Ve
     // There is no `tool_choice`.
     let tools =
         request.tools.iter().filter(|_| request.may_call_tools).map(|function| FunctionTool { function });
-    serde_json::to_vec(&Body {
+    serde_json::to_vec(&ChatBody {
         model: request.model,
         messages: messages(request),
         tools: tools.collect(),
@@ -84,12 +74,8 @@ fn options(request: &Request<'_>) -> Value {
     // Without these, what does not fit is cut from the prompt, or pushed out while the model writes.
     let mut options = json!({"stream": true, "truncate": false, "shift": false});
     options["options"] = json!({"num_ctx": request.context_window});
-    if let Some(temperature) = request.temperature {
-        options["options"]["temperature"] = temperature.into();
-    }
-    if let Some(limit) = request.max_output_tokens {
-        options["options"]["num_predict"] = limit.into();
-    }
+    set(&mut options["options"], "temperature", request.temperature);
+    set(&mut options["options"], "num_predict", request.max_output_tokens);
     match request.effort {
         Some(Effort::None) => options["think"] = false.into(),
         Some(effort) => options["think"] = effort.clamp(Effort::Low, Effort::High).name().into(),
@@ -125,9 +111,7 @@ fn messages<'a>(request: &'a Request<'_>) -> Vec<Message<'a>> {
             });
         }
         // Most models' templates show images only in the user's messages.
-        for call in step.calls.iter().filter(|call| !call.result.images.is_empty()) {
-            messages.push(Message::new("user", call.image_caption(), call.result.images));
-        }
+        messages.extend(step.pictures().map(|(caption, images)| Message::new("user", caption, images)));
     }
     messages
 }

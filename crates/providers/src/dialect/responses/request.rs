@@ -6,7 +6,7 @@ use super::{CUSTOM_CALL, is_call};
 use crate::{
     Effort,
     catalog::Thinking,
-    dialect::{DataUrl, Request, Tool},
+    dialect::{Content, DataUrl, Request, Tool, set},
     failure::Extra,
     history::{self, Call, Step, Turn},
     table::Host,
@@ -55,44 +55,39 @@ enum FlatTool<'a> {
 enum Item<'a> {
     Message {
         role: &'static str,
-        content: Content<'a>,
+        content: Content<'a, Part<'a>>,
     },
     FunctionCall {
-        /// Valid only beside the reasoning that led to the call.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        id: Option<&'a str>,
-        call_id: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        namespace: Option<&'static str>,
-        name: &'a str,
+        #[serde(flatten)]
+        head: CallHead<'a>,
         arguments: String,
     },
     FunctionCallOutput {
         call_id: &'a str,
-        output: Content<'a>,
+        output: Content<'a, Part<'a>>,
     },
     CustomToolCall {
-        #[serde(skip_serializing_if = "Option::is_none")]
-        id: Option<&'a str>,
-        call_id: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        namespace: Option<&'static str>,
-        name: &'a str,
+        #[serde(flatten)]
+        head: CallHead<'a>,
         input: &'a str,
     },
     CustomToolCallOutput {
         call_id: &'a str,
-        output: Content<'a>,
+        output: Content<'a, Part<'a>>,
     },
     #[serde(untagged)]
     Replayed(&'a Value),
 }
 
 #[derive(Serialize)]
-#[serde(untagged)]
-enum Content<'a> {
-    Text(&'a str),
-    Parts(Vec<Part<'a>>),
+struct CallHead<'a> {
+    /// Valid only beside the reasoning that led to the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<&'a str>,
+    call_id: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    namespace: Option<&'static str>,
+    name: &'a str,
 }
 
 #[derive(Serialize)]
@@ -144,12 +139,9 @@ fn options(request: &Request<'_>) -> Value {
     }
     // OpenAI's models take no temperature while they reason.
     let reasons = request.thinking == Some(Thinking::Effort) && request.effort != Some(Effort::None);
-    if let Some(temperature) = request.temperature.filter(|_| !reasons) {
-        options["temperature"] = temperature.into();
-    }
-    if let Some(limit) = request.max_output_tokens {
-        options["max_output_tokens"] = limit.max(MIN_OUTPUT_TOKENS).into();
-    }
+    set(&mut options, "temperature", request.temperature.filter(|_| !reasons));
+    let limit = request.max_output_tokens.map(|limit| limit.max(MIN_OUTPUT_TOKENS));
+    set(&mut options, "max_output_tokens", limit);
     options
 }
 
@@ -177,19 +169,16 @@ fn bare_text<'a>(request: &Request<'_>, call: &'a Call<'_>) -> Option<&'a str> {
 
 fn add_step<'a>(request: &Request<'_>, step: &'a Step<'_>, input: &mut Vec<Item<'a>>) {
     let call_item = |call: &'a Call<'_>, replayed: Option<&'a Value>| {
-        // An id is valid only for the type of item that it was given to.
-        let id =
-            |kind: &str| replayed.filter(|item| item["type"] == kind).and_then(|item| item["id"].as_str());
-        let (call_id, namespace, name) = (&*call.id, namespace(request), &*call.name);
+        let head = |kind: &str| CallHead {
+            // An id is valid only for the type of item that it was given to.
+            id: replayed.filter(|item| item["type"] == kind).and_then(|item| item["id"].as_str()),
+            call_id: &call.id,
+            namespace: namespace(request),
+            name: &call.name,
+        };
         match bare_text(request, call) {
-            Some(input) => Item::CustomToolCall { id: id(CUSTOM_CALL), call_id, namespace, name, input },
-            None => Item::FunctionCall {
-                id: id("function_call"),
-                call_id,
-                namespace,
-                name,
-                arguments: call.arguments_json(),
-            },
+            Some(input) => Item::CustomToolCall { head: head(CUSTOM_CALL), input },
+            None => Item::FunctionCall { head: head("function_call"), arguments: call.arguments_json() },
         }
     };
     if let Some(items) = step.replayed(is_call) {
@@ -211,7 +200,7 @@ fn add_step<'a>(request: &Request<'_>, step: &'a Step<'_>, input: &mut Vec<Item<
     }));
 }
 
-fn content<'a>(content: &'a history::Content<'_>) -> Content<'a> {
+fn content<'a>(content: &'a history::Content<'_>) -> Content<'a, Part<'a>> {
     if content.images.is_empty() {
         return Content::Text(&content.text);
     }
