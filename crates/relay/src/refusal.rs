@@ -1,19 +1,24 @@
 //! The reasons for which nothing of a reply is run.
 
-use std::fmt;
-
 /// The largest reply that is read.
 pub const MAX_REPLY_BYTES: usize = 10_000_000;
 pub(crate) const MAX_BLOCKS: usize = 500;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Refusal {
+    #[error("Nothing was run: the reply is empty.")]
     Empty,
+    #[error("Nothing was run: the reply cannot be read ({0}).")]
     Unreadable(String),
+    #[error("Nothing was run: that is lair's own outbox message, not the chat's reply.")]
     OwnMessage,
+    #[error("Nothing was run: that is the same reply as the last, which has already been run.")]
     Repeated,
+    #[error("Nothing was run: the reply is too large; the limit is {} MB.", MAX_REPLY_BYTES / 1_000_000)]
     TooLarge,
+    #[error("Nothing was run: the reply has more than {MAX_BLOCKS} commands.")]
     TooManyBlocks,
+    #[error("Nothing was run: the reply has no commands.")]
     NoCommands,
 }
 
@@ -39,24 +44,5 @@ impl Refusal {
             _ => "The last message follows again.",
         };
         format!("{self} {advice}")
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Nothing was run: ")?;
-        match self {
-            Self::Empty => write!(formatter, "the reply is empty."),
-            Self::Unreadable(cause) => write!(formatter, "the reply cannot be read ({cause})."),
-            Self::OwnMessage => write!(formatter, "that is lair's own outbox message, not the chat's reply."),
-            Self::Repeated => {
-                write!(formatter, "that is the same reply as the last, which has already been run.")
-            }
-            Self::TooLarge => {
-                write!(formatter, "the reply is too large; the limit is {} MB.", MAX_REPLY_BYTES / 1_000_000)
-            }
-            Self::TooManyBlocks => write!(formatter, "the reply has more than {MAX_BLOCKS} commands."),
-            Self::NoCommands => write!(formatter, "the reply has no commands."),
-        }
     }
 }

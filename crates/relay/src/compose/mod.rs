@@ -96,10 +96,8 @@ impl Composer<'_> {
         for path in paths {
             if !shown.contains(&path) {
                 shown.push(path);
-                files.push(format!(
-                    "--- {path}\n{}",
-                    read(self.session, path).await.unwrap_or_else(|cause| cause)
-                ));
+                let (Ok(text) | Err(text)) = read(self.session, path).await;
+                files.push(format!("--- {path}\n{text}"));
             }
         }
         files
