@@ -90,14 +90,8 @@ impl Connection {
             }
             Transport::Http(remote) => {
                 let (client, config) = http(remote, shared)?;
-                let service = match oauth::authorization(remote, &shared.keys).await? {
-                    Some(manager) => {
-                        let client = AuthClient::new(client, manager);
-                        greet(StreamableHttpClientTransport::with_client(client, config), mode).await
-                    }
-                    None => greet(StreamableHttpClientTransport::with_client(client, config), mode).await,
-                };
-                (service?, None)
+                let client = AuthClient::new(client, oauth::authorization(remote, &shared.keys).await?);
+                (greet(StreamableHttpClientTransport::with_client(client, config), mode).await?, None)
             }
         };
         Ok(Self { service, process, timeout: launch.timeout })
@@ -130,12 +124,9 @@ impl Connection {
     /// What a server says to a client that has not signed in: the `WWW-Authenticate` header, if any.
     pub async fn challenge(remote: &Remote, shared: &Shared) -> Result<Option<String>, Fault> {
         let (client, config) = http(remote, shared)?;
-        match greet(
-            StreamableHttpClientTransport::with_client(client, config),
-            ClientLifecycleMode::Initialize,
-        )
-        .await
-        {
+        let client = AuthClient::new(client, oauth::anonymous(remote).await?);
+        let transport = StreamableHttpClientTransport::with_client(client, config);
+        match greet(transport, ClientLifecycleMode::Initialize).await {
             Err(Fault::Unauthorized(challenge)) => Ok(challenge),
             Err(fault @ (Fault::Lost(_) | Fault::Garbled(_))) => Err(fault),
             _ => Ok(None),

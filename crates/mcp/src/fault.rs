@@ -10,6 +10,8 @@ use rmcp::service::ClientInitializeError;
 use rmcp::transport::auth::{AuthError, WWWAuthenticateParams};
 use rmcp::transport::streamable_http_client::StreamableHttpError;
 
+use crate::oauth::has_own_key;
+
 /// Names the server, the cause and the next step, and holds none of its secrets.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -102,7 +104,7 @@ impl Fault {
 
 fn unauthorized(name: &str, launch: &Launch, challenge: Option<&str>) -> String {
     let Transport::Http(remote) = &launch.transport else { return "refused access".to_owned() };
-    if remote.headers.keys().any(|header| header.eq_ignore_ascii_case("authorization")) {
+    if has_own_key(remote) {
         return "refused the Authorization header of its entry. Check the key in it".to_owned();
     }
     let demand = challenge

@@ -30,20 +30,8 @@ impl Offer {
 
     pub fn current(&self) -> Vec<ToolSpec> {
         let of_server = |server: &Arc<Server>| -> Vec<ToolSpec> {
-            match server.latest() {
-                Some(listing) => listing
-                    .tools
-                    .iter()
-                    .filter(|tool| self.allows(tool))
-                    .map(|tool| tool.spec.clone())
-                    .collect(),
-                None => self
-                    .first
-                    .iter()
-                    .filter(|spec| server_of(&spec.name) == Some(&server.prefix))
-                    .cloned()
-                    .collect(),
-            }
+            let Some(listing) = server.latest() else { return server.own(&self.first) };
+            listing.tools.iter().filter(|tool| self.allows(tool)).map(|tool| tool.spec.clone()).collect()
         };
         self.servers.iter().flat_map(of_server).collect()
     }

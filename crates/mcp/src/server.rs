@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lair_config::mcp::{Launch, Transport};
 use lair_keys::KeyStore;
-use lair_protocol::Arguments;
+use lair_protocol::{Arguments, ToolSpec, mcp::server_of};
 use rmcp::model::ServerCapabilities;
 use serde_json::{Value, json};
 
@@ -51,6 +51,11 @@ impl Server {
     /// What it offered last, if it has ever run.
     pub(crate) fn latest(&self) -> Option<Arc<Listing>> {
         self.lister.latest.lock().clone()
+    }
+
+    /// Those of `tools` that are this server's.
+    pub(crate) fn own(&self, tools: &[ToolSpec]) -> Vec<ToolSpec> {
+        tools.iter().filter(|tool| server_of(&tool.name) == Some(&self.prefix)).cloned().collect()
     }
 
     /// Starts the server unless it is running.

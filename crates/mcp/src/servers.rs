@@ -8,7 +8,7 @@ use lair_config::mcp::Standing;
 use lair_config::{Host, Settings};
 use lair_http::{Connections, HttpSettings};
 use lair_keys::Keys;
-use lair_protocol::mcp::{FIND_TOOL, server_of};
+use lair_protocol::mcp::FIND_TOOL;
 use lair_protocol::text::estimate_tokens;
 use lair_protocol::{Tool, ToolSpec};
 use tokio::sync::OnceCell;
@@ -141,16 +141,8 @@ impl Member {
     }
 
     fn specs(&self, before: &[ToolSpec], is_read_only: bool) -> Vec<ToolSpec> {
-        match self.first.get() {
-            Some(Ok(listing)) => {
-                let tools = listing.tools.iter().filter(|tool| tool.claims_to_only_read || !is_read_only);
-                tools.map(|tool| tool.spec.clone()).collect()
-            }
-            _ => before
-                .iter()
-                .filter(|spec| server_of(&spec.name) == Some(&self.server.prefix))
-                .cloned()
-                .collect(),
-        }
+        let Some(Ok(listing)) = self.first.get() else { return self.server.own(before) };
+        let tools = listing.tools.iter().filter(|tool| tool.claims_to_only_read || !is_read_only);
+        tools.map(|tool| tool.spec.clone()).collect()
     }
 }

@@ -3,6 +3,7 @@
 mod store;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use lair_config::mcp::{Grant, Remote};
@@ -10,7 +11,7 @@ use lair_http::Callback;
 use lair_keys::{KeyStore, Keys};
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationRequest, AuthorizationSession, ClientCredentialsConfig,
-    OAuthClientConfig,
+    OAuthClientConfig, OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest,
 };
 use secrecy::ExposeSecret;
 
@@ -21,17 +22,14 @@ use store::{Client, TokenStore};
 const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 
 /// What signs a server's requests, if the user has signed in or its entry has a client's credentials.
-pub(crate) async fn authorization(
-    remote: &Remote,
-    keys: &Keys,
-) -> Result<Option<AuthorizationManager>, Fault> {
-    if remote.headers.keys().any(|header| header.eq_ignore_ascii_case("authorization")) {
-        return Ok(None);
+pub(crate) async fn authorization(remote: &Remote, keys: &Keys) -> Result<AuthorizationManager, AuthError> {
+    if has_own_key(remote) {
+        return anonymous(remote).await;
     }
     if remote.oauth.grant == Grant::ClientCredentials {
-        return Ok(Some(with_client_credentials(remote).await?));
+        return with_client_credentials(remote).await;
     }
-    let Some(vault) = TokenStore::open(keys, &remote.url).await? else { return Ok(None) };
+    let Some(vault) = TokenStore::open(keys, &remote.url).await? else { return anonymous(remote).await };
     let mut manager = AuthorizationManager::new(&remote.url).await?;
     // Not discovered again, so that the server cannot have the refresh token sent elsewhere.
     manager.set_metadata(vault.client.metadata.clone());
@@ -39,7 +37,25 @@ pub(crate) async fn authorization(
     client.client_secret = vault.client.secret.clone();
     manager.set_credential_store(vault);
     manager.configure_client(client)?;
-    Ok(Some(manager))
+    Ok(manager)
+}
+
+pub(crate) fn has_own_key(remote: &Remote) -> bool {
+    remote.headers.keys().any(|header| header.eq_ignore_ascii_case("authorization"))
+}
+
+/// Signs nothing. With it every remote server has one type of client, so rmcp's large transport is compiled once.
+pub(crate) async fn anonymous(remote: &Remote) -> Result<AuthorizationManager, AuthError> {
+    AuthorizationManager::new_with_oauth_http_client(&remote.url, Arc::new(NoRequests)).await
+}
+
+/// Without tokens there is nothing to renew, and rmcp's own client would load certificates in vain.
+struct NoRequests;
+
+impl OAuthHttpClient for NoRequests {
+    fn execute(&self, _: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
+        Box::pin(async { Err("nobody has signed in".into()) })
+    }
 }
 
 async fn with_client_credentials(remote: &Remote) -> Result<AuthorizationManager, AuthError> {
