@@ -1,19 +1,19 @@
 //! The agent's part of a trial.
 
-use std::{pin::pin, sync::Arc};
+use std::sync::Arc;
 
 use lair_protocol::{
-    CallKind, Ending, Event, ProviderErrorKind, Request, SessionId, Usage, UserMessage,
+    CallKind, Ending, Event, ProviderErrorKind, SessionId, Usage, UserMessage,
     transcript::{CallStatus, Item, Transcript},
 };
-use lair_runtime::{Error, Runtime, Session, SessionOptions};
-use lair_team::{BestOf, News};
+use lair_runtime::{Error, Runtime, SessionOptions};
+use lair_team::{
+    BestOf, News,
+    turn::{Ended, Opening, take_turn},
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::checkout::Checkout;
-
-/// Hears what each request has used.
-pub(crate) type Spend<'a> = &'a (dyn Fn(Usage) + Sync);
 
 #[derive(Default)]
 pub(crate) struct Attempt {
@@ -29,18 +29,31 @@ pub(crate) struct Attempt {
 }
 
 impl Attempt {
+    /// `spend` hears what each request has used.
     pub async fn make(
         runtime: Arc<Runtime>,
         checkout: &Checkout,
         options: SessionOptions,
         (message, count): (UserMessage, u32),
-        spend: Spend<'_>,
+        spend: &(dyn Fn(Usage) + Sync),
         stop: &CancellationToken,
     ) -> Result<Self, Error> {
         let workspace = checkout.sandbox.workspace().to_owned();
         if count == 1 {
             let session = runtime.start(&workspace, options)?;
-            let Ended { reason, text, retrying } = take_turn(&session, message, spend, stop).await?;
+            session.connect().await?;
+            // Why the last request was being tried again.
+            let mut retrying = None;
+            let mut hear = |event: &Event| {
+                event.usage().into_iter().for_each(spend);
+                match event {
+                    Event::ReplyDiscarded { reason } => retrying = Some(reason.clone()),
+                    Event::AssistantMessage(_) => retrying = None,
+                    _ => {}
+                }
+            };
+            let Ended { reason, text, .. } =
+                take_turn(&session, Opening::Prompt(message), &mut hear, stop).await?;
             let is_done = reason == Ending::Done;
             let retrying = retrying.filter(|_| reason == Ending::Interrupted);
             let attempt = Self {
@@ -95,46 +108,5 @@ impl Attempt {
         let transcript = Transcript::replay(&mut runtime.fold(), &log, &[]);
         self.failed_edits += transcript.items.iter().filter(is_failed_edit).count() as u32;
         Ok(self)
-    }
-}
-
-pub(crate) struct Ended {
-    pub reason: Ending,
-    /// The answer or the cause.
-    pub text: String,
-    /// Why the last request was being tried again.
-    retrying: Option<String>,
-}
-
-pub(crate) async fn take_turn(
-    session: &Session,
-    message: UserMessage,
-    spend: Spend<'_>,
-    stop: &CancellationToken,
-) -> Result<Ended, Error> {
-    session.connect().await?;
-    let mut events = session.events(session.last_seq());
-    let mut turn = pin!(session.send(Request::Prompt(message)));
-    let (mut has_ended, mut is_interrupted, mut retrying) = (false, false, None);
-    loop {
-        tokio::select! {
-            record = events.next() => match record?.map(|record| record.event) {
-                Some(Event::TurnFinished { reason, text, .. }) => {
-                    session.until_free().await;
-                    return Ok(Ended { reason, text, retrying });
-                }
-                Some(Event::ReplyDiscarded { reason }) => retrying = Some(reason),
-                Some(event) => {
-                    retrying.take_if(|_| matches!(event, Event::AssistantMessage(_)));
-                    event.usage().into_iter().for_each(spend);
-                }
-                None => return Err(Error::failed("a session closed in the middle of its turn")),
-            },
-            ended = &mut turn, if !has_ended => has_ended = ended.map(|_| true)?,
-            () = stop.cancelled(), if !is_interrupted => {
-                is_interrupted = true;
-                drop(session.send(Request::Interrupt));
-            }
-        }
     }
 }

@@ -8,7 +8,8 @@ use std::{
 use lair_proof::{Check, Files};
 use lair_protocol::text::decode_lossy;
 use lair_runtime::{Attendance, Error, Host, SandboxMode, SessionOptions};
-use lair_sandbox::{Access, Command, Sandbox};
+use lair_sandbox::Sandbox;
+use lair_team::{NO_BYTECODE, setup_command};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -16,9 +17,6 @@ use crate::{
     room::{Room, Rooms},
     task::Recipe,
 };
-
-/// Python would reuse stale bytecode for a changed file with the same size and time.
-const NO_BYTECODE: (&str, &str) = ("PYTHONDONTWRITEBYTECODE", "1");
 
 pub(crate) struct Checkout {
     pub sandbox: Arc<Sandbox>,
@@ -72,9 +70,7 @@ impl Checkout {
 
     async fn set_up(&self, stop: &CancellationToken) -> Result<(), Error> {
         let Some(line) = &self.recipe.setup else { return Ok(()) };
-        let command = Command::shell(line).users_own().env(NO_BYTECODE.0, NO_BYTECODE.1);
-        let command =
-            command.access(Access { network: true, ..Access::default() }).timeout(self.recipe.timeout());
+        let command = setup_command(line, self.recipe.timeout());
         let finished = self.sandbox.run(command, |_, _| {}, stop).await.map_err(Error::failed)?;
         if finished.success() {
             return Ok(());

@@ -1,16 +1,11 @@
 //! Reading and writing sets of files below a folder.
 
 use std::{
-    ffi::OsStr,
     fs, io,
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{PermissionsExt, symlink},
-    },
     path::{Component, Path},
 };
 
-use lair_proof::{Files, read_version};
+use lair_proof::{Files, read_version, remove_path, write_version};
 use lair_runtime::Error;
 use lair_snapshots::Version;
 
@@ -55,26 +50,9 @@ fn write_one(top: &Path, path: &Path, version: Option<&Version>) -> io::Result<(
             if version.is_none() {
                 return Ok(());
             }
-            remove(&real)?;
+            remove_path(&real)?;
             fs::create_dir(&real)?;
         }
     }
-    let real = top.join(path);
-    remove(&real)?;
-    match version {
-        None => Ok(()),
-        Some(link) if link.mode & 0o170_000 == 0o120_000 => symlink(OsStr::from_bytes(&link.content), real),
-        Some(file) => {
-            fs::write(&real, &file.content)?;
-            fs::set_permissions(real, fs::Permissions::from_mode(file.mode & 0o777))
-        }
-    }
-}
-
-fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => lair_sandbox::remove_folder(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
+    write_version(&top.join(path), version)
 }

@@ -48,8 +48,5 @@ fn read_named(file: &std::path::Path) -> Result<String, Error> {
 
 /// The end of a command's output, on one line.
 fn last_words(output: &str) -> String {
-    let mut lines: Vec<_> =
-        output.lines().map(str::trim).filter(|line| !line.is_empty()).rev().take(3).collect();
-    lines.reverse();
-    lair_protocol::text::shorten(&lines.join(" / "), 300).into_owned()
+    lair_proof::last_lines(output, 3, 300)
 }

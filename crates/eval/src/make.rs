@@ -9,11 +9,11 @@ use futures_util::{StreamExt, stream};
 use lair_proof::{Baseline, Exam, Judgement, Request};
 use lair_protocol::{Ending, UserMessage, Verdict, text::clip};
 use lair_runtime::{Error, Host, SandboxMode, SessionOptions};
+use lair_team::turn::{Ended, Opening, take_turn};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Commit, OpenRuntime,
-    attempt::{self, Ended},
     checkout::Checkout,
     history, judge, last_words,
     room::Rooms,
@@ -214,7 +214,8 @@ impl Make {
         let session = (self.open)(checkout.host.clone())?.start(checkout.sandbox.workspace(), options)?;
         let message =
             UserMessage::new(format!("{DESCRIBE}\n\n{}\n\n{}", commit.message, clip(patch, 100_000)));
-        match attempt::take_turn(&session, message, &|_| {}, stop).await? {
+        session.connect().await?;
+        match take_turn(&session, Opening::Prompt(message), &mut |_| {}, stop).await? {
             Ended { reason: Ending::Done, text, .. } => Ok(text),
             Ended { text: cause, .. } => {
                 Err(Error::Failed(format!("the model did not describe {}: {cause}", commit.short())))

@@ -3,15 +3,14 @@
 use std::{
     collections::BTreeMap,
     ffi::{OsStr, OsString},
-    fs,
-    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
 use lair_sandbox::run_git;
 use lair_snapshots::Version;
 
-use crate::{Error, roles::names};
+use crate::{Error, read_version, roles::names};
 
 /// Each file costs a git process, and a change of more is no single change.
 const MAX_FILES: usize = 5_000;
@@ -43,7 +42,7 @@ impl Baseline {
         let is_to = |version: &Option<Version>| {
             version.as_ref().map(|it| &it.content) == to.as_ref().map(|it| &it.content)
         };
-        let is_unchanged = || is_to(&read(path));
+        let is_unchanged = || is_to(&read_version(path));
         if self.files.get(path).map_or_else(is_unchanged, |known| is_to(&known.tests)) {
             let original = self.files.entry(path.to_owned()).or_insert(Original { code: to, tests: None });
             if whole {
@@ -96,7 +95,7 @@ impl Checkout {
     pub async fn now(folder: &Path, env: &[(OsString, OsString)]) -> Result<Self, Error> {
         let commit = Git::at(folder, env).await?.commit("HEAD").await?;
         let paths = Baseline::of_commit(folder, &commit, env).await?.files.into_keys();
-        Ok(Self { commit, uncommitted: paths.map(|path| (path.clone(), read(&path))).collect() })
+        Ok(Self { commit, uncommitted: paths.map(|path| (path.clone(), read_version(&path))).collect() })
     }
 
     pub async fn baseline(&self, folder: &Path, env: &[(OsString, OsString)]) -> Result<Baseline, Error> {
@@ -104,16 +103,6 @@ impl Checkout {
         baseline.files.append(&mut Baseline::from_iter(self.uncommitted.iter().cloned()).files);
         Ok(baseline)
     }
-}
-
-/// A file or link as it is now.
-pub fn read(path: &Path) -> Option<Version> {
-    let found = path.symlink_metadata().ok()?;
-    let content = match fs::read_link(path) {
-        Ok(target) => target.as_os_str().as_bytes().to_vec(),
-        Err(_) => found.is_file().then(|| fs::read(path))?.ok()?,
-    };
-    Some(Version { mode: found.mode(), content })
 }
 
 struct Git<'a> {

@@ -46,8 +46,8 @@ impl Check {
             return Ok(Crossing::default());
         }
         let before = trials.first_run(&Variant::new(change.variant(|file| &file.old), "the start")).await?;
-        let names = main.results.iter().flat_map(|results| results.named.keys());
-        let new_tests: Vec<_> = names.filter(|name| main.has_passed(name) && !before.has_run(name)).collect();
+        let new_tests: Vec<_> =
+            main.tests().filter(|name| main.has_passed(name) && !before.has_run(name)).collect();
         let mut passed = Vec::new();
         for rival in rivals {
             let files = change_from(rival).variant(|file| &file.old_code);

@@ -41,9 +41,10 @@ impl Check {
         }
         let old = Variant::new(change.variant(|file| &file.old), "the start");
         let before = trials.first_run(&old).await.map_err(failed)?;
-        let names = before.results.iter().flat_map(|results| results.named.keys());
+
         let is_steady = |name: &&String| before.has_passed(name) && !checked.flaky.contains(name);
-        let passing = names.filter(is_steady).filter(|name| checked.has_passed(name)).cloned().collect();
+        let passing =
+            before.tests().filter(is_steady).filter(|name| checked.has_passed(name)).cloned().collect();
         let tested = change.files.iter().filter(|file| file.old_code != file.old);
         Ok(Exam { tests: tested.map(|file| (file.path.clone(), file.old_code.clone())).collect(), passing })
     }

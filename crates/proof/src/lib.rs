@@ -17,6 +17,7 @@ mod baseline;
 mod copy;
 mod crossing;
 mod exam;
+mod files;
 mod hunks;
 mod judge;
 mod memory;
@@ -39,11 +40,13 @@ use lair_protocol::{ChangedTest, Proof, Stream};
 use lair_sandbox::Sandbox;
 use tokio_util::sync::CancellationToken;
 
-pub use baseline::{Baseline, Checkout, read as read_version};
+pub use baseline::{Baseline, Checkout};
 pub use crossing::Crossing;
 pub use exam::{Exam, Files};
+pub use files::{read_version, remove_path, write_version};
 use run::{Outcome, Run, Selection};
 pub use tree::is_installed;
+pub use trials::last_lines;
 pub use workcopy::{FileChange, Project, WorkCopy};
 
 #[derive(Debug, thiserror::Error)]
@@ -126,7 +129,7 @@ impl Checked {
 
     /// The tests that the runner has named.
     pub fn tests(&self) -> impl Iterator<Item = &String> {
-        self.outcome.results.iter().flat_map(|results| results.named.keys())
+        self.outcome.tests()
     }
 
     /// The two ends of the output and, after a failure, how it ended.

@@ -138,16 +138,12 @@ pub(crate) struct Outcome {
     pub refusal: Option<String>,
     pub took: Duration,
     /// The runner left tests out because others had failed.
-    #[serde(default)]
     pub gave_up: bool,
     /// It counts as having exited with 0, since only tests failed that are excused.
-    #[serde(default)]
     pub is_excused: bool,
     /// The runner's failure did not end the command.
-    #[serde(default)]
     pub went_on: bool,
     /// The failures that an excused test could hide: each further one of its own, and that of another step.
-    #[serde(default)]
     pub further_faults: Vec<String>,
 }
 
@@ -174,6 +170,11 @@ impl Outcome {
     pub fn faults(&self) -> impl Iterator<Item = &String> {
         let unloaded = self.results.iter().flat_map(|results| &results.unloaded);
         self.failed().chain(unloaded).chain(&self.further_faults)
+    }
+
+    /// The tests that the runner has named.
+    pub fn tests(&self) -> impl Iterator<Item = &String> {
+        self.results.iter().flat_map(|results| results.named.keys())
     }
 
     pub fn failed(&self) -> impl Iterator<Item = &String> {

@@ -187,10 +187,7 @@ impl<'a> Trials<'a> {
 
     async fn fails_in_copy(&mut self) -> Unproven {
         let run = self.run_new_code(&Selection::default(), Attempt::First).await;
-        let lines = run.iter().flat_map(|run| run.report.lines()).filter(|line| !line.trim().is_empty());
-        let mut lines: Vec<_> = lines.rev().take(4).map(str::trim).collect();
-        lines.reverse();
-        let cause = lair_protocol::text::shorten(&lines.join(" / "), 400).into_owned();
+        let cause = run.map(|run| last_lines(&run.report, 4, 400)).unwrap_or_default();
         Unproven(format!("the new code fails in a copy of the project: {cause}"))
     }
 
@@ -279,6 +276,14 @@ enum Attempt {
     InProject,
     First,
     Second,
+}
+
+/// The last `count` lines of a command's output, on one line of up to `limit` bytes.
+pub fn last_lines(output: &str, count: usize, limit: usize) -> String {
+    let mut lines: Vec<_> =
+        output.lines().map(str::trim).filter(|line| !line.is_empty()).rev().take(count).collect();
+    lines.reverse();
+    lair_protocol::text::shorten(&lines.join(" / "), limit).into_owned()
 }
 
 fn cannot_copy(error: std::io::Error) -> Unproven {

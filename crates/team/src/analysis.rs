@@ -19,12 +19,12 @@ const MAX_REMINDERS: u32 = 2;
 const MAX_QUESTIONS: usize = 20;
 
 /// What a role needs to study the run's branch.
-pub(crate) struct AnalysisJob<R> {
+pub(crate) struct AnalysisJob {
     pub local: Arc<LocalExecutor>,
     pub assignment: Assignment,
     pub commit: String,
     pub preparation: Preparation,
-    pub report: R,
+    pub report: Box<dyn Fn(SessionEntry) + Send + Sync>,
     pub stop: CancellationToken,
 }
 
@@ -34,7 +34,7 @@ pub(crate) type Studied<T> = Result<T, Option<Setback>>;
 /// A plan, and the questions that Wyvern would have asked.
 pub(crate) type Planned = (Plan, Vec<String>);
 
-impl<R: Fn(SessionEntry) + Send + Sync> AnalysisJob<R> {
+impl AnalysisJob {
     pub async fn survey(self) -> Result<Studied<Survey>, Error> {
         let found = Arc::new(Mutex::new(None));
         let slot = found.clone();

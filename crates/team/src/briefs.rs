@@ -24,7 +24,6 @@ const KOBOLD: &str = "You are one of several agents who build a project at the s
     no change, say unchanged, and why. The existing tests must pass as they are now, unless the task calls for a \
     change to them and you give its reason in changed_tests.";
 
-#[derive(Default)]
 struct Brief(String);
 
 impl Brief {
@@ -42,20 +41,16 @@ fn bullets(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 }
 
 pub(crate) fn wyrm(run: &Run, catalog: &Catalog) -> String {
-    let given = run
-        .orders
-        .verify
-        .iter()
-        .map(|command| format!("The user has chosen the verify command `{command}`."));
-    Brief(
-        "Survey this repository for the work that the specification asks for, and call submit_survey."
-            .to_owned(),
-    )
-    .section("Specification", clip(spec(run), SPEC_BYTES))
-    .section("Where you are", place(run))
-    .section("Checks", given.collect::<String>())
-    .section("Agents", agents(catalog))
-    .0
+    let opening =
+        "Survey this repository for the work that the specification asks for, and call submit_survey.";
+    let given =
+        run.orders.verify.as_ref().map(|it| format!("The user has chosen the verify command `{it}`."));
+    Brief(opening.to_owned())
+        .section("Specification", clip(run.orders.spec_text(), SPEC_BYTES))
+        .section("Where you are", place(run))
+        .section("Checks", given.unwrap_or_default())
+        .section("Agents", agents(catalog))
+        .0
 }
 
 pub(crate) fn wyvern(run: &Run, catalog: &Catalog) -> String {
@@ -64,7 +59,7 @@ pub(crate) fn wyvern(run: &Run, catalog: &Catalog) -> String {
     let open = open.iter().filter_map(|task| serde_json::to_string(task).ok());
     let first_task = "Plan one small first task that makes it pass, and let all others depend on that.";
     Brief("Divide the specification into a graph of tasks, and call submit_plan.".to_owned())
-        .section("Specification", spec(run))
+        .section("Specification", run.orders.spec_text())
         .section("Where you are", place(run))
         .section("Survey", survey(run))
         .section("Checks", checks(run, None, first_task))
@@ -97,7 +92,7 @@ pub(crate) fn task(run: &Run, task: &Task, progress: &TaskProgress, role: Role) 
         .section("Lessons from finished tasks", bullets(&run.progress.lessons))
         .section("In progress elsewhere", bullets(neighbours(run, task)))
         .section("Survey", survey(run))
-        .section("The specification of the whole", clip(spec(run), SPEC_BYTES))
+        .section("The specification of the whole", clip(run.orders.spec_text(), SPEC_BYTES))
         .0
 }
 
@@ -128,7 +123,7 @@ pub(crate) fn final_review(run: &Run) -> String {
                    missing or only a stub.";
     let answered = run.orders.plan.tasks.iter().filter_map(|task| run.tasks.get(&task.id)).map(answers);
     Brief(opening.to_owned())
-        .section("Specification", spec(run))
+        .section("Specification", run.orders.spec_text())
         .section("Where you are", place(run))
         .section("What the user has answered", clip(&answered.collect::<String>(), RESULTS_BYTES))
         .0
@@ -165,10 +160,6 @@ pub(crate) fn commit_message(run: &Run, task: &Task, progress: &TaskProgress) ->
         Some(clip(account.unwrap_or(&task.description), 4_000)).filter(|it| !it.is_empty() && *it != title);
     let body = body.map(|body| format!("{body}\n\n")).unwrap_or_default();
     format!("{title}\n\n{body}Lair-Task: {}/{}", run.name, task.id)
-}
-
-fn spec(run: &Run) -> &str {
-    run.orders.spec.as_ref().map_or("", |spec| &spec.text)
 }
 
 fn survey(run: &Run) -> String {

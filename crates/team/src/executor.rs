@@ -4,6 +4,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use async_trait::async_trait;
+use lair_config::sections::TeamSettings;
 use lair_proof::Crossing;
 use lair_protocol::{ChangedTest, Proof, SessionId, Usage};
 use lair_store::{NewSession, Store};
@@ -266,6 +267,11 @@ pub struct Preparation {
 }
 
 impl Preparation {
+    pub(crate) fn new(team: &TeamSettings, folder: String) -> Self {
+        let (setup, copy) = (team.setup.clone(), team.copy.clone());
+        Self { folder, setup, copy, command_seconds: team.check_seconds, ..Self::default() }
+    }
+
     pub(crate) fn borrowing_for(self, verify: &str) -> Self {
         let words = verify.split([' ', ';', '&', '(', '"', '\'']);
         let paths = words.filter_map(|word| word.trim_start_matches("./").split_once('/'));

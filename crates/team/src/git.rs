@@ -11,7 +11,7 @@ use std::{
 use lair_runtime::Host;
 use lair_sandbox::{GitOutput, run_git};
 
-use crate::Error;
+use crate::{Error, text};
 
 /// `git merge-tree --write-tree` came with it.
 const OLDEST_GIT: (u32, u32) = (2, 38);
@@ -136,7 +136,7 @@ impl Git {
         self.env.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()))
     }
 
-    pub(crate) async fn output(&self, arguments: &[&str]) -> Result<GitOutput, Error> {
+    pub async fn output(&self, arguments: &[&str]) -> Result<GitOutput, Error> {
         let settings = self.settings.iter().flat_map(|setting| ["-c", setting]);
         let arguments: Vec<_> = settings.chain(arguments.iter().copied()).collect();
         Ok(run_git(&arguments, &self.folder, &self.env).await?)
@@ -154,6 +154,11 @@ impl Git {
     /// What git printed, without the last line break. Any status but 0 is an error.
     pub async fn run(&self, arguments: &[&str]) -> Result<String, Error> {
         Ok(String::from_utf8_lossy(&self.bytes(arguments).await?).trim_end_matches('\n').to_owned())
+    }
+
+    /// The entries that a command with `-z` printed.
+    pub(crate) async fn list(&self, arguments: &[&str]) -> Result<Vec<String>, Error> {
+        Ok(fields(&self.bytes(arguments).await?))
     }
 
     /// For a command that reads every worktree, and so fails on meeting one that another git has half made.
@@ -174,6 +179,15 @@ impl Git {
     pub async fn resolve(&self, name: &str) -> Result<Option<String>, Error> {
         let found = self.output(&["rev-parse", "--quiet", "--verify", &format!("{name}^{{commit}}")]).await?;
         Ok((found.code == Some(0)).then(|| String::from_utf8_lossy(&found.stdout).trim().to_owned()))
+    }
+
+    pub(crate) async fn head(&self) -> Result<String, Error> {
+        self.run(&["rev-parse", "HEAD"]).await
+    }
+
+    /// Empty if no branch is checked out.
+    pub(crate) async fn current_branch(&self) -> Result<String, Error> {
+        self.run(&["branch", "--show-current"]).await
     }
 
     pub(crate) async fn tree_of(&self, commit: &str) -> Result<String, Error> {
@@ -220,6 +234,23 @@ impl Git {
         Ok(Merge { tree, conflicts })
     }
 
+    /// A commit that follows `ours` and holds `theirs`. The inner error names the files that conflict.
+    pub(crate) async fn join(
+        &self,
+        ours: &str,
+        theirs: &str,
+        message: &str,
+    ) -> Result<Result<String, String>, Error> {
+        if self.contains(theirs, ours).await? {
+            return Ok(Ok(theirs.to_owned()));
+        }
+        let Merge { tree, conflicts } = self.merge(ours, theirs).await?;
+        if !conflicts.is_empty() {
+            return Ok(Err(text::list(&conflicts)));
+        }
+        self.commit(&tree, &[ours, theirs], message).await.map(Ok)
+    }
+
     pub async fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String, Error> {
         let message = message.replace(|letter: char| letter.is_control() && letter != '\n', " ");
         let mut arguments = vec!["commit-tree", tree, "-m", &message];
@@ -231,6 +262,11 @@ impl Git {
     pub(crate) async fn diff(&self, arguments: &[&str]) -> Result<Vec<u8>, Error> {
         let plain = ["-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-r"];
         self.bytes(&[&plain, arguments].concat()).await
+    }
+
+    /// The names in a [`diff`](Self::diff).
+    pub(crate) async fn changed_files(&self, arguments: &[&str]) -> Result<Vec<String>, Error> {
+        Ok(fields(&self.diff(&[&["--name-only", "-z"], arguments].concat()).await?))
     }
 
     /// The whole change between two commits or, if any are named, that of these files.
@@ -258,5 +294,5 @@ fn path_of(line: &[u8]) -> PathBuf {
 
 fn failure(arguments: &[&str], output: &GitOutput) -> Error {
     let verb = arguments.iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(&"");
-    Error::Failed(format!("git {verb} failed: {}", crate::text::clip(&output.stderr, 2_000)))
+    Error::Failed(format!("git {verb} failed: {}", text::clip(&output.stderr, 2_000)))
 }

@@ -27,6 +27,7 @@ mod store;
 mod team;
 mod text;
 mod tools;
+pub mod turn;
 pub mod worktrees;
 
 pub use best_of::{BestOf, Contest, News};
@@ -38,7 +39,7 @@ pub use executor::{
     Preparation, Reporter, Role, SessionEntry, Setback, StepProgress, StepState, Verdict,
 };
 pub use git::Git;
-pub use local::{LocalExecutor, check_can_write};
+pub use local::{LocalExecutor, NO_BYTECODE, check_can_write, setup_command};
 pub use plan::{Plan, Priority, Spec, Step, Task};
 pub use review::Review;
 pub use state::{

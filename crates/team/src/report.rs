@@ -7,7 +7,7 @@ use lair_protocol::{
     transcript::{fenced, literal, quoted},
 };
 
-use crate::{Outlook, RunState, Standing, Status, StepState, TaskState, TaskStatus, text};
+use crate::{Outlook, Review, RunState, Standing, Status, StepState, TaskState, TaskStatus, text};
 
 /// How much of each failed attempt's evidence is shown.
 const EVIDENCE_BYTES: usize = 1_500;
@@ -108,12 +108,8 @@ impl Status {
         facts.extend(self.verify.iter().map(|it| {
             format!("Checks of merged results: {} passed, {} failed ({it})", checks.passed, checks.failed)
         }));
-        facts.extend(
-            self.notes
-                .iter()
-                .filter_map(|note| note.lines().next())
-                .map(|it| it.trim_end_matches(':').to_owned()),
-        );
+        let first_lines = self.notes.iter().filter_map(|note| note.lines().next());
+        facts.extend(first_lines.map(|line| line.trim_end_matches(':').to_owned()));
         facts.extend(
             self.merged.iter().map(|merged| format!("Merged into {} as {:.8}.", merged.into, merged.commit)),
         );
@@ -126,12 +122,7 @@ impl Status {
 impl TaskStatus {
     /// The verdict of its proof, and that of its reviewer, in a word or two each.
     pub fn verdicts(&self) -> [String; 2] {
-        let review = match &self.review {
-            Some(review) if review.is_accepted => "accepted",
-            Some(_) => "rejected",
-            None => "-",
-        };
-        [verdict_word(self.proof.as_ref().map(|proof| proof.verdict)), review.to_owned()]
+        [verdict_word(self.proof.as_ref().map(|proof| proof.verdict)), review_word(self.review.as_ref())]
     }
 
     /// Why it waits for the user, if it does.
@@ -171,12 +162,9 @@ impl TaskStatus {
         if self.state == TaskState::Landed && self.changed.is_empty() {
             page.add("It changed no file.");
         }
-        page.add(
-            self.summary
-                .iter()
-                .map(|it| format!("Its Kobold says:\n\n{}", quoted(&escaped(it))))
-                .collect::<String>(),
-        );
+        if let Some(summary) = &self.summary {
+            page.add(format!("Its Kobold says:\n\n{}", quoted(&escaped(summary))));
+        }
         if let Some(proof) = &self.proof {
             page.add(format!("Proof:\n\n{}", proof.receipt().to_markdown()));
         }
@@ -211,12 +199,9 @@ impl TaskStatus {
             let evidence = fenced("text", &text::clip(&failed.evidence, EVIDENCE_BYTES));
             page.add(format!("Attempt {} did not land:\n\n{evidence}", failed.attempt));
         }
-        page.add(
-            self.branch
-                .iter()
-                .map(|branch| format!("Its work is on {}.", literal(branch)))
-                .collect::<String>(),
-        );
+        if let Some(branch) = &self.branch {
+            page.add(format!("Its work is on {}.", literal(branch)));
+        }
     }
 }
 
@@ -232,11 +217,7 @@ impl Standing {
             self.model.clone(),
             verdict_word(self.verdict),
             or_dash((self.tests_tried > 0).then(|| format!("{} of {}", self.tests_passed, self.tests_tried))),
-            or_dash(
-                self.review
-                    .as_ref()
-                    .map(|it| if it.is_accepted { "accepted" } else { "rejected" }.to_owned()),
-            ),
+            review_word(self.review.as_ref()),
             self.lines.to_string(),
             or_dash(self.usage.cost_usd.map(dollars)),
             or_dash(self.session.map(|session| session.short())),
@@ -259,6 +240,10 @@ fn row<const N: usize>(cells: [String; N]) -> String {
 
 fn verdict_word(verdict: Option<Verdict>) -> String {
     verdict.map_or_else(|| "-".to_owned(), |verdict| text::word(&verdict))
+}
+
+fn review_word(review: Option<&Review>) -> String {
+    review.map_or("-", |review| if review.is_accepted { "accepted" } else { "rejected" }).to_owned()
 }
 
 /// The lines stay apart.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use lair_protocol::{Proof, Usage};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A run at a glance.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[schema(as = TeamSummary)]
 pub struct Summary {
     #[schema(value_type = String)]
@@ -33,7 +33,7 @@ pub struct Summary {
     pub tally: Tally,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[schema(as = TeamStatus)]
 pub struct Status {
     #[serde(flatten)]
@@ -78,7 +78,7 @@ pub struct Status {
     pub tasks: Vec<TaskStatus>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[schema(as = TeamTaskStatus)]
 pub struct TaskStatus {
     pub id: String,
@@ -125,7 +125,7 @@ pub struct TaskStatus {
 }
 
 /// How many tasks are how far, and what all sessions have used.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
 #[schema(as = TeamTally)]
 pub struct Tally {
     pub total: usize,
@@ -140,7 +140,7 @@ pub struct Tally {
 }
 
 /// What happens in a run, for the process that started it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Update {
     Run {

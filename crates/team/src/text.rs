@@ -58,10 +58,12 @@ pub(crate) fn changed_lines(patch: &str) -> usize {
     patch.split("\ndiff --git ").filter(|file| !file.is_empty()).map(in_file).sum()
 }
 
-/// A state or a verdict, by the name that it has in JSON.
+/// A state, a priority or a verdict, as JSON spells it.
+pub(crate) fn json_name(value: &impl serde::Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
+}
+
+/// The same for people, with spaces between its words.
 pub fn word(value: &impl serde::Serialize) -> String {
-    serde_json::to_value(value)
-        .ok()
-        .and_then(|name| Some(name.as_str()?.replace('_', " ")))
-        .unwrap_or_default()
+    json_name(value).replace('_', " ")
 }

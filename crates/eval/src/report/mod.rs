@@ -83,23 +83,18 @@ impl Report {
         let comparisons =
             labels.iter().skip(1).map(|label| Comparison::new(label, labels[0], &trials)).collect();
         let with = |outcome| trials.iter().filter(move |trial| trial.outcome == outcome);
-        let broken = with(Outcome::Broken).map(|trial| (trial.task.clone(), trial.cause.clone())).collect();
-        let (unfinished, unjudged) = (with(Outcome::Unfinished).count(), with(Outcome::Unjudged).count());
-        let is_over_budget = trials.iter().any(Trial::is_over_budget);
-        Self {
-            summary: Summary {
-                tasks,
-                solved,
-                variants,
-                comparisons,
-                broken,
-                unfinished,
-                unjudged,
-                is_over_budget,
-                usage,
-            },
-            trials,
-        }
+        let summary = Summary {
+            tasks,
+            solved,
+            variants,
+            comparisons,
+            broken: with(Outcome::Broken).map(|trial| (trial.task.clone(), trial.cause.clone())).collect(),
+            unfinished: with(Outcome::Unfinished).count(),
+            unjudged: with(Outcome::Unjudged).count(),
+            is_over_budget: trials.iter().any(Trial::is_over_budget),
+            usage,
+        };
+        Self { summary, trials }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -156,7 +151,8 @@ impl Score {
         let mean = |figure: fn(&Trial) -> f64| {
             trials.iter().fold(0.0, |sum, trial| sum + figure(trial)) / trials.len().max(1) as f64
         };
-        let usage = usage(trials.iter().copied());
+        let mut usage = Usage::default();
+        trials.iter().for_each(|trial| usage += trial.usage);
         Self {
             variant: label.to_owned(),
             tasks: rates.len(),
@@ -246,12 +242,6 @@ fn rates<'a>(label: &'a str, trials: &'a [Trial]) -> BTreeMap<&'a str, f64> {
         *all += 1.0;
     }
     counts.into_iter().map(|(task, (solved, all))| (task, solved / all)).collect()
-}
-
-fn usage<'a>(trials: impl Iterator<Item = &'a Trial>) -> Usage {
-    let mut sum = Usage::default();
-    trials.for_each(|trial| sum += trial.usage);
-    sum
 }
 
 fn tokens(usage: &Usage) -> u64 {

@@ -16,9 +16,8 @@ impl Judge<'_> {
         if old_code.files.is_empty() {
             return Ok(false);
         }
-        let tests = self.main.results.iter().flat_map(|results| results.named.keys());
         let new_tests: Vec<_> =
-            tests.filter(|name| before.results.is_some() && !before.has_run(name)).collect();
+            self.main.tests().filter(|name| before.results.is_some() && !before.has_run(name)).collect();
         let outcome = self.run_old_code(&old_code, before, &new_tests).await?;
         let has_failed = !self.trials.holds(&outcome);
         let does_not_load = if has_failed {

@@ -33,12 +33,7 @@ fn libtest(output: &str) -> Option<Results> {
     for found in
         pattern!(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b").captures_iter(output)
     {
-        let status = match &found[2] {
-            "ok" => Status::Passed,
-            "FAILED" => Status::Failed,
-            _ => Status::Skipped,
-        };
-        results.add(&found[1], status);
+        results.add(&found[1], Status::of(&found[2]));
     }
     // With `--quiet`, only failures are named.
     for found in pattern!(r"(?m)^---- (.+) stdout ----$").captures_iter(output) {

@@ -6,12 +6,7 @@ pub(super) fn read(output: &str) -> Option<Results> {
     let (mut results, mut pending) = (None, Vec::new());
     for line in output.lines() {
         if let Some(found) = pattern!(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$").captures(line) {
-            let status = match &found[1] {
-                "PASS" => Status::Passed,
-                "FAIL" => Status::Failed,
-                _ => Status::Skipped,
-            };
-            pending.push((found[2].to_owned(), status));
+            pending.push((found[2].to_owned(), Status::of(&found[1])));
         } else if let Some(package) = pattern!(r"^(ok  |FAIL|\?   )\t(\S+)").captures(line) {
             let results =
                 results.get_or_insert_with(|| Results { selects_names: true, ..Results::default() });

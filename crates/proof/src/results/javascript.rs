@@ -44,13 +44,8 @@ fn reported(report: Report) -> Results {
     for file in report.test_results {
         results.is_broken |= file.status == "failed" && file.assertion_results.is_empty();
         for test in file.assertion_results {
-            let status = match test.status.as_str() {
-                "passed" => Status::Passed,
-                "failed" => Status::Failed,
-                _ => Status::Skipped,
-            };
-            results
-                .add(&format!("{} › {}", file.name.trim_start_matches("./"), test.full_name.trim()), status);
+            let name = format!("{} › {}", file.name.trim_start_matches("./"), test.full_name.trim());
+            results.add(&name, Status::of(&test.status));
         }
     }
     results

@@ -26,7 +26,6 @@ pub(crate) struct Results {
     /// Some tests could not be imported or compiled, and the runner does not say which.
     pub is_broken: bool,
     /// The files and classes of tests that could not be loaded.
-    #[serde(default)]
     pub unloaded: BTreeSet<String>,
     /// The runner began, and never came to its end.
     pub is_cut_short: bool,
@@ -39,6 +38,17 @@ enum Status {
     Passed,
     Failed,
     Skipped,
+}
+
+impl Status {
+    /// From a runner's word for how a test went.
+    fn of(word: &str) -> Self {
+        match word {
+            "ok" | "PASS" | "passed" => Self::Passed,
+            "FAILED" | "FAIL" | "failed" => Self::Failed,
+            _ => Self::Skipped,
+        }
+    }
 }
 
 /// What a run has left besides its output.
@@ -145,19 +155,13 @@ impl Results {
 fn totals<'a>(summaries: impl IntoIterator<Item = &'a str>) -> TestCounts {
     let mut totals = TestCounts::default();
     for found in summaries.into_iter().flat_map(|line| pattern!(r"(\d+) ([a-z]+)").captures_iter(line)) {
-        let number = found[1].parse().unwrap_or(0);
-        match &found[2] {
-            "passed" | "passing" | "xpassed" => {
-                totals += TestCounts { passed: number, ..TestCounts::default() }
-            }
-            "failed" | "failing" | "error" | "errors" => {
-                totals += TestCounts { failed: number, ..TestCounts::default() }
-            }
-            "skipped" | "ignored" | "pending" | "todo" | "xfailed" => {
-                totals += TestCounts { skipped: number, ..TestCounts::default() };
-            }
-            _ => {}
-        }
+        let total = match &found[2] {
+            "passed" | "passing" | "xpassed" => &mut totals.passed,
+            "failed" | "failing" | "error" | "errors" => &mut totals.failed,
+            "skipped" | "ignored" | "pending" | "todo" | "xfailed" => &mut totals.skipped,
+            _ => continue,
+        };
+        *total = total.saturating_add(found[1].parse().unwrap_or(0));
     }
     totals
 }

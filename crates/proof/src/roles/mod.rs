@@ -62,7 +62,7 @@ impl Change {
             None => tree.text(path),
         };
         let scripts = Scripts::behind(command, folder, &read_old);
-        let usage = Usage::new(tree, &scripts, command);
+        let usage = Usage { tree, scripts: &scripts, command };
         let is_new_source =
             |path: &Path| !names::is_test(path) && !names::is_setting(path) && names::is_code(path);
         let added = originals.iter().filter(|(path, old)| old.code.is_none() && is_new_source(path));

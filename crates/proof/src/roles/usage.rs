@@ -9,16 +9,12 @@ use super::{content, names, scripts::Scripts, text};
 use crate::{run::Selection, tree::Tree};
 
 pub(super) struct Usage<'a> {
-    tree: &'a Tree,
-    scripts: &'a Scripts,
-    command: &'a str,
+    pub tree: &'a Tree,
+    pub scripts: &'a Scripts,
+    pub command: &'a str,
 }
 
-impl<'a> Usage<'a> {
-    pub fn new(tree: &'a Tree, scripts: &'a Scripts, command: &'a str) -> Self {
-        Self { tree, scripts, command }
-    }
-
+impl Usage<'_> {
     /// Whether a whole file is a test, a fixture or a helper.
     pub fn is_test(&self, path: &Path, text: &str) -> bool {
         if names::may_be_source(path) && !content::asserts(text) && self.importers(path).next().is_some() {

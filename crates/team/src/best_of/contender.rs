@@ -1,9 +1,9 @@
 //! One attempt of a best of N, in its own copy of the working tree.
 
-use std::{path::PathBuf, pin::pin, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use lair_proof::{Baseline, Crossing, FileChange, WorkCopy};
-use lair_protocol::{Ending, Event, Proof, Request, SessionId, Usage, UserMessage};
+use lair_protocol::{Ending, Event, Proof, SessionId, Usage, UserMessage};
 use lair_runtime::{Session, SessionOptions};
 use lair_sandbox::Sandbox;
 use parking_lot::Mutex;
@@ -14,6 +14,7 @@ use crate::{
     local::session::{connect, only_read},
     review, text,
     tools::Notes,
+    turn::{self, Ended, Opening},
 };
 
 pub(super) struct Contender {
@@ -73,16 +74,14 @@ impl Contender {
             "This turn works in a copy of {}, and later ones work there. Keep the copy's path out of the files.",
             arena.workspace.display()
         ));
-        let (mut proof, mut cause) = (None, String::new());
-        let hear = |event: Event| {
-            fold.apply(&event).into_iter().for_each(|update| (arena.tell)(News::Attempt(number, update)));
-            match event {
-                Event::Proof(found) => proof = Some(*found),
-                Event::TurnFinished { text, .. } => cause = text,
-                _ => {}
+        let mut proof = None;
+        let mut hear = |event: &Event| {
+            fold.apply(event).into_iter().for_each(|update| (arena.tell)(News::Attempt(number, update)));
+            if let Event::Proof(found) = event {
+                proof = Some(Proof::clone(found));
             }
         };
-        let ending = session.take_turn(arena, message, hear).await?;
+        let Ended { reason: ending, text: cause, .. } = session.take_turn(arena, message, &mut hear).await?;
         let (status, patch) = (session.session.status(), session.session.diff().await?.patch);
         // This ends the commands that it left running.
         drop(session);
@@ -135,8 +134,8 @@ impl Entry {
             review::evidence(&self.patch, self.proof.as_ref())
         );
         for text in [brief].into_iter().chain(vec![review::REMINDER.to_owned(); review::MAX_REMINDERS]) {
-            let ending = session.take_turn(arena, UserMessage::new(text), drop).await?;
-            if ending != Ending::Done || notes.lock().review.is_some() {
+            let ended = session.take_turn(arena, UserMessage::new(text), &mut |_| {}).await?;
+            if ended.reason != Ending::Done || notes.lock().review.is_some() {
                 break;
             }
         }
@@ -168,33 +167,15 @@ impl Budgeted {
         &self,
         arena: &Arena<'_>,
         message: UserMessage,
-        mut hear: impl FnMut(Event),
-    ) -> Result<Ending, Error> {
-        let session = &self.session;
-        let mut events = session.events(session.last_seq());
-        let mut turn = pin!(session.send(Request::Prompt(message)));
-        let (mut has_ended, mut is_interrupted) = (false, false);
-        loop {
-            tokio::select! {
-                record = events.next() => {
-                    let event = record?.ok_or_else(|| Error::failed("a session closed in the middle of its turn"))?.event;
-                    if let Some(usage) = event.usage() {
-                        arena.used.lock()[self.slot] += usage;
-                        (arena.tell)(News::Spent(usage));
-                    }
-                    let ending = if let Event::TurnFinished { reason, .. } = &event { Some(*reason) } else { None };
-                    hear(event);
-                    if let Some(ending) = ending {
-                        session.until_free().await;
-                        return Ok(ending);
-                    }
-                }
-                ended = &mut turn, if !has_ended => has_ended = ended.map(|_| true)?,
-                () = arena.stop.cancelled(), if !is_interrupted => {
-                    is_interrupted = true;
-                    drop(session.send(Request::Interrupt));
-                }
+        hear: &mut (dyn FnMut(&Event) + Send),
+    ) -> Result<Ended, Error> {
+        let mut spend_and_hear = |event: &Event| {
+            if let Some(usage) = event.usage() {
+                arena.used.lock()[self.slot] += usage;
+                (arena.tell)(News::Spent(usage));
             }
-        }
+            hear(event);
+        };
+        Ok(turn::take_turn(&self.session, Opening::Prompt(message), &mut spend_and_hear, arena.stop).await?)
     }
 }

@@ -62,15 +62,12 @@ impl Dragon {
 
     /// By its name or, where two share one, by its folder.
     fn find(&self, name: &str) -> Result<Option<Project>, Error> {
-        let (mut projects, folder) = (self.projects()?, self.sandbox.workspace().join(name));
-        if projects.iter().filter(|project| project.is_called(name)).count() == 1 {
-            return Ok(projects.into_iter().find(|project| project.is_called(name)));
-        }
-        projects.retain(|project| project.is_called(name) || project.folder == folder);
-        match projects.iter().position(|project| project.folder == folder) {
-            Some(index) => Ok(Some(projects.swap_remove(index))),
-            None if projects.is_empty() => Ok(None),
-            None => Err(Error::Usage(format!("several projects are called {name}. Give its folder instead"))),
+        let (projects, folder) = (self.projects()?, self.sandbox.workspace().join(name));
+        let named: Vec<_> = projects.iter().filter(|project| project.is_called(name)).collect();
+        match (&named[..], projects.iter().find(|project| project.folder == folder)) {
+            (&[project], _) | (_, Some(project)) => Ok(Some(project.clone())),
+            ([], None) => Ok(None),
+            _ => Err(Error::Usage(format!("several projects are called {name}. Give its folder instead"))),
         }
     }
 

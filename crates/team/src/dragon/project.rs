@@ -6,7 +6,7 @@ use lair_protocol::SessionId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Priority, RunId, RunState, Summary};
+use crate::{Priority, RunId, RunState, Summary, text::json_name};
 
 pub type ProjectId = SessionId;
 
@@ -90,7 +90,7 @@ impl Project {
         let chosen = self.features.iter().filter(|feature| features.contains(&feature.name));
         let sections = chosen.map(|Feature { name, description, priority }| match priority {
             Priority::Normal => format!("## Feature: {name}\n\n{description}"),
-            _ => format!("## Feature: {name} ({} priority)\n\n{description}", super::tools::word(priority)),
+            _ => format!("## Feature: {name} ({} priority)\n\n{description}", json_name(priority)),
         });
         let opening = match is_whole {
             true => self.specification.clone(),

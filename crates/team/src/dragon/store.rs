@@ -4,7 +4,7 @@ use lair_store::{Store, Tables};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior::Immediate, params};
 
 use super::{Project, ProjectId};
-use crate::Error;
+use crate::{Error, store::Change};
 
 /// Append only.
 const MIGRATIONS: &[&str] = &["CREATE TABLE team_projects (
@@ -50,11 +50,7 @@ impl Projects {
     }
 
     /// Changes a project, unless `change` refuses. Nothing else is written meanwhile.
-    pub fn amend(
-        &self,
-        id: ProjectId,
-        change: impl FnOnce(&mut Project) -> Result<(), Error>,
-    ) -> Result<Project, Error> {
+    pub fn amend(&self, id: ProjectId, change: Change<'_, Project>) -> Result<Project, Error> {
         self.0.with(|db| {
             let transaction = db.transaction_with_behavior(Immediate)?;
             let changed = load(&transaction, id)?.and_then(|mut project| {

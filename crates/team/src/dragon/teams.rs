@@ -108,7 +108,7 @@ impl Teams {
         id: ProjectId,
         change: impl FnOnce(&mut Project) -> Result<(), Error>,
     ) -> Result<Project, Error> {
-        self.opened()?.projects.amend(id, change).inspect(|_| self.0.edits.send_replace(()))
+        self.opened()?.projects.amend(id, Box::new(change)).inspect(|_| self.0.edits.send_replace(()))
     }
 
     /// Its folder and its runs stay.

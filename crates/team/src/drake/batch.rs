@@ -1,17 +1,13 @@
 //! One batch of the merge queue: its tasks are stacked on the tip, proven as one, and then reviewed each by itself.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use lair_protocol::{ChangedTest, Proof};
-use tokio::{sync::mpsc::UnboundedSender, time::Instant};
-use tokio_util::sync::CancellationToken;
+use tokio::time::Instant;
 
-use super::Report;
-use crate::{
-    Activity, Attempt, Attempted, Check, Error, Executor, Findings, Git, Role, Setback, Verdict, review,
-    state::Landing, text,
-};
+use super::{Report, job::Job};
+use crate::{Attempt, Attempted, Check, Error, Findings, Setback, Verdict, review, state::Landing, text};
 
 pub(super) struct Candidate {
     pub id: String,
@@ -26,9 +22,7 @@ pub(super) struct Candidate {
 }
 
 pub(super) struct Batch {
-    pub git: Git,
-    pub executor: Arc<dyn Executor>,
-    pub reporter: UnboundedSender<Report>,
+    pub job: Job,
     /// Of the project's command, on the branch's tip.
     pub check: Check,
 }
@@ -55,56 +49,46 @@ pub(super) struct Judged {
 }
 
 impl Batch {
-    pub async fn run(
-        self,
-        candidates: Vec<Candidate>,
-        stop: &CancellationToken,
-    ) -> Result<BatchResult, Error> {
+    pub async fn run(self, candidates: Vec<Candidate>) -> Result<BatchResult, Error> {
         let (mut result, stacked) = self.stack(candidates).await?;
         if stacked.is_empty() {
             return Ok(result);
         }
         let (check, started) = (self.check_of(&result.stack.tip, &stacked).await?, Instant::now());
-        result.verdict = self.executor.check(check.clone(), stop).await?;
+        result.verdict = self.job.check(check.clone()).await?;
         result.took = started.elapsed();
         match &result.verdict {
             Verdict::Passed(findings) => {
                 result.stack.failing.clone_from(&findings.failing);
-                result.judged = self.judge(&result.stack, stacked, (&check, findings), stop).await?;
+                result.judged = self.judge(&result.stack, stacked, &check, findings).await?;
             }
             Verdict::SetupFailed { .. } if !check.preparation.may_lack_setup => {
                 let only_setup = Check { commands: Vec::new(), ..self.check.clone() };
-                if let Verdict::SetupFailed { command, output } =
-                    self.executor.check(only_setup, stop).await?
-                {
+                if let Verdict::SetupFailed { command, output } = self.job.check(only_setup).await? {
                     result.setback = Some(Setback::setup(&command, &output));
                 }
             }
             Verdict::Failed { findings, .. } if stacked.len() == 1 => {
-                result.failing_on_tip = self.failing_on_tip(&findings.failing, stop).await?;
+                result.failing_on_tip = self.failing_on_tip(&findings.failing).await?;
             }
             _ => {}
         }
         Ok(result)
     }
 
-    async fn failing_on_tip(
-        &self,
-        failing: &[String],
-        stop: &CancellationToken,
-    ) -> Result<Vec<String>, Error> {
+    async fn failing_on_tip(&self, failing: &[String]) -> Result<Vec<String>, Error> {
         let is_new = |name: &String| failing.contains(name) && !self.check.old_failures.contains(name);
         if !failing.iter().any(is_new) {
             return Ok(Vec::new());
         }
-        Ok(match self.executor.check(self.check.clone(), stop).await? {
+        Ok(match self.job.check(self.check.clone()).await? {
             Verdict::Failed { findings, .. } => findings.failing.into_iter().filter(is_new).collect(),
             _ => Vec::new(),
         })
     }
 
     async fn stack(&self, candidates: Vec<Candidate>) -> Result<(BatchResult, Vec<Candidate>), Error> {
-        let (git, tip) = (&self.git, &self.check.commit);
+        let (git, tip) = (&self.job.git, &self.check.commit);
         let mut stack = Landing { tip: tip.clone(), ..Landing::default() };
         let (mut tree, mut conflicts, mut stacked) = (git.tree_of(tip).await?, Vec::new(), Vec::new());
         for candidate in candidates {
@@ -138,8 +122,8 @@ impl Batch {
             check.reasons.extend(candidate.reasons.iter().cloned());
             if let Some(merged) = &candidate.merges {
                 // The user's own changes are not on trial, so the change is what the Kobold did to git's merge.
-                let tree = self.git.merge(&self.check.commit, merged).await?.tree;
-                check.base = Some(self.git.commit(&tree, &[&self.check.commit, merged], "Merge").await?);
+                let tree = self.job.git.merge(&self.check.commit, merged).await?.tree;
+                check.base = Some(self.job.git.commit(&tree, &[&self.check.commit, merged], "Merge").await?);
             }
         }
         Ok(check)
@@ -149,14 +133,14 @@ impl Batch {
         &self,
         stack: &Landing,
         stacked: Vec<Candidate>,
-        (check, findings): (&Check, &Findings),
-        stop: &CancellationToken,
+        check: &Check,
+        findings: &Findings,
     ) -> Result<Vec<Judged>, Error> {
         let is_shared = stacked.len() > 1 && findings.proofs.iter().any(|proof| !proof.fixed.is_empty());
         let mut patches = Vec::new();
         for (candidate, (_, commit)) in stacked.iter().zip(&stack.tasks) {
             patches.push(match commit.as_ref().filter(|_| is_shared || candidate.review.is_some()) {
-                Some(commit) => self.git.patch(&format!("{commit}^"), commit, &[]).await?,
+                Some(commit) => self.job.git.patch(&format!("{commit}^"), commit, &[]).await?,
                 None => String::new(),
             });
         }
@@ -172,10 +156,9 @@ impl Batch {
                 add_own_proof(&mut proof, own);
             }
             let Some(attempt) = review else { return Ok(Judged { id, proof, review: None }) };
-            drop(self.reporter.send(Report::Reviewing(id.clone())));
+            self.job.report(Report::Reviewing(id.clone()));
             let evidence = review::evidence(&patches[index], Some(&proof));
-            let review =
-                ask_reviewer(&*self.executor, attempt, (&stack.tip, &evidence), &self.reporter, stop).await?;
+            let review = self.job.review(attempt, &stack.tip, &evidence).await?;
             Ok::<_, Error>(Judged { id, proof, review: Some(review) })
         };
         try_join_all(stacked.into_iter().enumerate().map(judge)).await
@@ -223,29 +206,6 @@ fn add_own_proof(proof: &mut Proof, own: &Proof) {
         proof.verdict = Proven;
     }
     proof.flaky.extend(own.flaky.iter().cloned());
-}
-
-/// Has a reviewer judge a commit. `evidence` is the end of its brief.
-pub(super) async fn ask_reviewer(
-    executor: &dyn Executor,
-    mut attempt: Attempt,
-    (commit, evidence): (&str, &str),
-    reporter: &UnboundedSender<Report>,
-    stop: &CancellationToken,
-) -> Result<Attempted, Error> {
-    debug_assert_eq!(attempt.assignment.role, Role::Reviewer);
-    attempt.base = commit.to_owned();
-    attempt.assignment.prompt += evidence;
-    let task = attempt.task.clone();
-    let report = |activity: Activity| {
-        drop(reporter.send(match task.as_str() {
-            "" => Report::Session(activity.session),
-            _ => Report::Task(task.clone(), activity),
-        }));
-    };
-    let attempted = executor.attempt(attempt, &report, stop).await?;
-    attempted.activity.clone().into_iter().for_each(report);
-    Ok(attempted)
 }
 
 /// What the next Kobold is told of a check that failed.

@@ -6,7 +6,7 @@ use lair_proof::Crossing;
 
 use super::{
     Report,
-    batch::{ask_reviewer, objection},
+    batch::objection,
     gate::{Finished, Gate},
 };
 use crate::{
@@ -47,7 +47,7 @@ impl Contest {
         };
         let mut chosen =
             entries.1[best.or_else(|| find(Outcome::is_unfinished)).unwrap_or(0)].finished.clone();
-        if self.gate.stop.is_cancelled() {
+        if self.gate.job.stop.is_cancelled() {
             chosen.attempted.outcome = Outcome::Stopped;
         }
         Ok(Finished { standings, ..chosen })
@@ -58,12 +58,12 @@ impl Contest {
         attempt.assignment.budget = attempt.assignment.budget.map(|left| left / f64::from(self.count));
         let mut entry = Entry { finished: self.gate.run(&attempt).await?, patch: String::new(), proof: None };
         if let Some(activity) = entry.finished.attempted.activity.clone() {
-            drop(self.gate.reporter.send(Report::Task(attempt.task.clone(), activity)));
+            self.gate.job.report(Report::of(&attempt.task, activity));
         }
         if matches!(entry.finished.attempted.outcome, Outcome::Done { .. }) {
             let check = self.check_of(&entry.finished);
-            entry.patch = self.gate.git.patch(&attempt.base, &check.commit, &[]).await?;
-            entry.record(self.gate.executor.check(check, &self.gate.stop).await?);
+            entry.patch = self.gate.job.git.patch(&attempt.base, &check.commit, &[]).await?;
+            entry.record(self.gate.job.check(check).await?);
         }
         Ok(entry)
     }
@@ -118,7 +118,7 @@ impl Evidence for Entries<'_> {
         let Self(contest, entries) = self;
         let rivals = rivals.iter().map(|&rival| contest.check_of(&entries[rival].finished).commit).collect();
         let check = Check { rivals, ..contest.check_of(&entries[attempt].finished) };
-        Ok(match contest.gate.executor.check(check, &contest.gate.stop).await? {
+        Ok(match contest.gate.job.check(check).await? {
             Verdict::Passed(findings) => findings.crossing,
             _ => Crossing::default(),
         })
@@ -128,9 +128,7 @@ impl Evidence for Entries<'_> {
         let (Contest { gate, review, .. }, Entry { finished, patch, proof }) = (self.0, &self.1[attempt]);
         let review = Attempt { id: format!("{}-{attempt}", review.id), ..review.clone() };
         let (commit, evidence) = (self.0.check_of(finished).commit, review::evidence(patch, proof.as_ref()));
-        Ok(ask_reviewer(&*gate.executor, review, (&commit, &evidence), &gate.reporter, &gate.stop)
-            .await?
-            .review)
+        Ok(gate.job.review(review, &commit, &evidence).await?.review)
     }
 
     fn are_the_same(&self, one: usize, other: usize) -> bool {

@@ -1,26 +1,17 @@
 //! Runs an attempt, and asks the first question of the gate: whether the task was done at all.
 
-use std::{collections::BTreeSet, path::Path, sync::Arc};
+use std::{collections::BTreeSet, path::Path};
 
-use tokio::sync::mpsc;
-use tokio_util::sync::CancellationToken;
-
-use super::Report;
-use crate::{
-    Attempt, Attempted, Error, Executor, Git, Outcome, Role, Standing, StepProgress, StepState, Task,
-    git::fields, text,
-};
+use super::job::Job;
+use crate::{Attempt, Attempted, Error, Outcome, Role, Standing, StepProgress, StepState, Task, text};
 
 pub(super) struct Gate {
-    pub executor: Arc<dyn Executor>,
-    pub git: Git,
+    pub job: Job,
     pub task: Task,
     /// See [`TaskProgress::needs_change`](crate::state::TaskProgress::needs_change).
     pub needs_change: bool,
     /// See [`TaskProgress::is_unfinished`](crate::state::TaskProgress::is_unfinished).
     pub is_unfinished: bool,
-    pub reporter: mpsc::UnboundedSender<Report>,
-    pub stop: CancellationToken,
 }
 
 #[derive(Clone)]
@@ -40,16 +31,15 @@ pub(super) struct Finished {
 
 impl Gate {
     pub async fn run(&self, attempt: &Attempt) -> Result<Finished, Error> {
-        let report = |activity| drop(self.reporter.send(Report::Task(self.task.id.clone(), activity)));
-        let attempted = self.executor.attempt(attempt.clone(), &report, &self.stop).await?;
+        let (git, attempted) = (&self.job.git, self.job.attempt(attempt.clone()).await?);
         let changed = match &attempted.commit {
-            Some(commit) => self.changes(&attempt.base, commit).await?,
+            Some(commit) => git.changed_files(&[&attempt.base, commit]).await?,
             None => Vec::new(),
         };
         let dropped = self.dropped(attempt, &changed).await?;
         let has_worked = match (&attempt.previous, &attempted.commit) {
             (Some(previous), Some(commit)) => {
-                self.git.merge(&attempt.base, previous).await?.tree != self.git.tree_of(commit).await?
+                git.merge(&attempt.base, previous).await?.tree != git.tree_of(commit).await?
             }
             (_, commit) => commit.is_some(),
         };
@@ -67,17 +57,14 @@ impl Gate {
         Ok(finished)
     }
 
-    async fn changes(&self, from: &str, to: &str) -> Result<Vec<String>, Error> {
-        Ok(fields(&self.git.diff(&["--name-only", "-z", from, to]).await?))
-    }
-
     /// The files that the user has changed in their own way, and that a merge leaves as the team has them.
     async fn dropped(&self, attempt: &Attempt, changed: &[String]) -> Result<Vec<String>, Error> {
         let Some(theirs) = &attempt.merges else { return Ok(Vec::new()) };
-        let fork = self.git.run(&["merge-base", &attempt.base, theirs]).await?;
-        let mut dropped = BTreeSet::from_iter(self.changes(&fork, theirs).await?);
+        let git = &self.job.git;
+        let fork = git.run(&["merge-base", &attempt.base, theirs]).await?;
+        let mut dropped = BTreeSet::from_iter(git.changed_files(&[&fork, theirs]).await?);
         changed.iter().for_each(|file| _ = dropped.remove(file));
-        let differing = self.changes(&attempt.base, theirs).await?;
+        let differing = git.changed_files(&[&attempt.base, theirs]).await?;
         Ok(differing.into_iter().filter(|file| dropped.contains(file)).collect())
     }
 
@@ -113,8 +100,8 @@ impl Gate {
         if changed.iter().any(|file| paths.iter().any(|path| Path::new(file).starts_with(path))) {
             return Ok(true);
         }
-        Ok(self.git.has_path(&attempt.base, &paths[0]).await?
-            || self.git.has_path(&attempt.base, &paths[1]).await?)
+        Ok(self.job.git.has_path(&attempt.base, &paths[0]).await?
+            || self.job.git.has_path(&attempt.base, &paths[1]).await?)
     }
 }
 

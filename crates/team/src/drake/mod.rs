@@ -4,6 +4,7 @@ mod batch;
 mod branch;
 mod contest;
 mod gate;
+mod job;
 mod prepare;
 mod queue;
 mod schedule;
@@ -32,7 +33,8 @@ use self::{
 pub(crate) use self::{branch::tidy_branches, gate::undeclared};
 use crate::{
     Activity, Error, Executor, Git, LocalExecutor, RunState, SessionEntry, TaskState, Update,
-    state::{Hold, Orders, Run},
+    local::remove_worktrees,
+    state::{Hold, Run},
     store::{Claim, Runs},
 };
 
@@ -80,6 +82,13 @@ enum Report {
     Task(String, Activity),
     /// The task's check has passed, and its reviewer begins.
     Reviewing(String),
+}
+
+impl Report {
+    /// The review of the whole run has no task.
+    fn of(task: &str, activity: Activity) -> Self {
+        if task.is_empty() { Self::Session(activity.session) } else { Self::Task(task.to_owned(), activity) }
+    }
 }
 
 impl Drake {
@@ -185,7 +194,7 @@ impl Drake {
         let old = std::mem::replace(&mut self.run.orders, self.services.runs.load(self.run.id)?.orders);
         match self.run.orders.hold {
             Some(Hold::Cancelled) => self.stop_for(RunState::Cancelled, None),
-            _ if spec_of(&self.run.orders) != spec_of(&old) => self.stop_for_new_spec(),
+            _ if self.run.orders.spec_text() != old.spec_text() => self.stop_for_new_spec(),
             Some(Hold::Paused) => self.shift.cancel(),
             None if old.hold.is_some() => self.read_spec_again().await?,
             None => {}
@@ -225,7 +234,7 @@ impl Drake {
         // The worktree of an attempt that was stopped holds its work.
         if state == RunState::Cancelled || self.run.tasks.values().all(|task| task.underway.is_none()) {
             self.services.executor.clean_up().await;
-            LocalExecutor::remove_worktrees(&self.services.git, self.services.worktrees.clone()).await?;
+            remove_worktrees(&self.services.git, self.services.worktrees.clone()).await?;
         }
         Ok(())
     }
@@ -297,10 +306,6 @@ impl Drake {
         }
         self.tell(Update::Note { text });
     }
-}
-
-fn spec_of(orders: &Orders) -> Option<&str> {
-    orders.spec.as_ref().map(|spec| spec.text.as_str())
 }
 
 fn record_session(sessions: &mut Vec<SessionEntry>, session: SessionEntry) {

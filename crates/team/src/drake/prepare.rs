@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Done, Drake, Report, batch::ask_reviewer};
+use super::{Done, Drake, Report};
 use crate::{
-    Assignment, Error, FinalReview, Outcome, Role, RunState, SessionEntry, Setback, Survey, Update, Verdict,
+    Assignment, Error, FinalReview, Outcome, Role, RunState, Setback, Survey, Update, Verdict,
     analysis::{AnalysisJob, Planned, Studied},
     briefs, review,
     state::{Baseline, Run},
@@ -67,11 +67,10 @@ impl Drake {
         self.tell(Update::Role { role: Role::Reviewer });
         let (attempt, base) =
             (self.review_of("", briefs::final_review(&self.run)), self.run.progress.base.clone());
-        let (executor, git) = (self.services.executor.clone(), self.services.git.clone());
-        let (reporter, stop, tip) = (self.reporter.clone(), self.shift.clone(), attempt.base.clone());
+        let (job, tip) = (self.job(), attempt.base.clone());
         self.spawn(async move {
-            let evidence = review::evidence(&git.patch(&base, &tip, &[]).await?, None);
-            let attempted = ask_reviewer(&*executor, attempt, (&tip, &evidence), &reporter, &stop).await?;
+            let evidence = review::evidence(&job.git.patch(&base, &tip, &[]).await?, None);
+            let attempted = job.review(attempt, &tip, &evidence).await?;
             Ok(match attempted.outcome {
                 Outcome::Stopped => Err(None),
                 Outcome::SetBack(setback) => Err(Some(setback)),
@@ -89,16 +88,16 @@ impl Drake {
             .spawn(async { Ok(Done::Preparation(Box::new(job.await?.unwrap_or_else(Prepared::SetBack)))) });
     }
 
-    fn study(&self, role: Role, prompt: String) -> AnalysisJob<impl Fn(SessionEntry) + Send + Sync + use<>> {
+    fn study(&self, role: Role, prompt: String) -> AnalysisJob {
         self.tell(Update::Role { role });
-        let reporter = self.reporter.clone();
+        let job = self.job();
         AnalysisJob {
             local: self.services.local.clone(),
             assignment: self.assignment(role, prompt),
             commit: self.run.progress.tip.clone(),
             preparation: self.run.preparation(),
-            report: move |session| drop(reporter.send(Report::Session(session))),
-            stop: self.shift.clone(),
+            stop: job.stop.clone(),
+            report: Box::new(move |session| job.report(Report::Session(session))),
         }
     }
 
@@ -130,16 +129,16 @@ impl Drake {
         let command = self.run.verify().ok_or_else(crate::team::no_verify_command)?.to_owned();
         let (mut check, project) = (self.check_of_tip(), self.run.project());
         self.tell(Update::CheckStarted { tasks: Vec::new() });
-        let (executor, stop) = (self.services.executor.clone(), self.shift.clone());
+        let job = self.job();
         self.spawn(async move {
             let (started, mut baseline) = (Instant::now(), Baseline { command, ..Baseline::default() });
-            let mut verdict = executor.check(check.clone(), &stop).await?;
+            let mut verdict = job.check(check.clone()).await?;
             // In a project that is yet to be written, nothing can be set up, and the check fails too.
             if matches!(verdict, Verdict::SetupFailed { .. })
                 && lair_config::detect(&project).languages.is_empty()
             {
                 check.preparation.setup = None;
-                if let failed @ Verdict::Failed { .. } = executor.check(check, &stop).await? {
+                if let failed @ Verdict::Failed { .. } = job.check(check).await? {
                     (verdict, baseline.lacks_setup) = (failed, true);
                 }
             }

@@ -66,29 +66,16 @@ impl Drake {
             Some(_) => tasks.retain(|task| !goes_alone(task)),
         }
         let candidates: Vec<_> = tasks.iter().map(|task| self.candidate(task)).collect();
-        let batch = Batch {
-            git: self.services.git.clone(),
-            executor: self.services.executor.clone(),
-            reporter: self.reporter.clone(),
-            check: self.check_of_tip(),
-        };
-        let (ids, stop): (Vec<_>, _) =
-            (tasks.into_iter().map(|task| task.id).collect(), self.shift.child_token());
+        let batch = Batch { job: self.job(), check: self.check_of_tip() };
+        let ids: Vec<_> = tasks.into_iter().map(|task| task.id).collect();
         ids.iter().for_each(|id| self.progress(id).state = TaskState::Verifying);
         self.tell(Update::CheckStarted { tasks: ids.clone() });
-        self.queue.batch = Some((ids, stop.clone()));
-        self.jobs
-            .spawn(async move { batch.run(candidates, &stop).await.map(|it| Done::Batch(Box::new(it))) });
+        self.queue.batch = Some((ids, batch.job.stop.clone()));
+        self.jobs.spawn(async move { batch.run(candidates).await.map(|it| Done::Batch(Box::new(it))) });
     }
 
     pub(super) fn check_of_tip(&self) -> Check {
-        Check {
-            commit: self.run.progress.tip.clone(),
-            commands: self.run.verify().into_iter().map(str::to_owned).collect(),
-            preparation: self.run.preparation(),
-            old_failures: self.run.old_failures().to_vec(),
-            ..Check::default()
-        }
+        self.run.check_of(&self.run.progress.tip)
     }
 
     fn candidate(&self, task: &Task) -> Candidate {

@@ -88,18 +88,10 @@ impl Drake {
         let attempt = self.open_attempt(task);
         let is_kobold = attempt.assignment.role == Role::Kobold;
         self.set_state(&task.id, if is_kobold { TaskState::Working } else { TaskState::Planning }, None);
-        let stop = self.shift.child_token();
-        self.workers.insert(task.id.clone(), Worker { stop: stop.clone(), is_stale: false });
-        let progress = self.run.progress_of(task);
-        let gate = Gate {
-            executor: self.services.executor.clone(),
-            git: self.services.git.clone(),
-            task: task.clone(),
-            needs_change: progress.needs_change,
-            is_unfinished: progress.is_unfinished,
-            reporter: self.reporter.clone(),
-            stop,
-        };
+        let (job, progress) = (self.job(), self.run.progress_of(task));
+        self.workers.insert(task.id.clone(), Worker { stop: job.stop.clone(), is_stale: false });
+        let TaskProgress { needs_change, is_unfinished, .. } = progress;
+        let gate = Gate { job, task: task.clone(), needs_change, is_unfinished };
         let done = |finished| Done::Attempt(Box::new(finished));
         match task.best_of.filter(|&count| count > 1 && is_kobold && progress.attempts == 1) {
             None => self.jobs.spawn(async move { gate.run(&attempt).await.map(done) }),

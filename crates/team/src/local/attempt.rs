@@ -2,23 +2,16 @@
 
 use std::{path::Path, sync::Arc};
 
-use lair_protocol::{SessionId, Tool};
+use lair_protocol::{SessionId, Tool, UserMessage};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    LocalExecutor, Place, files, secrets,
-    session::{self, Opening},
-    shell::Shell,
-    submodules,
-    worktrees::Worktree,
-};
+use super::{LocalExecutor, Place, files, secrets, session, shell::Shell, submodules, worktrees::Worktree};
 use crate::{
     Activity, Attempt, Attempted, Error, Outcome, Preparation, Reporter, Role, Setback, StepProgress,
-    Verdict,
-    git::fields,
-    review, text,
+    Verdict, review, text,
     tools::{self, Notes},
+    turn::Opening,
 };
 
 /// The markers of lair's own merges, which are labelled with commits.
@@ -97,13 +90,13 @@ impl LocalExecutor {
         }
         let opened = stop.run_until_cancelled(self.open_session(id, assignment, place, tools)).await;
         let Some(session) = opened.transpose()? else { return Ok(Attempted::new(Outcome::Stopped, None)) };
-        let take_turn =
-            |opening| session::take_turn(&session, assignment, opening, |it| report(activity(it)), stop);
+        let report_step = |session| report(activity(session));
+        let take_turn = |opening| session::take_turn(&session, assignment, opening, &report_step, stop);
         let mut outcome = take_turn(opening).await?;
         for _ in 0..review::MAX_REMINDERS {
             let lacks_verdict = assignment.role == Role::Reviewer && notes.lock().review.is_none();
             if lacks_verdict && matches!(outcome, Outcome::Done { .. }) {
-                outcome = take_turn(Opening::Prompt(review::REMINDER.to_owned())).await?;
+                outcome = take_turn(Opening::Prompt(UserMessage::new(review::REMINDER))).await?;
             }
         }
         let Notes { mut question, review, .. } = notes.lock().clone();
@@ -154,7 +147,7 @@ impl LocalExecutor {
         if self.keeps_for(attempt) {
             worktree.keep_for(&attempt.id, session)?;
         }
-        Ok(Ok(Ready { worktree, session, opening: Opening::Prompt(prompt) }))
+        Ok(Ok(Ready { worktree, session, opening: Opening::Prompt(UserMessage::new(prompt)) }))
     }
 
     /// Merges earlier work into the files, and returns what the Kobold must know of that.
@@ -236,7 +229,10 @@ impl LocalExecutor {
         if !matches!(attempted.outcome, Outcome::Done { .. }) {
             return Ok(());
         }
-        let marked = self.conflict_markers(attempt, attempted.commit.as_ref()).await?;
+        let marked = match attempted.commit.as_ref().filter(|_| attempt.previous.is_some()) {
+            Some(commit) => self.git.changed_files(&["--text", MARKER, &attempt.base, commit]).await?,
+            None => Vec::new(),
+        };
         if !marked.is_empty() {
             let evidence = format!("Conflict markers are left in {}.", text::list(&marked));
             attempted.outcome = Outcome::Failed { evidence };
@@ -249,14 +245,5 @@ impl LocalExecutor {
             attempted.outcome = Outcome::Failed { evidence };
         }
         Ok(())
-    }
-
-    async fn conflict_markers(
-        &self,
-        attempt: &Attempt,
-        commit: Option<&String>,
-    ) -> Result<Vec<String>, Error> {
-        let Some(commit) = commit.filter(|_| attempt.previous.is_some()) else { return Ok(Vec::new()) };
-        Ok(fields(&self.git.diff(&["--name-only", "-z", "--text", MARKER, &attempt.base, commit]).await?))
     }
 }

@@ -83,7 +83,7 @@ impl Prover<'_> {
         let Self { local, shell, check: Check { reasons, old_failures, .. }, start, rivals, stop } = self;
         let check = lair_proof::Check {
             timeout: shell.timeout,
-            cache: local.proofs.clone(),
+            cache: local.folder.join("proofs"),
             old_failures: is_last.then(|| old_failures.iter().cloned().collect()),
             variables: vec![NO_BYTECODE],
             ..lair_runtime::open_check(shell.sandbox.clone(), &shell.redirected(command))

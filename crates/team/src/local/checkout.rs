@@ -3,11 +3,12 @@
 use std::{
     ffi::OsStr,
     fs,
-    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
-use lair_config::{Host, Settings};
+use lair_config::{Host, SandboxMode, Settings};
+use lair_proof::{read_version, write_version};
 use lair_runtime::SessionOptions;
 use lair_snapshots::Version;
 use tokio_util::sync::CancellationToken;
@@ -19,7 +20,7 @@ use super::{
     submodules,
     worktrees::Worktree,
 };
-use crate::{Error, Git, Preparation, Verdict, git::fields, text};
+use crate::{Error, Git, Preparation, Verdict, text};
 
 pub(crate) struct Checkout {
     worktree: Worktree,
@@ -45,14 +46,8 @@ impl Checkout {
                 .canonicalize()
                 .is_ok_and(|it| it == path.join(".git"))
         };
-        let data = common
-            .join("worktrees")
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|it| it.path())
-            .find(is_its);
+        let registered = common.join("worktrees").read_dir().into_iter().flatten().flatten();
+        let data = registered.map(|entry| entry.path()).find(is_its);
         Ok(data.map(|data| Self {
             worktree: Worktree::alone(git.in_worktree(path, &data), data),
             source: source.clone(),
@@ -72,26 +67,19 @@ impl Checkout {
 
     /// Takes over what is uncommitted in another checkout.
     pub async fn copy_changes_of(&self, other: &Git) -> Result<(), Error> {
-        let mut names = fields(
-            &other
-                .bytes(&["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", "HEAD"])
-                .await?,
-        );
-        names.extend(fields(&other.bytes(&["ls-files", "-z", "--others", "--exclude-standard"]).await?));
+        let mut names =
+            other.list(&["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", "HEAD"]).await?;
+        names.extend(other.list(&["ls-files", "-z", "--others", "--exclude-standard"]).await?);
         let (mut copied, top) = (Vec::new(), other.folder());
         for name in names {
-            match fs::read_link(top.join(&name)) {
-                Ok(target) => self.put(
-                    name.as_ref(),
-                    Some(&Version { mode: LINK, content: target.as_os_str().as_bytes().to_vec() }),
-                )?,
-                Err(_)
-                    if top.join(&name).exists()
-                        && files::has_only_folders(top, Path::new(&name).parent().unwrap_or(top)) =>
-                {
-                    copied.push(name)
-                }
-                Err(_) => self.put(name.as_ref(), None)?,
+            let path = top.join(&name);
+            if path.is_symlink() {
+                self.put(name.as_ref(), read_version(&path).as_ref())?;
+            } else if path.exists() && files::has_only_folders(top, Path::new(&name).parent().unwrap_or(top))
+            {
+                copied.push(name);
+            } else {
+                self.put(name.as_ref(), None)?;
             }
         }
         files::copy_in(top, self.worktree.path(), &copied).await
@@ -100,18 +88,12 @@ impl Checkout {
     /// Writes or removes one file, by its path from the top.
     pub fn put(&self, name: &Path, version: Option<&Version>) -> Result<(), Error> {
         let (top, path) = (self.worktree.path(), self.worktree.path().join(name));
-        let parent = path.parent().unwrap_or(top);
-        if files::has_only_folders(top, name.parent().unwrap_or(name)) {
-            files::remove(&path)?;
+        if version.is_some() {
+            files::make_folder(top, path.parent().unwrap_or(top))?;
+        } else if !files::has_only_folders(top, name.parent().unwrap_or(name)) {
+            return Ok(());
         }
-        let Some(Version { mode, content }) = version else { return Ok(()) };
-        files::make_folder(top, parent)?;
-        let written = match mode & 0o170_000 {
-            LINK => std::os::unix::fs::symlink(OsStr::from_bytes(content), &path),
-            _ => fs::write(&path, content)
-                .and_then(|()| fs::set_permissions(&path, fs::Permissions::from_mode(mode & 0o777))),
-        };
-        written.map_err(Error::io("write", &path))
+        write_version(&path, version).map_err(Error::io("write", &path))
     }
 
     /// Runs the setup command, unless it has passed here before.
@@ -129,10 +111,9 @@ impl Checkout {
             return Ok(());
         }
         place.settings.sandbox.writable.push(top.to_owned());
-        place.settings.sandbox.mode = match place.settings.sandbox.mode {
-            lair_config::SandboxMode::ReadOnly => lair_config::SandboxMode::Workspace,
-            mode => mode,
-        };
+        if place.settings.sandbox.mode == SandboxMode::ReadOnly {
+            place.settings.sandbox.mode = SandboxMode::Workspace;
+        }
         match Shell::open(host, &place, preparation).await?.set_up(stop).await? {
             Some(Verdict::SetupFailed { command, output }) => {
                 return Err(Error::Failed(format!(
@@ -166,15 +147,9 @@ impl Checkout {
             listing.new_repositories().map(|it| it.components().as_path().display().to_string()).collect();
         let staged = files::stage(&git, listing, &[withheld, &left_out].concat()).await?;
         let edits = submodules::edits(&self.worktree, &self.source).await?;
-        left_out.extend(
-            staged
-                .secrets
-                .iter()
-                .map(|path| path.display().to_string())
-                .chain(edits.changed)
-                .chain(edits.added),
-        );
-        Ok(Contents { head: git.run(&["rev-parse", "HEAD"]).await?, tree: staged.tree, left_out })
+        left_out.extend(staged.secrets.iter().map(|path| path.display().to_string()));
+        left_out.extend([edits.changed, edits.added].concat());
+        Ok(Contents { head: git.head().await?, tree: staged.tree, left_out })
     }
 
     /// The commit that has all of `contents`. No branch moves.
@@ -196,6 +171,3 @@ impl Checkout {
             .await?
     }
 }
-
-/// The mode of a symbolic link.
-const LINK: u32 = 0o120_000;

@@ -4,10 +4,7 @@ use std::{
     collections::{BTreeSet, HashSet},
     ffi::OsStr,
     fs, io,
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{PermissionsExt, symlink},
-    },
+    os::unix::{ffi::OsStrExt, fs::symlink},
     path::{Path, PathBuf},
 };
 
@@ -206,22 +203,5 @@ pub(super) fn has_only_folders(top: &Path, path: &Path) -> bool {
 
 /// Removes a file or a folder, if it is there.
 pub(super) fn remove(path: &Path) -> Result<(), Error> {
-    let removed = match path.symlink_metadata() {
-        Err(_) => Ok(()),
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            // Go, for one, makes its folders read-only.
-            open_up(path);
-            fs::remove_dir_all(path)
-        }),
-        Ok(_) => fs::remove_file(path),
-    };
-    removed.map_err(Error::io("remove", path))
-}
-
-fn open_up(folder: &Path) {
-    let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .for_each(|entry| open_up(&entry.path()));
+    lair_proof::remove_path(path).map_err(Error::io("remove", path))
 }

@@ -17,19 +17,17 @@ use std::{
 
 use async_trait::async_trait;
 use lair_config::{SandboxMode, Settings};
-use lair_protocol::Tool;
+use lair_protocol::{Tool, UserMessage};
 use lair_runtime::{Attendance, Runtime, SessionOptions};
 use lair_sandbox::Replica;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::{checkout::Checkout, files::stage_first};
-use self::{
-    session::Opening,
-    worktrees::{Worktree, Worktrees},
-};
+pub use self::shell::{NO_BYTECODE, setup_command};
+use self::worktrees::{Worktree, Worktrees};
+pub(crate) use self::{checkout::Checkout, files::stage_first, worktrees::remove_worktrees};
 use crate::{
     Assignment, Attempt, Attempted, Check, Error, Executor, Git, Outcome, Preparation, Reporter,
-    SessionEntry, Verdict,
+    SessionEntry, Verdict, turn::Opening,
 };
 
 pub struct LocalExecutor {
@@ -43,8 +41,8 @@ pub struct LocalExecutor {
     settings: Settings,
     /// The folders of the user's checkout that commands in a worktree may still use.
     installed: Vec<PathBuf>,
-    /// Where proofs keep their copies.
-    proofs: PathBuf,
+    /// Holds the worktrees, and the copies that proofs make.
+    folder: PathBuf,
     for_work: Worktrees,
     /// No Kobold ever works in these, so nothing that it leaves outside its commit can make a check pass.
     for_checks: Worktrees,
@@ -80,8 +78,8 @@ impl LocalExecutor {
             Ok(Self {
                 installed: lair_runtime::installed_in(runtime.host(), git.folder(), &project),
                 files: git.folder().to_owned(),
-                proofs: folder.join("proofs"),
                 keeps_stopped_work: true,
+                folder,
                 runtime,
                 git,
                 options,
@@ -98,9 +96,11 @@ impl LocalExecutor {
         Self { files: files.unwrap_or(self.files), keeps_stopped_work: false, ..self }
     }
 
-    /// Removes the worktrees that an executor made in `folder`, also if the repository is gone.
-    pub(crate) async fn remove_worktrees(git: &Git, folder: PathBuf) -> Result<(), Error> {
-        worktrees::remove_all(git.common_folder().await.ok(), folder).await
+    /// For an executor that serves only this check, and leaves nothing behind.
+    pub(crate) async fn check_once(self, check: Check, stop: &CancellationToken) -> Result<Verdict, Error> {
+        let verdict = self.check(check, stop).await;
+        remove_worktrees(&self.git, self.folder).await?;
+        verdict
     }
 
     /// Has a role study a commit. While `follow_up` finds fault with its answer, that goes back to it.
@@ -110,7 +110,7 @@ impl LocalExecutor {
         (commit, preparation): (&str, &Preparation),
         tool: Arc<dyn Tool>,
         mut follow_up: impl FnMut(&str) -> Option<String>,
-        report: impl Fn(SessionEntry),
+        report: &(dyn Fn(SessionEntry) + Sync),
         stop: &CancellationToken,
     ) -> Result<Outcome, Error> {
         let worktree = self.for_work.take(commit).await?;
@@ -121,8 +121,8 @@ impl LocalExecutor {
         let Some(session) = opening.transpose()? else { return Ok(Outcome::Stopped) };
         let mut prompt = assignment.prompt.clone();
         loop {
-            let outcome =
-                session::take_turn(&session, assignment, Opening::Prompt(prompt), &report, stop).await?;
+            let opening = Opening::Prompt(UserMessage::new(prompt));
+            let outcome = session::take_turn(&session, assignment, opening, report, stop).await?;
             let Outcome::Done { summary } = &outcome else { return Ok(outcome) };
             let Some(next) = follow_up(summary) else { return Ok(outcome) };
             prompt = next;

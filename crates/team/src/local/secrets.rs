@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Read, Write},
+    io::{self, Write},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
@@ -10,7 +10,7 @@ use std::{
 use lair_sandbox::{Policy, Sandbox};
 use lair_secrets::{Secrets, is_secret_file};
 
-use crate::{Error, Git, git, text};
+use crate::{Error, Git, text};
 
 const MAX_READ_BYTES: u64 = 1 << 20;
 
@@ -39,7 +39,7 @@ pub(super) async fn unstage_copies(git: &Git) -> Result<Vec<PathBuf>, Error> {
     if git.resolve("HEAD").await?.is_none() {
         return Ok(Vec::new());
     }
-    let changed = git::fields(&git.bytes(&["diff-index", "--cached", "-z", "--name-only", "HEAD"]).await?);
+    let changed = git.list(&["diff-index", "--cached", "-z", "--name-only", "HEAD"]).await?;
     let (for_search, repository) = (git.clone(), git.common_folder().await?);
     let copies = tokio::task::spawn_blocking(move || copies_in(&for_search, &repository, changed)).await?;
     let mut unstaged = Vec::new();
@@ -75,10 +75,8 @@ fn copies_in(git: &Git, repository: &Path, names: Vec<String>) -> Vec<(String, V
 /// `None` for a link, of which git stores only where it leads.
 fn start_of(path: &Path) -> Option<Vec<u8>> {
     path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
-    let mut start = Vec::new();
     // A file that cannot be read is still judged by its name.
-    let _ = File::open(path).and_then(|file| file.take(MAX_READ_BYTES).read_to_end(&mut start));
-    Some(start)
+    Some(lair_host::files::read_start(path, MAX_READ_BYTES).unwrap_or_default())
 }
 
 /// Unstages these files and has git ignore them, so that the user's next `git add` leaves them out too.

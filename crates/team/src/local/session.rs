@@ -4,25 +4,20 @@ use std::{path::Path, pin::pin, sync::Arc, time::Duration};
 
 use lair_agent::Finish;
 use lair_config::{SandboxMode, Settings};
-use lair_protocol::{Ending, Event, ProviderErrorKind, Request, SessionId, Tool, UserMessage};
+use lair_protocol::{Ending, Event, ProviderErrorKind, Request, SessionId, Tool};
 use lair_runtime::{Overrides, Session};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{LocalExecutor, Place};
-use crate::{Answer, Assignment, Claims, Error, Outcome, Role, SessionEntry, Setback, tools::ASK_USER};
+use crate::{
+    Assignment, Claims, Error, Outcome, Role, SessionEntry, Setback,
+    tools::ASK_USER,
+    turn::{self, Ended, Opening},
+};
 
 /// After this long, a session leaves the waiting for its provider to Drake, who tells the user and frees the worker.
 const PATIENCE: Duration = Duration::from_secs(30);
-
-/// How a turn begins.
-pub(super) enum Opening {
-    Prompt(String),
-    /// With this answer, unless the session has had it.
-    Answer(Answer),
-    /// It finishes the turn that was stopped.
-    Resume,
-}
 
 impl LocalExecutor {
     pub(super) fn new_session(
@@ -112,48 +107,39 @@ pub(super) async fn take_turn(
     session: &Session,
     assignment: &Assignment,
     opening: Opening,
-    report: impl Fn(SessionEntry),
+    report: &(dyn Fn(SessionEntry) + Sync),
     stop: &CancellationToken,
 ) -> Result<Outcome, Error> {
-    let mut events = session.events(session.last_seq());
-    let mut turn = pin!(begin(session, opening));
-    let mut deadline = pin!(tokio::time::sleep(Duration::from_secs(assignment.timeout_seconds)));
-    let (mut has_ended, mut is_interrupted, mut retried_for) = (false, false, None);
+    let (interrupt, mut retried_for) = (stop.child_token(), None);
+    let mut hear = |event: &Event| match event {
+        Event::ReplyDiscarded { reason } if !interrupt.is_cancelled() => {
+            retried_for.get_or_insert((reason.clone(), Instant::now()));
+        }
+        Event::RetryCountdown { seconds: 1.. }
+            if retried_for.as_ref().is_some_and(|(_, since)| since.elapsed() > PATIENCE) =>
+        {
+            interrupt.cancel();
+        }
+        _ if event.usage().is_some() || matches!(event, Event::ToolResult(_)) => {
+            retried_for.take_if(|_| !interrupt.is_cancelled() && matches!(event, Event::AssistantMessage(_)));
+            report(entry(session, assignment));
+        }
+        _ => {}
+    };
     report(entry(session, assignment));
-    let (ending, text, error_kind) = loop {
-        tokio::select! {
-            biased;
-            ended = &mut turn, if !has_ended => has_ended = ended.map(|()| true)?,
-            record = events.next() => match record?.map(|record| record.event) {
-                Some(Event::TurnFinished { reason, text, error_kind, .. }) => break (reason, text, error_kind),
-                Some(Event::ReplyDiscarded { reason }) if !is_interrupted => {
-                    retried_for.get_or_insert((reason, Instant::now()));
-                }
-                Some(Event::RetryCountdown { seconds: 1.. })
-                    if retried_for.as_ref().is_some_and(|(_, since)| since.elapsed() > PATIENCE) =>
-                {
-                    is_interrupted = true;
-                    drop(session.send(Request::Interrupt));
-                }
-                Some(event) if event.usage().is_some() || matches!(event, Event::ToolResult(_)) => {
-                    retried_for.take_if(|_| !is_interrupted && matches!(event, Event::AssistantMessage(_)));
-                    report(entry(session, assignment));
-                }
-                Some(_) => {}
-                None => return Err(Error::failed("a session closed in the middle of its turn")),
-            },
-            _ = stop.run_until_cancelled(&mut deadline), if !is_interrupted => {
-                is_interrupted = true;
-                drop(session.send(Request::Interrupt));
+    let Ended { reason, text, error_kind } = {
+        let mut turn = pin!(turn::take_turn(session, opening, &mut hear, &interrupt));
+        match tokio::time::timeout(Duration::from_secs(assignment.timeout_seconds), &mut turn).await {
+            Ok(ended) => ended?,
+            Err(_) => {
+                interrupt.cancel();
+                turn.await?
             }
         }
     };
-    if !has_ended {
-        turn.await?;
-    }
     report(entry(session, assignment));
     let has_replied = session.status().usage.input_tokens > 0;
-    Ok(match ending {
+    Ok(match reason {
         Ending::Done => Outcome::Done { summary: text },
         Ending::Blocked => Outcome::Blocked { reason: text },
         Ending::MaxCost if assignment.budget.is_some() => Outcome::Stopped,
@@ -164,17 +150,6 @@ pub(super) async fn take_turn(
         }
         _ => failure(text, error_kind, has_replied),
     })
-}
-
-async fn begin(session: &Session, opening: Opening) -> Result<(), Error> {
-    let ended = match opening {
-        Opening::Prompt(text) => session.send(Request::Prompt(UserMessage::new(text))).await,
-        Opening::Answer(Answer { id, message }) if !session.has_message(&id)? => {
-            session.send_once(&id, UserMessage::new(message)).await
-        }
-        Opening::Answer(_) | Opening::Resume => session.send(Request::Continue).await,
-    };
-    Ok(ended.map(drop)?)
 }
 
 fn failure(cause: String, error_kind: Option<ProviderErrorKind>, has_replied: bool) -> Outcome {

@@ -15,7 +15,13 @@ use crate::{Error, Preparation, Verdict};
 /// How much of a failed command's output is kept as evidence.
 pub(super) const EVIDENCE_BYTES: usize = 12_000;
 /// Python would reuse stale bytecode for a changed file with the same size and time.
-pub(super) const NO_BYTECODE: (&str, &str) = ("PYTHONDONTWRITEBYTECODE", "1");
+pub const NO_BYTECODE: (&str, &str) = ("PYTHONDONTWRITEBYTECODE", "1");
+
+/// The user's line that fetches dependencies, and so gets the network.
+pub fn setup_command(line: &str, timeout: Duration) -> Command {
+    let access = Access { network: true, ..Access::default() };
+    Command::shell(line).users_own().env(NO_BYTECODE.0, NO_BYTECODE.1).access(access).timeout(timeout)
+}
 
 pub(super) struct Shell {
     pub sandbox: Arc<Sandbox>,
@@ -52,12 +58,7 @@ impl Shell {
 
     async fn try_setup(&self, stop: &CancellationToken) -> Result<Option<Verdict>, Error> {
         let Some(line) = &self.setup else { return Ok(None) };
-        let command = Command::shell(self.redirected(line))
-            .users_own()
-            .env(NO_BYTECODE.0, NO_BYTECODE.1)
-            .access(Access { network: true, ..Access::default() })
-            .timeout(self.timeout)
-            .max_output_bytes(EVIDENCE_BYTES);
+        let command = setup_command(&self.redirected(line), self.timeout).max_output_bytes(EVIDENCE_BYTES);
         let finished = self.sandbox.run(command, |_, _| {}, stop).await?;
         let output = format!("{}\n[{}]", finished.output.to_string().trim_end(), finished.exit);
         Ok(match finished.exit {

@@ -49,7 +49,7 @@ async fn edits_in(submodules: &[Submodule], known: &[String]) -> Result<Edits, E
     let mut edits = Edits::default();
     for Submodule { path, git } in submodules {
         let listed = async |which: &[&str]| {
-            let names = fields(&git.bytes(&[&["ls-files", "-z"], which].concat()).await?);
+            let names = git.list(&[&["ls-files", "-z"], which].concat()).await?;
             let is_built = |name: &String| {
                 Path::new(name).ancestors().any(|it| files::is_build_folder(&git.folder().join(it)))
             };
@@ -111,7 +111,7 @@ async fn links_in(git: &Git, prefix: &str) -> Result<Vec<(String, String)>, Erro
         let (commit, path) = entry.strip_prefix("160000 ")?.split_once(" 0\t")?;
         Some((format!("{prefix}{path}"), commit.to_owned()))
     };
-    Ok(fields(&git.bytes(&["ls-files", "-z", "--stage"]).await?).iter().filter_map(link).collect())
+    Ok(git.list(&["ls-files", "-z", "--stage"]).await?.iter().filter_map(link).collect())
 }
 
 async fn objects_of(source: &Git, path: &str) -> Result<Option<PathBuf>, Error> {

@@ -147,8 +147,10 @@ impl Worktrees {
     }
 }
 
-/// Removes the worktrees in `folder`. Unlike `git worktree prune`, it leaves the user's own alone.
-pub(super) async fn remove_all(common: Option<PathBuf>, folder: PathBuf) -> Result<(), Error> {
+/// Removes the worktrees in `folder`, also if the repository is gone. Unlike `git worktree prune`, it leaves the user's
+/// own alone.
+pub(crate) async fn remove_worktrees(git: &Git, folder: PathBuf) -> Result<(), Error> {
+    let common = git.common_folder().await.ok();
     let _turn = ADDING.lock().await;
     let remove = move || {
         let registered =
@@ -207,9 +209,9 @@ impl Worktree {
 
     /// Build tools notice a source that has changed, but keep what they made of one that is gone.
     async fn remove_stale_outputs(&self, next: &str) -> Result<(), Error> {
-        let deletions = ["--name-only", "--diff-filter=D", "HEAD", next];
+        let deletions = ["--diff-filter=D", "HEAD", next];
         let (follows, deleted) =
-            tokio::try_join!(self.git.contains(next, "HEAD"), self.git.diff(&deletions))?;
+            tokio::try_join!(self.git.contains(next, "HEAD"), self.git.changed_files(&deletions))?;
         if follows && deleted.is_empty() { Ok(()) } else { files::remove_outputs(&self.git).await }
     }
 

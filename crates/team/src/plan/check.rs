@@ -49,13 +49,18 @@ impl Plan {
     }
 
     fn unknown_dependencies(&self) -> impl Iterator<Item = String> {
-        let ids = || self.tasks.iter().map(|task| task.id.as_str());
-        let known: HashSet<_> = ids().collect();
+        let known: HashSet<_> = self.tasks.iter().map(|task| task.id.as_str()).collect();
         let needs = self.tasks.iter().flat_map(|task| task.depends_on.iter().map(move |need| (task, need)));
         needs.filter(move |(_, need)| !known.contains(need.as_str())).map(move |(task, need)| {
-            let hint = nearest(need, ids()).map(|id| format!(". Did you mean {id:?}?")).unwrap_or_default();
+            let hint = self.hint_for(need);
             format!("the task {:?} depends on {need:?}, which is not in the plan{hint}", task.id)
         })
+    }
+
+    /// The end of a message about an id that no task has.
+    pub(crate) fn hint_for(&self, unknown: &str) -> String {
+        let meant = nearest(unknown, self.tasks.iter().map(|task| task.id.as_str()));
+        meant.map(|id| format!(". Did you mean {id:?}?")).unwrap_or_default()
     }
 
     fn unknown_agents(&self, catalog: &Catalog) -> impl Iterator<Item = String> {

@@ -21,7 +21,7 @@ pub use self::{
     progress::{Checks, FinalReview, RunState, Survey},
     task::{FailedAttempt, Flag, FlagKind, Question, TaskState},
 };
-use crate::{Preparation, SessionEntry, StepProgress, Task};
+use crate::{Check, Preparation, SessionEntry, StepProgress, Task};
 
 /// Also the id of the hidden session that is the parent of all of the run's sessions.
 pub type RunId = SessionId;
@@ -71,6 +71,17 @@ impl Run {
         let may_lack_setup = self.progress.baseline.as_ref().is_some_and(|baseline| baseline.lacks_setup);
         Preparation { may_lack_setup, ..self.orders.preparation.clone() }
             .borrowing_for(self.verify().unwrap_or_default())
+    }
+
+    /// Of the project's command alone.
+    pub fn check_of(&self, commit: &str) -> Check {
+        Check {
+            commit: commit.to_owned(),
+            commands: self.verify().into_iter().map(str::to_owned).collect(),
+            preparation: self.preparation(),
+            old_failures: self.old_failures().to_vec(),
+            ..Check::default()
+        }
     }
 
     /// What the verify command that is in force says of the tip, once that is known.

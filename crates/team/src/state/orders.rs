@@ -41,6 +41,11 @@ pub(crate) struct Orders {
 }
 
 impl Orders {
+    /// Empty for a run that has only a plan.
+    pub fn spec_text(&self) -> &str {
+        self.spec.as_ref().map_or("", |spec| &spec.text)
+    }
+
     pub fn needs_plan(&self) -> bool {
         self.spec.as_ref().is_some_and(|spec| self.planned_for != Some(spec.digest()))
     }

@@ -23,6 +23,9 @@ use crate::{
 /// Append only.
 const MIGRATIONS: &[&str] = &[include_str!("001_teams.sql")];
 
+/// An edit of something stored, which may refuse. It is boxed so that its transaction is compiled only once.
+pub(crate) type Change<'a, T> = Box<dyn FnOnce(&mut T) -> Result<(), Error> + 'a>;
+
 #[derive(Clone)]
 pub(crate) struct Runs {
     tables: Tables,
@@ -80,6 +83,10 @@ impl Runs {
         id: RunId,
         change: impl FnOnce(&mut Run) -> Result<(), Error>,
     ) -> Result<Orders, Error> {
+        self.apply(id, Box::new(change))
+    }
+
+    fn apply(&self, id: RunId, change: Change<'_, Run>) -> Result<Orders, Error> {
         let orders = self.tables.with(|connection| {
             let transaction = connection.transaction_with_behavior(Immediate)?;
             let Some(mut run) = load(&transaction, id)? else {

@@ -1,7 +1,7 @@
 //! Steering a run, from any process.
 
 use lair_catalog::Catalog;
-use lair_config::{nearest, sections::TeamSettings};
+use lair_config::sections::TeamSettings;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -10,8 +10,9 @@ use super::{
     open::{check_count, refused_plan},
 };
 use crate::{
-    Error, LocalExecutor, Plan, Priority, RunId, Spec, Task, TaskState,
+    Error, Plan, Priority, RunId, Spec, Task, TaskState,
     drake::tidy_branches,
+    local::remove_worktrees,
     state::{Hold, Run},
 };
 
@@ -169,7 +170,7 @@ impl Team {
             claim => claim?,
         };
         let git = self.git(&run);
-        LocalExecutor::remove_worktrees(&git, self.worktrees(id)).await?;
+        remove_worktrees(&git, self.worktrees(id)).await?;
         if run.repository.is_dir() { tidy_branches(&git, &mut run).await } else { Ok(()) }
     }
 
@@ -177,7 +178,7 @@ impl Team {
     pub async fn delete(&self, id: RunId) -> Result<(), Error> {
         let run = self.runs.load(id)?;
         let claim = self.runs.notifier.claim(id, &run.name)?;
-        LocalExecutor::remove_worktrees(&self.git(&run), self.worktrees(id)).await?;
+        remove_worktrees(&self.git(&run), self.worktrees(id)).await?;
         if self.runtime.store().get(id).is_ok() {
             self.runtime.delete(id)?;
         }
@@ -188,8 +189,7 @@ impl Team {
 impl Run {
     pub fn task(&self, id: &str) -> Result<&Task, Error> {
         self.orders.plan.task(id).ok_or_else(|| {
-            let meant = nearest(id, self.orders.plan.tasks.iter().map(|task| task.id.as_str()));
-            let hint = meant.map(|id| format!(". Did you mean {id:?}?")).unwrap_or_default();
+            let hint = self.orders.plan.hint_for(id);
             Error::Usage(format!("the run {} has no task {id:?}{hint}", self.name))
         })
     }

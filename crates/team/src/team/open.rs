@@ -71,8 +71,7 @@ impl Team {
             return self.reopen(id, commission, &catalog).await.map(|()| id);
         }
 
-        let mut run = new_run(&commission, top, &settings);
-        run.orders.preparation.folder = folder;
+        let mut run = new_run(&commission, top, folder, &settings);
         commission.apply(&mut run, &catalog)?;
         if run.orders.spec.is_none() && run.orders.plan.tasks.is_empty() {
             return Err(Error::usage("a new run needs a specification, or a plan with --plan"));
@@ -85,10 +84,11 @@ impl Team {
         check_copies(&git, &run.orders.preparation.copy).await?;
         check_branches_are_free(&git, &run).await?;
         run.repository = git.folder().to_owned();
-        run.progress.notes = first_notes(&git).await?;
-        run.progress
-            .notes
-            .extend(secrets::note(&left_out).map(|note| note + " --copy gives one to the tasks."));
+        let notes = &mut run.progress.notes;
+        if !git.run(&["status", "--porcelain", "--untracked-files=no"]).await?.is_empty() {
+            notes.push("The team starts from the last commit, without your uncommitted changes.".to_owned());
+        }
+        notes.extend(secrets::note(&left_out).map(|note| note + " --copy gives one to the tasks."));
         (run.progress.base, run.progress.tip) = (base.clone(), base);
         self.runs.insert(&run).map(|()| run.id)
     }
@@ -98,7 +98,7 @@ impl Team {
         let (host, folder) = (self.runtime.host(), &commission.folder);
         let Some(git) = Git::discover(host, folder).await? else { return Ok(None) };
         let is_new = commission.init
-            && is_below_top(&git, folder)
+            && folder.canonicalize().is_ok_and(|real| real != git.folder())
             && Git::new(host, folder).bytes(&["ls-files"]).await?.is_empty();
         Ok((!is_new).then_some(git))
     }
@@ -176,16 +176,11 @@ impl Team {
     }
 }
 
-fn new_run(commission: &Commission, repository: PathBuf, settings: &Settings) -> Run {
-    let team = settings.team.clone();
+fn new_run(commission: &Commission, repository: PathBuf, folder: String, settings: &Settings) -> Run {
+    let team = &settings.team;
     let orders = Orders {
         verify: settings.verify.clone(),
-        preparation: Preparation {
-            setup: team.setup,
-            copy: team.copy,
-            command_seconds: team.check_seconds,
-            ..Preparation::default()
-        },
+        preparation: Preparation::new(team, folder),
         workers: team.workers,
         attempts: team.attempts,
         attempt_seconds: team.attempt_seconds,
@@ -327,19 +322,8 @@ async fn check_branches_are_free(git: &Git, run: &Run) -> Result<(), Error> {
     }
 }
 
-fn is_below_top(git: &Git, folder: &Path) -> bool {
-    folder.canonicalize().is_ok_and(|folder| folder != git.folder())
-}
-
 fn folder_below(git: &Git, folder: &Path) -> Result<String, Error> {
     let real = folder.canonicalize().map_err(Error::io("find", folder))?;
     let below = real.strip_prefix(git.folder()).unwrap_or(Path::new("")).to_str().map(str::to_owned);
     below.ok_or_else(|| Error::Usage(format!("{} has a name that is not UTF-8", real.display())))
-}
-
-async fn first_notes(git: &Git) -> Result<Vec<String>, Error> {
-    let is_dirty = !git.run(&["status", "--porcelain", "--untracked-files=no"]).await?.is_empty();
-    let dirty = is_dirty
-        .then(|| "The team starts from the last commit, without your uncommitted changes.".to_owned());
-    Ok(Vec::from_iter(dirty))
 }

@@ -115,16 +115,9 @@ impl Team {
         })?;
 
         let worktrees = self.worktrees(id);
-        let local = Arc::new(
-            LocalExecutor::new(
-                self.runtime.clone(),
-                git.clone(),
-                run.project(),
-                worktrees.clone(),
-                launch.options,
-            )
-            .await?,
-        );
+        let (runtime, project) = (self.runtime.clone(), run.project());
+        let local = LocalExecutor::new(runtime, git.clone(), project, worktrees.clone(), launch.options);
+        let local = Arc::new(local.await?);
         let executor = elsewhere.unwrap_or_else(|| local.clone() as Arc<dyn Executor>);
         let first_notes = run.progress.notes.iter().filter(|_| run.progress.state == RunState::Draft);
         for text in warnings.into_iter().chain(first_notes.cloned()) {

@@ -7,7 +7,7 @@ use lair_runtime::{Runtime, SessionInfo};
 use tokio_util::sync::CancellationToken;
 
 use super::Worktrees;
-use crate::{Check, Error, Executor, LocalExecutor, Verdict, team::fast_forward, text};
+use crate::{Check, Error, LocalExecutor, Verdict, team::fast_forward};
 
 #[derive(Clone, Debug, Default)]
 pub struct MergeRequest {
@@ -42,39 +42,30 @@ impl Worktrees {
         let message = request.message.or(title).unwrap_or_else(|| format!("Add the work of {name}"));
         let contents = checkout.contents(&self.settings.team.copy).await?;
         let work = checkout.commit(&contents, &message).await?;
-        let (base, files) = (self.git.run(&["rev-parse", "HEAD"]).await?, self.changes_from(&work).await?);
+        let (base, files) = (self.git.head().await?, self.changes_from(&work).await?);
         if files.is_empty() {
             return Ok(Merged { files, proof: None, left_out: contents.left_out });
         }
-        let commit = self.joined(&base, &work, name).await?;
+        let commit = self.git.join(&base, &work, &format!("Merge the worktree {name}")).await?;
+        let commit = commit.map_err(|files| {
+            Error::Failed(format!(
+                "nothing was merged: {name} conflicts with your branch in {files}. In the worktree, commit and merge \
+                 your branch, or have the agent do so"
+            ))
+        })?;
         let verify = self.settings.verify.clone().or_else(|| verify_of(&runtime, newest.as_ref()?));
         let proof = match verify.filter(|command| !command.trim().is_empty()) {
             Some(command) => self.prove(runtime, [&base, &commit], command, request.accepted, stop).await?,
             None => None,
         };
-        if self.git.run(&["rev-parse", "HEAD"]).await? != base {
+        if self.git.head().await? != base {
             return Err(Error::failed("nothing was merged: your branch moved during the check. Try again"));
         }
         fast_forward(&self.git, &commit).await?;
-        if checkout.git().run(&["rev-parse", "HEAD"]).await? == contents.head {
+        if checkout.git().head().await? == contents.head {
             checkout.advance_to(&work).await?;
         }
         Ok(Merged { files, proof, left_out: contents.left_out })
-    }
-
-    async fn joined(&self, base: &str, work: &str, name: &str) -> Result<String, Error> {
-        if self.git.contains(work, base).await? {
-            return Ok(work.to_owned());
-        }
-        let merge = self.git.merge(base, work).await?;
-        if !merge.conflicts.is_empty() {
-            return Err(Error::Failed(format!(
-                "nothing was merged: {name} conflicts with your branch in {}. In the worktree, commit and merge your \
-                 branch, or have the agent do so",
-                text::list(&merge.conflicts)
-            )));
-        }
-        self.git.commit(&merge.tree, &[base, work], &format!("Merge the worktree {name}")).await
     }
 
     /// In a checkout of its own, so that nothing outside the commit can make it pass.
@@ -87,28 +78,18 @@ impl Worktrees {
         stop: &CancellationToken,
     ) -> Result<Option<Proof>, Error> {
         let folder = self.host.cache_dir().join("worktrees").join(lair_protocol::mint_id("merge"));
-        let executor = LocalExecutor::new(
-            runtime,
-            self.git.clone(),
-            self.project.clone(),
-            folder.clone(),
-            self.options(),
-        );
-        let accepted = accepted
-            .into_iter()
-            .map(|file| ChangedTest { file, reason: Some("accepted at the merge".to_owned()) });
+        let (git, project) = (self.git.clone(), self.project.clone());
+        let executor = LocalExecutor::new(runtime, git, project, folder, self.options.clone()).await?;
+        let accept = |file| ChangedTest { file, reason: Some("accepted at the merge".to_owned()) };
         let check = Check {
             commit: commit.to_owned(),
             preparation: self.preparation().borrowing_for(&command),
             commands: vec![command],
             base: Some(base.to_owned()),
-            reasons: accepted.collect(),
-            old_failures: Vec::new(),
-            rivals: Vec::new(),
+            reasons: accepted.into_iter().map(accept).collect(),
+            ..Check::default()
         };
-        let verdict = executor.await?.check(check, stop).await;
-        LocalExecutor::remove_worktrees(&self.git, folder).await?;
-        let cause = match verdict? {
+        let cause = match executor.check_once(check, stop).await? {
             Verdict::Passed(mut findings) => return Ok(findings.proofs.pop()),
             Verdict::Failed { command, output, findings } => {
                 match findings.proofs.last().and_then(Proof::fault_in_pass) {

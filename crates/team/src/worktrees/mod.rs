@@ -3,6 +3,7 @@
 mod merge;
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -14,7 +15,7 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 pub use self::merge::{MergeRequest, Merged};
-use crate::{Error, Git, Preparation, git::fields, local::Checkout, text};
+use crate::{Error, Git, Preparation, local::Checkout, text};
 
 const MAX_NAME_BYTES: usize = 60;
 
@@ -25,7 +26,7 @@ pub struct Worktrees {
     /// The folder of the user's own checkout that they started in.
     project: PathBuf,
     folder: PathBuf,
-    flags: Overrides,
+    options: SessionOptions,
     settings: Settings,
 }
 
@@ -52,7 +53,9 @@ impl Worktrees {
         let folder =
             host.worktrees_dir().canonicalize().map_err(Error::io("find", &host.worktrees_dir()))?.join(name);
         let settings = lair_config::load(&host, &project, &flags)?.settings;
-        Ok(Self { host, git, project, folder, flags, settings })
+        let mut options = SessionOptions::default();
+        options.overrides = flags;
+        Ok(Self { host, git, project, folder, options, settings })
     }
 
     /// The workspace in that worktree. A new one begins at the checked-out commit. `tell` hears of what takes time.
@@ -142,14 +145,10 @@ impl Worktrees {
             )));
         }
         if !unmerged.is_empty() {
-            checkout
-                .git()
-                .run(&["symbolic-ref", "--quiet", "HEAD"])
-                .await
-                .map_err(|_| Error::usage("the worktree is on no branch"))?;
-            checkout
-                .advance_to(&checkout.commit(&contents, &format!("Keep the work of {name}")).await?)
-                .await?;
+            let on_branch = checkout.git().run(&["symbolic-ref", "--quiet", "HEAD"]).await;
+            on_branch.map_err(|_| Error::usage("the worktree is on no branch"))?;
+            let kept = checkout.commit(&contents, &format!("Keep the work of {name}")).await?;
+            checkout.advance_to(&kept).await?;
         }
         InWorktree::remember_checkout(&self.folder.join(name));
         checkout.remove().await?;
@@ -190,10 +189,8 @@ impl Worktrees {
     /// The files that a merge of this commit would change. It goes by content, so a squashed merge counts too.
     async fn changes_from(&self, commit: &str) -> Result<Vec<String>, Error> {
         let merge = self.git.merge("HEAD", commit).await?;
-        let changed = fields(&self.git.diff(&["--name-only", "-z", "HEAD", &merge.tree]).await?);
-        Ok(Vec::from_iter(
-            changed.into_iter().chain(merge.conflicts).collect::<std::collections::BTreeSet<_>>(),
-        ))
+        let changed = self.git.changed_files(&["HEAD", &merge.tree]).await?;
+        Ok(Vec::from_iter(BTreeSet::from_iter([changed, merge.conflicts].concat())))
     }
 
     async fn checkout(&self, name: &str) -> Result<Option<Checkout>, Error> {
@@ -237,26 +234,15 @@ impl Worktrees {
 
     async fn set_up(&self, checkout: &Checkout, stop: &CancellationToken) -> Result<PathBuf, Error> {
         let preparation = self.preparation();
-        checkout.set_up(&self.host, (self.options(), self.settings.clone()), &preparation, stop).await?;
+        checkout
+            .set_up(&self.host, (self.options.clone(), self.settings.clone()), &preparation, stop)
+            .await?;
         Ok(preparation.folder_in(checkout.git().folder()))
     }
 
-    fn options(&self) -> SessionOptions {
-        let mut options = SessionOptions::default();
-        options.overrides = self.flags.clone();
-        options
-    }
-
     fn preparation(&self) -> Preparation {
-        let (team, folder) =
-            (&self.settings.team, self.project.strip_prefix(self.git.folder()).unwrap_or(Path::new("")));
-        Preparation {
-            folder: folder.to_string_lossy().into_owned(),
-            setup: team.setup.clone(),
-            copy: team.copy.clone(),
-            command_seconds: team.check_seconds,
-            ..Preparation::default()
-        }
+        let folder = self.project.strip_prefix(self.git.folder()).unwrap_or(Path::new(""));
+        Preparation::new(&self.settings.team, folder.to_string_lossy().into_owned())
     }
 }
 

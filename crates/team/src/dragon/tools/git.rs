@@ -104,7 +104,7 @@ async fn merge(call: Call<'_>, git: &Git, run: &Summary) -> Reply {
     }
     let ends = async || {
         let tip = git.resolve(&format!("refs/heads/{branch}")).await?;
-        Ok::<_, Error>((tip, git.run(&["branch", "--show-current"]).await?))
+        Ok::<_, Error>((tip, git.current_branch().await?))
     };
     let (shown, status) = (ends().await?, teams.team()?.status(run.id)?);
     if shown.1.is_empty() || shown.1 == *branch {
@@ -160,6 +160,6 @@ async fn open(call: Call<'_>, project: &Project) -> Result<Git, Error> {
 /// No other branch is Dragon's to touch.
 fn run_of_branch(call: Call<'_>, project: &Project, name: Option<&str>) -> Result<Summary, Error> {
     let Some(name) = name else { return call.run(project, None) };
-    let run = call.dragon.runs(project)?.into_iter().find(|run| run.branch == name || run.name == name);
+    let run = call.runs(project, Some(name))?.into_iter().next();
     run.ok_or_else(|| Error::Usage(format!("{name} is not the branch of one of this project's runs")))
 }

@@ -6,15 +6,16 @@ mod projects;
 mod reports;
 mod steering;
 
-use std::{marker::PhantomData, sync::Arc};
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use lair_protocol::{
     Arguments, CallKind, Description, Tool, ToolCall, ToolContext, ToolError, ToolOutput, ToolSpec, args,
 };
 use schemars::JsonSchema;
-use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::{Dragon, NOT_FOR_ACCOUNTS, Project};
 use crate::{Error, RunState, Summary};
@@ -56,19 +57,26 @@ const TOOLS: &[Entry] = &[
     entry::<steering::ManageExternalPaths>(),
 ];
 
+/// A [`DragonTool`] without its type, so that one implementation of [`Tool`] serves them all.
 struct Entry {
     name: &'static str,
     verb: &'static str,
-    make: fn(Arc<Dragon>) -> Arc<dyn Tool>,
+    spec: fn() -> ToolSpec,
+    start: for<'a> fn(&Arguments, Call<'a>) -> Result<BoxFuture<'a, Reply>, ToolError>,
 }
 
 const fn entry<T: DragonTool>() -> Entry {
-    Entry { name: T::NAME, verb: T::VERB, make: |dragon| Arc::new(Bound::<T> { dragon, tool: PhantomData }) }
+    Entry {
+        name: T::NAME,
+        verb: T::VERB,
+        spec: || args::spec::<T>(T::NAME, T::DESCRIPTION),
+        start: |arguments, call| Ok(Box::pin(args::parse::<T>(arguments)?.run(call))),
+    }
 }
 
 pub(super) fn all(dragon: Dragon) -> Vec<Arc<dyn Tool>> {
     let dragon = Arc::new(dragon);
-    TOOLS.iter().map(|entry| (entry.make)(dragon.clone())).collect()
+    TOOLS.iter().map(|entry| Arc::new(Bound { dragon: dragon.clone(), entry }) as Arc<dyn Tool>).collect()
 }
 
 /// How a call of one of Dragon's tools reads. Its short arguments are names and actions, and make up the subject.
@@ -80,19 +88,19 @@ pub fn describe(call: &ToolCall) -> Option<Description> {
     Some(Description::new(CallKind::Other, entry.verb, short.join(" · ")))
 }
 
-struct Bound<T> {
+struct Bound {
     dragon: Arc<Dragon>,
-    tool: PhantomData<fn(T)>,
+    entry: &'static Entry,
 }
 
 #[async_trait]
-impl<T: DragonTool> Tool for Bound<T> {
+impl Tool for Bound {
     fn spec(&self) -> ToolSpec {
-        args::spec::<T>(T::NAME, T::DESCRIPTION)
+        (self.entry.spec)()
     }
 
     fn name(&self) -> String {
-        T::NAME.to_owned()
+        self.entry.name.to_owned()
     }
 
     fn is_for_specialists(&self) -> bool {
@@ -115,7 +123,7 @@ impl<T: DragonTool> Tool for Bound<T> {
     async fn run(&self, arguments: &Arguments, context: &dyn ToolContext) -> Result<ToolOutput, ToolError> {
         let reply = match self.dragon.sandbox.is_confined() {
             true => Err(Error::usage(NOT_FOR_ACCOUNTS)),
-            false => args::parse::<T>(&trimmed(arguments))?.run(Call { dragon: &self.dragon, context }).await,
+            false => (self.entry.start)(&trimmed(arguments), Call { dragon: &self.dragon, context })?.await,
         };
         reply.map(ToolOutput::text).map_err(|error| ToolError(format!("Not done: {error}")))
     }
@@ -203,9 +211,4 @@ impl Call<'_> {
 
 fn is_open(run: &Summary) -> bool {
     !matches!(run.state, RunState::Merged | RunState::Cancelled)
-}
-
-/// A state or a priority, as JSON spells it.
-pub(super) fn word(value: &impl Serialize) -> String {
-    json!(value).as_str().unwrap_or_default().to_owned()
 }

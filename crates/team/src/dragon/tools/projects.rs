@@ -31,17 +31,15 @@ impl DragonTool for ManageSpecification {
     async fn run(self, call: Call<'_>) -> Reply {
         let action = self.action;
         if action == SpecificationAction::List {
-            return reports::list_projects(call).await;
+            return reports::list_projects(call);
         }
         if action == SpecificationAction::Load {
             let specification = Some(call.project("name", self.name.as_deref())?.specification)
                 .filter(|text| !text.is_empty());
             return Ok(specification.unwrap_or_else(|| "It has no specification.".to_owned()));
         }
-        let (name, text) = (
-            needed("name", self.name.as_deref())?,
-            Spec::new(needed("content", self.content.as_deref())?)?.text,
-        );
+        let name = needed("name", self.name.as_deref())?;
+        let text = Spec::new(needed("content", self.content.as_deref())?)?.text;
         let project = match call.dragon.find(name)? {
             None if action == SpecificationAction::Create => return create_project(call, name, text),
             Some(project) if action == SpecificationAction::Create && !project.specification.is_empty() => {
@@ -49,7 +47,7 @@ impl DragonTool for ManageSpecification {
                     "{name} has a specification already. Load it, and update it"
                 )));
             }
-            _ => call.project("name", self.name.as_deref())?,
+            _ => call.dragon.project(name)?,
         };
         let edited = call.dragon.teams.amend(project.id, |project| {
             project.specification = text;

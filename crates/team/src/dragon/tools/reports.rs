@@ -6,8 +6,12 @@ use lair_protocol::Stream;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, DragonTool, Reply, word};
-use crate::{Error, Outlook, Role, RunState, Status, Summary, TaskState, TaskStatus, dragon::Project, text};
+use super::{Call, DragonTool, Reply};
+use crate::{
+    Error, Outlook, Role, RunState, Status, Summary, TaskState, TaskStatus,
+    dragon::Project,
+    text::{self, json_name},
+};
 
 const MAX_WAIT: Duration = Duration::from_secs(30 * 60);
 /// A process that is killed tells nobody.
@@ -22,11 +26,11 @@ impl DragonTool for ListProjects {
     const DESCRIPTION: &str = "List the projects in this workspace, with their runs.";
 
     async fn run(self, call: Call<'_>) -> Reply {
-        list_projects(call).await
+        list_projects(call)
     }
 }
 
-pub(super) async fn list_projects(call: Call<'_>) -> Reply {
+pub(super) fn list_projects(call: Call<'_>) -> Reply {
     let (dragon, mut lines) = (call.dragon, Vec::new());
     for project in dragon.projects()? {
         let written = if project.specification.is_empty() { "no" } else { "a" };
@@ -61,7 +65,7 @@ impl DragonTool for AgentStatus {
     const DESCRIPTION: &str = "See how far a project's runs are, task by task, or sum up all projects.";
 
     async fn run(self, call: Call<'_>) -> Reply {
-        let Some(name) = &self.project else { return list_projects(call).await };
+        let Some(name) = &self.project else { return list_projects(call) };
         let (project, mut reports) = (call.dragon.project(name)?, Vec::new());
         if self.wait == Some(true) {
             let waiting = tokio::time::timeout(MAX_WAIT, follow(call, &project, self.run.as_deref()));
@@ -92,8 +96,8 @@ async fn follow(call: Call<'_>, project: &Project, name: Option<&str>) -> Result
         for run in &runs {
             let Status { summary: run, tasks, .. } = call.dragon.teams.status(run.id)?;
             let begun = tasks.into_iter().filter(|task| task.state != TaskState::Pending);
-            lines.extend(begun.map(|task| format!("{}: {}\n", task.task.title, word(&task.state))));
-            lines.push(format!("{}: {}\n", run.branch, word(&run.state)));
+            lines.extend(begun.map(|task| format!("{}: {}\n", task.task.title, json_name(&task.state))));
+            lines.push(format!("{}: {}\n", run.branch, json_name(&run.state)));
         }
         let news = lines.iter().filter(|line| !shown.contains(*line));
         news.for_each(|line| call.context.output(Stream::Stdout, line));
@@ -110,7 +114,7 @@ pub(super) fn headline(run: &Summary) -> String {
     let Summary { name, branch, state, tally, reason, .. } = run;
     let cost = tally.usage.cost_usd.map(|cost| format!(", ${cost:.2}")).unwrap_or_default();
     let reason = reason.as_ref().map(|reason| format!(". {}", text::clip(reason, 1_000))).unwrap_or_default();
-    let (state, landed, total, failed) = (word(state), tally.landed, tally.total, tally.failed);
+    let (state, landed, total, failed) = (json_name(state), tally.landed, tally.total, tally.failed);
     format!(
         "Run {name} on {branch}: {state}, {landed} of {total} tasks landed, {failed} failed{cost}{reason}"
     )
@@ -138,7 +142,7 @@ pub(super) fn task(task: &TaskStatus) -> String {
         )
     });
     let evidence = question.unwrap_or(evidence);
-    format!("- {} ({}): {}{evidence}", task.id, word(&task.state), task.task.title)
+    format!("- {} ({}): {}{evidence}", task.id, json_name(&task.state), task.task.title)
 }
 
 pub(super) fn features(call: Call<'_>, project: &Project) -> Reply {
@@ -146,11 +150,11 @@ pub(super) fn features(call: Call<'_>, project: &Project) -> Reply {
     let describe = project.features.iter().map(|feature| {
         let build = project.builds.iter().rfind(|it| it.features.contains(&feature.name) && it.stands(&runs));
         let state = match build.map(|build| runs.iter().find(|run| run.id == build.run)) {
-            Some(Some(run)) => format!("run {}: {}", run.name, word(&run.state)),
+            Some(Some(run)) => format!("run {}: {}", run.name, json_name(&run.state)),
             Some(None) => "merged".to_owned(),
             None => "not approved yet".to_owned(),
         };
-        format!("- {} ({}; {state})\n{}", feature.name, word(&feature.priority), feature.description)
+        format!("- {} ({}; {state})\n{}", feature.name, json_name(&feature.priority), feature.description)
     });
     let lines: Vec<_> = describe.collect();
     Ok(if lines.is_empty() { "It has no features.".to_owned() } else { lines.join("\n") })

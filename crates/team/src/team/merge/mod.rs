@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 pub use self::outlook::Outlook;
 use super::Team;
-use crate::{Check, Error, Executor, Git, LocalExecutor, RunId, RunState, Task, Verdict, state::Run, text};
+use crate::{Error, Git, LocalExecutor, RunId, RunState, Task, Verdict, state::Run, text};
 
 #[derive(Clone, Default)]
 pub struct MergeOptions {
@@ -98,7 +98,7 @@ impl Team {
         if options.stop.is_cancelled() {
             return Err(Error::failed("nothing was merged: the merge was cancelled"));
         }
-        if git.run(&["branch", "--show-current"]).await? != *into {
+        if git.current_branch().await? != *into {
             return Err(Error::Failed(format!("nothing was merged: {into} is no longer checked out")));
         }
         let skipped = outlook::skipped(git, &run.branch()).await?;
@@ -114,18 +114,18 @@ impl Team {
         options: &MergeOptions,
     ) -> Result<Result<String, String>, Error> {
         let (Merging { run, git, into, head, tip }, name) = (merging, merging.run.branch());
-        let mut commit = tip.clone();
-        if !git.contains(tip, head).await? {
-            let merge = git.merge(head, tip).await?;
-            if !merge.conflicts.is_empty() {
-                return Ok(Err(format!("{name} conflicts with {into} in {}.", text::list(&merge.conflicts))));
-            }
-            commit = git.commit(&merge.tree, &[head, tip], &format!("Merge branch '{name}'")).await?;
-        }
+        let commit = match git.join(head, tip, &format!("Merge branch '{name}'")).await? {
+            Ok(commit) => commit,
+            Err(files) => return Ok(Err(format!("{name} conflicts with {into} in {files}."))),
+        };
         if commit == run.progress.tip {
             return Ok(Ok(commit));
         }
-        match self.verify(run, git, &commit, options).await? {
+        // Apart from the run's own worktrees, which may hold stopped work.
+        let folder = self.worktrees(run.id).with_added_extension("merge");
+        let (runtime, session) = (self.runtime.clone(), options.session.clone());
+        let local = LocalExecutor::new(runtime, git.clone(), run.project(), folder, session).await?;
+        match local.check_once(run.check_of(&commit), &options.stop).await? {
             Verdict::Passed(_) | Verdict::Stopped => Ok(Ok(commit)),
             Verdict::Failed { command, output, .. } => {
                 Ok(Err(format!("`{command}` fails on the merged result.\n{}", text::clip(&output, 4_000))))
@@ -135,29 +135,6 @@ impl Team {
                 text::clip(&output, 4_000)
             ))),
         }
-    }
-
-    async fn verify(
-        &self,
-        run: &Run,
-        git: &Git,
-        commit: &str,
-        options: &MergeOptions,
-    ) -> Result<Verdict, Error> {
-        // Apart from the run's own worktrees, which may hold stopped work.
-        let folder = self.worktrees(run.id).with_added_extension("merge");
-        let (runtime, session) = (self.runtime.clone(), options.session.clone());
-        let local = LocalExecutor::new(runtime, git.clone(), run.project(), folder.clone(), session).await?;
-        let check = Check {
-            commit: commit.to_owned(),
-            commands: run.verify().into_iter().map(str::to_owned).collect(),
-            preparation: run.preparation(),
-            old_failures: run.old_failures().to_vec(),
-            ..Check::default()
-        };
-        let verdict = local.check(check, &options.stop).await;
-        LocalExecutor::remove_worktrees(git, folder).await?;
-        verdict
     }
 
     /// To start the run for that would also start any work that the user has stopped, so only an ended run does it.
@@ -195,7 +172,7 @@ impl<'a> Merging<'a> {
         if !run.tasks.keys().any(|task| run.has_work_on_branch(task)) {
             return Err(Error::Usage(format!("nothing has landed on {name} yet")));
         }
-        let into = git.run(&["branch", "--show-current"]).await?;
+        let into = git.current_branch().await?;
         let head = git.resolve("HEAD").await?.filter(|_| !into.is_empty() && into != name);
         let head = head
             .ok_or_else(|| Error::Usage(format!("check out the branch that {name} should be merged into")))?;

@@ -27,7 +27,7 @@ impl Team {
     pub async fn outlook(&self, id: RunId) -> Result<Outlook, Error> {
         let run = self.runs.load(id)?;
         let (git, name, tip) = (self.git(&run), run.branch(), &run.progress.tip);
-        let into = git.run(&["branch", "--show-current"]).await.unwrap_or_default();
+        let into = git.current_branch().await.unwrap_or_default();
         if into.is_empty()
             || into == name
             || git.resolve(tip).await?.is_none()
