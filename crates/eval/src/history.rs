@@ -8,6 +8,7 @@ use std::{
 
 use lair_protocol::text::decode_lossy;
 use lair_runtime::{Error, Host};
+use lair_team::Git;
 
 pub struct Commit {
     pub id: String,
@@ -35,8 +36,7 @@ impl Commit {
 }
 
 pub(crate) async fn git(host: &Host, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, Error> {
-    let output =
-        lair_sandbox::run_git(arguments, folder, &host.environment()).await.map_err(Error::failed)?;
+    let output = Git::new(host, folder).output(arguments).await?;
     match output.code {
         Some(0) => Ok(output.stdout),
         _ => Err(Error::Failed(format!("git {}: {}", arguments[0], crate::last_words(&output.stderr)))),
@@ -98,4 +98,23 @@ pub(crate) async fn folders(host: &Host, repository: &Path) -> Vec<PathBuf> {
         folders.extend(listed.lines().filter_map(|line| line.strip_prefix(label)).map(PathBuf::from));
     }
     folders
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn git_stays_in_its_folder_when_a_hook_has_started_lair() {
+        let [home, checkout] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let users_own = home.path().join(".git");
+        let variables = [
+            ("HOME".into(), home.path().into()),
+            ("PATH".into(), std::env::var_os("PATH").unwrap()),
+            ("GIT_DIR".into(), users_own.clone().into()),
+        ];
+        git(&Host::new(variables).unwrap(), checkout.path(), &["init", "--quiet"]).await.unwrap();
+        assert!(checkout.path().join(".git").is_dir());
+        assert!(!users_own.exists());
+    }
 }
