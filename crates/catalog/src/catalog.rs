@@ -125,11 +125,8 @@ impl Catalog {
     pub fn agent(&self, name: &str) -> Result<Agent, Error> {
         let file = self.agents.iter().find(|file| file.source.has_named(&file.name, name));
         let names = self.agents.iter().map(|file| file.name.as_str());
-        agents::resolve(
-            file.ok_or_else(|| unknown("agent", name, names, &self.agent_warnings))?,
-            &self.agents,
-            &self.skills,
-        )
+        let file = file.ok_or_else(|| unknown("agent", name, names, &self.agent_warnings))?;
+        agents::resolve(file, &self.agents, &self.skills)
     }
 
     /// Each agent that a name leads to, the nearest first, or why it cannot be used.

@@ -1,5 +1,6 @@
 //! The YAML block that may open a Markdown file.
 
+use lair_config::loose::{boolean, one_or_many, scalar};
 use serde_json::{Map, Value};
 
 pub(crate) struct Document<'a> {
@@ -78,29 +79,9 @@ impl<'a> Document<'a> {
     }
 }
 
-/// A single value as text.
-pub(crate) fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.trim().to_owned()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
-    }
-}
-
-pub(crate) fn boolean(text: &str) -> Option<bool> {
-    match text.to_lowercase().as_str() {
-        "true" | "yes" | "on" | "1" => Some(true),
-        "false" | "no" | "off" | "0" => Some(false),
-        _ => None,
-    }
-}
-
 /// The items of a list, or of one text with commas or spaces between them. Brackets keep an item together.
 pub(crate) fn items(value: &Value) -> Option<Vec<String>> {
-    let texts = match value {
-        Value::Array(values) => values.iter().map(scalar).collect::<Option<_>>()?,
-        _ => vec![scalar(value)?],
-    };
+    let texts: Vec<_> = one_or_many(value).iter().map(scalar).collect::<Option<_>>()?;
     // YAML splits `[Bash(a, b)]` at the comma.
     let text = texts.join(",");
     let mut depth = 0;

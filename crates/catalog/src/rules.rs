@@ -1,15 +1,16 @@
 //! The files in `rules` folders: instructions that hold everywhere, or only for some paths.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet};
 use lair_config::Host;
+use lair_config::loose::{one_or_many, scalar};
 use serde_json::Value;
 
 use crate::{
     Scope, Source,
     discover::{self, Found, Kind},
-    front_matter::{Document, scalar},
+    front_matter::Document,
 };
 
 /// For the rules that go into every request.
@@ -20,28 +21,26 @@ pub struct Rule {
     body: String,
     /// Without any, it holds everywhere.
     paths: Option<GlobSet>,
-    /// The folder that its paths start at, from the workspace.
-    base: PathBuf,
+    /// How far above the workspace its paths start.
+    levels_up: usize,
 }
 
 impl Rule {
     pub(crate) fn load(host: &Host, workspace: &Path, warnings: &mut Vec<String>) -> Vec<Self> {
         let found = discover::find(Kind::Rules, host, workspace, warnings);
-        let read = |Found { source, text, .. }| {
-            Self::parse(source.clone(), &text)
-                .map_err(|cause| warnings.push(format!("{source} was skipped: {cause}")))
-                .ok()
-        };
-        let (mut rules, mut bytes): (Vec<_>, _) = (found.into_iter().filter_map(read).collect(), 0);
-        rules.retain(|rule| {
-            let fits = !rule.is_for_all_paths() || bytes + rule.body.len() <= MAX_BYTES;
-            bytes += if fits && rule.is_for_all_paths() { rule.body.len() } else { 0 };
-            let limit = MAX_BYTES / 1024;
-            warnings.extend((!fits).then(|| {
-                format!("{} was skipped: rules without `paths` may have {limit} KiB in all", rule.source)
-            }));
-            fits
-        });
+        let (mut rules, mut bytes, limit) = (Vec::new(), 0, MAX_BYTES / 1024);
+        for Found { source, text, .. } in found {
+            match Self::parse(source.clone(), &text) {
+                Err(cause) => warnings.push(format!("{source} was skipped: {cause}")),
+                Ok(rule) if !rule.is_for_all_paths() => rules.push(rule),
+                Ok(rule) if bytes + rule.body.len() <= MAX_BYTES => {
+                    bytes += rule.body.len();
+                    rules.push(rule);
+                }
+                Ok(_) => warnings
+                    .push(format!("{source} was skipped: rules without `paths` may have {limit} KiB in all")),
+            }
+        }
         rules
     }
 
@@ -49,8 +48,8 @@ impl Rule {
         let document = Document::parse(text);
         let paths = document.get("paths").filter(|paths| !paths.is_null()).map(globs).transpose()?;
         let label = source.file.as_deref().filter(|_| source.scope == Scope::Project).unwrap_or_default();
-        let base = Path::new(label).iter().take_while(|part| *part == "..").collect();
-        Ok(Self { body: document.body.to_owned(), paths, base, source })
+        let levels_up = Path::new(label).iter().take_while(|part| *part == "..").count();
+        Ok(Self { body: document.body.to_owned(), paths, levels_up, source })
     }
 
     pub fn is_for_all_paths(&self) -> bool {
@@ -59,11 +58,9 @@ impl Rule {
 
     /// Whether it has paths, and this is one of them. Both are real paths.
     pub fn is_for(&self, workspace: &Path, path: &Path) -> bool {
-        let base = workspace.ancestors().nth(self.base.iter().count()).unwrap_or(workspace);
-        self.paths
-            .as_ref()
-            .zip(path.strip_prefix(base).ok())
-            .is_some_and(|(paths, path)| paths.is_match(path))
+        let base = workspace.ancestors().nth(self.levels_up).unwrap_or(workspace);
+        path.strip_prefix(base)
+            .is_ok_and(|path| self.paths.as_ref().is_some_and(|paths| paths.is_match(path)))
     }
 
     /// With a heading that names its file.
@@ -74,10 +71,7 @@ impl Rule {
 
 /// A list, or one text with commas outside its braces.
 fn globs(value: &Value) -> Result<GlobSet, String> {
-    let texts = match value {
-        Value::Array(items) => items.iter().map(scalar).collect(),
-        value => scalar(value).map(|text| vec![text]),
-    };
+    let texts: Option<Vec<_>> = one_or_many(value).iter().map(scalar).collect();
     let text = texts.ok_or("`paths` is not a list of patterns")?.join(",");
     let mut depth = 0;
     let is_gap = |letter: char| {

@@ -8,6 +8,7 @@ mod detect;
 pub mod dotenv;
 mod formats;
 mod instructions;
+pub mod loose;
 pub mod mcp;
 pub mod plugins;
 mod project;

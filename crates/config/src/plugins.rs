@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use lair_host::files;
 use serde_json::{Map, Value};
 
+use crate::loose::one_or_many;
 use crate::{Host, folders_up_to_root, read_json};
 
 /// In a plugin's files, it stands for the plugin's folder.
@@ -37,15 +38,12 @@ impl Plugin {
             .iter()
             .filter(|part| self.folder.join(part).exists())
             .map(|part| format!("its {part}"));
-        let is_usual = |value: &Value| {
-            let paths = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            paths.iter().all(|path| {
-                path.as_str()
-                    .is_some_and(|it| PARTS.iter().any(|part| it.trim_start_matches("./").starts_with(part)))
-            })
+        let is_usual = |path: &Value| {
+            let path = path.as_str().unwrap_or_default().trim_start_matches("./");
+            PARTS.iter().any(|part| path.starts_with(part))
         };
-        let fields =
-            UNUSED_FIELDS.iter().filter(|field| manifest.get(**field).is_some_and(|it| !is_usual(it)));
+        let is_unusual = |paths: &Value| !one_or_many(paths).iter().all(is_usual);
+        let fields = UNUSED_FIELDS.iter().filter(|field| manifest.get(**field).is_some_and(is_unusual));
         let unused = parts.chain(fields.map(|field| format!("`{field}` in its {MANIFEST}")));
         unused.map(|piece| format!("the plugin {}: lair does not use {piece}", self.name)).collect()
     }
@@ -91,10 +89,10 @@ fn installed(claude: &Path, workspace: &Path, warnings: &mut Vec<String>) -> Vec
         }
     }
     let place = |installs: &Value| {
-        let installs = installs.as_array().map_or(std::slice::from_ref(installs), Vec::as_slice);
         let is_here =
             |it: &&Value| it["projectPath"].as_str().is_none_or(|project| workspace.starts_with(project));
-        installs.iter().filter(is_here).find_map(|install| install["installPath"].as_str().map(PathBuf::from))
+        let mut here = one_or_many(installs).iter().filter(is_here);
+        here.find_map(|install| install["installPath"].as_str().map(PathBuf::from))
     };
     let enabled = installed.iter().filter(|(id, _)| enabled.get(*id) == Some(&Value::Bool(true)));
     enabled.filter_map(|(id, installs)| Some((id.split('@').next()?.to_owned(), place(installs)?))).collect()

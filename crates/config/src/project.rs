@@ -108,6 +108,12 @@ impl Project {
         &self.workspace
     }
 
+    /// Whether the workspace is the user's home folder, where some of a project's files are the user's own.
+    pub(crate) fn is_home(&self) -> bool {
+        let home = self.user_home.as_ref().and_then(|home| home.canonicalize().ok());
+        home.as_ref() == Some(&self.workspace)
+    }
+
     /// Each folder from the repository's top down to the workspace. Each has its own files, and its own trust in them.
     pub fn from_the_top(&self) -> Vec<Self> {
         let above = folders_up_to_root(&self.workspace).into_iter().enumerate().skip(1).rev();
@@ -272,10 +278,7 @@ impl Project {
         let text = self.read(&path, &mut remarks.warnings);
         if [ProjectFile::Claude, ProjectFile::ClaudeLocal].contains(&file) {
             // In the home folder, the first of these is the user's own.
-            let is_users = || {
-                file == ProjectFile::Claude
-                    && home.and_then(|it| it.canonicalize().ok()).as_ref() == Some(&self.workspace)
-            };
+            let is_users = || file == ProjectFile::Claude && self.is_home();
             let kept = text.as_ref().ok().cloned().flatten();
             let is_there = !matches!(text, Ok(None)) && !is_users();
             return Ok(is_there

@@ -2,7 +2,6 @@
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
     let word = plain(&word.chars().take(100).collect::<String>());
     let likeness = |candidate: &str| {
         let candidate = plain(candidate);
@@ -16,6 +15,11 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|(likeness, _)| *likeness >= 0.5)
         .reduce(|best, next| if next.0 > best.0 { next } else { best })
         .map(|(_, candidate)| candidate)
+}
+
+/// A name in lower case and without `_` or `-`, so that `clientId` and `client_id` are equal.
+pub(crate) fn plain(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], "")
 }
 
 /// Whether two names of an agent or a skill are the same, which they are in any case.

@@ -2,11 +2,12 @@
 //!
 //! Whatever is not understood narrows the agent: such a grant gives nothing, and such a refusal takes more.
 
+use lair_config::loose::{boolean, scalar};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::copilot;
-use crate::front_matter::{Document, boolean, items, plain, scalar};
+use crate::front_matter::{Document, items, plain};
 
 const DEFAULT: &str = "default";
 /// Not in the default set, since every request would pay for them.

@@ -3,11 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use lair_config::is_same;
-use lair_config::{Error, Project};
+use lair_config::{Error, Project, is_same};
 
 use super::AgentFile;
-use crate::Scope;
+use crate::{Scope, Source};
 
 /// These mean a model of the provider that is in use anyway.
 const ALIASES: [&str; 4] = ["inherit", "opus", "sonnet", "haiku"];
@@ -19,10 +18,16 @@ pub struct AgentReview {
     pub is_trusted: bool,
     /// Each completes "It may …".
     pub allows: Vec<String>,
-    pub(crate) hash: String,
+    hash: String,
 }
 
 impl AgentReview {
+    /// Trust is given to a file's name together with its text.
+    pub(crate) fn new(source: &Source, text: &str, allows: Vec<String>, trusted: &BTreeSet<String>) -> Self {
+        let hash = blake3::hash(format!("{source}\0{text}").as_bytes()).to_string();
+        Self { file: source.to_string(), is_trusted: trusted.contains(&hash), allows, hash }
+    }
+
     /// Trusts these files as they were when they were reviewed, and no others.
     pub fn trust(reviews: &[Self], project: &Project) -> Result<(), Error> {
         project.trust_agents(reviews.iter().map(|review| review.hash.clone()))
@@ -61,10 +66,9 @@ pub(crate) fn apply_trust(
 }
 
 fn review(file: &AgentFile, hidden: Option<Scope>, trusted: &BTreeSet<String>) -> AgentReview {
-    let hash = blake3::hash(format!("{}\0{}", file.source, file.text).as_bytes()).to_string();
     let replaces = hidden.map(|scope| format!("replace the {scope} agent {}", file.name));
     let model =
         file.fields().model.as_ref().filter(|model| !ALIASES.iter().any(|alias| is_same(alias, model)));
     let allows = replaces.into_iter().chain(model.map(|model| format!("use the model {model}"))).collect();
-    AgentReview { file: file.source.to_string(), is_trusted: trusted.contains(&hash), allows, hash }
+    AgentReview::new(&file.source, &file.text, allows, trusted)
 }

@@ -1,6 +1,6 @@
 //! A command tool's parameter, and the values that it takes.
 
-use lair_config::{Target, TargetForm};
+use lair_config::{Target, TargetForm, loose::one_or_many};
 use serde_json::{Value, json};
 
 use super::{NAME_RULE, fields::Fields, is_name};
@@ -195,10 +195,7 @@ fn either(forms: &[TargetForm]) -> String {
 
 /// One argument, or a list of them.
 pub(super) fn arguments(value: Value) -> Option<Vec<String>> {
-    match value {
-        Value::String(word) => Some(vec![word]),
-        other => serde_json::from_value(other).ok(),
-    }
+    one_or_many(&value).iter().map(|word| word.as_str().map(str::to_owned)).collect()
 }
 
 fn choices(value: Value) -> Option<Vec<(String, Vec<String>)>> {

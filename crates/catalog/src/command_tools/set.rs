@@ -51,20 +51,18 @@ impl CommandTools {
 
     /// Notes what trust in a project's file would allow, and says whether it has been given.
     fn review(&mut self, project: &Project, tool: &CommandTool, text: &str) -> bool {
-        let hash = blake3::hash(format!("{}\0{text}", tool.source).as_bytes()).to_string();
-        let trusted = project.trusted_agents().inspect_err(|error| self.warnings.push(error.to_string()));
-        let is_trusted = trusted.is_ok_and(|hashes| hashes.contains(&hash));
-        if !is_trusted {
-            self.warnings.push(format!(
-                "{} was skipped: it runs a program. Read it, then run `lair trust`",
-                tool.source
-            ));
-        }
         let mut allows = vec![format!("run `{}` as the tool {}", tool.usage(), tool.name)];
         allows.extend(tool.has_targets().then(|| "use the network when there is a scope".to_owned()));
         let is_built_in = lair_packs::TOOLS.iter().any(|(name, _)| *name == tool.name);
         allows.extend(is_built_in.then(|| "replace the built-in tool".to_owned()));
-        self.reviews.push(AgentReview { file: tool.source.to_string(), is_trusted, allows, hash });
+        let trusted = project.trusted_agents().inspect_err(|error| self.warnings.push(error.to_string()));
+        let review = AgentReview::new(&tool.source, text, allows, &trusted.unwrap_or_default());
+        let (file, is_trusted) = (&review.file, review.is_trusted);
+        if !is_trusted {
+            self.warnings
+                .push(format!("{file} was skipped: it runs a program. Read it, then run `lair trust`"));
+        }
+        self.reviews.push(review);
         is_trusted
     }
 

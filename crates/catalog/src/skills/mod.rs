@@ -5,6 +5,7 @@ mod parameters;
 mod studio;
 mod template;
 
+use lair_config::{Error, loose::scalar};
 use serde::Serialize;
 
 pub use self::bundle::Bundle;
@@ -12,8 +13,7 @@ pub use self::parameters::{Parameter, ParameterKind};
 use self::template::Arguments;
 pub use self::template::InlineCommand;
 use crate::Source;
-use crate::front_matter::{Document, scalar};
-use lair_config::Error;
+use crate::front_matter::Document;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Skill {

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
+use lair_config::loose::{boolean, scalar};
 use lair_config::nearest;
 use serde::Serialize;
 use serde_json::Value;
-
-use crate::front_matter::{boolean, scalar};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Parameter {

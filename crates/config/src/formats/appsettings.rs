@@ -73,10 +73,8 @@ pub(super) fn read(
 /// Names what is there of these programs' settings, for a command that was not told to read them.
 pub fn unread_appsettings(host: &Host, folder: &Path) -> Vec<String> {
     const FILE: &str = "appsettings.json";
-    let root = super::read_json(
-        &folder.join(FILE),
-        &files::read_text(&folder.join(FILE)).ok().flatten().unwrap_or_default(),
-    );
+    let file = folder.join(FILE);
+    let root = super::read_json(&file, &files::read_text(&file).ok().flatten().unwrap_or_default());
     let has_section = root.is_ok_and(|root| root.keys().any(|name| name.eq_ignore_ascii_case("Agent")));
     let set = variables(host).filter(|leaf| leaf.is_within("Agent")).map(|leaf| leaf.path.join("__"));
     let unread = has_section.then(|| FILE.to_owned()).into_iter().chain(set);

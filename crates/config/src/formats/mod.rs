@@ -14,9 +14,7 @@ use crate::{Error, Host, Origin};
 
 pub use self::json::object as read_json;
 pub use self::toml::whole as read_toml_whole;
-pub(crate) use self::toml::{
-    parse as parse_toml, read as read_toml, table as read_toml_table, value as toml_value,
-};
+pub(crate) use self::toml::{parse as parse_toml, read as read_toml, value as toml_value};
 
 /// Reads the file that `--config` names. Its content says which format it has.
 pub(crate) fn read_any(
@@ -25,8 +23,7 @@ pub(crate) fn read_any(
     text: &str,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Entry>, Error> {
-    let is_json = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-    if !is_json && !text.trim_start().starts_with(['{', '/']) {
+    if !is_json(file) && !text.trim_start().starts_with(['{', '/']) {
         return read_toml(file, text);
     }
     if text.trim().is_empty() {
@@ -42,6 +39,10 @@ pub(crate) fn read_any(
             "this JSON has no \"Agent\" section, so it is no appsettings.json. lair's own settings are TOML";
         Err(Error::invalid(&Origin::file(file, 1), problem))
     }
+}
+
+pub(crate) fn is_json(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 pub(crate) fn read_agentful(

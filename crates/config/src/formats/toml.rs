@@ -20,11 +20,6 @@ pub(crate) fn read(file: &Path, text: &str) -> Result<Vec<Entry>, Error> {
     Ok(reader.entries)
 }
 
-/// A table at the top, as it is written, or `Null`.
-pub(crate) fn table(file: &Path, text: &str, name: &str) -> Result<Value, Error> {
-    Ok(parse(file, text)?.get(name).map(to_json).unwrap_or_default())
-}
-
 pub fn whole(file: &Path, text: &str) -> Result<Value, Error> {
     Ok(to_json(parse(file, text)?.as_item()))
 }

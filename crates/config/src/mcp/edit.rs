@@ -32,7 +32,7 @@ pub fn add(host: &Host, project: &Project, file: Option<ProjectFile>, new: &NewS
     let entry = new.entry().map_err(Error::Usage)?;
     let written = Written::read(entry.clone(), &mut Vec::new()).map_err(Error::Usage)?;
     let (source, listed) = match file {
-        Some(file) => (file.name().to_owned(), files::of_project(host, project, &mut Vec::new())),
+        Some(file) => (file.name().to_owned(), files::of_project(project, &mut Vec::new())),
         None => (host.config_file().display().to_string(), files::of_user(host, &mut Vec::new())),
     };
     if listed.iter().any(|listed| listed.name == *name && listed.source == source) {

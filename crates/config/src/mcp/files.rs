@@ -6,7 +6,8 @@ use lair_host::files;
 use serde_json::{Map, Value};
 
 use super::written::Written;
-use crate::{Error, Host, Origin, Project, formats};
+use crate::formats::{self, is_json};
+use crate::{Error, Host, Origin, Project};
 
 /// The table of servers in lair's own settings.
 pub(crate) const TOML_TABLE: &str = "mcp_servers";
@@ -45,13 +46,11 @@ fn of_own(file: &Path, warnings: &mut Vec<String>) -> Vec<Listed> {
     list(file, files::read_text(file), false, warnings)
 }
 
-pub(super) fn of_project(host: &Host, project: &Project, warnings: &mut Vec<String>) -> Vec<Listed> {
-    let is_home =
-        || host.user_home().and_then(|home| home.canonicalize().ok()).as_deref() == Some(project.workspace());
+pub(super) fn of_project(project: &Project, warnings: &mut Vec<String>) -> Vec<Listed> {
     let mut listed = Vec::new();
     for name in IN_PROJECT {
         let text = project.read(&project.workspace().join(name), warnings);
-        if !matches!(text, Ok(None)) && (name != AGENTFUL || !is_home()) {
+        if !matches!(text, Ok(None)) && (name != AGENTFUL || !project.is_home()) {
             listed.extend(list(Path::new(&project.label(name)), text, true, warnings));
         }
     }
@@ -95,7 +94,7 @@ fn entries(file: &Path, text: &str) -> Result<Map<String, Value>, Error> {
             Some(table) => table,
         }
     } else if text.contains(TOML_TABLE) {
-        formats::read_toml_table(file, text, TOML_TABLE)?
+        formats::read_toml_whole(file, text)?[TOML_TABLE].take()
     } else {
         Value::Null
     };
@@ -105,8 +104,4 @@ fn entries(file: &Path, text: &str) -> Result<Map<String, Value>, Error> {
         Value::Object(_) => Err(invalid(&format!("the file names more than {MAX_SERVERS_A_FILE} servers"))),
         _ => Err(invalid("the servers must be a table, with each one under its name")),
     }
-}
-
-fn is_json(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }

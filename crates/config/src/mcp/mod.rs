@@ -106,7 +106,7 @@ pub(crate) fn load(
         with(project, plugins.iter().flat_map(|plugin| files::of_plugin(plugin, warnings)).collect());
     listed.extend(with(project, files::of_user(host, warnings)));
     for layer in project.from_the_top() {
-        listed.extend(with(&layer, files::of_project(host, &layer, warnings)));
+        listed.extend(with(&layer, files::of_project(&layer, warnings)));
     }
     listed.extend(named_file.into_iter().flat_map(|file| with(project, files::of_own_toml(file, warnings))));
     let own = listed.iter().filter(|(_, listed)| !listed.is_projects).flat_map(|(_, listed)| &listed.written);

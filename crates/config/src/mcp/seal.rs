@@ -195,7 +195,7 @@ pub struct ServerReview {
 /// One review for each server of the project that could start.
 pub fn review(host: &Host, project: &Project) -> Result<Vec<ServerReview>, Error> {
     let mut reviews = Vec::new();
-    for listed in files::of_project(host, project, &mut Vec::new()) {
+    for listed in files::of_project(project, &mut Vec::new()) {
         let Some(written) = listed.written.as_ref().ok().filter(|written| !written.is_disabled) else {
             continue;
         };

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::settings::expand::{is_reference, looks_secret, variables};
 use crate::settings::kind::HIDDEN;
+use crate::spelling::plain;
 use crate::{nearest, redact_url};
 
 /// How the variables that hold the model providers' keys begin.
@@ -210,7 +211,6 @@ struct Fields(BTreeMap<&'static str, Value>);
 
 impl Fields {
     fn new(entry: Map<String, Value>, keys: &[&[&'static str]], remarks: &mut Vec<String>) -> Self {
-        let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
         let mut fields = BTreeMap::new();
         for (name, value) in entry.into_iter().filter(|(_, value)| !value.is_null()) {
             let known = keys.iter().find(|names| names.iter().any(|known| plain(known) == plain(&name)));
@@ -225,36 +225,37 @@ impl Fields {
         Self(fields)
     }
 
+    /// `expected` completes "It must be …".
+    fn read<T>(
+        &self,
+        key: &str,
+        expected: &str,
+        parse: fn(&Value) -> Option<T>,
+    ) -> Result<Option<T>, String> {
+        let read = |value| parse(value).ok_or_else(|| format!("its `{key}` must be {expected}"));
+        self.0.get(key).map(read).transpose()
+    }
+
     fn text(&self, key: &str) -> Result<Option<String>, String> {
-        let text =
-            self.0.get(key).map(|value| scalar(value).ok_or_else(|| format!("its `{key}` must be text")));
-        Ok(text.transpose()?.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()))
+        let text = self.read(key, "text", scalar)?;
+        Ok(text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()))
     }
 
     fn number(&self, key: &str) -> Result<Option<f64>, String> {
-        let number = |value| scalar(value)?.trim().parse().ok().filter(|number| *number > 0.0);
-        self.0
-            .get(key)
-            .map(|value| number(value).ok_or_else(|| format!("its `{key}` must be a number above 0")))
-            .transpose()
+        self.read(key, "a number above 0", |value| scalar(value)?.trim().parse().ok().filter(|it| *it > 0.0))
     }
 
     fn switch(&self, key: &str) -> Result<Option<bool>, String> {
-        let switch = |value| scalar(value)?.to_lowercase().parse().ok();
-        self.0
-            .get(key)
-            .map(|value| switch(value).ok_or_else(|| format!("its `{key}` must be true or false")))
-            .transpose()
+        self.read(key, "true or false", |value| scalar(value)?.to_lowercase().parse().ok())
     }
 
     /// A list, or one line that is split as a shell would.
     fn list(&self, key: &str) -> Result<Vec<String>, String> {
-        let words = match self.0.get(key) {
-            None => Some(Vec::new()),
-            Some(Value::Array(items)) => items.iter().map(scalar).collect(),
-            Some(line) => scalar(line).and_then(|line| shlex::split(&line)),
-        };
-        words.ok_or_else(|| format!("its `{key}` must be a list of texts"))
+        let words = self.read(key, "a list of texts", |value| match value {
+            Value::Array(items) => items.iter().map(scalar).collect(),
+            line => shlex::split(&scalar(line)?),
+        });
+        words.map(Option::unwrap_or_default)
     }
 
     fn command(&self) -> Result<Vec<String>, String> {
@@ -271,12 +272,11 @@ impl Fields {
     }
 
     fn table(&self, key: &str) -> Result<BTreeMap<String, String>, String> {
-        let Some(value) = self.0.get(key) else { return Ok(BTreeMap::new()) };
-        let pairs = value.as_object().and_then(|table| {
-            let set = table.iter().filter(|(_, value)| !value.is_null());
+        let pairs = self.read(key, "a table of names and texts", |value| {
+            let set = value.as_object()?.iter().filter(|(_, value)| !value.is_null());
             set.map(|(name, value)| Some((name.clone(), scalar(value)?))).collect()
         });
-        pairs.ok_or_else(|| format!("its `{key}` must be a table of names and texts"))
+        pairs.map(Option::unwrap_or_default)
     }
 }
 

@@ -3,6 +3,8 @@
 use lair_protocol::HostRule;
 use serde_json::{Map, Value};
 
+use crate::loose::{boolean, one_or_many, scalar};
+use crate::spelling::plain;
 use crate::{TargetScope, nearest};
 
 #[derive(Debug)]
@@ -56,14 +58,9 @@ impl Kind {
     ///
     /// The error completes "`key` …". It never quotes the value, which may be a key in the wrong place.
     pub fn check(&self, value: &Value) -> Result<Value, String> {
-        let text = match value {
-            Value::String(text) => Some(text.trim().to_owned()),
-            Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-            _ => None,
-        };
+        let text = scalar(value);
         let checked = match (self, value) {
-            (Self::List(item), Value::Array(items)) => return check_items(item, items),
-            (Self::List(item), _) => return check_items(item, std::slice::from_ref(value)),
+            (Self::List(item), _) => return check_items(item, one_or_many(value)),
             (Self::Table(fields), Value::Object(table)) => return check_table(fields, table),
             (Self::Command | Self::SecretCommand | Self::Path, Value::Bool(_)) => None,
             _ => text.as_deref().and_then(|text| self.parse(text)),
@@ -83,11 +80,7 @@ impl Kind {
 
     fn parse(&self, text: &str) -> Option<Value> {
         match self {
-            Self::Switch => match text.to_lowercase().as_str() {
-                "true" | "yes" | "on" | "1" => Some(true.into()),
-                "false" | "no" | "off" | "0" => Some(false.into()),
-                _ => None,
-            },
+            Self::Switch => boolean(text).map(Value::from),
             Self::Whole(min, max) => {
                 let digits = text.strip_suffix(".0").unwrap_or(text).replace('_', "");
                 digits.parse().ok().filter(|number| (min..=max).contains(&number)).map(u64::into)
@@ -98,7 +91,6 @@ impl Kind {
                 text.parse().ok().filter(|number| (min..=max).contains(&number)).map(f64::into)
             }
             Self::Choice(choices) => {
-                let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
                 choices.iter().find(|choice| plain(choice) == plain(text)).map(|choice| (*choice).into())
             }
             Self::List(_) | Self::Table(_) => None,

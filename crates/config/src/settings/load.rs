@@ -78,8 +78,7 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
     merged.add_layer(overrides::environment(host)?, Path::new(""))?;
     merged.add_layer(overrides.entries()?, Path::new(""))?;
     let (Remarks { mut warnings, unused }, named_file) = (remarks, overrides.config_file.as_deref());
-    let servers =
-        crate::mcp::load(host, &project, &plugins, named_file, merged.secret_vars(), &mut warnings)?;
+    let servers = crate::mcp::load(host, &project, &plugins, named_file, &merged.secret_vars, &mut warnings)?;
     let mut loaded = merged.finish(at_most(warnings, 20))?;
     loaded.settings.mcp_servers = servers;
     loaded.settings.folder = workspace.to_owned();
@@ -140,7 +139,7 @@ fn admit(
 ) -> Result<Vec<Entry>, Error> {
     let (mut admitted, mut withheld) = (Vec::new(), BTreeSet::new());
     for entry in source.entries {
-        if let Some(reason) = never_in_project(&entry, |name| merged.is_secret_var(name)) {
+        if let Some(reason) = never_in_project(&entry, |name| merged.secret_vars.contains(name)) {
             warnings.push(format!("{}: `{}` is ignored: {reason}", entry.origin, entry.key));
         } else if source.is_trusted || is_harmless(&entry, merged)? {
             admitted.push(entry);

@@ -21,7 +21,7 @@ pub(super) struct Merged<'a> {
     host: &'a Host,
     /// Several for a list that adds up, otherwise one.
     values: BTreeMap<Key, Vec<InForce>>,
-    secret_vars: BTreeSet<String>,
+    pub secret_vars: BTreeSet<String>,
     base_url_model: Option<String>,
     model_is_projects: bool,
 }
@@ -44,14 +44,6 @@ impl<'a> Merged<'a> {
         let is_secret = |name: String| name.ends_with("__apikey") || name.starts_with("authentication__");
         secret_vars.extend(names.filter(|name| is_secret(name.to_lowercase())).map(str::to_owned));
         Self { host, values: BTreeMap::new(), secret_vars, base_url_model: None, model_is_projects: false }
-    }
-
-    pub fn is_secret_var(&self, name: &str) -> bool {
-        self.secret_vars.contains(name)
-    }
-
-    pub fn secret_vars(&self) -> &BTreeSet<String> {
-        &self.secret_vars
     }
 
     pub fn get(&self, key: &Key) -> Option<&Value> {
@@ -145,12 +137,13 @@ impl<'a> Merged<'a> {
     }
 
     fn to_settings(&self) -> Result<Settings, Error> {
-        let mut tree = Value::Object(Default::default());
+        let (mut tree, mut rules_from_above) = (Value::Object(Default::default()), Vec::new());
         let (mut unset, mut unset_for_server, mut skipped_tokens) = (Vec::new(), None, BTreeMap::new());
         for InForce { entry, value, way_down } in self.values.values().flatten() {
             match (value, entry.key.provider()) {
                 (Ok(value), _) => {
-                    insert(&mut tree, &entry.key, &above::seen_from_below(entry, value, way_down.as_deref()))
+                    insert(&mut tree, &entry.key, &above::seen_from_below(entry, value, way_down.as_deref()));
+                    rules_from_above.extend(way_down.iter().flat_map(|way| above::rules(entry, value, way)));
                 }
                 (Err(variable), Some((provider, field))) => unset.push((provider, field, variable)),
                 (Err(variable), None) => {
@@ -171,13 +164,7 @@ impl<'a> Merged<'a> {
         }
         let mut settings: Settings =
             serde_json::from_value(tree).map_err(|error| Error::Usage(error.to_string()))?;
-        for InForce { entry, value, way_down } in self.values.values().flatten() {
-            settings.rules.from_above.extend(
-                value.iter().flat_map(|value| {
-                    above::rules(entry, value, way_down.as_deref().unwrap_or(Path::new("")))
-                }),
-            );
-        }
+        settings.rules.from_above = rules_from_above;
         settings.server.unset_variable = unset_for_server;
         // All of such a token goes, since without its addresses it would work from anywhere.
         settings.server.tokens.retain(|name, _| !skipped_tokens.contains_key(name));
@@ -199,7 +186,10 @@ impl<'a> Merged<'a> {
         });
         let show = |InForce { entry, value, .. }: &InForce| {
             let is_secret = matches!(entry.setting.kind, Kind::Secret)
-                || entry.variables().iter().any(|name| looks_secret(name) || self.is_secret_var(name));
+                || entry
+                    .variables()
+                    .iter()
+                    .any(|name| looks_secret(name) || self.secret_vars.contains(*name));
             Shown::new(entry, value.as_ref().ok().filter(|_| !is_secret).unwrap_or(&entry.value))
         };
         values.into_iter().map(show).collect()

@@ -112,14 +112,10 @@ pub fn check_key(key: &str) -> Result<(), Error> {
 
 /// Says that `key` is no setting, and which one may be meant.
 pub(crate) fn unknown(key: &Key) -> String {
+    let is_mcp =
+        key.parts().first().is_some_and(|name| ["mcp", "mcpServers", "mcp_servers"].contains(&&**name));
     let hint = match suggest(key) {
-        _ if key
-            .parts()
-            .first()
-            .is_some_and(|name| ["mcp", "mcpServers", "mcp_servers"].contains(&&**name)) =>
-        {
-            "An MCP server is a table `[mcp_servers.NAME]`: see `lair mcp --help`".to_owned()
-        }
+        _ if is_mcp => "An MCP server is a table `[mcp_servers.NAME]`: see `lair mcp --help`".to_owned(),
         Some(meant) => format!("Did you mean `{meant}`?"),
         None => "`lair config keys` lists them all".to_owned(),
     };

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use crate::loose::one_or_many;
 use crate::settings::entry::{Entry, Key};
 use crate::{Error, Origin};
 
@@ -44,11 +45,9 @@ pub(crate) fn read(
         });
     let mut reader = Reader { file, home, plugin, remarks, entries: Vec::new() };
     reader.leave_others(&root, &KNOWN, "");
-    for (name, table) in root
-        .iter()
-        .filter(|(name, table)| ["hooks", "permissions"].contains(&name.as_str()) && !table.is_null())
-    {
+    for (name, table) in &root {
         match table.as_object() {
+            _ if table.is_null() || !["hooks", "permissions"].contains(&name.as_str()) => {}
             Some(table) if name == "hooks" => reader.read_hooks(table),
             Some(table) => reader.read_permissions(table),
             None => reader.warn(format!("`{name}` is no object, and is ignored")),
@@ -60,16 +59,13 @@ pub(crate) fn read(
 impl Reader<'_> {
     fn add(&mut self, key: &str, item: Value) {
         let entry = Entry::new(Key::parse(key), vec![item].into(), Origin::file(self.file, 1));
-        match entry.and_then(|entry| entry.check(&entry.value).map(|_| entry)) {
-            Err(error) => self.remarks.warnings.push(error.to_string()),
-            Ok(entry) => {
-                match self.entries.iter_mut().find(|known| known.key == entry.key).map(|it| &mut it.value) {
-                    Some(Value::Array(items)) => {
-                        items.extend(entry.value.as_array().into_iter().flatten().cloned())
-                    }
-                    _ => self.entries.push(entry),
-                }
-            }
+        let entry = match entry.and_then(|entry| entry.check(&entry.value).map(|_| entry)) {
+            Ok(entry) => entry,
+            Err(error) => return self.remarks.warnings.push(error.to_string()),
+        };
+        match self.entries.iter_mut().find(|known| known.key == entry.key).map(|it| &mut it.value) {
+            Some(Value::Array(items)) => items.extend_from_slice(one_or_many(&entry.value)),
+            _ => self.entries.push(entry),
         }
     }
 
@@ -92,9 +88,5 @@ impl Reader<'_> {
 
 /// A list's items. People also write the only one without the list.
 fn items(value: Option<&Value>) -> &[Value] {
-    match value {
-        None | Some(Value::Null) => &[],
-        Some(Value::Array(items)) => items,
-        Some(only) => std::slice::from_ref(only),
-    }
+    value.filter(|value| !value.is_null()).map_or(&[], one_or_many)
 }
