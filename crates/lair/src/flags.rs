@@ -9,14 +9,15 @@ use std::{
 };
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lair_config::{Approve, SandboxMode};
+use lair_catalog::Catalog;
+use lair_config::{Approve, Loaded, Project, SandboxMode, Settings};
 use lair_keys::KeyStore;
 use lair_protocol::UserMessage;
 use lair_runtime::{Attendance, Host, Overrides, RelayOptions, SessionOptions};
 use lair_tui::headless::Headless;
 use lair_tui::read_image;
 
-use crate::outcome::Failure;
+use crate::{outcome::Failure, output};
 
 // Which workspace, and which settings.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -46,6 +47,32 @@ impl WorkspaceFlags {
 
     pub fn overrides(&self) -> Overrides {
         Overrides { config_file: self.config.clone(), ..Overrides::default() }
+    }
+
+    /// The project in the workspace, whose folder has to exist.
+    pub fn project(&self, host: &Host) -> Result<Project, Failure> {
+        let folder = self.workspace(host)?;
+        if !folder.is_dir() {
+            let folder = folder.display();
+            return Err(Failure::usage(format!("cannot use {folder} as the workspace: it is not a folder")));
+        }
+        Ok(Project::new(host, &folder))
+    }
+
+    pub fn catalog(&self, host: &Host) -> Result<Catalog, Failure> {
+        Ok(Catalog::load(host, self.project(host)?.workspace()))
+    }
+
+    /// Loads the settings, and prints their warnings.
+    pub fn load(&self, host: &Host, overrides: &Overrides) -> Result<Loaded, Failure> {
+        let loaded = lair_config::load(host, self.project(host)?.workspace(), overrides)?;
+        output::warn_all(&loaded.warnings);
+        Ok(loaded)
+    }
+
+    /// Like [`load`](Self::load), for a command with no other flags that change settings.
+    pub fn settings(&self, host: &Host) -> Result<Settings, Failure> {
+        Ok(self.load(host, &self.overrides())?.settings)
     }
 }
 

@@ -4,8 +4,10 @@ mod cluster;
 mod commands;
 mod flags;
 mod form;
+mod interrupt;
 mod logging;
 mod outcome;
+mod output;
 mod runtime;
 
 use std::{process::ExitCode, sync::Arc};

@@ -29,9 +29,7 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
                 "--login needs a terminal. Without one, pipe a key to `lair auth login`",
             ));
         }
-        let place = &args.agent.place;
-        let settings = super::config::load(&host, place, &place.overrides())?.settings;
-        return lair_tui::chat::sign_in(&host, &settings).await;
+        return lair_tui::chat::sign_in(&host, &args.agent.place.settings(&host)?).await;
     }
     lair_acp::serve(crate::runtime::open(host)?, args.agent.options(Attendance::Chat)).await?;
     Ok(ExitCode::SUCCESS)

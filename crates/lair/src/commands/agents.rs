@@ -1,16 +1,12 @@
 //! `lair agents`
 
-use std::{process::ExitCode, sync::Arc};
+use std::sync::Arc;
 
 use lair_catalog::{Agent, Catalog};
 use lair_runtime::Host;
 use lair_terminal as terminal;
 
-use super::config;
-use crate::{
-    flags::WorkspaceFlags,
-    outcome::{Failure, Outcome},
-};
+use crate::{flags::WorkspaceFlags, outcome::Failure, output};
 
 const DESCRIPTION_COLUMNS: usize = 80;
 
@@ -33,21 +29,16 @@ pub enum Action {
     },
 }
 
-pub fn run(action: Action, host: Arc<Host>) -> Outcome {
+pub fn run(action: Action, host: Arc<Host>) -> Result<(), Failure> {
     match action {
-        Action::List { json, place } => list(&catalog(&host, &place)?, json)?,
-        Action::Show { name, place } => show(&catalog(&host, &place)?.agent(&name)?)?,
+        Action::List { json, place } => list(&place.catalog(&host)?, json),
+        Action::Show { name, place } => show(&place.catalog(&host)?.agent(&name)?),
     }
-    Ok(ExitCode::SUCCESS)
-}
-
-pub(super) fn catalog(host: &Host, place: &WorkspaceFlags) -> Result<Catalog, Failure> {
-    Ok(Catalog::load(host, config::project(host, place)?.workspace()))
 }
 
 fn list(catalog: &Catalog, json: bool) -> Result<(), Failure> {
     let (agents, warnings) = catalog.usable_agents();
-    warnings.iter().for_each(|warning| terminal::warn(warning));
+    output::warn_all(&warnings);
     if json {
         return terminal::print_json(&agents);
     }
@@ -61,7 +52,7 @@ pub(super) fn shortened(description: &str) -> String {
 }
 
 fn show(agent: &Agent) -> Result<(), Failure> {
-    agent.remarks.iter().for_each(|remark| terminal::warn(remark));
+    output::warn_all(&agent.remarks);
     let tools = match (agent.tools.granted.join(", "), agent.tools.refused.join(", ")) {
         (granted, refused) if granted.is_empty() || refused == "*" => "none".to_owned(),
         (granted, refused) => {
@@ -69,14 +60,12 @@ fn show(agent: &Agent) -> Result<(), Failure> {
             if refused.is_empty() { granted.to_owned() } else { format!("{granted} but {refused}") }
         }
     };
-    let facts = [
+    let facts = output::facts(&[
         ("From", agent.source.to_string()),
         ("Extends", agent.extends.clone().unwrap_or_default()),
         ("Skills", agent.skills.join(", ")),
         ("Tools", tools),
         ("Model", agent.model.clone().unwrap_or_default()),
-    ];
-    let facts = facts.iter().filter(|(_, value)| !value.is_empty());
-    let facts: String = facts.map(|(label, value)| format!("{label:8} {value}\n")).collect();
+    ]);
     terminal::print(&format!("{}: {}\n{facts}\n{}", agent.name, agent.description, agent.prompt))
 }

@@ -1,12 +1,10 @@
 //! `lair completions`
 
-use std::process::ExitCode;
-
 use clap::CommandFactory;
 use lair_terminal as terminal;
 
 use super::Cli;
-use crate::outcome::Outcome;
+use crate::outcome::Failure;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,9 +12,8 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(Args { shell }: Args) -> Outcome {
+pub fn run(Args { shell }: Args) -> Result<(), Failure> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "lair", &mut script);
-    terminal::write_out(&String::from_utf8_lossy(&script))?;
-    Ok(ExitCode::SUCCESS)
+    terminal::write_out(&String::from_utf8_lossy(&script))
 }

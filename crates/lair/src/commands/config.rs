@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
-use lair_config::{Loaded, Origin, Overrides, Project, ProjectFile, Shown};
+use lair_config::{Origin, Overrides, Project, ProjectFile, Shown, loose};
 use lair_runtime::{Host, models::Models};
 use lair_terminal::{self as terminal, Palette, Tone, exit::FAILED};
 use serde_json::{Value, json};
@@ -11,6 +11,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::{
     flags::{AgentFlags, WorkspaceFlags},
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Args)]
@@ -82,14 +83,14 @@ pub struct Target {
 pub fn run(args: Args, host: Arc<Host>) -> Outcome {
     match args.action {
         Action::Show { key, json, flags } => {
-            let mut values = load(&host, &flags.place, &flags.overrides())?.origins;
+            let mut values = flags.place.load(&host, &flags.overrides())?.origins;
             values.retain(|shown| key.as_deref().is_none_or(|key| is_within(shown, key)));
             if let Some(key) = key.filter(|_| values.is_empty()) {
                 lair_config::check_key(&key)?;
             }
             show(&values, json)?;
         }
-        Action::Get { key, place } => return get(&load(&host, &place, &place.overrides())?.origins, &key),
+        Action::Get { key, place } => return get(&place.load(&host, &place.overrides())?.origins, &key),
         Action::Set { key, value, target } => set(&host, &target, &key, &value)?,
         Action::Unset { key, target } => unset(&host, &target, &key)?,
         Action::Keys { json: true } => {
@@ -104,40 +105,16 @@ pub fn run(args: Args, host: Arc<Host>) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The project at `place`, whose folder has to exist.
-pub fn project(host: &Host, place: &WorkspaceFlags) -> Result<Project, Failure> {
-    let folder = place.workspace(host)?;
-    if !folder.is_dir() {
-        return Err(Failure::usage(format!(
-            "cannot use {} as the workspace: it is not a folder",
-            folder.display()
-        )));
-    }
-    Ok(Project::new(host, &folder))
-}
-
-/// Loads the settings, and prints their warnings.
-pub fn load(host: &Host, place: &WorkspaceFlags, overrides: &Overrides) -> Result<Loaded, Failure> {
-    let loaded = lair_config::load(host, project(host, place)?.workspace(), overrides)?;
-    loaded.warnings.iter().for_each(|warning| terminal::warn(warning));
-    Ok(loaded)
-}
-
 /// A line as in a TOML file.
 pub fn assignment(shown: &Shown) -> String {
     format!("{} = {}", shown.key, toml(&shown.value))
 }
 
 fn toml(value: &Value) -> String {
-    let join = |parts: Vec<String>| parts.join(", ");
+    let field = |(name, value)| format!("{name} = {}", toml(value));
     match value {
-        Value::Array(items) => format!("[{}]", join(items.iter().map(toml).collect())),
-        Value::Object(fields) => {
-            format!(
-                "{{ {} }}",
-                join(fields.iter().map(|(name, value)| format!("{name} = {}", toml(value))).collect())
-            )
-        }
+        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(toml)).join(", ")),
+        Value::Object(fields) => format!("{{ {} }}", Vec::from_iter(fields.iter().map(field)).join(", ")),
         _ => value.to_string(),
     }
 }
@@ -176,7 +153,7 @@ fn get(values: &[Shown], key: &str) -> Outcome {
             terminal::print(&assignment(shown))?;
             continue;
         }
-        for item in shown.value.as_array().map_or(std::slice::from_ref(&shown.value), Vec::as_slice) {
+        for item in loose::one_or_many(&shown.value) {
             terminal::print(&item.as_str().map_or_else(|| toml(item), str::to_owned))?;
         }
     }
@@ -199,7 +176,7 @@ fn set(host: &Host, target: &Target, key: &str, value: &str) -> Result<(), Failu
             return Ok(());
         }
     };
-    loaded.warnings.iter().for_each(|warning| terminal::warn(warning));
+    output::warn_all(&loaded.warnings);
     let origins: Vec<_> =
         loaded.origins.iter().filter(|shown| is_within(shown, key)).map(|shown| &shown.origin).collect();
     let is_ours = |origin: &&Origin| matches!(origin, Origin::File { path: other, .. } if *other == path);
@@ -236,7 +213,7 @@ impl Target {
     }
 
     pub fn project(&self, host: &Host) -> Result<Project, Failure> {
-        project(host, &WorkspaceFlags { workspace: self.workspace.clone(), config: None })
+        WorkspaceFlags { workspace: self.workspace.clone(), config: None }.project(host)
     }
 
     fn path(&self, host: &Host) -> Result<PathBuf, Failure> {

@@ -11,15 +11,16 @@ use lair_eval::{
 use lair_runtime::{Attendance, Host};
 use lair_team::BestOf;
 use lair_terminal::{
-    self as terminal, Signals, describe,
+    self as terminal, describe,
     exit::{FAILED, INTERRUPTED, LIMIT_REACHED},
 };
-use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     flags::AgentFlags,
+    interrupt::until_second_signal,
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Subcommand)]
@@ -103,8 +104,8 @@ fn jobs() -> RangedU64ValueParser<usize> {
 }
 
 pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
-    let (stop, mut signals) = (CancellationToken::new(), Signals::new()?);
-    let mut work = std::pin::pin!(async {
+    let stop = CancellationToken::new();
+    let work = async {
         match action {
             Action::Make(args) => make(args, &host, &stop).await,
             Action::Run(args) => run_tasks(args, &host, &stop).await,
@@ -114,22 +115,15 @@ pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
                 Ok(ExitCode::SUCCESS)
             }
         }
-    });
-    loop {
-        tokio::select! {
-            outcome = &mut work => return outcome,
-            () = signals.next() => if stop.is_cancelled() { return Ok(INTERRUPTED.into()) } else { stop.cancel() },
-        }
-    }
+    };
+    until_second_signal(&stop, work).await?.unwrap_or(Ok(INTERRUPTED.into()))
 }
 
 async fn make(args: MakeArgs, host: &Host, stop: &CancellationToken) -> Outcome {
     let (workspace, options) =
         (args.agent.place.workspace(host)?, args.agent.options(Attendance::Unattended));
     let settings = lair_config::load(host, &workspace, &options.overrides)?.settings;
-    let Some(verify) = settings.verify.filter(|command| !command.trim().is_empty()) else {
-        return Err(super::prove::no_command(&workspace));
-    };
+    let verify = super::prove::verify_command(settings.verify, &workspace)?;
     let make = Make {
         workspace,
         output: args.output,
@@ -180,12 +174,6 @@ async fn make(args: MakeArgs, host: &Host, stop: &CancellationToken) -> Outcome 
 }
 
 async fn run_tasks(args: RunArgs, host: &Arc<Host>, stop: &CancellationToken) -> Outcome {
-    #[derive(Serialize)]
-    #[serde(tag = "type", rename = "trial")]
-    struct Line<'a> {
-        #[serde(flatten)]
-        trial: &'a Trial,
-    }
     let run = Run {
         variants: variants(&args, host)?,
         tasks: args.tasks,
@@ -199,7 +187,7 @@ async fn run_tasks(args: RunArgs, host: &Arc<Host>, stop: &CancellationToken) ->
         seen += 1;
         if args.json {
             // A reader that has left is noticed when the summary is printed.
-            let _ = terminal::print_json(&Line { trial });
+            let _ = output::typed_json("trial", trial);
         } else if !stop.is_cancelled() {
             terminal::note(&format!("[{seen}/{all}] {}", progress(trial)));
         }

@@ -31,7 +31,7 @@ mod users;
 mod worker;
 mod worktree;
 
-use std::sync::Arc;
+use std::{process::ExitCode, sync::Arc};
 
 use lair_runtime::Host;
 
@@ -53,6 +53,8 @@ pub struct Cli {
 
 const EXIT_STATUS: &str =
     "Exit status: 0 done, 1 failed, 2 bad usage or settings, 3 stopped by a limit, 130 interrupted.";
+const INSTEAD_OF_NEW: &str =
+    "`lair relay new TASK` starts a task with a web chat, and `lair run TASK` one with a model";
 
 // A launch builds the flags of only the command that was typed.
 #[derive(clap::Subcommand)]
@@ -139,8 +141,7 @@ impl Cli {
 
     pub fn log_destination(&self) -> Destination {
         match &self.command {
-            None => Destination::File,
-            Some(Command::Team(args)) if args.is_chat() => Destination::File,
+            None | Some(Command::Team(team::Action::Chat(_))) => Destination::File,
             _ if self.is_server() => Destination::ServerStderr,
             _ => Destination::Stderr,
         }
@@ -149,38 +150,37 @@ impl Cli {
     pub async fn run(self, host: Arc<Host>) -> Outcome {
         let Some(command) = self.command else { return chat::run(self.chat, host).await };
         match command {
-            Command::Run(args) => run::run(args, host).await,
-            Command::Resume(args) => resume::run(args, host).await,
-            Command::Prove(args) => prove::run(args, host).await,
-            Command::Eval(args) => eval::run(args, host).await,
-            Command::Relay(args) => relay::run(args, host).await,
-            Command::New { .. } => Err(Failure::usage(
-                "`lair relay new TASK` starts a task with a web chat, and `lair run TASK` one with a model",
-            )),
-            Command::Serve(args) => serve::run(args, host).await,
-            Command::Team(args) => team::run(args, host).await,
-            Command::Worker(args) => worker::run(args, host).await,
-            Command::Acp(args) => acp::run(args, host).await,
-            Command::Diff(args) => undo::diff(args, host),
-            Command::Undo(args) => undo::undo(args, host).await,
-            Command::Redo(args) => undo::redo(args, host).await,
-            Command::Restore(args) => restore::run(args, host),
-            Command::Sessions(args) => sessions::run(args, host).await,
-            Command::Worktree(args) => worktree::run(args, host).await,
-            Command::Plugin(args) => plugin::run(args, host).await,
-            Command::Agents(args) => agents::run(args, host),
-            Command::Skills(args) => skills::run(args, host).await,
-            Command::Mcp(args) => mcp::run(args, host).await,
-            Command::Report(args) => report::run(args, host).await,
-            Command::Tools(args) => tools::run(args, host).await,
-            Command::Users(args) => users::run(args, host).await,
-            Command::Config(args) => config::run(args, host),
-            Command::Auth(args) => auth::run(args, host).await,
-            Command::Models(args) => models::run(args, host).await,
-            Command::Trust(args) => trust::run(args, host),
-            Command::Doctor(args) => doctor::run(args, host).await,
-            Command::Clean => clean::run(host),
-            Command::Completions(args) => completions::run(args),
+            Command::Run(args) => return run::run(args, host).await,
+            Command::Resume(args) => return resume::run(args, host).await,
+            Command::Prove(args) => return prove::run(args, host).await,
+            Command::Eval(args) => return eval::run(args, host).await,
+            Command::Relay(args) => return relay::run(args, host).await,
+            Command::New { .. } => return Err(Failure::usage(INSTEAD_OF_NEW)),
+            Command::Serve(args) => return serve::run(args, host).await,
+            Command::Team(args) => return team::run(args, host).await,
+            Command::Worker(args) => return worker::run(args, host).await,
+            Command::Acp(args) => return acp::run(args, host).await,
+            Command::Diff(args) => undo::diff(args, host)?,
+            Command::Undo(args) => undo::undo(args, host).await?,
+            Command::Redo(args) => undo::redo(args, host).await?,
+            Command::Restore(args) => restore::run(args, host)?,
+            Command::Sessions(args) => sessions::run(args, host).await?,
+            Command::Worktree(args) => worktree::run(args, host).await?,
+            Command::Plugin(args) => plugin::run(args, host).await?,
+            Command::Agents(args) => agents::run(args, host)?,
+            Command::Skills(args) => return skills::run(args, host).await,
+            Command::Mcp(args) => return mcp::run(args, host).await,
+            Command::Report(args) => report::run(args, host).await?,
+            Command::Tools(args) => return tools::run(args, host).await,
+            Command::Users(args) => users::run(args, host).await?,
+            Command::Config(args) => return config::run(args, host),
+            Command::Auth(args) => return auth::run(args, host).await,
+            Command::Models(args) => models::run(args, host).await?,
+            Command::Trust(args) => trust::run(args, host)?,
+            Command::Doctor(args) => return doctor::run(args, host).await,
+            Command::Clean => clean::run(host)?,
+            Command::Completions(args) => completions::run(args)?,
         }
+        Ok(ExitCode::SUCCESS)
     }
 }

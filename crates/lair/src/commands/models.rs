@@ -1,6 +1,6 @@
 //! `lair models`
 
-use std::{process::ExitCode, sync::Arc};
+use std::sync::Arc;
 
 use lair_providers::KnownModel;
 use lair_relay::{RELAY, is_relay};
@@ -11,11 +11,7 @@ use lair_runtime::{
 use lair_terminal as terminal;
 use serde_json::json;
 
-use super::config;
-use crate::{
-    flags::WorkspaceFlags,
-    outcome::{Failure, Outcome},
-};
+use crate::{flags::WorkspaceFlags, outcome::Failure};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,12 +30,15 @@ pub struct Args {
     place: WorkspaceFlags,
 }
 
-pub async fn run(Args { provider, base_url, providers, json, place }: Args, host: Arc<Host>) -> Outcome {
+pub async fn run(
+    Args { provider, base_url, providers, json, place }: Args,
+    host: Arc<Host>,
+) -> Result<(), Failure> {
     let mut overrides = place.overrides();
     if base_url.is_some() {
         (overrides.model, overrides.base_url) = (provider.clone(), base_url);
     }
-    let settings = config::load(&host, &place, &overrides)?.settings;
+    let settings = place.load(&host, &overrides)?.settings;
     let models = Models::new(host);
 
     if providers {
@@ -64,7 +63,7 @@ pub async fn run(Args { provider, base_url, providers, json, place }: Args, host
             ));
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 /// The whole table has hundreds of rows, and most users have a key for one provider.

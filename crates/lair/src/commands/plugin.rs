@@ -3,7 +3,6 @@
 use std::{
     fs,
     path::{Component, Path, PathBuf},
-    process::ExitCode,
     sync::Arc,
 };
 
@@ -12,7 +11,7 @@ use lair_runtime::Host;
 use lair_sandbox::{remove_folder, run_git};
 use lair_terminal as terminal;
 
-use crate::outcome::{Failure, Outcome};
+use crate::{outcome::Failure, output};
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -33,10 +32,10 @@ pub enum Action {
     },
 }
 
-pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
+pub async fn run(action: Action, host: Arc<Host>) -> Result<(), Failure> {
     match action {
-        Action::List => list(&host)?,
-        Action::Add { source, path } => add(&host, &source, &path.unwrap_or_default()).await?,
+        Action::List => list(&host),
+        Action::Add { source, path } => add(&host, &source, &path.unwrap_or_default()).await,
         Action::Remove { name } => {
             let entry = host.plugins_dir().join(&name);
             if entry.file_name() != Some(name.as_ref()) || entry.symlink_metadata().is_err() {
@@ -45,24 +44,20 @@ pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
                 )));
             }
             discard(&entry)?;
-            terminal::print(&format!("Removed the plugin {name}."))?;
+            terminal::print(&format!("Removed the plugin {name}."))
         }
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 fn list(host: &Host) -> Result<(), Failure> {
     let mut warnings = Vec::new();
     let found = plugins::find(host, &std::env::current_dir()?, &mut warnings);
-    warnings.iter().for_each(|warning| terminal::warn(warning));
-    if found.is_empty() {
-        terminal::note("No plugins. `lair plugin add FOLDER_OR_URL` adds one.");
-        return Ok(());
-    }
+    output::warn_all(&warnings);
     let row = |plugin: &plugins::Plugin| {
         [plugin.name.clone(), parts(&plugin.folder), plugin.folder.display().to_string()]
     };
-    terminal::print_table(["NAME", "HAS", "FOLDER"], found.iter().map(row))
+    let none = "No plugins. `lair plugin add FOLDER_OR_URL` adds one.";
+    output::table(["NAME", "HAS", "FOLDER"], found.iter().map(row), none)
 }
 
 async fn add(host: &Host, source: &str, inner: &Path) -> Result<(), Failure> {

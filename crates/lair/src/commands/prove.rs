@@ -2,11 +2,12 @@
 
 use std::{path::Path, process::ExitCode, sync::Arc, time::Duration};
 
+use lair_config::Loaded;
 use lair_proof::{Baseline, Check, Judgement, Request};
 use lair_protocol::{ChangedTest, Verdict};
 use lair_runtime::{Host, Overrides};
 use lair_terminal::{
-    self as terminal, Palette, Signals, describe,
+    self as terminal, Signals, describe,
     exit::{FAILED, INTERRUPTED},
 };
 use tokio_util::sync::CancellationToken;
@@ -14,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     flags::{SandboxFlags, WorkspaceFlags},
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Args)]
@@ -69,10 +71,7 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     } else if args.markdown {
         terminal::print(&proof.receipt().to_markdown())?;
     } else {
-        let (palette, lines) = (Palette::for_stdout(), describe::receipt(&proof.receipt()));
-        terminal::write_out(
-            &lines.iter().map(|(tone, line)| palette.paint(*tone, line) + "\n").collect::<String>(),
-        )?;
+        output::lines(describe::receipt(&proof.receipt()))?;
     }
     let is_enough = match proof.verdict {
         Verdict::Proven => true,
@@ -82,9 +81,12 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     Ok(if is_enough { ExitCode::SUCCESS } else { FAILED.into() })
 }
 
-pub fn no_command(workspace: &Path) -> Failure {
-    let example = lair_config::detect(workspace).test_command.unwrap_or("make test");
-    Failure::usage(format!("name the command that runs the tests, as in --verify \"{example}\""))
+/// The `verify` setting, for a command that cannot do without one.
+pub fn verify_command(verify: Option<String>, workspace: &Path) -> Result<String, Failure> {
+    verify.filter(|command| !command.trim().is_empty()).ok_or_else(|| {
+        let example = lair_config::detect(workspace).test_command.unwrap_or("make test");
+        Failure::usage(format!("name the command that runs the tests, as in --verify \"{example}\""))
+    })
 }
 
 impl Args {
@@ -92,20 +94,12 @@ impl Args {
     async fn check(&self, host: &Host) -> Result<(Check, impl Fn(&mut String) + use<>), Failure> {
         let flags = Overrides { verify: self.verify.clone(), ..self.sandbox.over(self.place.overrides()) };
         let workspace = self.place.workspace(host)?;
-        let loaded = lair_config::load(host, &workspace, &flags)?;
-        loaded.warnings.iter().for_each(|warning| terminal::warn(warning));
-        let sandbox = Arc::new(lair_runtime::open_sandbox(
-            host,
-            &workspace,
-            &loaded.settings,
-            &flags,
-            &Default::default(),
-        )?);
-        let secrets = lair_runtime::mask_commands(host, &loaded.settings, &sandbox).await;
-        let Some(command) = loaded.settings.verify.filter(|command| !command.trim().is_empty()) else {
-            return Err(no_command(&workspace));
-        };
-        let check = lair_runtime::open_check(sandbox, &command);
+        let Loaded { settings, warnings, .. } = lair_config::load(host, &workspace, &flags)?;
+        output::warn_all(warnings);
+        let sandbox = lair_runtime::open_sandbox(host, &workspace, &settings, &flags, &Default::default())?;
+        let sandbox = Arc::new(sandbox);
+        let secrets = lair_runtime::mask_commands(host, &settings, &sandbox).await;
+        let check = lair_runtime::open_check(sandbox, &verify_command(settings.verify, &workspace)?);
         let timeout = self.timeout.map_or(check.timeout, Duration::from_secs);
         Ok((Check { timeout, ..check }, move |text: &mut String| secrets.mask_in(text)))
     }

@@ -10,6 +10,7 @@ use super::{resume, run};
 use crate::{
     flags::TurnFlags,
     outcome::{Failure, Outcome},
+    output,
 };
 
 /// How many logs are read in search of an unfinished session.
@@ -54,9 +55,7 @@ pub async fn run(Args { command }: Args, host: Arc<Host>) -> Outcome {
         Command::New { shown, mut args } => {
             use_relay(&mut args.turn, shown, false)?;
             if args.turn.agent.place.config.is_none() {
-                lair_config::unread_appsettings(&host, Path::new("."))
-                    .iter()
-                    .for_each(|it| lair_terminal::warn(it));
+                output::warn_all(lair_config::unread_appsettings(&host, Path::new(".")));
             }
             run::run(args, host).await
         }

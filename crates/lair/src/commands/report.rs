@@ -2,7 +2,6 @@
 
 use std::{
     path::{Path, PathBuf},
-    process::ExitCode,
     sync::Arc,
 };
 
@@ -11,7 +10,7 @@ use lair_runtime::Host;
 use lair_terminal as terminal;
 use lair_tui::export;
 
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::Failure;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,7 +50,7 @@ impl Format {
     }
 }
 
-pub async fn run(Args { id, format, json, output, workspace }: Args, host: Arc<Host>) -> Outcome {
+pub async fn run(Args { id, format, json, output, workspace }: Args, host: Arc<Host>) -> Result<(), Failure> {
     let runtime = crate::runtime::open(host)?;
     let session = runtime.find(id.as_deref(), workspace.as_deref().unwrap_or(Path::new(".")))?;
     let assessment = Assessment::of(runtime.store(), session.id)?;
@@ -67,8 +66,7 @@ pub async fn run(Args { id, format, json, output, workspace }: Args, host: Arc<H
         Format::Json => terminal::json_line(&assessment),
     };
     match output {
-        Some(path) => export::save(&path, &terminal::plain(&text))?,
-        None => terminal::print(&text)?,
+        Some(path) => export::save(&path, &terminal::plain(&text)),
+        None => terminal::print(&text),
     }
-    Ok(ExitCode::SUCCESS)
 }

@@ -1,12 +1,12 @@
 //! `lair restore`
 
-use std::{path::PathBuf, process::ExitCode, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use lair_runtime::Host;
 use lair_snapshots::{Author, Saved};
 use lair_terminal::{self as terminal, describe};
 
-use crate::{flags::WorkspaceFlags, outcome::Outcome};
+use crate::{flags::WorkspaceFlags, outcome::Failure, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,18 +22,14 @@ pub struct Args {
     place: WorkspaceFlags,
 }
 
-pub fn run(args: Args, host: Arc<Host>) -> Outcome {
+pub fn run(args: Args, host: Arc<Host>) -> Result<(), Failure> {
     let folder = args.place.workspace(&host)?;
     let runtime = crate::runtime::open(host)?;
     let name = terminal::one_line(&args.path.to_string_lossy(), usize::MAX);
     if args.list {
         let versions = runtime.saved_versions(&folder, &args.path)?;
-        if versions.is_empty() {
-            terminal::note(&format!("No version of {name} is saved."));
-        } else {
-            terminal::print_table(["VERSION", "SEEN", "SIZE", ""], versions.iter().zip(1..).map(row))?;
-        }
-        return Ok(ExitCode::SUCCESS);
+        let (rows, none) = (versions.iter().enumerate().map(row), format!("No version of {name} is saved."));
+        return output::table(["VERSION", "SEEN", "SIZE", ""], rows, &none);
     }
     terminal::print(&match &runtime.restore(&folder, &args.path, args.version)?[..] {
         [only] if only.path.file_name() == args.path.file_name() => {
@@ -41,11 +37,10 @@ pub fn run(args: Args, host: Arc<Host>) -> Outcome {
         }
         [_] => format!("Restored 1 file in {name}."),
         files => format!("Restored {} files in {name}.", files.len()),
-    })?;
-    Ok(ExitCode::SUCCESS)
+    })
 }
 
-fn row((version, number): (&Saved, usize)) -> [String; 4] {
+fn row((index, version): (usize, &Saved)) -> [String; 4] {
     let fate = match version.displaced_by {
         _ if version.is_on_disk => "on disk now",
         Author::Turn(_) => "replaced by a turn",
@@ -54,5 +49,5 @@ fn row((version, number): (&Saved, usize)) -> [String; 4] {
         Author::Restore => "replaced by restore",
         Author::Unknown => "",
     };
-    [number.to_string(), terminal::local_time(version.at), describe::size(version.size), fate.to_owned()]
+    [(index + 1).to_string(), terminal::local_time(version.at), describe::size(version.size), fate.to_owned()]
 }

@@ -7,10 +7,10 @@ use lair_runtime::Host;
 use lair_server::{Options, Server};
 use lair_terminal::{self as terminal, Signals, exit::INTERRUPTED};
 
-use super::config;
 use crate::{
     flags::AgentFlags,
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Args)]
@@ -36,12 +36,9 @@ pub struct Args {
 
 pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     let flags = args.agent.overrides();
-    let mut settings = config::load(&host, &args.agent.place, &flags)?.settings;
-    settings
-        .server
-        .skipped_tokens
-        .iter()
-        .for_each(|cause| terminal::warn(&format!("a token is left out: {cause}")));
+    let mut settings = args.agent.place.load(&host, &flags)?.settings;
+    let skipped = settings.server.skipped_tokens.iter();
+    output::warn_all(skipped.map(|cause| format!("a token is left out: {cause}")));
     let standard = host.var("OTEL_EXPORTER_OTLP_ENDPOINT").map(str::to_owned);
     settings.server.otlp_endpoint = settings.server.otlp_endpoint.or(standard);
 
@@ -55,11 +52,8 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
     let server = Server::bind(runtime, options).await?;
 
     // Only a newly made token is printed, because this output may end up in a log.
-    terminal::print(&format!(
-        "{}{}",
-        server.url(),
-        minted.map(|it| format!("?token={it}")).unwrap_or_default()
-    ))?;
+    let query = minted.map(|token| format!("?token={token}")).unwrap_or_default();
+    terminal::print(&format!("{}{query}", server.url()))?;
     if !server.address().ip().is_loopback() {
         terminal::warn(
             "other machines can reach this server, over plain HTTP. Put a proxy with TLS before it",

@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    process::ExitCode,
     sync::Arc,
 };
 
@@ -17,8 +16,7 @@ use lair_tui::{
     headless::Progress,
 };
 
-use super::worktree::until_signal;
-use crate::outcome::{Failure, Outcome};
+use crate::{interrupt::stop_on_signal, outcome::Failure, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -87,7 +85,7 @@ enum Action {
     },
 }
 
-pub async fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
+pub async fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Result<(), Failure> {
     let runtime = crate::runtime::open(host.clone())?;
     let find = |id: Option<&str>| runtime.find(id, workspace.as_deref().unwrap_or(Path::new(".")));
     match action {
@@ -101,8 +99,8 @@ pub async fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
         Action::Fork { id, turn, worktree: Some(name) } => {
             let session = find(id.as_deref())?;
             let worktrees = Worktrees::open(host, &session.workspace, Default::default()).await?;
-            let fork = until_signal(async |stop| worktrees.fork(&runtime, &session, turn, &name, stop).await);
-            terminal::print(&fork.await?.to_string())?
+            let fork = worktrees.fork(&runtime, &session, turn, &name, &stop_on_signal()?).await?;
+            terminal::print(&fork.to_string())?
         }
         Action::Show { id, json: true } => terminal::print_json(&runtime.log(find(id.as_deref())?.id)?)?,
         Action::Show { id, json: false } => show(&runtime, &find(id.as_deref())?)?,
@@ -125,41 +123,31 @@ pub async fn run(Args { action, workspace }: Args, host: Arc<Host>) -> Outcome {
             }
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn list(sessions: &[SessionInfo], json: bool) -> Result<(), Failure> {
     if json {
         return terminal::print_json(&sessions.iter().map(export::summary).collect::<Vec<_>>());
     }
-    if sessions.is_empty() {
-        terminal::note("No sessions yet. Start one with `lair` or `lair run TASK`.");
-        return Ok(());
-    }
     let row = |session: &SessionInfo| {
         let used = terminal::local_time(session.updated_at);
         [session.id.short(), used, session.workspace.display().to_string(), session.title.clone()]
     };
-    terminal::print_table(["ID", "LAST USED", "WORKSPACE", "TITLE"], sessions.iter().map(row))
+    let none = "No sessions yet. Start one with `lair` or `lair run TASK`.";
+    output::table(["ID", "LAST USED", "WORKSPACE", "TITLE"], sessions.iter().map(row), none)
 }
 
 fn search(found: Vec<Found>, json: bool) -> Result<(), Failure> {
     if json {
         return list(&found.into_iter().map(|found| found.session).collect::<Vec<_>>(), true);
     }
-    if found.is_empty() {
-        terminal::note("No session has all of these words.");
-        return Ok(());
-    }
     let row = |Found { session, excerpt }| {
-        [
-            session.id.short(),
-            terminal::local_time(session.updated_at),
-            terminal::one_line(&session.title, 40),
-            excerpt,
-        ]
+        let used = terminal::local_time(session.updated_at);
+        [session.id.short(), used, terminal::one_line(&session.title, 40), excerpt]
     };
-    terminal::print_table(["ID", "LAST USED", "TITLE", "MATCH"], found.into_iter().map(row))
+    let none = "No session has all of these words.";
+    output::table(["ID", "LAST USED", "TITLE", "MATCH"], found.into_iter().map(row), none)
 }
 
 fn show(runtime: &Runtime, session: &SessionInfo) -> Result<(), Failure> {

@@ -18,12 +18,12 @@ use lair_runtime::{
 use lair_store::OPERATOR;
 use lair_terminal::{self as terminal, exit::INTERRUPTED};
 use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
 
-use super::agents;
 use crate::{
     flags::{AgentFlags, WorkspaceFlags},
+    interrupt::stop_on_signal,
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Subcommand)]
@@ -71,8 +71,8 @@ pub enum Action {
 
 pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
     match action {
-        Action::List { json, place } => list(&agents::catalog(&host, &place)?.tools, &host, json)?,
-        Action::Show { name, place } => show(agents::catalog(&host, &place)?.tools.get(&name)?)?,
+        Action::List { json, place } => list(&place.catalog(&host)?.tools, &host, json)?,
+        Action::Show { name, place } => show(place.catalog(&host)?.tools.get(&name)?)?,
         Action::Run { name, arguments, flags } => {
             return call(&workbench(host, &flags, "cli")?, &name, &arguments).await;
         }
@@ -97,12 +97,12 @@ pub(super) fn workbench(
     let workspace = flags.place.workspace(&host)?;
     let options = flags.options(Attendance::Unattended);
     let workbench = Workbench::open(&crate::runtime::open(host)?, OPERATOR, via, &workspace, options)?;
-    workbench.warnings().iter().for_each(|warning| terminal::warn(warning));
+    output::warn_all(workbench.warnings());
     Ok(workbench)
 }
 
 fn list(tools: &CommandTools, host: &Host, json: bool) -> Result<(), Failure> {
-    tools.warnings.iter().for_each(|warning| terminal::warn(warning));
+    output::warn_all(&tools.warnings);
     let is_installed = |tool: &CommandTool| {
         let mut folders = host.var("PATH").into_iter().flat_map(std::env::split_paths);
         tool.program.contains('/') || folders.any(|folder| folder.join(&tool.program).is_file())
@@ -139,15 +139,13 @@ fn needs(tool: &CommandTool) -> String {
 }
 
 fn show(tool: &CommandTool) -> Result<(), Failure> {
-    let facts = [
+    let facts = output::facts(&[
         ("From", tool.source.to_string()),
         ("Command", tool.usage()),
         ("Needs", needs(tool)),
         ("Timeout", format!("{} s", tool.timeout.as_secs())),
         ("Package", tool.package.clone().unwrap_or_default()),
-    ];
-    let facts = facts.iter().filter(|(_, value)| !value.is_empty());
-    let facts: String = facts.map(|(label, value)| format!("{label:8} {value}\n")).collect();
+    ]);
     terminal::print(&format!("{}: {}\n{facts}\n", tool.name, tool.description))?;
     let schemas = &tool.spec().parameters["properties"];
     let rows = tool.parameters.iter().map(|parameter| {
@@ -170,12 +168,7 @@ async fn call(workbench: &Workbench, name: &str, words: &[String]) -> Outcome {
         Activity::Output(Stream::Stdout, text) => drop(terminal::write_out(&terminal::plain(text))),
         Activity::Output(Stream::Stderr, text) => terminal::write_err(&terminal::plain(text)),
     };
-    let (cancel, mut signals) = (CancellationToken::new(), lair_terminal::Signals::new()?);
-    let on_signal = cancel.clone();
-    tokio::spawn(async move {
-        signals.next().await;
-        on_signal.cancel();
-    });
+    let cancel = stop_on_signal()?;
     let called = workbench.call(tool, arguments, watch, &cancel).await?;
     match called.failure() {
         None => Ok(ExitCode::SUCCESS),
@@ -185,13 +178,6 @@ async fn call(workbench: &Workbench, name: &str, words: &[String]) -> Outcome {
 }
 
 fn audit(entries: &[AuditEntry], json: bool) -> Result<(), Failure> {
-    if json {
-        return terminal::print_json(&entries);
-    }
-    if entries.is_empty() {
-        terminal::note("The audit log has no such entries.");
-        return Ok(());
-    }
     let row = |entry: &AuditEntry| {
         let time =
             terminal::local_time(UNIX_EPOCH + Duration::from_secs(entry.at.as_second().unsigned_abs()));
@@ -202,8 +188,6 @@ fn audit(entries: &[AuditEntry], json: bool) -> Result<(), Failure> {
             [(call, 70), (outcome, 70)].map(|(text, columns)| terminal::one_line(&text, columns));
         [entry.number.to_string(), time, entry.owner.clone(), from, entry.scope.join(" "), call, outcome]
     };
-    terminal::print_table(
-        ["RUN", "TIME", "OWNER", "SESSION", "SCOPE", "COMMAND", "OUTCOME"],
-        entries.iter().map(row),
-    )
+    let headings = ["RUN", "TIME", "OWNER", "SESSION", "SCOPE", "COMMAND", "OUTCOME"];
+    output::list(entries, json, headings, row, "The audit log has no such entries.")
 }

@@ -1,6 +1,6 @@
 //! `lair trust`
 
-use std::{process::ExitCode, sync::Arc};
+use std::sync::Arc;
 
 use lair_catalog::{AgentReview, Catalog};
 use lair_config::{
@@ -11,10 +11,7 @@ use lair_runtime::Host;
 use lair_terminal as terminal;
 
 use super::config;
-use crate::{
-    flags::WorkspaceFlags,
-    outcome::{Failure, Outcome},
-};
+use crate::{flags::WorkspaceFlags, outcome::Failure};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,18 +28,17 @@ pub struct Args {
     place: WorkspaceFlags,
 }
 
-pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Outcome {
-    let project = config::project(&host, &place)?;
+pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Result<(), Failure> {
+    let project = place.project(&host)?;
     let workspace = project.workspace().display();
     let layers = project.from_the_top();
     if revoke {
         let revoked: Vec<_> = layers.iter().map(Project::revoke).collect::<Result<_, _>>()?;
-        terminal::print(&if revoked.contains(&true) {
+        return terminal::print(&if revoked.contains(&true) {
             format!("Revoked trust and remembered approvals for {workspace}.")
         } else {
             format!("Nothing was trusted or approved for {workspace}.")
-        })?;
-        return Ok(ExitCode::SUCCESS);
+        });
     }
 
     let (mut files, mut servers) = (Vec::new(), Vec::new());
@@ -69,15 +65,15 @@ pub fn run(Args { show, revoke, pass_env, place }: Args, host: Arc<Host>) -> Out
         print_approvals(&project)?;
     } else if !is_empty {
         files.iter().try_for_each(|(layer, reviews)| layer.trust(reviews))?;
-        lair_catalog::AgentReview::trust(catalog.reviews(), &project)?;
+        AgentReview::trust(catalog.reviews(), &project)?;
         mcp::trust(&servers, &pass_env)?;
         terminal::print(&format!("Trusted {workspace}. A file that changes needs trust again."))?;
     }
     // Loading the settings warns of files that cannot be read, and of settings that not even trust allows.
-    if !show && let Err(failure) = config::load(&host, &place, &place.overrides()) {
+    if !show && let Err(failure) = place.settings(&host) {
         terminal::warn(&failure.to_string());
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn print_review(

@@ -2,17 +2,13 @@
 
 use std::{
     io::{self, IsTerminal},
-    process::ExitCode,
     sync::Arc,
 };
 
 use lair_runtime::{Host, Rewind, Runtime, Session, SessionInfo, SessionOptions, Span};
 use lair_terminal::{self as terminal, Palette, describe};
 
-use crate::{
-    flags::WorkspaceFlags,
-    outcome::{Failure, Outcome},
-};
+use crate::{flags::WorkspaceFlags, outcome::Failure, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,7 +45,7 @@ impl Args {
     }
 }
 
-pub fn diff(DiffArgs { which, session, turn }: DiffArgs, host: Arc<Host>) -> Outcome {
+pub fn diff(DiffArgs { which, session, turn }: DiffArgs, host: Arc<Host>) -> Result<(), Failure> {
     let (span, nothing) = match turn {
         _ if session => (Span::Session, "The session has changed no files."),
         Some(number) => (Span::Turn(number), "That turn changed no files."),
@@ -68,21 +64,21 @@ pub fn diff(DiffArgs { which, session, turn }: DiffArgs, host: Arc<Host>) -> Out
     if diff.patch.is_empty() && diff.warnings.is_empty() {
         terminal::note(nothing);
     }
-    diff.warnings.iter().for_each(|warning| terminal::warn(warning));
-    Ok(ExitCode::SUCCESS)
+    output::warn_all(&diff.warnings);
+    Ok(())
 }
 
-pub async fn undo(args: Args, host: Arc<Host>) -> Outcome {
+pub async fn undo(args: Args, host: Arc<Host>) -> Result<(), Failure> {
     report("Undid", &args.resume(host)?.undo().await?)
 }
 
-pub async fn redo(args: Args, host: Arc<Host>) -> Outcome {
+pub async fn redo(args: Args, host: Arc<Host>) -> Result<(), Failure> {
     report("Redid", &args.resume(host)?.redo().await?)
 }
 
-fn report(verb: &str, rewind: &Rewind) -> Outcome {
+fn report(verb: &str, rewind: &Rewind) -> Result<(), Failure> {
     let (heading, files) = describe::rewind(verb, rewind);
     terminal::print(&format!("{heading}\n  {}", files.join("\n  ")))?;
-    rewind.warnings.iter().for_each(|warning| terminal::warn(warning));
-    Ok(ExitCode::SUCCESS)
+    output::warn_all(&rewind.warnings);
+    Ok(())
 }

@@ -1,17 +1,13 @@
 //! `lair users`
 
-use std::{process::ExitCode, sync::Arc};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use lair_accounts::{Accounts, Error, Report, User};
 use lair_runtime::Host;
 use lair_terminal as terminal;
 
-use super::config;
-use crate::{
-    flags::WorkspaceFlags,
-    outcome::{Failure, Outcome},
-};
+use crate::{flags::WorkspaceFlags, outcome::Failure, output};
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -37,9 +33,9 @@ pub enum Action {
     },
 }
 
-pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
+pub async fn run(action: Action, host: Arc<Host>) -> Result<(), Failure> {
     let (Action::List { place, .. } | Action::SetTier { place, .. }) = &action;
-    let settings = config::load(&host, place, &place.overrides())?.settings;
+    let settings = place.settings(&host)?;
     if let Some(problem) = &settings.server.unset_variable {
         return Err(Failure::usage(problem));
     }
@@ -48,26 +44,18 @@ pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
         Failure::usage(format!("{}, or pass the server's --config FILE", Error::no_accounts()))
     })?;
     match action {
-        Action::List { json, .. } => list(&accounts, json)?,
+        Action::List { json, .. } => list(&accounts.reports().map_err(failure)?, json)?,
         Action::SetTier { user, tier, days, .. } => {
             let before = accounts.users.find(&user).map_err(failure)?;
             let after = accounts.users.set_tier(&before.owner, &tier, days).map_err(failure)?;
             terminal::note(&format!("{} had {}, and now has {}", after.owner, held(&before), held(&after)));
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
-fn list(accounts: &Accounts, json: bool) -> Result<(), Failure> {
-    let reports = accounts.reports().map_err(failure)?;
-    if json {
-        return terminal::print_json(&reports);
-    }
-    if reports.is_empty() {
-        terminal::note("Nobody has signed in yet.");
-        return Ok(());
-    }
-    let rows = reports.iter().map(|Report { user, quota, usage }| {
+fn list(reports: &[Report], json: bool) -> Result<(), Failure> {
+    let row = |Report { user, quota, usage }: &Report| {
         let login = user.github_login.as_ref().map(|login| format!("@{login}"));
         [
             user.owner.clone(),
@@ -78,8 +66,9 @@ fn list(accounts: &Accounts, json: bool) -> Result<(), Failure> {
             (usage.input_tokens + usage.output_tokens).to_string(),
             local_time(user.last_seen_at),
         ]
-    });
-    terminal::print_table(["ID", "WHO", "TIER", "CHATS", "TODAY", "TOKENS", "LAST SEEN"], rows)
+    };
+    let headings = ["ID", "WHO", "TIER", "CHATS", "TODAY", "TOKENS", "LAST SEEN"];
+    output::list(reports, json, headings, row, "Nobody has signed in yet.")
 }
 
 fn held(user: &User) -> String {

@@ -1,16 +1,17 @@
 //! `lair worktree`, and the flag `--worktree`
 
-use std::{path::PathBuf, process::ExitCode, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use lair_protocol::text::at_most;
 use lair_runtime::{Host, Overrides};
 use lair_team::worktrees::{MergeRequest, Merged, Worktree, Worktrees, branch};
-use lair_terminal::{self as terminal, Palette, Signals, describe};
-use tokio_util::sync::CancellationToken;
+use lair_terminal::{self as terminal, describe};
 
 use crate::{
     flags::{AgentFlags, SandboxFlags, WorkspaceFlags},
-    outcome::{Failure, Outcome},
+    interrupt::stop_on_signal,
+    outcome::Failure,
+    output,
 };
 
 #[derive(clap::Args)]
@@ -26,7 +27,7 @@ impl Flag {
         let workspace = flags.place.workspace(host)?;
         let Some(name) = &self.worktree else { return Ok(workspace) };
         let worktrees = Worktrees::open(host.clone(), &workspace, flags.overrides()).await?;
-        until_signal(async |stop| worktrees.enter(name, terminal::note, stop).await).await
+        Ok(worktrees.enter(name, terminal::note, &stop_on_signal()?).await?)
     }
 }
 
@@ -70,66 +71,35 @@ pub enum Action {
     },
 }
 
-pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
+pub async fn run(action: Action, host: Arc<Host>) -> Result<(), Failure> {
     let open = async |place: &WorkspaceFlags, flags| {
         Ok::<_, Failure>(Worktrees::open(host.clone(), &place.workspace(&host)?, flags).await?)
     };
     match action {
-        Action::List { json, place } => list(&open(&place, place.overrides()).await?.list().await?, json)?,
+        Action::List { json, place } => list(&open(&place, place.overrides()).await?.list().await?, json),
         Action::Merge { name, verify, accept, message, place, sandbox } => {
             let worktrees = open(&place, Overrides { verify, ..sandbox.over(place.overrides()) }).await?;
             let (runtime, request) =
                 (crate::runtime::open(host.clone())?, MergeRequest { message, accepted: accept });
-            report(
-                &name,
-                until_signal(async |stop| worktrees.merge(runtime.into(), &name, request, stop).await)
-                    .await?,
-            )?;
+            report(&name, worktrees.merge(runtime.into(), &name, request, &stop_on_signal()?).await?)
         }
         Action::Remove { name, keep_branch, place } => {
             let runtime = crate::runtime::open(host.clone())?;
             let is_kept = open(&place, place.overrides()).await?.remove(&runtime, &name, keep_branch).await?;
-            let rest = if is_kept {
-                format!(" Its work is on the branch {}.", branch(&name))
-            } else {
-                String::new()
-            };
-            terminal::print(&format!("Removed the worktree {name}.{rest}"))?;
+            let rest = is_kept.then(|| format!(" Its work is on the branch {}.", branch(&name)));
+            terminal::print(&format!("Removed the worktree {name}.{}", rest.unwrap_or_default()))
         }
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-/// A signal stops the work's command, and the work still tidies up.
-pub async fn until_signal<T>(
-    work: impl AsyncFnOnce(&CancellationToken) -> Result<T, lair_team::Error>,
-) -> Result<T, Failure> {
-    let (mut signals, stop) = (Signals::new()?, CancellationToken::new());
-    let stopping = async {
-        signals.next().await;
-        stop.cancel();
-        std::future::pending().await
-    };
-    tokio::select! {
-        done = work(&stop) => Ok(done?),
-        never = stopping => never,
     }
 }
 
 fn list(worktrees: &[Worktree], json: bool) -> Result<(), Failure> {
-    if json {
-        return terminal::print_json(&worktrees);
-    }
-    if worktrees.is_empty() {
-        terminal::note("No worktrees yet. `lair --worktree NAME` makes one.");
-        return Ok(());
-    }
     let row = |Worktree { name, path, unmerged, .. }: &Worktree| {
         let unmerged =
             if unmerged.is_empty() { "nothing".to_owned() } else { at_most(unmerged.clone(), 3).join(", ") };
         [name.clone(), unmerged, path.display().to_string()]
     };
-    terminal::print_table(["NAME", "UNMERGED", "FOLDER"], worktrees.iter().map(row))
+    let none = "No worktrees yet. `lair --worktree NAME` makes one.";
+    output::list(worktrees, json, ["NAME", "UNMERGED", "FOLDER"], row, none)
 }
 
 fn report(name: &str, Merged { files, proof, left_out }: Merged) -> Result<(), Failure> {
@@ -142,9 +112,7 @@ fn report(name: &str, Merged { files, proof, left_out }: Merged) -> Result<(), F
     if files.is_empty() {
         return terminal::print(&format!("Your branch has all of {name} already."));
     }
-    let (palette, lines) =
-        (Palette::for_stdout(), proof.iter().flat_map(|proof| describe::receipt(&proof.receipt())));
-    terminal::write_out(&lines.map(|(tone, line)| palette.paint(tone, &line) + "\n").collect::<String>())?;
+    output::lines(proof.iter().flat_map(|proof| describe::receipt(&proof.receipt())))?;
     if proof.is_none() {
         terminal::warn("The merged result was not checked, since there is no verify command.");
     }

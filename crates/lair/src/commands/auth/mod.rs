@@ -24,10 +24,10 @@ use secrecy::ExposeSecret;
 use serde_json::json;
 
 pub use self::browser::open as open_browser;
-use super::config;
 use crate::{
     flags::{WorkspaceFlags, key_store},
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Args)]
@@ -119,7 +119,7 @@ async fn login(args: Login, host: Arc<Host>) -> Outcome {
             "a key on the command line stays in the shell's history. {advice}"
         )));
     }
-    let project = config::project(&host, &args.place)?;
+    let project = args.place.project(&host)?;
     let settings = lair_config::load(&host, project.workspace(), &args.place.overrides())?.settings;
     let (keys, models) = (Keys::new(&host).in_workspace(project.workspace()), Models::new(host.clone()));
     let name = args.provider.clone().map_or_else(|| ask_provider(&models.providers(&settings)), Ok)?;
@@ -255,13 +255,8 @@ fn list(keys: &[StoredKey], json: bool) -> Result<(), Failure> {
         let object = |key: &StoredKey| json!({"id": key.id, "provider": key.provider, "store": key.store, "created": key.created});
         return terminal::print_json(&keys.iter().map(object).collect::<Vec<_>>());
     }
-    if keys.is_empty() {
-        terminal::note(
-            "No keys are stored. `lair models --providers` shows those in variables and settings.",
-        );
-        return Ok(());
-    }
     let row =
         |key: &StoredKey| [key.id.clone(), key.provider.clone(), key.store.to_string(), key.created.clone()];
-    terminal::print_table(["ID", "PROVIDER", "STORE", "CREATED"], keys.iter().map(row))
+    let none = "No keys are stored. `lair models --providers` shows those in variables and settings.";
+    output::table(["ID", "PROVIDER", "STORE", "CREATED"], keys.iter().map(row), none)
 }

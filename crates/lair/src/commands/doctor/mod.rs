@@ -22,7 +22,6 @@ use lair_terminal::{
 };
 use serde::Serialize;
 
-use super::config;
 use crate::{
     flags::AgentFlags,
     outcome::{Failure, Outcome},
@@ -71,7 +70,7 @@ pub async fn run(Args { check, json, flags }: Args, host: Arc<Host>) -> Outcome 
         "lair",
         format!("{}, with its data in {}", env!("CARGO_PKG_VERSION"), host.data_dir().display()),
     )];
-    let project = config::project(&host, &flags.place)?;
+    let project = flags.place.project(&host)?;
     let workspace = project.workspace();
     let models = Models::new(host.clone());
 

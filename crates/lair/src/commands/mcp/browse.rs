@@ -9,8 +9,8 @@ use lair_terminal as terminal;
 use lair_terminal::exit::FAILED;
 use serde_json::{Value, json};
 
-use super::{Named, config};
-use crate::{flags::WorkspaceFlags, outcome::Outcome};
+use super::Named;
+use crate::{flags::WorkspaceFlags, outcome::Outcome, output};
 
 const DESCRIPTION_WIDTH: usize = 80;
 
@@ -28,7 +28,7 @@ pub struct Args {
 pub async fn tools(args: &Args, host: &Host) -> Outcome {
     let ask = async |server: &Server| {
         let listing = server.listing().await?;
-        listing.warnings.iter().for_each(|warning| terminal::warn(warning));
+        output::warn_all(&listing.warnings);
         let item = |ToolInfo { spec, original, .. }: &ToolInfo| json!({"name": spec.name, "tool": original, "description": spec.description, "parameters": spec.parameters});
         Ok(listing.tools.iter().map(item).collect())
     };
@@ -62,10 +62,7 @@ async fn show<const N: usize>(
 ) -> Outcome {
     let servers = match &args.server {
         Some(server) => Named { server: server.clone(), place: args.place.clone() }.servers(host)?,
-        None => lair_runtime::mcp_servers(
-            host,
-            &config::load(host, &args.place, &args.place.overrides())?.settings,
-        )?,
+        None => lair_runtime::mcp_servers(host, &args.place.settings(host)?)?,
     };
     let chosen: Vec<_> =
         servers.iter().filter(|it| args.server.as_ref().is_none_or(|name| name == it.name())).collect();

@@ -12,7 +12,10 @@ use lair_terminal::{self as terminal, exit::FAILED};
 use serde_json::Value;
 
 use super::Named;
-use crate::outcome::{Failure, Outcome};
+use crate::{
+    outcome::{Failure, Outcome},
+    output,
+};
 
 #[derive(clap::Args)]
 pub struct Call {
@@ -50,7 +53,7 @@ pub async fn call(args: Call, host: &Host) -> Outcome {
     let work = async |server: &Server| {
         let listing = server.listing().await?;
         let tool = find(&listing.tools, &args.tool).ok_or_else(|| {
-            listing.warnings.iter().for_each(|warning| terminal::warn(warning));
+            output::warn_all(&listing.warnings);
             Failure::usage(format!(
                 "{0} has no tool {1:?}. `lair mcp tools {0}` lists them",
                 server.name(),

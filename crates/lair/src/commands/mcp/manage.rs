@@ -1,11 +1,12 @@
 //! `lair mcp add`, `remove` and `list`
 
 use lair_config::mcp::{self, NewServer};
+use lair_mcp::Entry;
 use lair_runtime::Host;
 use lair_terminal as terminal;
 
 use super::{Named, config};
-use crate::{flags::WorkspaceFlags, outcome::Failure};
+use crate::{flags::WorkspaceFlags, outcome::Failure, output};
 
 const EXAMPLES: &str = "Examples:
   lair mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
@@ -62,29 +63,20 @@ pub fn add(args: Add, host: &Host) -> Result<(), Failure> {
 pub fn remove(named: &Named, host: &Host) -> Result<(), Failure> {
     let settings = named.settings(host)?;
     let mcp::Server { name, source, .. } = named.entry(&settings)?;
-    mcp::remove(host, &config::project(host, &named.place)?, name, source)?;
+    mcp::remove(host, &named.place.project(host)?, name, source)?;
     terminal::print(&format!("Removed {name} from {source}."))
 }
 
 pub fn list(List { json, place }: &List, host: &Host) -> Result<(), Failure> {
-    let settings = config::load(host, place, &place.overrides())?.settings;
-    let entries = lair_mcp::overview(host, config::project(host, place)?.workspace(), &settings);
-    if *json {
-        return terminal::print_json(&entries);
-    }
-    if entries.is_empty() {
-        terminal::note("No MCP server is set up. `lair mcp add --help` shows how.");
-        return Ok(());
-    }
-    let rows = entries
-        .iter()
-        .map(|it| [it.name.clone(), it.state.clone(), it.source.clone(), terminal::one_line(&it.target, 80)]);
-    terminal::print_table(["NAME", "STATE", "FROM", "COMMAND OR URL"], rows)?;
+    let settings = place.settings(host)?;
+    let entries = lair_mcp::overview(host, place.project(host)?.workspace(), &settings);
+    let row = |it: &Entry| {
+        [it.name.clone(), it.state.clone(), it.source.clone(), terminal::one_line(&it.target, 80)]
+    };
+    let none = "No MCP server is set up. `lair mcp add --help` shows how.";
+    output::list(&entries, *json, ["NAME", "STATE", "FROM", "COMMAND OR URL"], row, none)?;
     // A configured server's problem has been printed as a warning already.
-    entries
-        .iter()
-        .filter(|entry| entry.state == "available")
-        .flat_map(|entry| &entry.note)
-        .for_each(|note| terminal::note(note));
+    let offered = entries.iter().filter(|entry| !json && entry.state == "available");
+    offered.flat_map(|entry| &entry.note).for_each(|note| terminal::note(note));
     Ok(())
 }

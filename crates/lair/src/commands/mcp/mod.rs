@@ -17,6 +17,7 @@ use super::config;
 use crate::{
     flags::{AgentFlags, WorkspaceFlags},
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Args)]
@@ -82,20 +83,18 @@ pub async fn run(args: Args, host: Arc<Host>) -> Outcome {
 impl Named {
     /// Loads the settings without printing their warnings, which would mostly be about other servers.
     fn settings(&self, host: &Host) -> Result<Settings, Failure> {
-        let project = config::project(host, &self.place)?;
+        let project = self.place.project(host)?;
         let loaded = lair_config::load(host, project.workspace(), &self.place.overrides())?;
         if loaded.settings.mcp_servers.iter().all(|server| server.name != self.server) {
-            loaded.warnings.iter().for_each(|warning| lair_terminal::warn(warning));
+            output::warn_all(&loaded.warnings);
         }
         Ok(loaded.settings)
     }
 
     fn entry<'a>(&self, settings: &'a Settings) -> Result<&'a lair_config::mcp::Server, Failure> {
         settings.mcp_servers.iter().find(|server| server.name == self.server).ok_or_else(|| {
-            let hint = match lair_config::nearest(
-                &self.server,
-                settings.mcp_servers.iter().map(|server| &*server.name),
-            ) {
+            let names = settings.mcp_servers.iter().map(|server| &*server.name);
+            let hint = match lair_config::nearest(&self.server, names) {
                 Some(meant) => format!("Did you mean {meant}?"),
                 None => "`lair mcp list` shows them".to_owned(),
             };

@@ -6,7 +6,7 @@ use lair_protocol::{Event, Record};
 use lair_runtime::{Attendance, Host};
 use lair_team::{BestOf, Contest, News, Standing};
 use lair_terminal::{
-    self as terminal, Palette, Signals, Tone, describe,
+    self as terminal, Palette, Tone, describe,
     exit::{FAILED, INTERRUPTED, LIMIT_REACHED},
 };
 use lair_tui::headless::Progress;
@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     flags::TurnFlags,
+    interrupt::until_second_signal,
     outcome::{Failure, Outcome},
 };
 
@@ -46,21 +47,15 @@ pub async fn run(flags: Flags, task: String, turn: TurnFlags, host: Arc<Host>) -
         count: flags.count(),
         contenders: flags.contender,
     };
-    let (runtime, stop, mut signals) =
-        (Arc::new(crate::runtime::open(host)?), CancellationToken::new(), Signals::new()?);
+    let (runtime, stop) = (Arc::new(crate::runtime::open(host)?), CancellationToken::new());
     let (sender, news) = mpsc::channel();
     // On a thread of its own, a full pipe holds up neither the attempts nor an interrupt.
     let printer = tokio::task::spawn_blocking(move || show(news));
     let contest = {
         let tell = move |news| drop(sender.send(news));
-        let mut contest = std::pin::pin!(best_of.run(runtime, &tell, &stop));
-        loop {
-            tokio::select! {
-                contest = &mut contest => break contest?,
-                () = signals.next() => if stop.is_cancelled() { return Ok(INTERRUPTED.into()) } else { stop.cancel() },
-            }
-        }
+        until_second_signal(&stop, best_of.run(runtime, &tell, &stop)).await?
     };
+    let Some(contest) = contest.transpose()? else { return Ok(INTERRUPTED.into()) };
     printer.await.map_err(Failure::failed)?;
     if turn.json {
         print_json(&contest)?

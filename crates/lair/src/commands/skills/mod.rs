@@ -8,10 +8,11 @@ use lair_catalog::{Catalog, Skill};
 use lair_runtime::Host;
 use lair_terminal as terminal;
 
-use super::agents::{catalog, shortened};
+use super::agents::shortened;
 use crate::{
     flags::WorkspaceFlags,
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Subcommand)]
@@ -40,8 +41,8 @@ pub enum Action {
 
 pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
     match action {
-        Action::List { all, json, place } => list(&catalog(&host, &place)?, all, json)?,
-        Action::Show { name, place } => show(catalog(&host, &place)?.skill(&name)?)?,
+        Action::List { all, json, place } => list(&place.catalog(&host)?, all, json)?,
+        Action::Show { name, place } => show(place.catalog(&host)?.skill(&name)?)?,
         Action::Run(args) => return run::run(*args, host).await,
     }
     Ok(ExitCode::SUCCESS)
@@ -53,7 +54,7 @@ pub(super) fn warnings(catalog: &Catalog) -> impl Iterator<Item = &String> {
 }
 
 fn list(catalog: &Catalog, all: bool, json: bool) -> Result<(), Failure> {
-    warnings(catalog).for_each(|warning| terminal::warn(warning));
+    output::warn_all(warnings(catalog));
     let skills: Vec<_> = catalog.skills().filter(|skill| all || skill.is_listed).collect();
     if json {
         return terminal::print_json(&skills);
@@ -64,7 +65,7 @@ fn list(catalog: &Catalog, all: bool, json: bool) -> Result<(), Failure> {
 }
 
 fn show(skill: &Skill) -> Result<(), Failure> {
-    skill.remarks.iter().for_each(|remark| terminal::warn(remark));
+    output::warn_all(&skill.remarks);
     let mut text = format!("{}: {}\nFrom       {}\n", skill.name, skill.description, skill.source);
     text.extend(skill.parameters.iter().map(|parameter| format!("Parameter  {parameter}\n")));
     text.extend(skill.bundle.files().iter().map(|file| format!("File       {file}\n")));

@@ -4,13 +4,17 @@ use std::process::ExitCode;
 
 use lair_runtime::Attendance;
 use lair_team::{Control, MergeOptions, MergeOutcome, Merged, RunId, TaskState, Team};
-use lair_terminal::{self as terminal, Signals};
+use lair_terminal as terminal;
 
 use super::{
     RunToResume, answer, report,
     run::{self, VenueFlags},
 };
-use crate::outcome::{Failure, Outcome};
+use crate::{
+    interrupt::stop_on_signal,
+    outcome::{Failure, Outcome},
+    output,
+};
 
 pub async fn run(team: &Team, id: RunId, args: &RunToResume, yes: bool) -> Outcome {
     let status = team.status(id)?;
@@ -18,34 +22,24 @@ pub async fn run(team: &Team, id: RunId, args: &RunToResume, yes: bool) -> Outco
     if tally.landed < tally.total && tally.landed > 0 {
         terminal::warn(&format!("only {} of {} landed", tally.landed, report::tasks(tally.total)));
     }
-    status.doubts().iter().for_each(|doubt| terminal::warn(doubt));
+    output::warn_all(status.doubts());
     let mut accepted = Vec::new();
     let merged = loop {
         confirm(team, id, &mut accepted, yes).await?;
-        match merge(team, id, args).await? {
+        let session = args.agent.options(Attendance::Unattended);
+        let options = MergeOptions { session, accepts_changed_tests: true, stop: stop_on_signal()? };
+        match team.merge(id, options).await? {
             MergeOutcome::Merged(merged) => break merged,
             MergeOutcome::NeedsKobold { task, cause } => resolve(team, id, args, &task, &cause).await?,
         }
     };
-    merged.skipped.iter().for_each(|skipped| terminal::warn(skipped));
+    output::warn_all(&merged.skipped);
     match &merged {
         _ if args.json => terminal::print_json(&merged)?,
         Merged { into, has_moved: true, .. } => terminal::print(&format!("Merged {branch} into {into}."))?,
         Merged { into, .. } => terminal::print(&format!("{into} has all of {branch} already."))?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-async fn merge(team: &Team, id: RunId, args: &RunToResume) -> Result<MergeOutcome, Failure> {
-    let session = args.agent.options(Attendance::Unattended);
-    let options = MergeOptions { session, accepts_changed_tests: true, ..MergeOptions::default() };
-    let (mut signals, stop) = (Signals::new()?, options.stop.clone());
-    let mut merging = std::pin::pin!(team.merge(id, options));
-    tokio::select! {
-        outcome = &mut merging => return Ok(outcome?),
-        () = signals.next() => stop.cancel(),
-    }
-    Ok(merging.await?)
 }
 
 /// Has the user agree to each flag that is not yet among the `accepted`.
@@ -56,7 +50,7 @@ async fn confirm(team: &Team, id: RunId, accepted: &mut Vec<String>, yes: bool) 
     if new.is_empty() || team.outlook(id).await?.is_merged {
         return Ok(());
     }
-    new.iter().for_each(|flag| terminal::warn(flag));
+    output::warn_all(&new);
     accepted.extend(new);
     let is_yes = |answer: String| ["y", "yes"].contains(&answer.to_lowercase().as_str());
     if yes || answer::is_user_there() && answer::read_line("Merge anyway? [y/N] ").await?.is_some_and(is_yes)

@@ -14,11 +14,12 @@ use std::{
 
 use lair_runtime::Host;
 use lair_team::{Control, Plan, Priority, RunId, Team};
-use lair_terminal::{self as terminal, Palette};
+use lair_terminal as terminal;
 
 use crate::{
     flags::AgentFlags,
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Subcommand)]
@@ -118,12 +119,6 @@ pub enum Action {
     Delete(Named),
 }
 
-impl Action {
-    pub fn is_chat(&self) -> bool {
-        matches!(self, Self::Chat(_))
-    }
-}
-
 #[derive(clap::Args)]
 pub struct Named {
     /// The run's name
@@ -209,8 +204,7 @@ pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
         Action::List { all, json, folder } => {
             let here =
                 if all { None } else { team.repository(folder.as_deref().unwrap_or(Path::new("."))).await? };
-            let runs = team.list(None, here.as_deref())?;
-            if json { terminal::print_json(&runs)? } else { report::list(&runs)? }
+            report::list(&team.list(None, here.as_deref())?, json)?;
         }
         Action::Status { run, json } => {
             let status = team.status(run.find(team).await?)?;
@@ -225,7 +219,8 @@ pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
             run.order(team, Control::Plan { plan: Plan::read(&file)? }, "The plan is replaced.").await?;
         }
         Action::Diff { run, task } => {
-            print_diff(&team.diff(run.find(team).await?, task.as_deref(), None).await?)?
+            let diff = team.diff(run.find(team).await?, task.as_deref(), None).await?;
+            output::lines(terminal::diff::parts(&diff).map(|(part, line)| (part.tone(), line)))?;
         }
         Action::Pause(run) => {
             run.order(team, Control::Pause, &format!("Paused. `lair team resume {}` goes on.", run.name))
@@ -255,13 +250,4 @@ pub async fn run(action: Action, host: Arc<Host>) -> Outcome {
 fn print_plan(team: &Team, id: RunId) -> Result<(), Failure> {
     let plan = Plan { tasks: team.status(id)?.tasks.into_iter().map(|status| status.task).collect() };
     terminal::print(&serde_json::to_string_pretty(&plan).map_err(Failure::failed)?)
-}
-
-fn print_diff(diff: &str) -> Result<(), Failure> {
-    let palette = Palette::for_stdout();
-    terminal::write_out(
-        &terminal::diff::parts(diff)
-            .map(|(part, line)| palette.paint(part.tone(), line) + "\n")
-            .collect::<String>(),
-    )
 }

@@ -6,16 +6,12 @@ use lair_protocol::Usage;
 use lair_team::{RunState, Status, Summary, TaskState, TaskStatus, Team, word};
 use lair_terminal::{self as terminal, Palette, Tone, describe, one_line};
 
-use crate::outcome::Failure;
+use crate::{outcome::Failure, output};
 
 /// How much of a failure's evidence is shown: its first line, and this many of its last.
 const EVIDENCE_LINES: usize = 12;
 
-pub fn list(runs: &[Summary]) -> Result<(), Failure> {
-    if runs.is_empty() {
-        terminal::note("There are no runs. `lair team run SPEC.md --name NAME` starts one.");
-        return Ok(());
-    }
+pub fn list(runs: &[Summary], json: bool) -> Result<(), Failure> {
     let row = |run: &Summary| {
         let started = SystemTime::UNIX_EPOCH + Duration::from_millis(run.created_at.unsigned_abs());
         let landed = format!("{}/{}", run.tally.landed, run.tally.total);
@@ -28,7 +24,8 @@ pub fn list(runs: &[Summary]) -> Result<(), Failure> {
             run.repository.clone(),
         ]
     };
-    terminal::print_table(["NAME", "STATE", "LANDED", "COST", "STARTED", "REPOSITORY"], runs.iter().map(row))
+    let none = "There are no runs. `lair team run SPEC.md --name NAME` starts one.";
+    output::list(runs, json, ["NAME", "STATE", "LANDED", "COST", "STARTED", "REPOSITORY"], row, none)
 }
 
 pub async fn status(team: &Team, status: &Status) -> Result<(), Failure> {
@@ -59,9 +56,7 @@ pub async fn status(team: &Team, status: &Status) -> Result<(), Failure> {
     let used = format!("Used: {}{budget}", describe::usage(&summary.tally.usage));
     lines.extend(checked.chain([used]).chain(summary.reason.clone()).map(|line| (Tone::Normal, line)));
     lines.extend(next_step(summary).map(|line| (Tone::Accent, line)));
-    terminal::write_out(
-        &lines.iter().map(|(tone, line)| palette.paint(*tone, line) + "\n").collect::<String>(),
-    )
+    output::lines(lines)
 }
 
 fn row(task: &TaskStatus) -> [String; 8] {

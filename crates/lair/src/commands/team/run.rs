@@ -10,13 +10,13 @@ use lair_terminal::{
     self as terminal, Signals,
     exit::{FAILED, INTERRUPTED, LIMIT_REACHED},
 };
-use serde::Serialize;
 
 use super::{RunToResume, answer, progress, report};
 use crate::{
     cluster,
     flags::AgentFlags,
     outcome::{Failure, Outcome},
+    output,
 };
 
 #[derive(clap::Args)]
@@ -187,7 +187,7 @@ async fn follow(team: &Team, mut running: Running, launch: Launch, json: bool) -
             continue;
         }
         if json {
-            terminal::print_json(&Report { status: &status })?;
+            output::typed_json("report", &status)?;
         } else {
             report::status(team, &status).await?;
         }
@@ -226,12 +226,4 @@ pub async fn watch(mut running: Running, json: bool) -> Result<Option<(Status, b
         () = signals.next() => return Ok(None),
     }
     Ok(Some((running.finish().await?, is_interrupted)))
-}
-
-/// The last line of `--json`.
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "report")]
-struct Report<'a> {
-    #[serde(flatten)]
-    status: &'a Status,
 }
