@@ -27,6 +27,18 @@ pub struct Setup {
     pub scratch: PathBuf,
 }
 
+type Comparison = fn(&Setup, &mut Report);
+
+const PARTS: [(&str, Comparison); 7] = [
+    ("peers", peers::compare),
+    ("cost", cost::compare),
+    ("scale", scale::compare),
+    ("proof", proof::compare),
+    ("load", load::compare),
+    ("team", team::compare),
+    ("cluster", cluster::compare),
+];
+
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [lair, peers, scratch, parts @ ..] = arguments.as_slice() else {
@@ -36,29 +48,12 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     };
     let setup = Setup { lair: lair.into(), peers: peers.into(), scratch: scratch.into() };
-    let is_wanted = |name: &str| parts.is_empty() || parts.iter().any(|part| part == name);
     let mut report = Report::default();
-    if is_wanted("peers") {
-        peers::compare(&setup, &mut report);
-    }
-    if is_wanted("cost") {
-        cost::compare(&setup, &mut report);
-    }
-    if is_wanted("scale") {
-        scale::compare(&setup, &mut report);
-    }
-    if is_wanted("proof") {
-        proof::compare(&setup, &mut report);
-    }
-    if is_wanted("load") {
-        load::compare(&setup, &mut report);
-    }
-    if is_wanted("team") {
-        team::compare(&setup, &mut report);
-    }
-    // Only by name, since it needs another build.
-    if parts.iter().any(|part| part == "cluster") {
-        cluster::compare(&setup, &mut report);
+    for (name, compare) in PARTS {
+        // The cluster runs only by name, since it needs another build.
+        if parts.iter().any(|part| part == name) || parts.is_empty() && name != "cluster" {
+            compare(&setup, &mut report);
+        }
     }
     println!("{report}");
     if report.has_miss() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
