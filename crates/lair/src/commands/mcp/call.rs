@@ -79,7 +79,11 @@ pub async fn read(args: &Read, host: &Host) -> Result<(), Failure> {
     if io::stdout().is_terminal() {
         return terminal::print(&String::from_utf8_lossy(&bytes));
     }
-    Ok(io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?)
+    match io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()) {
+        // A reader that has left, as `head` does, is no error.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
 }
 
 pub async fn prompt(args: &Prompt, host: &Host) -> Result<(), Failure> {

@@ -69,6 +69,8 @@ fn tools_resources_and_prompts_are_reached_with_a_header() {
 
     assert_has(&lair.run(&["mcp", "resources"]).exits(0).stdout, "doc://{id}");
     assert_eq!(lair.run(&["mcp", "read", "far", "doc://a"]).exits(0).stdout, "The text of A.");
+    let (_, unread) = std::io::pipe().unwrap();
+    Run::of(lair.with_args(&["mcp", "read", "far", "doc://a"]).stdout(unread)).exits(0);
     assert_eq!(
         lair.run(&["mcp", "prompts", "--json"]).exits(0).json(),
         json!([{"name": "greet", "server": "far"}])
