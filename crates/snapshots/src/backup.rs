@@ -13,7 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{collect, disk, stamp};
+use super::{disk, paths_in, stamp};
 
 /// Says, beside a backup, which folder it is of. It is there only while a command runs.
 const ORIGIN: &str = "origin";
@@ -32,7 +32,7 @@ pub(super) fn make(backups: &Path, repository: &Path, mut room: u64) -> io::Resu
 /// among the `present` under another name was only moved.
 pub(super) fn repair(backups: &Path, since: i64, present: &[&Path]) -> io::Result<Vec<PathBuf>> {
     let mut repaired = Vec::new();
-    for origin in collect::folders(backups).filter(|path| path.extension().is_some_and(|it| it == ORIGIN)) {
+    for origin in paths_in(backups).filter(|path| path.extension().is_some_and(|it| it == ORIGIN)) {
         let (repository, backup) =
             (PathBuf::from(OsString::from_vec(fs::read(&origin)?)), origin.with_extension(""));
         let identity =

@@ -11,7 +11,7 @@ use std::{
 use super::{
     Error, KEPT_DAYS, RecordingId,
     model::{Author, Hash, Item},
-    pulse,
+    paths_in, pulse,
     vault::{DATABASE, Vault},
 };
 
@@ -38,7 +38,7 @@ pub(super) fn collect_if_due(vault: &Vault, now: i64) -> Result<(), Error> {
         drop_old(vault, oldest)?;
         sweep(vault)?;
     }
-    for other in vault.folder.parent().into_iter().flat_map(folders).map(Stored::at) {
+    for other in vault.folder.parent().into_iter().flat_map(paths_in).map(Stored::at) {
         if other.is_stale() {
             other.remove();
         }
@@ -67,8 +67,8 @@ fn sweep(vault: &Vault) -> Result<(), Error> {
     for tree in vault.all("SELECT tree FROM baselines", [])? {
         needed.add_tree(vault, tree)?;
     }
-    for id in vault.all("SELECT id FROM recordings WHERE is_open", [])? {
-        vault.touched(RecordingId(id))?.values().for_each(|item| needed.add_item(item));
+    for id in vault.open_recordings()? {
+        vault.touched(id)?.values().for_each(|item| needed.add_item(item));
     }
     for change in vault.steps("true", [])?.into_iter().flat_map(|step| step.changes.changes) {
         needed.add_item(&change.from);
@@ -108,11 +108,6 @@ pub(super) fn identity(folder: &Path) -> Option<String> {
     Some(format!("{} {} {}", found.dev(), found.ino(), found.created().map_or(0, super::nanoseconds)))
 }
 
-/// Each workspace's folder.
-pub(super) fn folders(all: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(all).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
 pub(super) fn used_at(folder: &Path) -> Option<i64> {
     fs::metadata(folder.join(DATABASE)).and_then(|file| file.modified()).ok().map(super::nanoseconds)
 }
@@ -150,7 +145,7 @@ impl Stored {
         let Some(left) = old.ancestors().find(|folder| folder.exists()) else { return false };
         let rest = old.strip_prefix(left).unwrap_or(old);
         let below: PathBuf = rest.iter().skip(1).collect();
-        let beside = folders(left).flat_map(|folder| [folder.join(&below), folder.join(rest)]);
+        let beside = paths_in(left).flat_map(|folder| [folder.join(&below), folder.join(rest)]);
         beside
             .chain(near.ancestors().map(Path::to_owned))
             .any(|folder| identity(&folder).as_ref() == Some(&known))
@@ -159,8 +154,8 @@ impl Stored {
     /// Returns false if a turn is using it, or if it is a newer lair's.
     pub fn remove(&self) -> bool {
         let Ok(vault) = Vault::open(&self.folder, &|| true) else { return false };
-        let open = vault.all("SELECT id FROM recordings WHERE is_open", []).unwrap_or_default();
-        let is_in_use = open.into_iter().any(|id| pulse::is_alive(&RecordingId(id).pulse_file(&self.folder)));
+        let open = vault.open_recordings().unwrap_or_default();
+        let is_in_use = open.into_iter().any(|id| pulse::is_alive(&id.pulse_file(&self.folder)));
         !is_in_use && fs::remove_dir_all(&self.folder).is_ok()
     }
 }

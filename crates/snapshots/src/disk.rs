@@ -20,13 +20,10 @@ use rustix::{
 
 use super::{
     Error,
-    model::{self, File, Gap, Hash, Item},
+    model::{self, File, Gap, Item},
     stamp,
     vault::Vault,
 };
-
-/// Files are stored in pieces, so that a large one is never held in memory while it is copied.
-pub(super) const CHUNK_BYTES: usize = 256 << 10;
 
 const PLAIN: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
 
@@ -178,23 +175,9 @@ fn write(file: &mut fs::File, vault: &Vault, content: &File) -> io::Result<()> {
 }
 
 /// Reads as much as `stat` promised. If the file has grown since, its stamp will tell the next scan.
-fn store(mut file: &fs::File, stat: &Stat, vault: &Vault) -> Result<Item, Error> {
-    let mut left = stat.st_size as usize;
-    let mut chunk = Vec::with_capacity(left.min(CHUNK_BYTES));
-    let mut chunks = Vec::new();
-    while left > 0 {
-        let wanted = left.min(CHUNK_BYTES);
-        chunk.clear();
-        match (&mut file).take(wanted as u64).read_to_end(&mut chunk) {
-            Ok(0) => break,
-            Ok(_) => chunks.push(vault.put_chunk(&chunk)?),
-            Err(_) => return Ok(Item::Uncovered(Gap::Unreadable)),
-        }
-        left -= wanted;
-    }
-    Ok(Item::File(File { mode: mode(stat), chunks, is_shared: stat.st_nlink > 1 }))
-}
-
-pub(super) fn store_bytes(vault: &Vault, content: &[u8]) -> Result<Vec<Hash>, Error> {
-    content.chunks(CHUNK_BYTES).map(|chunk| vault.put_chunk(chunk)).collect()
+fn store(file: &fs::File, stat: &Stat, vault: &Vault) -> Result<Item, Error> {
+    Ok(match vault.put_content(&mut file.take(stat.st_size as u64))? {
+        Some(chunks) => Item::File(File { mode: mode(stat), chunks, is_shared: stat.st_nlink > 1 }),
+        None => Item::Uncovered(Gap::Unreadable),
+    })
 }

@@ -112,13 +112,8 @@ impl Snapshots {
     /// Does no I/O. Both paths are real ones.
     pub fn new(data_folder: &Path, workspace: &Path, scope: Scope) -> Self {
         let all = data_folder.join(FOLDER);
-        Self {
-            folder: all.join(folder_name(workspace)),
-            all,
-            workspace: workspace.to_owned(),
-            scope,
-            limits: LIMITS,
-        }
+        let folder = all.join(folder_name(workspace));
+        Self { all, folder, workspace: workspace.to_owned(), scope, limits: LIMITS }
     }
 
     pub fn workspace(&self) -> &Path {
@@ -142,14 +137,19 @@ impl Snapshots {
 
     /// What is wrong with the database, if anything is.
     pub fn find_damage(&self) -> Option<String> {
-        let check = || Vault::open(&self.folder, &|| false)?.get::<String>("PRAGMA quick_check(1)", []);
+        let check = || self.vault()?.get::<String>("PRAGMA quick_check(1)", []);
         let found = self.exist().then(check)?;
         found.unwrap_or_else(|error| Some(error.to_string())).filter(|finding| finding != "ok")
     }
 
     /// The snapshots of every workspace.
     pub fn all(data_folder: &Path) -> impl Iterator<Item = Stored> + use<> {
-        collect::folders(&data_folder.join(FOLDER)).map(Stored::at)
+        paths_in(&data_folder.join(FOLDER)).map(Stored::at)
+    }
+
+    /// Waits for the database for as long as it takes.
+    fn vault(&self) -> Result<Vault, Error> {
+        Vault::open(&self.folder, &|| false)
     }
 
     fn open_settled(&self, stop: Stop) -> Result<Vault, Error> {
@@ -219,6 +219,12 @@ impl RecordingId {
     fn pins(self, folder: &Path) -> PathBuf {
         folder.join(format!("{self}.pins"))
     }
+
+    /// Leftovers do no harm, and the next collection removes them.
+    fn remove_files(self, folder: &Path) {
+        let _ = fs::remove_file(self.pulse_file(folder));
+        let _ = fs::remove_dir_all(self.pins(folder));
+    }
 }
 
 impl std::fmt::Display for RecordingId {
@@ -233,6 +239,11 @@ impl std::str::FromStr for RecordingId {
     fn from_str(text: &str) -> Result<Self, Error> {
         text.parse().map(Self).map_err(|_| Error::Collected)
     }
+}
+
+/// What is in a folder, as far as it can be listed.
+fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn folder_name(workspace: &Path) -> String {

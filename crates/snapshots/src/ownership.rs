@@ -42,7 +42,7 @@ fn steps_of_all_workspaces(snapshots: &Snapshots, began: i64, ended: i64) -> Vec
         let condition = "author != ?1 AND ended > ?2 AND began < ?3";
         Vault::open(&folder, &|| false)?.steps(condition, [Author::Unknown.code(), began, ended])
     };
-    collect::folders(&snapshots.all).filter(is_recent).flat_map(read).flatten().collect()
+    super::paths_in(&snapshots.all).filter(is_recent).flat_map(read).flatten().collect()
 }
 
 /// A change that was made on another branch is left alone where the two branches differ, since playing it back would
@@ -71,13 +71,8 @@ fn set_aside_in_repository(snapshots: &Snapshots, top: &Path, steps: &mut [Step]
         for head in heads.filter(|head| head.branch != now.branch) {
             let paths = differing.entry(head.commit).or_insert_with_key(|commit| {
                 let files = git.differing(commit, &now.commit)?;
-                Some(
-                    files
-                        .iter()
-                        .flat_map(|file| file.ancestors())
-                        .map(Path::to_owned)
-                        .collect::<HashSet<_>>(),
-                )
+                let with_folders = files.iter().flat_map(|file| file.ancestors());
+                Some(with_folders.map(Path::to_owned).collect::<HashSet<_>>())
             });
             set_aside(step, Gap::OtherBranch, |change| {
                 paths.as_ref().map_or(change.path().starts_with(top), |paths| paths.contains(change.path()))

@@ -172,7 +172,7 @@ impl Recording {
         if self.writes.touched.is_empty() {
             self.writes.since = super::now();
         }
-        let vault = Vault::open(&self.snapshots.folder, &|| false)?;
+        let vault = self.snapshots.vault()?;
         let mut found = BTreeMap::new();
         for path in path.ancestors().skip(1).take_while(|folder| !folder.exists()).chain([path]) {
             let item = disk::inspect(&vault, path, self.snapshots.limits.displaced)?;
@@ -194,13 +194,12 @@ impl Recording {
         if self.writes.touched.is_empty() {
             return Ok(());
         }
-        let vault = Vault::open(&self.snapshots.folder, &|| false)?;
+        let vault = self.snapshots.vault()?;
         let changes = recovery::written(&self.snapshots, &vault, &self.writes.touched)?;
         let done: Vec<_> =
             changes.iter().map(|change| (change.path().to_owned(), change.to.clone())).collect();
         let checkouts = self.heads.unchanged(&self.snapshots, heads::tops_of(&changes));
-        vault
-            .put_step(&Step { checkouts, ..Step::new(Author::Turn(self.id), self.writes.since, changes) })?;
+        vault.put_step(&self.step(self.writes.since, checkouts, changes.into()))?;
         vault.execute("DELETE FROM touched WHERE recording = ?1", [self.id.0])?;
         vault.commit()?;
         self.writes.touched.clear();
@@ -220,7 +219,9 @@ impl Recording {
 
     pub fn finish(mut self) -> Result<(), Error> {
         self.end_turn()?;
-        recovery::close(Vault::open(&self.snapshots.folder, &|| false)?, self.id)
+        let vault = self.snapshots.vault()?;
+        vault.close_recording(self.id)?;
+        vault.commit().map(|()| self.id.remove_files(&self.snapshots.folder))
     }
 
     fn sync(&mut self, stop: Stop) -> Result<(), Error> {
@@ -237,7 +238,7 @@ impl Recording {
         let (mut heads, mut updates) = (self.heads.clone(), Vec::new());
         for &index in &due {
             let mut update = self.roots[index].scan(&self.snapshots, &vault, stop)?;
-            update.store(&self.snapshots, &vault, self.id)?;
+            vault.put_baseline(self.id, &self.snapshots.workspace, &update.baseline)?;
             self.store_changes(&vault, &self.roots[index], &mut update, &mut heads)?;
             updates.push(update);
         }
@@ -273,10 +274,12 @@ impl Recording {
         };
         let checkouts = heads.refresh(&self.snapshots, heads::tops_of(&changes));
         let gaps = compare::moved_in(&changes, self.id.0);
-        vault.put_step(&Step {
-            checkouts,
-            ..Step::new(Author::Turn(self.id), began, Changes { gaps, ..changes.into() })
-        })
+        vault.put_step(&self.step(began, checkouts, Changes { gaps, ..changes.into() }))
+    }
+
+    /// A step of the turn's own that ends now.
+    fn step(&self, began: i64, checkouts: Vec<Checkout>, changes: Changes) -> Step {
+        Step { checkouts, ..Step::new(Author::Turn(self.id), began, changes) }
     }
 
     /// Notes what each repository has checked out, and makes the backups.
@@ -308,11 +311,8 @@ impl Recording {
         if checkouts.is_empty() {
             return Ok(());
         }
-        let vault = Vault::open(&self.snapshots.folder, &|| false)?;
-        vault.put_step(&Step {
-            checkouts,
-            ..Step::new(Author::Turn(self.id), super::now(), Changes::default())
-        })?;
+        let vault = self.snapshots.vault()?;
+        vault.put_step(&self.step(super::now(), checkouts, Changes::default()))?;
         vault.commit()
     }
 

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashSet},
-    fs,
     path::{Path, PathBuf},
 };
 
@@ -18,27 +17,21 @@ use super::{
 
 /// Ends the recordings that a crash left open, before further changes blur what they did.
 pub(super) fn close_dead(snapshots: &Snapshots, vault: &Vault) -> Result<(), Error> {
-    for id in vault.all("SELECT id FROM recordings WHERE is_open", [])?.into_iter().map(RecordingId) {
-        if !pulse::is_alive(&id.pulse_file(&snapshots.folder)) {
-            let (backups, pulse_file) = (id.backups(&snapshots.folder), id.pulse_file(&snapshots.folder));
-            if let Some(since) =
-                pulse::running_since(&pulse_file, id.0).filter(|_| snapshots.workspace.exists())
-            {
-                backup::repair(&backups, since, &[]).map_err(Error::io(&backups))?;
-            }
-            unstored_steps(snapshots, vault, id)?.iter().try_for_each(|step| vault.put_step(step))?;
-            vault.close_recording(id)?;
-            vault.sync()?;
-            id.remove_files(&vault.folder);
+    for id in vault.open_recordings()? {
+        let (backups, pulse_file) = (id.backups(&snapshots.folder), id.pulse_file(&snapshots.folder));
+        if pulse::is_alive(&pulse_file) {
+            continue;
         }
+        if let Some(since) = pulse::running_since(&pulse_file, id.0).filter(|_| snapshots.workspace.exists())
+        {
+            backup::repair(&backups, since, &[]).map_err(Error::io(&backups))?;
+        }
+        unstored_steps(snapshots, vault, id)?.iter().try_for_each(|step| vault.put_step(step))?;
+        vault.close_recording(id)?;
+        vault.sync()?;
+        id.remove_files(&vault.folder);
     }
     Ok(())
-}
-
-pub(super) fn close(vault: Vault, id: RecordingId) -> Result<(), Error> {
-    let folder = vault.folder.clone();
-    vault.close_recording(id)?;
-    vault.commit().map(|()| id.remove_files(&folder))
 }
 
 /// What the call that was under way has changed. Whatever changed after the last sign of life is not the turn's.
@@ -84,9 +77,8 @@ fn take_later(changes: &mut Vec<Change>, died_at: i64) -> Vec<Change> {
 
 fn found_by_scan(snapshots: &Snapshots, vault: &Vault, id: RecordingId) -> Result<Vec<Change>, Error> {
     let mut changes = Vec::new();
-    for root in
-        vault.baselines(id, &snapshots.workspace)?.into_iter().map(|baseline| Root::stored(baseline, id))
-    {
+    for baseline in vault.baselines(id, &snapshots.workspace)? {
+        let root = Root::stored(baseline, id);
         match root.scan(snapshots, vault, &|| false) {
             // A folder that is gone must not stand in the way of every later turn.
             Err(Error::Io { .. } | Error::TooLarge(_)) => {}
@@ -114,12 +106,4 @@ pub(super) fn written(
         }
     }
     Ok(changes)
-}
-
-impl RecordingId {
-    /// Leftovers do no harm, and the next collection removes them.
-    pub(super) fn remove_files(self, folder: &Path) {
-        let _ = fs::remove_file(self.pulse_file(folder));
-        let _ = fs::remove_dir_all(self.pins(folder));
-    }
 }

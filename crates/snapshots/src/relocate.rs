@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, fs, path::Path};
 
-use super::{Error, Snapshots, recovery, vault::Vault};
+use super::{Error, Snapshots, recovery};
 
 impl Snapshots {
     /// Takes over the recordings of the same workspace at its old path.
@@ -15,7 +15,7 @@ impl Snapshots {
         if !old.exist() || old.folder == self.folder {
             return Ok(());
         }
-        let (from, to) = (Vault::open(&old.folder, &|| false)?, self.open_settled(&|| false)?);
+        let (from, to) = (old.vault()?, self.open_settled(&|| false)?);
         // A turn during which the workspace was moved could not store its last changes, so they are found here.
         recovery::close_dead(&Self { folder: old.folder.clone(), ..self.clone() }, &from)?;
         let relocate = |path: &mut OsString| {
@@ -29,9 +29,8 @@ impl Snapshots {
             for change in &mut step.changes.changes {
                 relocate(&mut change.path);
                 // A damaged copy stays missing, and is named when it is wanted.
-                let chunks =
-                    change.from.chunks().iter().chain(change.to.chunks()).flat_map(|id| from.chunk(id));
-                chunks.into_iter().try_for_each(|chunk| to.put_chunk(&chunk).map(drop))?;
+                let ids = change.from.chunks().iter().chain(change.to.chunks());
+                ids.flat_map(|id| from.chunk(id)).try_for_each(|chunk| to.put_chunk(&chunk).map(drop))?;
             }
             to.put_step(&step)?;
         }

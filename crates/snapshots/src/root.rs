@@ -15,6 +15,7 @@ use super::{
     watch::Watcher,
 };
 
+#[derive(Default)]
 pub(super) struct Root {
     pub path: PathBuf,
     /// The last scan that was committed.
@@ -37,32 +38,18 @@ pub(super) struct Update {
     pub changes: Vec<Change>,
     /// When the scan before it was made.
     pub since: i64,
-    baseline: Baseline,
+    pub baseline: Baseline,
 }
 
 impl Root {
     pub fn watched(path: PathBuf) -> Self {
-        Self::new(path, Watcher::new())
+        Self { path, watcher: Watcher::new(), ..Self::default() }
     }
 
     /// As another process's recording left it.
     pub fn stored(baseline: Baseline, id: RecordingId) -> Self {
-        let root = Self::new(baseline.root.clone(), Watcher::default());
-        Self { baseline: Some(baseline), pass: Pass::Later { turn_began: id.0 }, ..root }
-    }
-
-    fn new(path: PathBuf, watcher: Watcher) -> Self {
-        let (postponed, pace) = (BTreeSet::new(), Pace::default());
-        Self {
-            path,
-            baseline: None,
-            relies_on_git: false,
-            pass: Pass::First,
-            watcher,
-            dirty: None,
-            postponed,
-            pace,
-        }
+        let (path, pass) = (baseline.root.clone(), Pass::Later { turn_began: id.0 });
+        Self { path, baseline: Some(baseline), pass, ..Self::default() }
     }
 
     /// Whether a scan could find anything. It costs one system call.
@@ -151,11 +138,5 @@ impl Root {
         self.baseline = Some(update.baseline.clone());
         self.pass = Pass::Later { turn_began: id.0 };
         self.dirty = Some(BTreeSet::new());
-    }
-}
-
-impl Update {
-    pub fn store(&self, snapshots: &Snapshots, vault: &Vault, id: RecordingId) -> Result<(), Error> {
-        vault.put_baseline(id, &snapshots.workspace, &self.baseline)
     }
 }

@@ -40,13 +40,13 @@ impl Snapshots {
                 history.gaps.paths.insert(path, Gap::Ignored);
             }
         }
-        history.visit(&Vault::open(&self.folder, &|| false)?, visit)?;
+        history.visit(&self.vault()?, visit)?;
         Ok(history.gaps)
     }
 
     /// Whether anything has changed since a recording began, whoever changed it.
     pub fn has_changes(&self, id: RecordingId) -> Result<bool, Error> {
-        let steps = Vault::open(&self.folder, &|| false)?.steps("began >= ?1", [id.0])?;
+        let steps = self.vault()?.steps("began >= ?1", [id.0])?;
         Ok(steps.iter().any(|step| !step.changes.changes.is_empty()))
     }
 
@@ -58,7 +58,7 @@ impl Snapshots {
         is_wanted: impl Fn(&Path) -> bool,
     ) -> Result<BTreeMap<PathBuf, Option<Version>>, Error> {
         let Some(first) = ids.first() else { return Ok(BTreeMap::new()) };
-        let vault = Vault::open(&self.folder, &|| false)?;
+        let vault = self.vault()?;
         let mut items = BTreeMap::new();
         for change in vault.steps("began >= ?1", [first.0])?.into_iter().flat_map(|step| step.changes.changes)
         {
@@ -74,8 +74,7 @@ impl Snapshots {
             return Ok(Vec::new());
         }
         let (_, history, plan) = self.plan(self.history(ids, Direction::Undo)?)?;
-        let is_file = |item: &Item| item.is_saved();
-        let files = plan.moves.into_iter().filter(|(_, it)| is_file(&it.present) || is_file(&it.wanted));
+        let files = plan.moves.into_iter().filter(|(_, it)| it.present.is_saved() || it.wanted.is_saved());
         Ok(files.map(|(path, _)| path).filter(|path| history.paths[path].by_command).collect())
     }
 
@@ -123,7 +122,7 @@ impl Snapshots {
 
     /// Gives back their modes to the paths that the turn made unreadable, so that they can be judged like any others.
     fn reopen(&self, history: &mut History) -> Result<Vec<PathBuf>, Error> {
-        let (vault, mut reopened) = (Vault::open(&self.folder, &|| false)?, Vec::new());
+        let (vault, mut reopened) = (self.vault()?, Vec::new());
         for (path, steps) in &mut history.paths {
             if let Some((from @ Item::Uncovered(Gap::Unreadable), to)) = steps.steps.first_mut()
                 && let Item::File(File { mode, .. }) | Item::Folder { mode } = *to
@@ -139,14 +138,14 @@ impl Snapshots {
     fn plan(&self, mut history: History) -> Result<(Vault, History, Plan), Error> {
         // A file that has grown too large to copy can still give way to what it was.
         history.set_aside(|from, to| to.gap().or(from.gap().filter(|_| !matches!(from, Item::Large { .. }))));
-        let vault = Vault::open(&self.folder, &|| false)?;
+        let vault = self.vault()?;
         let plan = Plan::new(&vault, &history, self.limits.displaced)?;
         Ok((vault, history, plan))
     }
 
     /// All that the recordings have done so far, in order.
     pub(super) fn steps(&self, ids: &[RecordingId]) -> Result<Vec<Step>, Error> {
-        let vault = Vault::open(&self.folder, &|| false)?;
+        let vault = self.vault()?;
         let mut steps = Vec::new();
         for &id in ids {
             let is_open = vault.get("SELECT is_open FROM recordings WHERE id = ?1", [id.0])?;

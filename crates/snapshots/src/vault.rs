@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     ffi::OsString,
     fs::{self, DirBuilder, TryLockError},
-    io,
+    io::{self, Read, Take},
     os::unix::{
         ffi::{OsStrExt, OsStringExt},
         fs::{DirBuilderExt, MetadataExt},
@@ -18,11 +18,13 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, params, ty
 
 use super::{
     Error, RecordingId, Stop,
-    disk::CHUNK_BYTES,
     model::{self, Author, Entry, File, Hash, Item, Step},
 };
 
 pub(super) const DATABASE: &str = "snapshots.db";
+
+/// Files are stored in pieces, so that a large one is never held in memory while it is copied.
+const CHUNK_BYTES: usize = 256 << 10;
 
 /// Append only: the position of an entry is the version that users have on disk.
 const MIGRATIONS: &[&str] =
@@ -71,7 +73,7 @@ impl Vault {
         self.execute("BEGIN", [])
     }
 
-    pub fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
+    fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
         work(&self.connection.lock()).map_err(|source| database_error(&self.folder, source))
     }
 
@@ -93,6 +95,24 @@ impl Vault {
     pub fn put_chunk(&self, bytes: &[u8]) -> Result<Hash, Error> {
         let id = model::hash(bytes);
         self.execute("INSERT OR IGNORE INTO chunks VALUES (?1, ?2)", params![id, bytes]).map(|()| id)
+    }
+
+    /// Stores all that is left of `content`. Returns `None` if it cannot be read.
+    pub fn put_content(&self, content: &mut Take<impl Read>) -> Result<Option<Vec<Hash>>, Error> {
+        let (mut ids, mut chunk) =
+            (Vec::new(), Vec::with_capacity(CHUNK_BYTES.min(content.limit() as usize)));
+        loop {
+            match content.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk) {
+                Ok(0) => return Ok(Some(ids)),
+                Ok(_) => ids.push(self.put_chunk(&chunk)?),
+                Err(_) => return Ok(None),
+            }
+            chunk.clear();
+        }
+    }
+
+    pub fn put_bytes(&self, content: &[u8]) -> Result<Vec<Hash>, Error> {
+        content.chunks(CHUNK_BYTES).map(|chunk| self.put_chunk(chunk)).collect()
     }
 
     /// Checks it against its hash.
@@ -173,6 +193,10 @@ impl Vault {
             Ok(Step { author: Author::from_code(author), began, ended, checkouts, changes })
         };
         self.rows(&sql, values, |row| row.try_into())?.into_iter().map(step).collect()
+    }
+
+    pub fn open_recordings(&self) -> Result<Vec<RecordingId>, Error> {
+        self.rows("SELECT id FROM recordings WHERE is_open", [], |row| row.get(0).map(RecordingId))
     }
 
     /// From now on a recording needs only its steps.

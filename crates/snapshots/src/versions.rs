@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     Error, Outcome, Snapshots, compare, disk,
-    model::{Author, Item, Step},
+    model::{Author, Change, Item, Step},
     restore::{self, Plan},
     vault::{DATABASE, NEWEST, Vault},
 };
@@ -42,11 +42,8 @@ impl Snapshots {
         let mut found = Vec::new();
         for baseline in vault.baselines(NEWEST, &self.workspace)? {
             if let Ok(relative) = path.strip_prefix(&baseline.root) {
-                found.push((
-                    compare::look_up(&vault, baseline.tree, relative)?,
-                    baseline.at,
-                    Author::Unknown,
-                ));
+                let item = compare::look_up(&vault, baseline.tree, relative)?;
+                found.push((item, baseline.at, Author::Unknown));
             }
         }
         for Step { author, began, ended, changes, .. } in vault.steps("true", [])? {
@@ -74,10 +71,8 @@ impl Snapshots {
             removed.retain(|change| change.path().starts_with(folder) && change.from.is_saved());
             removed.retain(|change| change.to == Item::Absent && change.path().symlink_metadata().is_err());
             if !removed.is_empty() {
-                return removed
-                    .iter()
-                    .map(|it| self.saved(&vault, it.path(), it.from.clone(), began, author))
-                    .collect();
+                let saved = |it: &Change| self.saved(&vault, it.path(), it.from.clone(), began, author);
+                return removed.iter().map(saved).collect();
             }
         }
         Ok(Vec::new())
@@ -93,15 +88,8 @@ impl Snapshots {
     ) -> Result<Saved, Error> {
         let size = item.as_file().map_or(Ok(0), |file| vault.size(file))?;
         let at = SystemTime::UNIX_EPOCH + Duration::from_nanos(at.unsigned_abs());
-        Ok(Saved {
-            path: path.to_owned(),
-            at,
-            size,
-            displaced_by,
-            is_on_disk: false,
-            item,
-            snapshots: self.clone(),
-        })
+        let (path, snapshots) = (path.to_owned(), self.clone());
+        Ok(Saved { path, at, size, displaced_by, is_on_disk: false, item, snapshots })
     }
 }
 
@@ -121,7 +109,7 @@ impl Saved {
     /// Puts versions from one workspace's snapshots back, and saves what they replace.
     pub fn restore(all: &[Self]) -> Result<BTreeMap<PathBuf, Outcome>, Error> {
         let Some(Self { snapshots, .. }) = all.first() else { return Ok(BTreeMap::new()) };
-        let vault = Vault::open(&snapshots.folder, &|| false)?;
+        let vault = snapshots.vault()?;
         let mut plan = Plan::default();
         for Self { path, item, .. } in all {
             path.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::io(path))?;

@@ -9,8 +9,7 @@ use std::{
 use super::{Git, joined};
 use crate::{
     Error,
-    disk::CHUNK_BYTES,
-    model::{File, Hash, Item, Tracked},
+    model::{File, Item, Tracked},
     vault::Vault,
 };
 
@@ -71,21 +70,12 @@ fn copy_next(output: &mut impl BufRead, vault: &Vault, item: &mut Item) -> Resul
     let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
     let Some((size, tracked)) = size.zip(as_tracked(item)) else { return Ok(()) };
     let mut content = output.by_ref().take(size);
-    let chunks = store(&mut content, vault)?;
-    if content.limit() == 0 && size == tracked.size {
+    let chunks = vault.put_content(&mut content)?;
+    if let Some(chunks) = chunks.filter(|_| content.limit() == 0 && size == tracked.size) {
         *item = Item::File(File { mode: tracked.mode, chunks, is_shared: false });
     }
     let _ = output.read_line(&mut header);
     Ok(())
-}
-
-fn store(content: &mut impl Read, vault: &Vault) -> Result<Vec<Hash>, Error> {
-    let (mut chunks, mut chunk) = (Vec::new(), Vec::new());
-    while content.take(CHUNK_BYTES as u64).read_to_end(&mut chunk).is_ok_and(|length| length > 0) {
-        chunks.push(vault.put_chunk(&chunk)?);
-        chunk.clear();
-    }
-    Ok(chunks)
 }
 
 fn link_all(from: &Path, to: &Path) -> io::Result<()> {

@@ -131,7 +131,7 @@ fn merge(vault: &Vault, base: &File, ours: &File, theirs: &File) -> Result<Optio
     } else {
         let texts = [vault.content(base)?, vault.content(ours)?, vault.content(theirs)?];
         let Some(merged) = merge_lines(&texts) else { return Ok(None) };
-        disk::store_bytes(vault, &merged)?
+        vault.put_bytes(&merged)?
     };
     Ok(Some(File { mode, chunks, is_shared: theirs.is_shared }))
 }

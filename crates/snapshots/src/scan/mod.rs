@@ -51,9 +51,10 @@ pub(super) struct Scan<'a> {
     found: Mutex<Unsaved>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Pass {
     /// A turn's first scan decides afresh what is covered, and what git holds.
+    #[default]
     First,
     /// Like the first, but copies what git holds too.
     WithoutGit,
@@ -128,12 +129,10 @@ impl<'a> Scan<'a> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(32 << 20).build();
         pool.map_err(io::Error::other).map_err(Error::io(self.root))?.install(|| match last.zip(dirty) {
             Some((last, dirty)) => self.part(folder.as_fd(), self.root, last, dirty),
-            None => self.folder(
-                &folder,
-                self.root,
-                &self.list(&folder, self.root).map_err(Error::io(self.root))?,
-                last,
-            ),
+            None => {
+                let names = self.list(&folder, self.root).map_err(Error::io(self.root))?;
+                self.folder(&folder, self.root, &names, last)
+            }
         })
     }
 
