@@ -12,7 +12,7 @@ use std::time::UNIX_EPOCH;
 
 use rustix::fs::AtFlags;
 
-use crate::files::{look_at, open_folder};
+use crate::files::{entries, look_at, open_folder};
 use crate::layout::TMP;
 
 pub(crate) const SHARED: [&str; 2] = [TMP, "/dev/shm"];
@@ -61,14 +61,14 @@ impl Claims {
 
     /// Removes what is claimed. A folder stays if someone else has put something in it.
     pub fn sweep(&self) {
-        if self.folder.read_dir().is_ok_and(|mut markers| markers.next().is_some()) {
+        if entries(&self.folder).next().is_some() {
             SHARED.iter().for_each(|top| self.sweep_in(top.as_ref()));
         }
     }
 
     fn sweep_in(&self, path: &Path) {
         let Ok(folder) = open_folder(path, false) else { return };
-        for entry in path.read_dir().into_iter().flatten().flatten() {
+        for entry in entries(path) {
             let path = entry.path();
             if !look_at(&path).is_ok_and(|file| self.has(file.as_fd(), &path)) {
                 continue;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use crate::files::entries;
 use crate::{Error, Sandbox, lock};
 
 /// How often a running command's growth is looked at.
@@ -69,7 +70,7 @@ impl DiskLimit {
 fn size_of(mut folders: Vec<PathBuf>) -> u64 {
     let mut bytes = 0;
     while let Some(folder) = folders.pop() {
-        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        for entry in entries(&folder) {
             let Ok(file) = entry.metadata() else { continue };
             bytes += (file.blocks() * 512).max(4096);
             folders.extend(file.is_dir().then(|| entry.path()));

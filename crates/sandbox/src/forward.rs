@@ -9,7 +9,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{AbortHandle, JoinSet, spawn_blocking};
 
 use crate::Sandbox;
@@ -100,10 +100,7 @@ async fn relay(
     if inner.ip().is_unspecified() {
         inner.set_ip(if inner.is_ipv6() { Ipv6Addr::LOCALHOST.into() } else { Ipv4Addr::LOCALHOST.into() });
     }
-    let request = Request::Socket { ipv6: inner.is_ipv6() };
-    let socket = std::net::TcpStream::from(spawn_blocking(move || supervisor.ask_for_file(&request)).await??);
-    socket.set_nonblocking(true)?;
-    let mut inside = TcpSocket::from_std_stream(socket).connect(inner).await?;
+    let mut inside = supervisor.tcp_socket(inner.is_ipv6()).await?.connect(inner).await?;
     inside.set_nodelay(true)?;
     outside.set_nodelay(true)?;
     tokio::io::copy_bidirectional(&mut outside, &mut inside).await.map(drop)

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 use crate::Error;
+use crate::trusted::read;
 
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+const MAX_OUTPUT_MIB: u64 = 64;
 /// Long enough to check out a very large repository.
 const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
@@ -34,14 +34,15 @@ pub async fn run_git(
     let mut command = Command::from(git_command(folder, env)?);
     command.args(arguments);
     let mut child = command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?;
-    let (stdout, stderr) = (read(child.stdout.take()), read(child.stderr.take()));
-    let finishing =
-        tokio::time::timeout(TIME_LIMIT, async { tokio::try_join!(stdout, stderr, child.wait()) });
-    let Ok(finished) = finishing.await else {
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let output = read(child.stdout.take(), MAX_OUTPUT_MIB, &mut stdout);
+    let complaints = read(child.stderr.take(), MAX_OUTPUT_MIB, &mut stderr);
+    let finishing = async { tokio::try_join!(output, complaints, child.wait()) };
+    let Ok(finished) = tokio::time::timeout(TIME_LIMIT, finishing).await else {
         let _ = child.start_kill();
         return Err(failed(format!("did not finish within {} s", TIME_LIMIT.as_secs())));
     };
-    let (stdout, stderr, status) = finished.map_err(|error| failed(format!("failed: {error}")))?;
+    let ((), (), status) = finished.map_err(|error| failed(format!("failed: {error}")))?;
     Ok(GitOutput { code: status.code(), stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
 }
 
@@ -68,11 +69,4 @@ fn find_git(env: &[(OsString, OsString)]) -> Option<PathBuf> {
     let mut found =
         std::env::split_paths(path).filter(|folder| folder.is_absolute()).map(|folder| folder.join("git"));
     found.find(|git| git.is_file() && rustix::fs::access(git, rustix::fs::Access::EXEC_OK).is_ok())
-}
-
-async fn read(pipe: Option<impl AsyncRead + Unpin>) -> std::io::Result<Vec<u8>> {
-    let (mut pipe, mut bytes) =
-        (pipe.ok_or(std::io::ErrorKind::BrokenPipe)?.take(MAX_OUTPUT_BYTES), Vec::new());
-    pipe.read_to_end(&mut bytes).await?;
-    if pipe.limit() == 0 { Err(std::io::Error::other("it printed more than 64 MiB")) } else { Ok(bytes) }
 }

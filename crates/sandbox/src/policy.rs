@@ -55,7 +55,7 @@ pub struct Guarded {
 }
 
 /// One session's rules. Relative paths start at the workspace.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Policy {
     pub mode: Mode,
     pub workspace: PathBuf,
@@ -101,27 +101,8 @@ impl Policy {
     /// The default mode, with no network, home folder or package caches, and only the system's `PATH`.
     /// Commands need a `helper` too.
     pub fn new(workspace: impl Into<PathBuf>) -> Self {
-        Self {
-            mode: Mode::default(),
-            workspace: workspace.into(),
-            writable: Vec::new(),
-            network: false,
-            hosts: Vec::new(),
-            unreadable: Vec::new(),
-            user_home: None,
-            hidden: Vec::new(),
-            protected: Vec::new(),
-            cache_dir: PathBuf::new(),
-            env: vec![("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into())],
-            secret_vars: Vec::new(),
-            pass_vars: Vec::new(),
-            helper: PathBuf::new(),
-            container: None,
-            is_confined: false,
-            bounds: None,
-            project: None,
-            replica: None,
-        }
+        let env = vec![("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into())];
+        Self { workspace: workspace.into(), env, ..Self::default() }
     }
 
     /// Without the fields that others overrule.
@@ -148,6 +129,16 @@ impl Policy {
     pub(crate) fn var(&self, name: &str) -> Option<&OsStr> {
         let (_, value) = self.env.iter().rfind(|(key, _)| key == name)?;
         (!value.is_empty()).then_some(value)
+    }
+
+    /// The path that a variable names, or else the usual one in the user's home.
+    pub(crate) fn place(&self, variable: &str, usual: &str) -> Option<PathBuf> {
+        self.var(variable).map(PathBuf::from).or_else(|| Some(self.user_home.as_ref()?.join(usual)))
+    }
+
+    /// The folders of lair's `PATH`, as they are written.
+    pub(crate) fn search_path(&self) -> impl Iterator<Item = PathBuf> {
+        self.var("PATH").into_iter().flat_map(std::env::split_paths)
     }
 
     /// The one name for what a command gets when `asked` is added to the policy.

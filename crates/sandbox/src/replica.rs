@@ -4,7 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use crate::layout::Layout;
+use crate::files::entries;
+use crate::layout::{Layout, real_path};
 use crate::{Error, Policy, Sandbox, lock};
 
 /// A folder that stands in for another. All are real paths.
@@ -52,7 +53,7 @@ impl Replica {
     /// room for what is `mounted` there.
     pub(crate) fn links(&self, folder: &Path, mounted: &[&Path]) -> Vec<(PathBuf, PathBuf)> {
         let mut links = Vec::new();
-        for entry in self.path.join(folder).read_dir().into_iter().flatten().flatten() {
+        for entry in entries(&self.path.join(folder)) {
             let name = folder.join(entry.file_name());
             let path = self.original.join(&name);
             if !mounted.iter().any(|mount| mount.starts_with(&path)) {
@@ -70,8 +71,7 @@ impl Sandbox {
     /// Where there are mounts, the original's path shows the copy too, and elsewhere it cannot be read.
     pub fn for_replica(&self, replica: &Replica) -> Result<Self, Error> {
         let own = &self.launcher.policy;
-        let writable =
-            own.writable.iter().map(|folder| crate::layout::real_path(&self.workspace().join(folder)));
+        let writable = own.writable.iter().map(|folder| real_path(&self.workspace().join(folder)));
         let policy = Policy {
             workspace: replica.path.clone(),
             writable: writable.filter(|folder| !folder.starts_with(&replica.original)).collect(),
@@ -82,7 +82,7 @@ impl Sandbox {
         let mut layout = Layout::new(&policy)?;
         layout.stand_in_for(replica, &policy);
         let sandbox = Self::with_layout(policy, layout, self.gate.clone());
-        crate::lock(&sandbox.disk).clone_from(&crate::lock(&self.disk));
+        lock(&sandbox.disk).clone_from(&lock(&self.disk));
         lock(&sandbox.filters).clone_from(&lock(&self.filters));
         Ok(sandbox)
     }

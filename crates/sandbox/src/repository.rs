@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files::{open_folder, read_small};
+use crate::files::{entries, open_folder, read_small};
 use crate::layout::real_path;
 
 /// Enough for a folder of projects, and few enough not to delay the start in a huge one.
@@ -15,7 +15,7 @@ pub(crate) fn git_paths(workspace: &Path) -> Vec<PathBuf> {
         let (key, value) = line.split_once('=')?;
         (key.trim() == "path").then(|| workspace.join(value.trim().trim_matches('"')))
     });
-    let children = workspace.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let children = entries(workspace).map(|entry| entry.path());
     let nested = submodules.take(MAX_NESTED).chain(children.take(MAX_NESTED));
     let nested = nested.filter_map(|folder| folder.join(".git").canonicalize().ok());
     let mut paths = enclosing(workspace);

@@ -15,7 +15,7 @@ use tokio::net::UnixStream;
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::{Mutex, OnceCell};
 
-use crate::supervisor::{Helper, Invocation, Launch, Reply, Request, Run, Setup, Supervisor};
+use crate::supervisor::{Helper, Invocation, Reply, Request, Run, Setup, Supervisor, Wrapper};
 
 /// How long dropping a service waits for it to act on SIGTERM.
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -48,14 +48,7 @@ impl Service {
         let helper = Helper::open(helper);
         let setup =
             Setup { shell: OsString::new(), workspace: folder.into(), env: env.to_vec(), restrictions: None };
-        let launch = move || {
-            Supervisor::start(Launch {
-                wrapper: Default::default(),
-                helper: &helper,
-                loopback: None,
-                setup: &setup,
-            })
-        };
+        let launch = move || Supervisor::start(&helper, Wrapper::default(), None, &setup);
         let supervisor = tokio::task::spawn_blocking(launch).await??;
 
         let ((their_stdin, stdin), (stdout, their_stdout), (stderr, their_stderr)) =

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::claims::{self, Claims};
+use crate::files::entries;
 use crate::layout::{TMP, real_path};
 use crate::{Error, Policy};
 
@@ -64,8 +65,9 @@ fn discard(folder: &Path) {
 }
 
 fn collect(base: &Path) {
-    let entries = fs::read_dir(base).into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())) {
+    for entry in
+        entries(base).filter(|entry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()))
+    {
         let is_ours_and_old = entry.metadata().is_ok_and(|metadata| {
             metadata.is_dir()
                 && metadata.uid() == rustix::process::geteuid().as_raw()
@@ -93,7 +95,7 @@ pub fn remove_folder(path: impl AsRef<Path>) -> io::Result<()> {
 
 fn make_writable(folder: &Path) {
     let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+    for entry in entries(folder) {
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             make_writable(&entry.path());
         }

@@ -11,7 +11,7 @@ use tokio::process::{Child, Command};
 
 use crate::Error;
 
-const MAX_OUTPUT_BYTES: u64 = 1 << 20;
+const MAX_OUTPUT_MIB: u64 = 1;
 
 /// Long enough for a person to unlock a password manager.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -63,28 +63,30 @@ async fn collect(mut child: Child) -> io::Result<String> {
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let (stdout_pipe, stderr_pipe) = (child.stdout.take(), child.stderr.take());
     let complaints = async {
-        read(stderr_pipe, &mut stderr).await?;
+        read(stderr_pipe, MAX_OUTPUT_MIB, &mut stderr).await?;
         std::future::pending().await
     };
     // An agent that a password manager starts may hold stderr open for good, so its end is not awaited.
     let status = tokio::select! {
         biased;
         failed = complaints => failed,
-        status = async { read(stdout_pipe, &mut stdout).await?; child.wait().await } => status,
+        status = async { read(stdout_pipe, MAX_OUTPUT_MIB, &mut stdout).await?; child.wait().await } => status,
     }?;
     if status.success() {
         return String::from_utf8(stdout).map_err(|_| io::Error::other("its output is not UTF-8"));
     }
     let complaint: String = String::from_utf8_lossy(&stderr).trim().chars().take(500).collect();
-    Err(io::Error::other(if complaint.is_empty() {
-        status.to_string()
-    } else {
-        format!("{complaint} ({status})")
-    }))
+    let problem = if complaint.is_empty() { status.to_string() } else { format!("{complaint} ({status})") };
+    Err(io::Error::other(problem))
 }
 
-async fn read(pipe: Option<impl AsyncRead + Unpin>, bytes: &mut Vec<u8>) -> io::Result<()> {
-    let mut pipe = pipe.ok_or(io::ErrorKind::BrokenPipe)?.take(MAX_OUTPUT_BYTES);
+/// Adds to `bytes` as it reads, so that they are not lost if the future is dropped.
+pub(crate) async fn read(
+    pipe: Option<impl AsyncRead + Unpin>,
+    mib: u64,
+    bytes: &mut Vec<u8>,
+) -> io::Result<()> {
+    let mut pipe = pipe.ok_or(io::ErrorKind::BrokenPipe)?.take(mib << 20);
     while pipe.read_buf(bytes).await? > 0 {}
-    if pipe.limit() == 0 { Err(io::Error::other("it printed more than 1 MiB")) } else { Ok(()) }
+    if pipe.limit() == 0 { Err(io::Error::other(format!("it printed more than {mib} MiB"))) } else { Ok(()) }
 }

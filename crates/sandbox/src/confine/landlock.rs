@@ -15,7 +15,7 @@ use landlock::{
 use rustix::fs::{FileType, OFlags};
 
 use super::{FileRules, Grant, abi};
-use crate::files::open_real;
+use crate::files::{entries, open_real};
 
 /// The rest of `/dev` is closed, since root could read any file from a disk's device.
 const DEVICES: [&str; 5] = ["/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
@@ -116,8 +116,7 @@ fn allow_around(
         return Ok(());
     }
     allow(ruleset, path, listing)?;
-    let mut entries = path.read_dir().into_iter().flatten().flatten();
-    entries.try_for_each(|entry| allow_around(ruleset, &entry.path(), rights, listing, &inside))
+    entries(path).try_for_each(|entry| allow_around(ruleset, &entry.path(), rights, listing, &inside))
 }
 
 /// Skips what is missing, and links: they lead to something that has its own rule, or must have none.

@@ -3,7 +3,7 @@
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use crate::files::read_small;
+use crate::files::{entries, read_small};
 use crate::layout::{Layout, is_within};
 
 /// The host's sockets that the sandbox would show, for kernels that cannot refuse to connect to them.
@@ -27,7 +27,7 @@ pub(crate) fn host_sockets(layout: &Layout) -> Vec<PathBuf> {
 }
 
 fn list_sockets(folder: &Path, depth: u8, sockets: &mut Vec<PathBuf>) {
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
+    for entry in entries(folder) {
         match entry.file_type() {
             Ok(kind) if kind.is_dir() && depth > 1 => list_sockets(&entry.path(), depth - 1, sockets),
             // A folder's listing calls a mounted socket by the type of what lies under it.

@@ -33,11 +33,11 @@ impl Engine {
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = self.command(&self.arguments(&name, job, &input)?);
         let client = command.stdin(Stdio::piped()).stdout(stdout).stderr(stderr).spawn()?;
-        tokio::spawn(self.clone().mind(name, client, theirs));
+        tokio::spawn(self.clone().monitor(name, client, theirs));
         Ok(ours)
     }
 
-    async fn mind(self, name: String, mut client: Child, mut socket: UnixStream) -> io::Result<()> {
+    async fn monitor(self, name: String, mut client: Child, mut socket: UnixStream) -> io::Result<()> {
         let lifeline = client.stdin.take();
         tokio::select! {
             _ = client.wait() => {}

@@ -36,7 +36,7 @@ pub(crate) fn variables(policy: &Policy, layout: &Layout, can_download: impl Fn(
 /// Gradle, and Maven since 3.9, can look in a read-only cache for what their own lacks.
 fn second_layers(policy: &Policy) -> Variables {
     let mut variables = Variables::new();
-    let gradle = users(policy, "GRADLE_USER_HOME", ".gradle").map(|home| home.join("caches"));
+    let gradle = policy.place("GRADLE_USER_HOME", ".gradle").map(|home| home.join("caches"));
     let gradle =
         gradle.filter(|it| it.join("modules-2").is_dir() && policy.var("GRADLE_RO_DEP_CACHE").is_none());
     variables.extend(gradle.map(|caches| ("GRADLE_RO_DEP_CACHE".into(), caches.into())));
@@ -65,25 +65,20 @@ pub(crate) fn prepare_cache(policy: &Policy, cache: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// The folder that a variable names, or else the usual one in the user's home.
-fn users(policy: &Policy, variable: &str, usual: &str) -> Option<PathBuf> {
-    policy.var(variable).map(PathBuf::from).or_else(|| Some(policy.user_home.as_ref()?.join(usual)))
-}
-
 fn cargo_home(policy: &Policy) -> Option<PathBuf> {
-    users(policy, "CARGO_HOME", ".cargo")
+    policy.place("CARGO_HOME", ".cargo")
 }
 
 fn go_modules(policy: &Policy) -> Option<PathBuf> {
     policy
         .var("GOMODCACHE")
         .map(PathBuf::from)
-        .or_else(|| Some(users(policy, "GOPATH", "go")?.join("pkg/mod")))
+        .or_else(|| Some(policy.place("GOPATH", "go")?.join("pkg/mod")))
 }
 
 /// The user's folder of Poetry environments, if one in it has this project's name.
 fn poetry_environments(policy: &Policy, layout: &Layout) -> Option<PathBuf> {
-    let usual = || Some(users(policy, "XDG_CACHE_HOME", ".cache")?.join("pypoetry"));
+    let usual = || Some(policy.place("XDG_CACHE_HOME", ".cache")?.join("pypoetry"));
     let folder = policy.var("POETRY_CACHE_DIR").map(PathBuf::from).or_else(usual)?.join("virtualenvs");
     let mut environments = folder.read_dir().ok()?.flatten();
     let project = read_small(&layout.workspace.join("pyproject.toml"))?;

@@ -147,8 +147,8 @@ pub fn looks_secret(name: &str) -> bool {
 }
 
 pub(crate) fn npmrc(policy: &Policy) -> Option<PathBuf> {
-    let named = policy.var("npm_config_userconfig").or(policy.var("NPM_CONFIG_USERCONFIG"));
-    named.map(PathBuf::from).or_else(|| Some(policy.user_home.as_ref()?.join(".npmrc")))
+    let named = policy.var("npm_config_userconfig").map(PathBuf::from);
+    named.or_else(|| policy.place("NPM_CONFIG_USERCONFIG", ".npmrc"))
 }
 
 pub(crate) fn has_npm_credentials(npmrc: &Path) -> bool {

@@ -30,10 +30,8 @@ impl Sandbox {
             let file = self.put_in_temp(&format!(".git-{name}"), &(own.unwrap_or_default() + &lines)).ok()?;
             Some(format!("'{key}={}'", file.to_str()?.replace('\'', r"'\''")))
         };
-        Some((
-            "GIT_CONFIG_PARAMETERS".into(),
-            LISTS.into_iter().map(setting).collect::<Option<Vec<_>>>()?.join(" ").into(),
-        ))
+        let settings = LISTS.into_iter().map(setting).collect::<Option<Vec<_>>>()?;
+        Some(("GIT_CONFIG_PARAMETERS".into(), settings.join(" ").into()))
     }
 
     /// Only the user's own settings are asked, since a repository's could name any file.
@@ -44,10 +42,6 @@ impl Sandbox {
         if named.status.success() {
             return Some(String::from_utf8_lossy(&named.stdout).trim_end().into());
         }
-        let settings = policy
-            .var("XDG_CONFIG_HOME")
-            .map(PathBuf::from)
-            .or(Some(policy.user_home.as_ref()?.join(".config")));
-        Some(settings?.join("git").join(name))
+        Some(policy.place("XDG_CONFIG_HOME", ".config")?.join("git").join(name))
     }
 }

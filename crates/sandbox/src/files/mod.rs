@@ -7,7 +7,8 @@ mod links;
 mod spelling;
 mod write;
 
-use std::fs::File;
+use std::ffi::OsStr;
+use std::fs::{DirEntry, File};
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
@@ -104,9 +105,7 @@ impl Sandbox {
     /// Makes a symbolic link where there is nothing, and its missing parents.
     pub fn link(&self, path: &Path, target: &Path) -> Result<(), Error> {
         let real = self.resolve_change(path)?;
-        let (Some(parent), Some(name)) = (real.parent(), real.file_name()) else {
-            return Err(Error::IsFolder(path.to_owned()));
-        };
+        let (parent, name) = split(&real)?;
         self.before_change(&real)?;
         let made = open_folder(parent, true).and_then(|folder| rustix::fs::symlinkat(target, folder, name));
         made.map_err(|errno| self.file_error("write", &real, errno))
@@ -114,10 +113,7 @@ impl Sandbox {
 
     /// What to [`remove`](Self::remove) for a model's path. Its last name may be a link.
     pub fn resolve_removal(&self, path: impl AsRef<Path>) -> Result<PathBuf, Error> {
-        let path = path.as_ref();
-        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
-            return Err(Error::IsFolder(path.to_owned()));
-        };
+        let (parent, name) = split(path.as_ref())?;
         let entry = self.resolve(parent)?.join(name);
         let entry = self.respelt(&entry).unwrap_or(entry);
         self.check_write(&entry)?;
@@ -126,10 +122,7 @@ impl Sandbox {
 
     /// Removes a file. A symbolic link is itself removed, not its target.
     pub fn remove(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
-            return Err(Error::IsFolder(path.to_owned()));
-        };
+        let (parent, name) = split(path.as_ref())?;
         let parent = self.resolve_as_spelt(parent)?;
         let real = parent.join(name);
         self.check_write(&real)?;
@@ -255,6 +248,16 @@ impl Sandbox {
             _ => Error::io(action, &self.shown(real), errno),
         }
     }
+}
+
+/// What is in a folder, as far as it can be listed.
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    folder.read_dir().into_iter().flatten().flatten()
+}
+
+/// A path's folder and last name.
+fn split(path: &Path) -> Result<(&Path, &OsStr), Error> {
+    path.parent().zip(path.file_name()).ok_or_else(|| Error::IsFolder(path.to_owned()))
 }
 
 /// The start of a settings file, if it is a regular file and text.

@@ -57,8 +57,7 @@ pub(crate) fn variables(policy: &Policy, stand_in: &Path) -> Variables {
     variables.push(("HOME".into(), stand_in.into()));
     variables.extend(java_options(policy.var("JAVA_TOOL_OPTIONS").map(Into::into), stand_in));
     // This is where `uv tool install` and `pip install --user` put programs.
-    let path =
-        policy.var("PATH").into_iter().flat_map(std::env::split_paths).chain([stand_in.join(".local/bin")]);
+    let path = policy.search_path().chain([stand_in.join(".local/bin")]);
     variables.extend(std::env::join_paths(path).ok().map(|path| ("PATH".into(), path)));
     variables
 }

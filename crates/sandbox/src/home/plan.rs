@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use crate::Policy;
-use crate::files::read_small;
+use crate::files::{entries, read_small};
 use crate::layout::{Layout, is_within, real_path};
 
 /// The folders that hold other programs' folders. In the home folder itself, those are the ones with a dot.
@@ -230,12 +230,12 @@ impl Planner<'_> {
         }
         self.looked_at += names.len();
         names.sort();
-        let entries = names.into_iter().filter_map(|name| {
+        let readable = names.into_iter().filter_map(|name| {
             let source = folder.source.join(&name);
             self.layout.check_read(&source).ok()?;
             Some(Entry { place: folder.place.join(name), metadata: source.symlink_metadata().ok()?, source })
         });
-        Some(entries.collect())
+        Some(readable.collect())
     }
 
     fn leaf(&mut self, entry: &Entry) -> Option<Item> {
@@ -275,7 +275,7 @@ impl Entry {
 }
 
 fn names(folder: &Path) -> impl Iterator<Item = OsString> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name())
+    entries(folder).map(|entry| entry.file_name())
 }
 
 fn name_of(place: &Path) -> String {

@@ -7,7 +7,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rustix::fs::{AtFlags, Mode, OFlags, fchmod, mkdirat, openat, readlinkat, renameat, symlinkat, unlinkat};
@@ -57,13 +57,8 @@ fn read_record(path: &Path) -> Option<Plan> {
     File::from(open_real(path, READ).ok()?).take(64 << 20).read_to_end(&mut bytes).ok()?;
     let items: Vec<(OsString, Item)> = serde_json::from_slice(&bytes).ok()?;
     let is_inside = |place: &Path| place.is_relative() && is_normal(&Path::new("/").join(place));
-    Some(
-        items
-            .into_iter()
-            .filter(|(place, _)| is_inside(place.as_ref()))
-            .map(|(it, item)| (it.into(), item))
-            .collect(),
-    )
+    let items = items.into_iter().map(|(place, item)| (PathBuf::from(place), item));
+    Some(items.filter(|(place, _)| is_inside(place)).collect())
 }
 
 /// Removes an item if it is still as lair left it.

@@ -240,9 +240,7 @@ impl Launcher {
 
     fn running(&self, level: Level, fixed: &Fixed) -> Option<Arc<Supervisor>> {
         let current = lock(&self.current);
-        current
-            .get(&level)
-            .filter(|running| running.fixed == *fixed)
-            .map(|running| running.supervisor.clone())
+        let running = current.get(&level).filter(|running| running.fixed == *fixed)?;
+        Some(running.supervisor.clone())
     }
 }

@@ -9,7 +9,7 @@ use crate::confine::mounts::Mount;
 use crate::confine::view::View;
 use crate::confine::{Restrictions, abi, bubblewrap, sockets};
 use crate::policy::Level;
-use crate::supervisor::{Launch, Loopback, Reply, Request, Setup, Supervisor, Wrapper};
+use crate::supervisor::{Loopback, Reply, Request, Setup, Supervisor, Wrapper};
 use crate::{Backend, BackendKind, environment, lock};
 
 const MAX_RETRIES: usize = 5;
@@ -25,11 +25,8 @@ impl Launcher {
             let sockets = if must_cover { sockets::host_sockets(&self.layout) } else { Vec::new() };
             let started = self.start_with(backend, level, &fixed, &sockets);
             // Something that was to be mounted or covered may have been removed in that moment.
-            let mut paths = fixed
-                .mounts
-                .iter()
-                .map(|mount| mount.rule.path())
-                .chain(sockets.iter().map(PathBuf::as_path));
+            let mounted = fixed.mounts.iter().map(|mount| mount.rule.path());
+            let mut paths = mounted.chain(sockets.iter().map(PathBuf::as_path));
             if started.is_ok() || paths.all(Path::exists) || attempts.next().is_none() {
                 return started;
             }
@@ -134,11 +131,9 @@ impl Launcher {
 
     pub(super) fn setup(&self, level: Level, restrictions: Option<Restrictions>) -> Setup {
         let bash = self.layout.find_program(&self.policy, "bash");
+        let bash = bash.filter(|bash| level.unsandboxed || self.layout.shows(bash));
         Setup {
-            shell: bash
-                .filter(|bash| level.unsandboxed || self.layout.shows(bash))
-                .unwrap_or_else(|| "/bin/sh".into())
-                .into(),
+            shell: bash.map_or_else(|| "/bin/sh".into(), Into::into),
             workspace: self.layout.workspace.clone().into(),
             env: environment::base(&self.policy, &self.layout, !level.unsandboxed),
             restrictions,
@@ -151,6 +146,6 @@ impl Launcher {
         loopback: Option<Arc<Loopback>>,
         setup: &Setup,
     ) -> io::Result<Supervisor> {
-        Supervisor::start(Launch { wrapper, helper: &self.helper, loopback, setup })
+        Supervisor::start(&self.helper, wrapper, loopback, setup)
     }
 }

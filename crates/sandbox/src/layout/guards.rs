@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Layout, is_normal};
+use crate::files::entries;
 use crate::{Guarded, lock};
 
 /// A file's device, inode and number of names.
@@ -53,7 +54,7 @@ impl Layout {
         let total: u64 = files.iter().map(|(_, _, names)| names).sum();
         let (mut folders, mut names) = (self.writable.clone(), BTreeSet::new());
         while let Some(folder) = folders.pop().filter(|_| (names.len() as u64) < total) {
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
+            for entry in entries(&folder) {
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     folders.extend(
                         Some(entry.path())

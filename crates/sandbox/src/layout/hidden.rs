@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::real_path_from;
 use crate::Policy;
 use crate::environment::{has_npm_credentials, npmrc};
+use crate::files::entries;
 
 /// Credentials, relative to the user's home folder.
 const CREDENTIALS: &[&str] = &[
@@ -115,7 +116,7 @@ const WINDOWS_CREDENTIALS: &[&str] =
 pub(super) fn in_home(policy: &Policy, home: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = CREDENTIALS.iter().chain(HISTORIES).map(PathBuf::from).collect();
     paths.extend(npmrc(policy).filter(|path| has_npm_credentials(path)));
-    let names = home.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let names = entries(home).map(|entry| entry.file_name());
     paths.extend(names.filter(|name| is_history(&name.to_string_lossy())).map(PathBuf::from));
     for (variable, usual, names) in HISTORIES_IN {
         let folder = policy.var(variable).map_or(Path::new(usual), Path::new);
@@ -130,7 +131,7 @@ pub(super) fn in_home(policy: &Policy, home: &Path) -> Vec<PathBuf> {
 }
 
 fn of_windows(users: &Path) -> impl Iterator<Item = PathBuf> {
-    let homes = users.read_dir().into_iter().flatten().flatten().map(|user| user.path());
+    let homes = entries(users).map(|user| user.path());
     let credentials = homes.flat_map(|home| WINDOWS_CREDENTIALS.iter().map(move |name| home.join(name)));
     credentials.filter(|path| path.exists()).chain([WINDOWS_BRIDGE.into()])
 }

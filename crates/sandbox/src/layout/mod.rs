@@ -31,6 +31,7 @@ const SETTINGS: &[&str] = &[
 ];
 
 /// Every path is absolute and was free of links when the session began. Not all of them exist.
+#[derive(Default)]
 pub(crate) struct Layout {
     pub mode: Mode,
     pub is_confined: bool,
@@ -112,27 +113,17 @@ impl Layout {
             mode: policy.mode,
             is_confined: policy.is_confined,
             workspace,
-            pnpm_store: None,
             stand_in_home,
             home,
             temp,
             cache,
             writable,
-            readable: None,
-            links: Vec::new(),
             hidden,
             unreadable: unreadable::Unreadable::new(&policy.unreadable)?,
-            is_planning: AtomicBool::new(false),
             protected,
             settings,
             git,
-            kept_in_tmp: Vec::new(),
-            original: None,
-            borrowed: Vec::new(),
-            replica: None,
-            is_workspace_open: false,
-            guards: Mutex::default(),
-            public: OnceLock::new(),
+            ..Self::default()
         };
         if policy.is_confined || policy.container.is_some() {
             layout.enclose(policy)?;
@@ -140,14 +131,11 @@ impl Layout {
         // What the user has opened for writing stays as it is.
         let is_closed = |it: &Replica| !layout.writable.iter().any(|folder| is_within(&it.original, folder));
         layout.replica = policy.replica.clone().filter(|it| layout.readable.is_none() && is_closed(it));
-        let top = layout.work_tree().map(Path::to_owned);
-        let above = layout
-            .workspace
-            .ancestors()
-            .skip(1)
-            .filter(|it| top.as_ref().is_some_and(|top| it.starts_with(top)));
-        let above: Vec<_> = above.flat_map(|folder| SETTINGS.iter().map(|name| folder.join(name))).collect();
-        layout.settings.extend(above);
+        if let Some(top) = layout.work_tree().map(Path::to_owned) {
+            for folder in layout.workspace.ancestors().skip(1).filter(|folder| folder.starts_with(&top)) {
+                layout.settings.extend(SETTINGS.iter().map(|name| folder.join(name)));
+            }
+        }
         let stood_in_for = layout.home.as_ref().filter(|_| layout.stand_in_home.is_some());
         let store = stood_in_for.and_then(|home| pnpm::users_store(policy, home));
         layout.pnpm_store = store.filter(|store| layout.check_read(store).is_ok() && !layout.is_named(store));
@@ -202,7 +190,7 @@ impl Layout {
     }
 
     fn named_in_tmp(&self, policy: &Policy) -> Vec<PathBuf> {
-        let programs: Vec<_> = policy.var("PATH").into_iter().flat_map(std::env::split_paths).collect();
+        let programs: Vec<_> = policy.search_path().collect();
         let named = match &self.readable {
             Some(readable) => vec![&self.writable, readable],
             None => vec![&self.writable, &self.hidden, &self.protected, &self.settings, &self.git, &programs],
@@ -235,8 +223,7 @@ impl Layout {
     pub fn find_program(&self, policy: &Policy, name: &str) -> Option<PathBuf> {
         let is_safe =
             |path: &Path| !self.writable.iter().any(|root| root != Path::new("/") && path.starts_with(root));
-        let folders = policy.var("PATH").into_iter().flat_map(std::env::split_paths);
-        folders.filter(|folder| folder.is_absolute()).find_map(|folder| {
+        policy.search_path().filter(|folder| folder.is_absolute()).find_map(|folder| {
             let program = folder.join(name).canonicalize().ok()?;
             let runs = program.is_file() && rustix::fs::access(&program, rustix::fs::Access::EXEC_OK).is_ok();
             (runs && is_safe(&real_path(&folder)) && is_safe(&program)).then_some(program)

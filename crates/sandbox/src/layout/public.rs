@@ -47,11 +47,8 @@ impl Layout {
         }
         let public = self.public.get_or_init(|| self.find_public(policy));
         let nearest = |folders: &[PathBuf]| {
-            folders
-                .iter()
-                .filter(|folder| is_within(path, folder))
-                .map(|folder| folder.as_os_str().len())
-                .max()
+            let holding = folders.iter().filter(|folder| is_within(path, folder));
+            holding.map(|folder| folder.as_os_str().len()).max()
         };
         let is_package = path.iter().any(|name| PACKAGE_FOLDERS.iter().any(|folder| name == *folder));
         !is_package && nearest(&public.readable) <= nearest(&public.hidden)

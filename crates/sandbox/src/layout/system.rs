@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::real_path;
 use crate::Policy;
-use crate::files::read_small;
+use crate::files::{entries, read_small};
 
 const SYSTEM: &[&str] =
     &["/bin", "/lib", "/lib32", "/lib64", "/nix/store", "/sbin", "/sys/devices/system/cpu", "/usr"];
@@ -59,11 +59,9 @@ impl Public {
         let cargo = policy.var("CARGO_HOME").map(|folder| real_path(folder.as_ref()));
         hidden.extend(cargo.iter().flat_map(|cargo| IN_CARGO_HOME.map(|name| cargo.join(name))));
         let mut toolchains: Vec<_> = programs(policy).flat_map(|bin| toolchain(&bin, home)).collect();
-        toolchains.extend(
-            rustup_home(policy)
-                .iter()
-                .flat_map(|rustup| ["toolchains", "settings.toml"].map(|name| rustup.join(name))),
-        );
+        if let Some(rustup) = rustup_home(policy) {
+            toolchains.extend(["toolchains", "settings.toml"].map(|name| rustup.join(name)));
+        }
         // A link may lead anywhere, so it counts only if its target is public in its own right.
         toolchains.retain(|path| {
             path.canonicalize().is_ok_and(|real| real == *path)
@@ -83,10 +81,9 @@ impl Public {
 
 fn system_names() -> impl Iterator<Item = PathBuf> {
     let etc = Path::new("/etc");
-    let versioned = etc.read_dir().into_iter().flatten().flatten().filter(|entry| {
-        VERSIONED_IN_ETC
-            .iter()
-            .any(|start| entry.file_name().as_encoded_bytes().starts_with(start.as_bytes()))
+    let versioned = entries(etc).filter(|entry| {
+        let name = entry.file_name();
+        VERSIONED_IN_ETC.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
     });
     let named = SYSTEM.iter().map(PathBuf::from).chain(IN_ETC.split(' ').map(|name| etc.join(name)));
     let git = Some(etc.join("gitconfig")).filter(|path| is_free_of_credentials(path));
@@ -101,15 +98,13 @@ fn is_free_of_credentials(git_settings: &Path) -> bool {
 
 /// The real folders of lair's `PATH`.
 pub(crate) fn programs(policy: &Policy) -> impl Iterator<Item = PathBuf> {
-    let folders = policy.var("PATH").into_iter().flat_map(std::env::split_paths);
-    folders.filter(|folder| folder.is_absolute()).filter_map(|folder| folder.canonicalize().ok())
+    policy.search_path().filter(|folder| folder.is_absolute()).filter_map(|folder| folder.canonicalize().ok())
 }
 
 /// Where the `cargo` on the `PATH` finds the real one, if it is rustup's.
 pub(crate) fn rustup_home(policy: &Policy) -> Option<PathBuf> {
     programs(policy).find(|bin| bin.join("rustup").exists())?;
-    let named = policy.var("RUSTUP_HOME").map(PathBuf::from);
-    named.or_else(|| Some(policy.user_home.as_ref()?.join(".rustup")))?.canonicalize().ok()
+    policy.place("RUSTUP_HOME", ".rustup")?.canonicalize().ok()
 }
 
 /// What the programs in `bin` need.

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use globset::{GlobBuilder, GlobSet};
 
+use crate::files::entries;
 use crate::{Error, Policy, git_command, lock};
 
 /// Each is a mount.
@@ -33,11 +34,8 @@ impl Unreadable {
                 pattern.trim_end_matches("/**").split('/').filter(|it| !it.is_empty()).collect();
             let plain = parts.iter().take_while(|part| !part.contains(['*', '?', '[', '{', '\\'])).count();
             let start = super::real_path(&folder.join(parts[..plain].join("/")));
-            let whole = [globset::escape(&start.to_string_lossy()).trim_end_matches('/')]
-                .into_iter()
-                .chain(parts[plain..].iter().copied())
-                .collect::<Vec<_>>()
-                .join("/");
+            let escaped = globset::escape(&start.to_string_lossy());
+            let whole = [&[escaped.trim_end_matches('/')], &parts[plain..]].concat().join("/");
             // A pattern that is no glob names one file, as it does for the file tools.
             let build = |glob: &str| GlobBuilder::new(glob).literal_separator(true).build();
             globs.extend([whole.clone(), whole + "/**"].iter().flat_map(|glob| build(glob)));
@@ -66,18 +64,18 @@ impl Unreadable {
 
     /// Finds what the patterns match now. It blocks.
     pub fn search(&self, policy: &Policy, workspace: &Path, writes_git: bool) -> Result<(), Error> {
-        let (mut found, mut left, mut entries) = (Vec::new(), self.starts.clone(), 0);
+        let (mut found, mut left, mut seen) = (Vec::new(), self.starts.clone(), 0);
         while let Some((path, depth)) = left.pop() {
             if self.covers(&path) {
                 found.extend(path.canonicalize());
             } else if depth > 0 && (self.starts.contains(&(path.clone(), depth)) || is_searched(&path)) {
-                let inside = path.read_dir().into_iter().flatten().flatten().inspect(|_| entries += 1);
+                let inside = entries(&path).inspect(|_| seen += 1);
                 let is_folder = |entry: &std::fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
                 left.extend(
                     inside.map(|entry| (entry.path(), if is_folder(&entry) { depth - 1 } else { 0 })),
                 );
             }
-            if found.len() > MAX_PATHS || entries > MAX_ENTRIES {
+            if found.len() > MAX_PATHS || seen > MAX_ENTRIES {
                 return Err(Error::Policy(format!(
                     "the rules against reading match over {MAX_PATHS} paths, or search over {MAX_ENTRIES}. Have them name folders"
                 )));

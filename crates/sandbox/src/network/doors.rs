@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use lair_http::proxy::{self, Refusal, Wanted};
 use lair_protocol::HostRule;
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::task::{JoinSet, spawn_blocking};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
 use super::{Gate, Pass};
 use crate::environment::Variables;
-use crate::supervisor::{Request, Supervisor};
+use crate::supervisor::Supervisor;
 use crate::{BackendKind, Sandbox};
 
 /// Below the ports that the kernel hands out, and far from those that development servers like.
@@ -71,31 +72,22 @@ impl Sandbox {
         }
         let open_proxy = async || {
             if let Ok(listener) = listen(supervisor, PROXY).await {
-                tokio::spawn(self.closed.clone().run_until_cancelled_owned(serve(
-                    listener,
-                    Door::Proxy,
-                    self.gate.clone(),
-                )));
+                Door::Proxy.open(listener, &self.gate, &self.closed);
             }
         };
         supervisor.has_proxy.get_or_init(open_proxy).await;
         for service in self.gate.services() {
             let address = service.address().unwrap_or(Ipv4Addr::LOCALHOST.into());
-            if let Ok(listener) =
-                listen(supervisor, SocketAddr::new(address, service.port().unwrap_or_default())).await
-            {
-                let serving = serve(listener, Door::Service(service), self.gate.clone());
-                tokio::spawn(self.closed.clone().run_until_cancelled_owned(serving));
+            let address = SocketAddr::new(address, service.port().unwrap_or_default());
+            if let Ok(listener) = listen(supervisor, address).await {
+                Door::Service(service).open(listener, &self.gate, &self.closed);
             }
         }
     }
 }
 
 async fn listen(supervisor: &Arc<Supervisor>, address: SocketAddr) -> io::Result<TcpListener> {
-    let (supervisor, request) = (supervisor.clone(), Request::Socket { ipv6: address.is_ipv6() });
-    let socket = std::net::TcpStream::from(spawn_blocking(move || supervisor.ask_for_file(&request)).await??);
-    socket.set_nonblocking(true)?;
-    let socket = TcpSocket::from_std_stream(socket);
+    let socket = supervisor.clone().tcp_socket(address.is_ipv6()).await?;
     socket.set_reuseaddr(true)?;
     socket.bind(address)?;
     socket.listen(128)
@@ -110,7 +102,14 @@ pub(super) enum Door {
     Service(HostRule),
 }
 
-pub(super) async fn serve(listener: TcpListener, door: Door, gate: Arc<Gate>) {
+impl Door {
+    /// Serves the listener until the session is `closed`.
+    pub fn open(self, listener: TcpListener, gate: &Arc<Gate>, closed: &CancellationToken) {
+        tokio::spawn(closed.clone().run_until_cancelled_owned(serve(listener, self, gate.clone())));
+    }
+}
+
+async fn serve(listener: TcpListener, door: Door, gate: Arc<Gate>) {
     let mut connections = JoinSet::new();
     let is_open = || !matches!(&door, Door::Service(service) if !gate.services().contains(service));
     while is_open() {

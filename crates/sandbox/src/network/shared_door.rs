@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use tokio_util::sync::CancellationToken;
 
 use super::Gate;
-use super::doors::{Door, serve};
+use super::doors::Door;
 use crate::lock;
 
 /// The address, and its listener until that is served.
@@ -29,8 +29,7 @@ impl SharedDoor {
     pub(super) fn open(&self, gate: &Arc<Gate>, closed: &CancellationToken) {
         let waiting = lock(&self.0).as_mut().and_then(|(_, listener)| listener.take());
         if let Some(Ok(listener)) = waiting.map(tokio::net::TcpListener::from_std) {
-            let serving = serve(listener, Door::SharedProxy, gate.clone());
-            tokio::spawn(closed.clone().run_until_cancelled_owned(serving));
+            Door::SharedProxy.open(listener, gate, closed);
         }
     }
 }

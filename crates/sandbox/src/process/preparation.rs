@@ -97,14 +97,18 @@ impl Sandbox {
         if !command.is_users {
             env.extend(self.git_without_unreadable());
         }
-        let mut limits = Limits::new(self.layout.clone(), backend.kind, level, line, watch, pass.clone());
-        limits.open_ports =
-            allowed.iter().filter(|host| host.is_loopback()).filter_map(|host| host.port()).collect();
-        Ok(Preparation {
-            env,
-            files: (backend.kind == BackendKind::Landlock).then(|| self.launcher.file_rules(backend, level)),
-            limits: Some(limits),
-            pass,
-        })
+        let services = allowed.iter().filter(|host| host.is_loopback());
+        let limits = Limits {
+            layout: self.layout.clone(),
+            backend: backend.kind,
+            level,
+            guarded: self.layout.guarded(),
+            line: line.chars().take(4096).collect(),
+            home: watch,
+            pass: pass.clone(),
+            open_ports: services.filter_map(|host| host.port()).collect(),
+        };
+        let files = (backend.kind == BackendKind::Landlock).then(|| self.launcher.file_rules(backend, level));
+        Ok(Preparation { env, files, limits: Some(limits), pass })
     }
 }

@@ -34,6 +34,13 @@ pub(super) struct State {
     pub ended: bool,
 }
 
+impl State {
+    pub fn push(&mut self, stream: Stream, text: String) {
+        self.capture.push(&text);
+        self.live.push(stream, text);
+    }
+}
+
 /// A command's time limit.
 pub(super) struct Clock {
     pub limit: Option<Duration>,
@@ -189,10 +196,7 @@ async fn spend(clock: &Clock) {
 
 /// Reports it as a shell would.
 fn fail(state: &watch::Sender<State>, code: i32, complaint: String) -> Exit {
-    state.send_modify(|state| {
-        state.capture.push(&complaint);
-        state.live.push(Stream::Stderr, complaint);
-    });
+    state.send_modify(|state| state.push(Stream::Stderr, complaint));
     Exit::Code(code)
 }
 

@@ -142,10 +142,7 @@ impl Source {
 
     fn pass_on(&self, state: &watch::Sender<State>, text: String) {
         if !text.is_empty() {
-            state.send_modify(|state| {
-                state.capture.push(&text);
-                state.live.push(self.stream, text);
-            });
+            state.send_modify(|state| state.push(self.stream, text));
         }
     }
 }

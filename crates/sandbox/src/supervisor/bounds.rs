@@ -46,7 +46,7 @@ impl Bounds {
     pub(super) fn watch(self, shell: Pid, mut stderr: File) {
         loop {
             std::thread::sleep(LOOK_EVERY);
-            let used = tree::descendants().into_iter().filter_map(use_of);
+            let used = tree::descendants().into_iter().filter_map(tree::usage);
             let (threads, bytes) = used.fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
             let passed = match () {
                 () if threads > self.processes => format!("{} processes and threads", self.processes),
@@ -59,12 +59,4 @@ impl Bounds {
             tree::signal_all(Some(shell), Signal::KILL);
         }
     }
-}
-
-/// A process's threads, and its resident bytes.
-fn use_of(pid: Pid) -> Option<(u64, u64)> {
-    let stat = std::fs::read(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    let field = |index: usize| stat.rsplit_once(") ")?.1.split(' ').nth(index)?.parse::<u64>().ok();
-    Some((field(17)?, field(21)? * rustix::param::page_size() as u64))
 }

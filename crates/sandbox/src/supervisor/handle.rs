@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::net::Shutdown;
+use std::net::{Shutdown, TcpStream};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use rustix::io::FdFlags;
 use tokio::io::AsyncWriteExt;
+use tokio::net::TcpSocket;
 
 use super::wire::{self, Reply, Request, Setup};
 use super::{FLAG, READY};
@@ -89,13 +90,6 @@ pub(crate) struct Wrapper {
     pub files: Vec<File>,
 }
 
-pub(crate) struct Launch<'a> {
-    pub wrapper: Wrapper,
-    pub helper: &'a Helper,
-    pub loopback: Option<Arc<Loopback>>,
-    pub setup: &'a Setup,
-}
-
 /// Dropping it kills every process that it started.
 pub(crate) struct Supervisor {
     requests: UnixStream,
@@ -107,15 +101,20 @@ pub(crate) struct Supervisor {
 
 impl Supervisor {
     /// Blocks until the supervisor is confined and ready.
-    pub fn start(launch: Launch<'_>) -> io::Result<Self> {
+    pub fn start(
+        helper: &Helper,
+        wrapper: Wrapper,
+        loopback: Option<Arc<Loopback>>,
+        setup: &Setup,
+    ) -> io::Result<Self> {
         let (requests, their_requests) = UnixStream::pair()?;
         let (lifeline, their_lifeline) = UnixStream::pair()?;
-        let Wrapper { words, files } = launch.wrapper;
-        let mut words = words.into_iter().chain([launch.helper.program(), FLAG.into()]);
+        let Wrapper { words, files } = wrapper;
+        let mut words = words.into_iter().chain([helper.program(), FLAG.into()]);
         let mut command = Command::new(words.next().unwrap_or_default());
         command.args(words).env_clear().current_dir("/").stdin(OwnedFd::from(their_requests));
         command.stdout(OwnedFd::from(their_lifeline.try_clone()?)).stderr(OwnedFd::from(their_lifeline));
-        let (executable, loopback) = (launch.helper.file.clone(), launch.loopback);
+        let executable = helper.file.clone();
         let prepare = move || {
             // Its own session: no terminal to read, and no share in signals to lair's process group.
             rustix::process::setsid()?;
@@ -128,7 +127,7 @@ impl Supervisor {
         // It holds the other ends, which would hide a supervisor that died.
         drop(command);
         let supervisor = Self { requests, lifeline, child: Mutex::new(child), has_proxy: Default::default() };
-        supervisor.greet(launch.setup)?;
+        supervisor.greet(setup)?;
         Ok(supervisor)
     }
 
@@ -169,8 +168,17 @@ impl Supervisor {
         wire::read(&mut BufReader::new(self.open(request)?.take(1 << 20)))
     }
 
+    /// An unconnected socket in the sandbox's network.
+    pub async fn tcp_socket(self: Arc<Self>, ipv6: bool) -> io::Result<TcpSocket> {
+        let file =
+            tokio::task::spawn_blocking(move || self.ask_for_file(&Request::Socket { ipv6 })).await??;
+        let socket = TcpStream::from(file);
+        socket.set_nonblocking(true)?;
+        Ok(TcpSocket::from_std_stream(socket))
+    }
+
     /// Blocks.
-    pub fn ask_for_file(&self, request: &Request) -> io::Result<OwnedFd> {
+    fn ask_for_file(&self, request: &Request) -> io::Result<OwnedFd> {
         wire::receive_files(self.open(request)?)?
             .pop()
             .ok_or_else(|| io::Error::other("the sandbox sent no file"))

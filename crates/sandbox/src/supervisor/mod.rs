@@ -27,9 +27,11 @@ use std::os::unix::net::UnixStream;
 use rustix::process::Pid;
 
 pub use bounds::Bounds;
-pub(crate) use handle::{Helper, Launch, Loopback, Supervisor, Wrapper};
+pub(crate) use handle::{Helper, Loopback, Supervisor, Wrapper};
 pub(crate) use monitor::listeners;
 pub(crate) use wire::{Invocation, Reply, Request, Run, Setup, encode};
+
+use crate::files::entries;
 
 const FLAG: &str = "--lair-sandbox-supervisor";
 const READY: &str = "lair-sandbox ready";
@@ -120,8 +122,8 @@ fn set_child_signal(action: libc::sighandler_t) {
 
 /// Whatever lair itself inherited would be a way out of the sandbox.
 fn close_inherited_files() {
-    let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let open: Vec<i32> =
+        entries("/dev/fd".as_ref()).filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     for file in open.into_iter().filter(|file| *file > io::stderr().as_raw_fd()) {
         // SAFETY: the process has only just begun, so no object owns a descriptor yet.
         unsafe { libc::close(file) };

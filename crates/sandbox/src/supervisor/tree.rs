@@ -7,6 +7,8 @@ use std::time::Duration;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, WaitStatus};
 
+use crate::files::entries;
+
 /// Makes orphans this process's children, and closes its memory and open files to them.
 pub(super) fn adopt_orphans() -> io::Result<()> {
     #[cfg(target_os = "linux")]
@@ -56,9 +58,8 @@ fn has_children() -> bool {
 
 /// Parents come first, so that a shell does not go on to its next command when its child is killed.
 pub(super) fn descendants() -> Vec<Pid> {
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut others: Vec<_> =
-        entries.filter_map(|entry| with_parent(entry.file_name().to_str()?.parse().ok()?)).collect();
+    let processes = entries("/proc".as_ref()).filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let mut others: Vec<_> = processes.filter_map(Pid::from_raw).filter_map(with_parent).collect();
     let mut found = vec![rustix::process::getpid()];
     let mut next = 0;
     while let Some(&current) = found.get(next) {
@@ -68,9 +69,20 @@ pub(super) fn descendants() -> Vec<Pid> {
     found.split_off(1)
 }
 
-fn with_parent(pid: i32) -> Option<(Pid, Pid)> {
-    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // "PID (NAME) STATE PARENT …", where the name may hold anything.
-    let parent = String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
-    Some((Pid::from_raw(pid)?, Pid::from_raw(parent)?))
+fn with_parent(pid: Pid) -> Option<(Pid, Pid)> {
+    let parent = stat(pid)?.split(' ').nth(1)?.parse().ok()?;
+    Some((pid, Pid::from_raw(parent)?))
+}
+
+/// A process's threads, and its resident bytes.
+pub(super) fn usage(pid: Pid) -> Option<(u64, u64)> {
+    let stat = stat(pid)?;
+    let field = |index: usize| stat.split(' ').nth(index)?.parse::<u64>().ok();
+    Some((field(17)?, field(21)? * rustix::param::page_size() as u64))
+}
+
+/// What follows the name in "PID (NAME) STATE PARENT …". The name may hold anything.
+fn stat(pid: Pid) -> Option<String> {
+    let stat = std::fs::read(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
+    Some(String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.to_owned())
 }

@@ -21,39 +21,19 @@ const CONFINED: &str = "If the sandbox refused this: this session has no network
 
 /// A command, and what it was confined by.
 pub(super) struct Limits {
-    layout: Arc<Layout>,
-    backend: BackendKind,
-    level: Level,
-    guarded: Arc<Guarded>,
+    pub layout: Arc<Layout>,
+    pub backend: BackendKind,
+    pub level: Level,
+    pub guarded: Arc<Guarded>,
     /// The start of the command's line.
-    line: String,
-    home: Option<Watch>,
-    pass: Option<Arc<Pass>>,
+    pub line: String,
+    pub home: Option<Watch>,
+    pub pass: Option<Arc<Pass>>,
     /// The local services that it may reach.
-    pub(super) open_ports: Vec<u16>,
+    pub open_ports: Vec<u16>,
 }
 
 impl Limits {
-    pub fn new(
-        layout: Arc<Layout>,
-        backend: BackendKind,
-        level: Level,
-        line: &str,
-        home: Option<Watch>,
-        pass: Option<Arc<Pass>>,
-    ) -> Self {
-        Self {
-            guarded: layout.guarded(),
-            layout,
-            backend,
-            level,
-            line: line.chars().take(4096).collect(),
-            home,
-            pass,
-            open_ports: Vec::new(),
-        }
-    }
-
     pub fn explain(&self, exit: Exit, output: &Output) -> Option<String> {
         if self.backend == BackendKind::Container && exit == Exit::Code(128 + libc::SIGKILL) {
             return Some(KILLED.into());

@@ -1,5 +1,7 @@
 //! A command's outcome, prepared for looking for phrases in it.
 
+use anstream::adapter::strip_str;
+
 use crate::{Exit, Output};
 
 /// The cause of a failure is near the end, and a flood must not take long to look through.
@@ -16,10 +18,9 @@ impl Printed {
         // `| tail` hides a failure's exit code, but further up a successful command is only quoting errors.
         let lines =
             output.head.lines().chain(output.tail.lines()).rev().filter(|line| !line.trim().is_empty());
-        let lines = lines
-            .take(if exit.success() { 3 } else { MAX_LINES })
-            .map(|line| without_colours(line).to_ascii_lowercase());
-        Self { exit, lines: lines.collect() }
+        let lines = lines.take(if exit.success() { 3 } else { MAX_LINES });
+        // Some programs colour their output even in a pipe, and a colour's code ends in a letter.
+        Self { exit, lines: lines.map(|line| strip_str(line).to_string().to_ascii_lowercase()).collect() }
     }
 
     pub fn last_line(&self) -> Option<&str> {
@@ -27,22 +28,13 @@ impl Printed {
     }
 
     pub fn lines_with<'a>(&'a self, phrases: &'a [&str]) -> impl Iterator<Item = &'a str> + Clone {
-        self.lines
-            .iter()
-            .map(String::as_str)
-            .filter(|line| phrases.iter().any(|phrase| has_words(line, phrase)))
+        let lines = self.lines.iter().map(String::as_str);
+        lines.filter(|line| phrases.iter().any(|phrase| has_words(line, phrase)))
     }
 
     pub fn says(&self, phrases: &[&str]) -> bool {
         self.lines_with(phrases).next().is_some()
     }
-}
-
-/// Some programs colour their output even in a pipe, and a colour's code ends in a letter.
-fn without_colours(line: &str) -> String {
-    let mut pieces = line.split("\x1b[");
-    let plain = pieces.next().into_iter();
-    plain.chain(pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, text)| text))).collect()
 }
 
 /// Whether the phrase is there and is no part of a longer word, as `ENOTFOUND` is of `FileNotFoundError`.
