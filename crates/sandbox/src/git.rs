@@ -1,6 +1,6 @@
 //! lair's own git calls. No model chooses them, so they are not confined.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use tokio::process::Command;
 
-use crate::Error;
+use crate::layout::{is_within, real_path};
 use crate::trusted::read;
+use crate::{Error, repository_home};
 
 const MAX_OUTPUT_MIB: u64 = 64;
 /// Long enough to check out a very large repository.
@@ -48,7 +49,7 @@ pub async fn run_git(
 
 /// git as [`run_git`] starts it, for a caller that may block: with no input, and its output in pipes.
 pub fn git_command(folder: &Path, env: &[(OsString, OsString)]) -> Result<std::process::Command, Error> {
-    let git = find_git(env).ok_or_else(|| failed("is not on the PATH".to_owned()))?;
+    let git = find_git(folder, env).ok_or_else(|| failed("is not on the PATH".to_owned()))?;
     let mut command = std::process::Command::new(git);
     command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
     command.current_dir(folder).env_clear().envs(env.iter().cloned());
@@ -61,12 +62,28 @@ fn failed(problem: String) -> Error {
     Error::Failed { program: "git", problem }
 }
 
-/// A relative entry of the `PATH` would find a `git` that a command has put in the folder. And given a whole path,
-/// the standard library starts a process without copying this one.
-fn find_git(env: &[(OsString, OsString)]) -> Option<PathBuf> {
-    let path =
-        env.iter().rfind(|(name, _)| name == "PATH").map_or(OsStr::new("/usr/bin:/bin"), |(_, value)| value);
-    let mut found =
-        std::env::split_paths(path).filter(|folder| folder.is_absolute()).map(|folder| folder.join("git"));
-    found.find(|git| git.is_file() && rustix::fs::access(git, rustix::fs::Access::EXEC_OK).is_ok())
+/// Passes over a `git` that a command may have put on the `PATH`: by a relative entry, or by one in the project, as
+/// an active `.venv/bin` is. And given a whole path, the standard library starts a process without copying this one.
+fn find_git(folder: &Path, env: &[(OsString, OsString)]) -> Option<PathBuf> {
+    let var = |wanted: &str| env.iter().rfind(|(name, _)| name == wanted).map(|(_, value)| Path::new(value));
+    let projects = projects_around(folder, var("HOME"));
+    let runs = |git: &Path| git.is_file() && rustix::fs::access(git, rustix::fs::Access::EXEC_OK).is_ok();
+    // A link on the way may lead into a project, or out of one.
+    let is_in_project = |step: &Path| {
+        let real = real_path(step);
+        projects.iter().any(|project| is_within(&real, project))
+    };
+    std::env::split_paths(var("PATH").unwrap_or(Path::new("/usr/bin:/bin")))
+        .map(|entry| entry.join("git"))
+        .find(|git| git.is_absolute() && runs(git) && !git.ancestors().any(is_in_project))
+}
+
+/// The folder, its place in the main checkout, and the repositories that hold either. What holds the user's home
+/// folder also holds the user's own programs, and does not count.
+fn projects_around(folder: &Path, home: Option<&Path>) -> Vec<PathBuf> {
+    let folders = [folder.canonicalize().unwrap_or_else(|_| folder.to_owned()), repository_home(folder)];
+    let tops = folders.iter().flat_map(|folder| folder.ancestors()).filter(|top| top.join(".git").exists());
+    let home = real_path(home.unwrap_or(Path::new("/")));
+    let all = folders.iter().map(PathBuf::as_path).chain(tops);
+    all.filter(|project| !home.starts_with(project)).map(Path::to_owned).collect()
 }
