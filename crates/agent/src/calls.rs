@@ -6,7 +6,7 @@ use lair_protocol::{Answer, Event, MAX_RESULT_BYTES, Question, ToolCall, ToolRes
 
 use crate::{
     Agent, LogError,
-    conversation::OpenRequest,
+    conversation::{History, OpenRequest},
     repeats::Repeats,
     runner::{NOT_RUN, clipped, failure},
     turn::{Halt, Turn},
@@ -23,8 +23,9 @@ const OUTCOME_UNKNOWN: &str = "Outcome unknown: lair stopped while this call was
 impl Turn<'_> {
     /// Runs neighbouring read-only calls together, likewise delegations, and every other call alone, in order.
     pub(crate) async fn run_calls(&self, calls: &[ToolCall], repeats: &mut Repeats) -> Result<(), Halt> {
-        let is_read_only = |call: &ToolCall| self.agent.runner.tools.is_read_only(&call.name);
-        let delegates = |call: &ToolCall| self.agent.runner.tools.delegates(&call.name);
+        let tools = &self.agent.runner.tools;
+        let is_read_only = |call: &ToolCall| tools.get(&call.name).is_some_and(|tool| tool.is_read_only());
+        let delegates = |call: &ToolCall| tools.get(&call.name).is_some_and(|tool| tool.delegates());
         let limit = self.result_limit().await;
         let groups =
             calls.chunk_by(|a, b| is_read_only(a) && is_read_only(b) || delegates(a) && delegates(b));
@@ -46,8 +47,9 @@ impl Turn<'_> {
     fn record_result(&self, result: ToolResult) -> Result<(), LogError> {
         let commit = |result: ToolResult| {
             // A request that a crash left open is moot if its call was settled without asking.
-            let moot = self.log.conversation().open_request().filter(|it| it.call_id == result.call_id);
-            self.log.commit(moot.map(withdrawn).into_iter().chain([Event::ToolResult(result)]).collect())
+            let open = self.log.conversation().history.open_request.clone();
+            let moot = open.as_ref().filter(|request| request.call_id == result.call_id).map(withdrawn);
+            self.log.commit(moot.into_iter().chain([Event::ToolResult(result)]).collect())
         };
         let brief = ToolResult {
             call_id: result.call_id.clone(),
@@ -69,35 +71,34 @@ impl Turn<'_> {
 impl Agent {
     /// Whether the next call was waiting for the user, and has done nothing that must not be done twice.
     pub(crate) fn is_waiting(&self) -> bool {
-        let conversation = self.runner.log.conversation();
-        let Some(request) = conversation.open_request() else { return false };
-        if conversation.unanswered().iter().any(|call| conversation.has_delegated(&call.call_id)) {
+        let History { open_request, unanswered, delegated, .. } = &self.runner.log.conversation().history;
+        let Some(request) = open_request else { return false };
+        if unanswered.iter().any(|call| delegated.contains(&call.call_id)) {
             return false;
         }
         let is_approval = matches!(request.question, Question::Approval { is_mid_call: false, .. });
-        conversation.unanswered().iter().any(|call| {
-            call.call_id == request.call_id
-                && (is_approval || self.runner.tools.asks_before_acting(&call.name))
-        })
+        let asks_first = |name| self.runner.tools.get(name).is_some_and(|tool| tool.asks_before_acting());
+        unanswered
+            .iter()
+            .any(|call| call.call_id == request.call_id && (is_approval || asks_first(&call.name)))
     }
 
     /// The events that close whatever a crash or a failure left open. Nothing is run again.
     pub(crate) fn settle_leftovers(&self) -> Vec<Event> {
         let is_waiting = self.is_waiting();
-        let conversation = self.runner.log.conversation();
-        let dropped = conversation.open_request().map(withdrawn);
+        let History { open_request, unanswered, delegated, .. } = &self.runner.log.conversation().history;
         // A result is committed before the next call starts, so only the first can have changed anything,
         // and the delegations that ran beside it.
-        let results = conversation.unanswered().into_iter().enumerate().map(|(index, call)| {
-            let may_have_run = index == 0 && !is_waiting && call.malformed.is_none()
-                || conversation.has_delegated(&call.call_id);
-            Event::ToolResult(failure(&call, if may_have_run { OUTCOME_UNKNOWN } else { NOT_RUN }))
+        let results = unanswered.iter().enumerate().map(|(index, call)| {
+            let may_have_run =
+                index == 0 && !is_waiting && call.malformed.is_none() || delegated.contains(&call.call_id);
+            Event::ToolResult(failure(call, if may_have_run { OUTCOME_UNKNOWN } else { NOT_RUN }))
         });
-        dropped.into_iter().chain(results).collect()
+        open_request.iter().map(withdrawn).chain(results).collect()
     }
 }
 
-fn withdrawn(request: OpenRequest) -> Event {
+fn withdrawn(request: &OpenRequest) -> Event {
     let answer = Answer::Deny { reason: Some("its call no longer waits".to_owned()) };
-    Event::RequestAnswered { request_id: request.request_id, answer }
+    Event::RequestAnswered { request_id: request.request_id.clone(), answer }
 }

@@ -28,7 +28,7 @@ impl Turn<'_> {
         let gives_reasons = self.log.conversation().finish().is_some_and(|it| it.reasons().next().is_some());
         let may_skip = match hooks.when_unchanged {
             WhenUnchanged::Check => false,
-            WhenUnchanged::CheckUnlessPassed => self.log.conversation().has_passed(),
+            WhenUnchanged::CheckUnlessPassed => self.log.conversation().history.has_passed,
             WhenUnchanged::Skip => true,
         };
         // A resumed turn may have made its changes before it stopped.
@@ -45,9 +45,7 @@ impl Turn<'_> {
         let Some(command) = &hooks.verify else { return Ok(true) };
         self.log.emit(Event::CheckStarted { command: command.clone() });
         self.unless_interrupted(self.agent.runner.secrets.search(Vec::new())).await?;
-        let output = |stream: Stream, text: &str| {
-            self.log.emit(Event::ToolOutput { call_id: String::new(), stream, text: text.to_owned() });
-        };
+        let output = |stream: Stream, text: &str| self.log.show_output("", stream, text);
         let verified = self.agent.verifier.verify(command, &output, self.interrupt).await;
         if self.interrupt.is_cancelled() {
             return Err(Halt::interrupted());

@@ -57,8 +57,8 @@ impl Turn<'_> {
     }
 
     fn is_spared(&self, conversation: &Conversation, result: &ToolResult) -> bool {
-        conversation.has_users_answer(&result.call_id)
-            || self.agent.runner.tools.gives_instructions(&result.name)
+        conversation.history.answered.contains(&result.call_id)
+            || self.agent.runner.tools.get(&result.name).is_some_and(|tool| tool.gives_instructions())
     }
 }
 

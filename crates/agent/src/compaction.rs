@@ -119,7 +119,7 @@ impl Turn<'_> {
         let size = self.log.conversation().tokens();
         let window = self.window().await?.map_or(size, |window| window.min(size));
         // There is only one more try, so the tail is measured against what is known to fit.
-        let fits = self.log.conversation().accepted_tokens().map_or(window, |tokens| tokens.min(window));
+        let fits = self.log.conversation().history.counted.map_or(window, |(_, tokens)| tokens.min(window));
         self.compact(&messages, tail_start(&messages, fits), window, is_asked_for).await?;
         Ok(true)
     }
@@ -136,10 +136,8 @@ impl Turn<'_> {
         self.calls.tell_hooks(hooks, crate::hooks::Occasion::Compaction { is_asked_for }).await;
         self.log.notify(NoticeLevel::Info, "Summarising the conversation to make room.".to_owned());
         let (progress, usage) = self.summarise(&messages[..start], window).await?;
-        let (words, files) = {
-            let conversation = self.log.conversation();
-            (conversation.words_before(start), conversation.changed_files())
-        };
+        let words = self.log.conversation().words_before(start);
+        let files = self.log.conversation().history.changed_files();
         let summary = compose(&words, &progress, &files, window);
         let room = bytes(share(window, INSTRUCTIONS)).max(MIN_KEPT_BYTES);
         let instructions = whole_or_named(self.instructions_in(&messages[..start]), room);
@@ -153,11 +151,10 @@ impl Turn<'_> {
 
     /// The instructions that calls have loaded, such as skills, oldest first. The first line of each names its call.
     fn instructions_in(&self, messages: &[Message]) -> Vec<String> {
-        let mut texts = self.log.conversation().kept_instructions();
-        let tools = &self.agent.runner.tools;
-        for result in
-            clearing::results(messages).filter(|it| !it.is_error && tools.gives_instructions(&it.name))
-        {
+        let mut texts = self.log.conversation().history.instructions.clone();
+        let instructs =
+            |name| self.agent.runner.tools.get(name).is_some_and(|tool| tool.gives_instructions());
+        for result in clearing::results(messages).filter(|it| !it.is_error && instructs(&it.name)) {
             let Some(call) = clearing::calls(messages).find(|call| call.call_id == result.call_id) else {
                 continue;
             };

@@ -26,6 +26,7 @@ mod subagent;
 mod toolbox;
 mod turn;
 
+pub use changes::saving_around;
 pub use clearing::READ_RESULT;
 pub use contents::Contents;
 pub use conversation::Conversation;

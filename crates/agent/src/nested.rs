@@ -25,13 +25,9 @@ impl Turn<'_> {
     }
 
     fn instructions_for_last_calls(&self) -> Vec<String> {
-        let messages = self.log.conversation().messages();
-        let calls = messages.iter().rev().find_map(|message| match message {
-            Message::Assistant(reply) => Some(&reply.calls),
-            _ => None,
-        });
+        let calls = self.log.conversation().history.last_reply().map(|reply| reply.calls.clone());
         let actions: Vec<_> =
-            calls.into_iter().flatten().map(|call| self.agent.runner.describer.action(call)).collect();
+            calls.iter().flatten().map(|call| self.agent.runner.describer.action(call)).collect();
         actions.iter().flat_map(paths).flat_map(|path| self.agent.instructions.above(path)).collect()
     }
 

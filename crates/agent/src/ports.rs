@@ -36,6 +36,11 @@ pub trait Log: Send + Sync {
     fn notify(&self, level: NoticeLevel, text: String) {
         self.emit(Event::Notice { level, text });
     }
+
+    /// The `call_id` is empty for a check and for the user's own command.
+    fn show_output(&self, call_id: &str, stream: Stream, text: &str) {
+        self.emit(Event::ToolOutput { call_id: call_id.to_owned(), stream, text: text.to_owned() });
+    }
 }
 
 /// Nothing can be recorded, so nothing more may be done.
@@ -161,6 +166,7 @@ pub trait Subagents: Send + Sync {
 }
 
 /// A shell line that the user configured. Details reach it as data, never as part of the line.
+#[derive(Default)]
 pub struct Job<'a> {
     pub command: &'a str,
     pub timeout: Duration,
@@ -176,8 +182,7 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     /// With the access that the session's settings and grants give.
     pub fn new(command: &'a str, timeout: Duration) -> Self {
-        let (env, stdin, works_above, is_read_only, may_write_git, is_unsandboxed) = Default::default();
-        Self { command, timeout, env, stdin, works_above, is_read_only, may_write_git, is_unsandboxed }
+        Self { command, timeout, ..Self::default() }
     }
 }
 

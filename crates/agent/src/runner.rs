@@ -21,6 +21,7 @@ use crate::{
     Change, Checkpoints, Hooks, Log, Policy, Secrets, Toolbox, User, Workspace,
     masking::refuse_masks,
     repeats::Trace,
+    requests::Refusal,
     turn::{Halt, Turn},
 };
 
@@ -111,7 +112,7 @@ impl<'a> CallScope<'a> {
                 (result, trace)
             }
             Err(refusal) => {
-                self.runner.tools.tell_refused(&action.call, &refusal);
+                self.runner.tools.get(&action.call.name).inspect(|tool| tool.refused(&action.call, &refusal));
                 let result = failure(call, refusal);
                 let trace = Trace::of(call, &result, |_| false);
                 (result, Some(trace))
@@ -123,22 +124,37 @@ impl<'a> CallScope<'a> {
 
     /// Everything that stands between a call and its tool. The error is what the model is told.
     async fn admit(&self, action: &Action) -> Result<(Arc<dyn Tool>, Arguments, Option<Change>), String> {
-        let not_run = |_: Halt| NOT_RUN.to_owned();
         let (tool, arguments) = self.runner.tools.resolve(&action.call)?;
         refuse_masks(&*tool, &action.call)?;
-        let needs = self.unless_interrupted(tool.needs(&arguments)).await.map_err(not_run)?;
-        let change = Change::of(&*tool, &needs);
-        let denied = |_: &String| self.note_denial(action);
-        self.approve(action, needs).await.map_err(not_run)?.inspect_err(denied)?;
+        match self.pass_guards(action, &*tool, &arguments).await {
+            Ok(change) if !self.interrupt.is_cancelled() => Ok((tool, arguments, change)),
+            Ok(_) | Err(Refusal::Stopped) => Err(NOT_RUN.to_owned()),
+            Err(Refusal::Denied(reason)) => {
+                self.note_denial(action);
+                Err(reason)
+            }
+        }
+    }
+
+    /// Takes a well-formed call past rules, approvals, hooks and undo, and returns how it may change files.
+    async fn pass_guards(
+        &self,
+        action: &Action,
+        tool: &dyn Tool,
+        arguments: &Arguments,
+    ) -> Result<Option<Change>, Refusal> {
+        let needs = self.unless_interrupted(tool.needs(arguments)).await?;
+        let change = Change::of(tool, &needs);
+        self.approve(action, needs).await?;
         if change.is_some() {
-            self.clear_jobs(action).await.map_err(not_run)?.inspect_err(denied)?;
+            self.prepare_for_jobs(action).await?;
         }
-        self.unless_interrupted(self.find_secrets(action)).await.map_err(not_run)?;
-        self.run_before_hooks(action).await.map_err(not_run)?.inspect_err(denied)?;
+        self.unless_interrupted(self.find_secrets(action)).await?;
+        self.run_before_hooks(action).await?;
         if let Some(change) = change {
-            self.begin_change(action, change).await.map_err(not_run)?.inspect_err(denied)?;
+            self.begin_change(action, change).await?;
         }
-        if self.interrupt.is_cancelled() { Err(NOT_RUN.to_owned()) } else { Ok((tool, arguments, change)) }
+        Ok(change)
     }
 
     fn note_denial(&self, Action { call, description }: &Action) {
@@ -230,11 +246,7 @@ impl ToolContext for CallContext<'_> {
     }
 
     fn output(&self, stream: Stream, text: &str) {
-        self.scope.log.emit(Event::ToolOutput {
-            call_id: self.action.call.call_id.clone(),
-            stream,
-            text: text.to_owned(),
-        });
+        self.scope.log.show_output(self.call_id(), stream, text);
     }
 
     async fn ask(&self, question: &str, context: Option<&str>) -> Option<String> {

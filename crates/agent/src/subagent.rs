@@ -79,7 +79,7 @@ impl<'a> Turn<'a> {
         let ending = turn.close(outcome).await;
         let usage = *turn.usage.lock();
         record(Event::SubagentFinished { call_id: call_id.to_owned(), usage })?;
-        let changed = child.runner.log.conversation().changed_files();
+        let changed = child.runner.log.conversation().history.changed_files();
         report(ending, text, &changed)
     }
 }
@@ -121,11 +121,7 @@ impl Log for Narrated<'_> {
         self.log.commit(events)?;
         for line in lines {
             let text = format!("{}: {line:.NARRATED_CHARS$}\n", self.name);
-            self.audience.emit(Event::ToolOutput {
-                call_id: self.call_id.clone(),
-                stream: Stream::Stdout,
-                text,
-            });
+            self.audience.show_output(&self.call_id, Stream::Stdout, &text);
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lair_protocol::{
     Author, Context, Ending, Event, NoticeLevel, Progress, Prompt, Provider, ProviderError,
-    ProviderErrorKind, Reply, Stop, Unchecked, Usage, UserMessage, mint_id,
+    ProviderErrorKind, Reply, Stop, ToolCall, Unchecked, Usage, UserMessage, mint_id,
 };
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -155,10 +155,8 @@ impl<'a> Turn<'a> {
 
     pub async fn run(&self, opening: Opening) -> Result<String, Halt> {
         let resumed = matches!(opening, Opening::Resume);
-        let (has_history, awaits_hooks) = (
-            !self.log.conversation().is_empty(),
-            matches!(opening, Opening::Unread) && self.has_message_hooks(),
-        );
+        let has_history = !self.log.conversation().is_empty();
+        let awaits_hooks = matches!(opening, Opening::Unread) && self.has_message_hooks();
         self.open(opening)?;
         if awaits_hooks && !self.steer().await? {
             return Err(Halt::failed("A hook has kept your message from the model."));
@@ -195,8 +193,8 @@ impl<'a> Turn<'a> {
     }
 
     fn has_handed_in(&self) -> bool {
-        let conversation = self.log.conversation();
-        conversation.last_results().any(|it| !it.is_error && self.agent.runner.tools.ends_turn(&it.name))
+        let ends_turn = |name: &str| self.agent.runner.tools.get(name).is_some_and(|tool| tool.ends_turn());
+        self.log.conversation().last_results().any(|it| !it.is_error && ends_turn(&it.name))
     }
 
     /// They still hold if a check sends the work back, and the model then ends with a plain reply.
@@ -302,7 +300,7 @@ impl<'a> Turn<'a> {
 
     /// A model that knows nothing of its environment, as after a compaction, gets a thorough look at any step.
     async fn tell_news(&self, is_first_step: bool) -> Result<(), Halt> {
-        let told = self.log.conversation().facts();
+        let told = self.log.conversation().history.facts.clone();
         let looking = self.agent.environment.news(&told, is_first_step || told.is_empty());
         let facts = self.unless_interrupted(looking).await?;
         if !facts.is_empty() {
@@ -315,7 +313,7 @@ impl<'a> Turn<'a> {
         if !reply.calls.is_empty() || reply.stop != Stop::Finished || self.agent.is_relayed {
             return None;
         }
-        let text = self.log.conversation().cut_off_text() + &reply.text;
+        let text = self.log.conversation().history.cut_off_text() + &reply.text;
         NonAnswer::of(&text, |name, arguments| self.agent.runner.tools.could_mean(name, arguments))
     }
 
@@ -383,27 +381,24 @@ impl<'a> Turn<'a> {
     /// Commits a reply together with its calls, before any of them starts. A non-answer is committed with its
     /// objection, so that no resumed turn takes it for done.
     fn record(&self, mut reply: Reply, non_answer: Option<NonAnswer>) -> Result<(), LogError> {
-        let mut calls = std::mem::take(&mut reply.calls);
-        for index in 0..calls.len() {
-            let id = &calls[index].call_id;
-            let is_taken = calls[..index].iter().any(|call| call.call_id == *id);
-            if id.is_empty() || is_taken || self.log.conversation().has_call(id) {
-                calls[index].call_id = mint_id("call");
+        let (tools, mut calls) = (&self.agent.runner.tools, Vec::<ToolCall>::new());
+        for mut call in std::mem::take(&mut reply.calls) {
+            let is_taken = calls.iter().any(|earlier| earlier.call_id == call.call_id);
+            if call.call_id.is_empty() || is_taken || self.log.conversation().has_call(&call.call_id) {
+                call.call_id = mint_id("call");
             }
-            calls[index].runs_as = self.agent.runner.tools.runs_as(&calls[index]).map(Box::new);
-            calls[index].about = self.agent.runner.tools.about(&calls[index].as_run());
+            call.runs_as = tools.runs_as(&call).map(Box::new);
+            let as_run = call.as_run();
+            call.about = tools.get(&as_run.name).and_then(|tool| tool.about(&as_run.arguments));
             if reply.stop == Stop::OutputLimit {
-                calls[index].malformed =
-                    Some("the reply was cut off at the output limit; send less at once".into());
+                call.malformed = Some("the reply was cut off at the output limit; send less at once".into());
             }
+            calls.push(call);
         }
-        self.log.commit(
-            [Event::AssistantMessage(reply)]
-                .into_iter()
-                .chain(calls.into_iter().map(Event::ToolCall))
-                .chain(non_answer.map(|it| Event::UserMessage(UserMessage::by(Author::Lair, it.objection()))))
-                .collect(),
-        )
+        let mut events = vec![Event::AssistantMessage(reply)];
+        events.extend(calls.into_iter().map(Event::ToolCall));
+        events.extend(non_answer.map(|it| Event::UserMessage(UserMessage::by(Author::Lair, it.objection()))));
+        self.log.commit(events)
     }
 
     /// Takes in what the user typed meanwhile, and says whether there was anything.

@@ -3,10 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use lair_agent::{Conversation, Log, LogError};
-use lair_protocol::{
-    Event, Record, SessionId, UserMessage, Wait,
-    transcript::{events_in_force, in_force},
-};
+use lair_protocol::{Event, Record, SessionId, UserMessage, Wait, transcript::events_in_force};
 use lair_secrets::Secrets;
 use lair_store::{Store, Writer};
 use lair_tools::Seen;
@@ -197,8 +194,8 @@ impl Drop for Journal {
 /// wrote.
 fn restore_seen(seen: &Seen, records: &[Record]) {
     seen.clear();
-    for (record, is_in_force) in records.iter().zip(in_force(records)) {
-        if let (Event::FilesSeen { files }, true) = (&record.event, is_in_force) {
+    for event in events_in_force(records) {
+        if let Event::FilesSeen { files } = event {
             seen.restore(files.clone());
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lair_agent::{ToolLimits, covers};
+use lair_agent::{Log, ToolLimits, covers};
 use lair_catalog::Agent as Profile;
 use lair_config::{Host, Rules, Settings};
 use lair_mcp::Servers;
@@ -31,9 +31,8 @@ impl Services {
         }
         let warnings = self.mcp.start().await;
         warnings.into_iter().chain(self.idle_rules(profile)).for_each(|warning| self.remark(warning));
-        let before = lair_agent::Log::conversation(journal)
-            .context()
-            .filter(|context| context.read_only == self.is_read_only());
+        let before =
+            journal.conversation().context().filter(|context| context.read_only == self.is_read_only());
         let limits = limits.clone();
         self.mcp.tools(
             move |name| limits.offer(name),

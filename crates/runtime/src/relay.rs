@@ -11,7 +11,7 @@ use lair_tools::FileTools;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::{journal::Journal, workspace::Sandboxed};
+use crate::{journal::Journal, undo::blocking, workspace::Sandboxed};
 
 /// What a front end wants of relay mode, beyond the settings.
 #[derive(Clone, Debug, Default)]
@@ -77,9 +77,7 @@ impl lair_relay::Session for View {
 
     async fn look(&self, name: &str, arguments: Value) -> Result<String, String> {
         let FileTools { secrets, sandbox, .. } = self.files.clone();
-        tokio::task::spawn_blocking(move || secrets.search_workspace(&sandbox))
-            .await
-            .map_err(|error| error.to_string())?;
+        blocking(move || secrets.search_workspace(&sandbox)).await.map_err(|error| error.to_string())?;
         let tool = self.files.all().into_iter().find(|tool| tool.is_read_only() && tool.name() == name);
         let (tool, arguments) =
             tool.zip(arguments.as_object()).ok_or_else(|| format!("cannot call {name}"))?;

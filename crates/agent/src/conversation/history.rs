@@ -6,14 +6,14 @@ use std::{
 };
 
 use lair_protocol::{
-    Answer, Author, Ending, Event, Facts, Message, Question, Stop, ToolCall, ToolResult, Usage, UserMessage,
+    Answer, Author, Ending, Event, Facts, Message, Question, Reply, Stop, ToolCall, ToolResult, UserMessage,
 };
 
 use super::OpenRequest;
 use crate::{clearing, finish::Finish, size};
 
 #[derive(Default)]
-pub(super) struct History {
+pub(crate) struct History {
     /// Shared with the request under way, so that no step copies it.
     pub messages: Arc<Vec<Message>>,
     pub unanswered: VecDeque<ToolCall>,
@@ -22,17 +22,18 @@ pub(super) struct History {
     pub delegated: HashSet<String>,
     /// The user's own words, answers included, each with the place of the message that has or summarises them.
     pub words: Vec<(usize, String)>,
-    pub changed_files: BTreeSet<String>,
+    changed_files: BTreeSet<String>,
     /// The provider's own count of the first so many messages, prompt and tools included.
     pub counted: Option<(usize, u64)>,
     pub is_unfinished: bool,
     /// The last reply's call of `finish`, until anything more is said, and whether another of its calls failed.
     pub finish: Option<Finish>,
     pub has_failed_call: bool,
+    /// Whether the last check was accepted.
     pub has_passed: bool,
     /// What the model has been told of its environment since the last compaction.
     pub facts: Facts,
-    /// Those that the last compaction kept.
+    /// The instructions that the last compaction kept.
     pub instructions: Vec<String>,
     /// The calls whose results hold something that the user wrote.
     pub answered: HashSet<String>,
@@ -54,7 +55,7 @@ fn as_read(mut message: UserMessage) -> UserMessage {
 }
 
 impl History {
-    pub fn apply(&mut self, event: Event) {
+    pub(super) fn apply(&mut self, event: Event) {
         match event {
             Event::TurnStarted { .. } => self.is_unfinished = true,
             Event::TurnFinished { reason, .. } => {
@@ -64,9 +65,8 @@ impl History {
             }
             Event::UserMessage(message) => self.push(Message::User(as_read(message))),
             Event::AssistantMessage(reply) => {
-                let Usage { input_tokens, .. } = reply.usage;
-                if input_tokens > 0 {
-                    self.counted = Some((self.messages.len(), input_tokens));
+                if reply.usage.input_tokens > 0 {
+                    self.counted = Some((self.messages.len(), reply.usage.input_tokens));
                 }
                 self.push(Message::Assistant(reply));
             }
@@ -87,7 +87,7 @@ impl History {
         }
     }
 
-    pub fn note_words(&mut self, event: &Event) {
+    pub(super) fn note_words(&mut self, event: &Event) {
         if let Event::RequestAnswered {
             answer: Answer::Text { .. } | Answer::Deny { reason: Some(_) }, ..
         } = event
@@ -175,7 +175,7 @@ impl History {
 
     /// Signed reasoning and token counts hold only for the exact text that came before them. Without that reasoning,
     /// nothing need be left to the provider.
-    pub fn break_prefix(&mut self) {
+    pub(super) fn break_prefix(&mut self) {
         self.counted = None;
         let left_to_provider = std::mem::take(&mut self.left_to_provider);
         self.put_stubs(left_to_provider);
@@ -184,6 +184,22 @@ impl History {
                 reply.replay = None;
             }
         }
+    }
+
+    pub fn changed_files(&self) -> Vec<String> {
+        self.changed_files.iter().cloned().collect()
+    }
+
+    pub fn last_reply(&self) -> Option<&Reply> {
+        self.messages.iter().rev().find_map(|message| match message {
+            Message::Assistant(reply) => Some(reply),
+            _ => None,
+        })
+    }
+
+    /// The text that the next reply will go on from, after the output limit has cut it off.
+    pub fn cut_off_text(&self) -> String {
+        cut_off_text(&self.messages)
     }
 
     /// The last reply's text, joined to the parts before it that the output limit cut off.
@@ -196,7 +212,7 @@ impl History {
 }
 
 /// The text of the replies at the end of `messages` that the output limit cut off.
-pub(super) fn cut_off_text(messages: &[Message]) -> String {
+fn cut_off_text(messages: &[Message]) -> String {
     let mut parts = Vec::new();
     for message in messages.iter().rev() {
         match message {

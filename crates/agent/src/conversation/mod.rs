@@ -5,11 +5,11 @@ mod history;
 use std::{collections::HashSet, sync::Arc};
 
 use lair_protocol::{
-    Answer, Context, Event, Facts, Message, Mode, Permission, Question, Record, Remember, Stop, ToolCall,
+    Answer, Context, Event, Message, Mode, Permission, Question, Record, Remember, Stop, ToolCall,
     ToolResult, Usage, transcript::in_force,
 };
 
-use self::history::History;
+pub(crate) use self::history::History;
 use crate::{
     READ_RESULT,
     finish::{Finish, Status},
@@ -18,7 +18,7 @@ use crate::{
 
 #[derive(Default)]
 pub struct Conversation {
-    history: History,
+    pub(crate) history: History,
     // Undo takes back none of these.
     context: Option<Arc<Context>>,
     call_ids: HashSet<String>,
@@ -89,22 +89,21 @@ impl Conversation {
                 self.approved.retain(|grant| !revoked.contains(grant));
                 self.grant(added.clone());
             }
-            Event::ToolCall(call) => {
-                self.call_ids.insert(call.call_id.clone());
+            Event::ToolCall(call) => _ = self.call_ids.insert(call.call_id.clone()),
+            Event::RequestOpened { request_id, call_id, question, .. } => {
+                let (request_id, call_id, question) = (request_id.clone(), call_id.clone(), question.clone());
+                self.history.open_request = Some(OpenRequest { request_id, call_id, question });
+            }
+            Event::RequestAnswered { answer, .. } => {
+                // An approval for always is not kept here, so that revoking it reaches old sessions too.
+                let question = self.history.open_request.take().map(|request| request.question);
+                if let Some(Question::Approval { permissions, grants, .. }) = question
+                    && *answer == (Answer::Approve { remember: Remember::Session })
+                {
+                    self.grant(if grants.is_empty() { permissions } else { grants });
+                }
             }
             _ => {}
-        }
-        if let Event::RequestOpened { request_id, call_id, question, .. } = event {
-            let (request_id, call_id) = (request_id.clone(), call_id.clone());
-            self.history.open_request = Some(OpenRequest { request_id, call_id, question: question.clone() });
-        }
-        // An approval for always is not kept here, so that revoking it reaches old sessions too.
-        if let Event::RequestAnswered { answer, .. } = event
-            && let Some(OpenRequest { question: Question::Approval { permissions, grants, .. }, .. }) =
-                self.history.open_request.take()
-            && *answer == (Answer::Approve { remember: Remember::Session })
-        {
-            self.grant(if grants.is_empty() { permissions } else { grants });
         }
     }
 
@@ -137,11 +136,6 @@ impl Conversation {
         self.history.is_unfinished
     }
 
-    /// Whether the last check was accepted.
-    pub(crate) fn has_passed(&self) -> bool {
-        self.history.has_passed
-    }
-
     pub fn is_empty(&self) -> bool {
         self.history.messages.is_empty()
     }
@@ -166,36 +160,9 @@ impl Conversation {
         self.history.stubbed.contains(call_id) || self.history.left_to_provider.contains(call_id)
     }
 
-    pub(crate) fn has_users_answer(&self, call_id: &str) -> bool {
-        self.history.answered.contains(call_id)
-    }
-
-    /// What the model has been told of its environment, and can still read.
-    pub(crate) fn facts(&self) -> Facts {
-        self.history.facts.clone()
-    }
-
-    /// The instructions that the last compaction kept.
-    pub(crate) fn kept_instructions(&self) -> Vec<String> {
-        self.history.instructions.clone()
-    }
-
-    /// The text that the next reply will go on from, after the output limit has cut it off.
-    pub(crate) fn cut_off_text(&self) -> String {
-        history::cut_off_text(&self.history.messages)
-    }
-
     /// What the last request used, unless there was none since the last undo.
     pub fn last_usage(&self) -> Option<Usage> {
-        self.history.messages.iter().rev().find_map(|message| match message {
-            Message::Assistant(reply) => Some(reply.usage),
-            _ => None,
-        })
-    }
-
-    /// The size of the last request that the provider took, by its own count.
-    pub(crate) fn accepted_tokens(&self) -> Option<u64> {
-        self.history.counted.map(|(_, tokens)| tokens)
+        self.history.last_reply().map(|reply| reply.usage)
     }
 
     pub(crate) fn next(&self) -> Next {
@@ -236,20 +203,8 @@ impl Conversation {
         self.history.unanswered.iter().cloned().collect()
     }
 
-    pub(crate) fn open_request(&self) -> Option<OpenRequest> {
-        self.history.open_request.clone()
-    }
-
-    pub(crate) fn has_delegated(&self, call_id: &str) -> bool {
-        self.history.delegated.contains(call_id)
-    }
-
     pub(crate) fn has_call(&self, call_id: &str) -> bool {
         self.call_ids.contains(call_id)
-    }
-
-    pub(crate) fn is_approved(&self, permission: &Permission) -> bool {
-        self.approved.contains(permission)
     }
 
     /// How often the user has written something, answers to questions included.
@@ -260,10 +215,6 @@ impl Conversation {
     /// Everything that the user wrote before the message at `end`.
     pub(crate) fn words_before(&self, end: usize) -> Vec<String> {
         self.history.words.iter().filter(|(place, _)| *place < end).map(|(_, text)| text.clone()).collect()
-    }
-
-    pub(crate) fn changed_files(&self) -> Vec<String> {
-        self.history.changed_files.iter().cloned().collect()
     }
 }
 

@@ -10,10 +10,10 @@ use std::{
     time::Duration,
 };
 
-use lair_protocol::{Action, Event, NoticeLevel, Stream, ToolCall};
+use lair_protocol::{Action, NoticeLevel, Stream, ToolCall};
 use serde_json::json;
 
-use crate::{Change, Job, JobOutcome, Rules, runner::CallScope, turn::Halt};
+use crate::{Job, JobOutcome, Rules, runner::CallScope, saving_around, turn::Halt};
 
 #[derive(Clone, Debug, Default)]
 pub struct Hooks {
@@ -180,11 +180,8 @@ impl CallScope<'_> {
                 let file = file.map(|name| hook.way_down.join(name).display().to_string());
                 // With `./`, a file's name cannot be taken for an option.
                 let file = file.map(|name| if name.starts_with('-') { format!("./{name}") } else { name });
-                job.env.extend(
-                    file.map(|file| ("LAIR_FILE", file))
-                        .into_iter()
-                        .chain([("LAIR_TOOL", call.name.clone())]),
-                );
+                job.env.extend(file.map(|file| ("LAIR_FILE", file)));
+                job.env.push(("LAIR_TOOL", call.name.clone()));
                 let mut arguments = call.arguments.clone();
                 arguments.extend(part.call.arguments.clone());
                 json!({"tool": call.name, "arguments": arguments, "result": result})
@@ -208,21 +205,14 @@ impl CallScope<'_> {
         job: Job<'_>,
     ) -> Result<Result<JobOutcome, String>, Halt> {
         self.unless_interrupted(self.runner.secrets.search(Vec::new())).await?;
-        // The user has set this command, so it runs even if nothing can be saved.
-        let change = if job.works_above { Change::CommandAbove } else { Change::Command };
-        self.try_to_save(change).await?;
         let output = |stream: Stream, text: &str| {
             if let Some(call_id) = shown_as {
-                self.log.emit(Event::ToolOutput {
-                    call_id: call_id.to_owned(),
-                    stream,
-                    text: text.to_owned(),
-                });
+                self.log.show_output(call_id, stream, text);
             }
         };
-        let outcome = self.runner.workspace.run(job, &output, self.interrupt).await;
-        self.runner.checkpoints.after(change).await;
-        if self.interrupt.is_cancelled() { Err(Halt::interrupted()) } else { Ok(outcome) }
+        let (works_above, run) = (job.works_above, self.runner.workspace.run(job, &output, self.interrupt));
+        let outcome = saving_around(run, works_above, &*self.runner.checkpoints, self.interrupt).await;
+        if self.interrupt.is_cancelled() { Err(Halt::interrupted()) } else { outcome.map_err(Halt::failed) }
     }
 }
 

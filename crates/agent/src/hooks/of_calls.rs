@@ -3,65 +3,54 @@
 use lair_protocol::{Action, CallKind, Permission, ToolCall, ToolResult};
 
 use super::{Hook, Occasion, Response};
-use crate::{policy::covers, requests::Stage, runner::CallScope, turn::Halt};
+use crate::{
+    policy::covers,
+    requests::{Refusal, Stage},
+    runner::CallScope,
+};
 
 impl Hook {
     fn applies_to(&self, call: &ToolCall) -> bool {
         self.tools.is_empty() || self.tools.iter().any(|pattern| covers(pattern, &call.name))
     }
+}
 
-    /// What the hook runs for: the call, or else each of its parts, such as the files of a patch.
-    fn subjects<'a>(
-        &'a self,
-        action: &'a Action,
-        is_after: bool,
-    ) -> impl Iterator<Item = (&'a Self, &'a Action)> {
-        let parts = match action.description.parts.as_slice() {
-            [] => std::slice::from_ref(action),
-            parts => parts,
-        };
-        // A hook that formats or lints what was edited has nothing to do for a file that is gone.
-        let is_gone = move |part: &Action| is_after && part.description.kind == CallKind::Delete;
-        parts
-            .iter()
-            .filter(move |part| {
-                self.applies_to(&part.call) || self.applies_to(&action.call) && !is_gone(part)
-            })
-            .map(move |part| (self, part))
-    }
+/// Each hook with what it runs for: the call, or else each of its parts, such as the files of a patch.
+fn runs<'a>(hooks: &'a [Hook], action: &'a Action, is_after: bool) -> Vec<(&'a Hook, &'a Action)> {
+    let parts = match action.description.parts.as_slice() {
+        [] => std::slice::from_ref(action),
+        parts => parts,
+    };
+    // A hook that formats or lints what was edited has nothing to do for a file that is gone.
+    let is_gone = |part: &Action| is_after && part.description.kind == CallKind::Delete;
+    let pairs = hooks.iter().flat_map(|hook| parts.iter().map(move |part| (hook, part)));
+    pairs
+        .filter(|(hook, part)| hook.applies_to(&part.call) || hook.applies_to(&action.call) && !is_gone(part))
+        .collect()
 }
 
 impl CallScope<'_> {
-    /// The inner error tells the model which hook blocked the call.
-    pub(crate) async fn run_before_hooks(&self, action: &Action) -> Result<Result<(), String>, Halt> {
-        let runs: Vec<_> =
-            self.runner.hooks.before_tool.iter().flat_map(|hook| hook.subjects(action, false)).collect();
-        for (hook, part) in runs {
+    pub(crate) async fn run_before_hooks(&self, action: &Action) -> Result<(), Refusal> {
+        for (hook, part) in runs(&self.runner.hooks.before_tool, action, false) {
             let response =
                 self.run_hook(hook, Occasion::Call { call: &action.call, part, result: None }).await?;
             if let Some(objection) = response.objection {
-                return Ok(Err(format!("Blocked by the hook `{}`:\n{objection}", hook.command)));
+                return Err(Refusal::Denied(format!("Blocked by the hook `{}`:\n{objection}", hook.command)));
             }
-            let needs = Vec::from_iter(
-                response.asks.then(|| Permission::Rule(format!("of the hook `{}`", hook.command))),
-            );
-            if response.asks
-                && let Err(refusal) = self.obtain(action, needs, Stage::BeforeCall).await?
-            {
-                return Ok(Err(refusal));
+            if response.asks {
+                let need = Permission::Rule(format!("of the hook `{}`", hook.command));
+                self.obtain(action, vec![need], Stage::BeforeCall).await?;
             }
         }
-        Ok(Ok(()))
+        Ok(())
     }
 
     pub(crate) async fn run_after_hooks(&self, action: &Action, result: &mut ToolResult) {
         if result.is_error {
             return;
         }
-        let runs: Vec<_> =
-            self.runner.hooks.after_tool.iter().flat_map(|hook| hook.subjects(action, true)).collect();
         let mut remarks = String::new();
-        for (hook, part) in runs {
+        for (hook, part) in runs(&self.runner.hooks.after_tool, action, true) {
             let occasion = Occasion::Call { call: &action.call, part, result: Some(&result.content) };
             // The call has run, so its result stands whatever stopped the hook.
             let Ok(Response { objection, remark, .. }) = self.run_hook(hook, occasion).await else { break };

@@ -52,7 +52,7 @@ fn this_call_only(action: &Action) -> Permission {
 
 /// The words of each command, if the line certainly does nothing else.
 fn commands(action: &Action) -> Option<Vec<Vec<String>>> {
-    Script::parse(action.description.command.as_ref()?).into_certain_words()
+    Script::parse(action.description.command.as_ref()?).certain_commands().map(<[_]>::to_vec)
 }
 
 /// `None` unless each command of the line has one.

@@ -64,20 +64,11 @@ impl Script {
         script
     }
 
-    /// Each command as one line, if these are certainly all that the script does. Allow rules see only this.
-    pub fn certain_commands(&self) -> Option<Vec<String>> {
-        self.is_certain().then(|| self.commands.iter().map(|words| words.join(" ")).collect())
-    }
-
-    /// The same commands, word by word.
-    pub fn into_certain_words(self) -> Option<Vec<Vec<String>>> {
-        self.is_certain().then_some(self.commands)
-    }
-
-    fn is_certain(&self) -> bool {
+    /// The words of each command, if these are certainly all that the script does. Allow rules see only this.
+    pub fn certain_commands(&self) -> Option<&[Vec<String>]> {
         let has_odd_name =
             self.commands.iter().any(|words| words.first().is_none_or(|name| name.contains(' ')));
-        self.is_plain && !has_odd_name && !self.commands.is_empty()
+        (self.is_plain && !has_odd_name && !self.commands.is_empty()).then_some(&self.commands)
     }
 
     /// Every command that the script seems to run, behind paths, wrappers and nested shells too.

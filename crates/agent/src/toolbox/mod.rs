@@ -71,28 +71,8 @@ impl Toolbox {
         self.entries.iter().filter_map(|entry| entry.tool.note())
     }
 
-    pub(crate) fn is_read_only(&self, name: &str) -> bool {
-        self.entry(name).is_some_and(|entry| entry.tool.is_read_only())
-    }
-
-    pub(crate) fn asks_before_acting(&self, name: &str) -> bool {
-        self.entry(name).is_some_and(|entry| entry.tool.asks_before_acting())
-    }
-
-    pub(crate) fn delegates(&self, name: &str) -> bool {
-        self.entry(name).is_some_and(|entry| entry.tool.delegates())
-    }
-
-    pub(crate) fn ends_turn(&self, name: &str) -> bool {
-        self.entry(name).is_some_and(|entry| entry.tool.ends_turn())
-    }
-
-    pub(crate) fn tell_refused(&self, call: &ToolCall, reason: &str) {
-        self.entry(&call.name).inspect(|entry| entry.tool.refused(call, reason));
-    }
-
-    pub(crate) fn gives_instructions(&self, name: &str) -> bool {
-        self.entry(name).is_some_and(|entry| entry.tool.gives_instructions())
+    pub(crate) fn get(&self, name: &str) -> Option<Arc<dyn Tool>> {
+        self.entry(name).map(|entry| entry.tool.clone())
     }
 
     /// Whether a model could mean one of these tools. Other agents' names, such as `list`, are everyday words, and so
@@ -120,10 +100,6 @@ impl Toolbox {
         let (name, arguments) = taken.unwrap_or((name, arguments));
         let differs = name != written.name || arguments != written.arguments;
         (differs && malformed.is_none()).then_some(RunsAs { name, arguments })
-    }
-
-    pub(crate) fn about(&self, call: &ToolCall) -> Option<String> {
-        self.entry(&call.name)?.tool.about(&call.arguments)
     }
 
     fn meant_by(&self, written: &str) -> Option<Arc<Entry>> {

@@ -27,6 +27,42 @@ impl Claim {
     fn interrupt(&self) -> Option<CancellationToken> {
         self.session.services.journal.live.lock().interrupt_of(self.id)
     }
+
+    /// Takes a turn, and then one for any message that came too late for it. An error means that none began.
+    async fn take_turns(&self, opening: Opening) -> Result<Option<Ending>, Error> {
+        let ending = self.take_turn(opening).await?;
+        Ok(self.follow_up().await.or(ending))
+    }
+
+    /// Nobody awaits these turns, so a failure to start one is a warning, and its messages stay unread.
+    async fn follow_up(&self) -> Option<Ending> {
+        let mut last = None;
+        loop {
+            match self.take_turn(Opening::Unread).await {
+                Ok(None) => return last,
+                Ok(ending) => last = ending,
+                Err(error) => {
+                    self.session.warn(&format!("Your message has not been read yet: {error}"));
+                    return last;
+                }
+            }
+        }
+    }
+
+    /// Returns `None` if the claim has ended.
+    async fn take_turn(&self, opening: Opening) -> Result<Option<Ending>, Error> {
+        let Some(interrupt) = self.interrupt() else { return Ok(None) };
+        let (session, journal) = (&self.session, &self.session.services.journal);
+        let is_mid_turn = matches!(opening, Opening::Resume) && journal.live.lock().is_paused();
+        let (agent, choice) = session.agent_to_use(is_mid_turn).await?;
+        session.store_mode()?;
+        let ending = agent.take_turn(opening, &interrupt).await;
+        if journal.conversation().context().as_ref() == Some(&agent.context) {
+            // If this fails, the next turn only makes the same choice again.
+            let _ = journal.store.forget_choice(session.id(), &choice);
+        }
+        Ok(Some(ending))
+    }
 }
 
 impl Drop for Claim {
@@ -34,9 +70,9 @@ impl Drop for Claim {
         if !self.session.services.journal.change(|live| live.end(self.id)) {
             return;
         }
-        let (session, turn) = (self.session.clone(), Self { session: self.session.clone(), id: self.id });
+        let turn = Self { session: self.session.clone(), id: self.id };
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            runtime.spawn(async move { session.follow_up(&turn).await });
+            runtime.spawn(async move { turn.follow_up().await });
         }
     }
 }
@@ -81,12 +117,12 @@ impl Session {
             return Err(Error::usage("the message is empty"));
         }
         let Some(id) = self.services.journal.post(&message_id, message)? else { return Ok(None) };
-        let (session, claim) = (self.clone(), Claim { session: self.clone(), id });
+        let claim = Claim { session: self.clone(), id };
         Ok(Some(tokio::spawn(async move {
-            let ending = session.take_turns(&claim, Opening::Unread).await;
+            let ending = claim.take_turns(Opening::Unread).await;
             if ending.is_err() {
                 // The sender hears that the message was refused, so it must not turn up in a later turn.
-                session.services.journal.withdraw(&message_id)?;
+                claim.session.services.journal.withdraw(&message_id)?;
             }
             ending
         })))
@@ -105,8 +141,8 @@ impl Session {
             false => Opening::Resume,
         };
         drop(conversation);
-        let (session, claim) = (self.clone(), self.claim_turn()?);
-        Ok(tokio::spawn(async move { session.take_turns(&claim, opening).await }))
+        let claim = self.claim_turn()?;
+        Ok(tokio::spawn(async move { claim.take_turns(opening).await }))
     }
 
     fn claim_turn(&self) -> Result<Claim, Error> {
@@ -116,9 +152,9 @@ impl Session {
     /// Resumes a turn that a restart left waiting. `prepare` runs once the session is claimed for it.
     fn resume_waiting(&self, prepare: impl FnOnce()) -> Option<Task> {
         let is_paused = self.services.journal.live.lock().is_paused();
-        let (session, claim) = (self.clone(), is_paused.then(|| self.claim_turn().ok())??);
+        let claim = is_paused.then(|| self.claim_turn().ok())??;
         prepare();
-        Some(tokio::spawn(async move { session.take_turns(&claim, Opening::Resume).await }))
+        Some(tokio::spawn(async move { claim.take_turns(Opening::Resume).await }))
     }
 
     fn answer(&self, request_id: String, answer: Answer) -> Result<Option<Task>, Error> {
@@ -161,42 +197,6 @@ impl Session {
                 never = hand_in => never,
             }
         })))
-    }
-
-    /// Takes a turn, and then one for any message that came too late for it. An error means that none began.
-    async fn take_turns(&self, claim: &Claim, opening: Opening) -> Result<Option<Ending>, Error> {
-        let ending = self.take_turn(claim, opening).await?;
-        Ok(self.follow_up(claim).await.or(ending))
-    }
-
-    /// Nobody awaits these turns, so a failure to start one is a warning, and its messages stay unread.
-    async fn follow_up(&self, claim: &Claim) -> Option<Ending> {
-        let mut last = None;
-        loop {
-            match self.take_turn(claim, Opening::Unread).await {
-                Ok(None) => return last,
-                Ok(ending) => last = ending,
-                Err(error) => {
-                    self.warn(&format!("Your message has not been read yet: {error}"));
-                    return last;
-                }
-            }
-        }
-    }
-
-    /// Returns `None` if the claim has ended.
-    async fn take_turn(&self, claim: &Claim, opening: Opening) -> Result<Option<Ending>, Error> {
-        let Some(interrupt) = claim.interrupt() else { return Ok(None) };
-        let journal = &self.services.journal;
-        let is_mid_turn = matches!(opening, Opening::Resume) && journal.live.lock().is_paused();
-        let (agent, choice) = self.agent_to_use(is_mid_turn).await?;
-        self.store_mode()?;
-        let ending = agent.take_turn(opening, &interrupt).await;
-        if journal.conversation().context().as_ref() == Some(&agent.context) {
-            // If this fails, the next turn only makes the same choice again.
-            let _ = journal.store.forget_choice(self.id(), &choice);
-        }
-        Ok(Some(ending))
     }
 
     async fn compact(self, interrupt: CancellationToken) -> Result<(), Error> {

@@ -155,14 +155,10 @@ impl Services {
     /// seen different files.
     pub(super) fn every_tool(&self, journal: &Arc<Journal>, uses_patches: bool) -> Toolbox {
         let files = FileTools { seen: journal.seen.clone(), uses_patches, ..self.files.clone() };
-        Toolbox::new(
-            [
-                files.all(),
-                vec![Arc::new(ReadResult(journal.clone())), Arc::new(self.web_search())],
-                self.tools.clone(),
-            ]
-            .concat(),
-        )
+        let mut tools = Toolbox::new(files.all());
+        tools.extend([Arc::new(ReadResult(journal.clone())) as _, Arc::new(self.web_search()) as _]);
+        tools.extend(self.tools.clone());
+        tools
     }
 
     fn web_search(&self) -> WebSearch {

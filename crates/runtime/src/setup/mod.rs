@@ -22,7 +22,7 @@ use lair_agent::{Approve, FinishTool, Job, Log, Secrets, Workspace};
 use lair_assessment::GenerateReport;
 use lair_catalog::{Bundle, Catalog};
 use lair_config::{Host, Overrides, Project, Settings, provider_of};
-use lair_protocol::{Describer, Event, Mode, NoticeLevel, Provider, Stream, Tool};
+use lair_protocol::{Describer, Mode, NoticeLevel, Provider, Stream, Tool};
 use lair_relay::{Relay, is_relay};
 use lair_sandbox::Sandbox;
 use lair_tools::{FileTools, Jobs, ShellLimits, WebFetch};
@@ -243,9 +243,7 @@ impl Services {
 
     /// Runs a command that the user typed, and returns its output.
     pub async fn run_for_user(&self, command: &str, interrupt: &CancellationToken) -> Result<String, Error> {
-        let output = |stream: Stream, text: &str| {
-            self.journal.emit(Event::ToolOutput { call_id: String::new(), stream, text: text.to_owned() });
-        };
+        let output = |stream: Stream, text: &str| self.journal.show_output("", stream, text);
         self.secrets.search(command.split_whitespace().map(str::to_owned).collect()).await;
         // To type a command of git's is to approve it.
         let mut programs =

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use lair_agent::Conversation;
+use lair_agent::{Conversation, Log};
 use lair_config::{Overrides, SandboxMode, provider_of};
 use lair_protocol::{Choice, Mode, Permission};
 
@@ -10,9 +10,9 @@ use crate::{Error, journal::Journal};
 
 /// A flag is the user's latest word, so it wins over what was chosen for the next turn earlier.
 pub(super) fn forget_overridden_choice(journal: &Journal, flags: &Overrides) -> Result<(), Error> {
-    let Choice { agent, model } = journal.store.choice(lair_agent::Log::session(journal))?;
+    let Choice { agent, model } = journal.store.choice(journal.session())?;
     let overridden = Choice { agent: flags.agent.clone().and(agent), model: flags.model.clone().and(model) };
-    Ok(journal.store.forget_choice(lair_agent::Log::session(journal), &overridden)?)
+    Ok(journal.store.forget_choice(journal.session(), &overridden)?)
 }
 
 /// A resumed session goes on with its model, agent and check unless told otherwise. Flags that widen access are

@@ -8,7 +8,7 @@ mod report;
 mod restore;
 mod rewind;
 pub(crate) mod scope;
-mod turns;
+pub(crate) mod turns;
 
 use std::{collections::HashSet, path::Path};
 

@@ -1,4 +1,4 @@
-//! Finds in a session's log the turns that a diff, an undo or a fork is about.
+//! Finds in a session's log the turns that a diff, an undo, a fork or a proof is about.
 
 use lair_protocol::{Author, Event, Record, transcript::in_force};
 use lair_snapshots::RecordingId;
@@ -17,10 +17,14 @@ pub enum Span {
 
 /// A turn, with every continuation of it.
 #[derive(Default)]
-pub(super) struct Turn {
+pub(crate) struct Turn {
     /// What the user asked for.
     pub message: String,
     pub first_seq: u64,
+    /// Whether its last proof was accepted.
+    pub is_accepted: bool,
+    /// By that proof, its source keeps tests from running, and so is no baseline.
+    pub has_lost_tests: bool,
     snapshots: Vec<Option<String>>,
 }
 
@@ -36,7 +40,7 @@ impl Turn {
 }
 
 /// The turns that have not been undone, oldest first.
-pub(super) fn all(records: &[Record]) -> Vec<Turn> {
+pub(crate) fn all(records: &[Record]) -> Vec<Turn> {
     let mut turns: Vec<Turn> = Vec::new();
     for (record, _) in records.iter().zip(in_force(records)).filter(|(_, is_kept)| *is_kept) {
         match (&record.event, turns.last_mut()) {
@@ -49,14 +53,13 @@ pub(super) fn all(records: &[Record]) -> Vec<Turn> {
                 turn.message.clone_from(&message.text);
             }
             (Event::Snapshot { id }, Some(turn)) => turn.snapshots.push(id.clone()),
+            (Event::Proof(proof), Some(turn)) => {
+                (turn.is_accepted, turn.has_lost_tests) = (proof.is_accepted(), !proof.lost.is_empty());
+            }
             _ => {}
         }
     }
     turns
-}
-
-pub(super) fn last(records: &[Record]) -> Option<Turn> {
-    all(records).pop()
 }
 
 /// The turns of a span, as one.
@@ -96,7 +99,8 @@ fn position(turns: &[Turn], number: usize) -> Result<usize, Error> {
 
 /// The turn to undo, and the event to go back to.
 pub(super) fn to_undo(records: &[Record]) -> Result<(Turn, u64), Error> {
-    let turn = last(records).ok_or_else(|| Error::nothing_to_do("this session has no turn left to undo"))?;
+    let turn =
+        all(records).pop().ok_or_else(|| Error::nothing_to_do("this session has no turn left to undo"))?;
     let before = turn.first_seq - 1;
     Ok((turn, before))
 }
@@ -113,7 +117,7 @@ pub(super) fn to_redo(records: &[Record]) -> Result<(Turn, u64), Error> {
         }
     }
     let found = undos.pop().map(|index| &records[..index]);
-    let found = found.and_then(|before_undo| Some((last(before_undo)?, before_undo.last()?.seq?)));
+    let found = found.and_then(|before_undo| Some((all(before_undo).pop()?, before_undo.last()?.seq?)));
     found.ok_or_else(|| {
         Error::nothing_to_do("there is nothing to redo: no turn was undone since the last message")
     })

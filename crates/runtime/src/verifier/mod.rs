@@ -5,7 +5,7 @@ mod history;
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use lair_agent::{Change, Checkpoints, Job, JobOutcome, Verified, Verifier, Workspace};
+use lair_agent::{Job, JobOutcome, Verified, Verifier, Workspace, saving_around};
 use lair_config::Host;
 use lair_proof::{Baseline, Check, Checkout, Judgement, Request};
 use lair_protocol::Stream;
@@ -59,21 +59,6 @@ impl SessionVerifier {
         Arc::new(Self { host, journal, sandbox, undo, proves, start: Mutex::default() })
     }
 
-    /// The user has set the command, so it runs even if nothing can be saved.
-    async fn saving<T>(
-        &self,
-        check: &Check,
-        run: impl Future<Output = T>,
-        interrupt: &CancellationToken,
-    ) -> Result<T, String> {
-        let change = if check.works_above { Change::CommandAbove } else { Change::Command };
-        let saved = interrupt.run_until_cancelled(self.undo.before(change)).await;
-        saved.ok_or("interrupted")?.map_err(|error| error.0)?;
-        let outcome = run.await;
-        self.undo.after(change).await;
-        Ok(outcome)
-    }
-
     async fn baseline(&self, check: &Check, history: History) -> Result<Baseline, String> {
         if self.undo.is_kept() {
             let (snapshots, top) = (self.undo.snapshots.clone(), check.top().to_owned());
@@ -113,15 +98,11 @@ impl Verifier for SessionVerifier {
         if !self.proves {
             let job = Job { works_above: check.works_above, ..Job::new(command, check.timeout) };
             let workspace = Sandboxed(self.sandbox.clone());
-            return self
-                .saving(&check, workspace.run(job, output, interrupt), interrupt)
-                .await?
-                .map(Verified::from);
+            let run = workspace.run(job, output, interrupt);
+            return saving_around(run, check.works_above, &*self.undo, interrupt).await?.map(Verified::from);
         }
-        let checked = self
-            .saving(&check, check.run(output, interrupt), interrupt)
-            .await?
-            .map_err(|error| error.to_string())?;
+        let checked = saving_around(check.run(output, interrupt), check.works_above, &*self.undo, interrupt);
+        let checked = checked.await?.map_err(|error| error.to_string())?;
         let refusal = checked.refusal().map(str::to_owned);
         let outcome = JobOutcome {
             succeeded: checked.exited_0(),

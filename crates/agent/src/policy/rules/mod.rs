@@ -104,13 +104,9 @@ impl Rules {
             return Ok(needs);
         }
         let subject = Subject::of(&action.description, &real_name);
-        let parts: Vec<_> = action
-            .description
-            .parts
-            .iter()
-            .map(|part| (part, Subject::of(&part.description, &real_name)))
-            .collect();
-        let all = parts.iter().map(|(part, subject)| (*part, subject)).chain([(action, &subject)]);
+        let parts = &action.description.parts;
+        let of_parts: Vec<_> = parts.iter().map(|part| Subject::of(&part.description, &real_name)).collect();
+        let all = parts.iter().zip(&of_parts).chain([(action, &subject)]);
         let all: Vec<_> = all.map(|(action, subject)| (action, subject, subject.possible_parts())).collect();
         let catches = |rule: &Rule, is_denying: bool| {
             all.iter().any(|(action, subject, possible)| {
@@ -284,7 +280,9 @@ impl Subject {
 
     fn certain_parts(&self) -> Option<Vec<String>> {
         match self {
-            Self::Script(script) => script.certain_commands(),
+            Self::Script(script) => {
+                Some(script.certain_commands()?.iter().map(|words| words.join(" ")).collect())
+            }
             Self::Host(host) => Some(vec![host.clone()]),
             Self::Paths(paths) if paths.is_empty() => None,
             Self::Paths(paths) => paths.iter().map(|(_, real)| real.clone()).collect(),
