@@ -1,6 +1,8 @@
 //! A tool's arguments are one Rust type: it gives the schema that the model sees, and reads the model's call.
 
-use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use schemars::{
+    JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform,
+};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -21,11 +23,13 @@ pub const DIRECTORY_SPELLINGS: [&str; 9] = [
 
 /// Declares a tool that takes `Args`. A doc comment on a field becomes its description.
 pub fn spec<Args: JsonSchema>(name: &str, description: &str) -> ToolSpec {
-    let mut schema = SchemaSettings::draft07()
-        .with(|settings| settings.inline_subschemas = true)
-        .with_transform(RecursiveTransform(compact))
-        .into_generator()
-        .into_root_schema_for::<Args>();
+    spec_of(name, description, SchemaGenerator::into_root_schema_for::<Args>)
+}
+
+/// This part is not generic, so that it is compiled once and not for each tool.
+fn spec_of(name: &str, description: &str, generate: fn(SchemaGenerator) -> Schema) -> ToolSpec {
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    let mut schema = generate(settings.with_transform(RecursiveTransform(compact)).into_generator());
     schema.remove("description");
     // Some servers reject an object without `properties`.
     if schema.get("properties").is_none() {

@@ -153,14 +153,8 @@ impl Receipt {
     }
 
     pub fn to_text(&self) -> String {
-        let diff = self.test_diff.lines().map(str::to_owned);
-        self.changed_tests
-            .iter()
-            .cloned()
-            .chain(diff)
-            .chain(self.lines.iter().cloned())
-            .collect::<Vec<_>>()
-            .join("\n")
+        let diff = self.test_diff.lines().map(str::to_owned).collect();
+        [self.changed_tests.clone(), diff, self.lines.clone()].concat().join("\n")
     }
 }
 

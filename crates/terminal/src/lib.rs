@@ -44,14 +44,19 @@ pub fn table<const N: usize>(
     rows: impl IntoIterator<Item = [String; N]>,
     palette: Palette,
 ) -> String {
-    let rows = rows.into_iter().map(|row| row.map(|cell| one_line(&cell, usize::MAX)));
-    let rows: Vec<_> = [headings.map(str::to_owned)].into_iter().chain(rows).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
+    lay_out(&headings, rows.into_iter().map(Vec::from).collect(), palette)
+}
+
+/// This part is not generic, so that it is compiled once and not for each table.
+fn lay_out(headings: &[&str], mut rows: Vec<Vec<String>>, palette: Palette) -> String {
+    rows.iter_mut().flatten().for_each(|cell| *cell = one_line(cell, usize::MAX));
+    rows.insert(0, headings.iter().copied().map(str::to_owned).collect());
+    let widest = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..headings.len()).map(widest).collect();
+    let line = |row: &[String]| {
         let cells = row
             .iter()
-            .zip(widths)
+            .zip(&widths)
             .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width() + 2)));
         cells.collect::<String>().trim_end().to_owned()
     };

@@ -50,7 +50,12 @@ pub fn one_line(text: &str, columns: usize) -> String {
 
 /// One line of JSON. JSON lets some control characters and line separators stand; here they are escaped too.
 pub fn json_line(value: &impl Serialize) -> String {
-    let json = serde_json::to_string(value).unwrap_or_else(|error| format!("{:?}", error.to_string()));
+    escaped_line(serde_json::to_string(value))
+}
+
+/// This part is not generic, so that it is compiled once and not for each type.
+fn escaped_line(json: serde_json::Result<String>) -> String {
+    let json = json.unwrap_or_else(|error| format!("{:?}", error.to_string()));
     let needs_escape = |character| is_active(character) || matches!(character, '\u{2028}' | '\u{2029}');
     if !json.contains(needs_escape) {
         return json + "\n";

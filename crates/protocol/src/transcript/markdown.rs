@@ -55,14 +55,9 @@ impl Receipt {
             |lines: &[String]| lines.iter().map(|line| format!("- {}\n", literal(line))).collect::<String>();
         let diff =
             if self.test_diff.is_empty() { String::new() } else { fenced("diff", &self.test_diff) + "\n" };
-        let blocks = [list(&self.changed_tests), diff, list(&self.lines)];
-        blocks
-            .into_iter()
-            .filter(|block| !block.is_empty())
-            .collect::<Vec<_>>()
-            .join("\n")
-            .trim_end()
-            .to_owned()
+        let mut blocks = vec![list(&self.changed_tests), diff, list(&self.lines)];
+        blocks.retain(|block| !block.is_empty());
+        blocks.join("\n").trim_end().to_owned()
     }
 }
 
