@@ -31,12 +31,15 @@ pub fn countdown(seconds: u64) -> String {
     format!("Trying again in {seconds} s")
 }
 
+/// A progress bar redraws its line after a carriage return; its last state is the one to show.
+pub fn last_state(line: &str) -> &str {
+    line.trim_end().rsplit('\r').next().unwrap_or_default()
+}
+
 /// The first and last lines of some output.
 pub fn ends(text: &str, tone: Tone) -> Vec<(Tone, String)> {
-    // A progress bar redraws its line after a carriage return; its last state is the one to show.
-    let last_state = |line: &str| line.trim_end().rsplit('\r').next().unwrap_or_default().to_owned();
     let lines = text.lines().map(last_state).filter(|line| !line.is_empty());
-    let mut lines: Vec<_> = lines.map(|line| (tone, line)).collect();
+    let mut lines: Vec<_> = lines.map(|line| (tone, line.to_owned())).collect();
     if lines.len() > OUTPUT_LINES + 2 {
         let hidden = 1..lines.len() - OUTPUT_LINES;
         let note = (Tone::Faint, format!("… {} more lines", hidden.len()));

@@ -73,11 +73,7 @@ impl Chat {
     }
 
     fn last_of<T>(&self, pick: impl Fn(&Event) -> Option<T>) -> Result<Option<T>, Error> {
-        let records = if self.session.last_seq() == 0 {
-            Vec::new()
-        } else {
-            self.launch.runtime.log(self.session.id())?
-        };
+        let records = self.launch.runtime.log(self.session.id())?;
         Ok(events_in_force(&records).rev().find_map(pick))
     }
 }

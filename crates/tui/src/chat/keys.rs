@@ -119,7 +119,7 @@ impl Chat {
         self.require_idle()?;
         self.composer.take();
         self.view.start("$", command, Instant::now());
-        self.send("Running", Request::Shell { command: command.to_owned() });
+        self.send(Request::Shell { command: command.to_owned() });
         Ok(())
     }
 }

@@ -26,11 +26,7 @@ const CHOICES: [(&str, &str); 4] = [
 
 impl Chat {
     pub(super) async fn rewind(&mut self) -> Result<(), Error> {
-        let messages = if self.session.last_seq() == 0 {
-            Vec::new()
-        } else {
-            self.launch.runtime.turns(self.session.id())?
-        };
+        let messages = self.launch.runtime.turns(self.session.id())?;
         let Some(turn) = self.pick_turn(&messages).await? else { return Ok(()) };
         let choices = CHOICES.map(|(label, detail)| Item::new(label, detail));
         let Some(choice) = self.console.pick("How?", &choices, Unlisted::Refused).await else {

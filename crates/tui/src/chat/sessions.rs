@@ -13,10 +13,9 @@ use super::{
     Chat, Launch, Opening,
     console::{Console, Unlisted},
     input::Item,
-    line::{Line, Style, paragraph},
+    line::{Line, Style},
     setup, slash,
     view::View,
-    work::WORKING,
 };
 
 /// A resumed chat shows this many of the user's messages with what followed them, up to the limit of events below.
@@ -148,8 +147,7 @@ impl Chat {
         let in_home = self.launch.host.user_home().and_then(|home| workspace.strip_prefix(home).ok());
         let folder = in_home.map_or(workspace.display().to_string(), |path| format!("~/{}", path.display()));
         let title = format!("{} · {folder} · /help", env!("CARGO_PKG_VERSION"));
-        let name = Line::new(Style::CYAN.and(Style::BOLD), "lair ");
-        self.view.block(paragraph(&name, Style::FAINT, &title, self.view.columns));
+        self.view.say(Line::new(Style::CYAN.and(Style::BOLD), "lair "), Style::FAINT, &title);
         if self.session.last_seq() == 0 {
             return Ok(());
         }
@@ -171,7 +169,7 @@ impl Chat {
             }
         }
         if self.state.wait.is_some() {
-            self.send(WORKING, Request::Continue);
+            self.send(Request::Continue);
             return Ok(());
         }
         self.view.settle(now);

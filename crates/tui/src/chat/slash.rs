@@ -1,6 +1,6 @@
 //! The chat's side of the slash commands: showing what they give, and those that need its screen.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use lair_protocol::Request;
 use lair_runtime::{
@@ -81,11 +81,7 @@ impl Chat {
         self.flush();
         match action {
             Action::Send(Request::Prompt(message)) => self.post(message, draft),
-            Action::Send(Request::Compact) => self.send("Summarising", Request::Compact),
-            Action::Send(request @ (Request::SetModel { .. } | Request::SetAgent { .. })) => {
-                self.send("Connecting", request)
-            }
-            Action::Send(request) => self.send(WORKING, request),
+            Action::Send(request) => self.send(request),
             Action::Prompt(message) => self.post_when_ready(message, draft),
             Action::Show(report) => self.spawn(WORKING, async { report.await.map(Done::Report) }),
             Action::Unknown(error) => return Err(error),
@@ -105,12 +101,12 @@ impl Chat {
             Local::Help => self.help(),
             Local::PickModel => {
                 if let Some(model) = self.pick_model().await? {
-                    self.send("Connecting", Request::SetModel { model });
+                    self.send(Request::SetModel { model });
                 }
             }
             Local::PickAgent => {
                 if let Some(agent) = self.pick_agent().await {
-                    self.send("Connecting", Request::SetAgent { agent });
+                    self.send(Request::SetAgent { agent });
                 }
             }
             Local::Undo => self.undo().await?,
@@ -186,13 +182,11 @@ impl Chat {
             return Err(Error::usage("There is nothing to export yet."));
         }
         let (runtime, id) = (&self.launch.runtime, self.session.id());
-        let name = match name.strip_prefix("~/").zip(self.launch.host.user_home()) {
-            Some((rest, home)) => home.join(rest),
-            None if name.is_empty() => format!("lair-{}-{}.md", id.short(), self.session.last_seq()).into(),
-            None => PathBuf::from(name),
+        let name = match name {
+            "" => format!("lair-{}-{}.md", id.short(), self.session.last_seq()).into(),
+            name => lair_host::expand_tilde(Path::new(name), self.launch.host.user_home()),
         };
-        let info = runtime.find(Some(&id.to_string()), self.session.workspace())?;
-        let text = export::text(runtime, &info, Format::for_file(Some(&name)))?;
+        let text = export::text(runtime, &runtime.store().get(id)?, Format::for_file(Some(&name)))?;
         export::save(&self.session.workspace().join(&name), &text)?;
         self.view.note(&format!("Saved to {}", name.display()));
         Ok(())

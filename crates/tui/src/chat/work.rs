@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 use super::{
     Chat,
     input::Editor,
-    line::{Line, Style, paragraph},
+    line::{Line, Style},
     view::activity,
 };
 
@@ -47,7 +47,7 @@ impl Work {
     pub fn activity_rows(&self, now: Instant, columns: usize) -> Vec<Line> {
         let label = match self.retry_in {
             0 => self.label.to_owned(),
-            seconds => lair_terminal::describe::countdown(seconds),
+            seconds => describe::countdown(seconds),
         };
         vec![Line::default(), activity(&label, now.duration_since(self.since), columns)]
     }
@@ -85,12 +85,15 @@ impl Chat {
         self.work.tasks.spawn(task);
     }
 
-    pub(super) fn send(&mut self, label: &'static str, request: Request) {
-        let is_switch = matches!(request, Request::SetModel { .. } | Request::SetAgent { .. });
+    pub(super) fn send(&mut self, request: Request) {
+        let (label, done) = match request {
+            Request::SetModel { .. } | Request::SetAgent { .. } => ("Connecting", Done::Switched),
+            Request::Compact => ("Summarising", Done::Nothing),
+            Request::Shell { .. } => ("Running", Done::Nothing),
+            _ => (WORKING, Done::Nothing),
+        };
         let sent = self.session.send(request);
-        self.spawn(label, async move {
-            sent.await.map(|_| if is_switch { Done::Switched } else { Done::Nothing })
-        });
+        self.spawn(label, async move { sent.await.map(|_| done) });
     }
 
     /// Starts a turn or steers one. During other work, the session keeps the message until that ends.
@@ -167,9 +170,7 @@ impl Chat {
                 return self.view.error(&error.to_string());
             }
             Done::Report(Report { text, patch, warnings }) => {
-                if !text.is_empty() {
-                    self.view.block(paragraph(&Line::default(), Style::PLAIN, &text, self.view.columns));
-                }
+                self.view.say(Line::default(), Style::PLAIN, &text);
                 if !patch.is_empty() {
                     self.view.patch(&patch);
                 }
@@ -178,12 +179,7 @@ impl Chat {
             Done::Rewound(verb, rewind) => {
                 let (heading, files) = describe::rewind(verb, &rewind);
                 let text = format!("{heading}\n{}", files.join("\n"));
-                self.view.block(paragraph(
-                    &Line::new(Style::CYAN, "↺ "),
-                    Style::PLAIN,
-                    &text,
-                    self.view.columns,
-                ));
+                self.view.say(Line::new(Style::CYAN, "↺ "), Style::PLAIN, &text);
                 rewind.warnings
             }
         };

@@ -5,7 +5,10 @@ use std::ops::Range;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::layout::Layout;
-use crate::chat::console::{Frame, Key};
+use crate::{
+    chat::console::{Frame, Key},
+    relay::pasted_text,
+};
 
 /// A paste beyond either limit is shown as a label.
 const PASTE_LINES: usize = 10;
@@ -55,8 +58,7 @@ impl Editor {
     }
 
     pub fn paste(&mut self, text: &str) {
-        // Terminals send a pasted line's end as a carriage return.
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = pasted_text(text);
         let (number, lines) = (self.pastes.len() + 1, text.lines().count());
         let label = match lines {
             _ if lines <= PASTE_LINES && text.len() <= PASTE_BYTES => {

@@ -53,10 +53,7 @@ impl Running {
     pub fn rows(&self, now: Instant, columns: usize) -> Vec<Line> {
         let mut rows = self.heading(Style::FAINT, &self.took(now), columns);
         let last: Vec<_> = self.tail.trim_end().lines().rev().take(LIVE_LINES).collect();
-        // A progress bar redraws its line after a carriage return.
-        let state = |line: &&str| {
-            bar().with(Style::FAINT, line.trim_end().rsplit('\r').next().unwrap_or_default()).cut(columns)
-        };
+        let state = |line: &&str| bar().with(Style::FAINT, describe::last_state(line)).cut(columns);
         rows.extend(last.iter().rev().map(state));
         rows
     }

@@ -128,16 +128,20 @@ impl View {
         }
     }
 
+    pub fn say(&mut self, label: Line, style: Style, text: &str) {
+        self.block(paragraph(&label, style, text, self.columns));
+    }
+
     pub fn note(&mut self, text: &str) {
-        self.block(paragraph(&Line::default(), Style::FAINT, text, self.columns));
+        self.say(Line::default(), Style::FAINT, text);
     }
 
     pub fn warn(&mut self, text: &str) {
-        self.block(paragraph(&Line::new(Style::YELLOW, "! "), Style::PLAIN, text, self.columns));
+        self.say(Line::new(Style::YELLOW, "! "), Style::PLAIN, text);
     }
 
     pub fn error(&mut self, text: &str) {
-        self.block(paragraph(&Line::new(Style::RED.and(Style::BOLD), "✗ "), Style::RED, text, self.columns));
+        self.say(Line::new(Style::RED.and(Style::BOLD), "✗ "), Style::RED, text);
     }
 
     pub fn patch(&mut self, patch: &str) {
