@@ -1,7 +1,7 @@
 //! Reverts each changed part of the source in turn, to find those that no test notices.
 
+use lair_protocol::text::diff::{self, DiffTag};
 use lair_snapshots::Version;
-use similar::{DiffTag, TextDiff};
 
 use crate::{
     roles::{Change, Parted, exact_text, names},
@@ -35,8 +35,8 @@ fn reverted(file: &Parted) -> Vec<(String, Option<Version>)> {
         return vec![(String::new(), file.old_code.clone())];
     };
     let [old_lines, new_lines] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let diff = TextDiff::configure().diff_slices(&old_lines, &new_lines);
-    let hunks = diff.ops().iter().map(|step| step.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
+    let steps = diff::steps(&old_lines, &new_lines, None);
+    let hunks = steps.iter().map(|step| step.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
     hunks
         .map(|(_, before, after)| {
             let content =

@@ -1,7 +1,6 @@
 //! lair's built-in tools: files, search, the shell and the web, and the executor of command tools.
 
 mod command;
-mod diff;
 mod edit;
 mod files;
 mod notebook;

@@ -5,9 +5,11 @@ mod old_tests;
 
 use std::{path::Path, time::Duration};
 
-use lair_protocol::{ChangedTest, Proof, Verdict, text::at_most};
+use lair_protocol::{
+    ChangedTest, Proof, Verdict,
+    text::{at_most, diff::hunks},
+};
 use lair_snapshots::Version;
-use similar::TextDiff;
 
 use crate::{
     Check, Checked, Judgement, Request, hunks,
@@ -155,9 +157,11 @@ fn reason_for(reasons: &[ChangedTest], name: &Path, real: &Path) -> Option<Strin
 
 fn add_patch(patch: &mut String, name: &Path, old: &Option<Version>, new: &Option<Version>) {
     let [old, new] = [old, new].map(|version| text(version).unwrap_or_default());
-    let diff = TextDiff::configure().timeout(Duration::from_millis(500)).diff_lines(&old, &new);
+    if old == new {
+        return;
+    }
     let [from, to] = ["a", "b"].map(|side| format!("{side}/{}", name.display().to_string().escape_debug()));
-    let own = diff.unified_diff().context_radius(2).header(&from, &to).to_string();
+    let own = format!("--- {from}\n+++ {to}\n{}", hunks(&old, &new, 2, Duration::from_millis(500)));
     if patch.len() + own.len() > MAX_PATCH_BYTES || own.contains('\0') {
         *patch += &format!("Files {from} and {to} differ\n");
     } else {

@@ -12,7 +12,7 @@ mod tests;
 
 use std::{collections::BTreeSet, path::Path};
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use lair_protocol::text::diff::{self, DiffTag};
 
 pub(crate) use {keys::has_other_test_dependencies, rust::test_items};
 
@@ -63,10 +63,11 @@ pub(crate) fn splice_script(code: &str, tests: &str, reach: &Reach) -> String {
 }
 
 fn join(code: &[Piece<'_>], tests: &[Piece<'_>]) -> String {
-    let keys =
-        [code, tests].map(|pieces| pieces.iter().map(|it| (it.key.trim(), it.is_test)).collect::<Vec<_>>());
+    let key = |piece: &Piece<'_>| format!("{} {}", piece.is_test, piece.key.trim());
+    let keys = [code, tests].map(|pieces| Vec::from_iter(pieces.iter().map(key)));
+    let [in_code, in_tests] = keys.each_ref().map(|keys| Vec::from_iter(keys.iter().map(String::as_str)));
     let mut joined = String::new();
-    for step in capture_diff_slices(Algorithm::Myers, &keys[0], &keys[1]) {
+    for step in diff::steps(&in_code, &in_tests, None) {
         let (tag, in_code, in_tests) = step.as_tag_tuple();
         let (code, tests) = (code[in_code].iter(), tests[in_tests].iter());
         if tag == DiffTag::Equal {

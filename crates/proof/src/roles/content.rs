@@ -1,6 +1,6 @@
 //! What a file's text says about its role.
 
-use similar::{DiffTag, TextDiff};
+use lair_protocol::text::diff::{self, DiffTag};
 
 pub(super) fn defines_tests(text: &str) -> bool {
     pattern!(r#"(?m)^\s*((async )?def test\w*\(|(test|it|describe)\(['"`]|@Test\b)"#).is_match(text)
@@ -30,16 +30,17 @@ pub(super) fn imported(text: &str) -> impl Iterator<Item = &str> {
 pub(super) fn only_gains_tests(old: &str, new: &str) -> bool {
     let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.lines()));
     let is_filled = |line: &&str| !line.trim().is_empty();
-    let diff = TextDiff::configure().diff_slices(&old_lines, &new_lines);
-    diff.ops().iter().map(|step| step.as_tag_tuple()).all(|(tag, before, added)| {
-        let above = old_lines[..before.start].iter().copied().rfind(is_filled);
-        let below = old_lines[before.start..].iter().copied().find(is_filled);
-        let added = Vec::from_iter(new_lines[added].iter().copied().filter(is_filled));
-        tag == DiffTag::Equal
-            || tag == DiffTag::Insert
-                && above.is_none_or(|line| !line.trim_start().starts_with(['@', '#']))
-                && are_new_tests(&added, below.map_or(0, indentation), old)
-    })
+    diff::steps(&old_lines, &new_lines, None).iter().map(|step| step.as_tag_tuple()).all(
+        |(tag, before, added)| {
+            let above = old_lines[..before.start].iter().copied().rfind(is_filled);
+            let below = old_lines[before.start..].iter().copied().find(is_filled);
+            let added = Vec::from_iter(new_lines[added].iter().copied().filter(is_filled));
+            tag == DiffTag::Equal
+                || tag == DiffTag::Insert
+                    && above.is_none_or(|line| !line.trim_start().starts_with(['@', '#']))
+                    && are_new_tests(&added, below.map_or(0, indentation), old)
+        },
+    )
 }
 
 /// `next` is the indentation of the line after them, which must not become a part of the last.

@@ -1,6 +1,7 @@
 //! Helpers for text that several crates need.
 
 mod decode;
+pub mod diff;
 mod size;
 
 pub use decode::{NotText, decode, decode_lossy, encoding_of};

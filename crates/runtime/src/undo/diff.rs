@@ -2,8 +2,8 @@
 
 use std::{borrow::Cow, fmt::Write, path::Path, time::Duration};
 
+use lair_protocol::text::diff::hunks;
 use lair_snapshots::{Snapshots, Version};
-use similar::TextDiff;
 
 use super::{report, turns::Turn};
 use crate::Error;
@@ -56,8 +56,7 @@ fn add_file(patch: &mut String, path: &Path, old: Option<&Version>, new: Option<
     }
     let _ = match (as_text(old), as_text(new)) {
         (Some(old), Some(new)) if old != new => {
-            let diff = TextDiff::configure().timeout(TIME_FOR_A_FILE).diff_lines(&*old, &*new);
-            write!(patch, "{}", diff.unified_diff().header(old_name, new_name))
+            write!(patch, "--- {old_name}\n+++ {new_name}\n{}", hunks(&old, &new, 3, TIME_FOR_A_FILE))
         }
         _ => writeln!(patch, "Binary files {old_name} and {new_name} differ"),
     };

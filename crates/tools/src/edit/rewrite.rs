@@ -2,13 +2,13 @@
 
 use std::{ops::Range, time::Duration};
 
-use similar::DiffTag;
+use lair_protocol::text::diff::{self, DiffTag};
 
 use super::{
     indent::{self, Indenter, Sample},
     without_ending,
 };
-use crate::{diff, text::Piece};
+use crate::text::Piece;
 
 /// Past this, more lines count as changed than need to. The text is the same.
 const DIFF_TIME: Duration = Duration::from_millis(500);
@@ -40,7 +40,7 @@ impl<'a> Rewrite<'a> {
         };
         let (old, new) = (contents(old), contents(new));
         let mut sources = Vec::with_capacity(new.len());
-        for step in diff::steps(&old, &new, DIFF_TIME) {
+        for step in diff::steps(&old, &new, Some(DIFF_TIME)) {
             let (tag, from, to) = step.as_tag_tuple();
             let line = |index: usize| (from.start + index).min(from.end.saturating_sub(1));
             sources.extend(

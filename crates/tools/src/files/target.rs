@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, fs::Permissions, io::Read, path::PathBuf, time::Duration};
 
-use lair_protocol::text::shorten;
+use lair_protocol::text::{diff, shorten};
 use lair_protocol::{ToolError, ToolOutput};
 use lair_sandbox::Error;
 
@@ -10,7 +10,6 @@ use super::{
     Files, MAX_WHOLE_BYTES, counted, elision, missing, notebook::is_named_so, numbered, refused, seen, syntax,
 };
 use crate::{
-    diff,
     edit::{self, FileSecrets},
     notebook::{self, Notebook},
     text::{self, Piece, Text, Unencodable, decode_text},
@@ -249,7 +248,7 @@ impl Target {
         };
         let new = Text::decode(new)?;
         let [old, new] = [&old, &new].map(|text| FileSecrets::of(text.as_str(), &files.secrets).masked);
-        let hunks = Some(diff::hunks(&old, &new, DIFF_TIME)).filter(|hunks| !hunks.is_empty())?;
+        let hunks = Some(diff::hunks(&old, &new, 3, DIFF_TIME)).filter(|hunks| !hunks.is_empty())?;
         let whole = format!("--- {old_name}\n+++ b/{}\n{hunks}", self.name);
         let mut lines = whole.lines();
         let mut shown = String::new();
