@@ -37,6 +37,7 @@ impl Database {
         }
         let connection =
             Connection::open(&path).map_err(|source| Error::Database { path: path.clone(), source })?;
+        connection.set_prepared_statement_cache_capacity(64);
         let database = Self { path, connection: Mutex::new(connection) };
         if database.is_outdated()? {
             database.migrate()?;
@@ -53,7 +54,10 @@ impl Database {
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
-        off_async_threads(|| work(&mut self.connection.lock()))
+        let (mut work, mut outcome) = (Some(work), None);
+        off_async_threads(&mut || outcome = work.take().map(|work| work(&mut self.connection.lock())));
+        outcome
+            .expect("the work has run")
             .map_err(|source| Error::Database { path: self.path.clone(), source })
     }
 
@@ -102,7 +106,8 @@ impl Database {
 }
 
 /// SQLite may wait long for the disk or for another process. Meanwhile a server's other tasks move to another thread.
-fn off_async_threads<T>(work: impl FnOnce() -> T) -> T {
+/// It is not generic, because Tokio's part would be compiled again for each of some hundred queries.
+fn off_async_threads(work: &mut dyn FnMut()) {
     match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
         Ok(RuntimeFlavor::MultiThread) => tokio::task::block_in_place(work),
         _ => work(),
