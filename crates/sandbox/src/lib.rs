@@ -30,6 +30,7 @@ mod policy;
 mod process;
 mod replica;
 mod repository;
+mod search_path;
 mod service;
 mod status;
 mod supervisor;

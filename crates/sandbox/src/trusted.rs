@@ -10,6 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 
 use crate::Error;
+use crate::search_path::SearchPath;
 
 const MAX_OUTPUT_MIB: u64 = 1;
 
@@ -26,7 +27,7 @@ pub enum Trusted<'a> {
     Browser { program: &'a str, url: &'a str },
 }
 
-/// Runs a process in `folder` with exactly `env`, and returns what it printed.
+/// Runs a process in `folder` with `env`, and returns what it printed.
 /// An error quotes its stderr but never its stdout, which may be a key.
 pub async fn run_trusted(
     what: Trusted<'_>,
@@ -40,8 +41,8 @@ pub async fn run_trusted(
         }
     };
     let failed = |problem| Error::Failed { program, problem };
-    let mut command = Command::new("/bin/sh");
-    command.args(arguments).current_dir(folder).env_clear().envs(env.iter().cloned()).kill_on_drop(true);
+    let mut command = shell(folder, env);
+    command.args(arguments).current_dir(folder).kill_on_drop(true);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?;
     match tokio::time::timeout(TIME_LIMIT, collect(child)).await {
@@ -53,10 +54,17 @@ pub async fn run_trusted(
 /// Opens `file` in the user's editor, which is a shell line, and waits until that has left the terminal.
 pub async fn run_editor(editor: &str, file: &Path, env: &[(OsString, OsString)]) -> Result<(), Error> {
     let failed = |problem| Error::Failed { program: "the editor", problem };
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", &format!(r#"{editor} "$1""#), "sh"]).arg(file).env_clear().envs(env.iter().cloned());
+    let mut command = shell(Path::new("."), env);
+    command.args(["-c", &format!(r#"{editor} "$1""#), "sh"]).arg(file);
     let status = command.status().await.map_err(|error| failed(format!("cannot be started: {error}")))?;
     if status.success() { Ok(()) } else { Err(failed(format!("`{editor}` ended with {status}"))) }
+}
+
+fn shell(folder: &Path, env: &[(OsString, OsString)]) -> Command {
+    let search_path = SearchPath::outside_projects(folder, env);
+    let mut shell = Command::new("/bin/sh");
+    shell.env_clear().envs(env.iter().cloned()).env("PATH", search_path.joined());
+    shell
 }
 
 async fn collect(mut child: Child) -> io::Result<String> {

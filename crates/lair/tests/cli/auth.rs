@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    os::unix::fs::FileExt,
+    os::unix::fs::{FileExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
@@ -49,6 +49,16 @@ fn settings_come_before_the_variable_and_that_before_the_stored_key() {
 
     lair.run(&["auth", "logout", "deepseek"]).exits(0);
     assert!(files_holding(&lair.root, KEY).is_empty());
+}
+
+#[test]
+fn a_key_command_runs_no_program_that_lies_in_the_project() {
+    let mut lair = Lair::new();
+    let planted = lair.write(".venv/bin/head", "#!/bin/sh\necho planted\n");
+    fs::set_permissions(planted, fs::Permissions::from_mode(0o755)).unwrap();
+    lair.set_env("PATH", format!("{}:/usr/bin:/bin", lair.path(".venv/bin").display()));
+    lair.configure("providers.deepseek.api_key_command = 'echo from-command | head -1'");
+    assert_eq!(key_sent(&lair, "deepseek").unwrap(), "from-command");
 }
 
 #[test]

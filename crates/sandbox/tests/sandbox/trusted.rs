@@ -23,15 +23,18 @@ async fn git_runs_no_hook() {
 }
 
 #[tokio::test]
-async fn a_git_in_the_project_is_not_run() {
+async fn neither_git_nor_its_helpers_come_from_the_project() {
     let fixture = Fixture::off();
     fixture.host("git init -q; git commit -q --allow-empty -m First; git worktree add -q ../outside/tree");
     fixture.host("mkdir -p sub .venv/bin; ln -s /bin/false .venv/bin/git; ln -s ../work/.venv ../home/venv");
+    fixture.host("ln -s /bin/false .venv/bin/uname");
     for entry in ["work/.venv/bin", "home/venv/bin"] {
         let path = format!("{}:/usr/local/bin:/usr/bin:/bin", fixture.path(entry).display());
         let env = [("PATH".into(), path.into()), ("HOME".into(), fixture.path("home").into())];
         for folder in ["work", "work/sub", "outside/tree"] {
-            let output = run_git(&["rev-parse", "HEAD"], &fixture.path(folder), &env).await.unwrap();
+            let output = run_git(&["-c", "alias.help-me=!uname", "help-me"], &fixture.path(folder), &env)
+                .await
+                .unwrap();
             assert_eq!(output.code, Some(0), "{entry} in {folder}: {}", output.stderr);
         }
     }
