@@ -56,7 +56,8 @@ fn a_key_command_runs_no_program_that_lies_in_the_project() {
     let mut lair = Lair::new();
     let planted = lair.write(".venv/bin/head", "#!/bin/sh\necho planted\n");
     fs::set_permissions(planted, fs::Permissions::from_mode(0o755)).unwrap();
-    lair.set_env("PATH", format!("{}:/usr/bin:/bin", lair.path(".venv/bin").display()));
+    let path = format!("{}:/usr/bin:/bin", lair.path(".venv/bin").display());
+    lair.set_env("PATH", path);
     lair.configure("providers.deepseek.api_key_command = 'echo from-command | head -1'");
     assert_eq!(key_sent(&lair, "deepseek").unwrap(), "from-command");
 }
