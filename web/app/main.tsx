@@ -33,6 +33,7 @@ async function enter(token: string): Promise<void> {
     claimStorage(owner);
     if ((shownOwner ?? owner) !== owner) return startAfresh();
     shownOwner = owner;
+    window.onstorage = null;
     returnToPlace();
     const host = {
       signOut: token || has_accounts ? () => signOut(has_accounts) : undefined,
@@ -52,6 +53,17 @@ function expire(token: string): void {
   if (recall("localStorage", "token") === token) remember("localStorage", "token", "");
   rememberJson("place", route.value);
   askForToken(token ? REFUSED : EXPIRED);
+  window.onstorage = giveWayToOtherOwner;
+  giveWayToOtherOwner();
+}
+
+/** A sign-in in another tab ends the old one before the browser has the new, which can look like an expiry. */
+function giveWayToOtherOwner(): void {
+  const owner = recall("localStorage", "owner");
+  if (!owner || owner === shownOwner) return;
+  window.onstorage = null;
+  claimStorage(owner);
+  startAfresh();
 }
 
 /** A sign-in through a provider always comes back to the start page. */

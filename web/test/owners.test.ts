@@ -63,6 +63,21 @@ scene("a tab does not go on as whoever signs in next to it", withAccounts, async
 });
 
 scene(
+  "an expired tab forgets its draft when another user signs in",
+  withAccounts,
+  async ({ page, lair, open }) => {
+    issuer.register(lair.url);
+    await page.goto(lair.url);
+    await logIn(page, "first@example.com");
+    await messageBox(page).fill("A secret draft");
+    await page.evaluate("fetch('auth/sign-out', { method: 'POST' })");
+    await asksToSignIn(page);
+    await signIn(await open(), lair);
+    await eventually(() => showsNoSecret(page));
+  },
+);
+
+scene(
   "what was typed outlasts an expired sign-in, for its owner alone",
   withAccounts,
   async ({ page, lair }) => {

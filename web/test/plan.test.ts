@@ -36,10 +36,8 @@ scene(
     const id = (await lair.api.get("/sessions"))[0]?.id ?? "";
     await send(page, "/effort high");
     await page.getByText("high effort").waitFor();
-    const read = page.waitForResponse(/\/log\?/);
     await lair.api.post("/sessions/{id}/commands", { id, body: { text: "/plan" } });
     await mode(page, "Plan");
-    await (await read).finished();
     await messageBox(page).fill("Think");
     assert.equal(await accept(page).count(), 0);
     await lair.api.post("/sessions/{id}/commands", { id, body: { text: "/plan" } });
@@ -59,6 +57,18 @@ scene(
     });
   },
 );
+
+const readOnly = { settings: `sandbox.mode = "read-only"` };
+
+scene("a read-only sandbox plans, and cannot be made to work", readOnly, async ({ page, model }) => {
+  model.script("A plan.");
+  await converse(page, "Think");
+  await mode(page, "Plan");
+  assert.equal(await accept(page).count(), 0);
+  await messageBox(page).press("Shift+Tab");
+  await page.getByText("opened with a read-only sandbox").waitFor();
+  await mode(page, "Plan");
+});
 
 scene("Shift+Tab lets someone pass who moves by keys", {}, async ({ page }) => {
   const isInBox = () => messageBox(page).evaluate((box) => box === document.activeElement);

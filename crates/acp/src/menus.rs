@@ -5,7 +5,7 @@ use agent_client_protocol::v1::schema as acp;
 use lair_protocol::Request;
 use lair_relay::RELAY;
 use lair_runtime::{
-    Overrides, Runtime, Session,
+    Runtime, Session, SessionOptions,
     commands::{Commands, Listed, Local},
 };
 
@@ -34,8 +34,13 @@ pub struct Menus {
 }
 
 impl Menus {
-    pub fn new(runtime: &Runtime, session: &Session, flags: &Overrides) -> Result<Self, lair_config::Error> {
-        let settings = lair_config::load(runtime.host(), session.workspace(), flags)?.settings;
+    pub fn new(
+        runtime: &Runtime,
+        session: &Session,
+        options: &SessionOptions,
+    ) -> Result<Self, lair_runtime::Error> {
+        let settings =
+            options.extras.settings(runtime.host(), session.workspace(), &options.overrides)?.settings;
         let ready = runtime.models().known_models(&settings).into_iter().filter(|model| model.ready);
         let agents = session.catalog().agents().flatten().map(|agent| (agent.name, agent.description));
         let mut menus = Self {

@@ -138,7 +138,7 @@ impl Sessions {
         let mut updates = Updates::new(editor, place.cwd, session.fold());
         updates
             .replay(&self.runtime.log(session.id()).map_err(refused)?, matches!(opening, Opening::Load(_)));
-        let menus = Menus::new(&self.runtime, &session, &options.overrides).map_err(invalid)?;
+        let menus = Menus::new(&self.runtime, &session, &options).map_err(invalid)?;
         Ok((id, Thread::new(self.runtime.clone(), session, updates, menus, warnings)))
     }
 

@@ -183,7 +183,7 @@ impl Thread {
         }
     }
 
-    fn ask(&mut self, Waiting { wait, action }: Waiting) {
+    fn ask(&mut self, Waiting { wait, action, .. }: Waiting) {
         let (request_id, call_id, question) = match wait {
             Wait::Request { request_id, call_id, question, .. } => (request_id, call_id, question),
             Wait::Relay(message) => {

@@ -32,7 +32,7 @@ pub use contents::Contents;
 pub use conversation::Conversation;
 pub use finish::{Finish, FinishTool};
 pub use hooks::{Hook, Hooks, WhenUnchanged};
-pub use policy::{Approve, Policy, RuleError, Rules, ToolLimits, covers, unreadable_under};
+pub use policy::{Policy, RuleError, Rules, ToolLimits, covers, unreadable_under};
 pub use ports::{
     Change, Checkpoints, Environment, Instructions, Job, JobOutcome, Log, LogError, Secrets, Subagents, User,
     Verified, Verifier, Workspace,

@@ -1,8 +1,10 @@
 //! Questions and approvals: one pending request in the log, which any front end can answer.
 
-use lair_protocol::{Action, Answer, Event, NoticeLevel, Permission, Question, Remember, ToolCall, mint_id};
+use lair_protocol::{
+    Action, Answer, Approve, Event, NoticeLevel, Permission, Question, Remember, ToolCall, mint_id,
+};
 
-use crate::{Approve, Finish, conversation::OpenRequest, policy::grants, runner::CallScope, turn::Halt};
+use crate::{Finish, conversation::OpenRequest, policy::grants, runner::CallScope, turn::Halt};
 
 /// Why a call does not go ahead.
 pub(crate) enum Refusal {

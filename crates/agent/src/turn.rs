@@ -242,6 +242,8 @@ impl<'a> Turn<'a> {
             is_unchecked.then(|| Unchecked { usual_command: self.agent.verifier.usual_command() });
         let (denied, assumptions) = (self.calls.denied.lock().clone(), self.assumptions.lock().clone());
         let cut_short = std::mem::take(&mut *self.streamed.lock());
+        // A read-only sandbox alone makes no plan to accept, since that session can never work.
+        let is_planning = self.log.conversation().mode().is_some_and(|mode| mode.is_planning);
         events.push(Event::TurnFinished {
             reason,
             text,
@@ -251,6 +253,7 @@ impl<'a> Turn<'a> {
             assumptions,
             unchecked,
             cut_short,
+            is_plan: reason == Ending::Done && is_planning && self.agent.context.read_only,
         });
         if !self.calls.is_subagent() {
             self.agent.runner.checkpoints.turn_ended().await;
@@ -268,7 +271,8 @@ impl<'a> Turn<'a> {
     async fn step(&self, counts: &mut Counts) -> Result<(), Halt> {
         if !self.take_step() {
             let max_steps = self.agent.limits.max_steps;
-            let text = format!("Stopped at the limit of {max_steps} steps (--max-steps).");
+            let text =
+                format!("Stopped at the limit of {max_steps} steps (the setting max_steps, or --max-steps).");
             return Err(Halt::new(Ending::MaxSteps, text));
         }
         self.clear_old_results()?;
@@ -372,7 +376,9 @@ impl<'a> Turn<'a> {
         match self.agent.limits.max_cost {
             Some(limit) if spent >= limit => Err(Halt::new(
                 Ending::MaxCost,
-                format!("Stopped at the limit of ${limit} (--max-cost), having spent ${spent:.4}."),
+                format!(
+                    "Stopped at the limit of ${limit} (the setting max_cost, or --max-cost), having spent ${spent:.4}."
+                ),
             )),
             limit => Ok(limit.map(|limit| limit - spent)),
         }

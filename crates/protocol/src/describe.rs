@@ -34,6 +34,12 @@ pub struct Description {
     /// Markdown that the call is there to show.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub markdown: Option<String>,
+    /// Whether it reads or searches the web.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_on_web: bool,
+    /// Whether `/background` can turn it into a job while it runs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub can_go_to_background: bool,
     /// The calls of other tools that it amounts to, as a patch does. Their rules, limits and hooks hold for it too.
     #[serde(skip)]
     pub parts: Vec<Action>,

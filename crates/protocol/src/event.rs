@@ -140,6 +140,9 @@ pub enum Event {
         /// What the model had written of a reply when the turn was interrupted. The model does not see it again.
         #[serde(default, skip_serializing_if = "String::is_empty")]
         cut_short: String,
+        /// The turn was asked for a plan, and `text` is that plan.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_plan: bool,
     },
 }
 
@@ -155,6 +158,7 @@ impl Event {
             assumptions: Vec::new(),
             unchecked: None,
             cut_short: String::new(),
+            is_plan: false,
         }
     }
 

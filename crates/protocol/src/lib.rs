@@ -36,6 +36,6 @@ pub use provider::{
     Cleared, Clearing, ModelLimits, Progress, Prompt, Provider, ProviderError, ProviderErrorKind,
 };
 pub use relay::{RelayMessage, RelayPart};
-pub use request::{Answer, Permission, Question, Remember, Request};
+pub use request::{Answer, Approve, Permission, Question, Remember, Request};
 pub use state::{Activity, Choice, Mode, State, Unread, Wait};
 pub use tool::{Arguments, MAX_RESULT_BYTES, Tool, ToolContext, ToolError, ToolOutput, ToolSpec};

@@ -1,6 +1,6 @@
 //! What a front end asks of a session, and what a session asks of its user.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::IntoDeserializer};
 use utoipa::ToSchema;
 
 use crate::UserMessage;
@@ -66,9 +66,35 @@ impl Question {
         Self::Approval { permissions, grants, covers, is_mid_call }
     }
 
+    /// The first permission that it asks for which widens the sandbox, and so is for a server's operator to give.
+    #[doc(hidden)]
+    pub fn operators_permission(&self) -> Option<&Permission> {
+        use Permission::{LargeWrite, Rule, Tool, WithoutUndo};
+        let Self::Approval { permissions, .. } = self else { return None };
+        permissions.iter().find(|it| !matches!(it, Tool(_) | Rule(_) | LargeWrite | WithoutUndo))
+    }
+
     /// Whether it is an approval for a call that has begun.
     pub fn is_mid_call(&self) -> bool {
         matches!(self, Self::Approval { is_mid_call: true, .. })
+    }
+}
+
+/// What happens when a call needs an approval that nobody has given yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Approve {
+    Ask,
+    All,
+    None,
+}
+
+impl std::str::FromStr for Approve {
+    type Err = serde::de::value::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(text.into_deserializer())
     }
 }
 

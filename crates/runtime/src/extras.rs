@@ -66,7 +66,8 @@ pub struct Opened<'a> {
 }
 
 impl Extras {
-    pub(crate) fn project(&self, host: &Host, workspace: &Path) -> PathBuf {
+    /// The folder whose settings a session in `workspace` has.
+    pub fn project(&self, host: &Host, workspace: &Path) -> PathBuf {
         let of_worktree = || Some(self.worktree(host, workspace)?.project);
         self.project.clone().or_else(of_worktree).unwrap_or_else(|| workspace.to_owned())
     }

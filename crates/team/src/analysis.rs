@@ -83,7 +83,7 @@ impl AnalysisJob {
         let plan = latest.lock().clone();
         plan.map(Ok).map_err(|faults| {
             Error::Failed(format!(
-                "{} made no usable plan: {faults}\nTry a stronger model, or write one for --plan",
+                "{} made no usable plan: {faults}\nResume the run to ask again, try a stronger model, or write the plan yourself (--plan in a terminal)",
                 self.assignment.role
             ))
         })

@@ -6,6 +6,9 @@ pub enum Error {
     /// The request, the plan or the settings are wrong.
     #[error("{0}")]
     Usage(String),
+    /// Like `Usage`, with a hint that each front end words for itself.
+    #[error(transparent)]
+    NotSetUp(lair_runtime::Error),
     #[error("there is no run {0:?} here. `lair team list` shows the runs")]
     NotFound(String),
     /// A process is at work on the run.
@@ -14,6 +17,11 @@ pub enum Error {
     /// Someone else has edited this task.
     #[error("the task {0:?} has been changed meanwhile. Look at it again")]
     Changed(String),
+    #[error("nothing was merged: the merge was cancelled")]
+    MergeCancelled,
+    /// A merge's check passes only with changed tests, as this describes.
+    #[error("nothing was merged: {0}. If you agree with that, accept the changed tests")]
+    ChangedTests(String),
     #[error("{0}")]
     Failed(String),
 }
@@ -27,6 +35,14 @@ impl Error {
         Self::Failed(cause.to_string())
     }
 
+    /// The message for a run's record, which every front end shows.
+    pub(crate) fn to_stored(&self) -> String {
+        match self {
+            Self::NotSetUp(error) => format!("{error}. In the web UI, use the Providers page."),
+            _ => self.to_string(),
+        }
+    }
+
     pub fn io(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
         let what = format!("cannot {action} {}", path.display());
         move |error| Self::Failed(format!("{what}: {error}"))
@@ -36,6 +52,7 @@ impl Error {
 impl From<lair_runtime::Error> for Error {
     fn from(error: lair_runtime::Error) -> Self {
         match error {
+            lair_runtime::Error::NotSetUp { .. } => Self::NotSetUp(error),
             error if error.is_usage() => Self::Usage(error.to_string()),
             error => Self::failed(error),
         }
@@ -45,6 +62,7 @@ impl From<lair_runtime::Error> for Error {
 impl From<Error> for lair_runtime::Error {
     fn from(error: Error) -> Self {
         match error {
+            Error::NotSetUp(error) => error,
             Error::Usage(_) | Error::NotFound(_) => Self::usage(error),
             _ => Self::failed(error),
         }

@@ -94,7 +94,9 @@ export function Call({ item, workspace, isRunning, sessionId, children }: Props)
       extra={extra}
     >
       {body()}
-      {sessionId && status === "running" && call.name === "run_command" && <ToBackground id={sessionId} />}
+      {sessionId && status === "running" && description.can_go_to_background && (
+        <ToBackground id={sessionId} />
+      )}
     </Card>
   );
 }

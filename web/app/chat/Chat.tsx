@@ -53,6 +53,7 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
   const request = wait?.type === "request" ? wait : undefined;
   const isEmpty = isIdle && items.length + unread.length + undone === 0;
   const mayContinue = unread.length > 0 || isUnfinished(conversation);
+  const hasPlan = items.findLast((item) => item.kind === "ending")?.is_plan;
   const hasControls = pickers === undefined;
   const mode = useMode(session, hasControls);
   const idlePlaceholder = mode.isPlanning ? PLANNING_PLACEHOLDER : placeholder;
@@ -89,9 +90,7 @@ export function Chat({ session, welcome, pickers, placeholder = "Ask, or give a 
             </div>
           ))}
           {error && <Callout tone="bad">{error}</Callout>}
-          {isIdle && mode.isPlanning && !mayContinue && items.length > 0 && (
-            <AcceptPlan id={id} entries={items.length} />
-          )}
+          {isIdle && mode.isPlanning && !mayContinue && hasPlan && <AcceptPlan id={id} />}
           {isIdle ? (
             isLoaded && <Resting id={id} undone={undone} mayContinue={mayContinue} />
           ) : (
@@ -135,7 +134,18 @@ function Busy({ id, conversation }: { id: string; conversation: Conversation }) 
   const { waiting, retry, retryIn, draft } = conversation;
   const wait = waiting?.wait;
   if (wait?.type === "relay") return <Relay key={wait.number} sessionId={id} message={wait} />;
-  if (wait) return <Request key={wait.request_id} sessionId={id} request={wait} action={waiting?.action} />;
+  if (wait) {
+    const { action, needs_operator } = waiting;
+    return (
+      <Request
+        key={wait.request_id}
+        sessionId={id}
+        request={wait}
+        action={action}
+        needsOperator={needs_operator}
+      />
+    );
+  }
   return (
     <p class="working">
       <Eye isAwake /> {retry && !draft.text ? retry : "Working"}

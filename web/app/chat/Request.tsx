@@ -13,13 +13,14 @@ import { useDraft } from "../ui/storage";
 import { Terminal } from "../ui/Terminal";
 import { Arguments, Values } from "./Call";
 import { onEnter } from "./Composer";
-import { need, staysInside, toolName } from "./calls";
+import { need, toolName } from "./calls";
 
 interface Props {
   sessionId: string;
   request: Extract<Schemas["Wait"], { type: "request" }>;
   /** What would run, which may be a subagent's call. */
   action?: Action | null;
+  needsOperator: boolean;
 }
 
 interface Answering {
@@ -29,7 +30,7 @@ interface Answering {
   answer(answer: Answer): void;
 }
 
-export function Request({ sessionId: id, request, action }: Props) {
+export function Request({ sessionId: id, request, action, needsOperator }: Props) {
   const { api } = useLair().client;
   const { isBusy, run } = useAction();
   // It may take the place of the request that the user has just answered.
@@ -45,7 +46,15 @@ export function Request({ sessionId: id, request, action }: Props) {
       <Question {...answering} id={request_id} question={question.question} context={question.context} />
     );
   }
-  return action ? <Approval {...answering} id={request_id} action={action} question={question} /> : null;
+  return action ? (
+    <Approval
+      {...answering}
+      id={request_id}
+      action={action}
+      question={question}
+      needsOperator={needsOperator}
+    />
+  ) : null;
 }
 
 function Question(props: Answering & { id: string; question: string; context?: string | null }) {
@@ -101,6 +110,7 @@ function Approval(
   props: Answering & {
     id: string;
     action: Action;
+    needsOperator: boolean;
     question: Extract<Schemas["Question"], { kind: "approval" }>;
   },
 ) {
@@ -108,7 +118,7 @@ function Approval(
   const { permissions, covers, is_mid_call: isMidCall } = props.question;
   const { isOperator } = useLair().client;
   const [reason, setReason] = useDraft(`reason.${props.id}`);
-  const mayApprove = isOperator || permissions.every(staysInside);
+  const mayApprove = isOperator || !props.needsOperator;
   const deny = () => answer({ kind: "deny", reason: reason.trim() || undefined });
   const allow = (remember: "once" | "session" | "always", label: string) => (
     <Button

@@ -7,7 +7,6 @@ import { useLoad } from "../ui/hooks";
 import { Loaded } from "../ui/parts";
 import { Call } from "./Call";
 import { Check, Entry, Reply } from "./Entry";
-import { openers } from "./history/turns";
 import "./transcript.css";
 
 /** Entries that are drawn at first, and for each click on "earlier". */
@@ -25,8 +24,7 @@ interface Props {
 
 /** A conversation, to read. Get one from `useConversation`. */
 export function Transcript({ conversation, workspace = ".", isRunning = true, sessionId }: Props) {
-  const { items, draft, check } = conversation;
-  const rewindable = useMemo(() => new Set<Item>(isRunning ? [] : openers(items)), [items, isRunning]);
+  const { items, openers, draft, check } = conversation;
   const [pages, setPages] = useState(1);
   // The start moves a page at a time, so that what the user reads does not shift with each new entry.
   const start = Math.max(0, Math.floor(items.length / PAGE) - pages) * PAGE;
@@ -43,7 +41,7 @@ export function Transcript({ conversation, workspace = ".", isRunning = true, se
           item={item}
           workspace={workspace}
           isRunning={isRunning}
-          sessionId={item.kind === "call" || rewindable.has(item) ? sessionId : undefined}
+          sessionId={item.kind === "call" || (!isRunning && start + index in openers) ? sessionId : undefined}
         />
       ))}
       <Reply text={draft.text} reasoning={draft.reasoning} isLive />

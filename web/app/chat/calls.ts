@@ -29,8 +29,7 @@ const ICONS: Record<Schemas["CallKind"], IconNode> = {
   other: Wrench,
 };
 
-export const iconOf = ({ call, description }: Action) =>
-  call.name === "web_fetch" || call.name === "web_search" ? Globe : ICONS[description.kind];
+export const iconOf = ({ description }: Action) => (description.is_on_web ? Globe : ICONS[description.kind]);
 
 /** An MCP tool reads as `server › tool`. */
 export const toolName = (name: string) => name.replace(/^mcp__(.+?)__/, "$1 › ");
@@ -56,10 +55,4 @@ export function need(permission: Permission): string {
     without_undo: "permission to make changes that cannot be undone",
     unsandboxed: "to run outside the sandbox",
   }[permission];
-}
-
-/** Whether a user who is not the server's operator may approve it. */
-export function staysInside(permission: Permission): boolean {
-  if (typeof permission === "object") return "tool" in permission || "rule" in permission;
-  return permission === "large_write" || permission === "without_undo";
 }

@@ -35,6 +35,8 @@ export class ApiError extends Error {
     /** 0 if the server gave no answer. */
     readonly status: number,
     readonly code?: string,
+    /** Some codes have one, which tells their cases apart. */
+    readonly reason?: string,
   ) {
     super(message);
   }
@@ -61,8 +63,8 @@ export async function bodyOf(reply: Promise<Reply>, onUnauthorized?: () => void)
   });
   if (status < 400) return body;
   if (status === 401) onUnauthorized?.();
-  const { error, code } = (body ?? {}) as { error?: string; code?: string };
-  throw new ApiError(error ?? `The server answered with status ${status}.`, status, code);
+  const { error, code, reason } = (body ?? {}) as Record<string, string | undefined>;
+  throw new ApiError(error ?? `The server answered with status ${status}.`, status, code, reason);
 }
 
 /** Parameters that have no place in the path go into the query. */

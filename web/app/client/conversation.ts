@@ -16,7 +16,14 @@ export interface Conversation extends Readonly<Schemas["Transcript"]> {
 
 const NO_DRAFT = { draft: { text: "", reasoning: "" }, retry: undefined, retryIn: 0 };
 
-export const UNLOADED: Conversation = { items: [], usage: {}, undone: 0, isLoaded: false, ...NO_DRAFT };
+export const UNLOADED: Conversation = {
+  items: [],
+  openers: {},
+  usage: {},
+  undone: 0,
+  isLoaded: false,
+  ...NO_DRAFT,
+};
 
 export function loaded(transcript: Schemas["Transcript"]): Conversation {
   return { ...NO_DRAFT, ...transcript, isLoaded: true };
@@ -65,6 +72,8 @@ function changes(before: Conversation, update: Schemas["Update"]): Partial<Conve
         ...(endsDraft && NO_DRAFT),
       };
     }
+    case "turn_opened":
+      return { openers: { ...before.openers, [items.length - 1]: update.turn } };
     case "call":
       if (update.step === "queued") return { items: [...items, { ...update.call, kind: "call" }] };
       return { items: withCall(items, update.call.action.call.call_id, () => update.call) };

@@ -577,7 +577,7 @@ export interface paths {
         };
         /** Whether the next turn plans or works, and the effort that was chosen for it. */
         get: operations["get_mode"];
-        /** Chooses that, from the next turn on. */
+        /** Chooses that, from the next turn on. A session with a read-only sandbox can only plan. */
         put: operations["set_mode"];
         post?: never;
         delete?: never;
@@ -1035,8 +1035,8 @@ export interface paths {
         get: operations["get_team_outlook"];
         put?: never;
         /**
-         * Merges its branch into the one that is checked out. `NOT_MERGED` tells why it did not. After a conflict or a failed
-         *     check, a run that had ended goes on with a task that resolves it.
+         * Merges its branch into the one that is checked out. `NOT_MERGED` tells why it did not, and has the `reason`
+         *     `cancelled` if it was. After a conflict or a failed check, a run that had ended goes on with a task that resolves it.
          */
         post: operations["merge_team_run"];
         /** Cancels the merge under way, unless it has begun to write files. */
@@ -1140,7 +1140,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Merges a worktree into the checked-out branch, and answers once the merged result has been checked. */
+        /**
+         * Merges a worktree into the checked-out branch, and answers once the merged result has been checked. `NOT_MERGED`
+         *     has the `reason` `changed_tests` if accepting those would let it pass.
+         */
         post: operations["merge_worktree"];
         delete?: never;
         options?: never;
@@ -1448,6 +1451,10 @@ export interface components {
             line?: number | null;
             /** @description Markdown that the call is there to show. */
             markdown?: string | null;
+            /** @description Whether it reads or searches the web. */
+            is_on_web?: boolean;
+            /** @description Whether `/background` can turn it into a job while it runs. */
+            can_go_to_background?: boolean;
         };
         Diff: {
             /** @description In git's format. Empty if no file changed. */
@@ -1616,6 +1623,8 @@ export interface components {
             unchecked?: components["schemas"]["Unchecked"] | null;
             /** @description What the model had written of a reply when the turn was interrupted. The model does not see it again. */
             cut_short?: string;
+            /** @description The turn was asked for a plan, and `text` is that plan. */
+            is_plan?: boolean;
             /** @enum {string} */
             type: "turn_finished";
         };
@@ -1700,6 +1709,8 @@ export interface components {
             reason: components["schemas"]["Ending"];
             text: string;
             usage: components["schemas"]["Usage"];
+            /** @description Whether `text` is a plan, which `/build` accepts. */
+            is_plan: boolean;
             /** @enum {string} */
             kind: "ending";
         };
@@ -2177,7 +2188,7 @@ export interface components {
             key: string;
             /** @description Secrets are hidden. */
             value: unknown;
-            /** @description A file and its line, a variable, a flag, or `built-in`. */
+            /** @description A file and its line, a variable, a flag, or `built in`. */
             origin: string;
             /** @description Whether a file of the workspace sets it. */
             is_projects: boolean;
@@ -2903,6 +2914,10 @@ export interface components {
         /** @description The conversation as it stands, without what was undone. */
         Transcript: {
             items: components["schemas"]["Item"][];
+            /** @description For the index of each item that began a turn, the number of that turn. */
+            openers: {
+                [key: string]: number;
+            };
             check?: components["schemas"]["Check"] | null;
             /** @description Why the reply under way had to start again. */
             retry?: string | null;
@@ -2965,6 +2980,10 @@ export interface components {
             item: components["schemas"]["Item"];
             /** @enum {string} */
             type: "added";
+        } | {
+            turn: number;
+            /** @enum {string} */
+            type: "turn_opened";
         } | {
             step: components["schemas"]["Step"];
             call: components["schemas"]["Call"];
@@ -3085,6 +3104,8 @@ export interface components {
         Waiting: {
             wait: components["schemas"]["Wait"];
             action?: components["schemas"]["Action"] | null;
+            /** @description Whether it is an approval that, on a server, only the operator may give. */
+            needs_operator: boolean;
         };
         Worktree: {
             name: string;

@@ -4,7 +4,7 @@ pub(crate) mod grants;
 mod rules;
 mod script;
 
-use lair_protocol::mcp;
+use lair_protocol::{Approve, mcp};
 pub use rules::{RuleError, Rules, ToolLimits, unreadable_under};
 
 #[derive(Debug)]
@@ -12,14 +12,6 @@ pub struct Policy {
     pub approve: Approve,
     pub rules: Rules,
     pub tools: ToolLimits,
-}
-
-/// What happens to a call that needs an approval which nobody has given yet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Approve {
-    Ask,
-    All,
-    None,
 }
 
 /// Whether a rule or hook for the tools `pattern` applies to `tool`. What a user says of `edit_file` is meant of

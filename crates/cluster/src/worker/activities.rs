@@ -55,7 +55,7 @@ impl Activities {
                 format!("the worker {} cannot do {what}: {error}", context.client().connection().identity());
             ActivityError::application(match error {
                 // Trying again would not change the worker's settings.
-                Error::Usage(_) => ApplicationFailure::non_retryable(message),
+                Error::Usage(_) | Error::NotSetUp(_) => ApplicationFailure::non_retryable(message),
                 _ => ApplicationFailure::new(message),
             })
         })

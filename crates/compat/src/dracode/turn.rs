@@ -31,7 +31,7 @@ impl<'a> Turn<'a> {
             Update::Added { item } => return self.report_item(item).await,
             Update::Call { step, call } => self.report_call(step, &call).await,
             Update::Waiting { waiting } => match *waiting {
-                Waiting { wait: Wait::Request { request_id, question, .. }, action } => {
+                Waiting { wait: Wait::Request { request_id, question, .. }, action, .. } => {
                     self.prompts.open_request(request_id, question, action.as_ref().map(signature)).await
                 }
                 Waiting { wait: Wait::Relay(message), .. } => self.prompts.open_relay(&message).await,

@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::str::FromStr;
 
+pub use lair_protocol::Approve;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
@@ -146,24 +147,6 @@ table! {
         /// The agent's model, in place of the one in its file, unless the user picks one for the session.
         #[setting(Text, Free)]
         pub model: Option<String>,
-    }
-}
-
-/// What happens when a call needs approval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Approve {
-    Ask,
-    All,
-    None,
-}
-
-impl FromStr for Approve {
-    type Err = serde::de::value::Error;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(text.into_deserializer())
     }
 }
 

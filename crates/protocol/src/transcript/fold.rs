@@ -5,8 +5,8 @@ use utoipa::ToSchema;
 
 use super::{Call, CallStatus, Check, Exchange, Item, Subagent};
 use crate::{
-    Action, Answer, Context, Describer, Event, NoticeLevel, Receipt, Reply, ToolCall, ToolResult, Usage,
-    Wait, text::keep_tail,
+    Action, Answer, Author, Context, Describer, Event, NoticeLevel, Receipt, Reply, ToolCall, ToolResult,
+    Usage, Wait, text::keep_tail,
 };
 
 /// What an event changes in a transcript.
@@ -33,6 +33,10 @@ pub enum Update {
     /// A finished item of any kind but a call.
     Added {
         item: Item,
+    },
+    /// The item just added is the user's message that began this turn, counted from 1.
+    TurnOpened {
+        turn: usize,
     },
     /// A call is new or has changed. This is all of it, as it is now.
     Call {
@@ -77,10 +81,13 @@ pub enum Step {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[non_exhaustive]
 pub struct Waiting {
     pub wait: Wait,
     /// The call that a request is about, which may be a subagent's.
     pub action: Option<Action>,
+    /// Whether it is an approval that, on a server, only the operator may give.
+    pub needs_operator: bool,
 }
 
 #[derive(Default)]
@@ -93,6 +100,9 @@ pub struct Fold {
     receipt: Option<Receipt>,
     waiting: Option<Waiting>,
     context: Option<(String, String)>,
+    turns: usize,
+    /// Whether the last turn has had no message of the user's yet.
+    lacks_opener: bool,
     has_text: bool,
     has_reasoning: bool,
     updates: Vec<Update>,
@@ -185,13 +195,21 @@ impl Fold {
 
     fn apply_to_turn(&mut self, event: &Event) {
         match event {
-            Event::TurnStarted { .. } => {
+            Event::TurnStarted { resumed } => {
+                if !resumed {
+                    (self.turns, self.lacks_opener) = (self.turns + 1, true);
+                }
                 self.receipt = None;
                 self.updates.push(Update::TurnStarted);
                 self.start_next();
             }
             Event::ContextSet(context) => self.set_context(context),
-            Event::UserMessage(message) => self.add(Item::Message(message.clone())),
+            Event::UserMessage(message) => {
+                self.add(Item::Message(message.clone()));
+                if message.author == Author::User && std::mem::take(&mut self.lacks_opener) {
+                    self.updates.push(Update::TurnOpened { turn: self.turns });
+                }
+            }
             Event::CheckStarted { command } => {
                 self.check = Some(Check { command: command.clone(), output: String::new(), passed: None });
                 self.updates.push(Update::CheckStarted { command: command.clone() });
@@ -221,7 +239,15 @@ impl Fold {
                 self.updates.push(Update::Rewound);
             }
             Event::TurnFinished {
-                reason, text, usage, denied, assumptions, unchecked, cut_short, ..
+                reason,
+                text,
+                usage,
+                denied,
+                assumptions,
+                unchecked,
+                cut_short,
+                is_plan,
+                ..
             } => {
                 if !cut_short.is_empty() {
                     self.apply_to_reply(&Event::AssistantMessage(Reply {
@@ -240,7 +266,12 @@ impl Fold {
                 if !receipt.is_empty() {
                     self.add(Item::Receipt(receipt));
                 }
-                self.add(Item::Ending { reason: *reason, text: text.clone(), usage: *usage });
+                self.add(Item::Ending {
+                    reason: *reason,
+                    text: text.clone(),
+                    usage: *usage,
+                    is_plan: *is_plan,
+                });
             }
             _ => {}
         }
@@ -326,7 +357,9 @@ impl Fold {
                 call.exchanges.push(Exchange { request_id, question, subagent_action, answer: None });
             });
         }
-        let waiting = self.waiting.insert(Waiting { wait, action }).clone();
+        let needs_operator =
+            matches!(&wait, Wait::Request { question, .. } if question.operators_permission().is_some());
+        let waiting = self.waiting.insert(Waiting { wait, action, needs_operator }).clone();
         self.updates.push(Update::Waiting { waiting: Box::new(waiting) });
     }
 

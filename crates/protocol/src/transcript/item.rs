@@ -42,6 +42,8 @@ pub enum Item {
         reason: Ending,
         text: String,
         usage: Usage,
+        /// Whether `text` is a plan, which `/build` accepts.
+        is_plan: bool,
     },
 }
 

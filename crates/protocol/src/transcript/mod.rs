@@ -6,6 +6,8 @@ mod fold;
 mod item;
 mod markdown;
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -20,6 +22,8 @@ use crate::{Event, Record, Usage};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
 pub struct Transcript {
     pub items: Vec<Item>,
+    /// For the index of each item that began a turn, the number of that turn.
+    pub openers: BTreeMap<usize, usize>,
     /// The check that is running.
     pub check: Option<Check>,
     /// Why the reply under way had to start again.
@@ -67,6 +71,7 @@ impl Transcript {
         for update in fold.apply(event) {
             match update {
                 Update::Added { item } => self.items.push(item),
+                Update::TurnOpened { turn } => _ = self.openers.insert(self.items.len() - 1, turn),
                 Update::ReplyDiscarded { reason } => self.retry = Some(reason),
                 Update::Call { step: Step::Queued, call } => self.items.push(Item::Call(call)),
                 Update::Call { call, .. } => self.put(*call),

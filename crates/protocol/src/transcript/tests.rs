@@ -74,6 +74,24 @@ fn undo_and_redo_nest_and_undone_turns_still_cost() {
 }
 
 #[test]
+fn only_the_first_message_of_a_new_turn_opens_it() {
+    let start = |resumed| json!({"type": "turn_started", "resumed": resumed});
+    let (new, go) = (start(false), said("Go"));
+    let undo = json!({"type": "rewound", "to_seq": 5, "redo": false});
+    let transcript = replay(json!([new, go, go, start(true), go, new, go, undo, new, new, go]));
+    assert_eq!(transcript.openers, [(0, 1), (3, 3)].into());
+}
+
+#[test]
+fn an_approval_says_whether_it_needs_the_operator() {
+    for (permissions, needs) in [(json!([{"tool": "a"}]), false), (json!(["large_write", "network"]), true)] {
+        let mut request = approval("a");
+        request["permissions"] = permissions;
+        assert_eq!(replay(json!([call("a"), request])).waiting.unwrap().needs_operator, needs);
+    }
+}
+
+#[test]
 fn live_events_return_to_their_places() {
     let notice = Event::Notice { level: crate::NoticeLevel::Warning, text: "Mind".into() };
     let output = Event::ToolOutput { call_id: "a".into(), stream: crate::Stream::Stdout, text: "50%".into() };

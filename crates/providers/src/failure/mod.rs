@@ -12,7 +12,7 @@ pub(crate) use self::signs::{Extra, named_limit, named_tool};
 use crate::dialect::Lenient;
 use lair_http::root_cause;
 
-const CHECK_URL: &str = "Check the base URL, and the model's name with `lair models`.";
+const CHECK_URL: &str = "Check the base URL, and the model's name (`lair models` in a terminal).";
 
 /// Its `cause` may quote a key, so only an `Endpoint` turns it into a message.
 #[derive(Clone, Debug, PartialEq)]

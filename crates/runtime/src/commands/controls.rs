@@ -89,7 +89,7 @@ fn switch_and_say(session: &Session, is_planning: bool, text: String) -> Result<
 pub(super) fn effort(session: &Session, level: &str) -> Result<Action, Error> {
     let level = level.to_lowercase();
     change(session, move |session| {
-        let mode = session.status().mode;
+        let mode = session.mode();
         let usual = session
             .services
             .settings

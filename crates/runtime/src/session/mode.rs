@@ -8,8 +8,23 @@ use super::Session;
 use crate::Error;
 
 impl Session {
-    /// It holds from the next turn.
+    /// The mode that the next turn has. In a read-only sandbox it plans, whatever was chosen.
+    pub fn mode(&self) -> Mode {
+        let status = self.status();
+        Mode { is_planning: status.is_read_only, ..status.mode }
+    }
+
+    /// It holds from the next turn. A session with a read-only sandbox refuses to work.
     pub fn set_mode(&self, mode: Mode) -> Result<(), Error> {
+        let is_locked = self.services.settings.sandbox.mode == SandboxMode::ReadOnly;
+        if is_locked && !mode.is_planning {
+            return Err(Error::usage(
+                "this session was opened with a read-only sandbox. Resume it without that",
+            ));
+        }
+        // The sandbox's mode is not the user's choice of planning, which would outlast it.
+        let is_planning = if is_locked { self.status().mode.is_planning } else { mode.is_planning };
+        let mode = Mode { is_planning, ..mode };
         if mode.effort.as_deref().is_some_and(|effort| !EFFORTS.contains(&effort)) {
             return Err(Error::Usage(format!("an effort is one of {}", EFFORTS.join(", "))));
         }
@@ -30,11 +45,6 @@ impl Session {
 
     /// Switches between planning, which is read-only, and working.
     pub fn set_planning(&self, is_planning: bool) -> Result<(), Error> {
-        if !is_planning && self.services.settings.sandbox.mode == SandboxMode::ReadOnly {
-            return Err(Error::usage(
-                "this session was opened with a read-only sandbox. Resume it without that",
-            ));
-        }
         self.set_mode(Mode { is_planning, ..self.status().mode })
     }
 

@@ -18,11 +18,11 @@ use std::{
     time::Duration,
 };
 
-use lair_agent::{Approve, FinishTool, Job, Log, Secrets, Workspace};
+use lair_agent::{FinishTool, Job, Log, Secrets, Workspace};
 use lair_assessment::GenerateReport;
 use lair_catalog::{Bundle, Catalog};
 use lair_config::{Host, Overrides, Project, Settings, provider_of};
-use lair_protocol::{Describer, Mode, NoticeLevel, Provider, Stream, Tool};
+use lair_protocol::{Approve, Describer, Mode, NoticeLevel, Provider, Stream, Tool};
 use lair_relay::{Relay, is_relay};
 use lair_sandbox::Sandbox;
 use lair_tools::{FileTools, Jobs, ShellLimits, WebFetch};
@@ -311,11 +311,7 @@ impl Services {
     }
 
     fn approve(&self) -> Approve {
-        match self.settings.approve {
-            Some(lair_config::Approve::All) => Approve::All,
-            Some(lair_config::Approve::None) => Approve::None,
-            _ => Approve::Ask,
-        }
+        self.settings.approve.unwrap_or(Approve::Ask)
     }
 }
 

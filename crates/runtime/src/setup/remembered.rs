@@ -6,7 +6,19 @@ use lair_agent::{Conversation, Log};
 use lair_config::{Overrides, SandboxMode, provider_of};
 use lair_protocol::{Choice, Mode, Permission};
 
-use crate::{Error, journal::Journal};
+use crate::{Error, Runtime, SessionInfo, SessionOptions, journal::Journal};
+
+impl Runtime {
+    /// The [mode](crate::Session::mode) that a stored session would have if it were resumed with `options`.
+    pub fn mode(&self, session: &SessionInfo, options: &SessionOptions) -> Result<Mode, Error> {
+        let SessionOptions { overrides, extras, .. } = options;
+        let conversation = Conversation::replay(self.log(session.id)?);
+        let flags = with_remembered(overrides.clone(), &conversation, extras.flags_are_defaults);
+        let sandbox = extras.settings(&self.host, &session.workspace, &flags)?.settings.sandbox.mode;
+        let chosen = mode(&conversation, (!extras.flags_are_defaults).then_some(overrides));
+        Ok(Mode { is_planning: chosen.is_planning || sandbox == SandboxMode::ReadOnly, ..chosen })
+    }
+}
 
 /// A flag is the user's latest word, so it wins over what was chosen for the next turn earlier.
 pub(super) fn forget_overridden_choice(journal: &Journal, flags: &Overrides) -> Result<(), Error> {

@@ -8,11 +8,11 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use lair_agent::{Approve, Conversation, Log, LogError, Policy, ToolLimits, ToolRunner, Toolbox};
+use lair_agent::{Conversation, Log, LogError, Policy, ToolLimits, ToolRunner, Toolbox};
 use lair_assessment::Recorder;
 use lair_catalog::{CommandTool, CommandTools};
 use lair_config::TargetScope;
-use lair_protocol::{Arguments, Event, SessionId, Stream, ToolCall, mint_id};
+use lair_protocol::{Approve, Arguments, Event, SessionId, Stream, ToolCall, mint_id};
 use lair_sandbox::Exit;
 use lair_tools::{Audit, Executor, Invocation, RunEnding};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};

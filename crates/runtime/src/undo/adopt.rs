@@ -30,9 +30,8 @@ impl Session {
         journal.commit(events)?;
         let written = self.write_saving(files).await;
         undo.turn_ended().await;
-        if let Err(error) = &written {
-            ending =
-                Event::turn_finished(lair_protocol::Ending::Failed, error.to_string(), self.status().usage);
+        if let (Err(error), &Event::TurnFinished { usage, .. }) = (&written, &ending) {
+            ending = Event::turn_finished(lair_protocol::Ending::Failed, error.to_string(), usage);
         }
         journal.commit(vec![ending])?;
         written

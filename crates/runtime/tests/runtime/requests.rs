@@ -132,3 +132,29 @@ async fn a_session_waits_exactly_while_its_events_say_so() {
     until(&mut events, |event| matches!(event, Event::RequestAnswered { .. }).then_some(())).await;
     assert_eq!(stage.session.activity(), Activity::Running);
 }
+
+#[tokio::test]
+async fn a_turn_that_cannot_be_taken_over_keeps_its_own_usage() {
+    let stage = Stage::new(Vec::new());
+    let session = &stage.session;
+    std::fs::create_dir_all(session.workspace().join("full/inner")).unwrap();
+    let usage = Usage { output_tokens: 5, ..Usage::default() };
+    let turn = vec![
+        Event::TurnStarted { resumed: false },
+        Event::UserMessage(UserMessage::new("Go")),
+        Event::AssistantMessage(Reply { usage, ..Reply::default() }),
+        Event::turn_finished(Ending::Done, String::new(), usage),
+    ];
+    for _ in 0..2 {
+        let mut events = session.events(session.last_seq());
+        session.adopt(turn.clone(), vec![("full".into(), None)]).await.unwrap_err();
+        loop {
+            if let Event::TurnFinished { reason, usage: spent, .. } =
+                events.next().await.unwrap().unwrap().event
+            {
+                assert_eq!((reason, spent), (Ending::Failed, usage));
+                break;
+            }
+        }
+    }
+}

@@ -26,7 +26,7 @@ struct Setting {
     key: String,
     /// Secrets are hidden.
     value: Value,
-    /// A file and its line, a variable, a flag, or `built-in`.
+    /// A file and its line, a variable, a flag, or `built in`.
     origin: String,
     /// Whether a file of the workspace sets it.
     is_projects: bool,

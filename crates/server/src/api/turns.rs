@@ -125,7 +125,7 @@ async fn get_mode(session: Handle) -> Result<Json<Mode>> {
     session.mode().await.map(Json)
 }
 
-/// Chooses that, from the next turn on.
+/// Chooses that, from the next turn on. A session with a read-only sandbox can only plan.
 #[utoipa::path(put, path = "/sessions/{id}/mode", params(Id), responses((status = OK, body = Mode)))]
 async fn set_mode(session: Handle, Json(mode): Json<Mode>) -> Result<Json<Mode>> {
     session.load().await?.set_mode(mode)?;

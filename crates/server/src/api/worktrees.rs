@@ -67,7 +67,8 @@ struct WorktreeMerged {
     left_out: Vec<String>,
 }
 
-/// Merges a worktree into the checked-out branch, and answers once the merged result has been checked.
+/// Merges a worktree into the checked-out branch, and answers once the merged result has been checked. `NOT_MERGED`
+/// has the `reason` `changed_tests` if accepting those would let it pass.
 #[utoipa::path(post, path = "/worktrees/{name}/merge", params(Name, WorkspaceQuery), responses((status = OK, body = WorktreeMerged)))]
 async fn merge_worktree(
     workspace: Workspace,
@@ -80,8 +81,7 @@ async fn merge_worktree(
     // In a task of its own, it is not cut short if the client leaves.
     let merging = async move { worktrees.merge(runtime, &name, request, &CancellationToken::new()).await };
     let merged = tokio::spawn(merging).await.map_err(lair_runtime::Error::failed)?;
-    let Merged { files, proof, left_out } =
-        merged.map_err(|error| ApiError::conflict("NOT_MERGED", error.to_string()))?;
+    let Merged { files, proof, left_out } = merged.map_err(ApiError::not_merged)?;
     Ok(Json(WorktreeMerged { files, receipt: proof.map(|proof| proof.receipt()), left_out }))
 }
 

@@ -1,6 +1,6 @@
 //! Answering what a session waits for, and who may give which answer.
 
-use lair_protocol::{Answer, Permission, Question, Remember, Request, Wait};
+use lair_protocol::{Answer, Question, Remember, Request, Wait};
 
 use super::Handle;
 use crate::error::{ApiError, Result};
@@ -25,14 +25,8 @@ impl Handle {
             (Question::Question { .. }, Answer::Approve { .. }) => Err(ApiError::invalid(
                 "this is a question, which takes an answer of the kind `text` or `deny`",
             )),
-            (Question::Approval { permissions, .. }, Answer::Approve { remember })
-                if !self.caller.is_operator() =>
-            {
-                let stays_inside = |it: &&Permission| {
-                    use Permission::{LargeWrite, Rule, Tool, WithoutUndo};
-                    matches!(it, Tool(_) | Rule(_) | LargeWrite | WithoutUndo)
-                };
-                match permissions.iter().find(|permission| !stays_inside(permission)) {
+            (_, Answer::Approve { remember }) if !self.caller.is_operator() => {
+                match question.operators_permission() {
                     Some(wider) => Err(ApiError::forbidden(format!(
                         "this call needs {wider}, which only the server's operator may approve. You can deny it"
                     ))),

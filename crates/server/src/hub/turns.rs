@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use futures_util::{FutureExt, future::BoxFuture};
-use lair_protocol::{Activity, Choice, Ending, Event, Mode, Record, Request, UserMessage, mint_id};
+use lair_protocol::{Activity, Choice, Ending, Event, Mode, Request, UserMessage, mint_id};
 use lair_runtime::{Error, Events, Session};
 use lair_store::Store;
 
@@ -141,11 +141,11 @@ impl Handle {
     /// It loads no session, since a terminal may be writing this one.
     pub async fn mode(&self) -> Result<Mode> {
         if let Some(session) = self.slot.loaded() {
-            return Ok(session.status().mode);
+            return Ok(session.mode());
         }
         let (runtime, id) = (self.app.runtime.clone(), self.id());
-        let chosen = |record: Record| if let Event::ModeSet(mode) = record.event { Some(mode) } else { None };
-        blocking(move || Ok(runtime.log(id)?.into_iter().rev().find_map(chosen).unwrap_or_default())).await
+        let options = self.app.session_options(&self.slot.owner);
+        blocking(move || Ok(runtime.mode(&runtime.store().get(id)?, &options)?)).await
     }
 
     pub async fn load(&self) -> Result<Session> {

@@ -102,7 +102,7 @@ impl Drake {
     pub async fn drive(mut self, stop: CancellationToken) -> Result<(), Error> {
         let driven = self.work(&stop).await;
         if let Err(error) = &driven {
-            self.stop_for(RunState::Interrupted, Some(error.to_string()));
+            self.stop_for(RunState::Interrupted, Some(error.to_stored()));
             while self.jobs.join_next().await.is_some() {}
             self.take_reports();
         }
@@ -162,7 +162,9 @@ impl Drake {
         self.workers.values().for_each(Worker::stop);
         let can_land = self.queue.is_busy() || !schedule::landable(&self.run, false).is_empty();
         if self.workers.is_empty() && (self.run.orders.needs_plan() || !can_land) {
-            let reason = format!("The budget of ${budget} is spent. Resume with a higher --max-cost.");
+            let reason = format!(
+                "The budget of ${budget} is spent. Resume with a higher one (--max-cost in a terminal)."
+            );
             self.stop_for(RunState::OverBudget, Some(reason));
         }
     }

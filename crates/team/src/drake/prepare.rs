@@ -172,7 +172,7 @@ impl Drake {
         }
         if let (None, Some(command)) = (&self.run.orders.preparation.setup, &survey.setup) {
             self.note(format!(
-                "{} suggests `{command}` as --setup. It runs only if you give it.",
+                "{} suggests `{command}` as the setup command. It runs only if you give it to the run (--setup in a terminal).",
                 Role::Wyrm
             ));
         }

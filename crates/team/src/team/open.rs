@@ -88,7 +88,10 @@ impl Team {
         if !git.run(&["status", "--porcelain", "--untracked-files=no"]).await?.is_empty() {
             notes.push("The team starts from the last commit, without your uncommitted changes.".to_owned());
         }
-        notes.extend(secrets::note(&left_out).map(|note| note + " --copy gives one to the tasks."));
+        notes
+            .extend(secrets::note(&left_out).map(|note| {
+                note + " The setting team.copy, or --copy, gives one to the tasks of a new run."
+            }));
         (run.progress.base, run.progress.tip) = (base.clone(), base);
         self.runs.insert(&run).map(|()| run.id)
     }
@@ -272,7 +275,9 @@ pub(super) fn refused_plan(faults: String) -> Error {
 }
 
 pub(crate) fn no_verify_command() -> Error {
-    Error::usage("nothing says how to verify this project. Give a command that runs its tests, with --verify")
+    Error::usage(
+        "nothing says how to verify this project. Give the run a command that runs its tests (--verify in a terminal)",
+    )
 }
 
 pub(super) fn check_count(what: &str, count: Option<u64>, limit: u64) -> Result<(), Error> {
@@ -315,7 +320,7 @@ async fn check_branches_are_free(git: &Git, run: &Run) -> Result<(), Error> {
         |name: &&str| needed.iter().any(|ours| ours.starts_with(name) || Path::new(name).starts_with(ours));
     match listed.lines().find(is_in_the_way) {
         Some(name) => Err(Error::Usage(format!(
-            "the branch {name} is in the way of the run {}. Rename or delete it, or choose another --name",
+            "the branch {name} is in the way of the run {}. Rename or delete it, or name the run otherwise (--name in a terminal)",
             run.name
         ))),
         None => Ok(()),

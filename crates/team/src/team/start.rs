@@ -179,7 +179,7 @@ impl Team {
         let git = self.git(run);
         if !run.repository.is_dir() || git.resolve(&run.progress.base).await?.is_none() {
             return Err(Error::Usage(format!(
-                "{} no longer holds the repository of the run {name}. `lair team delete {name}` forgets the run",
+                "{} no longer holds the repository of the run {name}. You can delete the run (`lair team delete {name}` in a terminal)",
                 run.repository.display(),
                 name = run.name
             )));
@@ -190,7 +190,7 @@ impl Team {
 
 fn no_connector(run: &Run) -> Error {
     Error::Usage(format!(
-        "the run {name} works on a cluster. Go on with `lair team resume {name}` in a build with the `cluster` \
+        "the run {name} works on a cluster. Only a terminal can resume it: run `lair team resume {name}` in a build with the `cluster` \
          feature, or add --local to work on this machine",
         name = run.name
     ))
@@ -211,7 +211,7 @@ impl RememberedFlags {
         }
         if self.is_incomplete && flags.base_url.is_none() && flags.config_file.is_none() {
             return Err(Error::usage(
-                "this run was started with a --config or --base-url that lair does not keep. Give it again, or name another model",
+                "this run was started with a --config or --base-url that lair does not keep. Resume it in a terminal and give that again, or name another model",
             ));
         }
         flags.model = self.model.clone();

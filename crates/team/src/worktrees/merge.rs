@@ -93,9 +93,7 @@ impl Worktrees {
             Verdict::Passed(mut findings) => return Ok(findings.proofs.pop()),
             Verdict::Failed { command, output, findings } => {
                 match findings.proofs.last().and_then(Proof::fault_in_pass) {
-                    Some(fault) => {
-                        format!("`{command}` {fault}. If you agree with that, accept the changed tests")
-                    }
+                    Some(fault) => return Err(Error::ChangedTests(format!("`{command}` {fault}"))),
                     None => format!("`{command}` fails on the merged result:\n{output}"),
                 }
             }

@@ -72,7 +72,10 @@ pub(crate) fn describe(call: &ToolCall) -> Option<Description> {
     (call.name == NAME).then(|| {
         let verb = if is_set("background") || is_set("tty") { "Start" } else { "Run" };
         let verb = if is_set("unsandboxed") { format!("{verb} unsandboxed") } else { verb.to_owned() };
-        Description::of_command(verb, call.text("command").unwrap_or_default(), call.text("directory"))
+        let mut description =
+            Description::of_command(verb, call.text("command").unwrap_or_default(), call.text("directory"));
+        description.can_go_to_background = true;
+        description
     })
 }
 

@@ -17,18 +17,18 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_BYTES: usize = 5 << 20;
 
 pub(crate) fn describe(call: &ToolCall) -> Option<Description> {
-    match call.name.as_str() {
+    let mut description = match call.name.as_str() {
         WebFetch::NAME => {
             let mut description = Description::of(CallKind::Read, "Fetch", &call.arguments, "url");
             let target = call.text("url").and_then(|url| fetch::target(url).ok());
             description.host = target.map(|(_, host)| host.host().to_owned());
-            Some(description)
+            description
         }
-        WebSearch::NAME => {
-            Some(Description::of(CallKind::Search, "Search the web for", &call.arguments, "query"))
-        }
-        _ => None,
-    }
+        WebSearch::NAME => Description::of(CallKind::Search, "Search the web for", &call.arguments, "query"),
+        _ => return None,
+    };
+    description.is_on_web = true;
+    Some(description)
 }
 
 async fn read_body(mut response: reqwest::Response) -> Result<Vec<u8>, String> {

@@ -22,7 +22,7 @@ mod view;
 mod work;
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
     sync::Arc,
     time::{Duration, Instant},
@@ -67,6 +67,13 @@ pub struct Launch {
     pub runtime: Runtime,
     pub workspace: PathBuf,
     pub options: SessionOptions,
+}
+
+impl Launch {
+    /// The settings of a session in `workspace`, which in a worktree are those of its project.
+    fn settings(&self, workspace: &Path) -> Result<lair_config::Settings, Error> {
+        Ok(self.options.extras.settings(&self.host, workspace, &self.options.overrides)?.settings)
+    }
 }
 
 struct Chat {
@@ -214,7 +221,9 @@ impl Chat {
                 Update::RetryCountdown { seconds } => self.work.retry_in = seconds,
                 Update::Waiting { waiting } => self.open_wait(waiting.wait, now),
                 Update::WaitEnded { .. } => self.close_request(),
-                Update::Added { item: Item::Ending { reason, .. } } => self.note_ending(reason),
+                Update::Added { item: Item::Ending { reason, is_plan, .. } } => {
+                    self.note_ending(reason, is_plan)
+                }
                 _ => {}
             }
         }
@@ -223,8 +232,8 @@ impl Chat {
         }
     }
 
-    fn note_ending(&mut self, reason: Ending) {
-        if reason == Ending::Done && self.status.mode.is_planning {
+    fn note_ending(&mut self, reason: Ending, is_plan: bool) {
+        if is_plan {
             self.view.note("/build accepts the plan and starts the work. Or say what to change.");
         }
         if reason != Ending::Interrupted {

@@ -148,8 +148,7 @@ impl Chat {
     /// Lets the user pick a model. Only the provider in use is asked for its list.
     async fn pick_model(&mut self) -> Result<Option<String>, Error> {
         let host = &self.launch.host;
-        let settings =
-            lair_config::load(host, self.session.workspace(), &self.launch.options.overrides)?.settings;
+        let settings = self.launch.settings(self.session.workspace())?;
         let (models, current) = (Models::new(host.clone()), self.status.model.clone().unwrap_or_default());
         let mut listed = models.known_models(&settings);
         listed.retain(|model| model.ready);

@@ -126,7 +126,7 @@ impl Headless {
             for update in updates {
                 relay.follow(&update);
                 if let (Update::Waiting { waiting }, Some(keyboard)) = (update, &self.keyboard)
-                    && let Waiting { wait: Wait::Request { request_id, question, .. }, action } = *waiting
+                    && let Waiting { wait: Wait::Request { request_id, question, .. }, action, .. } = *waiting
                 {
                     keyboard.ask(request_id, question, action.as_ref(), requests.clone());
                 }

@@ -116,7 +116,7 @@ impl Progress {
             Item::Summary { .. } => self.line(Tone::Faint, "The conversation so far has been summarised."),
             Item::Notice { level: NoticeLevel::Info, text } => self.line(Tone::Faint, text),
             Item::Notice { text, .. } => self.palette.labelled(Tone::Warning, "warning", text),
-            Item::Ending { reason, text, usage } => self.finish(*reason, text, usage),
+            Item::Ending { reason, text, usage, .. } => self.finish(*reason, text, usage),
             _ => String::new(),
         }
     }

@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import type { Client } from "../../client/client";
 import { useLair } from "../../client/context";
-import type { Item } from "../../client/types";
+import type { Item, Schemas } from "../../client/types";
 import { FormDialog } from "../../ui/Dialog";
 import { firstLine } from "../../ui/format";
 import { AS_TYPED, type Fields } from "../../ui/forms";
@@ -13,7 +13,6 @@ import { Field, Loaded } from "../../ui/parts";
 import { navigate } from "../../ui/router";
 import { offerDraft } from "../drafts";
 import { DoubtfulFiles } from "./DoubtfulFiles";
-import { type Turn, withOpeners } from "./turns";
 import { report } from "./undo";
 import "./history.css";
 
@@ -25,11 +24,15 @@ const WAYS = {
 } as const;
 
 type Way = keyof typeof WAYS;
+type Turn = Schemas["Turn"] & { opener?: Item };
 
 /** Opens the list of turns at the one that `message` began, or else at the last. */
 export async function openRewind(client: Client, id: string, message?: Item): Promise<void> {
-  const { items } = client.feed(id).snapshot.value;
-  const turns = withOpeners(await client.api.get("/sessions/{id}/turns", { id }), items);
+  const { items, openers } = client.feed(id).snapshot.value;
+  const turns: Turn[] = (await client.api.get("/sessions/{id}/turns", { id })).map((turn) => ({
+    ...turn,
+    opener: items.find((_, index) => openers[index] === turn.number),
+  }));
   const chosen = message ? turns.find(({ opener }) => opener === message) : turns.at(-1);
   if (!chosen)
     throw new Error(message ? "That message began no turn." : "There is no message to go back to.");
@@ -46,7 +49,8 @@ function Rewind({ id, turns, initial }: { id: string; turns: Turn[]; initial: Tu
   const isFork = way === "fork" || way === "worktree";
 
   async function submit(field: Fields) {
-    const draft = { text: turn.message, images: turn.opener?.images ?? [] };
+    const images = turn.opener?.kind === "message" ? turn.opener.images : undefined;
+    const draft = { text: turn.message, images: images ?? [] };
     if (isFork) {
       const worktree = way === "worktree" ? field("worktree").trim() : undefined;
       const fork = await client.fork(id, { turns: number - 1, worktree });

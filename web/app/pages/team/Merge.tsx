@@ -9,7 +9,6 @@ import { plural } from "../../ui/format";
 import type { Fields } from "../../ui/forms";
 import { openDialog, toast } from "../../ui/overlays";
 import { Callout, Loaded } from "../../ui/parts";
-import { reworded } from "./advice";
 import { TestChanges } from "./Changes";
 import { Doubts, Flags, flagsOnlyTests, Gaps } from "./Concerns";
 import { type Outlook, type Run, useOutlook, useRun } from "./live";
@@ -31,7 +30,7 @@ function MergeDialog({ opened }: { opened: Run }) {
   async function merge(field: Fields) {
     await start(into, Boolean(field("accept"))).catch((error) => {
       outlook.reload();
-      reworded(error);
+      throw error;
     });
   }
   return (
@@ -115,7 +114,7 @@ function useMerge(run: Run) {
     try {
       toast(await merge(target, acceptsChangedTests));
     } catch (error) {
-      if (!(error instanceof ApiError && error.message.endsWith("the merge was cancelled"))) throw error;
+      if (!(error instanceof ApiError && error.reason === "cancelled")) throw error;
       toast("The merge was cancelled.");
     } finally {
       attempt.current.isOver = true;

@@ -7,14 +7,13 @@ import { useLoad } from "../../ui/hooks";
 import { Markdown } from "../../ui/Markdown";
 import { openDialog } from "../../ui/overlays";
 import { CopyButton, Loaded } from "../../ui/parts";
-import { forPage } from "./advice";
 import type { Run } from "./live";
 
 export const openReport = (run: Run) => openDialog(<Report run={run} />);
 
 function Report({ run: { id, name } }: { run: Run }) {
   const { api } = useLair().client;
-  const load = async () => forPage((await api.get("/teams/runs/{id}/report", { id })).markdown);
+  const load = async () => (await api.get("/teams/runs/{id}/report", { id })).markdown;
   return (
     <Dialog title={`Report of ${name}`} isWide>
       <Loaded from={useLoad(load, [id])}>

@@ -2,10 +2,11 @@
 
 import { useState } from "preact/hooks";
 import { Receipt } from "../../chat/Receipt";
+import { ApiError } from "../../client/api";
 import { useLair } from "../../client/context";
 import type { Schemas } from "../../client/types";
 import { Dialog, FormDialog } from "../../ui/Dialog";
-import { messageOf, plural } from "../../ui/format";
+import { plural } from "../../ui/format";
 import type { Fields } from "../../ui/forms";
 import { openDialog, toast } from "../../ui/overlays";
 import { Callout, Field, Spinner } from "../../ui/parts";
@@ -35,7 +36,7 @@ export function Merge({ workspace, worktree: { name, unmerged }, onChange }: Tar
       const merged = await api.post("/worktrees/{name}/merge", { name, workspace, body });
       setTimeout(() => openDialog(<Merged name={name} {...merged} />));
     } catch (error) {
-      if (messageOf(error).endsWith("accept the changed tests")) setChangedTests(true);
+      if (error instanceof ApiError && error.reason === "changed_tests") setChangedTests(true);
       throw error;
     } finally {
       setMerging(false);

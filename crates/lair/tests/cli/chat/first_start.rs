@@ -71,3 +71,18 @@ fn an_editors_sign_in_only_sets_up_a_model() {
     assert!(screen.exits(0).is_restored());
     assert_has(&lair.run(&["config", "show"]).stdout, "vllm/tiny");
 }
+
+#[test]
+fn a_worktrees_chat_reads_and_writes_the_settings_of_its_project() {
+    let lair = Lair::new();
+    lair.write("Cargo.toml", "");
+    lair.commit_all();
+    let model = Model::new([]);
+    let start = || Screen::start(lair.on(&model, &["--worktree", "idea"]));
+    start().expect("Yes, with cargo test").submit().expect(IDLE);
+    assert_has(&lair.read(".lair/config.toml"), "cargo test");
+
+    lair.write(".lair/config.toml", "[models.\"vllm/projects-own\"]\ncontext_window = 50000\n");
+    lair.run(&["trust"]).exits(0);
+    start().expect(IDLE).enter("/model").expect("vllm/projects-own");
+}

@@ -283,3 +283,40 @@ fn a_stopped_reply_stays_in_the_transcript_and_a_plan_gets_a_title() {
     assert_has(&server.get(&session.path("export")).body, &text);
     assert_eq!(session.view()["title"], "Think");
 }
+
+#[test]
+fn a_read_only_sandbox_plans_and_refuses_to_work() {
+    let server = Server::start("[sandbox]\nmode = 'read-only'", []);
+    let id = server.post("/api/v1/sessions", json!({})).json()["id"].take();
+    let path = format!("/api/v1/sessions/{}/mode", id.as_str().unwrap());
+    assert_eq!(server.get(&path).json(), json!({"is_planning": true}));
+    let refusal =
+        server.request("PUT", &path, json!({"is_planning": false})).refuses(400, "VALIDATION_ERROR");
+    assert_has(&refusal, "read-only sandbox");
+    let mode = json!({"is_planning": true, "effort": "low"});
+    assert_eq!(server.request("PUT", &path, &mode).is(200).json(), mode);
+}
+
+#[test]
+fn the_transcript_tells_of_plans_openers_and_what_a_call_can_do() {
+    // The address is refused for its scheme, so nothing is sent.
+    let fetch = call("web_fetch", json!({"url": "file:///a"}));
+    let server = Server::start("", [shell("true"), fetch, say("Done."), say("Plan."), say("Another.")]);
+    let mut session = server.session(json!({}));
+    session.say("Go").finish();
+    server.request("PUT", &session.path("mode"), json!({"is_planning": true})).is(200);
+    session.say("Go").finish();
+    session.post("undo", json!({})).is(200);
+    session.say("Go").finish();
+
+    let transcript = server.get(&session.path("transcript")).json();
+    let items = transcript["items"].as_array().unwrap();
+    let all = |kind: &str, pointer: &str| {
+        json!(Vec::from_iter(items.iter().filter(|it| it["kind"] == kind).map(|it| it.pointer(pointer))))
+    };
+    assert_eq!(all("ending", "/is_plan"), json!([false, true]));
+    assert_eq!(all("call", "/action/description/can_go_to_background"), json!([true, null]));
+    assert_eq!(all("call", "/action/description/is_on_web"), json!([null, true]));
+    let last = items.iter().rposition(|item| item["text"] == "Go").unwrap();
+    assert_eq!(transcript["openers"][last.to_string()], 2);
+}

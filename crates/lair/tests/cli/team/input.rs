@@ -55,7 +55,10 @@ fn what_else_cannot_work_is_refused_with_the_next_step() {
             message,
         );
     }
-    assert_has(&Run::of(&mut team_run(&lair, &model, &tasks(&["a"]), " ")).exits(2).stderr, "with --verify");
+    assert_has(
+        &Run::of(&mut team_run(&lair, &model, &tasks(&["a"]), " ")).exits(2).stderr,
+        "(--verify in a terminal)",
+    );
     assert_has(&lair.run(&["team", "run", "--name", "demo"]).exits(2).stderr, "needs a specification");
     assert_has(&lair.run(&["team", "run", "--name", "a b"]).exits(2).stderr, "branch's name");
     lair.git(&["branch", "lair/demo"]);

@@ -55,7 +55,10 @@ fn each_role_does_its_part_with_its_own_model_and_a_faulty_plan_goes_back_to_wyv
         _ => usual(&turn),
     });
     let run = Run::of(&mut from_spec(&lair, &model));
-    assert_has(&run.exits(0).stderr, "Wyrm (survey) suggests `touch wrong` as --setup");
+    assert_has(
+        &run.exits(0).stderr,
+        "Wyrm (survey) suggests `touch wrong` as the setup command. It runs only if you give it to the run (--setup",
+    );
     assert_eq!(landed(&lair), "code docs");
     assert_has(&briefs(&model, "wyvern")[0], "SURVEYED");
     for part in ["docs exists", "1. MAKE IT", "`test ! -e wrong`", "LESSON of code", "BUILD A THING"] {

@@ -8,9 +8,9 @@ mod workspace;
 use std::sync::{Arc, atomic::AtomicBool};
 
 use async_trait::async_trait;
-use lair_agent::{Approve, Environment, Secrets};
+use lair_agent::{Environment, Secrets};
 use lair_config::{INSTRUCTIONS_HEADING, SandboxMode};
-use lair_protocol::{Context, Event, Facts};
+use lair_protocol::{Approve, Context, Event, Facts};
 
 use super::Services;
 use crate::{Attendance, confined, journal::Journal};

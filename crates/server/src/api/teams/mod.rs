@@ -150,6 +150,20 @@ fn absent() -> ApiError {
     ApiError::not_found("there is no such project or run")
 }
 
+impl ApiError {
+    /// It has a `reason` where a client can do more than show the message.
+    pub(super) fn not_merged(error: Error) -> Self {
+        let mut refusal = Self::conflict("NOT_MERGED", &error);
+        let reason = match error {
+            Error::MergeCancelled => "cancelled",
+            Error::ChangedTests(_) => "changed_tests",
+            _ => return refusal,
+        };
+        refusal.details.insert("reason".to_owned(), reason.into());
+        refusal
+    }
+}
+
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         match error {
@@ -159,6 +173,8 @@ impl From<Error> for ApiError {
                 Self::conflict("BUSY", format!("the run {name} is in progress. Wait for it, or cancel it"))
             }
             Error::Changed(_) => Self::conflict("CHANGED", error.to_string()),
+            Error::NotSetUp(error) => error.into(),
+            Error::MergeCancelled | Error::ChangedTests(_) => Self::not_merged(error),
             Error::Failed(_) => Self::internal(error),
         }
     }

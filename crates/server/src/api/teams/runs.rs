@@ -185,8 +185,8 @@ struct Consent {
     accept_changed_tests: bool,
 }
 
-/// Merges its branch into the one that is checked out. `NOT_MERGED` tells why it did not. After a conflict or a failed
-/// check, a run that had ended goes on with a task that resolves it.
+/// Merges its branch into the one that is checked out. `NOT_MERGED` tells why it did not, and has the `reason`
+/// `cancelled` if it was. After a conflict or a failed check, a run that had ended goes on with a task that resolves it.
 #[utoipa::path(post, path = "/teams/runs/{id}/merge", params(("id" = String, Path), Seen, Consent), responses((status = OK, body = Merged)))]
 async fn merge_team_run(
     run: FoundRun,

@@ -96,7 +96,7 @@ impl Team {
         };
         // A check can take long.
         if options.stop.is_cancelled() {
-            return Err(Error::failed("nothing was merged: the merge was cancelled"));
+            return Err(Error::MergeCancelled);
         }
         if git.current_branch().await? != *into {
             return Err(Error::Failed(format!("nothing was merged: {into} is no longer checked out")));

@@ -21,13 +21,14 @@ pub async fn sign_in(host: &Arc<Host>, settings: &Settings) -> Result<ExitCode, 
 
 /// Says whether the chat can go on.
 pub async fn run(launch: &Launch, console: &mut Console) -> Result<bool, Error> {
-    let settings = lair_config::load(&launch.host, &launch.workspace, &launch.options.overrides)?.settings;
+    let settings = launch.settings(&launch.workspace)?;
     let has_model = Models::new(launch.host.clone()).default_model(&settings).is_some();
     if !has_model && !model::choose(&launch.host, &settings, console).await? {
         return Ok(false);
     }
     if settings.verify.is_none() && settings.sandbox.mode != SandboxMode::ReadOnly {
-        verify::offer(&launch.host, &launch.workspace, console).await;
+        let project = launch.options.extras.project(&launch.host, &launch.workspace);
+        verify::offer(&launch.host, &project, console).await;
     }
     Ok(console.closed.is_none())
 }

@@ -40,7 +40,7 @@ impl View {
     }
 
     /// It goes to the scrollback, where even a command taller than the screen can be read whole.
-    pub(super) fn request(&mut self, Waiting { wait, action }: &Waiting) {
+    pub(super) fn request(&mut self, Waiting { wait, action, .. }: &Waiting) {
         let Wait::Request { question, .. } = wait else { return };
         let (label, columns) = (Line::new(Style::YELLOW.and(Style::BOLD), "? "), self.columns);
         let rows = match question {
