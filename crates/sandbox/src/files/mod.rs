@@ -136,6 +136,14 @@ impl Sandbox {
         rustix::fs::unlinkat(&folder, name, AtFlags::empty()).map_err(failed)
     }
 
+    /// Removes a folder by its real path, and fails if anything is in it.
+    pub fn remove_empty_folder(&self, real: &Path) -> Result<(), Error> {
+        self.check_write(real)?;
+        let (parent, name) = split(real)?;
+        let remove = |folder| rustix::fs::unlinkat(folder, name, AtFlags::REMOVEDIR);
+        open_folder(parent, false).and_then(remove).map_err(|errno| self.file_error("remove", real, errno))
+    }
+
     /// Calls `observer` with the real path before each write or removal. Its error stops the change.
     pub fn on_write(&self, observer: impl Fn(&Path) -> io::Result<()> + Send + Sync + 'static) {
         crate::lock(&self.observers).push(Box::new(observer));

@@ -1,10 +1,6 @@
 //! `apply_patch`: changes to several files, made all together or not at all.
 
-use std::{
-    collections::BTreeSet,
-    fs::{self, Permissions},
-    path::Path,
-};
+use std::{collections::BTreeSet, fs::Permissions, path::Path};
 
 use lair_protocol::{Action, Arguments, CallKind, Description, ToolCall, ToolError, ToolOutput};
 use lair_sandbox::Error;
@@ -245,8 +241,8 @@ impl Plan<'_> {
             .filter(|target| put(self.files, target, target.bytes(), target.permissions.as_ref()).is_err())
             .map(|target| target.name.as_str())
             .collect();
-        for folder in new_folders.iter().rev().filter(|folder| self.files.sandbox.is_in_place(folder)) {
-            let _ = fs::remove_dir(folder);
+        for folder in new_folders.iter().rev() {
+            let _ = self.files.sandbox.remove_empty_folder(folder);
         }
         ToolError(match stuck.as_slice() {
             [] => format!("No file was changed: {cause}."),
