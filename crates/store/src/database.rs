@@ -22,6 +22,8 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("migrations/004_use.sql")),
 ];
 
+const SHORT_WAIT: Duration = Duration::from_millis(5);
+
 pub(crate) struct Database {
     path: PathBuf,
     connection: Mutex<Connection>,
@@ -55,10 +57,22 @@ impl Database {
 
     pub fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
         let (mut work, mut outcome) = (Some(work), None);
-        off_async_threads(&mut || outcome = work.take().map(|work| work(&mut self.connection.lock())));
+        self.off_async_threads(&mut |connection| outcome = work.take().map(|work| work(connection)));
         outcome
             .expect("the work has run")
             .map_err(|source| Error::Database { path: self.path.clone(), source })
+    }
+
+    /// SQLite may wait long for the disk or for another process. Meanwhile a server's other tasks move to another thread.
+    /// This is not generic, because Tokio's part would be compiled again for every query.
+    fn off_async_threads(&self, work: &mut dyn FnMut(&mut Connection)) {
+        // A short wait for the connection is spent here. Otherwise each of a crowd of sessions would take a thread.
+        let connection = self.connection.try_lock_for(SHORT_WAIT);
+        let run = || work(&mut connection.unwrap_or_else(|| self.connection.lock()));
+        match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
+            Ok(RuntimeFlavor::MultiThread) => tokio::task::block_in_place(run),
+            _ => run(),
+        }
     }
 
     /// The file whose OS lock stands for `name`.
@@ -102,15 +116,6 @@ impl Database {
         Migrations::from_slice(MIGRATIONS)
             .to_latest(&mut self.connection.lock())
             .map_err(|source| Error::Migration { path: self.path.clone(), source: source.into() })
-    }
-}
-
-/// SQLite may wait long for the disk or for another process. Meanwhile a server's other tasks move to another thread.
-/// It is not generic, because Tokio's part would be compiled again for each of some hundred queries.
-fn off_async_threads(work: &mut dyn FnMut()) {
-    match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
-        Ok(RuntimeFlavor::MultiThread) => tokio::task::block_in_place(work),
-        _ => work(),
     }
 }
 
