@@ -17,10 +17,8 @@ import {
   write,
 } from "./support/team";
 
-/** Advice must be of use on the page, so a flag may only be an aside. */
-async function needsNoFlag(page: Page) {
-  const text = (await page.locator("body").textContent()) ?? "";
-  assert.doesNotMatch(text.replace(/\(--[a-z-]+ in a terminal\)/g, ""), /--[a-z]|lair team/);
+async function namesNoFlag(page: Page) {
+  assert.doesNotMatch((await page.locator("body").textContent()) ?? "", /--[a-z]|lair (team|auth)/);
 }
 
 scene("a question is answered, tasks are reopened, and each keeps its evidence", {}, async (scene) => {
@@ -97,7 +95,7 @@ scene("a missing check, a wrong one and a spent budget are mended on the page", 
     wyvern: () => call("submit_plan", { tasks: [task("tea", { acceptance_criteria: [] })] }),
   });
   const set = async (opener: string, fields: Record<string, string>) => {
-    await needsNoFlag(page);
+    await namesNoFlag(page);
     await button(page, opener).click();
     for (const [label, text] of Object.entries(fields)) await dialog.getByLabel(label).fill(text);
     await dialog.getByRole("button", { name: "Save" }).click();
@@ -116,7 +114,7 @@ scene("a missing check, a wrong one and a spent budget are mended on the page", 
   await page.getByText("Every task has landed, but `false` still fails.").waitFor();
   await button(page, "Report").click();
   await dialog.getByText("make deps").waitFor();
-  await needsNoFlag(page);
+  await namesNoFlag(page);
 });
 
 scene(
@@ -201,4 +199,5 @@ scene("a missing key is mended on the Providers page", keyless, async (scene) =>
   await lair.run("lair", "config", "set", "team.models.kobold", "deepseek/small");
   await button(page, "Approve the plan").click();
   await page.getByText("Providers page").first().waitFor();
+  await namesNoFlag(page);
 });

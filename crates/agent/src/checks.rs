@@ -157,9 +157,9 @@ fn no_access(command: &str, hint: &str, report: &str) -> String {
     let hosts =
         hint.split_once("hosts: [").and_then(|(_, rest)| Some(rest.split_once(']')?.0.replace('"', "")));
     let remedy = match hosts {
-        Some(hosts) => format!("{hosts}. Allow that with `/permissions allow HOST`, the setting sandbox.hosts, --allow-host or --network"),
-        None if hint.contains("network") => "the network. Allow it with the setting sandbox.network, or --network".to_owned(),
-        None => "access that the sandbox does not give. Open a folder with the setting sandbox.writable, or --writable".to_owned(),
+        Some(hosts) => format!("{hosts}. Allow that with `/permissions allow HOST` or the setting sandbox.hosts (--allow-host or --network in a terminal)"),
+        None if hint.contains("network") => "the network. Allow it with the setting sandbox.network (--network in a terminal)".to_owned(),
+        None => "access that the sandbox does not give. Open a folder with the setting sandbox.writable (--writable in a terminal)".to_owned(),
     };
     format!("`{command}` needs {remedy}.\n{}", report.replace(&format!("[{hint}]"), "").trim_end())
 }

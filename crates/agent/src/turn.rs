@@ -271,8 +271,9 @@ impl<'a> Turn<'a> {
     async fn step(&self, counts: &mut Counts) -> Result<(), Halt> {
         if !self.take_step() {
             let max_steps = self.agent.limits.max_steps;
-            let text =
-                format!("Stopped at the limit of {max_steps} steps (the setting max_steps, or --max-steps).");
+            let text = format!(
+                "Stopped at the limit of {max_steps} steps. The setting max_steps raises it (--max-steps in a terminal)."
+            );
             return Err(Halt::new(Ending::MaxSteps, text));
         }
         self.clear_old_results()?;
@@ -377,7 +378,7 @@ impl<'a> Turn<'a> {
             Some(limit) if spent >= limit => Err(Halt::new(
                 Ending::MaxCost,
                 format!(
-                    "Stopped at the limit of ${limit} (the setting max_cost, or --max-cost), having spent ${spent:.4}."
+                    "Stopped at the limit of ${limit}, having spent ${spent:.4}. The setting max_cost raises it (--max-cost in a terminal)."
                 ),
             )),
             limit => Ok(limit.map(|limit| limit - spent)),

@@ -38,7 +38,9 @@ impl Error {
     /// The message for a run's record, which every front end shows.
     pub(crate) fn to_stored(&self) -> String {
         match self {
-            Self::NotSetUp(error) => format!("{error}. In the web UI, use the Providers page."),
+            Self::NotSetUp(lair_runtime::Error::NotSetUp { cause, hint }) => {
+                format!("{cause}. The web UI has the Providers page for that (in a terminal: {hint}).")
+            }
             _ => self.to_string(),
         }
     }

@@ -4,7 +4,7 @@ import { Brain, FoldVertical, History, Info, ShieldCheck, SquareTerminal } from 
 import { useLair } from "../client/context";
 import { splitReply } from "../client/conversation";
 import type { Item, ItemOf, Schemas } from "../client/types";
-import { cost, costInFull } from "../ui/format";
+import { cost, costInFull, forPage } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
@@ -112,7 +112,8 @@ export function Check({ command, output, passed, isLive }: Schemas["Check"] & { 
 
 function Ending({ reason, text, usage }: ItemOf<"ending">) {
   if (reason === "interrupted") return <p class="rule">Stopped</p>;
-  if (reason !== "done") return <Callout tone={reason === "failed" ? "bad" : "warn"}>{text}</Callout>;
+  if (reason !== "done")
+    return <Callout tone={reason === "failed" ? "bad" : "warn"}>{forPage(text)}</Callout>;
   return (
     <p class="ending">
       {text && <CopyButton text={text} label="Copy the answer" />}

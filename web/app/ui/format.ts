@@ -4,8 +4,12 @@ import type { Schemas, Session, Usage } from "../client/types";
 
 export function messageOf(error: unknown): string {
   const text = error instanceof Error ? error.message : String(error);
-  return text.replace(/^[a-z]+(?= )/, capitalised);
+  return forPage(text).replace(/^[a-z]+(?= )/, capitalised);
 }
+
+/** Texts that are stored for every front end give a flag or command in an aside, which is of no use on a page. */
+export const forPage = (text: string) =>
+  text.replace(/ \((?:[-`][^()\n]* in a terminal|in a terminal: [^()\n]*)\)/g, "");
 
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -148,7 +148,7 @@ fn parse(config: &ModelConfig) -> Result<Url, ConfigError> {
         let variable =
             config.row.base_url_vars.first().map(|name| format!(" or set {name}")).unwrap_or_default();
         return Err(ConfigError(format!(
-            "{id} needs the address of its server, as the setting providers.{id}.base_url. In a terminal, you can also pass --base-url URL{variable}."
+            "{id} needs the address of its server, as the setting providers.{id}.base_url (in a terminal: pass --base-url URL{variable})."
         )));
     };
     let url = if text.contains("://") { text.parse().ok() } else { without_scheme(text, config) };

@@ -67,12 +67,14 @@ impl Endpoint {
                      Otherwise add credit to the account."
                 )
             }
-            (Kind::Quota, _) => "Add credit to the account, or choose another model with -m.".into(),
+            (Kind::Quota, _) => {
+                "Add credit to the account, or choose another model (-m in a terminal).".into()
+            }
             (Kind::RateLimited | Kind::Unavailable, _) => {
-                "Try again later, or choose another model with -m.".into()
+                "Try again later, or choose another model (-m in a terminal).".into()
             }
             (Kind::ContextOverflow, _) => "Start a new session, or use a larger context window.".into(),
-            (Kind::Refused, _) => "Reword the request, or choose another model with -m.".into(),
+            (Kind::Refused, _) => "Reword the request, or choose another model (-m in a terminal).".into(),
             _ => "Check the model's name and settings.".into(),
         }
     }

@@ -106,15 +106,15 @@ const PARTICULAR: &[(&str, Kind, &str)] = &[
     (
         "subscription_sharing_usage_limit_exceeded",
         Kind::Quota,
-        "The plan's allowance is used up for now. See https://chatgpt.com/settings/usage, or choose another model with -m.",
+        "The plan's allowance is used up for now. See https://chatgpt.com/settings/usage, or choose another model (-m in a terminal).",
     ),
     (
         "subscription_sharing_user_not_eligible",
         Kind::Auth,
-        "This takes a ChatGPT Plus or Pro plan. Or use an API key: -m openai.",
+        "This takes a ChatGPT Plus or Pro plan. Or use an API key with the provider openai.",
     ),
     // Groq checks the model's call against the tool's schema, and the next try usually goes better.
-    ("tool_use_failed", Kind::Unavailable, "Try again, or choose another model with -m."),
+    ("tool_use_failed", Kind::Unavailable, "Try again, or choose another model (-m in a terminal)."),
 ];
 
 /// What comes before a wait that a message asks for.

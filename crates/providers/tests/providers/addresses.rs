@@ -116,10 +116,7 @@ fn settings_that_cannot_work_are_refused_without_being_quoted() {
         assert!(!message.contains(KEY), "{message}");
         message
     };
-    assert_has(
-        &refusal(|config| config.base_url = None),
-        "base_url. In a terminal, you can also pass --base-url URL",
-    );
+    assert_has(&refusal(|config| config.base_url = None), "base_url (in a terminal: pass --base-url URL");
     assert_has(&refusal(|config| config.base_url = Some(KEY.into())), "base URL of mine is not valid");
     assert_has(&refusal(|config| config.base_url = Some("file:///a".into())), "is not valid");
     assert_has(&refusal(|config| config.key = Some(format!("{KEY}\r\nx: y").into())), "line break");

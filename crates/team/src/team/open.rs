@@ -88,10 +88,9 @@ impl Team {
         if !git.run(&["status", "--porcelain", "--untracked-files=no"]).await?.is_empty() {
             notes.push("The team starts from the last commit, without your uncommitted changes.".to_owned());
         }
-        notes
-            .extend(secrets::note(&left_out).map(|note| {
-                note + " The setting team.copy, or --copy, gives one to the tasks of a new run."
-            }));
+        notes.extend(secrets::note(&left_out).map(|note| {
+            note + " The setting team.copy (--copy in a terminal) gives one to the tasks of a new run."
+        }));
         (run.progress.base, run.progress.tip) = (base.clone(), base);
         self.runs.insert(&run).map(|()| run.id)
     }

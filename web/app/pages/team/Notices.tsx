@@ -2,7 +2,7 @@
 
 import { useLair } from "../../client/context";
 import { LinkButton } from "../../ui/Button";
-import { plural } from "../../ui/format";
+import { forPage, plural } from "../../ui/format";
 import { Callout } from "../../ui/parts";
 import { Doubts, Flags, Gaps } from "./Concerns";
 import { type Run, useOutlook } from "./live";
@@ -43,7 +43,7 @@ function MergeNews({ run }: { run: Run }) {
   const hasMore = outlook?.into === merged?.into && !outlook?.is_merged;
   return (
     <>
-      {merge_failure && <Callout tone="bad">The last merge failed: {merge_failure}</Callout>}
+      {merge_failure && <Callout tone="bad">The last merge failed: {forPage(merge_failure)}</Callout>}
       {merged && (
         <Callout tone="info">
           Merged into <code>{merged.into}</code> as <code>{merged.commit.slice(0, 8)}</code>.{" "}
@@ -68,7 +68,7 @@ function Obstacle({ run }: { run: Run }) {
   if (isHeldUp(run))
     return (
       <Callout tone="warn">
-        {reason}
+        {forPage(reason ?? "")}
         {"\n"}It goes on by itself, and this costs no attempt.
       </Callout>
     );
@@ -87,7 +87,9 @@ function Obstacle({ run }: { run: Run }) {
     state === "over_budget" ? "Raise the budget" : verify ? "Open the settings" : "Set the check command";
   return (
     <Callout tone="warn">
-      {text.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()).replace(/(?<![.!?])$/, ".")}{" "}
+      {forPage(text)
+        .replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())
+        .replace(/(?<![.!?])$/, ".")}{" "}
       <LinkButton onClick={() => openSettings(client, run)}>{wayOn}</LinkButton>
     </Callout>
   );
@@ -121,7 +123,7 @@ function Notes({ run }: { run: Run }) {
   const notes = [
     ...excused.map((name) => `Known failure: ${name}`),
     ...(run.state === "review" ? [] : run.open_questions.map((text) => `Open question: ${text}`)),
-    ...run.notes,
+    ...run.notes.map(forPage),
   ];
   if (notes.length === 0) return null;
   return (

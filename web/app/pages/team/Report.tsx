@@ -3,6 +3,7 @@ import { useLair } from "../../client/context";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { download } from "../../ui/download";
+import { forPage } from "../../ui/format";
 import { useLoad } from "../../ui/hooks";
 import { Markdown } from "../../ui/Markdown";
 import { openDialog } from "../../ui/overlays";
@@ -13,7 +14,7 @@ export const openReport = (run: Run) => openDialog(<Report run={run} />);
 
 function Report({ run: { id, name } }: { run: Run }) {
   const { api } = useLair().client;
-  const load = async () => (await api.get("/teams/runs/{id}/report", { id })).markdown;
+  const load = async () => forPage((await api.get("/teams/runs/{id}/report", { id })).markdown);
   return (
     <Dialog title={`Report of ${name}`} isWide>
       <Loaded from={useLoad(load, [id])}>

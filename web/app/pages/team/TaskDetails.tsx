@@ -4,7 +4,7 @@ import { CircleCheck, CircleDashed, CircleMinus, CircleX } from "lucide";
 import type { ComponentChildren } from "preact";
 import { Receipt } from "../../chat/Receipt";
 import type { Schemas } from "../../client/types";
-import { cost } from "../../ui/format";
+import { cost, forPage } from "../../ui/format";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
 import { Badge, Callout, Facts } from "../../ui/parts";
@@ -90,7 +90,7 @@ function outcome(task: TaskStatus, isAsking: boolean): Rows {
     ),
     "Reopened with": listed(task.feedback),
     "Undeclared files": listed(task.undeclared),
-    "Left out": listed(task.notes),
+    "Left out": listed(task.notes.map(forPage)),
     "Kept on": branch && <code>{branch}</code>,
   };
 }
@@ -125,7 +125,7 @@ function Standings({ of }: { of: Schemas["TeamStanding"][] }) {
               <td>{row.model}</td>
               <td>
                 {row.verdict && VERDICTS[row.verdict]}
-                {row.fault && <p class="muted team-fault">{row.fault}</p>}
+                {row.fault && <p class="muted team-fault">{forPage(row.fault)}</p>}
               </td>
               <td>{row.tests_tried ? `${row.tests_passed} of ${row.tests_tried}` : "–"}</td>
               <td>{row.review ? <Review of={row.review} /> : "–"}</td>
@@ -148,7 +148,7 @@ function FailedAttempts({ task: { failed_attempts, evidence, attempts, state } }
       {failed.map(({ attempt, evidence }, index) => (
         <details key={index} class="patch-file" open={state !== "landed" && index === failed.length - 1}>
           <summary>Attempt {attempt} did not land</summary>
-          <Terminal text={evidence} />
+          <Terminal text={forPage(evidence)} />
         </details>
       ))}
     </>
