@@ -24,13 +24,8 @@ impl SearchPath {
         // What holds the home folder also holds the user's own programs, and is no project.
         let home = real_path(var("HOME").unwrap_or(Path::new("/")));
         projects.retain(|project| !home.starts_with(project));
-        // A link on the way may lead into a project, or out of one.
-        let is_in_project = |step: &Path| {
-            let real = real_path(step);
-            projects.iter().any(|project| is_within(&real, project))
-        };
         let entries = std::env::split_paths(var("PATH").unwrap_or(Path::new(USUAL)));
-        Self(entries.filter(|entry| entry.is_absolute() && !entry.ancestors().any(is_in_project)).collect())
+        Self(entries.filter(|entry| entry.is_absolute() && !passes_through(entry, &projects)).collect())
     }
 
     pub fn find(&self, name: &str) -> Option<PathBuf> {
@@ -42,6 +37,16 @@ impl SearchPath {
     pub fn joined(&self) -> OsString {
         std::env::join_paths(&self.0).ok().filter(|path| !path.is_empty()).unwrap_or_else(|| USUAL.into())
     }
+}
+
+/// A link on the way may lead into a project, or out of one, so each step of a path with links is resolved.
+/// Most entries have none, and this runs before every git call.
+fn passes_through(entry: &Path, projects: &[PathBuf]) -> bool {
+    let is_inside = |real: &Path| projects.iter().any(|project| is_within(real, project));
+    if entry.canonicalize().is_ok_and(|real| real.as_os_str() == entry.as_os_str()) {
+        return is_inside(entry);
+    }
+    entry.ancestors().any(|step| is_inside(&real_path(step)))
 }
 
 /// The folder, its place in the main checkout, and the repositories that hold either.

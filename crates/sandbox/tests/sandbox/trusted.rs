@@ -28,7 +28,7 @@ async fn neither_git_nor_its_helpers_come_from_the_project() {
     fixture.host("git init -q; git commit -q --allow-empty -m First; git worktree add -q ../outside/tree");
     fixture.host("mkdir -p sub .venv/bin; ln -s /bin/false .venv/bin/git; ln -s ../work/.venv ../home/venv");
     fixture.host("ln -s /bin/false .venv/bin/uname");
-    for entry in ["work/.venv/bin", "home/venv/bin"] {
+    for entry in ["work/.venv/bin", "./work//.venv/bin", "home/venv/bin"] {
         let path = format!("{}:/usr/local/bin:/usr/bin:/bin", fixture.path(entry).display());
         let env = [("PATH".into(), path.into()), ("HOME".into(), fixture.path("home").into())];
         for folder in ["work", "work/sub", "outside/tree"] {
