@@ -14,6 +14,7 @@ macro_rules! pattern {
 }
 
 mod baseline;
+mod bytecode;
 mod copy;
 mod crossing;
 mod exam;

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Check,
+    Check, bytecode,
     results::{self, Reports, Results},
     roles::names,
 };
@@ -226,6 +226,10 @@ impl Run<'_> {
         for (name, text) in HOOKS {
             self.sandbox.write(hooks.join(name), text.as_bytes())?;
         }
+        // A copy is laid without bytecode.
+        if self.replica.is_none() {
+            self.remove_stale_bytecode();
+        }
         let (began, clock) = (Instant::now(), SystemTime::now());
         let finished = self.sandbox.run(self.command(&hooks), show, interrupt).await?;
         let (took, went_on) = (began.elapsed(), self.goes_on && hooks.join(WENT_ON).exists());
@@ -257,6 +261,13 @@ impl Run<'_> {
             gave_up: results::shows_giving_up(&output),
             is_excused: false,
         })
+    }
+
+    fn remove_stale_bytecode(&self) {
+        for file in files_ending(self.top(), "pyc").filter(|file| bytecode::is_stale(self.sandbox, file)) {
+            // It stays where the session cannot write, and there the session has not changed its source.
+            let _ = self.sandbox.remove(file);
+        }
     }
 
     fn command(&self, hooks: &Path) -> Command {
@@ -330,7 +341,7 @@ impl Run<'_> {
         let is_fresh =
             |path: &Path| fs::metadata(path).and_then(|it| it.modified()).is_ok_and(|time| time >= since);
         let is_kept = |path: &Path| may_be_older && path.iter().any(|name| name == "test-results");
-        let files = xml_files(self.top()).filter(|path| is_fresh(path) || is_kept(path));
+        let files = files_ending(self.top(), "xml").filter(|path| is_fresh(path) || is_kept(path));
         reports.junit.extend(files.filter_map(|path| self.read(&path)));
         reports
     }
@@ -342,13 +353,14 @@ impl Run<'_> {
     }
 }
 
-fn xml_files(top: &Path) -> impl Iterator<Item = PathBuf> {
-    let may_hold_reports = |entry: &ignore::DirEntry| {
+/// Leaves out installed packages, and the crowded parts of build folders.
+fn files_ending(top: &Path, ending: &str) -> impl Iterator<Item = PathBuf> {
+    let is_searched = |entry: &ignore::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         !matches!(&*name, ".git" | "node_modules" | "site-packages" | "incremental" | "deps" | ".fingerprint")
     };
-    let walk = ignore::WalkBuilder::new(top).standard_filters(false).filter_entry(may_hold_reports).build();
+    let walk = ignore::WalkBuilder::new(top).standard_filters(false).filter_entry(is_searched).build();
     walk.flatten()
         .map(ignore::DirEntry::into_path)
-        .filter(|path| path.extension().is_some_and(|it| it == "xml"))
+        .filter(move |path| path.extension().is_some_and(|it| it == ending))
 }

@@ -89,6 +89,20 @@ fn unittest_behind_make() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn bytecode_does_not_answer_for_a_file_that_changed_in_the_same_second() {
+    for verify in ["python3 -m unittest", "pytest -q"] {
+        let project =
+            Project::new(Offer::Bubblewrap, verify, &[("calc.py", PYTHON), ("test_calc.py", UNITTEST)]);
+        for (file, passing, failing) in [("calc.py", "a + b", "a * b"), ("test_calc.py", "!= 5", "== 5")] {
+            let edit = |text| format!("sed -i -E 's/a . b|.= 5/{text}/' {file}; touch -d @1700000000 {file}");
+            let line = format!("{}; {verify}; {}", edit(passing), edit(failing));
+            assert_eq!(project.prove(&line)["verdict"], "failed", "{line}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn pytest_and_its_settings() {
     let files =
         [("calc.py", PYTHON), ("test_calc.py", UNITTEST), ("pyproject.toml", "[project]\nname = 'calc'\n")];
