@@ -42,6 +42,8 @@ pub enum Error {
          If that is meant, run the command with unsandboxed: true", .0.display()
     )]
     DeletesRepository(PathBuf),
+    #[error("a rule of the user's forbids reading {}, and that holds for git's copies of it too", .0.display())]
+    ReadsForbidden(PathBuf),
     #[error("cannot run commands in a container: {0}")]
     Container(String),
     #[error("cannot start the command: {0}")]

@@ -54,6 +54,19 @@ fn reads(words: &[&str]) -> bool {
     looks_at_stash || subcommand(words).is_some_and(|name| READING.contains(&name))
 }
 
+/// The files whose stored content the line asks for by name, as in `git show HEAD:PATH` or `git blame HEAD PATH`.
+pub(super) fn stored_files(line: &str) -> impl Iterator<Item = &str> {
+    commands(line).flat_map(|words| {
+        let (is_reading, is_blame) = (reads(&words), subcommand(&words) == Some("blame"));
+        let named = words.into_iter().filter_map(move |word| match word.rsplit_once(':') {
+            // A pathspec such as `:!PATH` leaves the file out.
+            Some((_, path)) => (is_reading && !path.starts_with(['!', '^'])).then_some(path),
+            None => is_blame.then_some(word),
+        });
+        named.map(|path| path.trim_matches(['"', '\'']))
+    })
+}
+
 /// The first of `repositories` that the line would delete whole. An approval to write to git is meant for commits,
 /// and is often remembered.
 pub(super) fn deleted<'a>(line: &str, repositories: &'a [PathBuf], workspace: &Path) -> Option<&'a PathBuf> {

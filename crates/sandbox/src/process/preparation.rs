@@ -1,5 +1,6 @@
 //! What one command gets beyond what its supervisor gives every command.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use lair_protocol::Permission;
@@ -9,6 +10,7 @@ use super::{Command, git_line};
 use crate::confine::FileRules;
 use crate::environment::{Variables, downloads, lfs, pnpm};
 use crate::home::{self, Watch};
+use crate::layout::real_path;
 use crate::network::Pass;
 use crate::policy::Level;
 use crate::supervisor::Invocation;
@@ -61,6 +63,19 @@ impl Sandbox {
         Ok(!self.layout.unreadable.paths(writes_git).is_empty())
     }
 
+    /// A mount hides a file but not its history, which is the first thing that a model tries when a read is refused.
+    fn forbidden_in(&self, line: &str, command: &Command) -> Option<PathBuf> {
+        if command.is_users || self.layout.unreadable.is_empty() {
+            return None;
+        }
+        let folder = command.directory.clone().and_then(|directory| self.find_folder(directory).ok());
+        let starts =
+            [folder.as_deref().unwrap_or(self.workspace()), self.work_tree().unwrap_or(self.workspace())];
+        let mut files =
+            git_line::stored_files(line).flat_map(|path| starts.map(|start| real_path(&start.join(path))));
+        files.find(|file| self.layout.unreadable.covers(file))
+    }
+
     pub(super) async fn prepare(&self, level: Level, command: &Command) -> Result<Preparation, Error> {
         self.launcher.prepare(level)?;
         if level.unsandboxed {
@@ -76,6 +91,9 @@ impl Sandbox {
             && let Some(git) = git_line::deleted(line, &self.layout.repositories(), &self.layout.workspace)
         {
             return Err(Error::DeletesRepository(git.clone()));
+        }
+        if let Some(file) = self.forbidden_in(line, command) {
+            return Err(Error::ReadsForbidden(file));
         }
         self.advise(backend);
         let is_proxied = !level.network && backend.kind.filters_hosts();
