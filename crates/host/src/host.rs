@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::Error;
+use crate::{Error, SearchPath};
 
 /// The environment variables, and the folders that follow from them. Making one creates no folder.
 #[derive(Clone)]
@@ -15,6 +16,8 @@ pub struct Host {
     config_dir: PathBuf,
     data_dir: PathBuf,
     cache_dir: PathBuf,
+    /// Clones share it, since one session's commands could leave a program for another session's git.
+    search_path: Arc<Mutex<SearchPath>>,
 }
 
 impl Host {
@@ -48,7 +51,9 @@ impl Host {
         let data_dir = own("XDG_DATA_HOME", ".local/share")?;
         let cache_dir = platform("XDG_CACHE_HOME", ".cache", "Library/Caches")
             .unwrap_or_else(|| data_dir.with_added_extension("cache"));
-        Ok(Self { vars, user_home, config_dir, data_dir, cache_dir })
+        let var = |name| vars.get(OsStr::new(name)).map(OsString::as_os_str);
+        let search_path = Arc::new(Mutex::new(SearchPath::new(var("PATH"), var("HOME"))));
+        Ok(Self { vars, user_home, config_dir, data_dir, cache_dir, search_path })
     }
 
     /// A variable's value. One that is empty, or not Unicode, counts as not set.
@@ -60,9 +65,25 @@ impl Host {
         self.vars.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 
-    /// The variables, for a process that inherits them.
+    /// The variables for a program that lair itself starts, outside the sandbox.
     pub fn environment(&self) -> Vec<(OsString, OsString)> {
-        self.vars.clone().into_iter().collect()
+        let mut vars = self.vars.clone();
+        vars.insert("PATH".into(), self.own_path());
+        vars.into_iter().collect()
+    }
+
+    /// The `PATH` of such a program.
+    pub fn own_path(&self) -> OsString {
+        self.search_path().joined()
+    }
+
+    /// Takes folders that commands may write off [that `PATH`](Self::own_path), for good.
+    pub fn keep_off_path(&self, folders: impl IntoIterator<Item = PathBuf>) {
+        self.search_path().leave_out(folders);
+    }
+
+    fn search_path(&self) -> MutexGuard<'_, SearchPath> {
+        self.search_path.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A service or a container may have none.

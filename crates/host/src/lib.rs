@@ -3,6 +3,8 @@
 mod error;
 pub mod files;
 mod host;
+mod search_path;
 
 pub use error::{Error, Origin};
 pub use host::{Host, expand_tilde};
+pub use search_path::{SearchPath, projects_around};

@@ -49,7 +49,7 @@ pub fn open_sandbox(
         hidden,
         protected: config_file.into_iter().collect(),
         cache_dir,
-        env: host.environment(),
+        env: host.vars().map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
         secret_vars: Models::secret_vars(settings),
         pass_vars: settings.sandbox.pass_env.clone(),
         helper: helper()?,

@@ -2,15 +2,15 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use rustix::fs::{Access, access};
 use tokio::process::Command;
 
-use crate::Error;
-use crate::search_path::SearchPath;
-use crate::trusted::read;
+use crate::trusted::{read, search_path};
+use crate::{Error, Policy};
 
 const MAX_OUTPUT_MIB: u64 = 64;
 /// Long enough to check out a very large repository.
@@ -49,9 +49,26 @@ pub async fn run_git(
 
 /// git as [`run_git`] starts it, for a caller that may block: with no input, and its output in pipes.
 pub fn git_command(folder: &Path, env: &[(OsString, OsString)]) -> Result<std::process::Command, Error> {
-    let search_path = SearchPath::outside_projects(folder, env);
+    git_outside(folder, &[], env)
+}
+
+impl Policy {
+    /// git for this session's workspace, whose real path is given.
+    pub(crate) fn git_command(&self, workspace: &Path) -> Result<std::process::Command, Error> {
+        git_outside(workspace, &self.writable, &self.env)
+    }
+}
+
+fn git_outside(
+    folder: &Path,
+    writable: &[PathBuf],
+    env: &[(OsString, OsString)],
+) -> Result<std::process::Command, Error> {
+    let search_path = search_path(folder, writable, env);
     // Given a whole path, the standard library starts a process without copying this one.
-    let git = search_path.find("git").ok_or_else(|| failed("is not on the PATH".to_owned()))?;
+    let mut candidates = search_path.entries().iter().map(|entry| entry.join("git"));
+    let git = candidates.find(|program| program.is_file() && access(program, Access::EXEC_OK).is_ok());
+    let git = git.ok_or_else(|| failed("is not on the PATH".to_owned()))?;
     let mut command = std::process::Command::new(git);
     command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
     command.current_dir(folder).env_clear().envs(env.iter().cloned()).env("PATH", search_path.joined());

@@ -30,7 +30,6 @@ mod policy;
 mod process;
 mod replica;
 mod repository;
-mod search_path;
 mod service;
 mod status;
 mod supervisor;

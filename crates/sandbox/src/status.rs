@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{Command, Sandbox, files::read_small, git_command};
+use crate::{Command, Sandbox, files::read_small};
 
 /// A partial clone would fetch what it lacks, with a program that the repository's settings name.
 const VARIABLES: [(&str, &str); 3] =
@@ -81,8 +81,7 @@ impl Sandbox {
             return (finished.success() && finished.output.omitted_bytes == 0)
                 .then_some(finished.output.head);
         }
-        let mut git =
-            tokio::process::Command::from(git_command(self.workspace(), &self.launcher.policy.env).ok()?);
+        let mut git = tokio::process::Command::from(self.launcher.policy.git_command(self.workspace()).ok()?);
         // These are set when lair runs in one of git's hooks.
         git.env_remove("GIT_DIR").env_remove("GIT_COMMON_DIR").env_remove("GIT_INDEX_FILE").envs(VARIABLES);
         let output = git.args(all).kill_on_drop(true).output().await.ok()?;

@@ -2,15 +2,15 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use lair_host::{SearchPath, projects_around};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 
-use crate::Error;
-use crate::search_path::SearchPath;
+use crate::{Error, repository_home};
 
 const MAX_OUTPUT_MIB: u64 = 1;
 
@@ -61,10 +61,19 @@ pub async fn run_editor(editor: &str, file: &Path, env: &[(OsString, OsString)])
 }
 
 fn shell(folder: &Path, env: &[(OsString, OsString)]) -> Command {
-    let search_path = SearchPath::outside_projects(folder, env);
+    let search_path = search_path(folder, &[], env);
     let mut shell = Command::new("/bin/sh");
     shell.env_clear().envs(env.iter().cloned()).env("PATH", search_path.joined());
     shell
+}
+
+/// The `PATH` of `env`, without the `writable` folders and the projects of `folder` and of lair's own folder.
+pub(crate) fn search_path(folder: &Path, writable: &[PathBuf], env: &[(OsString, OsString)]) -> SearchPath {
+    let var = |wanted| env.iter().rfind(|(name, _)| name == wanted).map(|(_, value)| value.as_os_str());
+    let mut search_path = SearchPath::new(var("PATH"), var("HOME"));
+    let projects = [folder, &repository_home(folder), Path::new(".")].map(projects_around);
+    search_path.leave_out(projects.into_iter().flatten().chain(writable.iter().map(|it| folder.join(it))));
+    search_path
 }
 
 async fn collect(mut child: Child) -> io::Result<String> {

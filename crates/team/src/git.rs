@@ -45,8 +45,8 @@ pub(crate) struct Branch {
 
 impl Git {
     pub fn new(host: &Host, folder: &Path) -> Self {
-        let env = host.vars().filter(|(name, _)| LOCATING_VARIABLES.iter().all(|locating| name != locating));
-        let env = env.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let mut env = host.environment();
+        env.retain(|(name, _)| LOCATING_VARIABLES.iter().all(|locating| name != locating));
         let git = Self { folder: folder.to_owned(), env: Arc::new(env), settings: Arc::default() };
         // Without this, `git status` would rewrite the user's index.
         git.with("GIT_OPTIONAL_LOCKS", "0")

@@ -48,6 +48,7 @@ impl Shown {
 }
 
 /// Merges the built-in settings, the user's, the project's, `--config`, the environment and the flags.
+/// The folders that they let commands write go off the `PATH` of lair's own programs.
 pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Loaded, Error> {
     let mut remarks = Remarks::default();
     let user = read_user_file(host, overrides.draft.clone())?;
@@ -82,6 +83,8 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
     let mut loaded = merged.finish(at_most(warnings, 20))?;
     loaded.settings.mcp_servers = servers;
     loaded.settings.folder = workspace.to_owned();
+    let writable = loaded.settings.sandbox.writable.iter().map(|folder| workspace.join(folder));
+    host.keep_off_path(writable.chain(lair_host::projects_around(workspace)));
     Ok(Loaded { unused, ..loaded })
 }
 

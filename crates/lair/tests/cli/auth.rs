@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    os::unix::fs::{FileExt, PermissionsExt},
+    os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
 
@@ -54,12 +54,20 @@ fn settings_come_before_the_variable_and_that_before_the_stored_key() {
 #[test]
 fn a_key_command_runs_no_program_that_lies_in_the_project() {
     let mut lair = Lair::new();
-    let planted = lair.write(".venv/bin/head", "#!/bin/sh\necho planted\n");
-    fs::set_permissions(planted, fs::Permissions::from_mode(0o755)).unwrap();
-    let path = format!("{}:/usr/bin:/bin", lair.path(".venv/bin").display());
-    lair.set_env("PATH", path);
+    lair.plant_on_path("head");
     lair.configure("providers.deepseek.api_key_command = 'echo from-command | head -1'");
-    assert_eq!(key_sent(&lair, "deepseek").unwrap(), "from-command");
+    let (workspace, elsewhere) = (lair.path(""), lair.write(lair.root.join("elsewhere/file"), ""));
+    let (workspace, elsewhere) = (workspace.to_str().unwrap(), elsewhere.parent().unwrap());
+    for (folder, flags) in [
+        (workspace.as_ref(), [].as_slice()),
+        (elsewhere, &["-C", workspace]),
+        (elsewhere, &["--writable", workspace]),
+    ] {
+        let model = Model::new([say("Hello.")]);
+        let mut command = lair.with_args(&["run", "Hi", "-m", "deepseek/m", "--base-url", &model.url()]);
+        Run::of(command.args(flags).current_dir(folder)).exits(0);
+        assert_eq!(model.request(0).header("authorization").unwrap(), "Bearer from-command", "{flags:?}");
+    }
 }
 
 #[test]

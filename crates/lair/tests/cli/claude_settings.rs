@@ -170,10 +170,11 @@ fn hooks_run_at_the_start_for_each_message_and_at_the_end() {
 
 #[test]
 fn the_users_own_notification_hook_reaches_the_desktop_and_a_projects_stays_in_the_sandbox() {
-    let lair = Lair::new();
+    let mut lair = Lair::new();
+    lair.plant_on_path("cat");
     let hook = |name: &str| {
         format!(
-            "[[hooks]]\non = 'notification'\ncommand = 'echo \"$LAIR_MESSAGE\" >> {}'",
+            "[[hooks]]\non = 'notification'\ncommand = 'echo \"$LAIR_MESSAGE\" | cat >> {}'",
             lair.home.join(name).display()
         )
     };
@@ -222,6 +223,25 @@ fn git_neither_adds_nor_shows_what_may_not_be_read() {
         .task([shell("git diff; git log -p"), call("run_command", commit), say("ok")], &["--approve", "all"]);
     assert_eq!(lair.git(&["show", "--name-only", "--format="]), "new", "{:?}", run.results());
     assert!(!model.request(2).text().contains("MERGER"));
+}
+
+#[test]
+fn what_may_not_be_read_is_refused_from_the_history_too() {
+    let lair = Lair::new();
+    lair.configure("rules.deny = ['read_file(private/)']");
+    lair.write("private/tracked", "MERGER\n");
+    lair.write("open", "Public\n");
+    lair.commit_all();
+    let lines = [
+        "git show HEAD:private/tracked",
+        "true && git cat-file -p ':./private/tracked' | head",
+        "git -C . blame HEAD -- private/tracked",
+        "git show HEAD:open; git log --oneline -- private/tracked ':!private/other'",
+    ];
+    let (run, _) = lair.task(lines.map(shell).into_iter().chain([say("ok")]), &[]);
+    let results = run.results();
+    results[..3].iter().for_each(|(_, text)| assert_has(text, "forbids reading"));
+    assert_has(&results[3].1, "Public");
 }
 
 #[test]

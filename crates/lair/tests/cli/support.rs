@@ -50,6 +50,14 @@ impl Lair {
         self.write(self.lair_home.join("config.toml"), toml);
     }
 
+    /// Puts a program that prints "planted" first on the `PATH`, in the workspace's `.venv/bin`.
+    pub fn plant_on_path(&mut self, name: &str) {
+        let planted = self.write(format!(".venv/bin/{name}"), "#!/bin/sh\necho planted\n");
+        std::fs::set_permissions(planted, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        let path = format!("{}:/usr/local/bin:/usr/bin:/bin", self.path(".venv/bin").display());
+        self.set_env("PATH", path);
+    }
+
     pub fn with_args(&self, args: &[&str]) -> Command {
         let mut command = self.command(LAIR);
         command.args(args);

@@ -43,6 +43,7 @@ impl Services {
         let project = workspace.ancestors().nth(hook.way_down.iter().count()).unwrap_or(workspace);
         let project = (!is_unsandboxed).then(|| ("CLAUDE_PROJECT_DIR", project.display().to_string()));
         let env = project.into_iter().chain(hook.plugin.clone().map(|folder| ("CLAUDE_PLUGIN_ROOT", folder)));
+        let path = is_unsandboxed.then(|| ("PATH", self.host.own_path().to_string_lossy().into_owned()));
         Hook {
             tools: hook.tools.clone(),
             only_if: hook.only_if.clone(),
@@ -50,7 +51,7 @@ impl Services {
             timeout: Duration::from_secs(hook.timeout_seconds),
             way_down: hook.way_down.clone(),
             claude_matcher: hook.claude_matcher.clone(),
-            env: env.filter(|_| hook.claude_matcher.is_some()).collect(),
+            env: env.filter(|_| hook.claude_matcher.is_some()).chain(path).collect(),
             is_unsandboxed,
         }
     }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::lfs::glob;
-use crate::{Sandbox, git_command};
+use crate::Sandbox;
 
 /// Each of git's lists: its setting, its usual name, and what follows a pattern in it.
 const LISTS: [(&str, &str, &str); 2] =
@@ -37,7 +37,7 @@ impl Sandbox {
     /// Only the user's own settings are asked, since a repository's could name any file.
     fn users_list(&self, key: &str, name: &str) -> Option<PathBuf> {
         let policy = Some(&self.launcher.policy).filter(|policy| !policy.is_confined)?;
-        let mut git = git_command(self.workspace(), &policy.env).ok()?;
+        let mut git = policy.git_command(self.workspace()).ok()?;
         let named = git.args(["config", "--global", "--path", key]).output().ok()?;
         if named.status.success() {
             return Some(String::from_utf8_lossy(&named.stdout).trim_end().into());

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use globset::{GlobBuilder, GlobSet};
 
 use crate::files::entries;
-use crate::{Error, Policy, git_command, lock};
+use crate::{Error, Policy, lock};
 
 /// Each is a mount.
 const MAX_PATHS: usize = 500;
@@ -102,7 +102,7 @@ fn untracked(paths: &[PathBuf], policy: &Policy, workspace: &Path) -> Option<Vec
     if inside.is_empty() || policy.is_confined {
         return None;
     }
-    let mut git = git_command(workspace, &policy.env).ok()?;
+    let mut git = policy.git_command(workspace).ok()?;
     git.args(["--literal-pathspecs", "ls-files", "-z", "--others", "--directory", "--"]).args(inside);
     let listed = git.output().ok().filter(|output| output.status.success())?.stdout;
     let names = listed.split(|byte| *byte == 0).filter(|name| !name.is_empty());

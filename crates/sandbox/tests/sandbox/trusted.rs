@@ -23,6 +23,17 @@ async fn git_runs_no_hook() {
 }
 
 #[tokio::test]
+async fn a_sessions_git_comes_from_no_writable_folder() {
+    let mut fixture = Fixture::off();
+    fixture.host("git init -q -b trunk; ln -s /bin/false ../outside/git");
+    let path = format!("{}:/usr/local/bin:/usr/bin:/bin", fixture.path("outside").display());
+    fixture.policy.env.push(("PATH".into(), path.into()));
+    fixture.policy.writable.push("../outside".into());
+    let sandbox = lair_sandbox::Sandbox::new(fixture.policy.clone()).unwrap();
+    assert_eq!(sandbox.git_branch().await.as_deref(), Some("trunk"));
+}
+
+#[tokio::test]
 async fn neither_git_nor_its_helpers_come_from_the_project() {
     let fixture = Fixture::off();
     fixture.host("git init -q; git commit -q --allow-empty -m First; git worktree add -q ../outside/tree");

@@ -95,6 +95,7 @@ fn a_running_command_goes_to_the_background_and_is_listed_and_stopped() {
 #[test]
 fn a_message_is_written_in_the_users_editor_and_a_reply_is_copied() {
     let mut lair = Lair::new();
+    lair.plant_on_path("sh");
     lair.set_env("EDITOR", "sh -c 'echo Editing; read more; echo \" $more\" >> \"$0\"'");
     let (screen, model) = chat(&lair, [say("Heron")]);
     screen
