@@ -29,23 +29,23 @@ pub(crate) struct TempFolder {
 }
 
 impl TempFolder {
-    /// Makes the folder, and removes those that killed sessions left beside it.
     fn create(path: &Path) -> io::Result<Self> {
         DirBuilder::new().mode(0o700).create(path)?;
         let lock = File::open(path)?;
         // Without locks on this file system nothing is collected either, so the folder is safe.
         let _ = lock.try_lock();
-        if let Some(base) = path.parent().map(Path::to_owned) {
-            let _ = std::thread::Builder::new().spawn(move || collect(&base));
-        }
         Ok(Self { path: path.to_owned(), _lock: lock })
     }
 
     /// Makes the folder if it is not there. A command or a cleaner of old files may have removed it.
+    /// It then also removes those that killed sessions left beside it.
     pub fn ensure(held: &mut Option<Self>, path: &Path) -> Result<(), Error> {
         if held.is_none() || !path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
             *held = None;
             *held = Some(Self::create(path).map_err(|error| Error::io("create", path, error))?);
+            if let Some(base) = path.parent().map(Path::to_owned) {
+                let _ = std::thread::Builder::new().spawn(move || collect(&base));
+            }
         }
         Ok(())
     }
