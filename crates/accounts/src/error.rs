@@ -1,4 +1,5 @@
 use jiff::Timestamp;
+use lair_protocol::text::counted;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -59,8 +60,4 @@ impl Error {
 /// The value of a setting that its table cannot do without.
 pub(crate) fn required<T: Clone>(value: &Option<T>, key: &str) -> Result<T, Error> {
     value.clone().ok_or_else(|| Error::Settings(format!("`{key}` is not set. Set it, or remove its table")))
-}
-
-fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

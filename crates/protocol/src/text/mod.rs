@@ -37,6 +37,12 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// Such as "1 file" or "2 files".
+pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
 /// For the content of an element, not for an attribute.
 pub fn escape_html(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")

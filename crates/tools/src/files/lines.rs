@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeSet, fmt::Write, ops::Range};
 
-use lair_protocol::text::shorten;
+use lair_protocol::text::{counted, shorten};
 use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Files, counted, elision, target::Target};
+use super::{Call, Files, elision, target::Target};
 use crate::{
     edit::FileSecrets,
     text::{self, Piece},

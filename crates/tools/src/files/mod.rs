@@ -178,11 +178,6 @@ fn has_extension(path: impl AsRef<Path>, wanted: &str) -> bool {
     path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// "1 line", "2 lines".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 struct FileTool<C> {
     shared: FileTools,
     call: PhantomData<fn(C)>,

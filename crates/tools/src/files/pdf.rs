@@ -7,9 +7,12 @@ use std::{
     path::Path,
 };
 
-use lair_protocol::{ToolError, ToolOutput, text::shorten};
+use lair_protocol::{
+    ToolError, ToolOutput,
+    text::{counted, shorten},
+};
 
-use super::{Files, MAX_BODY_BYTES, counted, has_extension};
+use super::{Files, MAX_BODY_BYTES, has_extension};
 use crate::pdf::{Excerpt, Wanted};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;

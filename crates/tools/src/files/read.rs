@@ -7,11 +7,11 @@ use std::{
     path::Path,
 };
 
-use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
+use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput, text::counted};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Call, Files, MAX_BODY_BYTES, MAX_WHOLE_BYTES, counted, notebook, pdf, refused, seen};
+use super::{Call, Files, MAX_BODY_BYTES, MAX_WHOLE_BYTES, notebook, pdf, refused, seen};
 use crate::{
     notebook::Notebook,
     pdf::Wanted,

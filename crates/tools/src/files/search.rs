@@ -10,14 +10,14 @@ use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use ignore::DirEntry;
-use lair_protocol::text::shorten;
+use lair_protocol::text::{counted, shorten};
 use lair_protocol::{Arguments, CallKind, Description, ToolError, ToolOutput};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    Call, Files, MAX_BODY_BYTES, counted, notebook,
+    Call, Files, MAX_BODY_BYTES, notebook,
     walk::{IGNORED_NOTE, Walk},
 };
 use crate::text::{Buffers, Decoder};

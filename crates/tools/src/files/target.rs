@@ -2,12 +2,12 @@
 
 use std::{fmt::Write, fs::Permissions, io::Read, path::PathBuf, time::Duration};
 
-use lair_protocol::text::{diff, shorten};
+use lair_protocol::text::{counted, diff, shorten};
 use lair_protocol::{ToolError, ToolOutput};
 use lair_sandbox::Error;
 
 use super::{
-    Files, MAX_WHOLE_BYTES, counted, elision, missing, notebook::is_named_so, numbered, refused, seen, syntax,
+    Files, MAX_WHOLE_BYTES, elision, missing, notebook::is_named_so, numbered, refused, seen, syntax,
 };
 use crate::{
     edit::{self, FileSecrets},

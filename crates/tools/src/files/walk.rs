@@ -10,9 +10,9 @@ use std::{
 };
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
-use lair_protocol::ToolError;
+use lair_protocol::{ToolError, text::counted};
 
-use super::{Files, confined::Filter, counted, missing, pattern::Pattern, refused};
+use super::{Files, confined::Filter, missing, pattern::Pattern, refused};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 

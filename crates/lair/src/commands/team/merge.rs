@@ -2,12 +2,13 @@
 
 use std::process::ExitCode;
 
+use lair_protocol::text::counted;
 use lair_runtime::Attendance;
 use lair_team::{Control, MergeOptions, MergeOutcome, Merged, RunId, TaskState, Team};
 use lair_terminal as terminal;
 
 use super::{
-    RunToResume, answer, report,
+    RunToResume, answer,
     run::{self, VenueFlags},
 };
 use crate::{
@@ -20,7 +21,7 @@ pub async fn run(team: &Team, id: RunId, args: &RunToResume, yes: bool) -> Outco
     let status = team.status(id)?;
     let (branch, tally) = (&status.summary.branch, status.summary.tally);
     if tally.landed < tally.total && tally.landed > 0 {
-        terminal::warn(&format!("only {} of {} landed", tally.landed, report::tasks(tally.total)));
+        terminal::warn(&format!("only {} of {} landed", tally.landed, counted(tally.total, "task")));
     }
     output::warn_all(status.doubts());
     let mut accepted = Vec::new();

@@ -5,6 +5,7 @@ use std::{
     sync::mpsc::Receiver,
 };
 
+use lair_protocol::text::counted;
 use lair_team::{Role, RunState, Tally, TaskState, Update};
 use lair_terminal::{self as terminal, Palette, Tone, describe, one_line};
 
@@ -65,7 +66,7 @@ fn describe_update(update: Update) -> Option<(Tone, String)> {
         }
         Update::Role { role } => (Tone::Normal, format!("{role} starts")),
         Update::Planned { tasks } => {
-            (Tone::Normal, format!("{} planned {}", Role::Wyvern, super::report::tasks(tasks)))
+            (Tone::Normal, format!("{} planned {}", Role::Wyvern, counted(tasks, "task")))
         }
         Update::CheckStarted { tasks } if tasks.is_empty() => {
             (Tone::Faint, format!("{DRAKE} verifies the project before any work"))

@@ -128,10 +128,6 @@ fn next_step(Summary { name, state, tally, .. }: &Summary) -> Option<String> {
     })
 }
 
-pub fn tasks(count: usize) -> String {
-    format!("{count} task{}", if count == 1 { "" } else { "s" })
-}
-
 fn cost(usage: &Usage) -> String {
     usage.cost_usd.map_or_else(|| "-".to_owned(), describe::dollars)
 }
