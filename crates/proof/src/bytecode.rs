@@ -9,8 +9,20 @@ use std::{
 
 use lair_sandbox::Sandbox;
 
-/// Whether Python, or pytest, would trust `file` although its source has changed since it was compiled.
-pub(crate) fn is_stale(sandbox: &Sandbox, file: &Path) -> bool {
+use crate::{Check, run::files_ending};
+
+impl Check {
+    /// [`run`](Self::run) does this by itself.
+    pub fn remove_stale_bytecode(&self) {
+        for file in files_ending(self.top(), "pyc").filter(|file| is_stale(&self.sandbox, file)) {
+            // It stays where the session cannot write, and there the session has not changed its source.
+            let _ = self.sandbox.discard(&file);
+        }
+    }
+}
+
+/// Whether Python, or pytest, would trust `file` although its source may have changed since it was compiled.
+fn is_stale(sandbox: &Sandbox, file: &Path) -> bool {
     let check = || {
         let (source, compiled) = (source_of(file)?.metadata().ok()?, file.metadata().ok()?);
         if (source.ctime(), source.ctime_nsec()) < (compiled.mtime(), compiled.mtime_nsec()) {

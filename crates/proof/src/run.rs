@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Check, bytecode,
+    Check,
     results::{self, Reports, Results},
     roles::names,
 };
@@ -228,7 +228,7 @@ impl Run<'_> {
         }
         // A copy is laid without bytecode.
         if self.replica.is_none() {
-            self.remove_stale_bytecode();
+            self.check.remove_stale_bytecode();
         }
         let (began, clock) = (Instant::now(), SystemTime::now());
         let finished = self.sandbox.run(self.command(&hooks), show, interrupt).await?;
@@ -261,13 +261,6 @@ impl Run<'_> {
             gave_up: results::shows_giving_up(&output),
             is_excused: false,
         })
-    }
-
-    fn remove_stale_bytecode(&self) {
-        for file in files_ending(self.top(), "pyc").filter(|file| bytecode::is_stale(self.sandbox, file)) {
-            // It stays where the session cannot write, and there the session has not changed its source.
-            let _ = self.sandbox.remove(file);
-        }
     }
 
     fn command(&self, hooks: &Path) -> Command {
@@ -354,7 +347,7 @@ impl Run<'_> {
 }
 
 /// Leaves out installed packages, and the crowded parts of build folders.
-fn files_ending(top: &Path, ending: &str) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn files_ending(top: &Path, ending: &str) -> impl Iterator<Item = PathBuf> {
     let is_searched = |entry: &ignore::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         !matches!(&*name, ".git" | "node_modules" | "site-packages" | "incremental" | "deps" | ".fingerprint")

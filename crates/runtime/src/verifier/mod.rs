@@ -96,6 +96,7 @@ impl Verifier for SessionVerifier {
     ) -> Result<Verified, String> {
         let check = open_check(self.sandbox.clone(), command);
         if !self.proves {
+            check.remove_stale_bytecode();
             let job = Job { works_above: check.works_above, ..Job::new(command, check.timeout) };
             let workspace = Sandboxed(self.sandbox.clone());
             let run = workspace.run(job, output, interrupt);

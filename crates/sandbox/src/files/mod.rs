@@ -136,11 +136,20 @@ impl Sandbox {
         rustix::fs::unlinkat(&folder, name, AtFlags::empty()).map_err(failed)
     }
 
+    /// Removes a file that a program will make again, by its real path. No [observer](Self::on_write) hears of it.
+    pub fn discard(&self, real: &Path) -> Result<(), Error> {
+        self.unlink(real, AtFlags::empty())
+    }
+
     /// Removes a folder by its real path, and fails if anything is in it.
     pub fn remove_empty_folder(&self, real: &Path) -> Result<(), Error> {
+        self.unlink(real, AtFlags::REMOVEDIR)
+    }
+
+    fn unlink(&self, real: &Path, flags: AtFlags) -> Result<(), Error> {
         self.check_write(real)?;
         let (parent, name) = split(real)?;
-        let remove = |folder| rustix::fs::unlinkat(folder, name, AtFlags::REMOVEDIR);
+        let remove = |folder| rustix::fs::unlinkat(folder, name, flags);
         open_folder(parent, false).and_then(remove).map_err(|errno| self.file_error("remove", real, errno))
     }
 

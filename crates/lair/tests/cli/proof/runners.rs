@@ -1,11 +1,12 @@
 //! Proofs with real test runners. Each project has a fault, a test that passes, and one that notices the fault.
 
+use lair_testkit::{say, shell};
 use serde_json::Value;
 
 use super::changed_files;
 use crate::{
     machine::{EVERY_OFFER, Machine, Offer},
-    support::Run,
+    support::{Lair, Run},
 };
 
 struct Project {
@@ -99,6 +100,23 @@ fn bytecode_does_not_answer_for_a_file_that_changed_in_the_same_second() {
             assert_eq!(project.prove(&line)["verdict"], "failed", "{line}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn stale_bytecode_goes_without_a_proof_too_and_is_no_part_of_the_turn() {
+    let mut lair = Lair::new();
+    lair.set_env("PATH", "/usr/local/bin:/usr/bin:/bin");
+    lair.configure("proof = false");
+    lair.write(".gitignore", "__pycache__\n");
+    lair.write("calc.py", PYTHON);
+    lair.commit_all();
+    let verify = "python3 -c 'import calc; assert calc.add(2, 3) == 5'";
+    let same_second = "touch -d @1700000000 calc.py";
+    let line = format!("{same_second}; {verify}; sed -i 's/a - b/a + b/' calc.py; {same_second}");
+    lair.task([shell(&line), say("Done.")], &["--verify", verify]).0.exits(0);
+    let diff = lair.run(&["diff"]).stdout;
+    assert!(diff.contains("a + b") && !diff.contains("__pycache__"), "{diff}");
 }
 
 #[test]
