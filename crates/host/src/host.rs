@@ -8,6 +8,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::{Error, SearchPath};
 
+/// A git hook that starts lair passes these on, and they would lead any git to that repository's index and files.
+pub const GIT_LOCATION: [&str; 6] =
+    ["GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_WORK_TREE"];
+
 /// The environment variables, and the folders that follow from them. Making one creates no folder.
 #[derive(Clone)]
 pub struct Host {
@@ -68,6 +72,7 @@ impl Host {
     /// The variables for a program that lair itself starts, outside the sandbox.
     pub fn environment(&self) -> Vec<(OsString, OsString)> {
         let mut vars = self.vars.clone();
+        vars.retain(|name, _| GIT_LOCATION.iter().all(|locating| name != locating));
         vars.insert("PATH".into(), self.own_path());
         vars.into_iter().collect()
     }

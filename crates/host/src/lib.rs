@@ -6,5 +6,5 @@ mod host;
 mod search_path;
 
 pub use error::{Error, Origin};
-pub use host::{Host, expand_tilde};
+pub use host::{GIT_LOCATION, Host, expand_tilde};
 pub use search_path::{SearchPath, projects_around};

@@ -34,6 +34,8 @@ pub fn open_sandbox(
     let has_clients =
         extras.is_confined || settings.server.tokens.len() + settings.server.skipped_tokens.len() > 0;
     hidden.extend(config_file.clone().filter(|_| has_clients));
+    // The settings of a worktree or a copy were loaded for another folder.
+    host.keep_off_path(lair_host::projects_around(workspace));
     let policy = Policy {
         mode: match settings.sandbox.mode {
             SandboxMode::ReadOnly => Mode::ReadOnly,

@@ -55,7 +55,11 @@ pub fn git_command(folder: &Path, env: &[(OsString, OsString)]) -> Result<std::p
 impl Policy {
     /// git for this session's workspace, whose real path is given.
     pub(crate) fn git_command(&self, workspace: &Path) -> Result<std::process::Command, Error> {
-        git_outside(workspace, &self.writable, &self.env)
+        let mut git = git_outside(workspace, &self.writable, &self.env)?;
+        for name in lair_host::GIT_LOCATION {
+            git.env_remove(name);
+        }
+        Ok(git)
     }
 }
 

@@ -82,9 +82,7 @@ impl Sandbox {
                 .then_some(finished.output.head);
         }
         let mut git = tokio::process::Command::from(self.launcher.policy.git_command(self.workspace()).ok()?);
-        // These are set when lair runs in one of git's hooks.
-        git.env_remove("GIT_DIR").env_remove("GIT_COMMON_DIR").env_remove("GIT_INDEX_FILE").envs(VARIABLES);
-        let output = git.args(all).kill_on_drop(true).output().await.ok()?;
+        let output = git.envs(VARIABLES).args(all).kill_on_drop(true).output().await.ok()?;
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
     }
 

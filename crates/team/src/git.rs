@@ -16,10 +16,6 @@ use crate::{Error, text};
 /// `git merge-tree --write-tree` came with it.
 const OLDEST_GIT: (u32, u32) = (2, 38);
 
-/// A hook that starts lair passes these on, and they would lead git to the user's own index and files.
-const LOCATING_VARIABLES: [&str; 6] =
-    ["GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_WORK_TREE"];
-
 /// Installed programs that look at the file which they are given, and so must start beside it.
 const FILTERS_IN_PLACE: [&str; 2] = ["filter.annex.", "filter.lfs."];
 
@@ -45,9 +41,8 @@ pub(crate) struct Branch {
 
 impl Git {
     pub fn new(host: &Host, folder: &Path) -> Self {
-        let mut env = host.environment();
-        env.retain(|(name, _)| LOCATING_VARIABLES.iter().all(|locating| name != locating));
-        let git = Self { folder: folder.to_owned(), env: Arc::new(env), settings: Arc::default() };
+        let git =
+            Self { folder: folder.to_owned(), env: Arc::new(host.environment()), settings: Arc::default() };
         // Without this, `git status` would rewrite the user's index.
         git.with("GIT_OPTIONAL_LOCKS", "0")
     }

@@ -84,7 +84,9 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
     loaded.settings.mcp_servers = servers;
     loaded.settings.folder = workspace.to_owned();
     let writable = loaded.settings.sandbox.writable.iter().map(|folder| workspace.join(folder));
-    host.keep_off_path(writable.chain(lair_host::projects_around(workspace)));
+    if overrides.draft.is_none() {
+        host.keep_off_path(writable.chain(lair_host::projects_around(workspace)));
+    }
     Ok(Loaded { unused, ..loaded })
 }
 

@@ -59,6 +59,20 @@ fn one_plugin_of_a_marketplace_is_added_from_its_git_url() {
 }
 
 #[test]
+fn a_plugin_that_is_added_from_a_git_hook_leaves_that_repository_alone() {
+    let (mut lair, source) = (Lair::new(), Lair::new());
+    write_plugin(&source, Path::new(""));
+    source.commit_all();
+    lair.write("own", "");
+    lair.commit_all();
+    let index = lair.path(".git/index");
+    let before = std::fs::read(&index).unwrap();
+    lair.set_env("GIT_INDEX_FILE", &index);
+    lair.run(&["plugin", "add", &format!("file://{}", source.workspace.display())]).exits(0);
+    assert!(std::fs::read(&index).unwrap() == before);
+}
+
+#[test]
 fn those_installed_in_claude_code_count_while_they_are_enabled() {
     let lair = Lair::new();
     let folder = lair.home.join(".claude/plugins/cache/birds");

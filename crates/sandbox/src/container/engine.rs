@@ -13,6 +13,7 @@ use super::Container;
 use crate::Policy;
 use crate::environment::{self, Variables};
 use crate::layout::Layout;
+use crate::trusted::search_path;
 
 const PODMAN: &str = "podman";
 const ENGINES: [&str; 2] = [PODMAN, "docker"];
@@ -42,7 +43,9 @@ impl Engine {
         let mut problems = Vec::new();
         for name in &names {
             let Some(program) = layout.find_program(policy, name) else { continue };
-            let env = environment::without_secrets(policy).into_iter().collect();
+            let mut env = environment::without_secrets(policy);
+            env.insert("PATH".into(), search_path(&layout.workspace, &layout.writable, &policy.env).joined());
+            let env = env.into_iter().collect();
             let engine = Self { name: (*name).into(), container: container.clone(), user, program, env };
             match engine.check().await {
                 Ok(()) => return Ok(engine),

@@ -17,7 +17,7 @@ pub(super) use index::{Fingerprint, Index};
 
 use super::model::Head;
 
-/// Makes the command that starts git in a folder, with its output in pipes.
+/// Makes the command that starts git for the repository of a folder, with its output in pipes.
 pub type StartGit = Arc<dyn Fn(&Path) -> Option<Command> + Send + Sync>;
 
 /// git in one folder of a repository.
@@ -100,10 +100,6 @@ impl Git {
 
     fn command(&self, arguments: &[&str]) -> Option<Command> {
         let mut command = (self.start)(&self.folder)?;
-        // These are set when lair runs in one of git's hooks, and would name another repository.
-        for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
-            command.env_remove(name);
-        }
         // A partial clone would fetch what it lacks, with a program that the repository's settings name.
         command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_FLUSH", "0")]);
         command.arg("--no-replace-objects").args(arguments).stdin(Stdio::piped()).stderr(Stdio::null());

@@ -46,13 +46,14 @@ impl Worktrees {
         let no_repository = || {
             Error::Usage(format!("a worktree needs a git repository, and {} is in none", project.display()))
         };
+        // The settings come first, since they say which folders stay off git's `PATH`.
+        let settings = lair_config::load(&host, &project, &flags)?.settings;
         let git = Git::discover(&host, &project).await?.ok_or_else(no_repository)?.ready().await?;
         let name = git.folder().file_name().unwrap_or_default().to_string_lossy();
         let name = format!("{name}-{}", text::digest(&git.common_folder().await?.to_string_lossy()));
         lair_host::files::create_private_dir(&host.worktrees_dir())?;
         let folder =
             host.worktrees_dir().canonicalize().map_err(Error::io("find", &host.worktrees_dir()))?.join(name);
-        let settings = lair_config::load(&host, &project, &flags)?.settings;
         let mut options = SessionOptions::default();
         options.overrides = flags;
         Ok(Self { host, git, project, folder, options, settings })
