@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Lair } from "../../../web/test/support/lair";
 import { call, Gate, Model } from "../../../web/test/support/model";
+import { eventually } from "../../../web/test/support/scene";
 import { Editor, LAIR } from "./editor";
 
 const GREETER = fileURLToPath(new URL("../../../web/test/support/mcp-server.js", import.meta.url));
@@ -221,16 +222,22 @@ step("after a crash the session goes on", async () => {
 
 step("a provider gets its key, and the project's own model still wins", async () => {
   await editor.command("Notifications: Clear All Notifications");
+  const box = editor.panel.getByRole("textbox", { name: "Message" });
+  const hasFocus = () => box.evaluate((box) => document.hasFocus() && box === document.activeElement);
+  const oldBox = await box.elementHandle();
   await editor.row("lab/small").click();
   await editor.pick("deepseek");
   await editor.type("Your key for deepseek", KEY);
   await editor.pick("deepseek/large");
   await editor.row("deepseek/large", "user setting").waitFor();
   await editor.row("lab/pinned", "project setting").waitFor();
+  assert(await oldBox?.isVisible(), "The panel goes on as it was.");
+  assert(!(await hasFocus()), "The focus stays in the sidebar.");
 
   await editor.row("Agents", "1 project").click();
   await editor.row("cashier").click();
   await editor.panel.getByText("Ready for a task").waitFor();
+  await eventually(async () => assert(await hasFocus()));
   model.script("Four.");
   await say("Two and two?");
   await editor.panel.getByText("Four.").waitFor();

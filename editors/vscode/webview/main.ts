@@ -26,11 +26,11 @@ const host: Host = {
 let client: Client | undefined;
 let shown = show();
 
-/** The UI reads its default model once, so with another it starts anew. Drafts and the route are kept. */
+/** The UI starts anew only after a problem, or for another user. Drafts and the route are kept. */
 async function show(): Promise<void> {
   try {
-    const me = await createApi(transport).get("/me");
-    if (JSON.stringify(me) === JSON.stringify(client?.me)) return;
+    const { owner } = await createApi(transport).get("/me");
+    if (owner === client?.me.owner) return await client.refresh();
     client?.close();
     client = await Client.open(transport);
     showApp({ client, host });

@@ -56,7 +56,13 @@ export function Composer(props: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
   useEffect(() => {
-    if (!isTouch() && !document.activeElement?.matches("[role=tab]")) box.current?.focus();
+    const focus = () => {
+      if (!isTouch() && !document.activeElement?.matches("[role=tab]")) box.current?.focus();
+    };
+    if (window === top || document.hasFocus()) return focus();
+    // An editor's panel waits for the user to come, since it would take the focus from a file or a menu.
+    addEventListener("focus", focus, { once: true });
+    return () => removeEventListener("focus", focus);
   }, []);
   useEffect(() => {
     const isFree =
