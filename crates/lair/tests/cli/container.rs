@@ -64,6 +64,17 @@ fn a_container_has_no_powers_no_network_and_the_limits_of_the_settings() {
 }
 
 #[test]
+fn an_engine_finds_no_helper_in_the_project() {
+    let mut lair = lair(&["docker"]);
+    let bin = lair.root.join("bin");
+    lair.write("../bin/docker", "#!/bin/sh\necho \"$PATH\" > \"$0.path\"\n");
+    let path = format!("{}:{}", lair.path(".venv/bin").display(), bin.display());
+    lair.set_env("PATH", path);
+    lair.task([shell("true"), say("ok")], &CONTAINER);
+    assert_eq!(lair.read("../bin/docker.path").trim_end(), bin.to_str().unwrap());
+}
+
+#[test]
 fn podman_gets_odd_paths_quoted_and_hidden_folders_empty() {
     let mut lair = lair(&["podman", "docker"]);
     lair.lair_home = lair.path("a,\"b");
