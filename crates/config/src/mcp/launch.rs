@@ -157,8 +157,11 @@ impl<'a> Expander<'a> {
 
     fn program(&mut self, written: &Written, is_projects: bool) -> Result<Program, String> {
         let is_basic = |name: &str| name.starts_with("LC_") || BASICS.split(' ').any(|basic| basic == name);
-        let basics = self.host.vars().filter(|(name, _)| name.to_str().is_some_and(is_basic));
-        let mut env: Vec<_> = basics.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let mut env = self.host.environment();
+        env.retain(|(name, _)| name.to_str().is_some_and(is_basic));
+        // A project's server is trusted to run the project's packages, and may need its active `.venv`.
+        let whole_path = self.host.vars().find(|(name, _)| is_projects && *name == "PATH");
+        env.extend(whole_path.map(|(name, value)| (name.to_owned(), value.to_owned())));
         let mut own =
             written.env_file.as_ref().map_or(Ok(Vec::new()), |file| self.env_file(file, is_projects))?;
         for (name, value) in &written.env {

@@ -78,15 +78,17 @@ pub fn load(host: &Host, workspace: &Path, overrides: &Overrides) -> Result<Load
         .add_layer(named, overrides.config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new("")))?;
     merged.add_layer(overrides::environment(host)?, Path::new(""))?;
     merged.add_layer(overrides.entries()?, Path::new(""))?;
-    let (Remarks { mut warnings, unused }, named_file) = (remarks, overrides.config_file.as_deref());
-    let servers = crate::mcp::load(host, &project, &plugins, named_file, &merged.secret_vars, &mut warnings)?;
-    let mut loaded = merged.finish(at_most(warnings, 20))?;
-    loaded.settings.mcp_servers = servers;
-    loaded.settings.folder = workspace.to_owned();
-    let writable = loaded.settings.sandbox.writable.iter().map(|folder| workspace.join(folder));
+    let mut loaded = merged.finish()?;
+    let settings = &mut loaded.settings;
+    settings.folder = workspace.to_owned();
     if overrides.draft.is_none() {
+        let writable = settings.sandbox.writable.iter().map(|folder| workspace.join(folder));
         host.keep_off_path(writable.chain(lair_host::projects_around(workspace)));
     }
+    let (Remarks { mut warnings, unused }, named_file) = (remarks, overrides.config_file.as_deref());
+    settings.mcp_servers =
+        crate::mcp::load(host, &project, &plugins, named_file, &settings.secret_vars, &mut warnings)?;
+    loaded.warnings.splice(..0, at_most(warnings, 20));
     Ok(Loaded { unused, ..loaded })
 }
 

@@ -118,7 +118,8 @@ impl<'a> Merged<'a> {
         }
     }
 
-    pub fn finish(mut self, mut warnings: Vec<String>) -> Result<Loaded, Error> {
+    pub fn finish(mut self) -> Result<Loaded, Error> {
+        let mut warnings = Vec::new();
         if self.base_url_model.is_none() && self.model_is_projects {
             // If the URL stayed, the project could choose which provider's key is sent to it.
             for InForce { entry, .. } in self.values.remove(&Key::parse("base_url")).unwrap_or_default() {

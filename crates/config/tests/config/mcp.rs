@@ -50,6 +50,21 @@ impl Scratch {
 }
 
 #[test]
+fn only_a_projects_server_finds_programs_in_the_project() {
+    for (file, finds) in [(OWN_JSON, false), (MCP_JSON, true)] {
+        let mut scratch = Scratch::new();
+        let path = format!("{}:/usr/bin", scratch.path("work/.venv/bin").display());
+        scratch.set_var("PATH", &path);
+        scratch.servers(file, json!({"a": {"command": "uvx"}}));
+        scratch.trust_servers(&[]);
+        let launch = scratch.launch();
+        let Transport::Stdio(program) = &launch.transport else { panic!("it is remote") };
+        let (_, given) = program.env.iter().rfind(|(name, _)| name == "PATH").unwrap();
+        assert_eq!(given, if finds { path.as_str() } else { "/usr/bin" });
+    }
+}
+
+#[test]
 fn every_common_shape_of_an_entry_means_the_same() {
     for entry in [
         json!({"command": "run", "args": ["-p", 80, "a b"], "env": {"A": 1}}),
